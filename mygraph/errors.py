@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Each message names the resource, the cause and the mend."""
+
+
+class MykgError(Exception):
+    """The root of every error that mykg raises on purpose."""
+
+
+class UsageError(MykgError):
+    """The arguments make no sense, whatever the files and the graph hold."""
+
+
+class InputError(MykgError):
+    """A note, candidates file, graph file or settings file cannot be read."""
+
+
+class StoreError(MykgError):
+    """The store cannot be read or written, or it refused a change."""
+
+
+class NotFoundError(MykgError):
+    """No single node or change has the given name."""

@@ -1,0 +1,1 @@
+"""The data that travels between the layers, and the rules for naming it."""

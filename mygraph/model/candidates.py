@@ -1,0 +1,117 @@
+"""What extractors propose, and what validation makes of it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from mygraph.model.ids import digest
+from mygraph.model.records import Edge, Json, Node, edge_name
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words said to be in the note. `start` or `line` picks one of several places that fit."""
+
+    text: str
+    start: int | None = None
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class ProposedNode:
+    node: Node
+    quote: Quote
+    # The heading or parent item from which the label takes its subject.
+    context: Quote | None = None
+
+
+@dataclass(frozen=True)
+class ProposedEdge:
+    src: str
+    dst: str
+    type: str
+    confidence: str
+    quote: Quote
+
+    @property
+    def name(self) -> str:
+        return edge_name(self.src, self.type, self.dst)
+
+
+@dataclass(frozen=True)
+class Refusal:
+    id: str
+    reason: str
+    hint: str = ""
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Everything proposed from one note. Its edges may call the note `source_name`."""
+
+    nodes: tuple[ProposedNode, ...] = ()
+    edges: tuple[ProposedEdge, ...] = ()
+    source_name: str = ""
+    source_label: str = ""
+    source_body: str = ""
+    malformed: tuple[Refusal, ...] = ()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A reason why a verified quote may not bear out its claim."""
+
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A verified node with its MENTIONED_IN edges, or (without `node`) a verified relation."""
+
+    node: Node | None
+    edges: tuple[Edge, ...]
+    doubts: tuple[Doubt, ...] = ()
+    context: str = ""
+    # If the owner edited it: the key of the candidate that it was.
+    replaces: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.node.id if self.node else self.edges[0].name
+
+    @property
+    def type(self) -> str:
+        return (self.node or self.edges[0]).type
+
+    @property
+    def confidence(self) -> str:
+        return (self.node or self.edges[0]).confidence
+
+    @property
+    def source_id(self) -> str:
+        return self.edges[0].source_id
+
+    @property
+    def key(self) -> str:
+        """Names this claim from this note, however it is quoted: a verdict holds for all."""
+        return digest(self.source_id, self.id, length=24)
+
+    def to_json(self) -> Json:
+        return {
+            "node": self.node and self.node.to_json(),
+            "edges": [edge.to_json() for edge in self.edges],
+            "doubts": [vars(doubt) for doubt in self.doubts],
+            "context": self.context,
+            "replaces": self.replaces,
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        return cls(
+            data["node"] and Node.from_json(data["node"]),
+            tuple(map(Edge.from_json, data["edges"])),
+            tuple(Doubt(**doubt) for doubt in data["doubts"]),
+            data["context"],
+            data["replaces"],
+        )

@@ -1,0 +1,50 @@
+"""A change: the only way in which anything is written."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from mygraph.model.records import Edge, Json, Node
+
+FORMAT = 1
+
+# The kinds of record.
+NODE = "node"
+EDGE = "edge"
+VERDICT = "verdict"  # a rejected candidate
+SEEN = "seen"  # the version of a source that an extractor has read
+GRAPH = "graph"  # top-level fields of an adopted graph file
+
+DELETED: Json = {"deleted": True}
+
+
+@dataclass(frozen=True)
+class Op:
+    """Set one record's fields. The store fills in `replaces` when it commits."""
+
+    kind: str
+    key: str
+    fields: Json
+    replaces: tuple[str, ...] = ()
+
+    @classmethod
+    def put(cls, record: Node | Edge) -> Self:
+        if isinstance(record, Node):
+            return cls(NODE, record.id, record.to_json())
+        return cls(EDGE, record.key, record.to_json())
+
+    @property
+    def deletes(self) -> bool:
+        return self.fields == DELETED
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a change says of itself. Its operations travel beside it: they can be very many."""
+
+    id: str
+    counter: int
+    seq: int
+    time: str
+    actor: str
+    reason: str
+    undoes: str = ""

@@ -1,0 +1,50 @@
+"""One version of a source, as it is stored and quoted."""
+
+import hashlib
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A paragraph, list item or other block, with the headings that it stands under."""
+
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()
+    speaker: str = ""
+
+
+@dataclass(frozen=True)
+class SourceText:
+    text: str
+    passages: tuple[Passage, ...]
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def passage_at(self, offset: int) -> Passage:
+        """The passage that holds `offset`; between passages, the line that holds it."""
+        index = bisect_right(self.passages, offset, key=lambda passage: passage.start) - 1
+        if index >= 0 and offset < self.passages[index].end:
+            return self.passages[index]
+        line = self.line_at(offset)
+        near = self.passages[index + 1] if index + 1 < len(self.passages) else Passage(0, 0)
+        end = self.line_starts[line] - 1
+        return near if offset <= near.start <= end else Passage(self.line_starts[line - 1], end)

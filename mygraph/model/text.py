@@ -1,0 +1,118 @@
+"""Text on its way in (decoding, private parts) and on its way out (one safe line)."""
+
+import codecs
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from mygraph.errors import InputError
+
+# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>\n]*)?>", re.IGNORECASE)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+# Escape codes and direction overrides would let a note rewrite what the terminal shows.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def read_text(path: Path, limit: int | None = None) -> str:
+    """Read a file however it was saved. Lines end in a bare newline."""
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a regular file. Name a text file.")
+        if limit and (size := path.stat().st_size) > limit:
+            raise InputError(
+                f"{path}: {size / 2**20:.1f} MB is over the limit of {limit // 2**20} MB. "
+                "Split it into smaller files."
+            )
+        text = _decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+    if text is None:
+        raise InputError(f"{path}: this is a binary file, not text. Save it as UTF-8 text.")
+    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str | None:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if not encoding and b"\0" in data:
+        # UTF-16 without a mark: spaces and newlines put their zero byte on one side.
+        even, odd = data[0::2].count(0), data[1::2].count(0)
+        encoding = "utf-16-le" if odd > 4 * even else "utf-16-be" if even > 4 * odd else None
+        encoding = encoding if encoding and " ".encode(encoding) in data else None
+    try:
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        if encoding:
+            return None
+        # Byte by byte, since a UTF-8 note may hold one line pasted from a cp1252 program.
+        text = _SURROGATE.sub(_as_cp1252, data.decode("utf-8", "surrogateescape"))
+    sample = text[:8192]
+    is_binary = "\0" in text or len(_CONTROL.findall(sample)) > 2 + len(sample) // 50
+    return None if is_binary or text.startswith("%PDF-") else text
+
+
+def _as_cp1252(escaped: re.Match[str]) -> str:
+    return bytes([ord(escaped[0]) - 0xDC00]).decode("cp1252", "replace")
+
+
+def parse_json(text: str, origin: object) -> Any:
+    try:
+        data = json.loads(text, parse_constant=lambda _: None)
+        if _ESCAPED_SURROGATE.search(text):
+            data = json.loads(encodable(json.dumps(data, ensure_ascii=False)))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{origin}: not valid JSON at line {error.lineno}, column {error.colno}: "
+            f"{error.msg}. Mend it there and try again."
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{origin}: this JSON nests too deeply or holds a huge number.") from None
+    return data
+
+
+def encodable(text: str) -> str:
+    """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def without_private(text: str) -> str:
+    """Blank out `<private>` parts, nested or unclosed, keeping their newlines."""
+    kept, depth, position = [], 0, 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            if depth == 0:
+                kept.append(text[position : tag.start()])
+                position = tag.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if depth == 0:
+                kept.append("\n" * text.count("\n", position, tag.end()) or " ")
+                position = tag.end()
+    kept.append("\n" * text.count("\n", position) if depth else text[position:])
+    return "".join(kept)
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: str, limit: int | None = None) -> str:
+    line = printable(" ".join(text.split()))
+    if limit and len(line) > limit:
+        cut = line[:limit]
+        return (cut.rsplit(" ", 1)[0] if " " in cut[limit // 2 :] else cut[:-1]) + "…"
+    return line
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

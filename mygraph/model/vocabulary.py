@@ -1,0 +1,35 @@
+"""The types, statuses and confidence levels of nodes and edges."""
+
+# In order of worth to the owner: review and listings follow it.
+STATEMENT_TYPES = (
+    "decision", "goal", "question", "preference", "blocker", "idea", "finding", "event", "message",
+)  # fmt: skip
+# These name a thing and assert nothing, so a "not" or a "maybe" nearby does not weaken them.
+NAME_TYPES = ("project", "person", "topic", "concept", "entity", "artifact", "reference")
+CLAIM_TYPES = STATEMENT_TYPES + NAME_TYPES
+SOURCE = "source"
+NODE_TYPES = (*CLAIM_TYPES, SOURCE)
+
+MENTIONED_IN = "MENTIONED_IN"
+PROVENANCE_TYPES = (MENTIONED_IN, "MADE_AT")
+RELATION_TYPES = (
+    "HAS_IDEA", "RELATES_TO", "SUPPORTED_BY", "CHALLENGES", "SERVES", "INVOLVES", "ABOUT",
+    "SUPERSEDES", "ANSWERS", "CAUSES", "DEPENDS_ON", "PART_OF", "BLOCKS", "RESOLVES", "PRODUCES",
+    "REPLIES_TO", "REFERENCES",
+)  # fmt: skip
+EDGE_TYPES = RELATION_TYPES + PROVENANCE_TYPES
+
+LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
+VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
+ACCEPTED = "accepted"
+OWNER = "owner"
+ASSISTANT = "assistant"
+
+
+def strength(confidence: str) -> int:
+    """Rank a confidence. An adopted graph may hold other words; they rank lowest."""
+    return CONFIDENCES.index(confidence) if confidence in CONFIDENCES else 0
+
+
+def type_rank(node_type: str) -> int:
+    return NODE_TYPES.index(node_type) if node_type in NODE_TYPES else len(NODE_TYPES)

@@ -1,0 +1,73 @@
+"""Words and sentences, in scripts with and without spaces."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from mygraph.model.source import Span
+
+# Thai, Lao, Myanmar, Khmer, kana and Han: written with no spaces between words.
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+)
+# Combining marks, which `\w` leaves out: Latin, Hebrew, Arabic and Indic.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_UNSPACED_CHAR = re.compile(f"[{UNSPACED}]")
+_LETTER = f"(?:(?![{UNSPACED}])[^\\W_]|[{_MARKS}])"
+_WORD = re.compile(f"[{UNSPACED}]+|{_LETTER}+(?:['’]{_LETTER}+)*")
+_SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp)|\b(?-i:[A-Z])|\.\.)\.$",
+    re.IGNORECASE,
+)
+_SUFFIX = re.compile(r"(?<=...)(?:ations?|ions?|ments?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
+
+
+def wordlist(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+STOP_WORDS = wordlist(
+    """a about after again all also am an and any are as at be because been before being both but
+    by can could did do does doing for from had has have having he her here him his how i i'd i'll
+    i'm i've if in into is it it's its just let's me more most my no nor not of off on once only
+    or other our out over own same she should so some such than that the their them then there
+    these they this those to too up us very was we we'd we'll we're we've were what when where
+    which while who whom why will with would you your"""
+)
+
+
+def is_unspaced(char: str) -> bool:
+    return bool(_UNSPACED_CHAR.match(char))
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. A run of an unspaced script counts as one."""
+    return _WORD.findall(unicodedata.normalize("NFC", text.casefold()).replace("’", "'"))
+
+
+def content_words(text: str) -> set[str]:
+    """Rough stems of the words that carry meaning; pairs of characters in unspaced scripts."""
+    found: set[str] = set()
+    for word in words(text):
+        if is_unspaced(word[0]):
+            found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
+        elif word not in STOP_WORDS:
+            stem = _SUFFIX.sub("", word.removesuffix("'s"))
+            found.add(stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)
+    return found
+
+
+def sentences(text: str, start: int, end: int) -> Iterator[Span]:
+    """The sentences of `text[start:end]`, without the space around them."""
+    stops = [
+        stop.end()
+        for stop in _SENTENCE_END.finditer(text, start, end)
+        if not _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.end()])
+    ]
+    for stop in (*stops, end):
+        piece = text[start:stop]
+        if piece.strip():
+            yield Span(stop - len(piece.lstrip()), start + len(piece.rstrip()))
+        start = stop

@@ -1,0 +1,151 @@
+"""Find a quote in a source. There is no fuzzy match: a dropped "not" must never pass."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from mygraph.model.candidates import Quote
+from mygraph.model.records import Proof
+from mygraph.model.source import SourceText, Span
+from mygraph.model.text import one_line
+from mygraph.model.words import content_words, is_unspaced, sentences, words
+from mygraph.proof.fold import Folded, fold
+from mygraph.proof.markup import HIDDEN, mask_markup, strip_markup
+
+MIN_WORDS = 3
+MIN_UNSPACED = 4
+# Places inside one word that are not between two letters: can|'t, 3|.5, C|++, non-|smoker, -|5.
+_INSIDE_WORD = re.compile(
+    r"(?<=\w)(?='(?!s\b)\w)|(?<=\w')(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
+    r"|(?<=\w)(?=\+\+|#(?!\w))|(?<=\bnon-)(?=\w)|(?<= -)(?=\d)"
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A located quote. `excerpt` is the source's own slice, not the words proposed."""
+
+    excerpt: str
+    proof: Proof
+    ambiguous: bool = False
+
+
+class Locator:
+    def __init__(self, source: SourceText) -> None:
+        self.source = source
+
+    def find(self, quote: Quote) -> Found | None:
+        source = self.source
+        if quote.start is not None and self._stands_at(quote.text, quote.start):
+            return self._found(Span(quote.start, quote.start + len(quote.text)))
+        spans = self._places(quote.text)
+        if not spans:
+            return None
+        at_line = [
+            span
+            for span in spans
+            if source.line_at(span.start) <= (quote.line or 0) <= source.line_at(span.end)
+        ]
+        spans = at_line or spans
+        return self._found(spans[0], ambiguous=len(spans) > 1)
+
+    def nearest(self, text: str) -> str:
+        """The sentence most like `text`, as a hint for repairing a refused quote."""
+        wanted = content_words(text)
+        span, found = max(
+            self._sentences,
+            key=lambda entry: len(wanted & entry[1]) / (len(wanted | entry[1]) + 1),
+            default=(Span(0, 0), set[str]()),
+        )
+        return one_line(self.source.text[span.start : span.end], 400) if found else ""
+
+    def _stands_at(self, text: str, start: int) -> bool:
+        """Whether an extractor's own offset is right. It spares folding the whole note."""
+        whole, end = self.source.text, start + len(text)
+        return (
+            bool(text)
+            and whole.startswith(text, start)
+            and _is_boundary(whole, start)
+            and _is_boundary(whole, end)
+        )
+
+    def _places(self, text: str) -> list[Span]:
+        literal, bare = fold(text).text, fold(mask_markup(text)).text
+        places = list(_matches(self._literal, literal))
+        covered = {offset for span in places for offset in span}
+        for needle in dict.fromkeys((literal, bare)):
+            for span in _matches(self._bare, needle):
+                whole = self._with_markup(span)
+                if covered.isdisjoint((*span, *whole)):
+                    places.append(whole)
+                    covered.update(span)
+        return sorted(places)
+
+    def _with_markup(self, span: Span) -> Span:
+        """Take in the markers at the ends of a span that cuts through markup."""
+        masked, (start, end) = self._masked, span
+        if HIDDEN in masked[start:end]:
+            while masked[start - 1 : start] == HIDDEN and self.source.text[start - 1] not in "> \t":
+                start -= 1
+            while masked[end : end + 1] == HIDDEN:
+                end += 1
+        return Span(start, end)
+
+    def _found(self, span: Span, ambiguous: bool = False) -> Found:
+        source = self.source
+        speaker = source.passage_at(span.start).speaker
+        proof = Proof(source.hash, span.start, span.end, source.line_at(span.start), speaker)
+        return Found(source.text[span.start : span.end], proof, ambiguous)
+
+    @cached_property
+    def _masked(self) -> str:
+        return mask_markup(self.source.text)
+
+    @cached_property
+    def _literal(self) -> Folded:
+        return fold(self.source.text)
+
+    @cached_property
+    def _bare(self) -> Folded:
+        return fold(self._masked)
+
+    @cached_property
+    def _sentences(self) -> list[tuple[Span, set[str]]]:
+        text = self.source.text
+        return [
+            (span, content_words(text[span.start : span.end]))
+            for passage in self.source.passages
+            for span in sentences(text, passage.start, passage.end)
+        ]
+
+
+def is_long_enough(excerpt: str) -> bool:
+    found = words(strip_markup(excerpt))
+    unspaced = sum(len(word) for word in found if is_unspaced(word[0]))
+    return len(found) >= MIN_WORDS or unspaced >= MIN_UNSPACED
+
+
+def names_any(text: str, names: Sequence[str]) -> bool:
+    """Whether `text` holds one of `names`, as whole words."""
+    forms = (fold(text), fold(mask_markup(text)))
+    return any(any(_matches(form, fold(name).text)) for name in names for form in forms)
+
+
+def _matches(haystack: Folded, needle: str) -> Iterator[Span]:
+    start = haystack.text.find(needle) if needle else -1
+    while start >= 0:
+        ends = (start, start + len(needle))
+        if all(_is_boundary(haystack.text, i) and not haystack.splits_character(i) for i in ends):
+            yield haystack.origin(*ends)
+        start = haystack.text.find(needle, start + 1)
+
+
+def _is_boundary(text: str, index: int) -> bool:
+    if index in (0, len(text)):
+        return True
+    before, after = text[index - 1], text[index]
+    if is_unspaced(before) or is_unspaced(after):
+        return True
+    joined = len(words(before + after)) == len(words(before)) == len(words(after)) == 1
+    return not joined and not _INSIDE_WORD.match(text, index)

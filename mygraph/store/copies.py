@@ -1,0 +1,63 @@
+"""A copy of each version of each source, named by the hash of its text."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from mygraph.model.change import FORMAT
+from mygraph.model.records import Edge
+from mygraph.model.source import Passage, SourceText
+from mygraph.store.disk import encode, replace_file, sync_folder
+
+
+class Copies:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._read = lru_cache(maxsize=32)(self._read_file)
+
+    def save(self, sources: Iterable[SourceText]) -> None:
+        self._folder.mkdir(exist_ok=True)
+        for source in sources:
+            if self.load(source.hash) is None:
+                passages = [vars(passage) for passage in source.passages]
+                content = encode({"format": FORMAT, "text": source.text, "passages": passages})
+                replace_file(self._folder / source.hash, [content], self._folder)
+        sync_folder(self._folder)
+
+    def has(self, text_hash: str) -> bool:
+        return (self._folder / text_hash).is_file()
+
+    def load(self, text_hash: str) -> SourceText | None:
+        """None if the copy is missing or damaged."""
+        try:
+            # The hash may come from an adopted file, and becomes part of a path.
+            return self._read(text_hash) if re.fullmatch(r"[0-9a-f]{64}", text_hash) else None
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+    def of(self, edge: Edge) -> SourceText | None:
+        """The version that an edge quotes."""
+        return self.load(edge.proof.hash) if edge.proof else None
+
+    def bears_out(self, edge: Edge) -> bool:
+        """Whether the edge's excerpt is exactly the slice that its proof names."""
+        proof, source = edge.proof, self.of(edge)
+        return bool(
+            proof
+            and source
+            and 0 <= proof.start < proof.end
+            and source.text[proof.start : proof.end] == edge.excerpt != ""
+        )
+
+    def _read_file(self, text_hash: str) -> SourceText:
+        data = json.loads((self._folder / text_hash).read_bytes())
+        passages = (
+            Passage(p["start"], p["end"], tuple(p["headings"]), p["speaker"])
+            for p in data["passages"]
+        )
+        source = SourceText(data["text"], tuple(passages))
+        if source.hash != text_hash:
+            raise ValueError(text_hash)
+        return source

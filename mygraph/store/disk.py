@@ -1,0 +1,110 @@
+"""Writes that survive a kill or a full disk, and the lock that orders writers."""
+
+import json
+import logging
+import os
+import secrets
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from mygraph.errors import StoreError
+from mygraph.model.records import now
+
+log = logging.getLogger(__name__)
+
+LOCK_PATIENCE = 600.0
+
+
+def encode(value: object) -> bytes:
+    """JSON in one stable form, on one line."""
+    return json.dumps(value, ensure_ascii=False, sort_keys=True).encode()
+
+
+def private_opener(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new or renamed file's name durable. Windows has no such call, and needs none."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def replace_file(path: Path, chunks: Iterable[bytes], scratch: Path) -> None:
+    """Write in the folder `scratch`, then rename: `path` is always whole, old or new."""
+    draft = scratch / f"{secrets.token_hex(8)}.tmp"
+    try:
+        with open(draft, "wb", opener=private_opener) as file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def set_aside(folder: Path, name: str, chunks: Iterable[bytes]) -> Path:
+    folder.mkdir(exist_ok=True)
+    stamp = now()[:19].replace(":", "")
+    path = folder / f"{stamp}-{secrets.token_hex(2)}-{name}"
+    replace_file(path, chunks, folder)
+    sync_folder(folder)
+    return path
+
+
+def read_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(lambda: file.read(2**20), b"")
+
+
+def cannot_write(path: Path, error: Exception) -> StoreError:
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    return StoreError(
+        f"{path}: cannot write ({cause}). The graph is unchanged. "
+        "Free some space or check the permissions, then try again."
+    )
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold the writers' lock. The system frees it when its holder dies, so none goes stale."""
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        started, told = time.monotonic(), False
+        while not _try_lock(descriptor):
+            waited = time.monotonic() - started
+            if not wait:
+                raise BlockingIOError
+            if waited > LOCK_PATIENCE:
+                raise StoreError(f"{path}: another mykg has held this lock too long. Stop it.")
+            if waited > 5 and not told:
+                log.warning("Waiting for another mykg to finish writing.")
+                told = True
+            time.sleep(0.02)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

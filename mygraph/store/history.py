@@ -1,0 +1,140 @@
+"""What each change did, and how to take one back."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+from mygraph.errors import NotFoundError, StoreError
+from mygraph.model.change import DELETED, EDGE, NODE, Change, Op
+from mygraph.model.vocabulary import OWNER
+from mygraph.store.graph import Graph
+
+_VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
+MIN_PREFIX = 4
+
+
+@dataclass(frozen=True)
+class LogEntry(Change):
+    """A change, with how many nodes and edges it wrote or removed."""
+
+    nodes: int = 0
+    edges: int = 0
+    undone: bool = False
+
+
+def _changes(graph: Graph, clause: str, *values: object) -> list[Change]:
+    return [Change(*row) for row in graph.db.execute(f"SELECT * FROM changes {clause}", values)]
+
+
+def head(graph: Graph) -> Change | None:
+    return next(iter(_changes(graph, "ORDER BY seq DESC LIMIT 1")), None)
+
+
+def next_counter(graph: Graph) -> int:
+    return int(graph.db.execute("SELECT coalesce(max(counter), 0) + 1 FROM changes").fetchone()[0])
+
+
+def has_change(graph: Graph, change_id: str) -> bool:
+    return bool(_changes(graph, "WHERE id = ?", change_id))
+
+
+def writers(graph: Graph, kind: str, key: str) -> tuple[str, ...]:
+    """The change that a new version of this record replaces, if there is one."""
+    query = "SELECT id FROM records JOIN changes USING (seq) WHERE kind = ? AND key = ?"
+    return tuple(change_id for (change_id,) in graph.db.execute(query, (kind, key)))
+
+
+def undone(graph: Graph) -> set[str]:
+    """The ids of the changes that are undone now. Undoing an undo puts its change back."""
+    found: set[str] = set()
+    for undo in _changes(graph, "INDEXED BY changes_undoes WHERE undoes != '' ORDER BY seq DESC"):
+        if undo.id not in found:
+            found.add(undo.undoes)
+    return found
+
+
+def entry(graph: Graph, change: Change, undone_ids: set[str]) -> LogEntry:
+    kinds = Counter[str]()
+    for table in ("records", "past"):
+        query = f"SELECT kind, count(*) FROM {table} WHERE seq = ? GROUP BY kind"
+        kinds.update(dict(graph.db.execute(query, (change.seq,))))
+    return LogEntry(
+        **vars(change), nodes=kinds[NODE], edges=kinds[EDGE], undone=change.id in undone_ids
+    )
+
+
+def log(graph: Graph, limit: int) -> list[LogEntry]:
+    undone_ids = undone(graph)
+    changes = _changes(graph, "ORDER BY seq DESC LIMIT ?", limit)
+    return [entry(graph, change, undone_ids) for change in changes]
+
+
+def of_node(graph: Graph, node_id: str) -> list[Change]:
+    """The changes to a node and to the edges that leave it, oldest first."""
+    return _changes(
+        graph,
+        f"""WHERE seq IN (SELECT seq FROM {_VERSIONS} WHERE kind = 'node' AND key = ?1
+            UNION SELECT seq FROM {_VERSIONS}
+            WHERE kind = 'edge' AND key > ?1 || ' ' AND key < ?1 || '!') ORDER BY seq""",
+        node_id,
+    )
+
+
+def to_undo(graph: Graph, prefix: str | None) -> Change:
+    """The change with this id; without one, the owner's newest that still stands."""
+    undone_ids = undone(graph)
+    if prefix is None:
+        newest = "WHERE actor = ? AND undoes = '' ORDER BY seq DESC LIMIT ?"
+        for change in _changes(graph, newest, OWNER, len(undone_ids) + 1):
+            if change.id not in undone_ids:
+                return change
+        raise NotFoundError("There is nothing to undo. `mykg log` lists the changes.")
+    found = _changes(graph, "WHERE substr(id, 1, ?) = ?", max(len(prefix), MIN_PREFIX), prefix)
+    if len(found) != 1:
+        raise NotFoundError(f"No single change has the id {prefix!r}. `mykg log` lists them.")
+    if found[0].id in undone_ids:
+        raise StoreError(f"Change {prefix} is already undone. To bring it back, undo its undo.")
+    return found[0]
+
+
+def inverse(graph: Graph, change: Change) -> list[Op]:
+    """The operations that put back what `change` replaced. Later changes may forbid it."""
+    db = graph.db
+    written = db.execute(f"SELECT kind, key, body FROM {_VERSIONS} WHERE seq = ?", (change.seq,))
+    ops, blocking = [], set[int]()
+    for kind, key, body in written.fetchall():
+        versions = db.execute(
+            f"""SELECT seq, body FROM {_VERSIONS} JOIN changes USING (seq)
+            WHERE kind = ? AND key = ? ORDER BY counter, id""",
+            (kind, key),
+        ).fetchall()
+        at = versions.index((change.seq, body))
+        if versions[-1][1] != body:
+            blocking.update(seq for seq, _ in versions[at + 1 :])
+        before = versions[at - 1][1] if at else None
+        ops.append(Op(kind, key, json.loads(before) if before else DELETED))
+    blocking |= _would_be_orphaned(graph, ops)
+    if blocking:
+        undone_ids = undone(graph)
+        later = [c for seq in sorted(blocking) for c in _changes(graph, "WHERE seq = ?", seq)]
+        standing = [c for c in later if c.id not in undone_ids and not c.undoes] or later
+        names = ", ".join(f"{c.id[:8]} ({c.reason})" for c in reversed(standing[-10:]))
+        raise StoreError(
+            f"Later changes depend on {change.id[:8]}: {names}. Undo those first, in that order."
+        )
+    return ops
+
+
+def _would_be_orphaned(graph: Graph, ops: list[Op]) -> set[int]:
+    """The changes that wrote edges which hang on a node that `ops` delete."""
+    ours = {op.key for op in ops if op.kind == EDGE}
+    query = """SELECT edges.key, seq FROM edges
+        CROSS JOIN records ON kind = 'edge' AND records.key = edges.key
+        WHERE (src = ?1 OR dst = ?1 OR source_id = ?1) AND shown"""
+    return {
+        seq
+        for op in ops
+        if op.kind == NODE and op.deletes
+        for key, seq in graph.db.execute(query, (op.key,))
+        if key not in ours
+    }

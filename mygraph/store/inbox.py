@@ -1,0 +1,152 @@
+"""Candidates that wait for review, and the verdicts given on them so far.
+
+A row is not deleted when it is merged: it names the change that added it and the one that settled
+it. Whether it waits then follows from the journal, so an undo needs no second write here.
+"""
+
+import json
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mygraph.errors import StoreError
+from mygraph.model.candidates import Candidate
+from mygraph.model.change import FORMAT
+from mygraph.model.records import Node
+from mygraph.store.disk import cannot_write, encode
+from mygraph.store.index import connect, transaction
+from mygraph.store.journal import refuse_newer
+
+ACCEPT, REJECT = "accept", "reject"
+
+_SCHEMA = (
+    """CREATE TABLE arrivals (source_id TEXT PRIMARY KEY, source BLOB, extractor TEXT)""",
+    """CREATE TABLE candidates (key TEXT UNIQUE, source_id TEXT, extractor TEXT, body BLOB,
+        verdict TEXT DEFAULT '', added_by TEXT DEFAULT '', settled_by TEXT DEFAULT '')""",
+    "CREATE INDEX candidates_source ON candidates (source_id)",
+    "CREATE INDEX candidates_settled ON candidates (settled_by)",
+    f"PRAGMA user_version = {FORMAT}",
+)
+_UNDONE = "(SELECT value FROM json_each(:undone))"
+_WAITS = f"(settled_by = '' OR settled_by IN {_UNDONE}) AND added_by NOT IN {_UNDONE}"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A source that was read, and that joins the graph with the next merge."""
+
+    source: Node
+    extractor: str
+
+
+@dataclass
+class Item:
+    candidate: Candidate
+    extractor: str
+    verdict: str = ""
+
+
+class Inbox:
+    def __init__(self, path: Path, undone: Collection[str]) -> None:
+        """`undone` holds the ids of the changes that are undone now."""
+        self._path = path
+        self._undone = json.dumps(list(undone))
+
+    def stage(self, batches: Iterable[tuple[Arrival, Sequence[Candidate]]]) -> None:
+        """Each batch replaces what its extractor left undecided for that source."""
+        with self._open() as db:
+            for arrival, candidates in batches:
+                batch = {"source_id": arrival.source.id, "extractor": arrival.extractor}
+                db.execute(
+                    "INSERT OR REPLACE INTO arrivals VALUES (:source_id, :source, :extractor)",
+                    {**batch, "source": encode(arrival.source.to_json())},
+                )
+                keys = json.dumps([candidate.key for candidate in candidates])
+                db.execute(
+                    f"""DELETE FROM candidates WHERE source_id = :source_id AND (
+                        added_by IN {_UNDONE} OR (extractor = :extractor AND verdict = ''
+                            AND key NOT IN (SELECT value FROM json_each(:keys))))""",
+                    {**batch, "undone": self._undone, "keys": keys},
+                )
+                # A verdict that is not merged yet holds, with the content that it was given on.
+                db.executemany(
+                    """INSERT INTO candidates (key, source_id, extractor, body)
+                    VALUES (:key, :source_id, :extractor, :body) ON CONFLICT (key) DO UPDATE SET
+                    extractor = :extractor, body = iif(verdict = '', :body, body), settled_by = ''
+                    """,
+                    [{**batch, "key": c.key, "body": encode(c.to_json())} for c in candidates],
+                )
+
+    def arrivals(self) -> list[Arrival]:
+        rows = self._select("SELECT source, extractor FROM arrivals")
+        return [Arrival(Node.from_json(json.loads(source)), name) for source, name in rows]
+
+    def waiting(self, source_ids: Collection[str] | None = None) -> list[Item]:
+        among = "" if source_ids is None else "AND source_id IN (SELECT value FROM json_each(:ids))"
+        rows = self._select(
+            f"""SELECT body, extractor, verdict FROM candidates WHERE {_WAITS} {among}
+            ORDER BY rowid""",
+            ids=json.dumps(list(source_ids or ())),
+        )
+        return [Item(Candidate.from_json(json.loads(body)), *rest) for body, *rest in rows]
+
+    def count(self) -> int:
+        return sum(n for (n,) in self._select(f"SELECT count(*) FROM candidates WHERE {_WAITS}"))
+
+    def save(self, items: Iterable[tuple[str, Item]]) -> None:
+        """Store verdicts and edits. Each item comes with the key that it had before."""
+        with self._open() as db:
+            db.executemany(
+                """UPDATE OR REPLACE candidates SET key = ?, body = ?, verdict = ?, settled_by = ''
+                WHERE key = ?""",
+                [
+                    (item.candidate.key, encode(item.candidate.to_json()), item.verdict, key)
+                    for key, item in items
+                ],
+            )
+
+    def settle(self, change_id: str, arrivals: Sequence[Arrival], keys: Iterable[str]) -> None:
+        """Record that a change took in these sources and decided these candidates."""
+        with self._open() as db:
+            sources = [{"id": a.source.id, "change": change_id} for a in arrivals]
+            db.executemany("DELETE FROM arrivals WHERE source_id = :id", sources)
+            db.executemany(
+                "UPDATE candidates SET added_by = :change WHERE source_id = :id AND added_by = ''",
+                sources,
+            )
+            db.executemany(
+                "UPDATE candidates SET settled_by = ?, verdict = '' WHERE key = ?",
+                [(change_id or "no change", key) for key in keys],
+            )
+
+    def _select(self, query: str, **values: str) -> list[tuple[Any, ...]]:
+        if not self._path.exists():
+            return []
+        with self._open(write=False) as db:
+            if not db.execute("PRAGMA user_version").fetchone()[0]:
+                return []
+            return db.execute(query, {"undone": self._undone, **values}).fetchall()
+
+    @contextmanager
+    def _open(self, *, write: bool = True) -> Iterator[sqlite3.Connection]:
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            with (
+                closing(connect(self._path)) as db,
+                transaction(db, "IMMEDIATE" if write else "DEFERRED"),
+            ):
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                refuse_newer(version, self._path)
+                for statement in _SCHEMA if write and not version else ():
+                    db.execute(statement)
+                yield db
+        except (OSError, sqlite3.OperationalError) as error:
+            raise cannot_write(self._path, error) from error
+        except sqlite3.DatabaseError as error:
+            raise StoreError(
+                f"{self._path}: the inbox is damaged ({error}). The graph is not affected. "
+                "Move that file away, then ingest your notes with --force to fill it again."
+            ) from error

@@ -1,0 +1,223 @@
+"""The index: the journal replayed into SQLite. It is disposable, and rebuilt when in doubt."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple
+from pathlib import Path
+
+from mygraph.model.change import EDGE, NODE, Change, Op
+from mygraph.model.ids import name_key
+from mygraph.model.vocabulary import strength
+from mygraph.store.disk import LOCK_PATIENCE, encode
+from mygraph.store.journal import Entry, Position
+
+# Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
+VERSION = 1
+
+_SCHEMA = (
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
+    "CREATE TABLE damage (line INTEGER PRIMARY KEY)",
+    """CREATE TABLE changes (id TEXT UNIQUE, counter INTEGER, seq INTEGER PRIMARY KEY, time TEXT,
+        actor TEXT, reason TEXT, undoes TEXT)""",
+    "CREATE INDEX changes_counter ON changes (counter)",
+    "CREATE INDEX changes_undoes ON changes (undoes) WHERE undoes != ''",
+    # Clustered in the order of the graph file, with each body ready to be written into it.
+    # A deleted record has no body.
+    """CREATE TABLE records (kind TEXT, key TEXT, seq INTEGER, body BLOB,
+        PRIMARY KEY (kind, key)) WITHOUT ROWID""",
+    "CREATE INDEX records_seq ON records (seq)",
+    """CREATE TABLE past (kind TEXT, key TEXT, seq INTEGER, body BLOB,
+        PRIMARY KEY (kind, key, seq)) WITHOUT ROWID""",
+    "CREATE INDEX past_seq ON past (seq)",
+    """CREATE TABLE nodes (id TEXT PRIMARY KEY, type TEXT, name TEXT, status TEXT,
+        strength INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT) WITHOUT ROWID""",
+    "CREATE INDEX nodes_ranked ON nodes (type, weight DESC, date DESC)",
+    "CREATE INDEX nodes_path ON nodes (path) WHERE path != ''",
+    "CREATE INDEX nodes_hash ON nodes (hash) WHERE hash != ''",
+    "CREATE TABLE names (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID",
+    "CREATE INDEX names_id ON names (id)",
+    """CREATE TABLE edges (key TEXT, src TEXT, dst TEXT, type TEXT, source_id TEXT,
+        evidence TEXT, last_seen TEXT, shown INTEGER, PRIMARY KEY (src, key)) WITHOUT ROWID""",
+    "CREATE INDEX edges_dst ON edges (dst, type, shown)",
+    "CREATE INDEX edges_source ON edges (source_id)",
+    "CREATE INDEX edges_hidden ON edges (key) WHERE NOT shown",
+    # When each node, or an edge of it, last changed: what `search` catches up from.
+    "CREATE TABLE touched (id TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID",
+    "CREATE INDEX touched_seq ON touched (seq)",
+    """CREATE TABLE tallies (kind TEXT, type TEXT, evidence TEXT, n INTEGER,
+        PRIMARY KEY (kind, type, evidence)) WITHOUT ROWID""",
+    *(
+        f"""CREATE TRIGGER tally_{number} AFTER {event} BEGIN
+            INSERT INTO tallies VALUES ({row}) ON CONFLICT (kind, type, evidence)
+            DO UPDATE SET n = n + excluded.n; END"""
+        for number, (event, row) in enumerate(
+            (
+                ("INSERT ON nodes", "'node', new.type, '', 1"),
+                ("DELETE ON nodes", "'node', old.type, '', -1"),
+                ("INSERT ON edges", "'edge', new.type, new.evidence, new.shown"),
+                ("DELETE ON edges", "'edge', old.type, old.evidence, -old.shown"),
+                ("UPDATE ON edges", "'edge', new.type, new.evidence, new.shown - old.shown"),
+            )
+        )
+    ),
+)
+
+# Importance, kept up to date here so that `context` never reads the whole graph: the node's
+# confidence, two for each source that mentions it, and one for each relation.
+_REWEIGH = """
+UPDATE nodes SET
+    weight = strength
+        + 2 * (SELECT count(DISTINCT dst) FROM edges
+               WHERE src = :id AND type = 'MENTIONED_IN' AND shown)
+        + (SELECT count(*) FROM edges
+           WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown)
+        + (SELECT count(*) FROM edges WHERE dst = :id AND shown),
+    date = coalesce((SELECT max(source.date) FROM edges JOIN nodes source ON source.id = dst
+                     WHERE src = :id AND edges.type = 'MENTIONED_IN'), '')
+WHERE id = :id AND type != 'source'
+"""
+_HAS_ENDS = """EXISTS (SELECT 1 FROM nodes WHERE id = {})
+    AND EXISTS (SELECT 1 FROM nodes WHERE id = {})"""
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[None]:
+    db.execute(f"BEGIN {mode}")
+    try:
+        yield
+        db.commit()
+    except BaseException:
+        db.rollback()
+        raise
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    # No write-ahead log: with one, even a reader needs to write, and a full disk would stop it.
+    return sqlite3.connect(path or ":memory:", timeout=LOCK_PATIENCE, isolation_level=None)
+
+
+class Index:
+    def __init__(self, path: Path | None) -> None:
+        """Without a `path` the index lives in memory."""
+        self.path = path
+        self.db = connect(path)
+
+    def position(self) -> Position | None:
+        """None if this index is empty, or was made by another version."""
+        if self.db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            return None
+        return Position(*json.loads(self.get("position") or "[]"))
+
+    def get(self, key: str) -> str:
+        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else ""
+
+    def put(self, key: str, value: str) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def damaged_lines(self) -> list[int]:
+        return [line for (line,) in self.db.execute("SELECT line FROM damage")]
+
+    def clear(self) -> None:
+        db = self.db
+        # Large pages keep whole records out of overflow pages, which halves a full scan.
+        db.execute("PRAGMA page_size = 16384")
+        with transaction(db):
+            # Virtual tables first: dropping one drops the tables that back it.
+            tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
+            for (name,) in db.execute(tables).fetchall():
+                db.execute(f'DROP TABLE IF EXISTS "{name}"')
+            for statement in _SCHEMA:
+                db.execute(statement)
+            db.execute(f"PRAGMA user_version = {VERSION}")
+
+    def replay(self, entries: Iterator[Entry]) -> None:
+        self.db.execute("PRAGMA cache_size = -65536")
+        with transaction(self.db):
+            for entry in entries:
+                if entry.change:
+                    self._apply(entry.change, entry.ops)
+                elif entry.damaged_line:
+                    self.db.execute("INSERT INTO damage VALUES (?)", (entry.damaged_line,))
+                self.put("position", json.dumps(astuple(entry.after)))
+
+    def _apply(self, change: Change, ops: Sequence[Op]) -> None:
+        db = self.db
+        if db.execute("SELECT 1 FROM changes WHERE id = ?", (change.id,)).fetchone():
+            return
+        # Lines joined from two copies of a store repeat sequence numbers.
+        (last,) = db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()
+        seq = max(change.seq, last + 1)
+        db.execute(
+            "INSERT INTO changes VALUES (:id, :counter, :seq, :time, :actor, :reason, :undoes)",
+            {**vars(change), "seq": seq},
+        )
+        touched: set[str] = set()
+        for op in sorted(ops, key=lambda op: (op.kind != NODE, op.kind, op.key)):
+            self._set(op, change, seq, touched)
+        ids = [{"id": node_id, "seq": seq} for node_id in sorted(touched)]
+        db.executemany(_REWEIGH, ids)
+        db.executemany("INSERT OR REPLACE INTO touched VALUES (:id, :seq)", ids)
+
+    def _set(self, op: Op, change: Change, seq: int, touched: set[str]) -> None:
+        db, name = self.db, (op.kind, op.key)
+        body = None if op.deletes else encode(op.fields)
+        held = db.execute(
+            """SELECT counter, id, seq, body FROM records JOIN changes USING (seq)
+            WHERE kind = ? AND key = ?""",
+            name,
+        ).fetchone()
+        if held:
+            loses = (change.counter, change.id) < held[:2]
+            loser = (seq, body) if loses else held[2:]
+            db.execute("INSERT OR REPLACE INTO past VALUES (?, ?, ?, ?)", (*name, *loser))
+            if loses:
+                return
+        db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", (*name, seq, body))
+        old = held[3] if held else None
+        if op.kind == NODE:
+            self._set_node(op, existed=old is not None, touched=touched)
+        elif op.kind == EDGE:
+            self._set_edge(op, old, touched)
+
+    def _set_node(self, op: Op, existed: bool, touched: set[str]) -> None:
+        db, node = self.db, op.fields
+        touched.add(op.key)
+        if existed:
+            db.execute("DELETE FROM nodes WHERE id = ?", (op.key,))
+            db.execute("DELETE FROM names WHERE id = ?", (op.key,))
+        if not op.deletes:
+            names = [name_key(name) for name in (node["label"], *node.get("aliases", ()))]
+            db.execute(
+                "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)",
+                (
+                    *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
+                    node.get("date") or node["created_at"],
+                    *(node.get("path", ""), node.get("hash", "")),
+                ),
+            )
+            db.executemany(
+                "INSERT OR IGNORE INTO names VALUES (?, ?)", [(name, op.key) for name in names]
+            )
+        if existed == op.deletes:
+            # An edge with a missing end is hidden, and comes back with it.
+            near = "src = ?1 OR dst = ?1"
+            for ends in db.execute(f"SELECT src, dst FROM edges WHERE {near}", (op.key,)):
+                touched.update(ends)
+            has_ends = _HAS_ENDS.format("src", "dst")
+            db.execute(f"UPDATE edges SET shown = {has_ends} WHERE {near}", (op.key,))
+
+    def _set_edge(self, op: Op, old: bytes | None, touched: set[str]) -> None:
+        if old:
+            was = json.loads(old)
+            touched.update((was["src"], was["dst"]))
+            self.db.execute("DELETE FROM edges WHERE src = ? AND key = ?", (was["src"], op.key))
+        if not op.deletes:
+            touched.update((op.fields["src"], op.fields["dst"]))
+            self.db.execute(
+                f"""INSERT INTO edges VALUES (:key, :src, :dst, :type, :source_id, :evidence,
+                :last_seen, {_HAS_ENDS.format(":src", ":dst")})""",
+                {**op.fields, "key": op.key},
+            )

@@ -1,0 +1,148 @@
+"""The journal: one checksummed line of JSON for each change, in the order of arrival."""
+
+import json
+import logging
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from mygraph.errors import StoreError
+from mygraph.model.change import FORMAT, Change, Op
+from mygraph.store.disk import encode, private_opener, set_aside, sync_folder
+
+log = logging.getLogger(__name__)
+
+_TAIL = len(b', "checksum": "crc32:00000000"}')
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far the journal has been read. `tail` recognises the last line read."""
+
+    offset: int = 0
+    line: int = 0
+    tail: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line. It has no `change` if it is blank or damaged."""
+
+    after: Position
+    change: Change | None = None
+    ops: Sequence[Op] = ()
+    damaged_line: int = 0
+
+
+def refuse_newer(found: object, origin: Path) -> None:
+    if isinstance(found, int) and found > FORMAT:
+        raise StoreError(
+            f"{origin}: this is format {found}, and this mykg reads up to format {FORMAT}. "
+            "Upgrade mykg."
+        )
+
+
+def _seal(body: bytes) -> bytes:
+    return b', "checksum": "crc32:%08x"}' % zlib.crc32(body)
+
+
+def _tail(line: bytes) -> str:
+    return line[-_TAIL:].hex()
+
+
+def _is_intact(line: bytes) -> bool:
+    content = line.rstrip(b"\r\n")
+    return content[-_TAIL:] == _seal(content[:-_TAIL])
+
+
+class Journal:
+    def __init__(self, path: Path, aside: Path) -> None:
+        self.path = path
+        self._aside = aside
+
+    def size(self) -> int:
+        try:
+            return self.path.stat().st_size
+        except (FileNotFoundError, NotADirectoryError):
+            return 0
+
+    def holds(self, position: Position) -> bool:
+        """Whether this is still the journal that was read up to `position`."""
+        tail = bytes.fromhex(position.tail)
+        with self.path.open("rb") as file:
+            file.seek(position.offset - len(tail))
+            return file.read(len(tail)) == tail
+
+    def append(self, change: Change, ops: Sequence[Op]) -> None:
+        """The sync here is the commit. The caller holds the lock."""
+        rows = b", ".join(encode(vars(op)) for op in ops)
+        body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(vars(change))[1:-1], rows)
+        with open(self.path, "a+b", buffering=0, opener=private_opener) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - 1, 0))
+            # An editor may have stripped the last newline.
+            lead = b"" if file.read(1) in (b"\n", b"") else b"\n"
+            try:
+                rest = memoryview(lead + body + _seal(body) + b"\n")
+                while rest:
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+                if not size:
+                    sync_folder(self.path.parent)
+            except BaseException:
+                with suppress(OSError):
+                    file.truncate(size)
+                raise
+
+    def read(self, position: Position, *, repair: bool) -> Iterator[Entry]:
+        """The lines after `position`. With `repair`, which needs the lock, a torn end is cut."""
+        with self.path.open("rb") as file:
+            file.seek(position.offset)
+            for line in file:
+                ended, intact = line.endswith(b"\n"), _is_intact(line)
+                if line.strip() and not (ended or intact):
+                    if repair:
+                        self._cut(line, position.offset, position.line + 1)
+                    return
+                number = position.line + 1
+                position = Position(position.offset + len(line), number - (not ended), _tail(line))
+                if intact:
+                    yield self._parse(line, position)
+                else:
+                    yield Entry(position, damaged_line=number if line.strip() else 0)
+
+    def damaged_lines(self) -> list[int]:
+        if not self.size():
+            return []
+        with self.path.open("rb") as file:
+            return [
+                number
+                for number, line in enumerate(file, 1)
+                if line.endswith(b"\n") and line.strip() and not _is_intact(line)
+            ]
+
+    def damage(self, line: int) -> str:
+        return (
+            f"{self.path}: line {line} is damaged, so that change is left out of the graph. "
+            "Restore the line from a backup, or delete it to accept the loss."
+        )
+
+    def _parse(self, line: bytes, after: Position) -> Entry:
+        data = json.loads(line)
+        refuse_newer(data["format"], self.path)
+        change = Change(**{name: data[name] for name in Change.__dataclass_fields__})
+        ops = [Op(op["kind"], op["key"], op["fields"], tuple(op["replaces"])) for op in data["ops"]]
+        return Entry(after, change, ops)
+
+    def _cut(self, line: bytes, offset: int, number: int) -> None:
+        kept = set_aside(self._aside, "torn-journal-line", [line])
+        os.truncate(self.path, offset)
+        log.warning(
+            "%s: line %d is incomplete, as after a crash. It was set aside as %s.",
+            self.path,
+            number,
+            kept,
+        )

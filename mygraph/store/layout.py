@@ -1,0 +1,67 @@
+"""Where the parts of a store are."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from mygraph.errors import UsageError
+from mygraph.model.ids import name_key
+
+DEFAULT_SPACE = "default"
+_SPACE_NAME = re.compile(r"\w(?:[\w.-]{0,62}\w)?")
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    graph: Path
+    # The graph that a space belongs to.
+    parent: "Layout | None" = None
+
+    @property
+    def sidecar(self) -> Path:
+        return self.graph.with_name(self.graph.name + ".d")
+
+    @property
+    def journal(self) -> Path:
+        return self.sidecar / "journal.jsonl"
+
+    @property
+    def index(self) -> Path:
+        return self.sidecar / "index.sqlite"
+
+    @property
+    def sources(self) -> Path:
+        return self.sidecar / "sources"
+
+    @property
+    def inbox(self) -> Path:
+        return self.sidecar / "inbox" / "inbox.sqlite"
+
+    @property
+    def set_aside(self) -> Path:
+        return self.sidecar / "set-aside"
+
+    def space(self, name: str) -> "Layout":
+        # One case only: a name must mean the same folder on every file system.
+        folder = name_key(name)
+        if folder == DEFAULT_SPACE:
+            return self
+        if not _SPACE_NAME.fullmatch(folder) or _WINDOWS_DEVICE.match(folder):
+            raise UsageError(
+                f"{name!r} cannot name a space. Use up to 64 letters and digits, "
+                "with - _ or . between them."
+            )
+        return Layout(self.sidecar / "spaces" / folder / "mygraph.json", parent=self)
+
+    def space_names(self) -> list[str]:
+        found = (path.parent.name for path in self.sidecar.glob("spaces/*/mygraph.json.d"))
+        return [DEFAULT_SPACE, *sorted(filter(_SPACE_NAME.fullmatch, found))]
+
+    def create(self) -> None:
+        if self.parent:
+            self.parent.create()
+        self.sidecar.mkdir(mode=0o700, parents=True, exist_ok=True)
+        ignore = self.sidecar / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:
+            ignore.write_bytes(b"*\n")

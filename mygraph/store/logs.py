@@ -1,0 +1,53 @@
+"""The eval log and the state log: lines of JSON that are only ever appended."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from mygraph.model.records import Json, now
+from mygraph.store.disk import cannot_write, encode, private_opener
+from mygraph.store.layout import Layout
+
+log = logging.getLogger(__name__)
+
+
+def record_eval(layout: Layout, events: Iterable[Json]) -> None:
+    """The eval log is a record of work, not a part of it, so a failure only warns."""
+    try:
+        _append(layout, "eval.jsonl", [{"ts": now(), **event} for event in events], sync=False)
+    except OSError as error:
+        log.warning("%s: the eval log was not written (%s).", layout.sidecar, error.strerror)
+
+
+def record_state(layout: Layout, text: str) -> Json:
+    entry = {"ts": now(), "entry": text}
+    try:
+        layout.create()
+        _append(layout, "state.jsonl", [entry], sync=True)
+    except OSError as error:
+        raise cannot_write(layout.sidecar, error) from error
+    return entry
+
+
+def states(layout: Layout) -> list[Json]:
+    found = []
+    with suppress(FileNotFoundError):
+        for line in (layout.sidecar / "state.jsonl").read_bytes().splitlines():
+            with suppress(ValueError):  # a line cut short by a crash
+                found.append(json.loads(line))
+    return found
+
+
+def _append(layout: Layout, name: str, entries: list[Json], *, sync: bool) -> None:
+    if not entries:
+        return
+    with open(layout.sidecar / name, "a+b", opener=private_opener) as file:
+        file.seek(max(file.tell() - 1, 0))
+        lead = b"" if file.read(1) in (b"\n", b"") else b"\n"
+        # One write, so that lines from parallel processes do not interleave.
+        file.write(lead + b"".join(encode(entry) + b"\n" for entry in entries))
+        file.flush()
+        if sync:
+            os.fsync(file.fileno())
