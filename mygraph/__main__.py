@@ -1,0 +1,3 @@
+from mygraph.cli import main
+
+main()

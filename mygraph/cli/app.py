@@ -1,0 +1,99 @@
+"""The application, and the options that every command shares."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from mygraph.cli.output import say
+from mygraph.memory import Memory
+from mygraph.settings import Setting, load_settings
+
+MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
+_SHARED = "Shared options"
+
+Graph = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=_SHARED),
+]
+Space = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=_SHARED),
+]
+Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.", rich_help_panel=_SHARED)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
+
+app = typer.Typer(
+    help="A local knowledge graph in which every claim carries the words of its source.",
+    epilog="Example: mykg ingest ~/notes && mykg context",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@dataclass(frozen=True)
+class Session:
+    memory: Memory
+    settings: dict[str, Setting]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"mykg {version('mykg-memory')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_command(
+    context: typer.Context,
+    graph: Graph = None,
+    space: Space = None,
+    debug: Debug = False,
+    version: Annotated[
+        bool,
+        typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version."),
+    ] = False,
+) -> None:
+    context.obj = {"graph": graph, "space": space}
+
+
+def _shared(
+    context: typer.Context, graph: Graph = None, space: Space = None, debug: Debug = False
+) -> None:
+    """Only its signature is used."""
+
+
+Command = Callable[..., None]
+
+
+def command(
+    name: str, panel: str, example: str, *, alias: str = ""
+) -> Callable[[Command], Command]:
+    """Register a function whose first parameter is a Session. It gains the shared options."""
+
+    def register(function: Command) -> Command:
+        @functools.wraps(function)
+        def run(context: typer.Context, debug: bool, **arguments: Any) -> None:
+            given = {flag: arguments.pop(flag) for flag in ("graph", "space")}
+            flags = context.obj | {k: v for k, v in given.items() if v is not None}
+            settings = load_settings(**flags, backend=arguments.pop("backend", None))
+            with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
+                function(Session(memory, settings), **arguments)
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        first, *shared = inspect.signature(_shared).parameters.values()
+        run.__signature__ = inspect.Signature([first, *own, *shared])  # type: ignore[attr-defined]
+        run.__annotations__ = function.__annotations__ | _shared.__annotations__
+        for title in filter(None, (name, alias)):
+            epilog = f"Example: mykg {name} {example}".strip()
+            app.command(title, rich_help_panel=panel, epilog=epilog, hidden=title != name)(run)
+        return function
+
+    return register

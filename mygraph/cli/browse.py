@@ -1,0 +1,247 @@
+"""The commands that read the graph."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command
+from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, type_tag
+from mygraph.errors import InputError, UsageError
+from mygraph.model.records import Node
+from mygraph.model.text import counted, one_line
+from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
+from mygraph.search.entries import Citation, Entry, Link
+
+Words = Annotated[list[str], typer.Argument(metavar="WORDS...", help="What to look for.")]
+_NAME = "An id, the start of one, or a label."
+
+
+@command("context", MAIN, "| pbcopy", alias="export_context")
+def context(
+    session: Session,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N in a section.")
+    ] = 20,
+    max_ideas: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="At most N ideas.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print your goals, decisions, ideas and open questions, cited, to paste into a chat."""
+    memory = session.memory
+    result = memory.context(limit=limit, max_ideas=max_ideas)
+    if out and str(out) != "-":
+        _write(session, out, as_text(result) if as_json else str(result))
+    elif as_json:
+        say_json(result)
+    else:
+        say(str(result).rstrip())
+    if waiting := memory.pending():
+        note = f"Not included: {counted(waiting, 'candidate')} waiting for `mykg review`."
+        say(dim(note), err=True)
+
+
+def _write(session: Session, out: Path, text: str) -> None:
+    target, graph = out.expanduser().resolve(), session.settings["graph"].value
+    if target == Path(graph) or target.is_relative_to(f"{graph}.d"):
+        raise UsageError(f"{out} is part of the store. Give --out another path.")
+    try:
+        target.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"{out}: {error.strerror}. Give --out another path.") from None
+    say(f"Wrote {out}", err=True)
+
+
+@command("query", BROWSE, "ultrasonic sensors")
+def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = False) -> None:
+    """Find claims by their labels, bodies and quotes, with their neighbours and sources."""
+    text = " ".join(words)
+    entries = session.memory.query(text, limit=limit)
+    if as_json:
+        return say_json({"results": entries})
+    if not entries:
+        say(f"No nodes match '{text}'.")
+        say(dim("`mykg search` also looks through the notes themselves."), err=True)
+    for entry in entries:
+        _print_entry(entry, in_full=False)
+        say()
+    if len(entries) == limit:
+        say(dim(f"These are the best {limit}. --limit shows more."), err=True)
+    return None
+
+
+@command("search", BROWSE, "battery frost --kind passage")
+def search(
+    session: Session,
+    words: Words,
+    kind: Annotated[str | None, typer.Option(metavar="claim|passage", help="Only these.")] = None,
+    limit: Limit = 10,
+    as_json: AsJson = False,
+) -> None:
+    """Find claims and passages of your notes by keyword."""
+    hits = session.memory.search(" ".join(words), limit=limit, kind=kind)
+    if as_json:
+        return say_json({"results": hits})
+    for hit in hits:
+        say(type_tag(hit.kind), one_line(hit.text, 300))
+        if hit.quote:
+            say(f'"{one_line(hit.quote, 300)}"', indent=2)
+        place = f"{short_path(hit.path)}:{hit.line}" if hit.line else ""
+        say(dim(f"{place}  {hit.id if hit.kind == 'claim' else ''}".strip()), indent=2)
+    return None if hits else say(f"Nothing matches '{' '.join(words)}'.")
+
+
+@command("show", BROWSE, "decision:lora")
+def show(
+    session: Session,
+    name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show one claim: each quote with its file and line, its links and its history."""
+    entry = session.memory.show(" ".join(name), limit=limit)
+    if as_json:
+        return say_json(entry)
+    _print_entry(entry, in_full=True)
+    say(styled("History", bold=True), indent=2)
+    for change in entry.history[-limit:]:
+        say(dim(f"{change.id[:8]}  {change.time}  {change.actor}"), change.reason, indent=4)
+    return None
+
+
+@command("list", BROWSE, "decisions")
+def list_nodes(
+    session: Session,
+    node_type: Annotated[
+        str, typer.Argument(metavar="TYPE", help="decision, goal, question, idea, topic, ...")
+    ],
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the nodes of one type, by label."""
+    nodes = session.memory.nodes(node_type, limit=limit)
+    if as_json:
+        return say_json({"nodes": nodes})
+    for node in nodes:
+        _print_node(node, body_limit=200)
+    return None if nodes else say(f"No nodes of type '{node_type}'.")
+
+
+@command("path", BROWSE, '"Mei Sato" goal:two-hours-warning')
+def path(
+    session: Session,
+    start: Annotated[str, typer.Argument(metavar="FROM", help=_NAME)],
+    end: Annotated[str, typer.Argument(metavar="TO", help=_NAME)],
+    as_json: AsJson = False,
+) -> None:
+    """Show how two nodes are connected."""
+    steps = session.memory.path(start, end)
+    if as_json:
+        return say_json({"path": steps})
+    for step in steps:
+        if step.via:
+            say(dim(f"{_arrow(step.via)}  {_place(step.via.quote)}"), indent=2)
+        say(type_tag(step.node.type), one_line(step.node.label) + " ", dim(f"({step.node.id})"))
+    return None if steps else say(f"No path between {start} and {end}.")
+
+
+@command("summary", BROWSE, "--json")
+def summary(session: Session, as_json: AsJson = False) -> None:
+    """Count what the graph holds."""
+    memory = session.memory
+    counts, pending = memory.summary(), memory.pending()
+    if as_json:
+        totals = {"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges}
+        return say_json({**totals, **vars(counts), "pending": pending})
+    say(f"mygraph - {memory.graph_path}")
+    say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
+    tables = {
+        "Nodes by type": sorted(counts.node_types.items(), key=lambda row: type_rank(row[0])),
+        "Edges by type": sorted(counts.edge_types.items(), key=lambda row: -row[1]),
+        "Evidence": sorted(counts.evidence.items(), reverse=True),
+    }
+    for title, rows in tables.items():
+        if rows:
+            say(f"\n  {title}:")
+        for name, number in rows:
+            say(f"{name:<14} {number:>6}", indent=4)
+    if pending:
+        say(f"\n  {counted(pending, 'candidate')} waiting for `mykg review`.")
+    elif not counts.nodes:
+        say("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
+    return None
+
+
+@command("dump", BROWSE, "| jq '.nodes | length'")
+def dump(session: Session, as_json: AsJson = True) -> None:
+    """Print the graph file."""
+    sys.stdout.buffer.writelines(session.memory.dump())
+    sys.stdout.buffer.flush()
+
+
+def _marks(item: Node) -> str:
+    marks = [f"WARN {item.confidence} confidence"] if item.confidence != HIGH else []
+    marks += [item.status] if item.status != ACCEPTED else []
+    return styled(", ".join(marks), "yellow") if marks else ""
+
+
+def _print_node(node: Node, body_limit: int | None) -> None:
+    say(type_tag(node.type), dim(node.id), _marks(node))
+    say(styled(one_line(node.label), bold=True), indent=2)
+    if node.body:
+        say(one_line(node.body, body_limit), indent=2)
+
+
+def _print_entry(entry: Entry, *, in_full: bool) -> None:
+    node, cut = entry.node, None if in_full else 200
+    _print_node(node, cut)
+    facts = {"also": ", ".join(node.aliases), "tags": ", ".join(node.tags), "date": node.date}
+    facts["file"] = short_path(node.path) if node.type == SOURCE else ""
+    for name, value in facts.items():
+        if value:
+            say(dim(f"{name}:"), one_line(value), indent=2)
+    depth = 4 if in_full else 2
+    if in_full and entry.quotes:
+        say(styled("Quotes", bold=True), indent=2)
+    for quote in entry.quotes:
+        _print_quote(quote, depth, cut)
+    _print_more(entry.quote_count - len(entry.quotes), "quote", depth)
+    if in_full and entry.links:
+        say(styled("Links", bold=True), indent=2)
+    for link in entry.links:
+        say(
+            styled(_arrow(link), "blue"),
+            one_line(link.label, 80),
+            dim(f"({link.id})"),
+            indent=depth,
+        )
+        if in_full and link.quote.excerpt not in (quote.excerpt for quote in entry.quotes):
+            _print_quote(link.quote, depth + 3, 200)
+    _print_more(entry.link_count - len(entry.links), "link", depth)
+
+
+def _print_quote(quote: Citation, indent: int, cut: int | None) -> None:
+    text = f'"{one_line(quote.excerpt, cut)}"' if quote.excerpt else "(no quote)"
+    notes = [quote.evidence if cut is None or quote.evidence != VERIFIED else "", quote.speaker]
+    notes = [note for note in (*notes, *quote.warnings) if note]
+    say(text, dim(_place(quote) + (f" ({', '.join(notes)})" if notes else "")), indent=indent)
+
+
+def _print_more(number: int, noun: str, indent: int) -> None:
+    if number > 0:
+        say(dim(f"and {counted(number, f'more {noun}')}"), indent=indent)
+
+
+def _arrow(link: Link) -> str:
+    return f"{'->' if link.outgoing else '<-'} {link.type}"
+
+
+def _place(quote: Citation) -> str:
+    return one_line(f"{short_path(quote.path)}:{quote.line}" if quote.line else quote.source)

@@ -1,0 +1,78 @@
+"""Answers: single keys at a terminal, or lines from a pipe."""
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mygraph.errors import InputError
+from mygraph.model.text import read_text
+
+
+def at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+@contextmanager
+def single_keys() -> Iterator[None]:
+    """Take keys without Enter. Set once, since switching for each key drops what is typed ahead."""
+    if sys.platform == "win32" or not at_terminal():
+        yield
+        return
+    import termios
+    import tty
+
+    saved = termios.tcgetattr(sys.stdin)
+    tty.setcbreak(sys.stdin, termios.TCSANOW)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, saved)
+
+
+def read_answer() -> str | None:
+    """None at the end of the input."""
+    while True:
+        answer = _read_key() if at_terminal() else sys.stdin and sys.stdin.readline()
+        if not answer or answer in ("\x03", "\x04"):
+            return None
+        if answer.strip():
+            return answer.strip().lstrip("\ufeff")
+
+
+def _read_key() -> str:
+    if sys.platform == "win32":
+        import msvcrt
+
+        key = msvcrt.getwch()
+        return msvcrt.getwch() and " " if key in "\0\xe0" else key
+    import select
+
+    descriptor = sys.stdin.fileno()
+    key = os.read(descriptor, 1)
+    if key == b"\x1b":
+        # The up arrow ends in "A", which would accept a whole kind.
+        while select.select([descriptor], [], [], 0.05)[0] and os.read(descriptor, 64):
+            pass
+        return " "
+    return key.decode("ascii", "replace")
+
+
+def edit_text(text: str) -> str:
+    default = "notepad" if sys.platform == "win32" else "vi"
+    editor = os.environ.get("EDITOR") or os.environ.get("VISUAL") or default
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "candidate.json")
+        path.write_bytes(text.encode())
+        try:
+            words = [w.strip('"') for w in shlex.split(editor, posix=sys.platform != "win32")]
+            # With piped answers, the editor must not eat the ones that follow.
+            answers = None if at_terminal() else subprocess.DEVNULL
+            subprocess.run([*words, str(path)], check=True, stdin=answers)
+        except (OSError, ValueError, subprocess.CalledProcessError):
+            raise InputError(f"The editor {editor!r} failed. Set EDITOR to another.") from None
+        return read_text(path)

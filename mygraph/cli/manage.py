@@ -1,0 +1,167 @@
+"""The commands that look after the store."""
+
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import MANAGE, AsJson, Limit, Session, command
+from mygraph.cli.keys import at_terminal
+from mygraph.cli.output import dim, say, say_json, styled
+from mygraph.errors import MykgError
+from mygraph.memory import Memory
+from mygraph.model.ids import name_key
+from mygraph.model.text import counted, one_line
+from mygraph.settings import user_file
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+_MAX_STALE = 10
+
+
+@command("check", MANAGE, "--stale-edges --days 30")
+def check(
+    session: Session,
+    provenance: Annotated[
+        bool, typer.Option("--provenance", help="Only check that claims have their evidence.")
+    ] = False,
+    stale_edges: Annotated[
+        bool, typer.Option("--stale-edges", help="Only list edges not seen for --days.")
+    ] = False,
+    days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
+    as_json: AsJson = False,
+) -> None:
+    """Check every claim's evidence. Exits 2 if there are problems."""
+    if not provenance and not stale_edges:
+        provenance = stale_edges = True
+    report = session.memory.check(provenance=provenance, stale_days=days if stale_edges else None)
+    if as_json:
+        say_json(report)
+    if provenance and not as_json:
+        say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
+        say(f"provenance violations: {len(report.problems)}")
+        for problem in report.problems:
+            say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
+    if stale_edges and not as_json:
+        say(f"stale edges (>{days}d): {len(report.stale)}")
+        for edge in report.stale[:_MAX_STALE]:
+            say(f"{edge.src} {edge.type} {edge.dst}", dim(f"{edge.age_days} days"), indent=2)
+        if len(report.stale) > _MAX_STALE:
+            say(dim("--json lists them all."), indent=2)
+    raise typer.Exit(2 if report.problems else 0)
+
+
+@command("log", MANAGE, "--limit 5")
+def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
+    """List the changes to the graph, newest first."""
+    changes = session.memory.log(limit=limit)
+    if as_json:
+        return say_json({"changes": changes})
+    for change in changes:
+        size = f"{counted(change.nodes, 'node')}, {counted(change.edges, 'edge')}"
+        say(
+            styled(change.id[:8], "yellow"),
+            dim(f"{change.time}  {change.actor}"),
+            one_line(change.reason),
+            dim(f"({size}{'; undone' if change.undone else ''})"),
+        )
+    return None if changes else say("No changes yet.")
+
+
+@command("undo", MANAGE, "3fa85f64")
+def undo(
+    session: Session,
+    change: Annotated[
+        str | None, typer.Argument(metavar="[CHANGE]", help="An id from `log`; else the newest.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a change."""
+    undone = session.memory.undo(change)
+    if as_json:
+        return say_json({"undone": undone})
+    size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
+    say(f"Undid {undone.id[:8]}: {one_line(undone.reason)} ({size}).")
+    return say(dim(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back."))
+
+
+@command("seed", MANAGE, "--space demo")
+def seed(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Fill the graph with a fictional example."""
+    memory = session.memory
+    if not yes and (memory.summary().nodes or memory.pending()):
+        _confirm(memory, "Replace them with the demo")
+    memory.seed()
+    _print_size(memory, "Seeded", as_json)
+
+
+@command("reset", MANAGE, "--space demo --yes")
+def reset(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Empty the graph and its inbox. The history keeps them, so `undo` brings them back."""
+    memory = session.memory
+    if not yes:
+        _confirm(memory, "Remove them all")
+    memory.reset()
+    _print_size(memory, "Emptied", as_json)
+
+
+@command("index", MANAGE, "--graph old-graph.json")
+def index(session: Session, as_json: AsJson = False) -> None:
+    """Adopt a bare graph file, such as knowledge-worker's, so that it opens fast."""
+    session.memory.index()
+    _print_size(session.memory, "Indexed", as_json)
+
+
+@command("state", MANAGE, '"Tired; keep answers short"')
+def state(
+    session: Session,
+    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="The entry.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a line to the state log, which is kept beside the graph. With no text, print it."""
+    entries = session.memory.state(" ".join(text) if text else None)
+    if as_json:
+        return say_json({"entries": entries})
+    for entry in entries:
+        say("Logged state" if text else "", dim(f"{entry['ts']}:"), one_line(entry["entry"]))
+    return None if entries else say("The state log is empty.")
+
+
+@command("spaces", MANAGE, "--json")
+def spaces(session: Session, as_json: AsJson = False) -> None:
+    """List the separate graphs in this store. Writing with --space NAME makes one."""
+    rows = []
+    for name in session.memory.spaces():
+        with Memory.open(session.settings["graph"].value, space=name) as memory:
+            counts = memory.summary()
+            row = {"name": name, "nodes": counts.nodes, "edges": counts.edges}
+            rows.append({**row, "path": memory.graph_path})
+            if not as_json:
+                mark = "*" if name == name_key(session.settings["space"].value) else " "
+                say(f"{mark} {name:<20} {counts.nodes} nodes, {counts.edges} edges")
+    if as_json:
+        say_json({"spaces": rows})
+
+
+@command("config", MANAGE, "--json")
+def config(session: Session, as_json: AsJson = False) -> None:
+    """Show each setting and where it came from."""
+    if as_json:
+        return say_json({"settings": session.settings, "file": user_file()})
+    for name, setting in session.settings.items():
+        say(f"{name:<8}", styled(setting.value, bold=True), dim(f"({setting.origin})"))
+    return say(dim(f"Your settings file: {user_file()}"))
+
+
+def _confirm(memory: Memory, question: str) -> None:
+    holds = f"{memory.graph_path} holds {counted(memory.summary().nodes, 'node')}"
+    if not at_terminal():
+        raise MykgError(f"{holds}, and there is no terminal to ask on. Add --yes to go ahead.")
+    if not typer.confirm(one_line(f"{holds}. {question}?"), err=True):
+        raise MykgError("Nothing was changed.")
+
+
+def _print_size(memory: Memory, done: str, as_json: bool) -> None:
+    counts = memory.summary()
+    if as_json:
+        say_json({"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges})
+    else:
+        say(f"{done} {memory.graph_path}: {counts.nodes} nodes, {counts.edges} edges.")

@@ -1,0 +1,91 @@
+"""Printing. Whatever came from a note is data: it is cleaned before it reaches a terminal."""
+
+import dataclasses
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+
+import typer
+
+from mygraph.model.text import printable
+
+_COLOURS = {
+    "decision": "green",
+    "goal": "magenta",
+    "question": "yellow",
+    "idea": "cyan",
+    "blocker": "red",
+    "source": "white",
+}
+
+
+class Styled(str):
+    """Text that is already clean, and may hold our own escape codes."""
+
+
+def styled(
+    text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False
+) -> Styled:
+    text = printable(text)
+    if os.environ.get("NO_COLOR"):
+        return Styled(text)
+    return Styled(typer.style(text, fg=colour, bold=bold or None, dim=dim or None))
+
+
+def dim(text: str) -> Styled:
+    return styled(text, dim=True)
+
+
+def type_colour(node_type: str) -> str:
+    return _COLOURS.get(node_type, "blue")
+
+
+def type_tag(node_type: str) -> Styled:
+    return styled(f"[{node_type}]", type_colour(node_type))
+
+
+def say(*parts: str, indent: int = 0, err: bool = False) -> None:
+    line = " ".join(p if isinstance(p, Styled) else printable(p) for p in parts if p)
+    typer.echo(" " * indent + line, err=err)
+
+
+def warn(message: str, label: str = "warning") -> None:
+    colour = "yellow" if label in ("warning", "warned") else "red"
+    say(styled(f"{label}:", colour, bold=True), message, err=True)
+
+
+class Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+def short_path(path: str) -> str:
+    """A path as its owner would type it from here."""
+    for base, prefix in ((Path.cwd(), ""), (Path.home(), "~" + os.sep)):
+        if base != base.parent and Path(path).is_relative_to(base):
+            return prefix + str(Path(path).relative_to(base))
+    return path
+
+
+def as_text(value: object, *, ensure_ascii: bool = False) -> str:
+    return json.dumps(value, default=_as_json, ensure_ascii=ensure_ascii, indent=2)
+
+
+def say_json(value: object) -> None:
+    text = as_text(value)
+    is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf-8")
+    if not is_utf8 or printable(text) != text:
+        text = as_text(value, ensure_ascii=True)
+    typer.echo(text)
+
+
+def _as_json(value: object) -> object:
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if not dataclasses.is_dataclass(value):
+        return str(value)
+    fields = dict(vars(value))
+    # A result about one node has that node's fields at its top level.
+    return {**fields.pop("node").to_json(), **fields} if "node" in fields else fields

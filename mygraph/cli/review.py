@@ -1,0 +1,149 @@
+"""Review at the terminal: show a card, take a key."""
+
+import re
+import textwrap
+from contextlib import suppress
+
+from rich.console import Console, Group, RenderableType
+from rich.panel import Panel
+from rich.text import Text
+
+from mygraph.cli.keys import edit_text, read_answer, single_keys
+from mygraph.cli.output import type_colour
+from mygraph.errors import InputError
+from mygraph.model.text import one_line, printable
+from mygraph.pipeline.cards import Card, Sighting
+from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
+from mygraph.store.inbox import ACCEPT, REJECT
+
+_VERDICTS = {
+    "a": (ACCEPT, CARD),
+    "r": (REJECT, CARD),
+    "A": (ACCEPT, KIND),
+    "R": (REJECT, KIND),
+    "F": (ACCEPT, SOURCE),
+    "X": (REJECT, SOURCE),
+}
+# A script reads better with words.
+_WORDS = {
+    **{word: word[0] for word in ("accept", "reject", "edit", "merge", "skip", "back", "quit")},
+    **{f"{verdict} {scope}": key for key, (verdict, scope) in _VERDICTS.items()},
+}
+_FULL_SIGHTINGS = 2
+_LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
+
+
+class Prompt:
+    def __init__(self, *, to_stderr: bool) -> None:
+        self._console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
+        self._failed_edit = ""
+
+    def __call__(self, review: Review) -> None:
+        with suppress(KeyboardInterrupt), single_keys():
+            while card := review.card():
+                self._console.print(_panel(card, self._console), _keys(card))
+                if not self._answer(review, card):
+                    break
+
+    def _answer(self, review: Review, card: Card) -> bool:
+        """Act on the next answer that means something. False if it is to stop."""
+        while (answer := read_answer()) is not None:
+            key = _WORDS.get(answer.lower(), answer)
+            if key == "q":
+                break
+            try:
+                self._tell(self._act(review, card, key), "dim")
+            except InputError as error:
+                self._tell(str(error), "red")
+            else:
+                self._failed_edit = ""
+                return True
+        return False
+
+    def _act(self, review: Review, card: Card, key: str) -> str:
+        if key in _VERDICTS:
+            verdict, scope = _VERDICTS[key]
+            review.decide(verdict, scope)
+            return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}")
+        if key == "s":
+            review.skip()
+            return "skipped: it stays in the inbox"
+        if key == "b":
+            if not review.back():
+                raise InputError("This is the first one.")
+            return "took back the last answer"
+        if key == "m" and card.similar:
+            review.same_as(card.similar[0])
+            review.decide(ACCEPT)
+            return f"accepted as more evidence for {card.similar[0].id}"
+        if key == "e":
+            # Kept, so that one slip does not cost the whole edit.
+            self._failed_edit = edit_text(self._failed_edit or review.editable())
+            review.edit(self._failed_edit)
+            return "validated again"
+        raise InputError(f"{one_line(key, 20)!r} is not one of the keys above.")
+
+    def _tell(self, message: str, style: str) -> None:
+        self._console.print(
+            Text(f"  {printable(message)}", style), end="\n\n" * (style == "dim") or "\n"
+        )
+
+
+def _panel(card: Card, console: Console) -> Panel:
+    candidate = card.candidate
+    rows: list[RenderableType] = []
+    if node := candidate.node:
+        rows.append(Text(one_line(node.label), "bold"))
+        rows += [Text(printable(node.body))] if node.body else []
+        extras = [*(f"also “{alias}”" for alias in node.aliases), *(f"#{t}" for t in node.tags)]
+        rows.append(Text(one_line("  ".join([node.id, *extras])), "dim", overflow="fold"))
+    else:
+        src, dst = (Text(one_line(end.label), "bold") for end in card.ends)
+        rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))
+    for sighting in card.sightings[:_FULL_SIGHTINGS]:
+        rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
+    if others := card.sightings[_FULL_SIGHTINGS:]:
+        places = ", ".join(f"{s.source}:{s.line}" for s in others)
+        rows += ["", Text(one_line(f"Quoted in {len(others)} more places: {places}", 300), "dim")]
+    notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.doubts]
+    if card.known:
+        wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
+        notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
+    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
+    colour = type_colour(candidate.type)
+    title = Text.assemble(
+        (f"{card.position}/{card.total} ", "dim"),
+        (candidate.type if node else "link", f"bold {colour}"),
+        (f" {candidate.confidence} confidence", "dim"),
+    )
+    content = Group(*rows, *([""] if notes else []), *notes)
+    width = min(console.width, 110)
+    return Panel(content, title=title, title_align="left", border_style=colour, width=width)
+
+
+def _in_surroundings(sighting: Sighting, *, marked: bool) -> list[Text]:
+    place = Text(one_line(f"{sighting.source}:{sighting.line}"), "underline")
+    where = [*sighting.headings[-2:], *filter(None, [sighting.speaker])]
+    heading = Text.assemble(place, (one_line(" › ".join(["", *where]), 90), "dim"))
+    # Without colour the quote needs marks to stand out.
+    quote = f">>>{sighting.excerpt}<<<" if marked else sighting.excerpt
+    whole = textwrap.dedent("\0".join((sighting.before, quote, sighting.after)).expandtabs(4))
+    whole = re.sub(r"\n\s*\n", "\n", _LINK_TARGET.sub("…", whole).strip("\n"))
+    before, quote, after = (printable(part) for part in (*whole.split("\0"), "", "")[:3])
+    return [heading, Text.assemble((before, "dim"), (quote, "bold reverse"), (after, "dim"))]
+
+
+def _keys(card: Card) -> Text:
+    single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": "quit"}
+    if card.similar:
+        single["m"] = "merge into the like one"
+    many = {
+        "A/R": f"accept/reject all {card.left_of_kind:,} of type {card.candidate.type}",
+        "F/X": f"all {card.left_in_source:,} from this file",
+    }
+    text = Text()
+    for row in (single, many):
+        for key, meaning in row.items():
+            text.append(f"  {key}", "bold").append(f" {meaning}")
+        text.append("\n" if row is single else "")
+    return text

@@ -1,0 +1,96 @@
+"""Give each statement a label that stands alone, and link it to its topics and people."""
+
+from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules.draft import Draft
+from mygraph.extractors.rules.lexicon import TASK
+from mygraph.extractors.rules.outline import Subject
+from mygraph.extractors.rules.statements import Statement, find_statements
+from mygraph.extractors.rules.structure import named_in
+from mygraph.model.ids import node_id
+from mygraph.model.records import Node
+from mygraph.model.source import Span
+from mygraph.model.vocabulary import HIGH, MEDIUM
+from mygraph.model.words import content_words
+
+# What the decision in a decision record amounts to, by the record's status.
+_BY_STATUS = {
+    **dict.fromkeys(("proposed", "draft"), "idea"),
+    **dict.fromkeys(("rejected", "superseded", "deprecated", "withdrawn"), ""),
+}
+_MAX_CAUSE_WORDS = 7
+
+
+def propose_claims(draft: Draft) -> None:
+    for statement in find_statements(draft):
+        kind = "goal" if statement.kind == TASK else statement.kind
+        if kind == "decision":
+            kind = _BY_STATUS.get(draft.outline.status, kind)
+        subject = draft.outline.subject_of(statement.block)
+        label = _label(statement, subject)
+        if not kind or not label:
+            continue
+        tags = (TASK,) if statement.kind == TASK else tuple(filter(None, [statement.category]))
+        level = HIGH if statement.is_explicit else MEDIUM
+        claim = Node(node_id(kind, label), kind, label, tags=tags)
+        draft.add(claim, level, statement.span, subject.block if subject else None)
+        _link_subject(draft, claim, subject, level, statement.span)
+        _link_names(draft, claim, statement, level)
+        _link_cause(draft, statement)
+
+
+def _label(statement: Statement, subject: Subject | None) -> str | None:
+    """None if the statement would puzzle a reader who has not got the note."""
+    text = labels.statement(statement.text)
+    is_vague = labels.points_outside(text)
+    size = len(content_words(text))
+    if not statement.is_explicit:
+        # A subject can stand in for one "it"; it cannot make a fragment worth keeping.
+        is_rescued = subject is not None and not subject.is_title and statement.kind == "decision"
+        if (is_vague or size < (3 if statement.kind == "question" else 2)) and not is_rescued:
+            return None
+    if subject is None:
+        return None if is_vague and size < 3 else text
+    if labels.mentions(text, subject.name) or (subject.is_title and labels.stands_alone(text)):
+        return text
+    return labels.with_subject(text, subject.name)
+
+
+def _link_subject(
+    draft: Draft, claim: Node, subject: Subject | None, level: str, span: Span
+) -> None:
+    if subject and subject.block and not subject.is_title:
+        place = Span(subject.block.start, subject.block.end)
+        topic = draft.add(draft.names.resolve(subject.name), level, place)
+        draft.link(claim, "INVOLVES" if topic.type == "person" else "ABOUT", topic, level, span)
+    if draft.topic:
+        draft.link(claim, "ABOUT", draft.topic, level, span)
+
+
+def _link_names(draft: Draft, claim: Node, statement: Statement, level: str) -> None:
+    span = statement.span
+    named = [(node, level) for node, _ in named_in(draft, span)]
+    if statement.kind == TASK:
+        owners = wording.owners_of(statement.text, is_task=True)
+        named += [(draft.names.resolve(owner, "person"), level) for owner in owners]
+    said = f"{statement.speaker}: {statement.text}" if statement.speaker else statement.text
+    named += [(node, MEDIUM) for node in draft.names.mentioned_in(said)]
+    for node, confidence in named:
+        relation = "INVOLVES" if node.type == "person" else "ABOUT"
+        draft.link(claim, relation, draft.add(node, confidence, span), confidence, span)
+
+
+def _link_cause(draft: Draft, statement: Statement) -> None:
+    found = wording.cause_in(statement.text) if statement.kind == "finding" else None
+    ends = [labels.statement(end) for end in (found.cause, found.effect)] if found else []
+    if ends and all(
+        len(end.split()) <= _MAX_CAUSE_WORDS and not labels.points_outside(end) for end in ends
+    ):
+        cause, effect = (
+            draft.add(
+                draft.names.find(end) or Node(node_id("event", end), "event", end),
+                MEDIUM,
+                statement.span,
+            )
+            for end in ends
+        )
+        draft.link(cause, "CAUSES", effect, MEDIUM, statement.span)

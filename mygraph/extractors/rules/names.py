@@ -1,0 +1,58 @@
+"""One node for one name: from the graph if it is there, else from the notes of this run."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mygraph.extractors import Lookup
+from mygraph.model.ids import name_key, node_id
+from mygraph.model.records import Node
+from mygraph.model.vocabulary import NAME_TYPES
+
+_TOKEN = re.compile(r"[^\W_](?:[\w+#.-]*[\w+#])?")
+_LONGEST_NAME = 4
+
+
+class Names:
+    def __init__(self, lookup: Lookup) -> None:
+        self._lookup = lookup
+        self._known: dict[str, Node | None] = {}
+
+    def find(self, name: str) -> Node | None:
+        key = name_key(name)
+        if key not in self._known:
+            usable = (n for n in self._lookup(name) if n.type in NAME_TYPES[:-1])
+            self._known[key] = next(usable, None)
+        return self._known[key]
+
+    def learn(self, node: Node) -> Node:
+        """The node that goes by this one's label, now also going by its aliases."""
+        known = self.find(node.label) or next(filter(None, map(self.find, node.aliases)), node)
+        names = {name_key(name): name for name in (*node.aliases, node.label, *known.aliases)}
+        names.pop(name_key(known.label), None)
+        merged = Node(known.id, known.type, known.label, aliases=tuple(sorted(names.values())))
+        merged = replace(merged, tags=node.tags or known.tags)
+        for name in (known.label, *merged.aliases):
+            holder = self.find(name)
+            if holder is None or holder.id == merged.id:
+                self._known[name_key(name)] = merged
+        return merged
+
+    def resolve(self, name: str, node_type: str = "topic") -> Node:
+        return self.find(name) or self.learn(Node(node_id(node_type, name), node_type, name))
+
+    def mentioned_in(self, text: str) -> Iterator[Node]:
+        """Known names in plain text. A single word must be written as a name, or be a person's."""
+        tokens = list(_TOKEN.finditer(text))
+        index = 0
+        while index < len(tokens):
+            for length in range(min(_LONGEST_NAME, len(tokens) - index), 0, -1):
+                name = text[tokens[index].start() : tokens[index + length - 1].end()]
+                node = self.find(name)
+                as_written = node is not None and name in (node.label, *node.aliases)
+                is_name = not name.islower() and (index > 0 or as_written)
+                if node and (length > 1 or is_name or (node.type == "person" and as_written)):
+                    yield node
+                    index += length - 1
+                    break
+            index += 1

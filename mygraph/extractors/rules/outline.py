@@ -1,0 +1,130 @@
+"""What a note's outline says about its blocks: their subject, and whether to read them at all."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+
+from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.model.words import content_words, words
+from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
+
+_SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
+_ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
+_STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
+_TITLE_LIKE = re.compile(r"""[~*`]{0,4}(?:\[|["“]|#\d|\*\*)""")
+_MAX_TITLE_WORDS = 8
+_MAX_LINKED_TITLE_WORDS = 24
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a stretch of a note is about. It has no block if it is the file's name."""
+
+    name: str
+    block: Block | None
+    is_title: bool = False
+
+
+class Outline:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.blocks = [block for block in document.blocks if block.kind != CODE]
+        self._plain: dict[Block, str] = {}
+
+    def raw(self, block: Block) -> str:
+        return self.document.text_of(block)
+
+    def plain(self, block: Block) -> str:
+        if block not in self._plain:
+            self._plain[block] = labels.plain(self.raw(block))
+        return self._plain[block]
+
+    @cached_property
+    def is_template(self) -> bool:
+        path = PurePath(self.document.path.lower())
+        in_folder = path.parent.name.strip("_ 0123456789-") in ("template", "templates")
+        return in_folder or "template" in words(path.stem)[-1:]
+
+    @cached_property
+    def is_advice(self) -> bool:
+        """Whether the note tells a reader what to do, rather than recording what happened."""
+        if self.document.date or any(block.speaker for block in self.blocks):
+            return False
+        texts = [self.plain(block) for block in self.blocks if block.kind != HEADING]
+        telling = sum(bool(wording.addresses_reader(t)) or wording.is_imperative(t) for t in texts)
+        return telling >= 4 and telling * 5 >= len(texts)
+
+    @cached_property
+    def status(self) -> str:
+        """A decision record's status, in lower case."""
+        lines = [f"status: {value}" for value in self.document.values("status")]
+        for block in self.blocks[:12]:
+            if block.parent is None or block.parent is self.title_block:
+                below = self.plain(block.children[0]) if block.children else ""
+                lines.append(f"{self.plain(block)} {below}")
+        return next((found[1].lower() for line in lines if (found := _STATUS.match(line))), "")
+
+    @cached_property
+    def title_block(self) -> Block | None:
+        first = next((block for block in self.blocks[:3] if block.kind == HEADING), None)
+        return first if first and first.level == 1 else None
+
+    @cached_property
+    def title(self) -> Subject | None:
+        block = self.title_block
+        options = [
+            *((labels.plain(value), None) for value in self.document.values("title")[:1]),
+            *([(self.plain(block), block)] if block else []),
+            (labels.plain(self.document.name), None),
+        ]
+        for text, place in options:
+            name = labels.title(text)
+            if self._names_something(name) and not leading_marker(text, is_item=False):
+                return Subject(name, place, is_title=True)
+        return None
+
+    def subject_of(self, block: Block) -> Subject | None:
+        """The outermost list item that is a title, else the nearest heading, else the note."""
+        above = [parent for parent in block.ancestors() if parent is not self.title_block]
+        items = [parent for parent in reversed(above) if parent.kind == ITEM]
+        for parent in (*items, *(parent for parent in above if parent.kind == HEADING)):
+            if name := self._as_title(parent):
+                return Subject(name, parent)
+        return self.title
+
+    def is_specimen(self, block: Block) -> bool:
+        """Whether the block is a template or an example, and so nobody's claim."""
+        names = (self.plain(parent).strip(": ") for parent in block.ancestors())
+        return any(_SPECIMEN.fullmatch(name) for name in names)
+
+    def is_routine(self, block: Block) -> bool:
+        """Whether a checkbox here ticks off an agenda or a checklist, rather than a task."""
+        above = (parent for parent in block.ancestors() if parent is not self.title_block)
+        return any(_ROUTINE.search(self.plain(parent)) for parent in above)
+
+    def _as_title(self, block: Block) -> str | None:
+        text, raw = self.plain(block), self.raw(block)
+        name = labels.title(text)
+        if not self._names_something(name) or leading_marker(raw, is_item=False):
+            return None
+        count = len(name.split())
+        if block.kind == HEADING or _TITLE_LIKE.match(raw) or raw.rstrip("~`* ").endswith(")"):
+            is_title = count <= _MAX_LINKED_TITLE_WORDS and not wording.owners_of(name)
+        else:
+            is_sentence = text.endswith((".", "?", "!", ":")) or bool(wording.owners_of(name))
+            is_title = count <= _MAX_TITLE_WORDS and not is_sentence and not _is_remark(name)
+        return name if is_title else None
+
+    @staticmethod
+    def _names_something(name: str) -> bool:
+        return bool(content_words(name)) and not (
+            labels.is_furniture(name) or bare_marker(name) or labels.is_placeholder(name)
+        )
+
+
+def _is_remark(text: str) -> bool:
+    return labels.points_outside(text) or not {"we", "i", "you", "is", "are"}.isdisjoint(
+        words(text)
+    )

@@ -1,0 +1,177 @@
+"""Find the places where a note states something, by marker, checkbox, emphasis or wording."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
+from mygraph.extractors.rules.lexicon import TASK
+from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.model.source import Span
+from mygraph.model.words import content_words, sentences
+from mygraph.readers.document import HEADING, ITEM, PARAGRAPH, Block
+
+# A sentence that hands over to the list below it.
+_HANDS_OVER = re.compile(r"(?::|\b(?:to|that|on|following))$")
+_BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
+_QUOTED = re.compile(r"""[*_~]{0,2}(?:["“']|\[[^\]]*\]\([^)]*\)\W*$)""")
+_NO_DECISION = re.compile(
+    r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)|^undecided",
+    re.IGNORECASE,
+)
+# More questions than this in a row are a checklist or a survey.
+_MAX_QUESTIONS = 3
+
+
+@dataclass(frozen=True)
+class Statement:
+    kind: str
+    text: str  # plain, and without its marker
+    span: Span
+    block: Block
+    is_explicit: bool
+    speaker: str = ""
+    category: str = ""
+
+
+def find_statements(draft: Draft) -> Iterator[Statement]:
+    """One statement for each stretch of text: the first rule to take it has it."""
+    outline = draft.outline
+    taken: set[Span] = set()
+    for block in outline.blocks:
+        if block.kind not in (HEADING, ITEM, PARAGRAPH) or outline.is_specimen(block):
+            continue
+        marked = list(_marked(draft, block))
+        for statement in marked or (*_task(draft, block), *_worded(draft, block)):
+            last = Span(statement.block.start, statement.span.end)
+            if last not in taken and _is_usable(draft, statement):
+                taken.update(
+                    Span(statement.block.start, span.end)
+                    for span in draft.sentences(statement.block)
+                    if statement.span.start < span.end <= statement.span.end
+                )
+                yield statement
+
+
+def _is_usable(draft: Draft, statement: Statement) -> bool:
+    raw = draft.document.text_of(statement.span)
+    is_done = statement.kind == TASK and statement.block.checkbox in ("x", "X", "-")
+    is_struck = raw.lstrip("*_[").startswith("~~") or raw.rstrip(".*_").endswith("~~")
+    return not (
+        is_done
+        or is_struck
+        or len(raw) > 4 * MAX_QUOTE
+        or labels.is_placeholder(raw)
+        or labels.is_placeholder(statement.text)
+        or _NO_DECISION.match(statement.text)
+    )
+
+
+def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
+    outline = draft.outline
+    marker = leading_marker(outline.raw(block), is_item=block.kind == ITEM)
+    if kind := bare_marker(outline.plain(block)):
+        yield from _listed(draft, block, kind, is_explicit=True)
+    elif marker:
+        lead = _opening(draft, block, marker.kind, marker.length, marker.category)
+        if lead and block.children and _HANDS_OVER.search(lead.text):
+            yield from _listed(draft, block, marker.kind, is_explicit=True)
+        elif lead:
+            yield lead
+
+
+def _opening(
+    draft: Draft, block: Block, kind: str, skip: int = 0, category: str = "", explicit: bool = True
+) -> Statement | None:
+    """The first sentence of a block, or more where that says too little."""
+    document, start = draft.document, block.start + skip
+    text, end = "", start
+    for span in sentences(document.source.text, start, block.end):
+        text, end = labels.plain(document.text_of(Span(start, span.end))), span.end
+        still_to_ask = kind == "question" and "?" in document.text_of(Span(end, block.end))
+        if len(content_words(text)) >= 3 and ("?" in text or not still_to_ask):
+            break
+    asks = text.rstrip(')"”').endswith(("?", "？"))
+    if not text or (asks and kind not in ("question", "idea")):
+        return None
+    if kind == "decision" and wording.owners_of(text):
+        kind = TASK
+    return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
+
+
+def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iterator[Statement]:
+    """The claims that stand below a marker or below "we agreed to:"."""
+    outline = draft.outline
+    below = [child for child in block.children if child.kind in (ITEM, PARAGRAPH)]
+    if not below and block.kind == PARAGRAPH and block.parent and outline.plain(block)[-1] == ":":
+        siblings = block.parent.children
+        below = [b for b in siblings[siblings.index(block) + 1 :][:1] if b.kind == PARAGRAPH]
+    # A guide's lists of questions, goals or ideas are there for the reader to pick from.
+    if outline.is_advice and kind != "decision" and "open" not in outline.plain(block).lower():
+        return
+    for number, child in enumerate(below):
+        text = outline.plain(child)
+        if leading_marker(outline.raw(child), is_item=child.kind == ITEM) or bare_marker(text):
+            continue
+        is_link = bool(_QUOTED.match(outline.raw(child))) and kind != "question"
+        if child.children and (_HANDS_OVER.search(text) or is_link):
+            if kind == "decision" or not is_link:
+                yield from _listed(draft, child, kind, is_explicit=is_explicit)
+        elif not is_link and (child.kind == ITEM or number == 0 or kind == "question"):
+            found = _opening(draft, child, kind, explicit=is_explicit)
+            if found and _fits_list(found):
+                yield found
+
+
+def _fits_list(statement: Statement) -> bool:
+    text = statement.text
+    if statement.kind == TASK:
+        _, task = wording.split_speaker(text)
+        return wording.is_imperative(task) or bool(wording.owners_of(task, is_task=True))
+    if statement.kind == "question" and statement.block.kind == PARAGRAPH:
+        return text.endswith(("?", "？"))
+    return True
+
+
+def _task(draft: Draft, block: Block) -> Iterator[Statement]:
+    outline = draft.outline
+    if block.checkbox in (" ", "/") and not outline.is_routine(block) and not outline.is_advice:
+        found = _opening(draft, block, TASK)
+        is_heading = block.children and _QUOTED.match(outline.raw(block))
+        if found and _fits_list(found) and not is_heading:
+            yield found
+
+
+def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
+    if block.quoted or block.kind == HEADING:
+        return
+    outline, spans = draft.outline, draft.sentences(block)
+    in_quotation = False
+    for span in spans:
+        raw = draft.document.text_of(span)
+        was_quoted = in_quotation
+        in_quotation ^= (raw.count('"') + raw.count("“") + raw.count("”")) % 2 == 1
+        if was_quoted or len(raw) > MAX_QUOTE:
+            continue
+        speaker, text = wording.split_speaker(labels.plain(raw))
+        if _BOLD_SENTENCE.fullmatch(raw) and labels.stands_alone(text) and not speaker:
+            kind = wording.kind_of(text, is_advice=outline.is_advice) or "idea"
+        elif _QUOTED.match(raw) or not (
+            kind := wording.kind_of(text, is_advice=outline.is_advice) or ""
+        ):
+            continue
+        if span is spans[-1] and block.children and _HANDS_OVER.search(text):
+            if kind in ("decision", "goal"):
+                yield from _listed(draft, block, kind, is_explicit=False)
+        elif kind != "question" or _is_left_open(draft, block, span):
+            yield Statement(kind, text, span, block, is_explicit=False, speaker=speaker)
+
+
+def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
+    """A question is not open if its author goes on to answer it, or if it is one of a list."""
+    rest = draft.document.text_of(Span(span.end, block.end)).strip()
+    siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
+    asked = sum(draft.outline.plain(sibling).count("?") for sibling in siblings[:50])
+    is_list = asked > _MAX_QUESTIONS and asked * 2 > len(siblings)
+    return not is_list and (not rest or rest.endswith("?") or rest.startswith(("--", "—", "#")))

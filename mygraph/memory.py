@@ -1,0 +1,203 @@
+"""Memory, the one facade. Each command of the CLI is one of its methods."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from mygraph.errors import UsageError
+from mygraph.export.context import Context, build_context
+from mygraph.extractors import Extractor, extractor_for
+from mygraph.model.change import Change
+from mygraph.model.records import Json, Node
+from mygraph.model.text import encodable, without_private
+from mygraph.model.vocabulary import NODE_TYPES
+from mygraph.pipeline import reset
+from mygraph.pipeline.check import CheckReport, check
+from mygraph.pipeline.ingest import IngestReport, Intake, Progress
+from mygraph.pipeline.review import POLICIES, Outcome, Review
+from mygraph.pipeline.sources import reread
+from mygraph.search import keyword
+from mygraph.search.entries import Entry, entry, resolve
+from mygraph.search.path import Step, shortest_path
+from mygraph.search.query import HIT_KINDS, Hit, query, search
+from mygraph.settings import load_settings
+from mygraph.store import history, logs
+from mygraph.store.graph import NO_LIMIT, Counts, Graph
+from mygraph.store.history import LogEntry
+from mygraph.store.layout import Layout
+from mygraph.store.store import Store
+
+PathLike = str | os.PathLike[str]
+Reviewer = Callable[[Review], None]
+
+
+class Memory:
+    """One graph. Use it in a `with` block: the graph file is written when it closes."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._store = Store(layout, reread)
+
+    @classmethod
+    def open(cls, path: PathLike | None = None, *, space: str | None = None) -> Self:
+        """Open the graph file at `path`; by default, the one that the command line uses."""
+        if path is None:
+            settings = load_settings(space=space)
+            path, space = settings["graph"].value, settings["space"].value
+        layout = Layout(Path(os.path.realpath(Path(path).expanduser())))
+        return cls(layout if space is None else layout.space(space))
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def graph_path(self) -> Path:
+        return self._layout.graph
+
+    def ingest(
+        self,
+        *paths: PathLike,
+        candidates_file: PathLike | None = None,
+        backend: str = "rules",
+        accept: str = "none",
+        force: bool = False,
+        dry_run: bool = False,
+        keep_candidates: bool = False,
+        reviewer: Reviewer | None = None,
+        progress: Progress | None = None,
+    ) -> IngestReport:
+        """Propose claims from notes. `accept` is none, high or all; the rest wait in the inbox."""
+        decide = _decider(accept, reviewer)
+        origin: Extractor | Path = (
+            Path(candidates_file)
+            if candidates_file
+            else extractor_for(backend, lambda name: self._store.read(lambda g: g.named(name)))
+        )
+        intake = Intake(self._store, origin, progress)
+        intake.read(_paths(paths), force=force, keep_candidates=keep_candidates and not dry_run)
+        flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
+        flags["non_interactive"] = reviewer is None
+        return intake.dry_run() if dry_run else intake.review(decide, flags)
+
+    def add(
+        self, *paths: PathLike, force: bool = False, progress: Progress | None = None
+    ) -> IngestReport:
+        """Store and index notes without proposing anything."""
+        intake = Intake(self._store, None, progress)
+        intake.read(_paths(paths), force=force, keep_candidates=False)
+        return intake.review(lambda _: None, {})
+
+    def review(self, *, accept: str = "none", reviewer: Reviewer | None = None) -> Outcome:
+        """Decide what waits in the inbox, and merge it."""
+        decide, inbox = _decider(accept, reviewer), self._store.inbox()
+        review = Review(self._store, inbox.waiting(), inbox.arrivals())
+        decide(review)
+        return review.finish("review")
+
+    def pending(self) -> int:
+        """How many candidates wait in the inbox."""
+        return self._store.inbox().count()
+
+    def summary(self) -> Counts:
+        return self._store.read(Graph.counts)
+
+    def query(self, words: str, *, limit: int = 10) -> list[Entry]:
+        """Nodes that match, best first, each with its first few quotes and links."""
+        return self._store.read(lambda graph: query(graph, _asked(words), limit))
+
+    def search(self, query: str, limit: int = 10, kind: str | None = None) -> list[Hit]:
+        """Claims and passages of sources, best first. `kind` is "claim" or "passage"."""
+        if kind not in (None, *HIT_KINDS):
+            raise UsageError(f"{kind!r} is not a kind of hit. Use claim or passage.")
+        return self._store.read(lambda graph: search(graph, _asked(query), limit, kind))
+
+    def nodes(self, node_type: str, *, limit: int | None = None) -> list[Node]:
+        """The nodes of one type, by label. The type may be a plural."""
+        types = {*NODE_TYPES, *self.summary().node_types}
+        word = node_type.lower().replace("people", "person").replace("entities", "entity")
+        name = next((t for t in (node_type, word, word.removesuffix("s")) if t in types), None)
+        if name is None:
+            raise UsageError(f"{node_type!r} is not a type. Use one of: {', '.join(NODE_TYPES)}.")
+        return self._store.read(lambda graph: graph.of_type(name, limit or NO_LIMIT))
+
+    def show(self, name: str, *, limit: int = 50) -> Entry:
+        """The node with this id or label, with up to `limit` quotes and links, and its history."""
+        return self._store.read(
+            lambda graph: entry(graph, resolve(graph, _asked(name)), limit, limit, past=True)
+        )
+
+    def path(self, start: str, end: str) -> list[Step]:
+        """The shortest way between two nodes, named by id or label. Empty if there is none."""
+        return self._store.read(
+            lambda graph: shortest_path(graph, *(resolve(graph, _asked(n)) for n in (start, end)))
+        )
+
+    def context(self, *, limit: int = 20, max_ideas: int | None = None) -> Context:
+        return self._store.read(lambda graph: build_context(graph, limit, max_ideas))
+
+    def check(self, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
+        return check(self._store, provenance=provenance, stale_days=stale_days)
+
+    def dump(self) -> Iterator[bytes]:
+        """The graph file, in chunks."""
+        return self._store.export()
+
+    def log(self, *, limit: int = 20) -> list[LogEntry]:
+        """The newest changes first."""
+        return self._store.read(lambda g: [] if g.is_preview else history.log(g, limit))
+
+    def undo(self, change_id: str | None = None) -> LogEntry:
+        """Take back a change, by default the newest. Returns the change that was undone."""
+        return self._store.undo(change_id)
+
+    def seed(self) -> Change | None:
+        """Replace the graph with a fictional one."""
+        return reset.seed(self._store)
+
+    def reset(self) -> Change | None:
+        """Empty the graph and the inbox."""
+        return reset.reset(self._store)
+
+    def index(self) -> Counts:
+        """Adopt a graph file that has no journal yet, and bring the index up to date."""
+        with self._store.writing():
+            self._store.read(keyword.catch_up)
+        return self.summary()
+
+    def state(self, text: str | None = None) -> list[Json]:
+        """Add an entry to the state log and return it; with no text, return them all."""
+        if text is None:
+            return logs.states(self._layout)
+        return [logs.record_state(self._layout, _asked(text))]
+
+    def spaces(self) -> list[str]:
+        return (self._layout.parent or self._layout).space_names()
+
+
+def _decider(accept: str, reviewer: Reviewer | None) -> Reviewer:
+    if accept not in POLICIES:
+        raise UsageError(f"accept is one of {', '.join(POLICIES)}, not {accept!r}.")
+
+    def decide(review: Review) -> None:
+        review.accept_by_policy(accept)
+        if reviewer:
+            reviewer(review)
+
+    return decide
+
+
+def _paths(paths: Sequence[PathLike]) -> list[Path]:
+    if not paths:
+        raise UsageError("Name a note or a folder of notes, as in `mykg ingest ~/notes`.")
+    return [Path(path) for path in paths]
+
+
+def _asked(text: str) -> str:
+    return without_private(encodable(text)).replace("\0", " ").strip()

@@ -1,0 +1,1 @@
+"""From a note to the graph: candidates, validate, review, merge."""

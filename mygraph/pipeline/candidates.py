@@ -1,0 +1,191 @@
+"""The candidates file: its JSON Schema, and the way to and from a Proposal."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mygraph.errors import InputError
+from mygraph.model.candidates import Proposal, ProposedEdge, ProposedNode, Quote, Refusal
+from mygraph.model.records import Json, Node, edge_name
+from mygraph.model.text import one_line, parse_json, read_text, without_private
+from mygraph.model.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
+
+MAX_CANDIDATES_BYTES = 100 * 2**20
+
+
+def _text(description: str, *, optional: bool = False) -> Json:
+    return {"type": ["string", "null"] if optional else "string", "description": description}
+
+
+_WORDS = {"type": "array", "items": {"type": "string"}}
+_EVIDENCE = {
+    "confidence": {
+        "enum": list(CONFIDENCES),
+        "description": "high: the note says it outright; medium: a paraphrase; low: inferred.",
+    },
+    "excerpt": _text(
+        "The note's own words: three or more, unless they name the node. A node may leave this "
+        "to its MENTIONED_IN edge, or that edge to its node. Without one, it is refused.",
+        optional=True,
+    ),
+    "line": {
+        "type": ["integer", "null"],
+        "description": "The excerpt's line, where its words stand in several places.",
+    },
+}
+_NODE = {
+    "type": "object",
+    "required": ["id", "type", "label", "confidence"],
+    "properties": {
+        "id": _text("type:slug in lower case, as in decision:use-slate. Reuse a known node's id."),
+        "type": {"enum": list(CLAIM_TYPES)},
+        "label": {**_text("The claim, worded to make sense without the note."), "pattern": r"\S"},
+        "body": _text("More detail.", optional=True),
+        "aliases": _WORDS,
+        "tags": _WORDS,
+        **_EVIDENCE,
+        "context": _text(
+            "A second quote, such as a heading, if the label takes its subject from there.",
+            optional=True,
+        ),
+    },
+}
+_END = _text("The id of a node in this file or in the graph, or of the source.")
+_EDGE = {
+    "type": "object",
+    "required": ["src", "dst", "type", "confidence"],
+    "properties": {"src": _END, "dst": _END, "type": {"enum": list(EDGE_TYPES)}, **_EVIDENCE},
+}
+_SOURCE = {
+    "type": "object",
+    "required": ["id"],
+    "properties": {
+        "id": {**_text("What this file's edges call the note, as in source:roof."), "minLength": 1},
+        "label": _text("How to cite the note. Its file name by default.", optional=True),
+        "body": _text("What the note is.", optional=True),
+    },
+}
+
+
+def _file_schema(node: Json, edge: Json) -> Json:
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "mykg candidates",
+        "description": "Claims proposed from one note, each with the words that support it.",
+        "type": "object",
+        "required": ["source", "nodes", "edges"],
+        "properties": {
+            "source": _SOURCE,
+            "nodes": {"type": "array", "items": node},
+            "edges": {"type": "array", "items": edge},
+        },
+    }
+
+
+SCHEMA = _file_schema(_NODE, _EDGE)
+
+
+def read_candidates(path: Path) -> Proposal:
+    return parse_candidates(parse_json(read_text(path, MAX_CANDIDATES_BYTES), path), path)
+
+
+def parse_candidates(data: Any, origin: object) -> Proposal:
+    """A fault in the file's frame is an error. A fault in one candidate refuses only that one."""
+    from jsonschema import Draft202012Validator
+
+    for fault in Draft202012Validator(_file_schema({}, {})).iter_errors(data):
+        raise InputError(
+            f"{origin}: not a candidates file: at {fault.json_path}, "
+            f"{one_line(fault.message, 120)}. `mykg schema` prints the format."
+        )
+    source, malformed = data["source"], []
+
+    def well_formed(part: str, schema: Json) -> Iterator[Json]:
+        validator = Draft202012Validator(schema)
+        for number, item in enumerate(data[part]):
+            if isinstance(item, dict) and item.get("id") == source["id"]:
+                continue
+            if fault := next(validator.iter_errors(item), None):
+                field = str(fault.path[0]) if fault.path else ""
+                reason = {"type": "bad_type", "confidence": "bad_confidence"}.get(
+                    field, "bad_field"
+                )
+                hint = _clean(one_line(f"{field} {fault.message}", 400))
+                malformed.append(Refusal(_clean(_name(item) or f"{part}[{number}]"), reason, hint))
+            else:
+                yield item
+
+    return Proposal(
+        tuple(map(_node, well_formed("nodes", _NODE))),
+        tuple(map(_edge, well_formed("edges", _EDGE))),
+        source["id"],
+        _clean(source.get("label")),
+        _clean(source.get("body")),
+        tuple(malformed),
+    )
+
+
+def _name(item: object) -> str:
+    if not isinstance(item, dict):
+        return ""
+    if "src" in item or "dst" in item:
+        return edge_name(*(str(item.get(part, "?")) for part in ("src", "type", "dst")))
+    return str(item.get("id") or "")
+
+
+def _clean(text: str | None) -> str:
+    return without_private(text or "").replace("\0", "").strip()
+
+
+def _quote(item: Json) -> Quote:
+    return Quote(_clean(item.get("excerpt")), line=item.get("line"))
+
+
+def _node(item: Json) -> ProposedNode:
+    aliases, tags = (tuple(filter(None, map(_clean, item.get(k, ())))) for k in ("aliases", "tags"))
+    node = Node(
+        *(_clean(item["id"]), item["type"], one_line(_clean(item["label"]))),
+        *(_clean(item.get("body")), item["confidence"]),
+        aliases=aliases,
+        tags=tags,
+    )
+    context = _clean(item.get("context"))
+    return ProposedNode(node, _quote(item), Quote(context) if context else None)
+
+
+def _edge(item: Json) -> ProposedEdge:
+    ends = _clean(item["src"]), _clean(item["dst"])
+    return ProposedEdge(*ends, item["type"], item["confidence"], _quote(item))
+
+
+def node_json(proposed: ProposedNode) -> Json:
+    node = proposed.node
+    fields = {name: getattr(node, name) for name in ("id", "type", "label", "body", "confidence")}
+    extras = {
+        "aliases": list(node.aliases),
+        "tags": list(node.tags),
+        "context": proposed.context and proposed.context.text,
+    }
+    return fields | _quote_json(proposed.quote) | {k: v for k, v in extras.items() if v}
+
+
+def edge_json(edge: ProposedEdge) -> Json:
+    fields = {name: getattr(edge, name) for name in ("src", "type", "dst", "confidence")}
+    return fields | _quote_json(edge.quote)
+
+
+def _quote_json(quote: Quote) -> Json:
+    return {"excerpt": quote.text, "line": quote.line}
+
+
+def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
+    data = {
+        "source": {"id": source.id, "label": source.label, "body": source.body},
+        "nodes": list(map(node_json, proposal.nodes)),
+        "edges": list(map(edge_json, proposal.edges)),
+    }
+    try:
+        path.write_bytes(json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Leave out --keep-candidates.") from None

@@ -1,0 +1,89 @@
+"""What review shows, and in which order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mygraph.model.candidates import Candidate, Doubt
+from mygraph.model.records import Edge, Node
+from mygraph.model.source import SourceText
+from mygraph.model.vocabulary import NAME_TYPES, STATEMENT_TYPES, strength, type_rank
+from mygraph.store.inbox import Item
+
+_LINES_AROUND = 2
+_CHARACTERS_AROUND = 300
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A quote in its surroundings."""
+
+    source: str
+    line: int
+    headings: tuple[str, ...]
+    speaker: str
+    before: str
+    excerpt: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """One claim to decide, with its quotes from every note that proposes it."""
+
+    position: int
+    total: int
+    candidate: Candidate
+    ends: tuple[Node, ...]  # of a relation
+    sightings: tuple[Sighting, ...]
+    doubts: tuple[Doubt, ...]
+    known: Node | None  # the graph's node with this id
+    similar: tuple[Node, ...]
+    left_of_kind: int
+    left_in_source: int
+
+
+def sighting(edge: Edge, source: Node | None, copy: SourceText | None) -> Sighting:
+    label, proof = source.label if source else edge.source_id, edge.proof
+    if not proof or not copy:
+        return Sighting(label, proof.line if proof else 0, (), "", "", edge.excerpt, "")
+    starts = copy.line_starts
+    first = starts[max(proof.line - 1 - _LINES_AROUND, 0)]
+    last = starts[min(copy.line_at(proof.end) + _LINES_AROUND, len(starts) - 1)]
+    before, after = copy.text[first : proof.start], copy.text[proof.end : last]
+    if len(before) > _CHARACTERS_AROUND:
+        before = "…" + before[-_CHARACTERS_AROUND:]
+    if len(after) > _CHARACTERS_AROUND:
+        after = after[:_CHARACTERS_AROUND] + "…"
+    headings = copy.passage_at(proof.start).headings
+    return Sighting(label, proof.line, headings, proof.speaker, before, edge.excerpt, after)
+
+
+def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
+    """Group the items that say the same thing, and put the most valuable groups first.
+
+    Statements come first, then the names that they link to, then those links. The other names
+    and the links between names, of which a vault has thousands, come last.
+    """
+    groups: dict[tuple[str, ...], list[Item]] = {}
+    for item in items:
+        node = item.candidate.node
+        content = (node.type, node.label, node.body) if node else ()
+        groups.setdefault((item.candidate.id, *content), []).append(item)
+    types = {c.id: c.type for item in items if (c := item.candidate).node}
+
+    def joins_statement(edge: Edge) -> bool:
+        ends = (types.get(end, end.partition(":")[0]) for end in (edge.src, edge.dst))
+        return any(end in STATEMENT_TYPES for end in ends)
+
+    relations = [item.candidate.edges[0] for item in items if not item.candidate.node]
+    wanted = {end for edge in relations if joins_statement(edge) for end in (edge.src, edge.dst)}
+
+    def rank(group: list[Item]) -> tuple[int, ...]:
+        first = group[0].candidate
+        if first.node is None:
+            return (2 if joins_statement(first.edges[0]) else 4,)
+        if first.type in NAME_TYPES:
+            return (1 if first.id in wanted else 3, type_rank(first.type), -len(group))
+        return (0, first.node.tags == ("task",), type_rank(first.type), -strength(first.confidence))
+
+    return sorted(groups.values(), key=rank)

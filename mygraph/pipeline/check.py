@@ -1,0 +1,104 @@
+"""Check that every claim still has its evidence, and find the edges not seen for a while."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from mygraph.model.records import Edge, Json
+from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED
+from mygraph.store import logs
+from mygraph.store.graph import Graph
+from mygraph.store.store import Store
+
+
+@dataclass(frozen=True)
+class Problem:
+    kind: str
+    id: str
+    message: str
+
+
+@dataclass(frozen=True)
+class StaleEdge:
+    src: str
+    dst: str
+    type: str
+    last_seen: str
+    age_days: int
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """Stale edges are worth a look, but are not problems."""
+
+    problems: tuple[Problem, ...]
+    stale: tuple[StaleEdge, ...]
+    evidence: dict[str, int]
+
+
+def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckReport:
+    def run(graph: Graph) -> CheckReport:
+        problems = list(_node_problems(graph)) if provenance else []
+        stale: list[StaleEdge] = []
+        today = datetime.now(UTC)
+        # By source, so that each stored copy is read once.
+        for source_id in graph.cited_ids():
+            for edge in graph.citing(source_id).values():
+                problems += _edge_problems(graph, edge) if provenance else ()
+                age = _age(edge, today)
+                if stale_days is not None and age is not None and age > stale_days:
+                    stale.append(StaleEdge(edge.src, edge.dst, edge.type, edge.last_seen, age))
+        stale.sort(key=lambda edge: -edge.age_days)
+        evidence = dict.fromkeys(EVIDENCE_KINDS, 0) | graph.counts().evidence
+        return CheckReport((*problems, *damage), tuple(stale), evidence)
+
+    journal = store.journal
+    damage = [
+        Problem("damaged_journal", f"journal:{line}", journal.damage(line))
+        for line in (journal.damaged_lines() if provenance else ())
+    ]
+    report = store.read(run)
+    if journal.size():
+        logs.record_eval(store.layout, _events(report))
+    return report
+
+
+def _node_problems(graph: Graph) -> Iterator[Problem]:
+    for node in graph.without_evidence():
+        message = f"“{node.label}” is mentioned in no source. Ingest a note that states it."
+        yield Problem("node_without_source", node.id, message)
+    for edge in graph.hidden_edges():
+        missing = edge.dst if graph.node(edge.src) else edge.src
+        message = f"{edge.name} is hidden, because {missing} is not in the graph."
+        yield Problem("edge_without_end", _claim(edge), message)
+
+
+def _edge_problems(graph: Graph, edge: Edge) -> Iterator[Problem]:
+    if not edge.source_id:
+        yield Problem("edge_without_source_id", _claim(edge), f"{edge.name} names no source.")
+    elif edge.evidence == VERIFIED and not graph.is_preview and not graph.copies.bears_out(edge):
+        source = graph.node(edge.source_id)
+        message = (
+            f"The stored copy of {source.path if source else edge.source_id} is missing or "
+            "damaged, so this quote cannot be checked. Run `mykg add --force` on that note."
+        )
+        yield Problem("source_copy_damaged", _claim(edge), message)
+
+
+def _claim(edge: Edge) -> str:
+    return edge.src if edge.type == MENTIONED_IN else edge.name
+
+
+def _age(edge: Edge, today: datetime) -> int | None:
+    try:
+        seen = datetime.fromisoformat(edge.last_seen)
+    except ValueError:
+        return None
+    return (today - (seen if seen.tzinfo else seen.replace(tzinfo=UTC))).days
+
+
+def _events(report: CheckReport) -> Iterator[Json]:
+    for problem in report.problems:
+        yield {"kind": "provenance_violation", "subkind": problem.kind, "node_id": problem.id}
+    for edge in report.stale:
+        yield {"kind": "stale_candidate", **vars(edge)}

@@ -1,0 +1,234 @@
+"""Read notes, have claims proposed, validate them, and hand them to review."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mygraph.errors import InputError, UsageError
+from mygraph.extractors import Extractor
+from mygraph.model.candidates import Candidate, Proposal, Refusal
+from mygraph.model.change import SEEN, VERDICT
+from mygraph.model.ids import digest
+from mygraph.model.records import Json, Node
+from mygraph.model.source import SourceText
+from mygraph.model.text import counted, encodable
+from mygraph.pipeline.candidates import read_candidates, write_candidates
+from mygraph.pipeline.merge import FROM_FILE, Merged, is_known, seen_key
+from mygraph.pipeline.review import Outcome, Review
+from mygraph.pipeline.sources import identify
+from mygraph.pipeline.validate import validate
+from mygraph.readers.document import Document
+from mygraph.readers.notes import Note, find_notes, parse_note, read_note
+from mygraph.store import logs
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import Arrival
+from mygraph.store.store import Store
+
+# Called with the stage, the notes done and the notes in all.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Warned:
+    id: str
+    reason: str
+    detail: str
+    path: str
+
+
+@dataclass(frozen=True)
+class IngestReport(Outcome):
+    read: int = 0
+    skipped: int = 0  # notes that were unchanged
+    proposed: int = 0  # candidates that passed validation and were new
+    known: int = 0
+    rejected_before: int = 0
+    refused: tuple[Refusal, ...] = ()
+    warned: tuple[Warned, ...] = ()
+    errors: tuple[str, ...] = ()  # files that could not be read
+    # Only a dry run lists them: otherwise they are in the graph or the inbox.
+    candidates: tuple[Candidate, ...] = ()
+
+
+@dataclass
+class _Batch:
+    """One note, on its way through."""
+
+    arrival: Arrival
+    document: Document
+    new: list[Candidate] = field(default_factory=list)
+    known: list[Candidate] = field(default_factory=list)
+    rejected_before: int = 0
+    refused: tuple[Refusal, ...] = ()
+
+
+class Intake:
+    """Everything read and validated in one run. Nothing is written before `review`."""
+
+    def __init__(
+        self, store: Store, origin: Extractor | Path | None, progress: Progress | None
+    ) -> None:
+        """`origin` is an extractor, a candidates file, or None to store the notes only."""
+        self._store = store
+        self._progress = progress or (lambda *_: None)
+        self._extractor = None if isinstance(origin, Path) else origin
+        self._file = origin if isinstance(origin, Path) else None
+        self._given = read_candidates(self._file) if self._file else Proposal()
+        self._name = self._extractor.name if self._extractor else ""
+        if self._file:
+            self._name = FROM_FILE + digest(repr(self._given))
+        self._batches: list[_Batch] = []
+        self._skipped: list[Node] = []
+        self._moved: list[Arrival] = []
+        self._errors: list[str] = []
+
+    def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool) -> None:
+        found = list(find_notes(paths))
+        if self._file and len(found) != 1:
+            raise UsageError("A candidates file quotes one note. Name that note and no other.")
+        taken: set[str] = set()
+        for done, note in enumerate(found):
+            self._progress("Reading", done, len(found))
+            try:
+                if isinstance(note, InputError):
+                    raise note
+                taken.add(self._read_note(note, taken, force).id)
+            except InputError as error:
+                self._errors.append(str(error))
+        for done, batch in enumerate(self._batches):
+            self._progress("Extracting", done, len(self._batches))
+            proposal = self._extractor.extract(batch.document) if self._extractor else self._given
+            if keep_candidates and self._extractor:
+                path = Path(batch.document.path).with_suffix(".candidates.json")
+                write_candidates(path, batch.arrival.source, proposal)
+            self._store.read(lambda graph: _sift(graph, batch, proposal))  # noqa: B023
+        self._progress("Saving", 1, 1)
+
+    def dry_run(self) -> IngestReport:
+        candidates = tuple(candidate for batch in self._batches for candidate in batch.new)
+        return replace(self._report(Outcome()), candidates=candidates)
+
+    def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
+        """`options` are the run's flags, for the eval log."""
+        store, batches = self._store, self._batches
+        if batches:
+            with store.writing():
+                store.copies.save(batch.document.source for batch in batches)
+                store.inbox().stage((batch.arrival, batch.new) for batch in batches)
+            logs.record_eval(store.layout, map(_manifest, batches) if self._name else ())
+        # What an unchanged note left waiting is still this run's to decide.
+        arrivals = [*(batch.arrival for batch in batches), *self._moved]
+        sources = {*(a.source.id for a in arrivals), *(source.id for source in self._skipped)}
+        waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
+        review = Review(store, waiting, arrivals)
+        decide(review)
+        what = arrivals[0].source.label if len(arrivals) == 1 else counted(len(sources), "note")
+        known = [candidate for batch in batches for candidate in batch.known]
+        outcome = review.finish(f"{'ingest' if self._name else 'add'} {what}", known)
+        logs.record_eval(store.layout, self._completions(review, options))
+        return self._report(outcome)
+
+    def _read_note(self, note: Note, taken: set[str], force: bool) -> Node:
+        text, path, given = read_note(note.path), encodable(str(note.path)), self._given
+        label = given.source_label or note.label
+
+        def look(graph: Graph) -> tuple[Node, Node | None, bool]:
+            source = identify(graph, path, label, text, given.source_name, taken)
+            held = graph.node(source.id)
+            mark = graph.record(SEEN, seen_key(source.id, self._name))
+            is_seen = mark == {"hash": source.hash} or not self._name
+            is_stored = held and held.hash == source.hash and graph.copies.has(source.hash)
+            return source, held, bool(is_seen and is_stored)
+
+        source, held, is_unchanged = self._store.read(look)
+        if is_unchanged and not force:
+            self._skipped.append(source)
+            if source != held:
+                self._moved.append(Arrival(source, ""))
+            return source
+        document = parse_note(path, text)
+        body = source.body or given.source_body
+        source = replace(source, kind=document.kind, date=document.date, body=body)
+        self._batches.append(_Batch(Arrival(source, self._name), document))
+        if self._extractor:
+            self._extractor.survey(document)
+        return source
+
+    def _report(self, outcome: Outcome) -> IngestReport:
+        batches = self._batches
+        return IngestReport(
+            **vars(outcome),
+            read=len(batches),
+            skipped=len(self._skipped),
+            proposed=sum(len(batch.new) for batch in batches),
+            known=sum(len(batch.known) for batch in batches),
+            rejected_before=sum(batch.rejected_before for batch in batches),
+            refused=tuple(refusal for batch in batches for refusal in batch.refused),
+            warned=tuple(warning for batch in batches for warning in _warnings(batch)),
+            errors=tuple(self._errors),
+        )
+
+    def _completions(self, review: Review, options: Json) -> Iterator[Json]:
+        for source in (batch.arrival.source for batch in self._batches if self._name):
+            added = review.added.get(source.id, Merged())
+            yield {
+                "kind": "ingest_complete",
+                "source_id": source.id,
+                "source_path": source.path,
+                "nodes_added": added.nodes,
+                "edges_added": added.edges,
+                "candidates_file": self._file and encodable(str(self._file)),
+                "backend": self._extractor and self._extractor.name,
+                "model": None,
+                **options,
+            }
+
+
+def _sift(graph: Graph, batch: _Batch, proposal: Proposal) -> None:
+    """Validate a note's proposal, and set apart what the owner has decided already."""
+    text: SourceText = batch.document.source
+    result = validate(proposal, batch.arrival.source, text, graph.node)
+    batch.new, batch.known, batch.rejected_before, batch.refused = [], [], 0, result.refused
+    gone: set[str] = set()
+    for candidate in sorted(result.candidates, key=lambda candidate: candidate.node is None):
+        edge = candidate.edges[0]
+        if is_known(graph, candidate):
+            batch.known.append(candidate)
+        elif graph.record(VERDICT, candidate.key) or not gone.isdisjoint((edge.src, edge.dst)):
+            batch.rejected_before += 1
+            if candidate.node and not graph.node(candidate.id):
+                gone.add(candidate.id)
+        else:
+            batch.new.append(candidate)
+
+
+def _warnings(batch: _Batch) -> Iterator[Warned]:
+    for candidate in batch.new:
+        for reason, detail in {d.reason: d.detail for d in candidate.doubts}.items():
+            yield Warned(candidate.id, reason, detail, batch.document.path)
+
+
+def _manifest(batch: _Batch) -> Json:
+    passed = batch.new + batch.known
+    demoted = [c for c in passed if c.node and c.doubts]
+    nodes, edges = [], []
+    for refusal in batch.refused:
+        if len(parts := refusal.id.split(" ")) == 3:
+            edges.append(
+                dict(zip(("src", "type", "dst", "reason"), (*parts, refusal.reason), strict=True))
+            )
+        else:
+            nodes.append({"id": refusal.id, "reason": refusal.reason})
+    return {
+        "kind": "extract_manifest",
+        "source_id": batch.arrival.source.id,
+        "source_path": batch.document.path,
+        "n_accepted_nodes": sum(candidate.node is not None for candidate in passed),
+        "n_accepted_edges": sum(len(candidate.edges) for candidate in passed),
+        "n_demoted_nodes": len(demoted),
+        "n_rejected_nodes": len(nodes),
+        "n_rejected_edges": len(edges),
+        "demotions": [{"id": c.id, "reason": c.doubts[0].reason} for c in demoted],
+        "rejections_n": nodes,
+        "rejections_e": edges,
+    }

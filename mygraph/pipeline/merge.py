@@ -1,0 +1,133 @@
+"""Turn sources and verdicts into the operations of one change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from mygraph.model.candidates import Candidate
+from mygraph.model.change import DELETED, EDGE, SEEN, VERDICT, Op
+from mygraph.model.records import Edge, Json, Node, now
+from mygraph.model.vocabulary import VERIFIED, strength
+from mygraph.pipeline.sources import reanchor
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import REJECT, Arrival
+
+FROM_FILE = "file:"  # starts the extractor name of a candidates file, which is never skipped
+
+
+@dataclass(frozen=True)
+class Merged:
+    """How many nodes and edges are new."""
+
+    nodes: int = 0
+    edges: int = 0
+
+
+def seen_key(source_id: str, extractor: str) -> str:
+    return f"{source_id} {extractor}"
+
+
+def is_known(graph: Graph, candidate: Candidate) -> bool:
+    """Whether merging would add nothing, so that there is nothing to ask the owner."""
+    if node := candidate.node:
+        held = graph.node(node.id)
+        if held is None or _enriched(held, node) != held:
+            return False
+    return all(graph.edge(edge.key) for edge in candidate.edges)
+
+
+def _enriched(held: Node, new: Node) -> Node:
+    """A known claim keeps its wording and its confidence, and gains what it lacked."""
+    return replace(
+        held,
+        body=held.body or new.body,
+        confidence=max(held.confidence, new.confidence, key=strength),
+        aliases=tuple(dict.fromkeys(held.aliases + new.aliases)),
+        tags=tuple(dict.fromkeys(held.tags + new.tags)),
+    )
+
+
+class Merge:
+    """The graph as it will be, built up on the graph as it is."""
+
+    def __init__(self, graph: Graph | None) -> None:
+        """With None, everything is built on an empty graph."""
+        self.added: dict[str, Merged] = {}  # by source
+        self.events: list[Json] = []
+        self._graph = graph
+        self._nodes: dict[str, Node] = {}
+        self._edges: dict[str, Edge] = {}
+        self._others: list[Op] = []
+        self._time = now()
+
+    def ops(self) -> list[Op]:
+        nodes, edges = map(Op.put, self._nodes.values()), map(Op.put, self._edges.values())
+        return [*self._others, *nodes, *edges]
+
+    def arrive(self, arrival: Arrival) -> None:
+        source, held = arrival.source, self._node(arrival.source.id)
+        self._nodes[source.id] = replace(source, created_at=held.created_at if held else self._time)
+        self._count(source.id, nodes=held is None)
+        if arrival.extractor and not arrival.extractor.startswith(FROM_FILE):
+            key = seen_key(source.id, arrival.extractor)
+            self._others.append(Op(SEEN, key, {"hash": source.hash}))
+        for key, edge in reanchor(self._graph, source) if self._graph and held else ():
+            self._others.append(Op(EDGE, key, DELETED))
+            self._edges[edge.key] = edge
+
+    def accept(self, candidates: Sequence[Candidate]) -> None:
+        for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
+            if candidate.node and self._node(candidate.source_id):
+                self._add_node(candidate.node, candidate)
+            for edge in candidate.edges:
+                self._add_edge(edge)
+            if candidate.replaces:
+                self._others.append(Op(VERDICT, candidate.replaces, {"verdict": "edit"}))
+
+    def reject(self, candidates: Sequence[Candidate]) -> None:
+        for key in filter(None, (k for c in candidates for k in (c.key, c.replaces))):
+            self._others.append(Op(VERDICT, key, {"verdict": REJECT}))
+
+    def see_again(self, candidates: Sequence[Candidate]) -> None:
+        for edge in (edge for candidate in candidates for edge in candidate.edges):
+            if self._edge(edge.key):
+                self._add_edge(edge)
+
+    def _add_node(self, node: Node, candidate: Candidate) -> None:
+        held = self._node(node.id)
+        self._count(candidate.source_id, nodes=held is None)
+        if held is None:
+            self._nodes[node.id] = replace(node, created_at=self._time)
+            return
+        merged = _enriched(held, node)
+        if candidate.replaces:
+            merged = replace(merged, label=node.label, body=node.body or held.body)
+        if node.body and held.body and node.body != held.body:
+            resolution = "replace" if candidate.replaces else "keep_old_auto"
+            self._log("merge_body_conflict", candidate_id=node.id, resolution=resolution)
+        self._nodes[node.id] = merged
+
+    def _add_edge(self, edge: Edge) -> None:
+        if not all(map(self._node, (edge.src, edge.dst, edge.source_id))):
+            self._log("merge_edge_skipped", edge=edge.name, reason="an end is not in the graph")
+            return
+        held = self._edge(edge.key)
+        self._count(edge.source_id, edges=held is None)
+        if held is None or held.evidence != VERIFIED:
+            created = held.created_at if held else self._time
+            self._edges[edge.key] = replace(edge, created_at=created, last_seen=self._time)
+        elif held.last_seen[:10] < self._time[:10]:
+            # By the day, so that ingesting a file twice makes no second change.
+            self._edges[edge.key] = replace(held, last_seen=self._time)
+
+    def _node(self, node_id: str) -> Node | None:
+        return self._nodes.get(node_id) or (self._graph.node(node_id) if self._graph else None)
+
+    def _edge(self, key: str) -> Edge | None:
+        return self._edges.get(key) or (self._graph.edge(key) if self._graph else None)
+
+    def _count(self, source_id: str, nodes: bool = False, edges: bool = False) -> None:
+        so_far = self.added.get(source_id, Merged())
+        self.added[source_id] = Merged(so_far.nodes + nodes, so_far.edges + edges)
+
+    def _log(self, kind: str, **details: str) -> None:
+        self.events.append({"kind": kind, **details})

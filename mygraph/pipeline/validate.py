@@ -1,0 +1,173 @@
+"""Apply the proof rule to everything proposed from one note. Faults come back as data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+
+from mygraph.model.candidates import (
+    Candidate,
+    Doubt,
+    Proposal,
+    ProposedEdge,
+    ProposedNode,
+    Quote,
+    Refusal,
+)
+from mygraph.model.ids import is_valid_id
+from mygraph.model.records import Edge, Node
+from mygraph.model.source import SourceText
+from mygraph.model.vocabulary import (
+    HIGH,
+    MEDIUM,
+    MENTIONED_IN,
+    PROVENANCE_TYPES,
+    SOURCE,
+    VERIFIED,
+)
+from mygraph.proof.locate import Found, Locator, is_long_enough, names_any
+from mygraph.proof.support import doubt_node, doubt_relation, setting_of
+
+
+@dataclass(frozen=True)
+class Validated:
+    candidates: tuple[Candidate, ...]
+    refused: tuple[Refusal, ...]
+
+
+class _Refused(Exception):
+    """Its arguments are the reason and the hint."""
+
+
+def validate(
+    proposal: Proposal, source: Node, text: SourceText, known: Callable[[str], Node | None]
+) -> Validated:
+    """`known` gives the graph's node with an id."""
+    run = _Validation(proposal.source_name, source, text, known)
+    refused = list(proposal.malformed)
+    mentions = {
+        e.src: e.quote for e in reversed(proposal.edges) if e.type == MENTIONED_IN and e.quote.text
+    }
+    items: list[ProposedNode | ProposedEdge] = [*proposal.nodes, *proposal.edges]
+    for item in items:
+        try:
+            if isinstance(item, ProposedEdge):
+                run.add_edge(item)
+            else:
+                quote = item.quote if item.quote.text else mentions.get(item.node.id, item.quote)
+                run.add_node(replace(item, quote=quote))
+        except _Refused as refusal:
+            name = item.name if isinstance(item, ProposedEdge) else item.node.id
+            refused.append(Refusal(name, *refusal.args))
+    # A refused node's mention would only repeat its refusal.
+    failed = {item.id for item in refused}
+    told = (r for r in refused if not (MENTIONED_IN in r.id and r.id.split()[0] in failed))
+    return Validated(
+        tuple(run.candidates.values()), tuple(replace(r, path=source.path) for r in told)
+    )
+
+
+def is_enough(excerpt: str, nodes: Sequence[Node]) -> bool:
+    names = [name for node in nodes for name in (node.label, *node.aliases)]
+    return is_long_enough(excerpt) or names_any(excerpt, names)
+
+
+class _Validation:
+    def __init__(
+        self, source_name: str, source: Node, text: SourceText, known: Callable[[str], Node | None]
+    ) -> None:
+        self.candidates: dict[str, Candidate] = {}
+        self._source_names = {source_name, source.id}
+        self._source = source
+        self._title = PurePath(source.path).stem
+        self._locator = Locator(text)
+        self._known = known
+
+    def add_node(self, proposed: ProposedNode) -> None:
+        node = proposed.node
+        known = self._known(node.id)
+        if not known and not is_valid_id(node.id):
+            raise _Refused("id_format", "An id is type:slug, in lower case, with hyphens.")
+        if node.id.startswith(f"{SOURCE}:") or (known and known.type == SOURCE):
+            raise _Refused("id_format", "Only a source has such an id. Start it with the type.")
+        if not node.label:
+            raise _Refused("bad_field", "The label is empty.")
+        found = self._locate(proposed.quote, [node])
+        context = self._locate(proposed.context, None).excerpt if proposed.context else ""
+        setting = setting_of(found, self._locator.source, self._title)
+        doubts = doubt_node(node, setting, context)
+        # The quote will stand as evidence for the node as it is already worded.
+        earlier = self.candidates.get(node.id)
+        held = known or (earlier.node if earlier else None)
+        if held and held.label != node.label:
+            worded = replace(held, body="", aliases=(*held.aliases, *node.aliases))
+            doubts += doubt_node(worded, setting, context)
+        edge = self._edge(node.id, self._source.id, MENTIONED_IN, node.confidence, found, doubts)
+        node = replace(node, confidence=edge.confidence)
+        self._keep(Candidate(node, (edge,), tuple(dict.fromkeys(doubts)), context))
+
+    def add_edge(self, proposed: ProposedEdge) -> None:
+        src, dst = self._end(proposed.src, "src"), self._end(proposed.dst, "dst")
+        if src.id == dst.id:
+            raise _Refused("bad_endpoint", "An edge joins two different nodes.")
+        if proposed.type in PROVENANCE_TYPES and (src.type == SOURCE or dst is not self._source):
+            raise _Refused("bad_endpoint", f"{proposed.type} leads from a claim to this note.")
+        if proposed.type != MENTIONED_IN:
+            found = self._locate(proposed.quote, [src, dst])
+            setting = setting_of(found, self._locator.source, self._title)
+            doubts = doubt_relation([end for end in (src, dst) if end.type != SOURCE], setting)
+            edge = self._edge(src.id, dst.id, proposed.type, proposed.confidence, found, doubts)
+            self._keep(Candidate(None, (edge,), tuple(doubts)))
+        elif held := self.candidates.get(src.id):
+            if proposed.quote.text:
+                context = Quote(held.context) if held.context else None
+                self.add_node(ProposedNode(src, proposed.quote, context))
+        else:
+            node = replace(src, body="", confidence=proposed.confidence)
+            self.add_node(ProposedNode(node, proposed.quote))
+
+    def _end(self, node_id: str, side: str) -> Node:
+        if node_id in self._source_names:
+            return self._source
+        held = self.candidates.get(node_id)
+        if node := (held.node if held else self._known(node_id)):
+            return node
+        if not is_valid_id(node_id):
+            raise _Refused(f"{side}_id_format", f"{node_id} is not type:slug in lower case.")
+        raise _Refused(f"orphan_{side}", f"{node_id} is not in the graph, and no verified node.")
+
+    def _locate(self, quote: Quote, nodes: Sequence[Node] | None) -> Found:
+        """`nodes` are those that a short quote may name. With None it may be of any length."""
+        if not quote.text.strip():
+            label = " ".join(node.label for node in nodes or ())
+            raise _Refused("no_excerpt", self._locator.nearest(label))
+        found = self._locator.find(quote)
+        if nodes is not None and not is_enough(found.excerpt if found else quote.text, nodes):
+            wanted = " ".join((quote.text, *(node.label for node in nodes)))
+            raise _Refused("excerpt_too_short", self._locator.nearest(wanted))
+        if not found:
+            raise _Refused("excerpt_not_in_source", self._locator.nearest(quote.text))
+        return found
+
+    def _edge(
+        self, src: str, dst: str, kind: str, confidence: str, found: Found, doubts: list[Doubt]
+    ) -> Edge:
+        return Edge(
+            *(src, dst, kind, self._source.id, found.excerpt),
+            confidence=MEDIUM if doubts and confidence == HIGH else confidence,
+            evidence=VERIFIED,
+            proof=found.proof,
+            warnings=tuple(dict.fromkeys(doubt.reason for doubt in doubts)),
+        )
+
+    def _keep(self, candidate: Candidate) -> None:
+        """One claim proposed twice is one candidate with two quotes, as weak as its weaker one."""
+        held = self.candidates.get(candidate.id)
+        if held and candidate.edges[0].key in (edge.key for edge in held.edges):
+            return
+        if held:
+            doubts = tuple(dict.fromkeys((*held.doubts, *candidate.doubts)))
+            node = held.node
+            if node and doubts and node.confidence == HIGH:
+                node = replace(node, confidence=MEDIUM)
+            candidate = replace(held, node=node, edges=held.edges + candidate.edges, doubts=doubts)
+        self.candidates[candidate.id] = candidate

@@ -1,0 +1,1 @@
+"""Files in, Documents out. A user's files are only ever read."""

@@ -1,0 +1,172 @@
+"""Markdown to an outline of blocks, each with its exact place in the text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+
+from mygraph.model.source import SourceText
+from mygraph.model.vocabulary import ASSISTANT
+from mygraph.model.words import STOP_WORDS
+from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
+
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
+_LEAD = re.compile(
+    rf"[ \t]*(?:>[ \t]*|{_BULLET}|[•◦▪][ \t]+)*(?:#{{1,6}}[ \t]+)?"
+    r"(?:\[([ xX/>-])\](?:[ \t]+|$))?"
+)
+# Exporters write list items that Markdown would not see: `[x] Task` and `• Point`.
+_BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULTILINE)
+_COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
+_LABELLED = re.compile(r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)")
+_ALL_BOLD = re.compile(r"[~\[]{0,3}\*\*[^\n]{2,200}\*\*[~:]{0,3}(?:\]\(\S+\))?")
+_TURN = re.compile(
+    r"[*_]{0,2}(?:(user|human|me|you)|assistant|ai|chatgpt|claude|gemini|copilot)(?: said)?"
+    r"[*_]{0,2}(?::|$)",
+    re.IGNORECASE,
+)
+_BOLD_LEVEL = 7
+# A hard-wrapped line is longer than this, so a shorter one was ended on purpose.
+_SHORT_LINE = 50
+
+
+def read_blocks(text: str, body_start: int) -> list[Block]:
+    blocks = list(_parse(text, body_start))
+    _nest(blocks, text)
+    _assign_speakers(blocks, text)
+    return blocks
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": 100, "html": False}).enable("table")
+    parser.disable(["code", "inline", "text_join"])
+    parser.block.ruler.before("table", "indented_code", _indented_code)
+    return parser
+
+
+def _indented_code(state: StateBlock, line: int, end: int, _silent: bool) -> bool:
+    """CommonMark's indented code, except that an over-indented item in a list is an item."""
+    if state.sCount[line] - state.blkIndent < 4:
+        return False
+    content = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
+    if state.level and re.match(_BULLET, content):
+        return False
+    last = line
+    for following in range(line + 1, end):
+        if not state.isEmpty(following):
+            if state.sCount[following] - state.blkIndent < 4:
+                break
+            last = following
+    state.line = last + 1
+    state.push("code_block", "code", 0).map = [line, state.line]
+    return True
+
+
+def _parse(text: str, body_start: int) -> Iterator[Block]:
+    starts = SourceText(text, ()).line_starts
+    # The parser gives only line numbers, so it may read a tidied text that has the same lines.
+    visible = _COMMENT.sub(_blank_comment, text)
+    tidy = "\n" * text.count("\n", 0, body_start) + _BARE_ITEM.sub(r"\1- ", visible[body_start:])
+
+    def block(kind: str, first: int, last: int) -> Block:
+        end = min(starts[last] - 1, len(text))
+        lead = _LEAD.match(visible, starts[first], end) if kind != CODE else None
+        start = lead.end() if lead else starts[first]
+        content = visible[start:end].rstrip()
+        if kind == HEADING:
+            content = re.sub(r" #+$|\n[ \t>]*[-=]+$", "", content).rstrip()
+        return Block(kind, start, start + len(content), checkbox=(lead and lead[1]) or "")
+
+    items: list[Block | None] = []  # the first block of each list item that is open
+    quotes = 0
+    for token in _parser().parse(tidy):
+        quotes += token.nesting if token.tag == "blockquote" else 0
+        if token.type == "list_item_open":
+            items.append(None)
+        elif token.type == "list_item_close":
+            items.pop()
+        if not token.map:
+            continue
+        first, last = token.map
+        if token.type == "paragraph_open":
+            cuts = [first, *_line_breaks(visible, starts, first, last), last]
+            found = [block(PARAGRAPH, *lines) for lines in pairwise(cuts)]
+        elif token.type == "heading_open":
+            found = [block(HEADING, first, last)]
+            found[0].level = int(token.tag[1])
+        elif token.type in ("fence", "code_block", "tr_open"):
+            found = [block(TABLE_ROW if token.type == "tr_open" else CODE, first, last)]
+        else:
+            continue
+        for part in found:
+            if part.end > part.start:
+                part.quoted = quotes > 0
+                part.parent = next(filter(None, reversed(items)), None)
+                if items and items[-1] is None and part.kind in (PARAGRAPH, HEADING):
+                    part.kind, items[-1] = ITEM, part
+                yield part
+
+
+def _blank_comment(comment: re.Match[str]) -> str:
+    """Hide a comment that has its lines to itself; one inside a line cannot open a block."""
+    text, start = comment.string, comment.start()
+    alone = text[start - 1 : start] in ("", "\n") and "```" not in comment[0]
+    alone = alone and text[comment.end() : comment.end() + 1] in ("", "\n")
+    return re.sub(r"[^\n]", " ", comment[0]) if alone else comment[0]
+
+
+def _line_breaks(text: str, starts: list[int], first: int, last: int) -> Iterator[int]:
+    """The lines of a paragraph that begin a thought of their own, as people type notes."""
+    for line in range(first + 1, last):
+        previous = text[starts[line - 1] : starts[line]].strip()
+        current = text[starts[line] : starts[line + 1]].lstrip(" \t>")
+        runs_on = previous.endswith(",") or previous.rsplit(" ", 1)[-1].lower() in STOP_WORDS
+        is_new = len(previous) < _SHORT_LINE and current[:1].isupper() and not runs_on
+        if is_new or _LABELLED.match(current) or previous.lstrip("> ").startswith("[!"):
+            yield line
+
+
+def _nest(blocks: list[Block], text: str) -> None:
+    """Hang each block on its list item, on the line that introduces its list, or its heading."""
+    headings: list[Block] = []
+    lead_in: Block | None = None
+    for block in blocks:
+        content = text[block.start : block.end]
+        if block.parent is None:
+            if block.kind == PARAGRAPH and _is_bold_title(content):
+                block.kind, block.level = HEADING, _BOLD_LEVEL
+            if block.kind == HEADING:
+                headings = [heading for heading in headings if heading.level < block.level]
+            above = headings[-1] if headings else None
+            block.parent = lead_in if block.kind == ITEM and lead_in else above
+            if block.kind == HEADING:
+                headings.append(block)
+            if block.kind != ITEM:
+                introduces = content.rstrip("*_").endswith((":", "：")) or len(content.split()) < 5
+                lead_in = block if block.kind == PARAGRAPH and introduces else None
+        if block.parent:
+            block.parent.children.append(block)
+
+
+def _is_bold_title(content: str) -> bool:
+    is_sentence = content.rstrip("*").endswith((".", "!")) or bool(re.search(r":\W*\s\w", content))
+    return bool(_ALL_BOLD.fullmatch(content)) and not (is_sentence and "](" not in content)
+
+
+def _assign_speakers(blocks: list[Block], text: str) -> None:
+    """In a pasted chat, every block belongs to the turn that it stands in."""
+    turns = {
+        block: "user" if turn[1] else ASSISTANT
+        for block in blocks
+        if block.kind != CODE and (turn := _TURN.match(text, block.start, block.end))
+    }
+    if len(set(turns.values())) == 2 or any(
+        text[b.start : b.end].strip("*_").lower().startswith(f"{ASSISTANT}:") for b in turns
+    ):
+        speaker = ""
+        for block in blocks:
+            speaker = block.speaker = turns.get(block, speaker)

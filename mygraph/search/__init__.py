@@ -1,0 +1,1 @@
+"""Finding things in the graph and its sources. Nothing here changes the graph."""

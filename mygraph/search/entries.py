@@ -1,0 +1,98 @@
+"""A node as a reader wants it: with its quotes, their places, and its neighbours."""
+
+from dataclasses import dataclass
+
+from mygraph.errors import NotFoundError
+from mygraph.model.change import Change
+from mygraph.model.records import Edge, Node
+from mygraph.search import keyword
+from mygraph.search.terms import terms
+from mygraph.store import history
+from mygraph.store.graph import Graph
+
+
+@dataclass(frozen=True)
+class Citation:
+    """One quote and its place. `line` is None unless the quote was located."""
+
+    excerpt: str
+    evidence: str
+    source_id: str
+    source: str
+    path: str
+    line: int | None
+    date: str
+    speaker: str
+    warnings: tuple[str, ...]
+
+    @property
+    def place(self) -> str:
+        return f"{self.source}:{self.line}" if self.line else self.source
+
+
+@dataclass(frozen=True)
+class Link:
+    """An edge, seen from one of its ends."""
+
+    type: str
+    outgoing: bool
+    id: str
+    label: str
+    confidence: str
+    quote: Citation
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The counts are of all quotes and links; the tuples may hold only the first few."""
+
+    node: Node
+    quotes: tuple[Citation, ...]
+    quote_count: int
+    links: tuple[Link, ...]
+    link_count: int
+    history: tuple[Change, ...] = ()
+
+
+def cite(graph: Graph, edge: Edge) -> Citation:
+    source = graph.node(edge.source_id) or Node(edge.source_id, "source", edge.source_id)
+    line, speaker = (edge.proof.line, edge.proof.speaker) if edge.proof else (None, "")
+    return Citation(
+        *(edge.excerpt, edge.evidence, source.id, source.label, source.path),
+        *(line, source.date, speaker, edge.warnings),
+    )
+
+
+def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:
+    other_id = edge.dst if edge.src == node_id else edge.src
+    other = graph.node(other_id)
+    label = other.label if other else other_id
+    return Link(edge.type, edge.src == node_id, other_id, label, edge.confidence, cite(graph, edge))
+
+
+def entry(graph: Graph, node: Node, quotes: int, links: int, *, past: bool = False) -> Entry:
+    quote_count, link_count = graph.degree(node.id)
+    return Entry(
+        node,
+        tuple(cite(graph, edge) for edge in graph.mentions(node.id, quotes)),
+        quote_count,
+        tuple(link_from(graph, node.id, edge) for edge in graph.relations(node.id, links)),
+        link_count,
+        tuple(history.of_node(graph, node.id)) if past else (),
+    )
+
+
+def resolve(graph: Graph, name: str) -> Node:
+    """The node with this id, label or alias; failing that, the only one whose id starts so."""
+    if node := graph.node(name):
+        return node
+    found = graph.named(name) or graph.with_id_prefix(name, 6)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        ids = ", ".join(node.id for node in found[:5])
+        raise NotFoundError(f"{name!r} names several nodes: {ids}. Give one of these ids.")
+    phrases = terms(name.partition(":")[2] or name)
+    near = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
+    mend = f"Did you mean {' or '.join(n.id for n in near)}?" if near else "Try `mykg query`."
+    raise NotFoundError(f"No node has the id or label {name!r}. {mend}")

@@ -1,0 +1,82 @@
+"""Settings: a flag, else the environment, else the project's file, else the user's."""
+
+import logging
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from mygraph.errors import InputError
+from mygraph.model.text import read_text
+from mygraph.store.layout import DEFAULT_SPACE
+
+log = logging.getLogger(__name__)
+
+PROJECT_FILE = ".mykg.toml"
+_VARIABLES = {"graph": "MYGRAPH_PATH", "space": "MYGRAPH_SPACE", "backend": "MYGRAPH_BACKEND"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: str
+    origin: str
+
+
+def user_file() -> Path:
+    return platformdirs.user_config_path("mykg", appauthor=False) / "config.toml"
+
+
+def load_settings(**flags: str | None) -> dict[str, Setting]:
+    default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
+    defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": "rules"}
+    settings = {name: Setting(value, "default") for name, value in defaults.items()}
+    settings |= _read_file(user_file())
+    settings |= _read_project_file()
+    for name, variable in _VARIABLES.items():
+        if flags.get(name) is not None:
+            settings[name] = Setting(str(flags[name]), f"--{name}")
+        elif os.environ.get(variable):
+            settings[name] = Setting(os.environ[variable], variable)
+    graph = settings["graph"]
+    path = os.path.realpath(os.path.expanduser(graph.value))  # noqa: PTH111
+    return settings | {"graph": Setting(path, graph.origin)}
+
+
+def _read_project_file() -> dict[str, Setting]:
+    """It comes with whatever folder the user cloned, so it cannot say where their notes go."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if os.path.isfile(path := folder / PROJECT_FILE):  # noqa: PTH113
+            found = _read_file(path)
+            if "graph" in found or ("backend" in found and found["backend"].value != "rules"):
+                _ignore(path, found)
+            return found
+    return {}
+
+
+def _ignore(path: Path, found: dict[str, Setting]) -> None:
+    found.pop("graph", None)
+    found.pop("backend", None)
+    log.warning(
+        "%s: a project's file cannot choose the graph or a remote model, so that is ignored. "
+        "Set it in %s.",
+        *(path, user_file()),
+    )
+
+
+def _read_file(path: Path) -> dict[str, Setting]:
+    if not os.path.exists(path):  # noqa: PTH110
+        return {}
+    try:
+        data = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}. Mend it there.") from None
+    for name, value in data.items():
+        if name not in _VARIABLES:
+            log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(_VARIABLES))
+        elif not isinstance(value, str):
+            raise InputError(f"{path}: {name} must be text. Put it in quotes.")
+        elif name == "graph":
+            data[name] = str(path.parent / Path(value).expanduser())
+    return {name: Setting(data[name], str(path)) for name in _VARIABLES if name in data}
