@@ -22,6 +22,7 @@ EDGE_TYPES = RELATION_TYPES + PROVENANCE_TYPES
 LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
 ACCEPTED = "accepted"
+TASK = "task"  # the tag of a goal that is only a thing to do
 OWNER = "owner"
 ASSISTANT = "assistant"
 

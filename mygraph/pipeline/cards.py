@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mygraph.model.candidates import Candidate, Doubt
 from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
-from mygraph.model.vocabulary import NAME_TYPES, STATEMENT_TYPES, strength, type_rank
+from mygraph.model.vocabulary import NAME_TYPES, STATEMENT_TYPES, TASK, strength, type_rank
 from mygraph.store.inbox import Item
 
 _LINES_AROUND = 2
@@ -84,6 +84,6 @@ def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
             return (2 if joins_statement(first.edges[0]) else 4,)
         if first.type in NAME_TYPES:
             return (1 if first.id in wanted else 3, type_rank(first.type), -len(group))
-        return (0, first.node.tags == ("task",), type_rank(first.type), -strength(first.confidence))
+        return (0, TASK in first.node.tags, type_rank(first.type), -strength(first.confidence))
 
     return sorted(groups.values(), key=rank)

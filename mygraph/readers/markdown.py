@@ -14,15 +14,17 @@ from mygraph.model.words import STOP_WORDS
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
+_BULLETS = ("- ", "* ", "+ ")
 _LEAD = re.compile(
     rf"[ \t]*(?:>[ \t]*|{_BULLET}|[•◦▪][ \t]+)*(?:#{{1,6}}[ \t]+)?"
     r"(?:\[([ xX/>-])\](?:[ \t]+|$))?"
 )
 # Exporters write list items that Markdown would not see: `[x] Task` and `• Point`.
 _BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULTILINE)
+_TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
 _COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
 _LABELLED = re.compile(r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)")
-_ALL_BOLD = re.compile(r"[~\[]{0,3}\*\*[^\n]{2,200}\*\*[~:]{0,3}(?:\]\(\S+\))?")
+_ALL_BOLD = re.compile(r"[~\[]{0,3}\*\*[^\n]{2,200}\*\*[~:]{0,3}(?:\]\(\S+\))?(?: +#\d+)?")
 _TURN = re.compile(
     r"[*_]{0,2}(?:(user|human|me|you)|assistant|ai|chatgpt|claude|gemini|copilot)(?: said)?"
     r"[*_]{0,2}(?::|$)",
@@ -53,7 +55,8 @@ def _indented_code(state: StateBlock, line: int, end: int, _silent: bool) -> boo
     if state.sCount[line] - state.blkIndent < 4:
         return False
     content = state.src[state.bMarks[line] + state.tShift[line] : state.eMarks[line]]
-    if state.level and re.match(_BULLET, content):
+    in_list = state.level or (state.tokens and state.tokens[-1].type.endswith("list_close"))
+    if in_list and re.match(_BULLET, content):
         return False
     last = line
     for following in range(line + 1, end):
@@ -70,7 +73,8 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
     starts = SourceText(text, ()).line_starts
     # The parser gives only line numbers, so it may read a tidied text that has the same lines.
     visible = _COMMENT.sub(_blank_comment, text)
-    tidy = "\n" * text.count("\n", 0, body_start) + _BARE_ITEM.sub(r"\1- ", visible[body_start:])
+    body = _without_false_fences(_BARE_ITEM.sub(r"\1- ", visible[body_start:]))
+    tidy = "\n" * text.count("\n", 0, body_start) + body
 
     def block(kind: str, first: int, last: int) -> Block:
         end = min(starts[last] - 1, len(text))
@@ -108,7 +112,23 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
                 part.parent = next(filter(None, reversed(items)), None)
                 if items and items[-1] is None and part.kind in (PARAGRAPH, HEADING):
                     part.kind, items[-1] = ITEM, part
+                elif part.kind == PARAGRAPH and visible[part.start - 2 : part.start] in _BULLETS:
+                    part.kind = ITEM
                 yield part
+
+
+def _without_false_fences(text: str) -> str:
+    """Exporters write an empty strikethrough as `~~~~`, which would turn the rest into code."""
+    real: set[int] = set()
+    opening: re.Match[str] | None = None
+    for line in _TILDES.finditer(text):
+        tildes, info = line[2], line[3].strip()
+        if opening and not info and len(tildes) >= len(opening[2]):
+            real.update((opening.start(), line.start()))
+            opening = None
+        elif not opening and re.fullmatch(r"[\w{][^~]*" if len(tildes) == 4 else r"[^~]*", info):
+            opening = line
+    return _TILDES.sub(lambda line: line[0] if line.start() in real else line[1] + "x", text)
 
 
 def _blank_comment(comment: re.Match[str]) -> str:
@@ -126,6 +146,7 @@ def _line_breaks(text: str, starts: list[int], first: int, last: int) -> Iterato
         current = text[starts[line] : starts[line + 1]].lstrip(" \t>")
         runs_on = previous.endswith(",") or previous.rsplit(" ", 1)[-1].lower() in STOP_WORDS
         is_new = len(previous) < _SHORT_LINE and current[:1].isupper() and not runs_on
+        is_new = is_new or bool(re.match(r"[-*+] ", current))  # an item, indented too far
         if is_new or _LABELLED.match(current) or previous.lstrip("> ").startswith("[!"):
             yield line
 

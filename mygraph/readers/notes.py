@@ -18,7 +18,7 @@ MAX_NOTE_BYTES = 10 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
 # Only year-first dates: 01/02/2024 means two different days.
-DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/](\d\d?)[-._/](\d\d?)(?!\d)")
+DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/ ](\d\d?)[-._/ ](\d\d?)(?!\d)")
 _DATE_LINE = re.compile(r"[^\n]{0,20}\bdate\W{1,6}\d", re.IGNORECASE)
 
 

@@ -87,11 +87,11 @@ class Graph:
         return self._nodes("type = ? ORDER BY name, id LIMIT ?", node_type, limit)
 
     def most_important(self, node_type: str, limit: int, min_strength: int = 0) -> list[Node]:
-        """Accepted nodes, newest first among equals. Of questions, only the open ones."""
+        """Accepted nodes, newest first among equals, tasks last. Only open questions."""
         is_open = f"AND NOT {_IS_ANSWERED}" if node_type == "question" else ""
         return self._nodes(
             f"""type = ? AND status = 'accepted' AND strength >= ? {is_open}
-            ORDER BY weight DESC, date DESC, id LIMIT ?""",
+            ORDER BY is_task, weight DESC, date DESC, id LIMIT ?""",
             *(node_type, min_strength, limit),
         )
 

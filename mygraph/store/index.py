@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mygraph.model.change import EDGE, NODE, Change, Op
 from mygraph.model.ids import name_key
-from mygraph.model.vocabulary import strength
+from mygraph.model.vocabulary import TASK, strength
 from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position
 
@@ -32,8 +32,9 @@ _SCHEMA = (
         PRIMARY KEY (kind, key, seq)) WITHOUT ROWID""",
     "CREATE INDEX past_seq ON past (seq)",
     """CREATE TABLE nodes (id TEXT PRIMARY KEY, type TEXT, name TEXT, status TEXT,
-        strength INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT) WITHOUT ROWID""",
-    "CREATE INDEX nodes_ranked ON nodes (type, weight DESC, date DESC)",
+        strength INTEGER, is_task INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT)
+        WITHOUT ROWID""",
+    "CREATE INDEX nodes_ranked ON nodes (type, is_task, weight DESC, date DESC)",
     "CREATE INDEX nodes_path ON nodes (path) WHERE path != ''",
     "CREATE INDEX nodes_hash ON nodes (hash) WHERE hash != ''",
     "CREATE TABLE names (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID",
@@ -191,9 +192,10 @@ class Index:
         if not op.deletes:
             names = [name_key(name) for name in (node["label"], *node.get("aliases", ()))]
             db.execute(
-                "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?)",
+                "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
                 (
                     *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
+                    TASK in node.get("tags", ()),
                     node.get("date") or node["created_at"],
                     *(node.get("path", ""), node.get("hash", "")),
                 ),

@@ -2,15 +2,13 @@
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import Draft
-from mygraph.extractors.rules.lexicon import TASK
 from mygraph.extractors.rules.outline import Subject
 from mygraph.extractors.rules.statements import Statement, find_statements
 from mygraph.extractors.rules.structure import named_in
 from mygraph.model.ids import node_id
 from mygraph.model.records import Node
 from mygraph.model.source import Span
-from mygraph.model.vocabulary import HIGH, MEDIUM
-from mygraph.model.words import content_words
+from mygraph.model.vocabulary import HIGH, MEDIUM, TASK
 
 # What the decision in a decision record amounts to, by the record's status.
 _BY_STATUS = {
@@ -40,17 +38,29 @@ def propose_claims(draft: Draft) -> None:
 
 def _label(statement: Statement, subject: Subject | None) -> str | None:
     """None if the statement would puzzle a reader who has not got the note."""
-    text = labels.statement(statement.text)
+    owners = wording.owners_of(statement.text, is_task=True) if statement.kind == TASK else []
+    text = labels.statement(statement.text, capitalise=not owners)
+    if subject and subject.is_title and labels.is_furniture(subject.name):
+        subject = None
     is_vague = labels.points_outside(text)
-    size = len(content_words(text))
-    if not statement.is_explicit:
-        # A subject can stand in for one "it"; it cannot make a fragment worth keeping.
-        is_rescued = subject is not None and not subject.is_title and statement.kind == "decision"
-        if (is_vague or size < (3 if statement.kind == "question" else 2)) and not is_rescued:
+    has_section = subject is not None and not subject.is_title
+    # "Ines to reply" is no use to anyone later; "Ines to reply to the roofer's quote" is.
+    size = labels.substance(text.partition(" (")[0] if owners else text) - len(owners) * 2
+    if statement.kind == TASK and size < (1 if statement.is_explicit and not owners else 2):
+        return None
+    if not statement.is_explicit and not (has_section and statement.kind == "decision"):
+        # Only a decision is worth keeping when it takes its subject to say what "it" is.
+        names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
+        needed = 3 if statement.kind in ("question", TASK) and not names_something else 2
+        if is_vague or size < needed:
             return None
     if subject is None:
         return None if is_vague and size < 3 else text
-    if labels.mentions(text, subject.name) or (subject.is_title and labels.stands_alone(text)):
+    is_complete = size >= 5 or (size >= 2 and not is_vague)
+    # "Run it in batches", under the heading "Ideas", is an idea for what the note is about.
+    if statement.kind == "idea" and statement.is_listed:
+        is_complete = False
+    if labels.mentions(text, subject.name) or (subject.is_title and is_complete):
         return text
     return labels.with_subject(text, subject.name)
 
@@ -58,7 +68,7 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
 def _link_subject(
     draft: Draft, claim: Node, subject: Subject | None, level: str, span: Span
 ) -> None:
-    if subject and subject.block and not subject.is_title:
+    if subject and subject.block and not subject.is_title and labels.substance(subject.name):
         place = Span(subject.block.start, subject.block.end)
         topic = draft.add(draft.names.resolve(subject.name), level, place)
         draft.link(claim, "INVOLVES" if topic.type == "person" else "ABOUT", topic, level, span)

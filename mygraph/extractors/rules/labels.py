@@ -14,6 +14,12 @@ MAX_SUBJECT = 90
 
 _COMMENT = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
+_ADDRESS = re.compile(r"\S{1,100}\.[a-z]{2,6}/\S*|\S*#\d+")
+_NUMBERING = re.compile(r"^(?:ADR[- ]?\d+[.:]?|\d{1,3}[.)]|0\d{2,3}|\([^()]{1,12}\))[-\s]+")
+_DAY = re.compile(
+    r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:ary|ber)|ch|il|e|y|ust|t)?"
+    r" \d\d?(?:st|nd|rd|th)?\b(?:, \d{4})?"
+)
 _TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|[:;]-?[()DP]|(?:--|—)\w+)$")
 _PLACEHOLDER = re.compile(
     r"\{\{|<%|\{[a-z][^{}\n]{0,80}\}|<[A-Za-z]+(?: [a-z]+){1,12}>|^<\w+>$|_{3,}|\bYYYY\b"
@@ -36,33 +42,54 @@ def plain(raw: str) -> str:
     return unicodedata.normalize("NFC", one_line(text))
 
 
-def statement(text: str) -> str:
+def statement(text: str, *, capitalise: bool = True) -> str:
     """Plain text without the tags, signature and full stop that trail it."""
     for _ in range(10):
         text = _TRAILER.sub("", text.rstrip())
-    text = text.strip(" .。:：;,-–—")
+    text = re.sub(r"^(?:but|and|so|also),? ", "", text, flags=re.IGNORECASE)
+    text = text.strip(" .。:：;,-–—").removesuffix(" because")
     first = text.split(" ", 1)[0]
     is_word = first.replace("’", "").replace("'", "").rstrip(",").isalpha() and first.islower()
-    return one_line(text[0].upper() + text[1:] if is_word else text, MAX_STATEMENT)
+    return one_line(text[0].upper() + text[1:] if is_word and capitalise else text, MAX_STATEMENT)
 
 
 def title(text: str) -> str:
     """Plain text as the name of a topic: no date, numbering, quotation marks or owner."""
-    text = re.sub(r"^(?:ADR[- ]?\d+[.:]?|\d{1,3}[.)]|0\d{2,3})[-\s]+", "", DATE.sub("", text))
+    text = _NUMBERING.sub("", _DAY.sub("", DATE.sub("", text)).strip(" :-–—"))
     if quoted := re.match(r"""["“](.{8,})["”]""", text):
         text = quoted[1]
+    lead, colon, rest = text.partition(": ")
+    if colon and is_furniture(lead) and not is_furniture(rest):
+        text = rest
     text = re.sub(r"^#\d+\W+|\s[\w/-]*#\d+\s*$", "", text.strip())
-    text = re.split(r" [—–] | -- | @\w", text.strip(" -–—"))[0]
+    parts = re.split(r" [—–] | -- | @(?=\w)", text.strip(" :-–—"))
+    # What follows a dash is a remark or an owner, unless what stands before it is only a number.
+    text = " — ".join(parts[:2]) if re.fullmatch(r"\w+ #?\d+", parts[0]) else parts[0]
     text = re.sub(r"(?<=\w) \([^()]*\)\W*$", "", text)
     return text.strip(" .:：,-–—_")
 
 
+def without_furniture(name: str) -> str:
+    """ "Orchid weekly sync notes" is about Orchid."""
+    parts = name.split()
+    while parts and is_furniture_word(parts[-1]):
+        parts.pop()
+    return " ".join(parts).strip(" :,-–—")
+
+
+def is_furniture_word(text: str) -> bool:
+    found = (word.removesuffix("'s") for word in words(text) if word not in STOP_WORDS)
+    return all(w[0].isdigit() or w in FURNITURE or w.removesuffix("s") in FURNITURE for w in found)
+
+
 def is_furniture(name: str) -> bool:
-    found = [word for word in words(name) if word not in STOP_WORDS and not word[0].isdigit()]
-    found = [word.removesuffix("'s") for word in found]
-    if all(word in FURNITURE or word.removesuffix("s") in FURNITURE for word in found):
-        return True
-    return len(found) <= 5 and found[-1] in COLLECTIONS
+    head = words(re.split(r" (?:on|in|for|from) ", name)[0])
+    return is_furniture_word(name) or (0 < len(head) <= 5 and head[-1] in COLLECTIONS)
+
+
+def substance(text: str) -> int:
+    """How many words of a text say something: not its addresses, nor its numbers."""
+    return sum(not word[0].isdigit() for word in content_words(_ADDRESS.sub("", text)))
 
 
 def is_placeholder(raw: str) -> bool:
@@ -79,10 +106,6 @@ def points_outside(text: str) -> bool:
             return True
         named += word not in STOP_WORDS
     return False
-
-
-def stands_alone(text: str) -> bool:
-    return len(content_words(text)) >= 3 and not points_outside(text)
 
 
 def mentions(text: str, subject: str) -> bool:

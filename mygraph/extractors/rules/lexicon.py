@@ -1,9 +1,9 @@
 """The words that the rules go by. Apart from the markers they are English."""
 
+from mygraph.model.vocabulary import TASK
 from mygraph.model.words import wordlist
 
 # A marker announces a claim: `Decision: ...`, a heading, or a `[category]`. Tasks become goals.
-TASK = "task"
 MARKERS = {
     "decision": r"""decision(?:\ outcome|\ log)?|decided|conclusion|consensus|resolution|resolved
         |agreed|agreement|verdict|chosen\ option|entscheidung|beschluss|décision|decisión|decisão
@@ -32,10 +32,15 @@ FURNITURE = wordlist(
     issue item journal last later link list log meeting minute misc miscellaneous monthly new next
     nominated nomination note old open option outcome overview participant pending planning point
     pr present previous priority progress project proposal proposed question reading readme recap
-    recording reference regression related report resource review rfc roll scheduled scratch see
+    recording reference regression related report resource review roll scheduled scratch see
     session standup state statement status step summary sync table task team template thought tl dr
     today todo topic triage untitled upcoming update week weekly yesterday decision problem
-    monday tuesday wednesday thursday friday saturday sunday user assistant"""
+    monday tuesday wednesday thursday friday saturday sunday user assistant
+    available recorded video watch main key perhaps"""
+)
+# Outside a dated note, "Goals" or "Meetings" can well be the subject. These never are.
+UNTITLED = wordlist(
+    "agenda changelog contents draft home inbox index note notes readme todo untitled"
 )
 # A short title that ends in one of these names a pile of things, such as "Urgent issues".
 COLLECTIONS = wordlist(

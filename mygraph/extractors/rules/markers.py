@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from mygraph.extractors.rules.lexicon import MARKER_AFTER, MARKER_BEFORE, MARKERS, TASK
-from mygraph.model.vocabulary import STATEMENT_TYPES
+from mygraph.extractors.rules.lexicon import MARKER_AFTER, MARKER_BEFORE, MARKERS
+from mygraph.model.vocabulary import STATEMENT_TYPES, TASK
 
 _KINDS = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in MARKERS.items())
 _NAME = rf"(?:(?:{MARKER_BEFORE})\s){{0,3}}(?:{_KINDS})s?(?:\s(?:{MARKER_AFTER})){{0,2}}"

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import PurePath
 
 from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
-from mygraph.model.words import content_words, words
+from mygraph.model.words import words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
 
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
@@ -81,16 +82,26 @@ class Outline:
         ]
         for text, place in options:
             name = labels.title(text)
-            if self._names_something(name) and not leading_marker(text, is_item=False):
+            if self.document.date and len(text.split()) < 10:
+                name = labels.without_furniture(name)
+            is_untitled = name.lower() in UNTITLED or labels.is_placeholder(name)
+            if (
+                labels.substance(name)
+                and not is_untitled
+                and not leading_marker(text, is_item=False)
+            ):
                 return Subject(name, place, is_title=True)
         return None
 
     def subject_of(self, block: Block) -> Subject | None:
-        """The outermost list item that is a title, else the nearest heading, else the note."""
+        """The outermost list item that is set off as a title, else the nearest heading, else
+        the outermost item that is short enough to be one, else the note."""
         above = [parent for parent in block.ancestors() if parent is not self.title_block]
         items = [parent for parent in reversed(above) if parent.kind == ITEM]
-        for parent in (*items, *(parent for parent in above if parent.kind == HEADING)):
-            if name := self._as_title(parent):
+        titled = [item for item in items if self._is_set_off(item)]
+        headings = [parent for parent in above if parent.kind == HEADING]
+        for parent in (*titled, *headings, *items):
+            if name := self._as_title(parent, is_set_off=parent in titled or parent in headings):
                 return Subject(name, parent)
         return self.title
 
@@ -104,24 +115,24 @@ class Outline:
         above = (parent for parent in block.ancestors() if parent is not self.title_block)
         return any(_ROUTINE.search(self.plain(parent)) for parent in above)
 
-    def _as_title(self, block: Block) -> str | None:
-        text, raw = self.plain(block), self.raw(block)
-        name = labels.title(text)
-        if not self._names_something(name) or leading_marker(raw, is_item=False):
-            return None
-        count = len(name.split())
-        if block.kind == HEADING or _TITLE_LIKE.match(raw) or raw.rstrip("~`* ").endswith(")"):
-            is_title = count <= _MAX_LINKED_TITLE_WORDS and not wording.owners_of(name)
-        else:
-            is_sentence = text.endswith((".", "?", "!", ":")) or bool(wording.owners_of(name))
-            is_title = count <= _MAX_TITLE_WORDS and not is_sentence and not _is_remark(name)
-        return name if is_title else None
+    def _is_set_off(self, item: Block) -> bool:
+        raw, text = self.raw(item), self.plain(item)
+        is_numbered = re.search(r"#\d+|/(?:issues|pull|browse)/\w", raw) and raw.endswith(")")
+        return bool(is_numbered or (_TITLE_LIKE.match(raw) and not text[:1].islower()))
 
-    @staticmethod
-    def _names_something(name: str) -> bool:
-        return bool(content_words(name)) and not (
-            labels.is_furniture(name) or bare_marker(name) or labels.is_placeholder(name)
-        )
+    def _as_title(self, block: Block, *, is_set_off: bool) -> str | None:
+        text, raw = self.plain(block), self.raw(block)
+        lead_in = re.match(r"\*\*[^*]+\*\*", raw) if block.kind == ITEM else None
+        name = labels.title(labels.plain(lead_in[0]) if lead_in else text)
+        is_empty = not labels.substance(name) and not re.search(r"\w/\w+/\d", name)
+        if is_empty or labels.is_furniture(name) or labels.is_placeholder(name):
+            return None
+        if bare_marker(name) or leading_marker(raw, is_item=False) or wording.owners_of(name):
+            return None
+        if is_set_off:
+            return name if len(name.split()) <= _MAX_LINKED_TITLE_WORDS else None
+        is_sentence = text.endswith((".", "?", "!", ":")) or _is_remark(name)
+        return name if len(name.split()) <= _MAX_TITLE_WORDS and not is_sentence else None
 
 
 def _is_remark(text: str) -> bool:

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
-from mygraph.extractors.rules.lexicon import TASK
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
 from mygraph.model.source import Span
-from mygraph.model.words import content_words, sentences
+from mygraph.model.vocabulary import TASK
+from mygraph.model.words import STOP_WORDS, content_words, sentences, words
 from mygraph.readers.document import HEADING, ITEM, PARAGRAPH, Block
 
 # A sentence that hands over to the list below it.
-_HANDS_OVER = re.compile(r"(?::|\b(?:to|that|on|following))$")
+_HANDS_OVER = re.compile(r"(?:(?<!because)(?<!reasons):|\b(?:to|that|on|following))$")
 _BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
 _QUOTED = re.compile(r"""[*_~]{0,2}(?:["“']|\[[^\]]*\]\([^)]*\)\W*$)""")
 _NO_DECISION = re.compile(
@@ -33,6 +33,7 @@ class Statement:
     is_explicit: bool
     speaker: str = ""
     category: str = ""
+    is_listed: bool = False  # it stands below its marker
 
 
 def find_statements(draft: Draft) -> Iterator[Statement]:
@@ -56,7 +57,9 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
 
 def _is_usable(draft: Draft, statement: Statement) -> bool:
     raw = draft.document.text_of(statement.span)
-    is_done = statement.kind == TASK and statement.block.checkbox in ("x", "X", "-")
+    is_done = statement.kind == TASK and (
+        statement.block.checkbox in ("x", "X", "-") or re.search(r"\(done\)|✅|✔", raw, re.I)
+    )
     is_struck = raw.lstrip("*_[").startswith("~~") or raw.rstrip(".*_").endswith("~~")
     return not (
         is_done
@@ -93,7 +96,7 @@ def _opening(
         if len(content_words(text)) >= 3 and ("?" in text or not still_to_ask):
             break
     asks = text.rstrip(')"”').endswith(("?", "？"))
-    if not text or (asks and kind not in ("question", "idea")):
+    if not words(text) or (asks and kind not in ("question", "idea")):
         return None
     if kind == "decision" and wording.owners_of(text):
         kind = TASK
@@ -108,7 +111,8 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iter
         siblings = block.parent.children
         below = [b for b in siblings[siblings.index(block) + 1 :][:1] if b.kind == PARAGRAPH]
     # A guide's lists of questions, goals or ideas are there for the reader to pick from.
-    if outline.is_advice and kind != "decision" and "open" not in outline.plain(block).lower():
+    lead = outline.plain(block).lower()
+    if outline.is_advice and not re.search(r"open|decision|decided|\b(?:i|my)\b", lead):
         return
     for number, child in enumerate(below):
         text = outline.plain(child)
@@ -120,18 +124,22 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iter
                 yield from _listed(draft, child, kind, is_explicit=is_explicit)
         elif not is_link and (child.kind == ITEM or number == 0 or kind == "question"):
             found = _opening(draft, child, kind, explicit=is_explicit)
-            if found and _fits_list(found):
-                yield found
+            if found and _fits_list(found, lead):
+                yield replace(found, is_listed=True)
 
 
-def _fits_list(statement: Statement) -> bool:
+def _fits_list(statement: Statement, lead: str = "") -> bool:
     text = statement.text
     if statement.kind == TASK:
         _, task = wording.split_speaker(text)
         return wording.is_imperative(task) or bool(wording.owners_of(task, is_task=True))
-    if statement.kind == "question" and statement.block.kind == PARAGRAPH:
-        return text.endswith(("?", "？"))
-    return True
+    if statement.kind == "question":
+        is_open_matter = statement.block.kind == ITEM and re.search("open|unresolved", lead)
+        return wording.asks(text) or bool(is_open_matter)
+    if statement.kind == "goal" and words(text)[0] in ("would", "could", "this", "it", "there"):
+        return False
+    # What follows "we agreed to" starts with a verb; other items there are remarks.
+    return not lead.rstrip(":").endswith(" to") or words(text)[0] not in STOP_WORDS - {"not", "do"}
 
 
 def _task(draft: Draft, block: Block) -> Iterator[Statement]:
@@ -147,6 +155,7 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
     if block.quoted or block.kind == HEADING:
         return
     outline, spans = draft.outline, draft.sentences(block)
+    is_minutes = bool(draft.document.date) and block.kind == ITEM
     in_quotation = False
     for span in spans:
         raw = draft.document.text_of(span)
@@ -155,11 +164,13 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
         if was_quoted or len(raw) > MAX_QUOTE:
             continue
         speaker, text = wording.split_speaker(labels.plain(raw))
-        if _BOLD_SENTENCE.fullmatch(raw) and labels.stands_alone(text) and not speaker:
-            kind = wording.kind_of(text, is_advice=outline.is_advice) or "idea"
-        elif _QUOTED.match(raw) or not (
-            kind := wording.kind_of(text, is_advice=outline.is_advice) or ""
-        ):
+        kind = wording.kind_of(text, is_advice=outline.is_advice)
+        if not kind and not speaker:
+            if is_minutes and wording.closes_item(text):
+                kind = "decision"
+            elif _BOLD_SENTENCE.fullmatch(raw) and wording.is_maxim(text):
+                kind = "idea"
+        if not kind or _QUOTED.match(raw):
             continue
         if span is spans[-1] and block.children and _HANDS_OVER.search(text):
             if kind in ("decision", "goal"):

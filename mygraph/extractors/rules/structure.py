@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
-from mygraph.extractors.rules.lexicon import RELATIONS
+from mygraph.extractors.rules.lexicon import RELATIONS, UNTITLED
 from mygraph.extractors.rules.outline import Outline
 from mygraph.model.ids import name_key, node_id
 from mygraph.model.records import Node
@@ -27,6 +27,7 @@ _ATTACHMENT = re.compile(
 )
 _RELATION = re.compile(r'"?([a-z_ ]{4,20}?)"?:{0,2} \[\[[^\[\]]+\]\](?: \([^()]*\))?')
 _CITES = re.compile(r"\b(?:see|read|per|from|source|according to|based on)\W{1,3}$", re.IGNORECASE)
+_READING = re.compile(r"\b(?:resources|references|links|reading|sources|see also)\b", re.IGNORECASE)
 _ATTENDEES = re.compile(
     r"[*_]{0,2}(?:attendees|attending|attendance|present|participants|people|in attendance)"
     r"[*_]{0,2}(?::[*_]{0,2}|$)",
@@ -45,7 +46,7 @@ def note_topic(outline: Outline) -> Node | None:
     node_type = declared if declared in NAME_TYPES[:-1] else "topic"
     aliases = [labels.plain(a) for v in document.values("aliases", "alias") for a in v.split(",")]
     # Links find a note by its file's name.
-    if not labels.is_furniture(document.name):
+    if not document.date and document.name.lower() not in UNTITLED:
         aliases.append(labels.plain(document.name))
     others = tuple(alias for alias in aliases if alias and name_key(alias) != name_key(name))
     return Node(node_id(node_type, name), node_type, name, aliases=others)
@@ -174,6 +175,9 @@ def _propose_references(draft: Draft, block: Block) -> None:
         name = labels.title(labels.plain(raw[slice(*link.span(1))]))
         is_listed = block.kind == ITEM and link.start() <= 2 and not block.children
         is_listed = is_listed and not re.match(r"\W{0,2} [a-z]", raw[link.end() :])
+        # In minutes and journals a listed link is an item of business, unless a heading says so.
+        if draft.document.date and not _READING.search(draft.outline.plain(block.parent or block)):
+            is_listed = False
         is_cited = _CITES.search(raw[max(0, link.start() - 16) : link.start()])
         if not link[2].startswith("http") or not (is_listed or is_cited) or block.checkbox:
             continue

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from mygraph.extractors.rules.lexicon import TASK, VERBS
+from mygraph.extractors.rules.lexicon import VERBS
+from mygraph.model.vocabulary import TASK
 from mygraph.model.words import STOP_WORDS, words
 
 
@@ -33,6 +34,20 @@ _DECIDED = _pattern(
     rf"|{_START}let's (?:go with|use|adopt|keep|drop|stick|accept|close|merge|land|postpone)\b"
     r"|我们?(?:已经|最终)?(?:决定|选择了)|ことに(?:した|しました)|に決め(?:た|ました)"
 )
+# How minutes close an item of business, often with no subject and no word such as "decided".
+_DISPOSAL = r"(?:close|merge|land|accept|approve|reject|postpone|defer|revert|ship|cancel|proceed"
+_DISPOSAL += r"|go ahead|move forward|do (?:it|this|that)|keep|drop|remove|deprecate|allow|adopt)\b"
+_DISPOSED = _pattern(
+    rf"{_START}(?:(?:we(?:'re| are| were)? )?(?:(?:not )?(?:going|inclined|happy|ready) to|should"
+    rf"|will|won't)|let's|ok to) (?:just |not |\w+ly )?(?:\w+ )?{_DISPOSAL}"
+    rf"|{_START}(?:we(?:'re| are| were)|everyone(?: is| was)?|all(?: are| were)?|team(?: is| was)?)"
+    r"(?: \w+ly| all)? (?:in favou?r|(?:fine|ok|okay|happy|comfortable|on board) with|opposed)\b"
+    rf"|{_START}(?:we|everyone|all)(?: \w+ly| all)? agree[sd]?\b|{_START}(?:not )?inclined to \w"
+    r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
+    r"|^(?:it )?(?:seems|sounds) (?:good|fine|reasonable) to \w"
+    r"|^no objections?\b|^(?:nobody|no one) (?:objects|objected|is opposed)\b"
+)
+_FINITE_VERB = _pattern(r" (?:is|are|can|should|must|will|have|has|do|\w+n't|\w+s (?!and |of |vs))")
 # What comes before the telling words can take them back.
 _UNSETTLED = _pattern(
     r"\b(?:if|whether|unless|once|until|when|whenever|before|suppose|assuming|imagine|no|not|never"
@@ -107,6 +122,25 @@ def kind_of(sentence: str, *, is_advice: bool) -> str | None:
     return _matter_of_record(sentence)
 
 
+def closes_item(sentence: str) -> bool:
+    is_firm = not _HEDGE.search(sentence) and not sentence.rstrip(")").endswith("?")
+    return is_firm and bool(_DISPOSED.match(sentence))
+
+
+def is_maxim(text: str) -> bool:
+    """Whether bold text is a whole thought, rather than a term that is being defined."""
+    parts = text.split()
+    is_title_case = sum(part[0].isupper() for part in parts) * 2 > len(parts)
+    has_verb = is_imperative(text) or bool(_FINITE_VERB.search(text))
+    return len(parts) >= 4 and has_verb and not is_title_case and text.count(",") < 2
+
+
+def asks(text: str) -> bool:
+    return (
+        "?" in text or "？" in text or bool(_ASKS.match(text) or text.lower().startswith("whether"))
+    )
+
+
 def _matter_of_record(sentence: str) -> str | None:
     if _THE_GOAL.match(sentence):
         return "goal"
@@ -141,7 +175,7 @@ _NOT_A_NAME = _pattern(
     r"|needs?|wants?|plans?|hopes?|seems?|time|ways?|good|best|better|hard|easy|easier|happy|ready"
     r"|nice|fine|ok|okay|things?|steps?|tips?|tools?|goals?|ideas?|proposal|options?|pr|rfc|likes?"
     r"|tries|remember|forget|reasons?|free|safe|due|close|similar|prior|next|first|right|room"
-    r"|possible|attempts?|places?|questions?|topics?|items?|issues?|points?|people|team|yet|still)"
+    r"|important|necessary|enough|possible|attempts?|places?|questions?|topics?|items?|issues?|points?|people|team|yet|still)"
 )
 
 
