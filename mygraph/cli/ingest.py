@@ -140,9 +140,9 @@ def _progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
 
         def note(stage: str, done: int, total: int) -> None:
-            if total > 1 and done % 500 == 0:
+            if total > 1 and done % 1000 == 0:
                 say(
-                    f"{stage} {done + 1:,} to {min(done + 500, total):,} of {total:,} notes",
+                    f"{stage}: {done:,} of {total:,} notes" if done else f"{stage} {total:,} notes",
                     err=True,
                 )
 

@@ -124,7 +124,7 @@ def _panel(card: Card, console: Console) -> Panel:
 def _in_surroundings(sighting: Sighting, *, marked: bool) -> list[Text]:
     place = Text(one_line(f"{sighting.source}:{sighting.line}"), "underline")
     where = [*sighting.headings[-2:], *filter(None, [sighting.speaker])]
-    heading = Text.assemble(place, (one_line(" › ".join(["", *where]), 90), "dim"))
+    heading = Text.assemble(place, ("  " + one_line(" › ".join(where), 60), "dim"))
     # Without colour the quote needs marks to stand out.
     quote = f">>>{sighting.excerpt}<<<" if marked else sighting.excerpt
     whole = textwrap.dedent("\0".join((sighting.before, quote, sighting.after)).expandtabs(4))

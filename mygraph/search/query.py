@@ -40,7 +40,8 @@ def query(graph: Graph, text: str, limit: int) -> list[Entry]:
         ids |= dict.fromkeys(hit.id for hit in keyword.nodes_containing(graph, text, limit))
     if len(ids) < limit and len(phrases) > 1:
         ids |= dict.fromkeys(hit.id for hit in keyword.nodes(graph, " OR ".join(phrases), limit))
-    nodes = filter(None, map(graph.node, list(ids)[:limit]))
+    # A note's name matches whatever the note is about; its claims say more.
+    nodes = sorted(filter(None, map(graph.node, ids)), key=lambda node: node.type == SOURCE)[:limit]
     return [entry(graph, node, _QUOTES, _LINKS) for node in nodes]
 
 

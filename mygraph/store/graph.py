@@ -42,14 +42,14 @@ class Graph:
     """A consistent view, valid inside the `Store.read` or `Store.commit` that lent it."""
 
     def __init__(self, index: Index, copies: Copies) -> None:
-        self._index = index
+        self.index = index
         self.db = index.db
         self.copies = copies
 
     @property
     def is_preview(self) -> bool:
         """Whether this is a graph file read on its own, with no journal and no source copies."""
-        return self._index.position() == Position()
+        return self.index.position() == Position()
 
     def record(self, kind: str, key: str) -> Json | None:
         query = "SELECT body FROM records WHERE kind = ? AND key = ? AND body IS NOT NULL"
@@ -179,15 +179,15 @@ class Graph:
     def follow(self, name: str, update: Callable[["Graph", Sequence[str]], None]) -> None:
         """Bring another layer's tables up to date: `update` gets the ids of the changed nodes."""
         head = "SELECT CAST(coalesce(max(seq), 0) AS TEXT) FROM changes"
-        if self._index.get(name) == self.db.execute(head).fetchone()[0]:
+        if self.index.get(name) == self.db.execute(head).fetchone()[0]:
             return
         # Two readers that both turned their read into a write would deadlock.
         self.db.commit()
         with transaction(self.db):
-            since = int(self._index.get(name) or 0)
+            since = int(self.index.get(name) or 0)
             changed = self.db.execute("SELECT id FROM touched WHERE seq > ?", (since,))
             update(self, [node_id for (node_id,) in changed])
-            self._index.put(name, self.db.execute(head).fetchone()[0])
+            self.index.put(name, self.db.execute(head).fetchone()[0])
         self.db.execute("BEGIN")
 
     def _nodes(self, where: str, *values: object) -> list[Node]:

@@ -41,18 +41,24 @@ class Store:
         self._reread = reread
         self._index: Index | None = None
         self._preview: Index | None = None
+        self._lent: Graph | None = None
         self._disk_is_usable = True
         self._has_lock = False
         self._wrote = False
 
     def read(self, question: Callable[[Graph], T]) -> T:
         """Ask something of the current graph. `question` may run again on a rebuilt index."""
+        if self._lent:
+            return question(self._lent)
         rebuilt = False
         while True:
             try:
                 index = self._current_index()
                 with transaction(index.db, "DEFERRED"):
-                    return question(Graph(index, self.copies))
+                    self._lent = Graph(index, self.copies)
+                    return question(self._lent)
+            except sqlite3.ProgrammingError:
+                raise
             except (sqlite3.DatabaseError, OSError) as error:
                 if not self.journal.size() or not self._disk_is_usable:
                     raise StoreError(
@@ -62,6 +68,8 @@ class Store:
                 is_disk = isinstance(error, OSError) or any(w in name for w in _DISK_TROUBLE)
                 self._drop_index(error, rebuild=not (is_disk or rebuilt))
                 rebuilt = True
+            finally:
+                self._lent = None
 
     def commit(self, reason: str, plan: Plan) -> Change | None:
         """Commit what `plan` makes of the current graph. None if that changes nothing."""
@@ -172,7 +180,7 @@ class Store:
         self._preview = None
 
     def _has_changes(self) -> bool:
-        return bool(self.journal.size()) and self.read(lambda _: self._preview is None)
+        return bool(self.journal.size()) and not self.read(lambda graph: graph.is_preview)
 
     def _current_index(self) -> Index:
         if self.journal.size():
@@ -244,10 +252,10 @@ class Store:
         return "missing"
 
     def _is_published(self) -> bool:
-        return self.read(lambda g: self._journal_index().get("published") == self._signature(g))
+        return self.read(lambda graph: graph.index.get("published") == self._signature(graph))
 
     def _write_graph_file(self, graph: Graph) -> None:
-        index, path, head = self._journal_index(), self.layout.graph, _head_id(graph)
+        index, path, head = graph.index, self.layout.graph, _head_id(graph)
         try:
             written = graphfile.written_at(path) if path.exists() else ""
             # After damage to the journal, the old file may be the only copy of what was lost.

@@ -110,7 +110,7 @@ def points_outside(text: str) -> bool:
 
 def mentions(text: str, subject: str) -> bool:
     wanted = content_words(subject)
-    return len(wanted & content_words(text)) * 3 >= len(wanted) * 2
+    return len(wanted & content_words(text)) >= max(len(wanted) * 3 // 4, 1)
 
 
 def with_subject(text: str, subject: str) -> str:

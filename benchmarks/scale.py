@@ -1,0 +1,109 @@
+"""Time whole mykg processes beside knowledge-worker's, and print Markdown tables.
+
+It installs knowledge-worker into an environment of its own. Linux and macOS.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from generate import WORDS, write_batch
+
+PEER = "knowledge-worker==0.8.2"
+COMMANDS = {
+    "query, a rare word": ["query", WORDS[5000]],
+    "query, the commonest word": ["query", WORDS[0]],
+    "query, two common words": ["query", f"{WORDS[1]} {WORDS[2]}"],
+    "query, no match": ["query", "zzzzzz"],
+    "show": ["show"],
+    "context": ["context"],
+    "summary": ["summary"],
+    "ingest 20 nodes": ["ingest"],
+}
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def measure(program: Path, arguments: list[str], graph: Path) -> Cost:
+    # A bare environment: no provider credentials, and no settings of the person running this.
+    environment = {"MYGRAPH_PATH": str(graph), "HOME": str(graph.parent), "LANG": "C.UTF-8"}
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [program, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"failed: {program} {' '.join(arguments)}")
+    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def median(program: Path, command: list[str], graph: Path, runs: int) -> Cost:
+    costs = []
+    for run in range(runs + 1):
+        arguments = command
+        if command == ["ingest"]:
+            note, candidates = write_batch(graph.parent, f"batch-{time.time_ns()}-{run}")
+            arguments = ["ingest", str(note), "--candidates-file", str(candidates)]
+            arguments.append("--auto-accept-all")
+        elif command == ["show"]:
+            arguments = ["show", "source:note-7"]
+        costs.append(measure(program, arguments, graph))
+    # The first run only warms the caches.
+    return Cost(statistics.median(c.seconds for c in costs[1:]), max(c.megabytes for c in costs))
+
+
+def install_peer(folder: Path) -> Path:
+    program = folder / "bin" / "mykg"
+    if not program.exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", PEER], check=True)
+    return program
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--folder", type=Path, default=Path(".bench"))
+    options = parser.parse_args()
+    ours, peer = (
+        Path(sys.executable).with_name("mykg"),
+        install_peer(options.folder.resolve() / "peer"),
+    )
+
+    smallest: dict[str, Cost] = {}
+    for size in options.sizes:
+        folder = options.folder.resolve() / str(size)
+        shutil.rmtree(folder, ignore_errors=True)
+        # In a process of its own, because a child's peak memory starts at its parent's.
+        generator = Path(__file__).with_name("generate.py")
+        subprocess.run([sys.executable, generator, folder, str(size)], check=True)
+        adoption = measure(ours, ["index"], folder / "mykg.json")
+        print(f"\n{size:,} nodes. `mykg index`, once: {adoption}.\n")
+        print(f"| Command | mykg | knowledge-worker | Speed-up | Against {options.sizes[0]:,} |")
+        print("|---|---|---|---|---|")
+        for name, command in COMMANDS.items():
+            cost = median(ours, command, folder / "mykg.json", options.runs)
+            cells = [name, str(cost), "", ""]
+            if name != "show":  # knowledge-worker has none
+                theirs = median(peer, command, folder / "knowledge-worker.json", options.runs)
+                cells[2:] = str(theirs), f"{theirs.seconds / cost.seconds:.1f}×"
+            cells.append(f"{cost.seconds / smallest.setdefault(name, cost).seconds:.2f}×")
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
