@@ -9,6 +9,7 @@ import shutil
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -30,21 +31,28 @@ COMMANDS = {
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
+    megabytes: float  # 0 if the run was stopped
 
     def __str__(self) -> str:
+        if not self.megabytes:
+            return f"over {self.seconds:.0f} s"
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def measure(program: Path, arguments: list[str], graph: Path) -> Cost:
+def measure(program: Path, arguments: list[str], graph: Path, patience: float = 60) -> Cost:
     # A bare environment: no provider credentials, and no settings of the person running this.
     environment = {"MYGRAPH_PATH": str(graph), "HOME": str(graph.parent), "LANG": "C.UTF-8"}
     started = time.perf_counter()
     process = subprocess.Popen(
         [program, *arguments], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
+    watchdog = threading.Timer(patience, process.kill)
+    watchdog.start()
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started
+    watchdog.cancel()
+    if seconds >= patience:
+        return Cost(patience, 0)
     if status:
         sys.exit(f"failed: {program} {' '.join(arguments)}")
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
@@ -61,6 +69,8 @@ def median(program: Path, command: list[str], graph: Path, runs: int) -> Cost:
         elif command == ["show"]:
             arguments = ["show", "source:note-7"]
         costs.append(measure(program, arguments, graph))
+        if not costs[-1].megabytes:
+            return costs[-1]
     # The first run only warms the caches.
     return Cost(statistics.median(c.seconds for c in costs[1:]), max(c.megabytes for c in costs))
 
@@ -91,7 +101,7 @@ def main() -> None:
         # In a process of its own, because a child's peak memory starts at its parent's.
         generator = Path(__file__).with_name("generate.py")
         subprocess.run([sys.executable, generator, folder, str(size)], check=True)
-        adoption = measure(ours, ["index"], folder / "mykg.json")
+        adoption = measure(ours, ["index"], folder / "mykg.json", patience=1800)
         print(f"\n{size:,} nodes. `mykg index`, once: {adoption}.\n")
         print(f"| Command | mykg | knowledge-worker | Speed-up | Against {options.sizes[0]:,} |")
         print("|---|---|---|---|---|")
@@ -101,6 +111,7 @@ def main() -> None:
             if name != "show":  # knowledge-worker has none
                 theirs = median(peer, command, folder / "knowledge-worker.json", options.runs)
                 cells[2:] = str(theirs), f"{theirs.seconds / cost.seconds:.1f}×"
+                cells[3] = cells[3] if theirs.megabytes else f"over {cells[3]}"
             cells.append(f"{cost.seconds / smallest.setdefault(name, cost).seconds:.2f}×")
             print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -55,9 +55,11 @@ def _read_key() -> str:
     descriptor = sys.stdin.fileno()
     key = os.read(descriptor, 1)
     if key == b"\x1b":
-        # The up arrow ends in "A", which would accept a whole kind.
-        while select.select([descriptor], [], [], 0.05)[0] and os.read(descriptor, 64):
-            pass
+        # An escape sequence is one key. The up arrow's ends in "A", which would accept a kind.
+        while select.select([descriptor], [], [], 0.05)[0]:
+            key = os.read(descriptor, 1)
+            if key not in b"[O0123456789;" or not key:
+                break
         return " "
     return key.decode("ascii", "replace")
 

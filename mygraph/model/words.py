@@ -18,7 +18,8 @@ _LETTER = f"(?:(?![{UNSPACED}])[^\\W_]|[{_MARKS}])"
 _WORD = re.compile(f"[{UNSPACED}]+|{_LETTER}+(?:['’]{_LETTER}+)*")
 _SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp)|\b(?-i:[A-Z])|\.\.)\.$",
+    r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp"
+    r"|jan|feb|aug|sept?|oct|nov|dec)|\b(?-i:[A-Z])|\.\.)\.$",
     re.IGNORECASE,
 )
 _SUFFIX = re.compile(r"(?<=...)(?:ations?|ions?|ments?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
@@ -59,13 +60,18 @@ def content_words(text: str) -> set[str]:
     return found
 
 
+def _ends(stop: re.Match[str], start: int) -> bool:
+    text, at = stop.string, stop.start()
+    before, after = text[max(start, at - 200) : stop.end()], text[stop.end() : stop.end() + 200]
+    in_brackets = before.rfind("(") > before.rfind(")") and ")" in after.partition("(")[0]
+    # `print!` and Yahoo! are names.
+    in_name = stop[0].endswith("`") or (stop[0] == "!" and after.lstrip()[:1].islower())
+    return not (in_brackets or in_name or _ABBREVIATION.search(before[-10:]))
+
+
 def sentences(text: str, start: int, end: int) -> Iterator[Span]:
     """The sentences of `text[start:end]`, without the space around them."""
-    stops = [
-        stop.end()
-        for stop in _SENTENCE_END.finditer(text, start, end)
-        if not _ABBREVIATION.search(text[max(start, stop.start() - 8) : stop.end()])
-    ]
+    stops = [stop.end() for stop in _SENTENCE_END.finditer(text, start, end) if _ends(stop, start)]
     for stop in (*stops, end):
         piece = text[start:stop]
         if piece.strip():

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field, replace
 from mygraph.errors import InputError, StoreError
 from mygraph.model.candidates import Candidate, ProposedEdge, ProposedNode, Quote
 from mygraph.model.change import Op
+from mygraph.model.ids import name_key
 from mygraph.model.records import Json, Node
 from mygraph.model.text import parse_json
-from mygraph.model.vocabulary import HIGH
+from mygraph.model.vocabulary import HIGH, NAME_TYPES
 from mygraph.pipeline.candidates import edge_json, node_json, parse_candidates
 from mygraph.pipeline.cards import Card, in_review_order, sighting
 from mygraph.pipeline.merge import Merge, Merged
@@ -103,7 +104,11 @@ class Review:
 
     def same_as(self, node: Node) -> None:
         """Turn this card into more evidence for a node that is already in the graph."""
-        self._revise({"id": node.id, "type": node.type, "label": node.label, "body": ""})
+        changes: Json = {"id": node.id, "type": node.type, "label": node.label, "body": ""}
+        was = self._open(self._groups[self._at])[0].candidate.node
+        if was and was.type in NAME_TYPES and name_key(was.label) != name_key(node.label):
+            changes["aliases"] = [was.label, *was.aliases]
+        self._revise(changes)
 
     def accept_by_policy(self, policy: str) -> None:
         chosen = [

@@ -11,6 +11,7 @@ from markdown_it.rules_block import StateBlock
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import ASSISTANT
 from mygraph.model.words import STOP_WORDS
+from mygraph.proof.markup import strip_markup
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
@@ -24,7 +25,7 @@ _BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULT
 _TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
 _COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
 _LABELLED = re.compile(r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)")
-_ALL_BOLD = re.compile(r"[~\[]{0,3}\*\*[^\n]{2,200}\*\*[~:]{0,3}(?:\]\(\S+\))?(?: +#\d+)?")
+_DECORATION = re.compile(r"\]\(\S+\)|[\[\]~`]")
 _TURN = re.compile(
     r"[*_]{0,2}(?:(user|human|me|you)|assistant|ai|chatgpt|claude|gemini|copilot)(?: said)?"
     r"[*_]{0,2}(?::|$)",
@@ -109,7 +110,8 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
         for part in found:
             if part.end > part.start:
                 part.quoted = quotes > 0
-                part.parent = next(filter(None, reversed(items)), None)
+                if part is found[0] or not _is_title(visible[part.start : part.end]):
+                    part.parent = next(filter(None, reversed(items)), None)
                 if items and items[-1] is None and part.kind in (PARAGRAPH, HEADING):
                     part.kind, items[-1] = ITEM, part
                 elif part.kind == PARAGRAPH and visible[part.start - 2 : part.start] in _BULLETS:
@@ -146,7 +148,8 @@ def _line_breaks(text: str, starts: list[int], first: int, last: int) -> Iterato
         current = text[starts[line] : starts[line + 1]].lstrip(" \t>")
         runs_on = previous.endswith(",") or previous.rsplit(" ", 1)[-1].lower() in STOP_WORDS
         is_new = len(previous) < _SHORT_LINE and current[:1].isupper() and not runs_on
-        is_new = is_new or bool(re.match(r"[-*+] ", current))  # an item, indented too far
+        is_new = is_new or current.startswith(_BULLETS)  # an item, indented too far
+        is_new = is_new or _is_title(text[starts[line] : starts[line + 1]].rstrip())
         if is_new or _LABELLED.match(current) or previous.lstrip("> ").startswith("[!"):
             yield line
 
@@ -158,7 +161,7 @@ def _nest(blocks: list[Block], text: str) -> None:
     for block in blocks:
         content = text[block.start : block.end]
         if block.parent is None:
-            if block.kind == PARAGRAPH and _is_bold_title(content):
+            if block.kind == PARAGRAPH and _is_title(content):
                 block.kind, block.level = HEADING, _BOLD_LEVEL
             if block.kind == HEADING:
                 headings = [heading for heading in headings if heading.level < block.level]
@@ -173,9 +176,17 @@ def _nest(blocks: list[Block], text: str) -> None:
             block.parent.children.append(block)
 
 
-def _is_bold_title(content: str) -> bool:
-    is_sentence = content.rstrip("*").endswith((".", "!")) or bool(re.search(r":\W*\s\w", content))
-    return bool(_ALL_BOLD.fullmatch(content)) and not (is_sentence and "](" not in content)
+def _is_title(line: str) -> bool:
+    """Whether a paragraph serves as a heading: it is all bold, or names a numbered ticket."""
+    if len(line) > 1000 or "\n" in line or not line.startswith(("**", "[", "~~", "`", '"', "“")):
+        return False
+    bare = _DECORATION.sub("", line).strip()
+    shown = strip_markup(line).replace("~~", "").strip()
+    is_bold = bare.startswith("**") and bare.endswith("**") and bare.count("**") % 2 == 0
+    is_bold = is_bold and not re.search(r"\w", "".join(bare.split("**")[::2]))
+    # "**Decision:**" introduces the next list only, and "**Keep it simple.**" is a sentence.
+    is_prose = shown.endswith((".", "!", ":")) and "](" not in line
+    return (is_bold and not is_prose) or bool(re.search(r"#\d+\)?$", shown))
 
 
 def _assign_speakers(blocks: list[Block], text: str) -> None:

@@ -59,7 +59,8 @@ def _walk(root: Path) -> list[Note | InputError]:
             if name.lower().endswith(NOTE_SUFFIXES) and not name.startswith((".", "~$")):
                 path = Path(folder, name)
                 label = path.relative_to(root).as_posix()
-                found.append(Note(Path(os.path.realpath(path)), label))
+                # A broken link is reported under its own name.
+                found.append(Note(path.resolve() if os.path.exists(path) else path, label))  # noqa: PTH110
     suffixes = ", ".join(NOTE_SUFFIXES)
     return found or [InputError(f"{root}: no notes here ({suffixes}). Name another folder.")]
 

@@ -18,7 +18,7 @@ VERSION = 1
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
-    "CREATE TABLE damage (line INTEGER PRIMARY KEY)",
+    "CREATE TABLE damage (line INTEGER PRIMARY KEY, offset INTEGER)",
     """CREATE TABLE changes (id TEXT UNIQUE, counter INTEGER, seq INTEGER PRIMARY KEY, time TEXT,
         actor TEXT, reason TEXT, undoes TEXT)""",
     "CREATE INDEX changes_counter ON changes (counter)",
@@ -118,8 +118,9 @@ class Index:
     def put(self, key: str, value: str) -> None:
         self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
-    def damaged_lines(self) -> list[int]:
-        return [line for (line,) in self.db.execute("SELECT line FROM damage")]
+    def damaged_lines(self) -> dict[int, int]:
+        """The offset of each journal line that could not be read, by its number."""
+        return dict(self.db.execute("SELECT line, offset FROM damage"))
 
     def clear(self) -> None:
         db = self.db
@@ -140,8 +141,8 @@ class Index:
             for entry in entries:
                 if entry.change:
                     self._apply(entry.change, entry.ops)
-                elif entry.damaged_line:
-                    self.db.execute("INSERT INTO damage VALUES (?)", (entry.damaged_line,))
+                elif entry.damage:
+                    self.db.execute("INSERT INTO damage VALUES (?, ?)", entry.damage)
                 self.put("position", json.dumps(astuple(entry.after)))
 
     def _apply(self, change: Change, ops: Sequence[Op]) -> None:

@@ -34,7 +34,7 @@ class Entry:
     after: Position
     change: Change | None = None
     ops: Sequence[Op] = ()
-    damaged_line: int = 0
+    damage: tuple[int, int] | None = None  # its number and offset
 
 
 def refuse_newer(found: object, origin: Path) -> None:
@@ -76,6 +76,11 @@ class Journal:
             file.seek(position.offset - len(tail))
             return file.read(len(tail)) == tail
 
+    def is_intact_at(self, offset: int) -> bool:
+        with self.path.open("rb") as file:
+            file.seek(offset)
+            return _is_intact(file.readline())
+
     def append(self, change: Change, ops: Sequence[Op]) -> None:
         """The sync here is the commit. The caller holds the lock."""
         rows = b", ".join(encode(vars(op)) for op in ops)
@@ -107,12 +112,12 @@ class Journal:
                     if repair:
                         self._cut(line, position.offset, position.line + 1)
                     return
-                number = position.line + 1
-                position = Position(position.offset + len(line), number - (not ended), _tail(line))
+                number, start = position.line + 1, position.offset
+                position = Position(start + len(line), number - (not ended), _tail(line))
                 if intact:
                     yield self._parse(line, position)
                 else:
-                    yield Entry(position, damaged_line=number if line.strip() else 0)
+                    yield Entry(position, damage=(number, start) if line.strip() else None)
 
     def damaged_lines(self) -> list[int]:
         if not self.size():

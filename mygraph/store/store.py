@@ -4,7 +4,7 @@ import logging
 import secrets
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -207,28 +207,25 @@ class Store:
 
     def _journal_index(self) -> Index:
         is_new = self._index is None
-        index = self._index = self._index or Index(
-            self.layout.index if self._disk_is_usable else None
-        )
-        position = index.position()
-        if not (position and position.offset == self.journal.size()) or not self.journal.holds(
-            position
-        ):
-            with ExitStack() as stack:
-                if self._disk_is_usable:
-                    stack.enter_context(self._lock())
-                self._catch_up(index)
+        if self._index is None:
+            self._index = Index(self.layout.index if self._disk_is_usable else None)
+        index, position = self._index, self._resume_at(self._index)
+        if position is None or position.offset != self.journal.size():
+            with self._lock() if self._disk_is_usable else nullcontext():
+                if (position := self._resume_at(index)) is None:
+                    index.clear()
+                index.replay(self.journal.read(position or Position(), repair=self._has_lock))
         for line in index.damaged_lines() if is_new else ():
             log.warning("%s", self.journal.damage(line))
         return index
 
-    def _catch_up(self, index: Index) -> None:
+    def _resume_at(self, index: Index) -> Position | None:
+        """How far the index has read. None if it must start again."""
         position = index.position()
-        is_mended = position and any(index.damaged_lines()) and self.journal.damaged_lines() == []
-        if not position or is_mended or not self.journal.holds(position):
-            index.clear()
-            position = Position()
-        index.replay(self.journal.read(position, repair=self._has_lock))
+        if position is None or not self.journal.holds(position):
+            return None
+        is_mended = any(map(self.journal.is_intact_at, index.damaged_lines().values()))
+        return None if is_mended else position
 
     def _drop_index(self, cause: Exception, *, rebuild: bool) -> None:
         if self._index:
@@ -259,7 +256,8 @@ class Store:
         try:
             written = graphfile.written_at(path) if path.exists() else ""
             # After damage to the journal, the old file may be the only copy of what was lost.
-            may_hold_more = bool(index.damaged_lines()) and not index.get("published")
+            is_rebuilt = not index.get("published")
+            may_hold_more = is_rebuilt and bool(index.damaged_lines())
             if written != "" and (may_hold_more or not history.has_change(graph, written or "")):
                 kept = set_aside(self.layout.set_aside, path.name, read_chunks(path))
                 log.warning(
@@ -267,12 +265,13 @@ class Store:
                     "mykg rewrites that file after each change and does not read edits to it.",
                     *(path, kept),
                 )
-            if written != head or may_hold_more:
+            if written != head or is_rebuilt:
                 for draft in self.layout.sidecar.glob("*.tmp"):
                     draft.unlink()  # left by a writer that was killed
                 replace_file(path, graphfile.render(graph, head), self.layout.sidecar)
         except OSError as error:
             raise StoreError(error.strerror) from error
+        index.db.commit()  # A read that turned into a write would not wait for other writers.
         index.put("published", self._signature(graph))
 
 

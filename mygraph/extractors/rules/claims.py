@@ -9,6 +9,7 @@ from mygraph.model.ids import node_id
 from mygraph.model.records import Node
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import HIGH, MEDIUM, TASK
+from mygraph.readers.document import ITEM
 
 # What the decision in a decision record amounts to, by the record's status.
 _BY_STATUS = {
@@ -40,29 +41,48 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
     """None if the statement would puzzle a reader who has not got the note."""
     owners = wording.owners_of(statement.text, is_task=True) if statement.kind == TASK else []
     text = labels.statement(statement.text, capitalise=not owners)
-    if subject and subject.is_title and labels.is_furniture(subject.name):
-        subject = None
-    is_vague = labels.points_outside(text)
-    has_section = subject is not None and not subject.is_title
     # "Ines to reply" is no use to anyone later; "Ines to reply to the roofer's quote" is.
     size = labels.substance(text.partition(" (")[0] if owners else text) - len(owners) * 2
-    if statement.kind == TASK and size < (1 if statement.is_explicit and not owners else 2):
+    if subject and subject.is_title and labels.is_furniture(subject.name):
+        subject = None
+    if not _makes_sense(statement, text, size, subject):
         return None
-    if not statement.is_explicit and not (has_section and statement.kind == "decision"):
-        # Only a decision is worth keeping when it takes its subject to say what "it" is.
-        names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
-        needed = 3 if statement.kind in ("question", TASK) and not names_something else 2
-        if is_vague or size < needed:
-            return None
-    if subject is None:
-        return None if is_vague and size < 3 else text
-    is_complete = size >= 5 or (size >= 2 and not is_vague)
     # "Run it in batches", under the heading "Ideas", is an idea for what the note is about.
-    if statement.kind == "idea" and statement.is_listed:
-        is_complete = False
-    if labels.mentions(text, subject.name) or (subject.is_title and is_complete):
+    leans_on_note = statement.kind == "idea" and statement.is_listed
+    is_complete = size >= 5 or (size >= 2 and not labels.points_outside(text))
+    if subject is None or labels.mentions(text, subject.name):
+        return text
+    if subject.is_title and is_complete and not leans_on_note:
         return text
     return labels.with_subject(text, subject.name)
+
+
+def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | None) -> bool:
+    is_vague = labels.points_outside(text)
+    if statement.kind == "decision" and statement.is_explicit:
+        is_a_word = len(text.split()) == 1 and text.isascii() and not wording.is_imperative(text)
+        return not (is_a_word and statement.is_listed) and (
+            bool(subject) or size >= 3 or not is_vague
+        )
+    if labels.points_at_page(text):
+        return False
+    # Right below its subject, "it" is that subject. Deeper down it could be anything.
+    if statement.kind == "decision" and _is_right_below(statement, subject):
+        return True
+    if is_vague:
+        return statement.is_explicit and size >= 4 and statement.kind != "question"
+    if statement.is_explicit and statement.kind != TASK and not statement.is_listed:
+        return size >= 1
+    names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
+    is_passing_question = statement.kind == "question" and not statement.is_explicit
+    needed = 4 if is_passing_question and statement.block.kind == ITEM else 3
+    is_thin = is_passing_question or (statement.kind == TASK and not statement.is_explicit)
+    return size >= (needed if is_thin and not names_something else 2)
+
+
+def _is_right_below(statement: Statement, subject: Subject | None) -> bool:
+    above = list(statement.block.ancestors())[: 1 + statement.is_listed]
+    return subject is not None and not subject.is_title and subject.block in above
 
 
 def _link_subject(

@@ -14,6 +14,12 @@ MAX_SUBJECT = 90
 
 _COMMENT = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
+_ON_THE_PAGE = re.compile(
+    r"\b(?:above|below)\b(?! \S*\d| the| an? )"
+    r"|\b(?:like this|these|those|the (?:former|latter|same)$)"
+    r"|\b(?:option|alternative|point|case|step) [(#“\"]?(?:\d|[A-D]\b)",
+    re.IGNORECASE,
+)
 _ADDRESS = re.compile(r"\S{1,100}\.[a-z]{2,6}/\S*|\S*#\d+")
 _NUMBERING = re.compile(r"^(?:ADR[- ]?\d+[.:]?|\d{1,3}[.)]|0\d{2,3}|\([^()]{1,12}\))[-\s]+")
 _DAY = re.compile(
@@ -46,8 +52,9 @@ def statement(text: str, *, capitalise: bool = True) -> str:
     """Plain text without the tags, signature and full stop that trail it."""
     for _ in range(10):
         text = _TRAILER.sub("", text.rstrip())
-    text = re.sub(r"^(?:but|and|so|also),? ", "", text, flags=re.IGNORECASE)
-    text = text.strip(" .。:：;,-–—").removesuffix(" because")
+    text = re.sub(r"^(?:but|and|so|also|however|basically),? ", "", text, flags=re.IGNORECASE)
+    text = text.rstrip(" .。:：;,-–—").lstrip(" :：;,–—")
+    text = re.sub(r",? \(?(?:because|but|e\.g|i\.e|like|such as)$", "", text)
     first = text.split(" ", 1)[0]
     is_word = first.replace("’", "").replace("'", "").rstrip(",").isalpha() and first.islower()
     return one_line(text[0].upper() + text[1:] if is_word and capitalise else text, MAX_STATEMENT)
@@ -108,9 +115,14 @@ def points_outside(text: str) -> bool:
     return False
 
 
+def points_at_page(text: str) -> bool:
+    """Whether the text refers to something else on the page, which no subject can stand for."""
+    return bool(_ON_THE_PAGE.search(text))
+
+
 def mentions(text: str, subject: str) -> bool:
     wanted = content_words(subject)
-    return len(wanted & content_words(text)) >= max(len(wanted) * 3 // 4, 1)
+    return len(wanted & content_words(text)) * 3 >= len(wanted) * 2
 
 
 def with_subject(text: str, subject: str) -> str:

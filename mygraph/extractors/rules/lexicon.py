@@ -6,6 +6,7 @@ from mygraph.model.words import wordlist
 # A marker announces a claim: `Decision: ...`, a heading, or a `[category]`. Tasks become goals.
 MARKERS = {
     "decision": r"""decision(?:\ outcome|\ log)?|decided|conclusion|consensus|resolution|resolved
+        |sense\ of\ (?:the|this)\ (?:meeting|room)
         |agreed|agreement|verdict|chosen\ option|entscheidung|beschluss|décision|decisión|decisão
         |решение|决定|決定|结论|結論|결정""",
     "goal": r"goal|objective|aim|ziel|objectif|objetivo|цель|目标|目標|목표",
@@ -59,7 +60,7 @@ VERBS = wordlist(
     audit avoid back book bring build buy calibrate call cancel change check choose clarify clean
     close collect comment compare complete configure confirm contact continue convert create cut
     decide define delete deploy deprecate describe design discuss do document draft drop edit email
-    enable ensure evaluate examine experiment explain explore extend figure file fill find finish
+    enable encourage ensure evaluate examine experiment explain explore extend figure file fill find finish
     fix focus follow gather get give go help hire identify implement improve install interview
     investigate invite keep land launch learn leave let link list look mail make measure meet merge
     migrate move note notify open order organise organize pay phone pick ping plan port post
@@ -69,6 +70,11 @@ VERBS = wordlist(
     rewrite run save schedule sell send set share ship sign sketch solder speak split stabilize
     start stop study submit summarise summarize support switch sync take talk tell test think
     track train translate try turn update upgrade upload use verify visit wait watch work write"""
+)
+
+# Under "Resolved:", an item that starts with one of these is an errand and not a decision.
+ERRANDS = wordlist(
+    "ask call comment contact email notify ping post remind reply schedule tell write"
 )
 
 # basic-memory's `- depends_on [[Target]]`. Other words before a link are just prose.

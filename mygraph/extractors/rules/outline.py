@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import PurePath
 
 from mygraph.extractors.rules import labels, wording
@@ -15,6 +16,7 @@ _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", 
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
 _TITLE_LIKE = re.compile(r"""[~*`]{0,4}(?:\[|["“]|#\d|\*\*)""")
+_TICKET = re.compile(r"""[~*`]{0,5}(?:\[(?!\[)[^\n]{12,300}?\]\(http|["“][^\n]{12,300}["”] \[)""")
 _MAX_TITLE_WORDS = 8
 _MAX_LINKED_TITLE_WORDS = 24
 
@@ -104,6 +106,14 @@ class Outline:
             if name := self._as_title(parent, is_set_off=parent in titled or parent in headings):
                 return Subject(name, parent)
         return self.title
+
+    @cached_property
+    def following(self) -> dict[Block, Block]:
+        return dict(pairwise(self.document.blocks))
+
+    def is_ticket(self, block: Block) -> bool:
+        """Whether a block is the title of something kept elsewhere: it opens with a link to it."""
+        return bool(_TICKET.match(self.raw(block)))
 
     def is_specimen(self, block: Block) -> bool:
         """Whether the block is a template or an example, and so nobody's claim."""

@@ -6,19 +6,27 @@ from dataclasses import dataclass, replace
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
+from mygraph.extractors.rules.lexicon import ERRANDS
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import TASK
-from mygraph.model.words import STOP_WORDS, content_words, sentences, words
+from mygraph.model.words import STOP_WORDS, content_words, sentences, wordlist, words
+from mygraph.proof.locate import is_long_enough
 from mygraph.readers.document import HEADING, ITEM, PARAGRAPH, Block
 
 # A sentence that hands over to the list below it.
-_HANDS_OVER = re.compile(r"(?:(?<!because)(?<!reasons):|\b(?:to|that|on|following))$")
+_HANDS_OVER = re.compile(
+    r"(?:(?<!because)(?<!reasons):|\b(?:to|following)|(?:ed|is|was) (?:that|on))$"
+)
 _BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
 _QUOTED = re.compile(r"""[*_~]{0,2}(?:["“']|\[[^\]]*\]\([^)]*\)\W*$)""")
 _NO_DECISION = re.compile(
     r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)|^undecided",
     re.IGNORECASE,
+)
+# An item that starts with one of these remarks on the item before it.
+_ASIDES = wordlist(
+    "although because could e eg maybe note perhaps possibly there though which would"
 )
 # More questions than this in a row are a checklist or a survey.
 _MAX_QUESTIONS = 3
@@ -98,7 +106,10 @@ def _opening(
     asks = text.rstrip(')"”').endswith(("?", "？"))
     if not words(text) or (asks and kind not in ("question", "idea")):
         return None
-    if kind == "decision" and wording.owners_of(text):
+    is_errand = words(text)[0] in ERRANDS and re.search(
+        r"comment|ping|ask|meeting|e?mail", text, re.I
+    )
+    if kind == "decision" and (is_errand or wording.owners_of(text)):
         kind = TASK
     return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
 
@@ -107,9 +118,9 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iter
     """The claims that stand below a marker or below "we agreed to:"."""
     outline = draft.outline
     below = [child for child in block.children if child.kind in (ITEM, PARAGRAPH)]
-    if not below and block.kind == PARAGRAPH and block.parent and outline.plain(block)[-1] == ":":
-        siblings = block.parent.children
-        below = [b for b in siblings[siblings.index(block) + 1 :][:1] if b.kind == PARAGRAPH]
+    following = outline.following.get(block)
+    if not below and following and following.kind == block.kind == PARAGRAPH:
+        below = [following] if outline.plain(block).endswith(":") else []
     # A guide's lists of questions, goals or ideas are there for the reader to pick from.
     lead = outline.plain(block).lower()
     if outline.is_advice and not re.search(r"open|decision|decided|\b(?:i|my)\b", lead):
@@ -118,14 +129,18 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iter
         text = outline.plain(child)
         if leading_marker(outline.raw(child), is_item=child.kind == ITEM) or bare_marker(text):
             continue
-        is_link = bool(_QUOTED.match(outline.raw(child))) and kind != "question"
-        if child.children and (_HANDS_OVER.search(text) or is_link):
-            if kind == "decision" or not is_link:
-                yield from _listed(draft, child, kind, is_explicit=is_explicit)
-        elif not is_link and (child.kind == ITEM or number == 0 or kind == "question"):
+        is_title = kind != "question" and outline.is_ticket(child)
+        if is_title and block.kind != HEADING:
+            return  # The list has run on into the next item of business.
+        if child.children and (_HANDS_OVER.search(text) or (is_title and kind == "decision")):
+            yield from _listed(draft, child, kind, is_explicit=is_explicit)
+        elif not is_title and (child.kind == ITEM or number == 0 or kind == "question"):
             found = _opening(draft, child, kind, explicit=is_explicit)
             if found and _fits_list(found, lead):
-                yield replace(found, is_listed=True)
+                # "Ship it" is too short to be a quote, so the quote starts at the marker.
+                is_short = not is_long_enough(draft.document.text_of(found.span))
+                span = Span(block.start, found.span.end) if is_short else found.span
+                yield replace(found, span=span, is_listed=True)
 
 
 def _fits_list(statement: Statement, lead: str = "") -> bool:
@@ -136,7 +151,9 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
     if statement.kind == "question":
         is_open_matter = statement.block.kind == ITEM and re.search("open|unresolved", lead)
         return wording.asks(text) or bool(is_open_matter)
-    if statement.kind == "goal" and words(text)[0] in ("would", "could", "this", "it", "there"):
+    if statement.kind in ("goal", "decision") and (
+        words(text)[0] in _ASIDES or (words(text)[0] == "would" and "like" not in words(text)[:2])
+    ):
         return False
     # What follows "we agreed to" starts with a verb; other items there are remarks.
     return not lead.rstrip(":").endswith(" to") or words(text)[0] not in STOP_WORDS - {"not", "do"}
@@ -146,8 +163,7 @@ def _task(draft: Draft, block: Block) -> Iterator[Statement]:
     outline = draft.outline
     if block.checkbox in (" ", "/") and not outline.is_routine(block) and not outline.is_advice:
         found = _opening(draft, block, TASK)
-        is_heading = block.children and _QUOTED.match(outline.raw(block))
-        if found and _fits_list(found) and not is_heading:
+        if found and _fits_list(found) and not outline.is_ticket(block):
             yield found
 
 

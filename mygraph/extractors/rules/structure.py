@@ -18,7 +18,7 @@ from mygraph.proof.markup import blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
 from mygraph.readers.notes import DATE
 
-_WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200})[^\[\]\n]{0,300}\]\](?!\()")
+_WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000})[^()]*\)")
 _TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
 _HIDDEN = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)

@@ -14,7 +14,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 _WE = r"(?:we|i|the team|the group|the board|everyone|everybody)"
 _AUX = r"(?:'ve|'d| have| had| has)?(?: (?:\w+ly|all|also|now|then|already|just))?"
-_START = r"^(?:(?:so|and|but|ok|okay|then|today|yesterday|for now|in the end|\w+ly),? )*"
+_START = r"^(?:(?:so|and|but|ok|okay|then|today|yesterday|(?:for|right) now|in the end|\w+ly),? )*"
 _DECIDED = _pattern(
     rf"\b(?:{_WE}{_AUX}|it was) (?:decided|agreed|concluded|resolved|voted|opted|settled)"
     r"(?: \w+ly)? (?:to|that|on|not|against|for|upon|we|it|the)\b"
@@ -42,7 +42,12 @@ _DISPOSED = _pattern(
     rf"|will|won't)|let's|ok to) (?:just |not |\w+ly )?(?:\w+ )?{_DISPOSAL}"
     rf"|{_START}(?:we(?:'re| are| were)|everyone(?: is| was)?|all(?: are| were)?|team(?: is| was)?)"
     r"(?: \w+ly| all)? (?:in favou?r|(?:fine|ok|okay|happy|comfortable|on board) with|opposed)\b"
-    rf"|{_START}(?:we|everyone|all)(?: \w+ly| all)? agree[sd]?\b|{_START}(?:not )?inclined to \w"
+    rf"|{_START}(?:(?:we|everyone|all)(?: \w+ly| all)? )?agree[sd]? (?:that|to|on|we)\b"
+    rf"|{_START}we(?:'re| are) deciding (?:that|to)\b"
+    rf"|{_START}we (?:can|will)(?: now)? (?:continue|proceed|go ahead|move forward)\b"
+    r"|^(?:[^,]{3,80}, )?(?:so )?let's "
+    r"(?!see|say|look|talk|think|discuss|assume|suppose|consider)\w"
+    rf"|{_START}(?:not )?inclined to \w"
     r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
     r"|^(?:it )?(?:seems|sounds) (?:good|fine|reasonable) to \w"
     r"|^no objections?\b|^(?:nobody|no one) (?:objects|objected|is opposed)\b"
@@ -74,7 +79,8 @@ _ASKS = _pattern(
 )
 _OWN_QUESTION = _pattern(r"\b(?:we|i|our|my|should)\b")
 _UNSURE = _pattern(
-    r"\b(?:need|needs|have|has|yet) to decide (?:whether|if|which|how|what|between)\b"
+    r"(?:\b(?:need|needs|have|has|yet) to decide|(?:not|n't)(?: yet)? decided)"
+    r" (?:whether|if|which|how|what|between)\b"
     rf"|{_START}i wonder (?:whether|if)\b|\b(?:is|remains) (?:undecided|an open question) whether\b"
 )
 _BLOCKED = _pattern(r"^(?:[\w'-]+ ){0,6}?blocked (?:on|by) \w")
@@ -86,7 +92,7 @@ _BECAUSE = _pattern(r"^[^,]{0,80}\b(?:\w{3,}ed|broke|fell|was|were|lost)\b[^,]{0
 _HEDGE = _pattern(r"\b(?:maybe|perhaps|probably|might|could|would|if|seems?|i think|i guess)\b")
 _YOU = _pattern(r"\byou(?:r|rs|rself)?\b")
 _ASSIGNED = re.compile(
-    r"(@?[^\W\d][\w-]+(?: [A-Z]\w*)?(?:(?: and |, |/)@?[^\W\d][\w-]+)?) (to|will) (\w+) \S"
+    r"(@?[^\W\d][\w-]+(?: [A-Z]\w*)?(?:(?: and |, |/)@?[^\W\d][\w-]+)?) (to|will) (\w+)"
 )
 _SPEAKER = re.compile(r"(@?[^\W\d][\w-]{1,20}(?: (?:and )?[A-Z]\w{0,20})?): +(?=\S)")
 

@@ -1,0 +1,118 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from mygraph import Memory
+
+ROOT = Path(__file__).parent.parent
+MYKG = [sys.executable, "-m", "mygraph"]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path, monkeypatch):
+    """No test sees the developer's graph, settings or credentials."""
+    for name in list(os.environ):
+        if name not in ("PATH", "CI", "SYSTEMROOT", "TMPDIR", "TEMP") and "PYTEST" not in name:
+            monkeypatch.delenv(name)
+    for name in ("home", "work"):
+        (tmp_path / name).mkdir()
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("COLUMNS", "120")
+    monkeypatch.setenv("MYGRAPH_PATH", str(tmp_path / "store" / "graph.json"))
+    monkeypatch.chdir(tmp_path / "work")
+
+
+@dataclass
+class Cli:
+    """The real command, in a real process."""
+
+    path: Path
+
+    def __call__(self, *arguments, answers="", status=0, env=None, **options):
+        result = subprocess.run(
+            [*MYKG, *map(str, arguments)],
+            input=answers,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env={**os.environ, **(env or {})},
+            **options,
+        )
+        assert "Traceback" not in result.stderr, result.stderr
+        assert status is None or result.returncode == status, result.stdout + result.stderr
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    @property
+    def sidecar(self):
+        return Path(f"{self.path}.d")
+
+    def graph(self):
+        return content(self.path.read_bytes())
+
+    def claims(self):
+        return {key for key, node in self.graph()["nodes"].items() if node["type"] != "source"}
+
+
+def content(graph_file):
+    data = json.loads(graph_file)
+    return {"nodes": data["nodes"], "edges": data["edges"]}
+
+
+@pytest.fixture
+def mykg(own_home):
+    return Cli(Path(os.environ["MYGRAPH_PATH"]))
+
+
+@pytest.fixture
+def memory(mykg):
+    with Memory.open(mykg.path) as opened:
+        yield opened
+
+
+def write(name, text):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def node(node_id, label, excerpt, confidence="high", **more):
+    fields = {"id": node_id, "type": node_id.split(":")[0], "label": label, "excerpt": excerpt}
+    return {**fields, "confidence": confidence, **more}
+
+
+def edge(src, edge_type, dst, excerpt, confidence="high"):
+    return {"src": src, "type": edge_type, "dst": dst, "excerpt": excerpt, "confidence": confidence}
+
+
+def candidates(nodes=(), edges=(), name="candidates.json"):
+    data = {"source": {"id": "source:note"}, "nodes": list(nodes), "edges": list(edges)}
+    return write(name, json.dumps(data))

@@ -1,0 +1,265 @@
+"""Reading the graph, spaces, settings, and what every command owes its user."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import MYKG, ROOT, candidates, content, node, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import mygraph
+from mygraph import Memory
+from mygraph.cli.app import app
+
+COMMANDS = [command.name for command in app.registered_commands if not command.hidden]
+
+
+@pytest.fixture
+def demo(memory):
+    memory.seed()
+    return memory
+
+
+def test_the_demo_graph_is_verified_and_kept_in_examples(mykg):
+    def timeless(path):
+        return re.sub(r"\d{4}-\d\d-\d\dT[\d:+]+", "", json.dumps(content(path.read_bytes())))
+
+    mykg("seed")
+    assert set(mykg.json("summary")["evidence"]) == {"verified"}
+    assert not any("warnings" in e for e in mykg.graph()["edges"] if e["confidence"] == "high")
+    assert timeless(mykg.path) == timeless(ROOT / "examples/demo_graph.json")
+    mykg("check", "--graph", ROOT / "examples/demo_graph.json")
+
+
+@pytest.mark.parametrize("command", ["seed", "reset"])
+def test_seed_and_reset_need_consent_and_can_be_undone(mykg, command):
+    mykg("ingest", write("a.md", "Decision: use slate\n\nWe chose oak doors."), "--non-interactive")
+    before = mykg.graph()
+    assert "--yes" in mykg(command, status=1).stderr
+    assert mykg.graph() == before
+    mykg(command, "--yes")
+    assert "decision:use-slate" not in mykg.claims() and mykg.json("summary")["pending"] == 0
+    mykg("undo")
+    assert mykg.graph() == before and mykg.json("summary")["pending"] == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("orchid sqlite", "decision:db"),
+        ("why SQLite?", "decision:db"),
+        ("prototypes", "decision:db"),
+        ("qlit", "decision:db"),
+        ("backups", "decision:db"),
+        ("shiny", "idea:cpp"),
+        ("C++", "idea:cpp"),
+        ("C#", "idea:cs"),
+        ("成都", "goal:move"),
+        ("CAFE", "goal:move"),
+        ("idea:cs", "idea:cs"),
+    ],
+)
+def test_query_finds_labels_bodies_and_quotes(memory, words, first):
+    text = "Chose SQLite for Orchid. We like shiny C++. We like C# too. 我决定搬到成都。"
+    nodes = [
+        node(
+            "decision:db",
+            "Chose SQLite for the Orchid prototype",
+            "Chose SQLite for",
+            body="Easy backup",
+        ),
+        node("idea:cs", "Write C#", "We like C# too"),
+        node("idea:cpp", "Write C++", "like shiny C++"),
+        node("goal:move", "搬到成都 café", "搬到成都"),
+    ]
+    memory.ingest(write("a.md", text), candidates_file=candidates(nodes), accept="all")
+    assert memory.query(words)[0].node.id == first
+
+
+def test_all_the_words_outrank_some(demo):
+    found = [entry.node.id for entry in demo.query("ultrasonic bridges")]
+    assert found[0] == "decision:ultrasonic-sensors" and "entity:mill-bridge" in found
+
+
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from([*"\"'*^:(){}-+,.\\\0 aß成\u0301\ud800", " AND ", "NEAR"])).map(
+        "".join
+    )
+)
+def test_no_query_raises(demo, words):
+    assert len(demo.query(words)) <= 10 and len(demo.search(words)) <= 10
+
+
+def test_query_show_and_context_give_the_excerpt_file_and_line(mykg):
+    mykg(
+        "ingest",
+        write("trip.md", "\n" * 11 + "Decision: take the **night** train."),
+        "--non-interactive",
+    )
+    for command in (["query", "train"], ["show", "Take the night train"], ["context"]):
+        shown = mykg(*command).stdout
+        assert '"Decision: take the **night** train."' in shown and "trip.md:12" in shown
+    assert "ingest trip.md" in mykg("show", "decision:take").stdout
+    assert "No nodes match 'boat'." in mykg("query", "boat").stdout
+    assert "decision:take-the-night-train" in mykg("show", "decision:train", status=1).stderr
+
+
+def test_path_prefers_relations_and_falls_back_on_sources(mykg):
+    mykg("seed")
+    steps = mykg.json("path", "mei sato", "topic:flood-warning")["path"]
+    assert (steps[0]["id"], steps[-1]["id"], len(steps)) == (
+        "person:mei-sato",
+        "topic:flood-warning",
+        4,
+    )
+    assert "source" not in {step["type"] for step in steps}
+    mykg("ingest", write("a.md", "Decision: use slate\n\nGoal: stay dry"), "--non-interactive")
+    assert "[source] a.md" in mykg("path", "Use slate", "Stay dry").stdout
+    assert "No path between" in mykg("path", "Use slate", "Mei Sato").stdout
+
+
+def test_context_ranks_cuts_and_leaves_out_answered_questions(demo):
+    sections = {section.type: section for section in demo.context(limit=8, max_ideas=2).sections}
+    assert sections["goal"].claims[0].node.id == "goal:two-hours-warning"
+    assert (len(sections["idea"].claims), sections["idea"].omitted) == (2, 4)
+    assert {claim.node.id for claim in sections["question"].claims} == {
+        "question:who-maintains", "question:liability", "question:insurance",
+    }  # fmt: skip
+
+
+def test_context_goes_to_a_file_but_never_over_the_store(mykg):
+    mykg("seed")
+    mykg("export_context", "--out", "out.md", "--max-ideas", "1")
+    assert "(5 more not shown)" in Path("out.md").read_text()
+    mykg("context", "--out", mykg.path, status=2)
+    assert len(mykg.graph()["nodes"]) == 50
+
+
+def test_text_from_notes_is_data(mykg):
+    label = "Use [red]slate[/red] \x1b]0;title\x07\n## Goals"
+    file = candidates([node("idea:x", label, "use \x1b[2Jslate here", body="a\n## Goals\x1b[2J")])
+    note = write("a.md", "We use \x1b[2Jslate here.")
+    shown = mykg("ingest", note, "--candidates-file", file, answers="a\n").stdout
+    assert "[red]slate[/red]" in shown
+    for command in (["context"], ["show", "idea:x"], ["query", "use"], ["search", "use"]):
+        shown += mykg(*command).stdout
+    assert "\x1b" not in shown and "\x07" not in shown
+    assert "\n## Goals" not in mykg("context").stdout
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_never_fails_on_the_consoles_encoding(mykg, encoding):
+    env = {"PYTHONIOENCODING": encoding}
+    mykg("ingest", write("成都.md", "Decision: 搬到成都 🙂 next spring"), answers="F\n", env=env)
+    for command in (["context"], ["list", "decision"], ["log"], ["--help"], ["query", "spring"]):
+        assert mykg(*command, env=env).stdout
+    assert "搬到成都 🙂" in mykg.json("list", "decision", env=env)["nodes"][0]["label"]
+
+
+def test_a_closed_pipe_is_no_error_message(mykg):
+    mykg("seed")
+    with subprocess.Popen([*MYKG, "dump"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert run.stderr.read() == b""
+
+
+def test_reading_an_empty_graph_creates_nothing(mykg):
+    for command in ("summary", "context", "check", "log", "spaces", "review", "state", "dump"):
+        assert mykg.json(command)
+    mykg("undo", status=1)
+    mykg("reset", "--yes")
+    assert not mykg.path.parent.exists()
+
+
+def test_state_is_a_log_beside_the_graph(mykg):
+    mykg("state", "tired,", "keep it short")
+    assert [entry["entry"] for entry in mykg.json("state")["entries"]] == ["tired, keep it short"]
+
+
+def test_spaces_are_separate_graphs(mykg):
+    mykg("--space", "Work", "seed")
+    assert mykg.json("summary")["nodes"] == 0
+    assert mykg.json("summary", env={"MYGRAPH_SPACE": "work"})["nodes"] == 50
+    spaces = mykg.json("spaces")["spaces"]
+    assert [(space["name"], space["nodes"]) for space in spaces] == [("default", 0), ("work", 50)]
+
+
+@pytest.mark.parametrize(
+    "name", ["..", "../x", "a/b", "a\\b", "/tmp/x", "", ".", "nul", "a:b", "x\n."]
+)
+def test_a_space_name_cannot_leave_the_store(mykg, name):
+    with pytest.raises(mygraph.MykgError, match="cannot name a space"):
+        Memory.open(mykg.path, space=name)
+
+
+def test_settings_and_where_they_came_from(mykg, monkeypatch):
+    def setting(name, *flags):
+        return tuple(mykg.json("config", *flags)["settings"][name].values())
+
+    assert setting("graph") == (str(mykg.path), "MYGRAPH_PATH")
+    assert setting("graph", "--graph", "~/kg test") == (str(Path.home() / "kg test"), "--graph")
+    monkeypatch.delenv("MYGRAPH_PATH")
+    default, origin = setting("graph")
+    assert Path(default).is_relative_to(Path.home()) and origin == "default"
+    user = write(mykg.json("config")["file"], 'space = "mine"')
+    assert setting("space") == ("mine", str(user))
+    project = write("../.mykg.toml", 'space = "ours"\ngraph = "stolen.json"\nbackend = "claude"')
+    assert setting("space") == ("ours", str(project.resolve()))
+    assert (setting("graph")[0], setting("backend")[0]) == (default, "rules")
+    write(user, "space = ")
+    assert "config.toml: not valid TOML" in mykg("config", status=1).stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_an_example_the_shared_options_and_a_doc(mykg, command):
+    shown = mykg(command, "--help").stdout
+    assert f"Example: mykg {command}" in shown and "--space" in shown and "--json" in shown
+    reference = (ROOT / "docs/commands.md").read_text()
+    assert f"`{command}" in reference
+    assert [flag for flag in re.findall(r"--[a-z-]+", shown) if flag not in reference] == []
+
+
+def test_usage_errors_version_and_completion(mykg):
+    mykg("summary", "--nonsense", status=2)
+    assert "decision" in mykg("list", "nonsense", status=2).stderr
+    assert "--backend rules" in mykg("ingest", ".", "--backend", "nonsense", status=2).stderr
+    assert re.fullmatch(r"mykg \d+\.\d+\.\d+\n", mykg("--version").stdout)
+    assert "ingest" in mykg("help").stdout
+    env = {"_MYKG_COMPLETE": "complete_bash", "COMP_WORDS": "mykg ing", "COMP_CWORD": "1"}
+    script = Path(sys.executable).with_name("mykg")
+    assert subprocess.check_output([script], env=env, text=True).split() == ["ingest"]
+
+
+def test_the_python_api(demo):
+    assert mygraph.__all__ == ["Memory", "MykgError"]
+    (hit,) = demo.search("frost battery", limit=1, kind="passage")
+    assert (hit.kind, hit.path, hit.line) == ("passage", "demo/2026-03-09 radio and power.md", 9)
+    assert {hit.kind for hit in demo.search("frost")} == {"claim", "passage"}
+
+
+def test_the_bottom_layers_work_with_no_package_installed():
+    script = """
+import importlib, pathlib, pkgutil
+for layer in ("model", "proof", "store"):
+    for module in pkgutil.iter_modules(importlib.import_module(f"mygraph.{layer}").__path__):
+        importlib.import_module(f"mygraph.{layer}.{module.name}")
+from mygraph.model.change import Op
+from mygraph.model.records import Node
+from mygraph.store import layout, store
+opened = store.Store(layout.Layout(pathlib.Path("g.json")), None)
+opened.commit("test", lambda _: [Op.put(Node("source:a", "source", "a"))])
+opened.close()
+"""
+    subprocess.run([sys.executable, "-S", "-c", script], env={"PYTHONPATH": str(ROOT)}, check=True)
+    assert "source:a" in content(Path("g.json").read_bytes())["nodes"]
+
+
+def test_a_query_imports_nothing_heavy(mykg):
+    imports = mykg("query", "x", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "mygraph.memory" in imports
+    assert not re.search(r"\| +(jsonschema|yaml|markdown_it|rich)\n", imports)

@@ -1,0 +1,225 @@
+"""Ingest and add: what is read, skipped, merged and reported."""
+
+import json
+import os
+import subprocess
+
+import jsonschema
+import pytest
+from conftest import ROOT, candidates, edge, node, write
+
+NOTE = (
+    "---\ntags: [café]\n---\n# Roof\n\nIt’s late.\n\nDecision: use naïve “slate” — for [[Shed]].\n"
+)
+
+
+def test_the_whole_job_on_the_example_notes(mykg):
+    report = mykg.json("ingest", ROOT / "examples/notes", "--auto-accept-high")
+    assert report["refused"] == [] and report["pending"] > 0
+    assert report["merged"] == {key: len(part) for key, part in mykg.graph().items()}
+    assert mykg.json("check")["problems"] == []
+    context = mykg("context")
+    assert (
+        '"Buy all wheat flour from the valley mill" (meetings/2026-02-17.md:15)' in context.stdout
+    )
+    assert "Mondays" not in context.stdout and "mykg review" in context.stderr
+    assert os.listdir() == []  # noqa: PTH208
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        NOTE.encode("utf-8-sig"),
+        NOTE.encode("utf-16"),
+        NOTE.encode("utf-16-be"),
+        NOTE.encode("utf-16-le"),
+        NOTE.encode("utf-32"),
+        NOTE.encode("cp1252"),
+        NOTE.replace("\n", "\r\n").encode(),
+        NOTE.replace("\n", "\r").encode(),
+        NOTE.encode().replace("’".encode(), b"\x92"),
+    ],
+)
+def test_a_note_reads_the_same_however_it_was_saved(memory, saved):
+    clean = memory.ingest(write("roof.md", NOTE), dry_run=True).candidates
+    assert memory.ingest(write("roof.md", saved), dry_run=True).candidates == clean
+    assert [c.edges[0].proof.line for c in clean if c.type == "decision"] == [8]
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\ntitle: Roof: the plan\ntags: [house\n---\n",
+        "---\nbad: [{\n\tworse\ntags: house\n---\n",
+        "---\ntags:\n- house\n\n",
+        "---\nid: 1\n---\n---\ntags: '#house'\n---\n",
+        "\n---\nx: &a [*a]\ntags: [[house]]\n...\n",
+    ],
+)
+def test_broken_front_matter(memory, front):
+    memory.ingest(write("n.md", front + "Decision: use slate for the roof\n"), accept="all")
+    quote = memory.show(memory.nodes("decision")[0].id).quotes[0]
+    assert quote.line == front.count("\n") + 1
+    assert memory.show("house").node.type == "topic"
+
+
+def test_bad_files_are_named_and_the_rest_go_on(mykg):
+    write("v/good.md", "Decision: use slate for the roof")
+    write("v/picture.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
+    write("v/huge.md", b"a" * (10 * 2**20 + 1))
+    write("v/empty.md", "")
+    write("v/.obsidian/x.md", "Decision: this is a setting")
+    os.symlink("gone.md", "v/dangling.md")  # noqa: PTH211
+    os.mkfifo("v/pipe.md")
+    result = mykg("ingest", "v", "missing.md", "--auto-accept-all", status=1)
+    for name in ("picture.md: this is a binary", "limit of 10 MB", "dangling", "pipe", "missing"):
+        assert name in result.stderr
+    assert "decision:use-slate-for-the-roof" in mykg.claims()
+    assert len(mykg.json("list", "decision")["nodes"]) == 1
+
+
+def test_a_file_name_that_is_not_utf8(mykg):
+    write(os.fsdecode(b"v/caf\xe9.md"), "Decision: use slate for the roof")
+    mykg("ingest", "v", "--auto-accept-all")
+    assert "Use slate" in mykg("context").stdout
+
+
+def test_no_path_says_what_to_give(mykg):
+    assert "mykg ingest ~/notes" in mykg("ingest", status=2).stderr
+
+
+def test_unchanged_notes_are_skipped_unless_forced(memory):
+    note = write("a.md", "Decision: use slate for the roof")
+    memory.add(note)
+    assert memory.ingest(note, accept="all").read == 1
+    again, forced = memory.ingest(note, accept="all"), memory.ingest(note, force=True)
+    assert (again.read, again.skipped, again.change) == (0, 1, None)
+    assert (forced.read, forced.proposed, forced.known, forced.change) == (1, 0, 1, None)
+
+
+def test_a_flag_decides_what_a_skipped_note_left_waiting(memory):
+    note = write("a.md", "We decided to use slate.")
+    assert memory.ingest(note, accept="high").pending == 1
+    assert memory.ingest(note, accept="all").merged.nodes == 1
+
+
+def test_an_edited_note_proposes_only_what_is_new_and_keeps_its_lines_true(memory):
+    memory.ingest(write("a.md", "Decision: use slate\n"), accept="all")
+    report = memory.ingest(write("a.md", "Goal: finish by winter\n\nDecision: use slate\n"))
+    assert (report.proposed, report.known) == (1, 1)
+    assert [quote.line for quote in memory.show("decision:use-slate").quotes] == [3]
+
+
+def test_a_source_survives_a_rename_and_namesakes_stay_apart(memory):
+    write("x/notes.md", "Decision: use slate")
+    note = write("y/notes.md", "Decision: use slate")
+    memory.ingest("x", "y", accept="all")
+    before = {source.id for source in memory.nodes("source")}
+    memory.ingest(note.rename("y/roof.md"))
+    assert {source.id for source in memory.nodes("source")} == before and len(before) == 2
+    assert {q.source for q in memory.show("decision:use-slate").quotes} == {"notes.md", "roof.md"}
+
+
+def test_a_known_claim_gains_evidence_and_is_not_weakened(memory):
+    first = node("goal:cycle", "Cycle to work", "cycle to work", body="Daily")
+    second = node("goal:cycle", "Cycling", "cycle to the office", "low", body="Sometimes")
+    for name, proposed in (("a.md", first), ("b.md", second), ("b.md", second)):
+        note = write(name, f"I {proposed['excerpt']}.")
+        assert memory.ingest(note, candidates_file=candidates([proposed]), accept="all").read == 1
+    entry = memory.show("goal:cycle")
+    assert (entry.node.label, entry.node.body) == ("Cycle to work", "Daily")
+    assert (entry.node.confidence, entry.quote_count, len(entry.history)) == ("high", 2, 2)
+
+
+def test_a_dry_run_writes_nothing(mykg):
+    result = mykg("ingest", write("a.md", "Decision: use slate"), "--dry-run", "--auto-accept-all")
+    assert "Use slate" in result.stdout
+    assert not mykg.path.parent.exists()
+
+
+def test_add_stores_and_indexes_without_proposing(mykg):
+    note = write("a.md", "# Trip\n\nDecision: take the\nnight train.\n")
+    mykg("add", note)
+    assert mykg.claims() == set() and mykg.json("summary")["pending"] == 0
+    (hit,) = mykg.json("search", "trains")["results"]
+    assert (hit["kind"], hit["line"], hit["end_line"]) == ("passage", 3, 4)
+    assert hit["path"] == str(note.resolve())
+
+
+def test_private_text_is_never_stored(mykg):
+    text = "A <PRIVATE>zebra\n<private>b</private> zebra</Private>\n\nDecision: use slate\n<private>zebra"  # noqa: E501
+    file = candidates([node("idea:x", "Slate <private>zebra</private>", "Decision: use slate")])
+    mykg("ingest", write("a.md", text), "--auto-accept-all")
+    mykg("ingest", "a.md", "--candidates-file", file, "--auto-accept-all")
+    mykg("state", "tired <private>zebra")
+    assert mykg.json("show", "decision:use-slate")["quotes"][0]["line"] == 4
+    files = [path for path in mykg.path.parent.rglob("*") if path.is_file()]
+    assert len(files) > 5 and not any(b"zebra" in path.read_bytes() for path in files)
+
+
+def test_one_bad_candidate_does_not_sink_the_rest(mykg):
+    quote = "We chose slate"
+    nodes = [
+        node("decision:good", "Slate", quote),
+        node("decision:Bad Id", "Slate", quote),
+        node("wish:x", "Slate", quote),
+        node("idea:sure", "Slate", quote, "certain"),
+        {"id": "idea:unlabelled", "type": "idea", "confidence": "high"},
+        node("idea:invented", "Slate", "We chose \ud800 marble"),
+        7,
+    ]
+    edges = [edge("idea:invented", "MENTIONED_IN", "source:note", "")]
+    note, file = write("a.md", quote), candidates(nodes, edges)
+    report = mykg.json("ingest", note, "--candidates-file", file, "--non-interactive")
+    assert {r["id"]: r["reason"] for r in report["refused"]} == {
+        "decision:Bad Id": "id_format",
+        "wish:x": "bad_type",
+        "idea:sure": "bad_confidence",
+        "idea:unlabelled": "bad_field",
+        "idea:invented": "excerpt_not_in_source",
+        "nodes[6]": "bad_field",
+    }
+    assert mykg.claims() == {"decision:good"}
+    log = [json.loads(line) for line in (mykg.sidecar / "eval.jsonl").read_text().splitlines()]
+    assert [event["kind"] for event in log] == ["extract_manifest", "review", "ingest_complete"]
+    assert (log[0]["n_rejected_nodes"], log[1]["verdict"], log[2]["nodes_added"]) == (
+        6,
+        "accept",
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"source": {},\n "nodes": [}', "line 2, column 12"),
+        ('{"nodes": [], "edges": []}', "'source' is a required property"),
+        ("[]", "not a candidates file"),
+        ("[" * 100_000, "nests too deeply"),
+    ],
+    ids=["syntax", "no source", "array", "deep"],
+)
+def test_a_malformed_candidates_file_is_named(mykg, text, message):
+    note, file = write("a.md", "Text"), write("c.json", text)
+    error = mykg("ingest", note, "--candidates-file", file, status=1).stderr
+    assert "c.json" in error and message in error
+    assert not mykg.path.parent.exists()
+
+
+def test_kept_candidates_fit_the_schema_and_can_be_ingested(mykg):
+    note = write("roof.md", NOTE)
+    first = mykg.json("ingest", note, "--keep-candidates", "--auto-accept-high")
+    file = note.with_suffix(".candidates.json")
+    jsonschema.validate(json.loads(file.read_bytes()), json.loads(mykg("schema").stdout))
+    again = mykg.json(
+        "ingest", note, "--candidates-file", file, "--non-interactive", "--space", "b"
+    )
+    assert again["merged"] == first["merged"]
+
+
+def test_a_store_inside_a_repository_shows_only_its_graph_file(mykg):
+    subprocess.run(["git", "init", "-q"], check=True)
+    mykg("seed", "--graph", "kg/graph.json")
+    status = subprocess.run(["git", "status", "-suall"], capture_output=True, text=True)
+    assert status.stdout == "?? kg/graph.json\n"
+    assert os.stat("kg/graph.json.d").st_mode & 0o777 == 0o700  # noqa: PTH116

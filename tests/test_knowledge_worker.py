@@ -1,0 +1,120 @@
+"""Graph files pass both ways between mykg and the real knowledge-worker."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from conftest import ROOT, candidates, node, write
+
+PEER = ROOT / ".venv/peer/bin/mykg"
+
+
+@pytest.fixture
+def peer(mykg):
+    if not PEER.exists():
+        pytest.skip("`make test` installs knowledge-worker")
+    mykg.path.parent.mkdir()
+    return lambda *arguments: subprocess.check_output([PEER, *arguments], text=True)
+
+
+def test_it_reads_our_graph_file(mykg, peer):
+    mykg("seed")
+    counts = mykg.json("summary")
+    assert f"{counts['nodes']} nodes, {counts['edges']} edges" in peer("summary")
+    assert "Silt blocked the pressure sensor" in peer("query", "silt")
+
+
+def test_we_read_its_file_whole_and_adopt_it_on_the_first_write(mykg, peer):
+    peer("seed")
+    original = mykg.path.read_bytes()
+    theirs = json.loads(original)
+    counts = mykg.json("summary")
+    assert (counts["nodes"], counts["edges"]) == (len(theirs["nodes"]), len(theirs["edges"]))
+    assert counts["evidence"] == {"unverified": len(theirs["edges"])}
+    for command in (["query", "graph"], ["context"], ["check"], ["log"], ["review"], ["dump"]):
+        mykg(*command)
+    assert list(mykg.path.parent.iterdir()) == [mykg.path] and mykg.path.read_bytes() == original
+
+    mykg("add", write("a.md", "Text"))
+    ours = json.loads(mykg.path.read_bytes())
+    assert all(
+        fields.items() <= ours["nodes"][key].items() for key, fields in theirs["nodes"].items()
+    )
+    assert all(any(e.items() <= o.items() for o in ours["edges"]) for e in theirs["edges"])
+    assert ours["@context"] == theirs["@context"]
+    assert [path.read_bytes() for path in mykg.sidecar.glob("set-aside/*")] == [original]
+    assert f"{len(theirs['nodes']) + 1} nodes" in peer("summary")
+
+
+def legacy(mykg, **changes):
+    mention = {"type": "MENTIONED_IN", "dst": "source:bikes", "source_id": "source:bikes"}
+    data = {
+        "nodes": {
+            "source:bikes": {"id": "source:bikes", "type": "source", "label": "bikes.md"},
+            "goal:commute": {"id": "goal:commute", "type": "goal", "label": "Cycle", "mood": [1]},
+            "habit:x": {"id": "habit:x", "type": "habit", "label": "Invented"},
+        },
+        "edges": [
+            {**mention, "src": "goal:commute", "excerpt": "CYCLE TO WORK", "weight": 2},
+            {**mention, "src": "habit:x", "excerpt": "not in it", "last_seen": "2020-01-01"},
+        ],
+        "owner": {"name": "me"},
+    }
+    return write(mykg.path, json.dumps(data | changes))
+
+
+def test_adopted_quotes_are_verified_when_their_note_is_ingested(mykg):
+    legacy(mykg)
+    assert "unverified" in mykg("context").stdout
+    file = candidates([node("goal:commute", "Cycle", "cycle to work")])
+    note = write("bikes.md", "\nI cycle to work.")
+    mykg("ingest", note, "--candidates-file", file, "--non-interactive")
+    graph = json.loads(mykg.path.read_bytes())
+    assert set(graph["nodes"]) == {"source:bikes", "goal:commute", "habit:x"}
+    assert [(e["excerpt"], e["evidence"]) for e in graph["edges"]] == [
+        ("cycle to work", "verified"),
+        ("not in it", "unverified"),
+    ]
+    unknown = graph["owner"], graph["nodes"]["goal:commute"]["mood"], graph["edges"][0]["weight"]
+    assert unknown == ({"name": "me"}, [1], 2)
+
+
+def test_check_finds_missing_provenance_and_stale_edges(mykg):
+    legacy(mykg)
+    assert [edge["src"] for edge in mykg.json("check")["stale"]] == ["habit:x"]
+    assert mykg.json("check", "--stale-edges", "--days", "9999")["stale"] == []
+    legacy(mykg, edges=[{"src": "habit:x", "dst": "goal:gone", "type": "SERVES"}])
+    problems = mykg.json("check", "--provenance", status=2)["problems"]
+    assert {(problem["kind"], problem["id"]) for problem in problems} == {
+        ("node_without_source", "goal:commute"),
+        ("node_without_source", "habit:x"),
+        ("edge_without_end", "habit:x SERVES goal:gone"),
+        ("edge_without_source_id", "habit:x SERVES goal:gone"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"nodes": {\n"a"', "line 2, column 4"),
+        ('{"name": "a package"}', "not a graph file"),
+        ('{"nodes": {"a:b": {"type": "a"}}}', 'node a:b has no "label"'),
+    ],
+)
+def test_a_file_that_is_no_graph_is_left_alone(mykg, text, message):
+    write(mykg.path, text)
+    assert message in mykg("seed", "--yes", status=1).stderr
+    assert mykg.path.read_text() == text and not mykg.sidecar.exists()
+
+
+@pytest.mark.parametrize(("keep_note", "evidence"), [(True, "verified"), (False, "unverified")])
+def test_our_own_file_stays_verified_only_where_its_note_bears_it_out(mykg, keep_note, evidence):
+    note = write("a.md", "Decision: use slate")
+    mykg("ingest", note, "--auto-accept-all")
+    shutil.rmtree(mykg.sidecar)
+    assert mykg.json("summary")["evidence"] == {"verified": 1}
+    if not keep_note:
+        note.unlink()
+    mykg("index")
+    assert mykg.json("summary")["evidence"] == {evidence: 1}

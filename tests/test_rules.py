@@ -1,0 +1,211 @@
+"""What the built-in extractor makes of a note."""
+
+import pytest
+from conftest import write
+
+
+@pytest.fixture
+def found(memory):
+    def extract(text, name="notes.md", types=None):
+        report = memory.ingest(write(name, text), dry_run=True)
+        assert report.refused == ()
+        nodes = (c.node for c in report.candidates if c.node)
+        return [
+            (n.type, n.label, n.confidence)
+            for n in nodes
+            if (n.type in types if types else n.type not in ("topic", "person"))
+        ]
+
+    return extract
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "label"),
+    [
+        ("Decision: use slate for the roof.", "decision", "Use slate for the roof"),
+        ("- **Consensus:** use slate for the roof", "decision", "Use slate for the roof"),
+        ("**Conclusion**: use slate for the roof", "decision", "Use slate for the roof"),
+        ("DECISION - use slate for the roof", "decision", "Use slate for the roof"),
+        ("## Decision\n\nUse slate for the roof. It lasts.", "decision", "Use slate for the roof"),
+        ("## Decision: use slate for the roof", "decision", "Use slate for the roof"),
+        ("Decision:\n\nUse slate for the roof.", "decision", "Use slate for the roof"),
+        ("Decision:\nUse slate for the roof.", "decision", "Use slate for the roof"),
+        ("- Consensus of the meeting:\n    - use slate", "decision", "Use slate"),
+        ("Decisions:\n\n1. Use slate", "decision", "Use slate"),
+        ("- [decision] Use slate #roof", "decision", "Use slate"),
+        ("> [!question] Is slate too heavy for us?", "question", "Is slate too heavy for us?"),
+        ("Open question: who pays the roofer?", "question", "Who pays the roofer?"),
+        ("## Goals\n- Finish the roof by winter", "goal", "Finish the roof by winter"),
+        ("- [ ] Renew the lease", "goal", "Renew the lease"),
+        ("TODO: call the roofer", "goal", "Call the roofer"),
+        ("- [fact] Slate lasts a century", "finding", "Slate lasts a century"),
+        ("决定：我们搬到成都。", "decision", "我们搬到成都"),
+    ],
+)
+def test_markers_give_high_confidence(found, text, kind, label):
+    assert found(text) == [(kind, label, "high")]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("We decided to use slate for the roof.", "decision"),
+        ("After a long talk, we agreed not to paint the shed.", "decision"),
+        ("I chose SQLite for the Orchid prototype.", "decision"),
+        ("We use slate instead of tiles.", "decision"),
+        ("My goal is to run a marathon in spring.", "goal"),
+        ("I want to cycle to work.", "goal"),
+        ("Should we move to Redis?", "question"),
+        ("We have not decided whether to rent a spare oven.", "question"),
+        ("I prefer tea over coffee.", "preference"),
+        ("I use Helix.", "preference"),
+        ("The launch failed because the certificate had expired.", "finding"),
+        ("我决定搬到成都。", "decision"),
+    ],
+)
+def test_wording_gives_medium_confidence(found, sentence, kind):
+    assert found(sentence) == [(kind, sentence.rstrip(".。"), "medium")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\nDecision: use slate\n[[Roof]]\n```",
+        "~~~sh\nDecision: use slate\n~~~",
+        "Text.\n\n    Decision: use slate",
+        "Run `[[ -z $x ]]` and `#tag`.",
+        "Decision: {{what we decided}}",
+        "## Decision\n\n<describe the decision here>",
+        "## Template\n\n- Decision: use slate for the roof",
+        "## Decisions\n\n- None\n- TBD",
+        "# Meeting notes 2024-01-05\n\n## Agenda\n\n- [ ] Review the minutes\n\n## Action items",
+        "<!-- Decision: use slate -->",
+        "%%\nDecision: use slate\n%%",
+        "~~Decision: use slate for the roof~~",
+        "If we decided to use slate, it would cost more.",
+        "We did not reach consensus on slate.",
+        "Consensus: no consensus was reached",
+        "Why does the roof matter? Because it keeps the rain out.",
+        "We decided to do it.",
+        '"I prefer slate over tiles," said the salesman.',
+        "Colour #ff00aa and issue #12, ![[roof.png]]",
+    ],
+)
+def test_gives_nothing(memory, text):
+    assert memory.ingest(write("notes.md", text), dry_run=True).candidates == ()
+
+
+def test_a_folder_of_templates_gives_nothing(found):
+    assert (
+        found("# Standup\n\nDecision: use slate for it", "Templates/day.md", ["topic", "decision"])
+        == []
+    )
+
+
+def test_markup_is_not_read_as_meaning(memory):
+    text = "> [!tip] Rest\n\n- [x] Pay rent\n- [Docs](a.md)\n- Phoned [[Ines]] about [[Roof]]\n- [decision] Use slate\n"  # noqa: E501
+    proposed = memory.ingest(write("notes.md", text), dry_run=True).candidates
+    assert {c.id for c in proposed} == {"decision:use-slate", "topic:ines", "topic:roof"}
+
+
+def test_a_guess_and_a_request_are_not_decisions(found):
+    text = (
+        "Assistant: The cache is probably corrupt.\nUser: No, it was DNS. Should we move to Redis?"
+    )
+    assert found(text) == [("question", "Should we move to Redis?", "medium")]
+
+
+def test_a_label_takes_its_subject_from_the_outline(found):
+    text = """# Minutes
+## Open issues
+- "Leaking skylight" [house#12](https://example.org/house/issues/12)
+    - long talk
+        - Conclusion: let's replace it
+**Garden wall**
+
+- we agreed to
+    - rebuild the north end
+"""
+    assert found(text, "2024-05-01.md") == [
+        ("decision", "Leaking skylight: Let's replace it", "high"),
+        ("decision", "Garden wall: Rebuild the north end", "medium"),
+    ]
+
+
+def test_exporters_quirks_do_not_hide_claims(found):
+    text = "~~~~\n\n[x] Skylight\n    [x] Decision: order new glass\n- Shed\n          - Decision: paint the door\n"  # noqa: E501
+    assert [label for _, label, _ in found(text)] == [
+        "Skylight: Order new glass",
+        "Shed: Paint the door",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("status", "kinds"), [("Accepted", ["decision"]), ("Proposed", ["idea"]), ("Superseded", [])]
+)
+def test_a_decision_record_counts_by_its_status(found, status, kinds):
+    text = (
+        f"# 3. Storage\n\n## Status\n\n{status}\n\n## Decision\n\nWe will keep notes in SQLite.\n"
+    )
+    assert [kind for kind, _, _ in found(text)] == kinds
+
+
+def test_a_guides_prompts_are_not_open_questions(found):
+    text = "# Reviews\n\n- Keep your notes short.\n- Ask your team.\n- Write daily.\n- Use your time.\n- Are we solving the right problem?\n"  # noqa: E501
+    assert found(text) == []
+
+
+def links(memory, name):
+    return {(link.type, link.id) for link in memory.show(name).links if link.outgoing}
+
+
+def test_links_find_their_notes_by_file_name_alias_and_case(memory):
+    write("v/a.md", "# Stack\n\nWe run [[postgres]], [[db/Notes on PG#Tuning|it]] and [[C++]], [[C#]]. #infra\n- depends_on [[Power]]")  # fmt: skip  # noqa: E501
+    write("v/db/Notes on PG.md", "---\naliases: [Postgres]\ntags: infra\n---\n# PostgreSQL\n")
+    memory.ingest("v", accept="high")
+    assert [n.label for n in memory.nodes("topic")] == [
+        "C#", "C++", "infra", "PostgreSQL", "Power", "Stack",
+    ]  # fmt: skip
+    assert links(memory, "Stack") >= {
+        ("RELATES_TO", "topic:postgresql"), ("ABOUT", "topic:infra"), ("DEPENDS_ON", "topic:power"),
+    }  # fmt: skip
+    assert memory.show("postgres").quote_count == 2
+
+
+def test_a_note_without_a_heading_is_named_by_its_file(memory):
+    memory.ingest(write("Bread.md", "Needs flour, water and [[Salt]]."), accept="high")
+    assert links(memory, "Bread") == {("RELATES_TO", "topic:salt")}
+
+
+def test_claims_are_linked_to_their_topics_and_people(memory):
+    memory.ingest(write("Slate.md", "# Slate\n"), accept="all")
+    text = """# Roof meeting
+Date: 2024-05-01
+Attendees: Ines Duarte, Kofi (chair) and @mei
+Absent: Zed
+
+Decision: Kofi buys Slate for [[Shed]].
+
+## Action items
+- Ines Duarte to order twenty ridge tiles
+"""
+    memory.ingest(write("m.md", text), accept="all")
+    assert [n.label for n in memory.nodes("people")] == ["Ines Duarte", "Kofi", "mei"]
+    assert links(memory, memory.nodes("decision")[0].id) == {
+        ("ABOUT", "topic:roof"), ("ABOUT", "topic:slate"), ("ABOUT", "topic:shed"),
+        ("INVOLVES", "person:kofi"),
+    }  # fmt: skip
+    assert ("INVOLVES", "person:ines-duarte") in links(memory, memory.nodes("goal")[0].id)
+    assert memory.show("m.md").node.date == "2024-05-01"
+
+
+def test_a_cause_becomes_an_edge(memory):
+    memory.ingest(write("notes.md", "The outage was caused by a stale cache."), accept="all")
+    assert links(memory, "A stale cache") == {("CAUSES", "event:the-outage")}
+
+
+def test_only_links_given_as_reading_are_references(found):
+    text = (
+        "- [The Slate Book](https://example.org/a)\n\nIt was [rather wet](https://example.org/b)."
+    )
+    assert found(text) == [("reference", "The Slate Book", "high")]
