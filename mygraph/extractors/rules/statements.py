@@ -25,9 +25,7 @@ _NO_DECISION = re.compile(
     re.IGNORECASE,
 )
 # An item that starts with one of these remarks on the item before it.
-_ASIDES = wordlist(
-    "although because could e eg maybe note perhaps possibly there though which would"
-)
+_ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
 # More questions than this in a row are a checklist or a survey.
 _MAX_QUESTIONS = 3
 
