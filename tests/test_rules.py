@@ -150,6 +150,34 @@ def test_a_decision_record_counts_by_its_status(found, status, kinds):
     assert [kind for kind, _, _ in found(text)] == kinds
 
 
+def test_a_list_of_ones_own_goals_is_not_advice(found):
+    text = "## Goals\n- Run a marathon\n- Read twelve books\n- Learn Welsh\n- Build a boat\n"
+    assert len(found(text)) == 4
+
+
+@pytest.mark.parametrize(
+    ("lines", "label"),
+    [
+        ("- Resolved: (Ines)\n    - Order new glass", "Order new glass"),
+        ("- Conclusion: wontfix", "Wontfix"),
+        ("- plan to close today", "Plan to close today"),
+        (
+            "- Agreed:\n    - Replace the frame\n    - but keep the glass",
+            "Replace the frame; but keep the glass",
+        ),
+        (
+            "- Decision: wait for the thaw (Feb. 20) first. Then see.",
+            "Wait for the thaw (Feb. 20) first",
+        ),
+    ],
+)
+def test_the_ways_in_which_minutes_close_an_item(found, lines, label):
+    text = f"**Shed door #3**\n\n[**Skylight**](https://example.org/4) **#4**\n~~~~\n{lines}"
+    assert [claim[:2] for claim in found(text, "2024-05-01.md")] == [
+        ("decision", f"Skylight: {label}")
+    ]
+
+
 def test_a_guides_prompts_are_not_open_questions(found):
     text = "# Reviews\n\n- Keep your notes short.\n- Ask your team.\n- Write daily.\n- Use your time.\n- Are we solving the right problem?\n"  # noqa: E501
     assert found(text) == []

@@ -13,6 +13,7 @@ _TEXT = r"(?:[^\n]|\n(?!\n)){1,500}?"
 _WRAPPERS = (
     re.compile(r"!?\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]\n]{1,300})\]\]"),
     re.compile(rf"(?:!|(?<![A-Za-z0-9]))\[((?:[^\[\]]|\[[^\[\]]{{0,200}}\]){{0,1000}})\]{_TARGET}"),
+    re.compile(r"\[([^\[\]]{0,1000})\]\(https?://[^\s()]{1,2000}\)"),
     re.compile(r"<(https?://[^\s<>]{1,2000})>"),
 )
 # Exporters leave strong markers unbalanced, so these go whether or not they pair up.

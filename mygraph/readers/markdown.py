@@ -26,6 +26,7 @@ _TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
 _COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
 _LABELLED = re.compile(r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)")
 _DECORATION = re.compile(r"\]\(\S+\)|[\[\]~`]")
+_NAMES_TICKET = re.compile(r"#\d+\)?(?:$| ?[(—–-])")
 _TURN = re.compile(
     r"[*_]{0,2}(?:(user|human|me|you)|assistant|ai|chatgpt|claude|gemini|copilot)(?: said)?"
     r"[*_]{0,2}(?::|$)",
@@ -130,7 +131,10 @@ def _without_false_fences(text: str) -> str:
             opening = None
         elif not opening and re.fullmatch(r"[\w{][^~]*" if len(tildes) == 4 else r"[^~]*", info):
             opening = line
-    return _TILDES.sub(lambda line: line[0] if line.start() in real else line[1] + "x", text)
+    return _TILDES.sub(
+        lambda line: line[0] if line.start() in real else line[1] + "x" * bool(line[3].strip()),
+        text,
+    )
 
 
 def _blank_comment(comment: re.Match[str]) -> str:
@@ -186,7 +190,11 @@ def _is_title(line: str) -> bool:
     is_bold = is_bold and not re.search(r"\w", "".join(bare.split("**")[::2]))
     # "**Decision:**" introduces the next list only, and "**Keep it simple.**" is a sentence.
     is_prose = shown.endswith((".", "!", ":")) and "](" not in line
-    return (is_bold and not is_prose) or bool(re.search(r"#\d+\)?$", shown))
+    return (is_bold and not is_prose) or bool(_NAMES_TICKET.search(shown)) or _is_bold_link(line)
+
+
+def _is_bold_link(line: str) -> bool:
+    return bool(re.match(r"[~`]*(?:\[[~`]*\*\*|\*\*[~`]*\[)", line)) and not line.endswith(".")
 
 
 def _assign_speakers(blocks: list[Block], text: str) -> None:

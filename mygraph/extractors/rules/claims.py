@@ -1,7 +1,10 @@
 """Give each statement a label that stands alone, and link it to its topics and people."""
 
+import re
+
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import Draft
+from mygraph.extractors.rules.lexicon import VERDICTS
 from mygraph.extractors.rules.outline import Subject
 from mygraph.extractors.rules.statements import Statement, find_statements
 from mygraph.extractors.rules.structure import named_in
@@ -60,7 +63,12 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
 def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | None) -> bool:
     is_vague = labels.points_outside(text)
     if statement.kind == "decision" and statement.is_explicit:
-        is_a_word = len(text.split()) == 1 and text.isascii() and not wording.is_imperative(text)
+        is_a_word = (
+            len(text.split()) == 1
+            and text.isascii()
+            and not wording.is_imperative(text)
+            and text.lower() not in VERDICTS
+        )
         return not (is_a_word and statement.is_listed) and (
             bool(subject) or size >= 3 or not is_vague
         )
@@ -69,8 +77,15 @@ def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | 
     # Right below its subject, "it" is that subject. Deeper down it could be anything.
     if statement.kind == "decision" and _is_right_below(statement, subject):
         return True
+    if is_vague and statement.kind == "decision":
+        return size >= 5 and subject is not None and not subject.is_title
     if is_vague:
-        return statement.is_explicit and size >= 4 and statement.kind != "question"
+        return (
+            statement.is_explicit
+            and size >= 4
+            and statement.kind != "question"
+            and not re.match(r"(?:\S+ ){0,9}(?:this|that) (?!(?:we|is|i)\b)", text)
+        )
     if statement.is_explicit and statement.kind != TASK and not statement.is_listed:
         return size >= 1
     names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])

@@ -15,7 +15,7 @@ MAX_SUBJECT = 90
 _COMMENT = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
 _ON_THE_PAGE = re.compile(
-    r"\b(?:above|below)\b(?! \S*\d| the| an? )"
+    r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
     r"|\b(?:like this|these|those|the (?:former|latter|same)$)"
     r"|\b(?:option|alternative|point|case|step) [(#“\"]?(?:\d|[A-D]\b)",
     re.IGNORECASE,
@@ -33,7 +33,8 @@ _PLACEHOLDER = re.compile(
 )
 # "That" and "there" also join clauses and announce things; then they point at nothing.
 _NOT_POINTING = re.compile(
-    r"\bthat (?=(?:we|i|you|the|an?|is|are|has|have|\w+s)\b)|\bthere (?:is|are)\b"
+    r"(?:(?<=ed )|(?<=ly )|(?<=agree )|(?<=ing ))that\b"
+    r"|\bthat (?=(?:we|i|you|the|an?|is|are|has|have|\w+s)\b)|\bthere (?:is|are)\b"
     r"|\b(?:is|are) there|\bthis (?:week|month|quarter|year|spring|summer|autumn|winter)\b",
     re.IGNORECASE,
 )
@@ -68,7 +69,11 @@ def title(text: str) -> str:
     lead, colon, rest = text.partition(": ")
     if colon and is_furniture(lead) and not is_furniture(rest):
         text = rest
-    text = re.sub(r"^#\d+\W+|\s[\w/-]*#\d+\s*$", "", text.strip())
+    text = re.sub(
+        r"^(?:#\d+[\s:—–-]+|\d{3,} ?[—–] ?)(?:\[?WIP[]:] )?|^\[?WIP[]:] |\s[\w/-]*#\d+\s*$",
+        "",
+        text.strip(),
+    )
     parts = re.split(r" [—–] | -- | @(?=\w)", text.strip(" :-–—"))
     # What follows a dash is a remark or an owner, unless what stands before it is only a number.
     text = " — ".join(parts[:2]) if re.fullmatch(r"\w+ #?\d+", parts[0]) else parts[0]

@@ -73,6 +73,7 @@ VERBS = wordlist(
     write"""
 )
 
+VERDICTS = wordlist("accepted approved closed declined merged no postponed rejected wontfix yes")
 # Under "Resolved:", an item that starts with one of these is an errand and not a decision.
 ERRANDS = wordlist(
     "ask call comment contact email notify ping post remind reply schedule tell write"

@@ -17,6 +17,7 @@ _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
 _TITLE_LIKE = re.compile(r"""[~*`]{0,4}(?:\[|["“]|#\d|\*\*)""")
 _TICKET = re.compile(r"""[~*`]{0,5}(?:\[(?!\[)[^\n]{12,300}?\]\(http|["“][^\n]{12,300}["”] \[)""")
+_NUMBERED = re.compile(r"#\d+ ?[—–:-]")
 _MAX_TITLE_WORDS = 8
 _MAX_LINKED_TITLE_WORDS = 24
 
@@ -56,8 +57,12 @@ class Outline:
         if self.document.date or any(block.speaker for block in self.blocks):
             return False
         texts = [self.plain(block) for block in self.blocks if block.kind != HEADING]
-        telling = sum(bool(wording.addresses_reader(t)) or wording.is_imperative(t) for t in texts)
-        return telling >= 4 and telling * 5 >= len(texts)
+        addressing = [bool(wording.addresses_reader(text)) for text in texts]
+        telling = sum(
+            you or wording.is_imperative(t) for you, t in zip(addressing, texts, strict=True)
+        )
+        # Imperatives alone are not enough: a list of one's own goals is made of them.
+        return sum(addressing) >= 2 and telling >= 4 and telling * 5 >= len(texts)
 
     @cached_property
     def status(self) -> str:
@@ -101,6 +106,14 @@ class Outline:
         above = [parent for parent in block.ancestors() if parent is not self.title_block]
         items = [parent for parent in reversed(above) if parent.kind == ITEM]
         titled = [item for item in items if self._is_set_off(item)]
+        # People forget to indent: a bare ticket on the line before starts a new matter.
+        for inner in (block, *above):
+            before = self.preceding.get(inner)
+            if inner.kind != ITEM or inner in titled:
+                break
+            if before and before.parent is inner.parent and _NUMBERED.match(self.plain(before)):
+                titled.insert(0, before)
+                break
         headings = [parent for parent in above if parent.kind == HEADING]
         for parent in (*titled, *headings, *items):
             if name := self._as_title(parent, is_set_off=parent in titled or parent in headings):
@@ -110,6 +123,10 @@ class Outline:
     @cached_property
     def following(self) -> dict[Block, Block]:
         return dict(pairwise(self.document.blocks))
+
+    @cached_property
+    def preceding(self) -> dict[Block, Block]:
+        return {after: before for before, after in self.following.items()}
 
     def is_ticket(self, block: Block) -> bool:
         """Whether a block is the title of something kept elsewhere: it opens with a link to it."""

@@ -24,8 +24,10 @@ _NO_DECISION = re.compile(
     r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)|^undecided",
     re.IGNORECASE,
 )
+_TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which)$")
 # An item that starts with one of these remarks on the item before it.
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
+_RIDERS = wordlist("and but except however otherwise then unless")
 # More questions than this in a row are a checklist or a survey.
 _MAX_QUESTIONS = 3
 
@@ -74,6 +76,8 @@ def _is_usable(draft: Draft, statement: Statement) -> bool:
         or labels.is_placeholder(raw)
         or labels.is_placeholder(statement.text)
         or _NO_DECISION.match(statement.text)
+        or _TRAILS_OFF.search(statement.text)
+        or (statement.kind == "question" and len(statement.text) > labels.MAX_STATEMENT)
     )
 
 
@@ -84,10 +88,17 @@ def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
         yield from _listed(draft, block, kind, is_explicit=True)
     elif marker:
         lead = _opening(draft, block, marker.kind, marker.length, marker.category)
-        if lead and block.children and _HANDS_OVER.search(lead.text):
+        # "Resolved: (Ines)" only says who will see to what stands below.
+        if lead and block.children and (_is_lead_in(lead.text) or lead.text.startswith("(")):
             yield from _listed(draft, block, marker.kind, is_explicit=True)
         elif lead:
             yield lead
+
+
+def _is_lead_in(text: str) -> bool:
+    """Whether the list below holds the claims. After a long lead it holds only their details."""
+    is_short = len(content_words(text)) < 4
+    return bool(_HANDS_OVER.search(text)) and (is_short or not text.endswith(":") or " to:" in text)
 
 
 def _opening(
@@ -109,11 +120,30 @@ def _opening(
     )
     if kind == "decision" and (is_errand or wording.owners_of(text)):
         kind = TASK
-    return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
+    span = Span(block.start, end)
+    # "Conclusion: wontfix" is too short to be a quote without the line before it.
+    if skip and not is_long_enough(document.text_of(span)) and len(words(text)) == 1:
+        before = draft.outline.preceding.get(block)
+        span = Span(before.start, end) if before and end - before.start <= MAX_QUOTE else span
+    return Statement(kind, text, span, block, explicit, category=category)
 
 
-def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iterator[Statement]:
+def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> list[Statement]:
     """The claims that stand below a marker or below "we agreed to:"."""
+    found: list[Statement] = []
+    for item in _items(draft, block, kind, is_explicit):
+        last = found[-1] if found else None
+        # "But only under a flag" means nothing without the item before it.
+        is_rider = words(item.text)[0] in _RIDERS and item.kind == "decision"
+        if last and is_rider and item.span.end - last.span.start <= MAX_QUOTE:
+            text = f"{last.text.rstrip('.,; ')}; {item.text}"
+            found[-1] = replace(last, text=text, span=Span(last.span.start, item.span.end))
+        else:
+            found.append(item)
+    return found
+
+
+def _items(draft: Draft, block: Block, kind: str, is_explicit: bool) -> Iterator[Statement]:
     outline = draft.outline
     below = [child for child in block.children if child.kind in (ITEM, PARAGRAPH)]
     following = outline.following.get(block)
@@ -130,7 +160,7 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> Iter
         is_title = kind != "question" and outline.is_ticket(child)
         if is_title and block.kind != HEADING:
             return  # The list has run on into the next item of business.
-        if child.children and (_HANDS_OVER.search(text) or (is_title and kind == "decision")):
+        if child.children and (_is_lead_in(text) or (is_title and kind == "decision")):
             yield from _listed(draft, child, kind, is_explicit=is_explicit)
         elif not is_title and (child.kind == ITEM or number == 0 or kind == "question"):
             found = _opening(draft, child, kind, explicit=is_explicit)
@@ -150,7 +180,9 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
         is_open_matter = statement.block.kind == ITEM and re.search("open|unresolved", lead)
         return wording.asks(text) or bool(is_open_matter)
     if statement.kind in ("goal", "decision") and (
-        words(text)[0] in _ASIDES or (words(text)[0] == "would" and "like" not in words(text)[:2])
+        words(text)[0] in _ASIDES
+        or re.match(r"(?i)in (?:particular|other words)|for example|i\.e", text)
+        or (words(text)[0] == "would" and "like" not in words(text)[:2])
     ):
         return False
     # What follows "we agreed to" starts with a verb; other items there are remarks.
@@ -186,7 +218,7 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
                 kind = "idea"
         if not kind or _QUOTED.match(raw):
             continue
-        if span is spans[-1] and block.children and _HANDS_OVER.search(text):
+        if span is spans[-1] and block.children and _is_lead_in(text):
             if kind in ("decision", "goal"):
                 yield from _listed(draft, block, kind, is_explicit=False)
         elif kind != "question" or _is_left_open(draft, block, span):

@@ -39,7 +39,7 @@ _DISPOSAL = r"(?:close|merge|land|accept|approve|reject|postpone|defer|revert|sh
 _DISPOSAL += r"|go ahead|move forward|do (?:it|this|that)|keep|drop|remove|deprecate|allow|adopt)\b"
 _DISPOSED = _pattern(
     rf"{_START}(?:(?:we(?:'re| are| were)? )?(?:(?:not )?(?:going|inclined|happy|ready) to|should"
-    rf"|will|won't)|let's|ok to) (?:just |not |\w+ly )?(?:\w+ )?{_DISPOSAL}"
+    rf"|will|won't)|let's|ok to) (?:just |not |move to |\w+ly )?(?:\w+ )?{_DISPOSAL}"
     rf"|{_START}(?:we(?:'re| are| were)|everyone(?: is| was)?|all(?: are| were)?|team(?: is| was)?)"
     r"(?: \w+ly| all)? (?:in favou?r|(?:fine|ok|okay|happy|comfortable|on board) with|opposed)\b"
     rf"|{_START}(?:(?:we|everyone|all)(?: \w+ly| all)? )?agree[sd]? (?:that|to|on|we)\b"
@@ -49,7 +49,11 @@ _DISPOSED = _pattern(
     r"(?!see|say|look|talk|think|discuss|assume|suppose|consider)\w"
     rf"|{_START}(?:not )?inclined to \w"
     r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
-    r"|^(?:it )?(?:seems|sounds) (?:good|fine|reasonable) to \w"
+    r""
+    rf"|^(?:.{{3,90}} [—–] )?(?:the )?plan(?: is)? to {_DISPOSAL}"
+    r"|^(?:defer|postpone|revert|close|reject|approve|treat|consider (?:it |this )?a)\b"
+    r"|.*\bwontfix\b"
+    r"|^(?:seems like )?we should:$"
     r"|^no objections?\b|^(?:nobody|no one) (?:objects|objected|is opposed)\b"
 )
 _FINITE_VERB = _pattern(r" (?:is|are|can|should|must|will|have|has|do|\w+n't|\w+s (?!and |of |vs))")
@@ -110,7 +114,7 @@ def kind_of(sentence: str, *, is_advice: bool) -> str | None:
         is_open = _ASKS.match(sentence) and _OWN_QUESTION.search(sentence)
         return "question" if is_open and not is_advice and not _YOU.search(sentence) else None
     decided = _DECIDED.search(sentence)
-    if decided and not _UNSETTLED.search(sentence[: decided.start()]):
+    if decided and not _UNSETTLED.search(sentence[: decided.start()].rpartition(" but ")[2]):
         return None if is_advice and not _is_personal(decided[0]) else "decision"
     if _PREFERENCE.search(sentence) and not (is_advice and sentence.lower().startswith("we ")):
         return "preference"
@@ -129,7 +133,9 @@ def kind_of(sentence: str, *, is_advice: bool) -> str | None:
 
 
 def closes_item(sentence: str) -> bool:
-    is_firm = not _HEDGE.search(sentence) and not sentence.rstrip(")").endswith("?")
+    is_firm = not _HEDGE.search(
+        sentence.lower().removeprefix("seems like ")
+    ) and not sentence.rstrip(")").endswith("?")
     return is_firm and bool(_DISPOSED.match(sentence))
 
 
