@@ -63,6 +63,12 @@ def test_broken_front_matter(memory, front):
     assert memory.show("house").node.type == "topic"
 
 
+def test_no_break_spaces_and_a_stray_nul_hide_nothing(memory):
+    text = "#\u00a0Roof\n\nOdd \0 byte.\n\n-\u00a0Open\u00a0question\u00a0: who pays the roofer?"
+    proposed = memory.ingest(write("a.md", text), dry_run=True).candidates
+    assert {c.id for c in proposed if c.node} == {"topic:roof", "question:who-pays-the-roofer"}
+
+
 def test_bad_files_are_named_and_the_rest_go_on(mykg):
     write("v/good.md", "Decision: use slate for the roof")
     write("v/picture.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))

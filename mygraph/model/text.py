@@ -56,8 +56,9 @@ def _decode(data: bytes) -> str | None:
         # Byte by byte, since a UTF-8 note may hold one line pasted from a cp1252 program.
         text = _SURROGATE.sub(_as_cp1252, data.decode("utf-8", "surrogateescape"))
     sample = text[:8192]
-    is_binary = "\0" in text or len(_CONTROL.findall(sample)) > 2 + len(sample) // 50
-    return None if is_binary or text.startswith("%PDF-") else text
+    if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50 or text.startswith("%PDF-"):
+        return None
+    return text.replace("\0", "\ufffd")
 
 
 def _as_cp1252(escaped: re.Match[str]) -> str:

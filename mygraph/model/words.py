@@ -39,6 +39,11 @@ STOP_WORDS = wordlist(
 )
 
 
+def plain_spaces(text: str) -> str:
+    """At the same length, without the no-break spaces that word processors and web pages leave."""
+    return text.replace("\u00a0", " ").replace("\u202f", " ")
+
+
 def is_unspaced(char: str) -> bool:
     return bool(_UNSPACED_CHAR.match(char))
 

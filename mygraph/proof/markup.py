@@ -2,7 +2,7 @@
 
 import re
 
-HIDDEN = "\0"  # Readers refuse text that holds it.
+HIDDEN = "\0"  # No text that was read holds it.
 
 _CODE = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^\n]|\n(?!\n)){1,500}?)(?<!`)\1(?!`)")
 _BLOCKQUOTE = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)

@@ -24,7 +24,8 @@ def read_front_matter(text: str) -> tuple[dict[str, Property], int]:
         span, position = block
         for entry in _ENTRIES.finditer(text, *span):
             place = Span(entry.start(), entry.start() + len(entry[0].rstrip()))
-            properties.setdefault(entry[1].strip().lower(), Property(_values(entry[2]), place))
+            if (name := entry[1].strip().lower()) not in properties:
+                properties[name] = Property(_values(entry[2]), place)
     return properties, position
 
 

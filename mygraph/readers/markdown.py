@@ -10,7 +10,7 @@ from markdown_it.rules_block import StateBlock
 
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import ASSISTANT
-from mygraph.model.words import STOP_WORDS
+from mygraph.model.words import STOP_WORDS, plain_spaces
 from mygraph.proof.markup import strip_markup
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
@@ -74,7 +74,7 @@ def _indented_code(state: StateBlock, line: int, end: int, _silent: bool) -> boo
 def _parse(text: str, body_start: int) -> Iterator[Block]:
     starts = SourceText(text, ()).line_starts
     # The parser gives only line numbers, so it may read a tidied text that has the same lines.
-    visible = _COMMENT.sub(_blank_comment, text)
+    visible = _COMMENT.sub(_blank_comment, plain_spaces(text))
     body = _without_false_fences(_BARE_ITEM.sub(r"\1- ", visible[body_start:]))
     tidy = "\n" * text.count("\n", 0, body_start) + body
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from mygraph.errors import InputError
 from mygraph.model.source import Passage, SourceText
 from mygraph.model.text import encodable, one_line, read_text, without_private
+from mygraph.model.words import plain_spaces
 from mygraph.readers.document import HEADING, Block, Document
 
 MAX_NOTE_BYTES = 10 * 2**20
@@ -75,7 +76,7 @@ def parse_note(path: str, text: str) -> Document:
     from mygraph.readers.frontmatter import read_front_matter
     from mygraph.readers.markdown import read_blocks
 
-    properties, body_start = read_front_matter(text)
+    properties, body_start = read_front_matter(plain_spaces(text))
     blocks = read_blocks(text, body_start)
     titles = {b: one_line(text[b.start : b.end], 200) for b in blocks if b.kind == HEADING}
 

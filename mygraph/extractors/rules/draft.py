@@ -1,5 +1,6 @@
 """The proposal for one note, as it is being put together."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
 from mygraph.extractors.rules.names import Names
@@ -48,8 +49,11 @@ class Draft:
         return self._sentences[block]
 
     def sentence_around(self, block: Block, part: Span) -> Span:
-        around = [s for s in self.sentences(block) if s.start < part.end and s.end > part.start]
-        whole = Span(around[0].start, around[-1].end)
+        spans = self.sentences(block)
+        first, last = (
+            bisect_left(spans, at, key=lambda s: s.end) for at in (part.start + 1, part.end)
+        )
+        whole = Span(spans[first].start, spans[last].end)
         return whole if whole.end - whole.start <= MAX_QUOTE else part
 
     def proposal(self) -> Proposal:

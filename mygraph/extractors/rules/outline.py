@@ -9,7 +9,7 @@ from pathlib import PurePath
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
-from mygraph.model.words import words
+from mygraph.model.words import plain_spaces, words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
 
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
@@ -38,7 +38,7 @@ class Outline:
         self._plain: dict[Block, str] = {}
 
     def raw(self, block: Block) -> str:
-        return self.document.text_of(block)
+        return plain_spaces(self.document.text_of(block))
 
     def plain(self, block: Block) -> str:
         if block not in self._plain:

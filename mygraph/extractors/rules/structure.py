@@ -91,7 +91,8 @@ def _note_name(target: str) -> str:
 def _relation(draft: Draft, block: Block, place: Span) -> str:
     if draft.document.text_of(place).startswith("#"):
         return "ABOUT"
-    stated = _RELATION.fullmatch(draft.outline.raw(block)) if block.kind == ITEM else None
+    is_short_item = block.kind == ITEM and block.end - block.start <= MAX_QUOTE
+    stated = _RELATION.fullmatch(draft.outline.raw(block)) if is_short_item else None
     return RELATIONS.get(stated[1].replace(" ", "_") if stated else "", "RELATES_TO")
 
 
