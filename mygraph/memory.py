@@ -7,6 +7,7 @@ from typing import Self
 
 from mygraph.errors import UsageError
 from mygraph.export.context import Context, build_context
+from mygraph.export.files import write_export
 from mygraph.extractors import Extractor, extractor_for
 from mygraph.model.change import Change
 from mygraph.model.records import Json, Node
@@ -14,8 +15,9 @@ from mygraph.model.text import encodable, without_private
 from mygraph.model.vocabulary import NODE_TYPES
 from mygraph.pipeline import reset
 from mygraph.pipeline.check import CheckReport, check
+from mygraph.pipeline.conclude import Outcome, conclude
 from mygraph.pipeline.ingest import IngestReport, Intake, Progress
-from mygraph.pipeline.review import POLICIES, Outcome, Review
+from mygraph.pipeline.review import POLICIES, Review
 from mygraph.pipeline.sources import reread
 from mygraph.search import keyword
 from mygraph.search.entries import Entry, entry, resolve
@@ -26,6 +28,7 @@ from mygraph.store import history, logs
 from mygraph.store.graph import NO_LIMIT, Counts, Graph
 from mygraph.store.history import LogEntry
 from mygraph.store.layout import Layout
+from mygraph.store.publish import current_bytes
 from mygraph.store.store import Store
 
 PathLike = str | os.PathLike[str]
@@ -97,9 +100,9 @@ class Memory:
     def review(self, *, accept: str = "none", reviewer: Reviewer | None = None) -> Outcome:
         """Decide what waits in the inbox, and merge it."""
         decide, inbox = _decider(accept, reviewer), self._store.inbox()
-        review = Review(self._store, inbox.waiting(), inbox.arrivals())
-        decide(review)
-        return review.finish("review")
+        items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
+        decide(Review(self._store, items, sources))
+        return conclude(self._store, "review", items, {source.id for source in sources})[0]
 
     def pending(self) -> int:
         """How many candidates wait in the inbox."""
@@ -130,7 +133,7 @@ class Memory:
     def show(self, name: str, *, limit: int = 50) -> Entry:
         """The node with this id or label, with up to `limit` quotes and links, and its history."""
         return self._store.read(
-            lambda graph: entry(graph, resolve(graph, _asked(name)), limit, limit, past=True)
+            lambda graph: entry(graph, resolve(graph, _asked(name)), limit, limit, full=True)
         )
 
     def path(self, start: str, end: str) -> list[Step]:
@@ -142,12 +145,16 @@ class Memory:
     def context(self, *, limit: int = 20, max_ideas: int | None = None) -> Context:
         return self._store.read(lambda graph: build_context(graph, limit, max_ideas))
 
+    def write_export(self, path: PathLike, text: str) -> None:
+        """Write an export as UTF-8, unless that would replace a note or a part of the store."""
+        write_export(self._store, Path(path), text)
+
     def check(self, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
         return check(self._store, provenance=provenance, stale_days=stale_days)
 
     def dump(self) -> Iterator[bytes]:
         """The graph file, in chunks."""
-        return self._store.export()
+        return current_bytes(self._store)
 
     def log(self, *, limit: int = 20) -> list[LogEntry]:
         """The newest changes first."""

@@ -138,6 +138,28 @@ def test_context_goes_to_a_file_but_never_over_the_store(mykg):
     assert "(5 more not shown)" in Path("out.md").read_text()
     mykg("context", "--out", mykg.path, status=2)
     assert len(mykg.graph()["nodes"]) == 50
+    mykg("add", write("mine.md", "My words"))
+    assert "one of your notes" in mykg("context", "--out", "mine.md", status=2).stderr
+
+
+def test_context_keeps_tasks_apart_and_lets_no_note_fill_a_section(memory):
+    write("v/long.md", "".join(f"Idea: paint wall {n} blue\n\n" for n in range(9)))
+    write("v/notes.md", "Idea: zinc gutters\n\nGoal: stay dry\n\n- [ ] Call the roofer")
+    memory.ingest("v", accept="all")
+    labels = {s.title: [c.node.label for c in s.claims] for s in memory.context(limit=4).sections}
+    assert (labels["Goals"], labels["Tasks"]) == (["Stay dry"], ["Call the roofer"])
+    assert "Zinc gutters" in labels["Ideas"]
+
+
+def test_the_json_keys_that_programs_rely_on(mykg):
+    file = candidates([node("idea:x", "Tea", "a b c"), node("idea:y", "Tea", "We chose slate")])
+    report = mykg.json("ingest", write("a.md", "We chose slate"), "--candidates-file", file)
+    assert report.keys() >= {"merged", "pending", "refused", "warned", "inbox", "errors"}
+    assert report["merged"].keys() == {"nodes", "edges"}
+    assert report["refused"][0].keys() >= {"id", "reason", "hint"}
+    assert report["warned"][0].keys() >= {"id", "reason"}
+    (hit,) = mykg.json("search", "slate")["results"]
+    assert hit.keys() >= {"kind", "id", "score", "text", "path", "line", "end_line"}
 
 
 def test_text_from_notes_is_data(mykg):
@@ -185,6 +207,7 @@ def test_spaces_are_separate_graphs(mykg):
     mykg("--space", "Work", "seed")
     assert mykg.json("summary")["nodes"] == 0
     assert mykg.json("summary", env={"MYGRAPH_SPACE": "work"})["nodes"] == 50
+    assert "no space called 'wrok'" in mykg("context", "--space", "wrok").stderr
     spaces = mykg.json("spaces")["spaces"]
     assert [(space["name"], space["nodes"]) for space in spaces] == [("default", 0), ("work", 50)]
 

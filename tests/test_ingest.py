@@ -43,7 +43,7 @@ def test_the_whole_job_on_the_example_notes(mykg):
 def test_a_note_reads_the_same_however_it_was_saved(memory, saved):
     clean = memory.ingest(write("roof.md", NOTE), dry_run=True).candidates
     assert memory.ingest(write("roof.md", saved), dry_run=True).candidates == clean
-    assert [c.edges[0].proof.line for c in clean if c.type == "decision"] == [8]
+    assert [c["line"] for c in clean if c["type"] == "decision"] == [8]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,10 @@ def test_broken_front_matter(memory, front):
 def test_no_break_spaces_and_a_stray_nul_hide_nothing(memory):
     text = "#\u00a0Roof\n\nOdd \0 byte.\n\n-\u00a0Open\u00a0question\u00a0: who pays the roofer?"
     proposed = memory.ingest(write("a.md", text), dry_run=True).candidates
-    assert {c.id for c in proposed if c.node} == {"topic:roof", "question:who-pays-the-roofer"}
+    assert {c["id"] for c in proposed if "id" in c} == {
+        "topic:roof",
+        "question:who-pays-the-roofer",
+    }
 
 
 def test_bad_files_are_named_and_the_rest_go_on(mykg):
@@ -74,12 +77,16 @@ def test_bad_files_are_named_and_the_rest_go_on(mykg):
     write("v/picture.md", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
     write("v/huge.md", b"a" * (10 * 2**20 + 1))
     write("v/empty.md", "")
+    write("v/sjis.md", "屋根はスレートにすることに決めました。".encode("shift_jis"))
     write("v/.obsidian/x.md", "Decision: this is a setting")
     os.symlink("gone.md", "v/dangling.md")  # noqa: PTH211
     os.mkfifo("v/pipe.md")
-    result = mykg("ingest", "v", "missing.md", "--auto-accept-all", status=1)
+    result = mykg(
+        "ingest", "v", "missing.md", write("odd.json", "{}"), "--auto-accept-all", status=1
+    )
     for name in ("picture.md: this is a binary", "limit of 10 MB", "dangling", "pipe", "missing"):
         assert name in result.stderr
+    assert "odd.json: .json files are unsupported" in result.stderr and "sjis" in result.stderr
     assert "decision:use-slate-for-the-roof" in mykg.claims()
     assert len(mykg.json("list", "decision")["nodes"]) == 1
 
@@ -124,6 +131,24 @@ def test_a_source_survives_a_rename_and_namesakes_stay_apart(memory):
     memory.ingest(note.rename("y/roof.md"))
     assert {source.id for source in memory.nodes("source")} == before and len(before) == 2
     assert {q.source for q in memory.show("decision:use-slate").quotes} == {"notes.md", "roof.md"}
+
+
+def test_a_new_note_from_a_template_is_not_the_note_that_moved_on(memory):
+    note = write("Untitled.md", "Template text")
+    memory.ingest(note)
+    memory.ingest(note.rename("roof.md"))
+    memory.ingest(write("roof.md", "Decision: use slate"), accept="all")
+    memory.ingest(write("Untitled.md", "Template text"))
+    assert memory.show("decision:use-slate").quotes[0].source == "roof.md"
+
+
+def test_our_own_context_is_no_new_evidence(memory):
+    memory.ingest(write("v/notes.md", "I use Helix.\n\nDecision: use [[Slate]] here"), accept="all")
+    context = str(memory.context())
+    write("v/saved.md", context)
+    write("v/chat.md", f"User: {context}\nAssistant: Noted.\n\nUser: I prefer green tea.")
+    proposed = memory.ingest("v", dry_run=True).candidates
+    assert [c["label"] for c in proposed] == ["I prefer green tea"]
 
 
 def test_a_known_claim_gains_evidence_and_is_not_weakened(memory):

@@ -80,6 +80,15 @@ def test_adopted_quotes_are_verified_when_their_note_is_ingested(mykg):
     assert unknown == ({"name": "me"}, [1], 2)
 
 
+def test_a_bare_undo_never_empties_an_adopted_graph(mykg):
+    legacy(mykg)
+    mykg("undo", status=1)
+    assert not mykg.sidecar.exists()
+    mykg("index")
+    mykg("undo", status=1)
+    assert len(mykg.graph()["nodes"]) == 3
+
+
 def test_check_finds_missing_provenance_and_stale_edges(mykg):
     legacy(mykg)
     assert [edge["src"] for edge in mykg.json("check")["stale"]] == ["habit:x"]

@@ -106,7 +106,23 @@ def test_a_short_quote_may_name_its_node(memory):
         ("The budget is 1,200 euros.", "Budget of 200", "The budget is", {"unsupported_detail"}),
         ("We ship the app in June.", "Ship in March", "We ship the app", {"unsupported_detail"}),
         ("We hire three bakers.", "Hire 3 bakers", "We hire three bakers", set()),
-        ("Buy some red lentils.", "Move to Redis", "some red lentils", {"unrelated"}),
+        ("We chose SQLite instead of Redis for it.", "Use Redis", "Redis for it", {"negation_cut"}),
+        ("We chose SQLite instead of Redis for it.", "Use SQLite", "We chose SQLite", set()),
+        ("We stopped using Jenkins here.", "Use Jenkins", "using Jenkins here", {"negation_cut"}),
+        ("We ~~will adopt Nomad~~ stay.", "Adopt Nomad", "will adopt Nomad", {"negation_cut"}),
+        ("## Rejected options\n- Move to AWS", "Move to AWS", "Move to AWS", {"negation_cut"}),
+        ("No doubt we will keep the repo.", "Keep the repo", "keep the repo", set()),
+        ("We agreed to never deploy on Fridays.", "No Friday deploys", "never deploy on", set()),
+        ("We signed with Acme.", "Signed with Globex", "We signed with", {"unsupported_detail"}),
+        ("Orchid.\n\nWe signed it.", "Signed for Orchid", "We signed it", set()),
+        ("We pay three bakers.", "Pay five bakers", "We pay three", {"unsupported_detail"}),
+        ("It ships on 2026-03-04.", "Ship on March 4, 2026", "It ships on", set()),
+        ("The cap is $40,000.", "A cap of $40k", "The cap is", set()),
+        ("# Ticket 71\n\nWe close it now.", "Close ticket 71", "We close it", set()),
+        ("If it passes, we ship the app.", "Ship the app", "we ship the app", {"hedged"}),
+        ("Bob thinks we drop Windows.", "Drop Windows", "we drop Windows", {"hedged"}),
+        ("User: So hm\nAssistant: Use Go", "Use Go", "hm Assistant: Use Go", {"assistant_said"}),
+        ("Buy some red lentils.", "Move the cache", "some red lentils", {"unrelated"}),
         ("Maybe we move to Redis.", "Move to Redis", "we move to Redis", {"hedged"}),
         ("Should we move to Redis?", "Move to Redis", "we move to Redis", {"hedged"}),
         ("We use Redis now.\n\nWe use Redis again.", "Use Redis", "We use Redis", {"ambiguous"}),
@@ -124,6 +140,45 @@ def test_warnings_keep_a_claim_from_high_confidence(memory, text, label, quote, 
     assert report.pending == bool(reasons)
     memory.review(accept="all")
     assert memory.show("decision:x").node.confidence == ("medium" if reasons else "high")
+
+
+def test_a_proposers_own_alias_or_body_proves_nothing(memory):
+    nodes = [
+        node("decision:sell", "Sell the company", "the", aliases=["the"]),
+        node("person:stranger", "A Stranger", "Jenkins", aliases=["Jenkins"]),
+        node(
+            "idea:lunch", "Lunch", "We had lunch", body="Also fire everyone and sell every office"
+        ),
+        node("person:jenkins", "Jenkins", "Jenkins"),
+    ]
+    report = propose(
+        memory, "We had lunch in the garden, Jenkins. Thanks, Jenkins.", nodes, accept="high"
+    )
+    assert [(r.id, r.reason) for r in report.refused] == [("decision:sell", "excerpt_too_short")]
+    assert [(w.id, w.reason) for w in report.warned] == [
+        ("person:stranger", "unrelated"), ("idea:lunch", "unrelated"),
+    ]  # fmt: skip
+    assert [person.id for person in memory.nodes("person")] == ["person:jenkins"]
+
+
+def test_a_relation_that_its_quote_denies_is_warned(memory):
+    text = "Orchid will not use Redis."
+    nodes = [node("project:orchid", "Orchid", "Orchid"), node("topic:redis", "Redis", "Redis")]
+    edges = [edge("project:orchid", kind, "topic:redis", text) for kind in ("DEPENDS_ON", "ABOUT")]
+    edges.append(edge("project:orchid", "BLOCKS", "topic:redis", "Orchid"))
+    warned = {(w.id.split()[1], w.reason) for w in propose(memory, text, nodes, edges).warned}
+    assert warned >= {("DEPENDS_ON", "negation_cut"), ("BLOCKS", "unrelated")}
+    assert "ABOUT" not in dict(warned)
+
+
+@pytest.mark.parametrize(
+    "edited", ["\nI doubt we can’t use slate.", "\nNot that we can use slate."]
+)
+def test_a_quote_does_not_follow_its_words_into_a_denial(memory, edited):
+    claim = node("decision:x", "We can", "I doubt we can" if "doubt" in edited else "we can use")
+    propose(memory, "I doubt we can use slate.", [claim], accept="all")
+    memory.add(write("note.md", edited))
+    assert memory.show("decision:x").quotes[0].line == 1
 
 
 def test_a_line_settles_which_place_is_meant(memory):

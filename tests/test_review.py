@@ -40,7 +40,7 @@ def editor(old, new):
         ("accept REJECT skip quit", {SLATE}, 3),
         ("r b a", {SLATE}, 4),
         ("a s b b r", set(), 3),
-        ("b what a", {SLATE}, 4),
+        ("b y what a", {SLATE}, 4),
         ("A", {SLATE, OAK}, 3),
         ("R a", {WINTER}, 1),
         ("F", {SLATE, OAK, WINTER, ROOF}, 0),
@@ -63,8 +63,8 @@ def test_a_card_shows_the_quote_in_its_surroundings(mykg, ingest):
 
 def test_a_card_shows_warnings_and_near_duplicates(mykg):
     mykg("ingest", write("notes.md", "We run [[PostgreSQL]]."), "--auto-accept-all")
-    file = candidates([node("topic:postgres", "Postgres", "Postgres")])
-    note = write("b.md", "Postgres is slow. Tune Postgres.")
+    file = candidates([node("topic:postgres", "Postgres", "Postgres is slow")])
+    note = write("b.md", "Postgres is slow. Yes, Postgres is slow.")
     shown = mykg("ingest", note, "--candidates-file", file, answers="m\n").stdout
     assert "! ambiguous" in shown and "Like “PostgreSQL” (topic:postgresql)" in shown
     assert mykg.claims() == {"topic:postgresql"}
@@ -121,6 +121,46 @@ def test_undo_puts_candidates_back_and_takes_an_ingest_away(mykg, ingest):
     mykg("undo")
     assert (mykg.json("summary")["pending"], mykg.graph()["nodes"]) == (0, {})
     assert mykg.json(*ingest)["pending"] == 5
+
+
+def test_undo_finds_its_candidates_after_a_forced_or_edited_ingest(memory):
+    note = write("notes.md", "Decision: use slate")
+    memory.ingest(note)
+    memory.review(accept="all")
+    memory.ingest(note, force=True)
+    memory.undo()
+    assert memory.pending() == 1
+    memory.ingest(write(note, "Goal: stay dry\n\nGoal: stay warm"))
+    assert memory.pending() == 2
+    memory.undo()
+    assert memory.review(accept="all").accepted == 1 and memory.show("decision:use-slate")
+
+
+def test_a_review_left_open_does_not_undo_what_happened_meanwhile(mykg, memory):
+    note = write("notes.md", "Decision: use slate")
+
+    def slow_owner(review):
+        mykg("ingest", write(note, "Decision: use slate\n\nA new paragraph."), answers="r\n")
+        review.card()
+        review.decide("accept")
+
+    assert memory.ingest(note, reviewer=slow_owner).accepted == 0
+    assert (memory.nodes("decision"), len(memory.nodes("source")), memory.pending()) == ([], 1, 0)
+    assert memory.search("paragraph")
+
+
+def test_accepting_the_rest_leaves_what_has_a_warning_to_be_seen(mykg):
+    note = write("chat.md", "User: We chose oak doors.\nAssistant: We decided to use Redis.")
+    assert "assistant_said" in mykg("ingest", note, answers="A\n").stdout
+    assert mykg.claims() == {"decision:we-chose-oak-doors"}
+
+
+def test_an_edit_keeps_every_quote(mykg):
+    second = edge(SLATE, "MENTIONED_IN", "source:note", "slate for the roof")
+    file = candidates([node(SLATE, "Use slate", "We chose slate")], [second])
+    arguments = ("ingest", write("roof.md", TEXT), "--candidates-file", file)
+    mykg(*arguments, answers="e\na\n", env=editor("Use slate", "Slate it is"))
+    assert mykg.json("show", "Slate it is")["quote_count"] == 2
 
 
 def test_verdicts_survive_a_kill(mykg, ingest):

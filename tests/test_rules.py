@@ -9,11 +9,11 @@ def found(memory):
     def extract(text, name="notes.md", types=None):
         report = memory.ingest(write(name, text), dry_run=True)
         assert report.refused == ()
-        nodes = (c.node for c in report.candidates if c.node)
         return [
-            (n.type, n.label, n.confidence)
-            for n in nodes
-            if (n.type in types if types else n.type not in ("topic", "person"))
+            (c["type"], c["label"], c["confidence"])
+            for c in report.candidates
+            if "label" in c
+            and (c["type"] in types if types else c["type"] not in ("topic", "person"))
         ]
 
     return extract
@@ -37,6 +37,9 @@ def found(memory):
         ("Open question: who pays the roofer?", "question", "Who pays the roofer?"),
         ("## Goals\n- Finish the roof by winter", "goal", "Finish the roof by winter"),
         ("- [ ] Renew the lease", "goal", "Renew the lease"),
+        ("- [ ] Fliesen beim Händler bestellen", "goal", "Fliesen beim Händler bestellen"),
+        ("**Action:** Bob to book the hall.", "goal", "Bob to book the hall"),
+        ("## Observations\n- [decision] Buy a grinder\n![[a.png]]", "decision", "Buy a grinder"),
         ("TODO: call the roofer", "goal", "Call the roofer"),
         ("- [fact] Slate lasts a century", "finding", "Slate lasts a century"),
         ("决定：我们搬到成都。", "decision", "我们搬到成都"),
@@ -53,6 +56,8 @@ def test_markers_give_high_confidence(found, text, kind, label):
         ("After a long talk, we agreed not to paint the shed.", "decision"),
         ("I chose SQLite for the Orchid prototype.", "decision"),
         ("We use slate instead of tiles.", "decision"),
+        ("The committee voted to raise the dues.", "decision"),
+        ("Ana will send the annual report by Friday.", "goal"),
         ("My goal is to run a marathon in spring.", "goal"),
         ("I want to cycle to work.", "goal"),
         ("Should we move to Redis?", "question"),
@@ -87,6 +92,11 @@ def test_wording_gives_medium_confidence(found, sentence, kind):
         "Consensus: no consensus was reached",
         "Why does the roof matter? Because it keeps the rain out.",
         "We decided to do it.",
+        "Decision: deferred to next week",
+        "Resolution: 1920x1080 at 60 Hz",
+        "Resolved: the printer jam from last week",
+        "1. Introduction: hook the reader\n2. Conclusion: paint a vision of the future",
+        "I want to scream.",
         '"I prefer slate over tiles," said the salesman.',
         "Colour #ff00aa and issue #12, ![[roof.png]]",
     ],
@@ -105,7 +115,7 @@ def test_a_folder_of_templates_gives_nothing(found):
 def test_markup_is_not_read_as_meaning(memory):
     text = "> [!tip] Rest\n\n- [x] Pay rent\n- [Docs](a.md)\n- Phoned [[Ines]] about [[Roof]]\n- [decision] Use slate\n"  # noqa: E501
     proposed = memory.ingest(write("notes.md", text), dry_run=True).candidates
-    assert {c.id for c in proposed} == {"decision:use-slate", "topic:ines", "topic:roof"}
+    assert {c["id"] for c in proposed} == {"decision:use-slate", "topic:ines", "topic:roof"}
 
 
 def test_a_guess_and_a_request_are_not_decisions(found):

@@ -207,7 +207,8 @@ def test_the_door_refuses_what_has_no_evidence(memory, mykg):
     mention = ("idea:x", source.id, "MENTIONED_IN", source.id, "We chose marble")
     forged = Edge(*mention, evidence="verified", proof=Proof(source.hash, 0, 15, 1))
     store = Store(Layout(mykg.path), lambda _: None)
-    for ops in ([claim], [claim, Op.put(forged)], [claim, Op.put(Edge(*mention))]):
+    broken = Op("node", "source:x", {"id": "source:x", "type": "source"})
+    for ops in ([broken], [claim], [claim, Op.put(forged)], [claim, Op.put(Edge(*mention))]):
         with pytest.raises(MykgError, match="refused"):
             store.commit("smuggle", lambda _, ops=ops: ops)
     store.close()

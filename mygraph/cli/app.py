@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from mygraph.cli.output import say
+from mygraph.cli.output import say, warn
 from mygraph.memory import Memory
+from mygraph.model.ids import name_key
 from mygraph.settings import Setting, load_settings
 
 MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
@@ -86,6 +87,8 @@ def command(
             settings = load_settings(**flags, backend=arguments.pop("backend", None))
             with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
                 function(Session(memory, settings), **arguments)
+                if name_key(space := settings["space"].value) not in memory.spaces():
+                    warn(f"There is no space called {space!r} yet. `mykg spaces` lists them.")
 
         own = list(inspect.signature(function).parameters.values())[1:]
         first, *shared = inspect.signature(_shared).parameters.values()

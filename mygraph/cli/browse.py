@@ -1,6 +1,7 @@
 """The commands that read the graph."""
 
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,6 @@ import typer
 
 from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command
 from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, type_tag
-from mygraph.errors import InputError, UsageError
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
@@ -36,7 +36,8 @@ def context(
     memory = session.memory
     result = memory.context(limit=limit, max_ideas=max_ideas)
     if out and str(out) != "-":
-        _write(session, out, as_text(result) if as_json else str(result))
+        memory.write_export(out, as_text(result) if as_json else str(result))
+        say(f"Wrote {out}", err=True)
     elif as_json:
         say_json(result)
     else:
@@ -46,22 +47,12 @@ def context(
         say(dim(note), err=True)
 
 
-def _write(session: Session, out: Path, text: str) -> None:
-    target, graph = out.expanduser().resolve(), session.settings["graph"].value
-    if target == Path(graph) or target.is_relative_to(f"{graph}.d"):
-        raise UsageError(f"{out} is part of the store. Give --out another path.")
-    try:
-        target.write_bytes(text.encode())
-    except OSError as error:
-        raise InputError(f"{out}: {error.strerror}. Give --out another path.") from None
-    say(f"Wrote {out}", err=True)
-
-
 @command("query", BROWSE, "ultrasonic sensors")
 def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = False) -> None:
     """Find claims by their labels, bodies and quotes, with their neighbours and sources."""
     text = " ".join(words)
-    entries = session.memory.query(text, limit=limit)
+    found = session.memory.query(text, limit=limit + 1)
+    entries = found[:limit]
     if as_json:
         return say_json({"results": entries})
     if not entries:
@@ -70,8 +61,8 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
     for entry in entries:
         _print_entry(entry, in_full=False)
         say()
-    if len(entries) == limit:
-        say(dim(f"These are the best {limit}. --limit shows more."), err=True)
+    if len(found) > limit:
+        say(dim("There are more matches. --limit shows them."), err=True)
     return None
 
 
@@ -215,15 +206,13 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
     _print_more(entry.quote_count - len(entry.quotes), "quote", depth)
     if in_full and entry.links:
         say(styled("Links", bold=True), indent=2)
-    for link in entry.links:
-        say(
-            styled(_arrow(link), "blue"),
-            one_line(link.label, 80),
-            dim(f"({link.id})"),
-            indent=depth,
-        )
-        if in_full and link.quote.excerpt not in (quote.excerpt for quote in entry.quotes):
-            _print_quote(link.quote, depth + 3, 200)
+    quoted = {quote.excerpt for quote in entry.quotes}
+    for _, (first, *others) in groupby(entry.links, key=lambda link: (_arrow(link), link.id)):
+        label = one_line(first.label, 80)
+        say(styled(_arrow(first), "blue"), label, dim(f"({first.id})"), indent=depth)
+        for link in (first, *others) if in_full else ():
+            if link.quote.excerpt not in quoted:
+                _print_quote(link.quote, depth + 3, 200)
     _print_more(entry.link_count - len(entry.links), "link", depth)
 
 

@@ -1,6 +1,7 @@
 """The commands that bring notes in."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,9 +13,11 @@ from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, warn
 from mygraph.memory import Reviewer
 from mygraph.model.text import counted, one_line
+from mygraph.model.vocabulary import type_rank
 from mygraph.pipeline.candidates import SCHEMA
+from mygraph.pipeline.conclude import Outcome
 from mygraph.pipeline.ingest import IngestReport, Progress
-from mygraph.pipeline.review import Outcome, Review
+from mygraph.pipeline.review import Review
 
 _REVIEW = "Review without asking"
 _MAX_WARNINGS = 10
@@ -28,9 +31,14 @@ AcceptHigh = Annotated[
     bool,
     typer.Option(
         "--auto-accept-high",
-        "--non-interactive",
         help="Accept what has high confidence. The rest waits in the inbox.",
         rich_help_panel=_REVIEW,
+    ),
+]
+NonInteractive = Annotated[
+    bool,
+    typer.Option(
+        "--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW
     ),
 ]
 AcceptAll = Annotated[
@@ -61,10 +69,11 @@ def ingest(
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
+    non_interactive: NonInteractive = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the claims in notes, verify their quotes, and review them."""
-    accept, reviewer = _how_to_decide(accept_high, accept_all, as_json)
+    accept, reviewer = _how_to_decide(accept_high or non_interactive, accept_all, as_json)
     with _progress() as progress:
         report = session.memory.ingest(
             *paths or (),
@@ -92,10 +101,11 @@ def review(
     session: Session,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
+    non_interactive: NonInteractive = False,
     as_json: AsJson = False,
 ) -> None:
     """Decide the candidates that wait in the inbox."""
-    accept, reviewer = _how_to_decide(accept_high, accept_all, as_json)
+    accept, reviewer = _how_to_decide(accept_high or non_interactive, accept_all, as_json)
     outcome = session.memory.review(accept=accept, reviewer=reviewer)
     if as_json:
         say_json(outcome)
@@ -170,22 +180,27 @@ def _print_faults(report: IngestReport) -> None:
     for refusal in report.refused:
         warn(f"{refusal.id}: {refusal.reason} ({short_path(refusal.path)})", "refused")
         if refusal.hint:
-            lead = "nearest passage:" if "excerpt" in refusal.reason else ""
-            say(dim(f"{lead} {refusal.hint}".strip()), indent=2, err=True)
-    for warning in report.warned[:_MAX_WARNINGS]:
-        warn(f"{warning.id}: {warning.reason}: {warning.detail}", "warned")
+            say(dim(refusal.advice), indent=2, err=True)
     if len(report.warned) > _MAX_WARNINGS:
-        more = len(report.warned) - _MAX_WARNINGS
-        warn(f"{more:,} more. Review shows each beside its quote; --json lists them.", "warned")
+        reasons = Counter(warning.reason for warning in report.warned).most_common()
+        listed = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
+        warn(f"{listed}. Review shows each beside its quote; --json lists them.", "warned")
+    else:
+        for warning in report.warned:
+            warn(f"{warning.id}: {warning.reason}: {warning.detail}", "warned")
     for error in report.errors:
         warn(error, "error")
 
 
 def _print_candidates(report: IngestReport) -> None:
-    for candidate in report.candidates:
-        name = candidate.node.label if candidate.node else candidate.id
-        tag = type_tag(candidate.type if candidate.node else "link")
-        say(tag, one_line(name), dim(f"({candidate.confidence})"))
+    nodes = [candidate for candidate in report.candidates if "label" in candidate]
+    for node in sorted(nodes, key=lambda node: type_rank(node["type"])):
+        place = f"{Path(node['path']).name}:{node['line']}"
+        say(
+            type_tag(node["type"]), one_line(node["label"]), dim(f"({node['confidence']}, {place})")
+        )
+    if links := len(report.candidates) - len(nodes):
+        say(dim(f"and {counted(links, 'link')}, which --json lists"))
 
 
 def _unchanged(report: IngestReport) -> str:
@@ -207,9 +222,15 @@ def _print_reading(report: IngestReport) -> None:
 
 def _print_outcome(outcome: Outcome) -> None:
     merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
-    rejected = f"; rejected {outcome.rejected:,}" if outcome.rejected else ""
+    if outcome.accepted or outcome.rejected:
+        say(f"Accepted {outcome.accepted:,}, rejected {outcome.rejected:,}.")
     if outcome.change:
-        say(f"Accepted {outcome.accepted:,}{rejected}:", merged, dim("(`mykg undo` takes it back)"))
+        notes = f", counting {counted(outcome.new_sources, 'source')}" * bool(outcome.new_sources)
+        say(
+            "Merged",
+            merged,
+            dim(f"(change {outcome.change[:8]}{notes}; `mykg undo` takes it back)"),
+        )
     else:
         say("The graph is unchanged:", merged)
     if outcome.inbox:

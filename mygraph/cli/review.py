@@ -8,8 +8,8 @@ from rich.console import Console, Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from mygraph.cli.keys import edit_text, read_answer, single_keys
-from mygraph.cli.output import type_colour
+from mygraph.cli.keys import at_terminal, edit_text, read_answer, single_keys
+from mygraph.cli.output import type_colour, warn
 from mygraph.errors import InputError
 from mygraph.model.text import one_line, printable
 from mygraph.pipeline.cards import Card, Sighting
@@ -27,8 +27,15 @@ _VERDICTS = {
 # A script reads better with words.
 _WORDS = {
     **{word: word[0] for word in ("accept", "reject", "edit", "merge", "skip", "back", "quit")},
+    "y": "a",
+    "yes": "a",
+    "n": "r",
+    "no": "r",
     **{f"{verdict} {scope}": key for key, (verdict, scope) in _VERDICTS.items()},
 }
+_KNOWN = {*_VERDICTS, *_WORDS.values()}
+_HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
+  `mykg review`. A and F leave out what has a warning. Quitting merges what you have accepted."""
 _FULL_SIGHTINGS = 2
 _LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
 
@@ -51,10 +58,14 @@ class Prompt:
             key = _WORDS.get(answer.lower(), answer)
             if key == "q":
                 break
+            if key not in _KNOWN and not at_terminal():
+                # Going on would give each later answer to the wrong card.
+                warn(f"{one_line(key, 20)!r} is not an answer, so review stops here.")
+                break
             try:
                 self._tell(self._act(review, card, key), "dim")
             except InputError as error:
-                self._tell(str(error), "red")
+                self._tell(str(error), "yellow")
             else:
                 self._failed_edit = ""
                 return True
@@ -72,7 +83,9 @@ class Prompt:
             if not review.back():
                 raise InputError("This is the first one.")
             return "took back the last answer"
-        if key == "m" and card.similar:
+        if key == "m":
+            if not card.similar:
+                raise InputError("The graph has nothing like this to merge it into.")
             review.same_as(card.similar[0])
             review.decide(ACCEPT)
             return f"accepted as more evidence for {card.similar[0].id}"
@@ -81,7 +94,7 @@ class Prompt:
             self._failed_edit = edit_text(self._failed_edit or review.editable())
             review.edit(self._failed_edit)
             return "validated again"
-        raise InputError(f"{one_line(key, 20)!r} is not one of the keys above.")
+        raise InputError(f"Press one of the keys above. {_HELP}")
 
     def _tell(self, message: str, style: str) -> None:
         self._console.print(

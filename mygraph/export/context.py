@@ -1,12 +1,23 @@
 """What an assistant should know about its user, most important first, each claim cited."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mygraph.model.records import Node, now
 from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import HIGH, LOW, MEDIUM, SOURCE, VERIFIED, strength
+from mygraph.model.vocabulary import (
+    CONTEXT_TITLE,
+    HIGH,
+    LOW,
+    MEDIUM,
+    SOURCE,
+    TASK,
+    VERIFIED,
+    strength,
+)
 from mygraph.search.entries import Citation, cite
 from mygraph.store.graph import Graph
 
@@ -17,6 +28,7 @@ _SECTIONS = (
     ("Ideas", "idea", 1.0),
     ("Open Questions", "question", 0.5),
     ("Preferences", "preference", 0.5),
+    ("Tasks", TASK, 0.25),
     ("Blockers", "blocker", 0.25),
     ("Projects", "project", 0.25),
     ("Core Topics", "topic", 1.0),
@@ -56,7 +68,7 @@ class Context:
     def __str__(self) -> str:
         time = self.generated_at[:16].replace("T", " ")
         size = f"{counted(self.nodes, 'node')}, {counted(self.edges, 'edge')}"
-        lines = ["# mygraph - Context Snapshot", f"*Generated: {time} UTC | {size}*", ""]
+        lines = [f"# {CONTEXT_TITLE}", f"*Generated: {time} UTC | {size}*", ""]
         lines.append(_LEGEND if self.sections else "The graph is empty.")
         for section in self.sections:
             lines += ["", f"## {section.title}", *_lines(section)]
@@ -64,19 +76,34 @@ class Context:
 
 
 def build_context(graph: Graph, limit: int, max_ideas: int | None) -> Context:
-    counts = graph.counts()
+    counts, tasks = graph.counts(), graph.count_tasks()
+    totals = Counter(counts.node_types) + Counter({TASK: tasks}) - Counter(goal=tasks)
     sections = []
-    for title, node_type, share in _SECTIONS:
-        room = max_ideas if node_type == "idea" and max_ideas is not None else limit * share
-        # A guessed decision, passed off as made, would mislead more than it helps.
-        floor = strength(MEDIUM if node_type == "decision" else LOW)
-        nodes = graph.most_important(node_type, -int(-room // 1), floor)
-        claims = tuple(Claim(node, _best_quote(graph, node)) for node in nodes)
-        # With room to spare, what is missing was left out on purpose: answered, or guessed.
-        omitted = counts.node_types.get(node_type, 0) - len(nodes) if len(nodes) >= room else 0
-        if claims:
-            sections.append(Section(title, node_type, claims, omitted))
+    for title, kind, share in _SECTIONS:
+        room = max_ideas if kind == "idea" and max_ideas is not None else math.ceil(limit * share)
+        if claims := _choose(graph, kind, room):
+            # With room to spare, what is missing was left out on purpose: answered, or guessed.
+            omitted = totals[kind] - room if len(claims) == room else 0
+            sections.append(Section(title, kind, claims, omitted))
     return Context(now(), counts.nodes, counts.edges, tuple(sections))
+
+
+def _choose(graph: Graph, kind: str, room: int) -> tuple[Claim, ...]:
+    """By importance, except that one long note gives way to others before it fills a section."""
+    # A guessed decision, passed off as made, would mislead more than it helps.
+    floor = strength(MEDIUM if kind == "decision" else LOW)
+    node_type = "goal" if kind == TASK else kind
+    chosen: list[Claim] = []
+    spare: list[Claim] = []
+    per_source = Counter[str]()
+    for node in graph.most_important(node_type, room * 4, min_strength=floor, tasks=kind == TASK):
+        claim = Claim(node, _best_quote(graph, node))
+        source = claim.quote.source_id if claim.quote else node.id
+        per_source[source] += 1
+        (chosen if per_source[source] <= max(room // 3, 3) else spare).append(claim)
+        if len(chosen) == room:
+            break
+    return tuple((chosen + spare)[:room])
 
 
 def _best_quote(graph: Graph, node: Node) -> Citation | None:
@@ -92,8 +119,13 @@ def _lines(section: Section) -> Iterator[str]:
         node = claim.node
         mark = {HIGH: "", MEDIUM: " ~"}.get(node.confidence, " WARN")
         body = f": {one_line(node.body, 200)}" if node.body else ""
-        yield f"- **{one_line(node.label, 400)}**{mark}{body}"
-        yield f"  > {_citation(claim.quote)}"
+        label, cited = one_line(node.label, 400), _citation(claim.quote)
+        # Where the label is the quote, saying it twice would only cost tokens.
+        if not body and cited.startswith((f'"{label}"', f'"{label}."')):
+            yield f"- {cited}{mark}"
+        else:
+            yield f"- **{label}**{mark}{body}"
+            yield f"  > {cited}"
     if section.omitted:
         yield f"- ({section.omitted:,} more not shown)"
 
@@ -105,6 +137,7 @@ def _citation(quote: Citation | None) -> str:
     notes += [quote.date] if quote.date not in quote.place else []
     notes += [f"said by the {one_line(quote.speaker)}"] if quote.speaker else []
     notes += [one_line(quote.evidence)] if quote.evidence != VERIFIED else []
+    notes += [f"warning: {one_line(reason)}" for reason in quote.warnings]
     # Addresses cost many tokens and tell a chat nothing.
     excerpt = one_line(_LINK.sub(r"\1", quote.excerpt), 500)
     return f'"{excerpt}" ({", ".join(notes)})' if excerpt else f"({', '.join(notes)})"

@@ -20,8 +20,6 @@ class Quote:
 class ProposedNode:
     node: Node
     quote: Quote
-    # The heading or parent item from which the label takes its subject.
-    context: Quote | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,13 @@ class Refusal:
     reason: str
     hint: str = ""
     path: str = ""
+    edge: tuple[str, str, str] | None = None  # src, type and dst, if it is an edge
+
+    @property
+    def advice(self) -> str:
+        return (
+            f"Nearest passage: {self.hint}" if self.hint and "excerpt" in self.reason else self.hint
+        )
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,6 @@ class Candidate:
     node: Node | None
     edges: tuple[Edge, ...]
     doubts: tuple[Doubt, ...] = ()
-    context: str = ""
     # If the owner edited it: the key of the candidate that it was.
     replaces: str = ""
 
@@ -93,6 +97,15 @@ class Candidate:
         return self.edges[0].source_id
 
     @property
+    def ends(self) -> tuple[str, str]:
+        return self.edges[0].src, self.edges[0].dst
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The nodes that must be in the graph before this can be."""
+        return (self.source_id,) if self.node else (self.source_id, *self.ends)
+
+    @property
     def key(self) -> str:
         """Names this claim from this note, however it is quoted: a verdict holds for all."""
         return digest(self.source_id, self.id, length=24)
@@ -102,7 +115,6 @@ class Candidate:
             "node": self.node and self.node.to_json(),
             "edges": [edge.to_json() for edge in self.edges],
             "doubts": [vars(doubt) for doubt in self.doubts],
-            "context": self.context,
             "replaces": self.replaces,
         }
 
@@ -112,6 +124,5 @@ class Candidate:
             data["node"] and Node.from_json(data["node"]),
             tuple(map(Edge.from_json, data["edges"])),
             tuple(Doubt(**doubt) for doubt in data["doubts"]),
-            data["context"],
             data["replaces"],
         )

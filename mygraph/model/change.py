@@ -34,7 +34,8 @@ class Op:
 
     @property
     def deletes(self) -> bool:
-        return self.fields == DELETED
+        # A node or edge may carry a "deleted" of its own from an adopted file; it has a type.
+        return self.fields.get("deleted") is True and "type" not in self.fields
 
 
 @dataclass(frozen=True)

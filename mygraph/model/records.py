@@ -90,7 +90,7 @@ class Edge:
         # Starting with `src` keeps a node's edges together in the graph file. Line wraps are
         # left out, so that refilling a paragraph does not make its quotes new.
         words = " ".join(self.excerpt.split())
-        return f"{self.src} {digest(self.dst, self.type, self.source_id, words)}"
+        return f"{self.src}\t{digest(self.dst, self.type, self.source_id, words)}"
 
     @property
     def name(self) -> str:

@@ -15,7 +15,7 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Passage:
-    """A paragraph, list item or other block, with the headings that it stands under."""
+    """A paragraph, list item or other block, with the headings and list items above it."""
 
     start: int
     end: int
@@ -38,6 +38,10 @@ class SourceText:
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
+
+    def passages_in(self, span: Span) -> list[Passage]:
+        first, last = (bisect_right(self.passages, at - 1, key=lambda p: p.start) for at in span)
+        return [self.passage_at(span.start), *self.passages[first:last]]
 
     def passage_at(self, offset: int) -> Passage:
         """The passage that holds `offset`; between passages, the line that holds it."""

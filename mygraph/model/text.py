@@ -37,7 +37,9 @@ def read_text(path: Path, limit: int | None = None) -> str:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
     if text is None:
-        raise InputError(f"{path}: this is a binary file, not text. Save it as UTF-8 text.")
+        raise InputError(
+            f"{path}: this is a binary file, or text in an unknown encoding. Save it as UTF-8."
+        )
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -47,14 +49,18 @@ def _decode(data: bytes) -> str | None:
         # UTF-16 without a mark: spaces and newlines put their zero byte on one side.
         even, odd = data[0::2].count(0), data[1::2].count(0)
         encoding = "utf-16-le" if odd > 4 * even else "utf-16-be" if even > 4 * odd else None
-        encoding = encoding if encoding and " ".encode(encoding) in data else None
+        if not encoding or data.count(" ".encode(encoding)) * 2 <= data.count(b" "):
+            encoding = None
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
         if encoding:
             return None
         # Byte by byte, since a UTF-8 note may hold one line pasted from a cp1252 program.
-        text = _SURROGATE.sub(_as_cp1252, data.decode("utf-8", "surrogateescape"))
+        text, strange = _SURROGATE.subn(_as_cp1252, data.decode("utf-8", "surrogateescape"))
+        # Western languages are mostly ASCII. This is Shift JIS, cp1251 or the like.
+        if strange > 8 and strange * 3 > len(text):
+            return None
     sample = text[:8192]
     if len(_CONTROL.findall(sample)) > 1 + len(sample) // 50 or text.startswith("%PDF-"):
         return None

@@ -23,6 +23,7 @@ LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
 ACCEPTED = "accepted"
 TASK = "task"  # the tag of a goal that is only a thing to do
+CONTEXT_TITLE = "mygraph - Context Snapshot"
 OWNER = "owner"
 ASSISTANT = "assistant"
 

@@ -22,7 +22,8 @@ _ABBREVIATION = re.compile(
     r"|jan|feb|aug|sept?|oct|nov|dec)|\b(?-i:[A-Z])|\.\.)\.$",
     re.IGNORECASE,
 )
-_SUFFIX = re.compile(r"(?<=...)(?:ations?|ions?|ments?|ings?|ies|ied|ed|es|ly|(?<!s)s|e|y)$")
+_PLURAL = re.compile(r"'s$|(?<=..[^s])s$")
+_SUFFIX = re.compile(r"(?<=...)(?:ation|ion|ment|ing|ied|ie|ed|ly|e|y)$")
 
 
 def wordlist(text: str) -> frozenset[str]:
@@ -60,7 +61,7 @@ def content_words(text: str) -> set[str]:
         if is_unspaced(word[0]):
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif word not in STOP_WORDS:
-            stem = _SUFFIX.sub("", word.removesuffix("'s"))
+            stem = _SUFFIX.sub("", _PLURAL.sub("", word))
             found.add(stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)
     return found
 

@@ -1,13 +1,14 @@
 """The candidates file: its JSON Schema, and the way to and from a Proposal."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from mygraph.errors import InputError
-from mygraph.model.candidates import Proposal, ProposedEdge, ProposedNode, Quote, Refusal
-from mygraph.model.records import Json, Node, edge_name
+from mygraph.model.candidates import Candidate, Proposal, ProposedEdge, ProposedNode, Quote, Refusal
+from mygraph.model.records import Edge, Json, Node, edge_name
 from mygraph.model.text import one_line, parse_json, read_text, without_private
 from mygraph.model.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
 
@@ -45,10 +46,6 @@ _NODE = {
         "aliases": _WORDS,
         "tags": _WORDS,
         **_EVIDENCE,
-        "context": _text(
-            "A second quote, such as a heading, if the label takes its subject from there.",
-            optional=True,
-        ),
     },
 }
 _END = _text("The id of a node in this file or in the graph, or of the source.")
@@ -87,7 +84,9 @@ SCHEMA = _file_schema(_NODE, _EDGE)
 
 
 def read_candidates(path: Path) -> Proposal:
-    return parse_candidates(parse_json(read_text(path, MAX_CANDIDATES_BYTES), path), path)
+    # Copied from a chat, it still has its code fence. The newlines stay, for the error's line.
+    text = re.sub(r"\A(\s*)```\w*|```(\s*)\Z", r"\1", read_text(path, MAX_CANDIDATES_BYTES))
+    return parse_candidates(parse_json(text, path), path)
 
 
 def parse_candidates(data: Any, origin: object) -> Proposal:
@@ -108,11 +107,9 @@ def parse_candidates(data: Any, origin: object) -> Proposal:
                 continue
             if fault := next(validator.iter_errors(item), None):
                 field = str(fault.path[0]) if fault.path else ""
-                reason = {"type": "bad_type", "confidence": "bad_confidence"}.get(
-                    field, "bad_field"
-                )
+                reason = f"bad_{field}" if field in ("type", "confidence") else "bad_field"
                 hint = _clean(one_line(f"{field} {fault.message}", 400))
-                malformed.append(Refusal(_clean(_name(item) or f"{part}[{number}]"), reason, hint))
+                malformed.append(_refusal(item, f"{part}[{number}]", reason, hint))
             else:
                 yield item
 
@@ -126,12 +123,12 @@ def parse_candidates(data: Any, origin: object) -> Proposal:
     )
 
 
-def _name(item: object) -> str:
-    if not isinstance(item, dict):
-        return ""
-    if "src" in item or "dst" in item:
-        return edge_name(*(str(item.get(part, "?")) for part in ("src", "type", "dst")))
-    return str(item.get("id") or "")
+def _refusal(item: object, place: str, reason: str, hint: str) -> Refusal:
+    fields = item if isinstance(item, dict) else {}
+    if "src" in fields or "dst" in fields:
+        src, kind, dst = (_clean(str(fields.get(part, "?"))) for part in ("src", "type", "dst"))
+        return Refusal(edge_name(src, kind, dst), reason, hint, edge=(src, kind, dst))
+    return Refusal(_clean(str(fields.get("id") or place)), reason, hint)
 
 
 def _clean(text: str | None) -> str:
@@ -150,8 +147,7 @@ def _node(item: Json) -> ProposedNode:
         aliases=aliases,
         tags=tags,
     )
-    context = _clean(item.get("context"))
-    return ProposedNode(node, _quote(item), Quote(context) if context else None)
+    return ProposedNode(node, _quote(item))
 
 
 def _edge(item: Json) -> ProposedEdge:
@@ -159,18 +155,22 @@ def _edge(item: Json) -> ProposedEdge:
     return ProposedEdge(*ends, item["type"], item["confidence"], _quote(item))
 
 
-def node_json(proposed: ProposedNode) -> Json:
+def candidate_json(candidate: Candidate, edge: Edge) -> Json:
+    """A verified candidate with one of its quotes, as a candidates file would hold it."""
+    quote = Quote(edge.excerpt, line=edge.proof.line if edge.proof else None)
+    if candidate.node:
+        return _node_json(ProposedNode(candidate.node, quote))
+    return _edge_json(ProposedEdge(edge.src, edge.dst, edge.type, edge.confidence, quote))
+
+
+def _node_json(proposed: ProposedNode) -> Json:
     node = proposed.node
     fields = {name: getattr(node, name) for name in ("id", "type", "label", "body", "confidence")}
-    extras = {
-        "aliases": list(node.aliases),
-        "tags": list(node.tags),
-        "context": proposed.context and proposed.context.text,
-    }
+    extras = {"aliases": list(node.aliases), "tags": list(node.tags)}
     return fields | _quote_json(proposed.quote) | {k: v for k, v in extras.items() if v}
 
 
-def edge_json(edge: ProposedEdge) -> Json:
+def _edge_json(edge: ProposedEdge) -> Json:
     fields = {name: getattr(edge, name) for name in ("src", "type", "dst", "confidence")}
     return fields | _quote_json(edge.quote)
 
@@ -182,8 +182,8 @@ def _quote_json(quote: Quote) -> Json:
 def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
     data = {
         "source": {"id": source.id, "label": source.label, "body": source.body},
-        "nodes": list(map(node_json, proposal.nodes)),
-        "edges": list(map(edge_json, proposal.edges)),
+        "nodes": list(map(_node_json, proposal.nodes)),
+        "edges": list(map(_edge_json, proposal.edges)),
     }
     try:
         path.write_bytes(json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n")

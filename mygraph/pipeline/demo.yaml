@@ -1,4 +1,4 @@
-# The demo graph: fictional notes, and the claims made from them. reset.py gives the row format.
+# The demo graph: fictional notes, and the claims made from them. demo.py gives the row format.
 - path: demo/2026-01-12 kickoff.md
   text: |
     # Riverwatch kickoff

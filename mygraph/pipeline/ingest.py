@@ -7,18 +7,19 @@ from pathlib import Path
 from mygraph.errors import InputError, UsageError
 from mygraph.extractors import Extractor
 from mygraph.model.candidates import Candidate, Proposal, Refusal
-from mygraph.model.change import SEEN, VERDICT
+from mygraph.model.change import SEEN
 from mygraph.model.ids import digest
 from mygraph.model.records import Json, Node
-from mygraph.model.source import SourceText
 from mygraph.model.text import counted, encodable
-from mygraph.pipeline.candidates import read_candidates, write_candidates
-from mygraph.pipeline.merge import FROM_FILE, Merged, is_known, seen_key
-from mygraph.pipeline.review import Outcome, Review
+from mygraph.model.vocabulary import SOURCE
+from mygraph.pipeline.candidates import candidate_json, read_candidates, write_candidates
+from mygraph.pipeline.conclude import Outcome, conclude
+from mygraph.pipeline.merge import FROM_FILE, Merged, is_known, is_refused, seen_key
+from mygraph.pipeline.review import Review
 from mygraph.pipeline.sources import identify
 from mygraph.pipeline.validate import validate
 from mygraph.readers.document import Document
-from mygraph.readers.notes import Note, find_notes, parse_note, read_note
+from mygraph.readers.notes import Note, find_notes, parse_note, read_note, require_note
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
@@ -47,7 +48,7 @@ class IngestReport(Outcome):
     warned: tuple[Warned, ...] = ()
     errors: tuple[str, ...] = ()  # files that could not be read
     # Only a dry run lists them: otherwise they are in the graph or the inbox.
-    candidates: tuple[Candidate, ...] = ()
+    candidates: tuple[Json, ...] = ()
 
 
 @dataclass
@@ -56,6 +57,7 @@ class _Batch:
 
     arrival: Arrival
     document: Document
+    proposal: Proposal = field(default_factory=Proposal)
     new: list[Candidate] = field(default_factory=list)
     known: list[Candidate] = field(default_factory=list)
     rejected_before: int = 0
@@ -81,6 +83,8 @@ class Intake:
         self._skipped: list[Node] = []
         self._moved: list[Arrival] = []
         self._errors: list[str] = []
+        self._staged = {a.source.path: a.source.id for a in store.inbox().arrivals()}
+        self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
     def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool) -> None:
         found = list(find_notes(paths))
@@ -97,43 +101,60 @@ class Intake:
                 self._errors.append(str(error))
         for done, batch in enumerate(self._batches):
             self._progress("Extracting", done, len(self._batches))
-            proposal = self._extractor.extract(batch.document) if self._extractor else self._given
-            if keep_candidates and self._extractor:
+            extractor = self._extractor
+            batch.proposal = extractor.extract(batch.document) if extractor else self._given
+            if keep_candidates and extractor:
                 path = Path(batch.document.path).with_suffix(".candidates.json")
-                write_candidates(path, batch.arrival.source, proposal)
-            self._store.read(lambda graph: _sift(graph, batch, proposal))  # noqa: B023
+                write_candidates(path, batch.arrival.source, batch.proposal)
+            self._sift(batch)
+        # A link by alias may have been read before the note that gives the alias.
+        for batch in self._batches:
+            if any(c.doubts and c.id in self._aliased for c in batch.new):
+                self._sift(batch)
         self._progress("Saving", 1, 1)
 
     def dry_run(self) -> IngestReport:
-        candidates = tuple(candidate for batch in self._batches for candidate in batch.new)
+        candidates = tuple(
+            candidate_json(candidate, candidate.edges[0]) | {"path": batch.document.path}
+            for batch in self._batches
+            for candidate in batch.new
+        )
         return replace(self._report(Outcome()), candidates=candidates)
 
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
         """`options` are the run's flags, for the eval log."""
         store, batches = self._store, self._batches
-        if batches:
+        staged = [*((b.arrival, b.new) for b in batches), *((a, []) for a in self._moved)]
+        if staged:
             with store.writing():
                 store.copies.save(batch.document.source for batch in batches)
-                store.inbox().stage((batch.arrival, batch.new) for batch in batches)
+                store.inbox().stage(staged)
             logs.record_eval(store.layout, map(_manifest, batches) if self._name else ())
+        arriving = [arrival.source for arrival, _ in staged]
         # What an unchanged note left waiting is still this run's to decide.
-        arrivals = [*(batch.arrival for batch in batches), *self._moved]
-        sources = {*(a.source.id for a in arrivals), *(source.id for source in self._skipped)}
+        sources = {source.id for source in (*arriving, *self._skipped)}
         waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
-        review = Review(store, waiting, arrivals)
-        decide(review)
-        what = arrivals[0].source.label if len(arrivals) == 1 else counted(len(sources), "note")
-        known = [candidate for batch in batches for candidate in batch.known]
-        outcome = review.finish(f"{'ingest' if self._name else 'add'} {what}", known)
-        logs.record_eval(store.layout, self._completions(review, options))
+        decide(Review(store, waiting, arriving))
+        what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
+        outcome, added = conclude(
+            *(store, f"{'ingest' if self._name else 'add'} {what}", waiting),
+            {source.id for source in arriving},
+            [candidate for batch in batches for candidate in batch.known],
+        )
+        logs.record_eval(store.layout, self._completions(added, options))
         return self._report(outcome)
 
     def _read_note(self, note: Note, taken: set[str], force: bool) -> Node:
+        if not self._file:
+            require_note(note.path)
         text, path, given = read_note(note.path), encodable(str(note.path)), self._given
-        label = given.source_label or note.label
+        # A note whose first review was cut short has its id already.
+        named = Node(
+            self._staged.get(path, ""), SOURCE, given.source_label or note.label, path=path
+        )
 
         def look(graph: Graph) -> tuple[Node, Node | None, bool]:
-            source = identify(graph, path, label, text, given.source_name, taken)
+            source = identify(graph, named, text, given.source_name, taken)
             held = graph.node(source.id)
             mark = graph.record(SEEN, seen_key(source.id, self._name))
             is_seen = mark == {"hash": source.hash} or not self._name
@@ -154,6 +175,20 @@ class Intake:
             self._extractor.survey(document)
         return source
 
+    def _sift(self, batch: _Batch) -> None:
+        def run(graph: Graph) -> None:
+            def known(node_id: str) -> Node | None:
+                return self._aliased.get(node_id) or graph.node(node_id)
+
+            result = validate(batch.proposal, batch.arrival.source, batch.document.source, known)
+            batch.refused = result.refused
+            _set_apart(graph, batch, result.candidates)
+
+        self._store.read(run)
+        for candidate in batch.new:
+            if candidate.node and candidate.node.aliases and not candidate.doubts:
+                self._aliased[candidate.id] = candidate.node
+
     def _report(self, outcome: Outcome) -> IngestReport:
         batches = self._batches
         return IngestReport(
@@ -168,9 +203,9 @@ class Intake:
             errors=tuple(self._errors),
         )
 
-    def _completions(self, review: Review, options: Json) -> Iterator[Json]:
+    def _completions(self, by_source: dict[str, Merged], options: Json) -> Iterator[Json]:
         for source in (batch.arrival.source for batch in self._batches if self._name):
-            added = review.added.get(source.id, Merged())
+            added = by_source.get(source.id, Merged())
             yield {
                 "kind": "ingest_complete",
                 "source_id": source.id,
@@ -184,17 +219,14 @@ class Intake:
             }
 
 
-def _sift(graph: Graph, batch: _Batch, proposal: Proposal) -> None:
-    """Validate a note's proposal, and set apart what the owner has decided already."""
-    text: SourceText = batch.document.source
-    result = validate(proposal, batch.arrival.source, text, graph.node)
-    batch.new, batch.known, batch.rejected_before, batch.refused = [], [], 0, result.refused
+def _set_apart(graph: Graph, batch: _Batch, candidates: Sequence[Candidate]) -> None:
+    """Part what is new from what the owner has decided already."""
+    batch.new, batch.known, batch.rejected_before = [], [], 0
     gone: set[str] = set()
-    for candidate in sorted(result.candidates, key=lambda candidate: candidate.node is None):
-        edge = candidate.edges[0]
+    for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
         if is_known(graph, candidate):
             batch.known.append(candidate)
-        elif graph.record(VERDICT, candidate.key) or not gone.isdisjoint((edge.src, edge.dst)):
+        elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
             batch.rejected_before += 1
             if candidate.node and not graph.node(candidate.id):
                 gone.add(candidate.id)
@@ -213,10 +245,9 @@ def _manifest(batch: _Batch) -> Json:
     demoted = [c for c in passed if c.node and c.doubts]
     nodes, edges = [], []
     for refusal in batch.refused:
-        if len(parts := refusal.id.split(" ")) == 3:
-            edges.append(
-                dict(zip(("src", "type", "dst", "reason"), (*parts, refusal.reason), strict=True))
-            )
+        if refusal.edge:
+            src, edge_type, dst = refusal.edge
+            edges.append({"src": src, "dst": dst, "type": edge_type, "reason": refusal.reason})
         else:
             nodes.append({"id": refusal.id, "reason": refusal.reason})
     return {

@@ -46,17 +46,24 @@ def _enriched(held: Node, new: Node) -> Node:
     )
 
 
+def is_refused(graph: Graph, candidate: Candidate) -> bool:
+    """Whether the owner rejected this claim from this note, or replaced it with another."""
+    return graph.record(VERDICT, candidate.key) is not None
+
+
 class Merge:
     """The graph as it will be, built up on the graph as it is."""
 
-    def __init__(self, graph: Graph | None) -> None:
-        """With None, everything is built on an empty graph."""
+    def __init__(self, graph: Graph) -> None:
         self.added: dict[str, Merged] = {}  # by source
+        self.new_sources = 0
+        self.settled: set[str] = set()  # the keys of the candidates that need no further verdict
         self.events: list[Json] = []
         self._graph = graph
         self._nodes: dict[str, Node] = {}
         self._edges: dict[str, Edge] = {}
         self._others: list[Op] = []
+        self._lacking: dict[str, set[str]] = {}  # the nodes that a candidate needs, by its key
         self._time = now()
 
     def ops(self) -> list[Op]:
@@ -67,30 +74,65 @@ class Merge:
         source, held = arrival.source, self._node(arrival.source.id)
         self._nodes[source.id] = replace(source, created_at=held.created_at if held else self._time)
         self._count(source.id, nodes=held is None)
+        self.new_sources += held is None
         if arrival.extractor and not arrival.extractor.startswith(FROM_FILE):
             key = seen_key(source.id, arrival.extractor)
             self._others.append(Op(SEEN, key, {"hash": source.hash}))
-        for key, edge in reanchor(self._graph, source) if self._graph and held else ():
+        for key, edge in reanchor(self._graph, source) if held else ():
             self._others.append(Op(EDGE, key, DELETED))
             self._edges[edge.key] = edge
 
     def accept(self, candidates: Sequence[Candidate]) -> None:
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-            if candidate.node and self._node(candidate.source_id):
+            if not self._is_open(candidate) or self._lacking[candidate.key]:
+                continue
+            self.settled.add(candidate.key)
+            if candidate.node:
                 self._add_node(candidate.node, candidate)
             for edge in candidate.edges:
                 self._add_edge(edge)
-            if candidate.replaces:
-                self._others.append(Op(VERDICT, candidate.replaces, {"verdict": "edit"}))
+            if candidate.replaces not in ("", candidate.key):
+                self._record_verdict(candidate.replaces, "edit", candidate)
 
     def reject(self, candidates: Sequence[Candidate]) -> None:
-        for key in filter(None, (k for c in candidates for k in (c.key, c.replaces))):
-            self._others.append(Op(VERDICT, key, {"verdict": REJECT}))
+        for candidate in candidates:
+            self.settled.add(candidate.key)
+            for key in filter(None, (candidate.key, candidate.replaces)):
+                self._record_verdict(key, REJECT, candidate)
+
+    def pass_over(self, undecided: Sequence[Candidate]) -> None:
+        """Settle those that another review, or one that crashed, has dealt with already."""
+        for candidate in undecided:
+            if (
+                self._is_open(candidate)
+                and not candidate.replaces
+                and is_known(self._graph, candidate)
+            ):
+                self.settled.add(candidate.key)
+
+    def stranded(self, candidates: Sequence[Candidate]) -> set[str]:
+        """The keys of those that need a node which is neither in nor still waiting."""
+        left = [candidate for candidate in candidates if candidate.key not in self.settled]
+        to_come = {candidate.id for candidate in left if candidate.node}
+        found = [candidate for candidate in left if self._lacking[candidate.key] - to_come]
+        for candidate in found:
+            self._log("merge_edge_skipped", edge=candidate.id, reason="an end is not in the graph")
+        return {candidate.key for candidate in found}
 
     def see_again(self, candidates: Sequence[Candidate]) -> None:
         for edge in (edge for candidate in candidates for edge in candidate.edges):
-            if self._edge(edge.key):
+            if (held := self._edge(edge.key)) and held.evidence == VERIFIED:
                 self._add_edge(edge)
+
+    def _is_open(self, candidate: Candidate) -> bool:
+        self._lacking[candidate.key] = {need for need in candidate.needs if not self._node(need)}
+        if is_refused(self._graph, candidate):
+            self.settled.add(candidate.key)
+        return candidate.key not in self.settled
+
+    def _record_verdict(self, key: str, verdict: str, candidate: Candidate) -> None:
+        fields = {"verdict": verdict, "source_id": candidate.source_id, "id": candidate.id}
+        self._others.append(Op(VERDICT, key, fields))
 
     def _add_node(self, node: Node, candidate: Candidate) -> None:
         held = self._node(node.id)
@@ -107,9 +149,6 @@ class Merge:
         self._nodes[node.id] = merged
 
     def _add_edge(self, edge: Edge) -> None:
-        if not all(map(self._node, (edge.src, edge.dst, edge.source_id))):
-            self._log("merge_edge_skipped", edge=edge.name, reason="an end is not in the graph")
-            return
         held = self._edge(edge.key)
         self._count(edge.source_id, edges=held is None)
         if held is None or held.evidence != VERIFIED:
@@ -120,10 +159,10 @@ class Merge:
             self._edges[edge.key] = replace(held, last_seen=self._time)
 
     def _node(self, node_id: str) -> Node | None:
-        return self._nodes.get(node_id) or (self._graph.node(node_id) if self._graph else None)
+        return self._nodes.get(node_id) or self._graph.node(node_id)
 
     def _edge(self, key: str) -> Edge | None:
-        return self._edges.get(key) or (self._graph.edge(key) if self._graph else None)
+        return self._edges.get(key) or self._graph.edge(key)
 
     def _count(self, source_id: str, nodes: bool = False, edges: bool = False) -> None:
         so_far = self.added.get(source_id, Merged())

@@ -3,34 +3,36 @@
 import os
 from collections.abc import Container, Iterator
 from dataclasses import replace
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePath
 
 from mygraph.errors import InputError
 from mygraph.model.candidates import Quote
 from mygraph.model.ids import legacy_source_id, source_id
 from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
-from mygraph.model.vocabulary import ASSERTED, SOURCE, VERIFIED
-from mygraph.pipeline.validate import is_enough
+from mygraph.model.vocabulary import ASSERTED, HIGH, MEDIUM, MENTIONED_IN, SOURCE, VERIFIED
 from mygraph.proof.locate import Locator
+from mygraph.proof.setting import Setting, setting_of
+from mygraph.proof.support import doubt_node, doubt_relation, is_enough
 from mygraph.readers.notes import parse_note, read_note
 from mygraph.store.graph import Graph
 
 
-def identify(
-    graph: Graph, path: str, label: str, text: str, name: str, taken: Container[str]
-) -> Node:
-    """The note's source node, as it should now stand.
+def identify(graph: Graph, note: Node, text: str, name: str, taken: Container[str]) -> Node:
+    """The source node for a note, of which `note` gives the path and label.
 
     `name` is what a candidates file calls it; `taken` holds the ids of this run's other notes.
     """
     version = SourceText(text, ())
-    known = (node for node in _possible(graph, path, version, name) if node.id not in taken)
-    source = next(known, None) or Node(source_id(path, version.hash), SOURCE, label)
-    is_renamed = source.path not in ("", path)
-    return replace(
-        source, path=path, hash=version.hash, label=label if is_renamed else source.label
-    )
+    known = (node for node in _possible(graph, note.path, version, name) if node.id not in taken)
+    if (source := next(known, None)) is None:
+        # A note that began at this path with this text, as from a template, may have moved on.
+        ids = (source_id(note.path, version.hash + "+" * n) for n in count())
+        free = note.id or next(i for i in ids if i not in taken and graph.node(i) is None)
+        source = replace(note, id=free)
+    label = source.label if source.path in ("", note.path) else note.label
+    return replace(source, path=note.path, hash=version.hash, label=label)
 
 
 def _possible(graph: Graph, path: str, version: SourceText, name: str) -> Iterator[Node]:
@@ -60,12 +62,28 @@ def reanchor(graph: Graph, source: Node) -> Iterator[tuple[str, Edge]]:
         for key, edge in stale.items():
             start, line = (edge.proof.start, edge.proof.line) if edge.proof else (None, None)
             found = locator.find(Quote(edge.excerpt, start, line))
-            ends = list(filter(None, map(graph.node, (edge.src, edge.dst))))
-            if found and is_enough(found.excerpt, ends):
-                yield (
-                    key,
-                    replace(edge, excerpt=found.excerpt, proof=found.proof, evidence=VERIFIED),
-                )
+            ends = [n for n in map(graph.node, (edge.src, edge.dst)) if n and n.type != SOURCE]
+            if found and ends and is_enough(found.excerpt, ends):
+                setting = setting_of(found, locator, PurePath(source.path).stem)
+                if moved := _moved(edge, ends, setting):
+                    yield key, moved
+
+
+def _moved(edge: Edge, ends: list[Node], setting: Setting) -> Edge | None:
+    """None if the words now mean something else, as when a "not" was put before them."""
+    if edge.type == MENTIONED_IN:
+        doubts = doubt_node(ends[0], setting)
+    else:
+        doubts = doubt_relation(edge.type, ends, setting)
+    reasons = [doubt.reason for doubt in doubts if doubt.reason not in edge.warnings]
+    if edge.evidence == VERIFIED:
+        if {"negation_cut", "hedged", "assistant_said"} & set(reasons):
+            return None
+    elif reasons:
+        confidence = MEDIUM if edge.confidence == HIGH else edge.confidence
+        edge = replace(edge, confidence=confidence, warnings=tuple(dict.fromkeys(reasons)))
+    found = setting.found
+    return replace(edge, excerpt=found.excerpt, proof=found.proof, evidence=VERIFIED)
 
 
 def reread(source: Node) -> SourceText | None:

@@ -24,8 +24,9 @@ from mygraph.model.vocabulary import (
     SOURCE,
     VERIFIED,
 )
-from mygraph.proof.locate import Found, Locator, is_long_enough, names_any
-from mygraph.proof.support import doubt_node, doubt_relation, setting_of
+from mygraph.proof.locate import Found, Locator
+from mygraph.proof.setting import setting_of
+from mygraph.proof.support import doubt_node, doubt_relation, is_enough
 
 
 @dataclass(frozen=True)
@@ -56,19 +57,15 @@ def validate(
                 quote = item.quote if item.quote.text else mentions.get(item.node.id, item.quote)
                 run.add_node(replace(item, quote=quote))
         except _Refused as refusal:
+            edge = (item.src, item.type, item.dst) if isinstance(item, ProposedEdge) else None
             name = item.name if isinstance(item, ProposedEdge) else item.node.id
-            refused.append(Refusal(name, *refusal.args))
+            refused.append(Refusal(name, refusal.args[0], refusal.args[1], edge=edge))
     # A refused node's mention would only repeat its refusal.
-    failed = {item.id for item in refused}
-    told = (r for r in refused if not (MENTIONED_IN in r.id and r.id.split()[0] in failed))
+    failed = {(refusal.id, MENTIONED_IN) for refusal in refused}
+    told = (refusal for refusal in refused if (refusal.edge or ())[:2] not in failed)
     return Validated(
         tuple(run.candidates.values()), tuple(replace(r, path=source.path) for r in told)
     )
-
-
-def is_enough(excerpt: str, nodes: Sequence[Node]) -> bool:
-    names = [name for node in nodes for name in (node.label, *node.aliases)]
-    return is_long_enough(excerpt) or names_any(excerpt, names)
 
 
 class _Validation:
@@ -92,18 +89,17 @@ class _Validation:
         if not node.label:
             raise _Refused("bad_field", "The label is empty.")
         found = self._locate(proposed.quote, [node])
-        context = self._locate(proposed.context, None).excerpt if proposed.context else ""
-        setting = setting_of(found, self._locator.source, self._title)
-        doubts = doubt_node(node, setting, context)
+        setting = setting_of(found, self._locator, self._title)
+        aliases = self._trusted_aliases(node, known)
+        doubts = doubt_node(replace(node, aliases=aliases), setting)
         # The quote will stand as evidence for the node as it is already worded.
         earlier = self.candidates.get(node.id)
         held = known or (earlier.node if earlier else None)
         if held and held.label != node.label:
-            worded = replace(held, body="", aliases=(*held.aliases, *node.aliases))
-            doubts += doubt_node(worded, setting, context)
+            doubts += doubt_node(replace(held, body="", aliases=aliases), setting)
         edge = self._edge(node.id, self._source.id, MENTIONED_IN, node.confidence, found, doubts)
         node = replace(node, confidence=edge.confidence)
-        self._keep(Candidate(node, (edge,), tuple(dict.fromkeys(doubts)), context))
+        self._keep(Candidate(node, (edge,), tuple(dict.fromkeys(doubts))))
 
     def add_edge(self, proposed: ProposedEdge) -> None:
         src, dst = self._end(proposed.src, "src"), self._end(proposed.dst, "dst")
@@ -113,14 +109,15 @@ class _Validation:
             raise _Refused("bad_endpoint", f"{proposed.type} leads from a claim to this note.")
         if proposed.type != MENTIONED_IN:
             found = self._locate(proposed.quote, [src, dst])
-            setting = setting_of(found, self._locator.source, self._title)
-            doubts = doubt_relation([end for end in (src, dst) if end.type != SOURCE], setting)
+            setting = setting_of(found, self._locator, self._title)
+            doubts = doubt_relation(
+                proposed.type, [n for n in (src, dst) if n.type != SOURCE], setting
+            )
             edge = self._edge(src.id, dst.id, proposed.type, proposed.confidence, found, doubts)
             self._keep(Candidate(None, (edge,), tuple(doubts)))
-        elif held := self.candidates.get(src.id):
+        elif src.id in self.candidates:
             if proposed.quote.text:
-                context = Quote(held.context) if held.context else None
-                self.add_node(ProposedNode(src, proposed.quote, context))
+                self.add_node(ProposedNode(src, proposed.quote))
         else:
             node = replace(src, body="", confidence=proposed.confidence)
             self.add_node(ProposedNode(node, proposed.quote))
@@ -135,17 +132,25 @@ class _Validation:
             raise _Refused(f"{side}_id_format", f"{node_id} is not type:slug in lower case.")
         raise _Refused(f"orphan_{side}", f"{node_id} is not in the graph, and no verified node.")
 
-    def _locate(self, quote: Quote, nodes: Sequence[Node] | None) -> Found:
-        """`nodes` are those that a short quote may name. With None it may be of any length."""
+    def _trusted_aliases(self, node: Node, known: Node | None) -> tuple[str, ...]:
+        """A proposer cannot tie any words to any node by calling them its alias."""
+        held = known.aliases if known else ()
+        if set(node.aliases) <= set(held):
+            return held
+        note = f"{self._title}\n{self._locator.source.text}".casefold()
+        is_named = node.label.casefold() in note
+        return (*held, *(alias for alias in node.aliases if is_named and alias.casefold() in note))
+
+    def _locate(self, quote: Quote, nodes: Sequence[Node]) -> Found:
+        """`nodes` are those that a short quote may name."""
+        locator, labels = self._locator, " ".join(node.label for node in nodes)
         if not quote.text.strip():
-            label = " ".join(node.label for node in nodes or ())
-            raise _Refused("no_excerpt", self._locator.nearest(label))
-        found = self._locator.find(quote)
-        if nodes is not None and not is_enough(found.excerpt if found else quote.text, nodes):
-            wanted = " ".join((quote.text, *(node.label for node in nodes)))
-            raise _Refused("excerpt_too_short", self._locator.nearest(wanted))
+            raise _Refused("no_excerpt", locator.nearest(labels))
+        found = locator.find(quote)
+        if not is_enough(found.excerpt if found else quote.text, nodes):
+            raise _Refused("excerpt_too_short", locator.nearest(quote.text if found else labels))
         if not found:
-            raise _Refused("excerpt_not_in_source", self._locator.nearest(quote.text))
+            raise _Refused("excerpt_not_in_source", locator.nearest(quote.text))
         return found
 
     def _edge(

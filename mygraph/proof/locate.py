@@ -1,14 +1,16 @@
 """Find a quote in a source. There is no fuzzy match: a dropped "not" must never pass."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from mygraph.model.candidates import Quote
 from mygraph.model.records import Proof
-from mygraph.model.source import SourceText, Span
+from mygraph.model.source import Passage, SourceText, Span
 from mygraph.model.text import one_line
+from mygraph.model.vocabulary import ASSISTANT
 from mygraph.model.words import content_words, is_unspaced, sentences, words
 from mygraph.proof.fold import Folded, fold
 from mygraph.proof.markup import HIDDEN, mask_markup, strip_markup
@@ -17,7 +19,7 @@ MIN_WORDS = 3
 MIN_UNSPACED = 4
 # Places inside one word that are not between two letters: can|'t, 3|.5, C|++, non-|smoker, -|5.
 _INSIDE_WORD = re.compile(
-    r"(?<=\w)(?='(?!s\b)\w)|(?<=\w')(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
+    r"(?<=\w)(?=['’](?!s\b)\w)|(?<=\w['’])(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
     r"|(?<=\w)(?=\+\+|#(?!\w))|(?<=\bnon-)(?=\w)|(?<= -)(?=\d)"
 )
 
@@ -34,6 +36,7 @@ class Found:
 class Locator:
     def __init__(self, source: SourceText) -> None:
         self.source = source
+        self._split: dict[Passage, list[Span]] = {}
 
     def find(self, quote: Quote) -> Found | None:
         source = self.source
@@ -59,6 +62,18 @@ class Locator:
             default=(Span(0, 0), set[str]()),
         )
         return one_line(self.source.text[span.start : span.end], 400) if found else ""
+
+    def sentence_at(self, offset: int) -> Span:
+        passage = self.source.passage_at(offset)
+        if passage not in self._split:
+            self._split[passage] = list(sentences(self.source.text, passage.start, passage.end))
+        spans = self._split[passage]
+        index = bisect_right(spans, offset, key=lambda span: span.end)
+        return spans[index] if index < len(spans) else Span(offset, offset + 1)
+
+    @cached_property
+    def vocabulary(self) -> set[str]:
+        return content_words(self.source.text)
 
     def _stands_at(self, text: str, start: int) -> bool:
         """Whether an extractor's own offset is right. It spares folding the whole note."""
@@ -94,7 +109,9 @@ class Locator:
 
     def _found(self, span: Span, ambiguous: bool = False) -> Found:
         source = self.source
-        speaker = source.passage_at(span.start).speaker
+        # A quote that runs into an assistant's turn is not the user's.
+        speakers = [passage.speaker for passage in source.passages_in(span)]
+        speaker = ASSISTANT if ASSISTANT in speakers else speakers[0]
         proof = Proof(source.hash, span.start, span.end, source.line_at(span.start), speaker)
         return Found(source.text[span.start : span.end], proof, ambiguous)
 

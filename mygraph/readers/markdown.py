@@ -24,7 +24,10 @@ _LEAD = re.compile(
 _BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULTILINE)
 _TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
 _COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
-_LABELLED = re.compile(r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)")
+_LABELLED = re.compile(
+    r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)"
+    r"|\w+:: |!\["
+)
 _DECORATION = re.compile(r"\]\(\S+\)|[\[\]~`]")
 _NAMES_TICKET = re.compile(r"#\d+\)?(?:$| ?[(—–-])")
 _TURN = re.compile(

@@ -13,11 +13,13 @@ from mygraph.errors import InputError
 from mygraph.model.source import Passage, SourceText
 from mygraph.model.text import encodable, one_line, read_text, without_private
 from mygraph.model.words import plain_spaces
+from mygraph.proof.markup import strip_markup
 from mygraph.readers.document import HEADING, Block, Document
 
 MAX_NOTE_BYTES = 10 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
+_NOT_NOTES = (".csv", ".htm", ".html", ".ipynb", ".json", ".jsonl", ".jsonld", ".rtf", ".xml")
 # Only year-first dates: 01/02/2024 means two different days.
 DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/ ](\d\d?)[-._/ ](\d\d?)(?!\d)")
 _DATE_LINE = re.compile(r"[^\n]{0,20}\bdate\W{1,6}\d", re.IGNORECASE)
@@ -66,6 +68,15 @@ def _walk(root: Path) -> list[Note | InputError]:
     return found or [InputError(f"{root}: no notes here ({suffixes}). Name another folder.")]
 
 
+def require_note(path: Path) -> None:
+    """Some files are text without being prose, and would be read as nonsense."""
+    if path.suffix.lower() in _NOT_NOTES and os.path.isfile(path):  # noqa: PTH113
+        raise InputError(
+            f"{path}: {path.suffix} files are unsupported. Save it as Markdown or plain text; "
+            "a candidates file goes after --candidates-file."
+        )
+
+
 def read_note(path: Path) -> str:
     """The text that is hashed and stored: decoded, and without its private parts."""
     return without_private(read_text(path, MAX_NOTE_BYTES))
@@ -78,11 +89,15 @@ def parse_note(path: str, text: str) -> Document:
 
     properties, body_start = read_front_matter(plain_spaces(text))
     blocks = read_blocks(text, body_start)
-    titles = {b: one_line(text[b.start : b.end], 200) for b in blocks if b.kind == HEADING}
+    titles = {
+        block: one_line(strip_markup(text[block.start : min(block.end, block.start + 1000)]), 200)
+        for block in blocks
+        if block.children
+    }
 
     def passage(block: Block) -> Passage:
-        above = tuple(titles[parent] for parent in block.ancestors() if parent in titles)
-        return Passage(block.start, block.end, above[::-1], block.speaker)
+        above = [titles[parent] for parent in block.ancestors()]
+        return Passage(block.start, block.end, tuple(reversed(above)), block.speaker)
 
     opening = [(block.kind, text[block.start : block.end]) for block in blocks[:8]]
     dated = [

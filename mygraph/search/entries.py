@@ -70,15 +70,19 @@ def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:
     return Link(edge.type, edge.src == node_id, other_id, label, edge.confidence, cite(graph, edge))
 
 
-def entry(graph: Graph, node: Node, quotes: int, links: int, *, past: bool = False) -> Entry:
+def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = False) -> Entry:
+    """A `full` entry has the history, and a link for each quote of a relation."""
     quote_count, link_count = graph.degree(node.id)
     return Entry(
         node,
         tuple(cite(graph, edge) for edge in graph.mentions(node.id, quotes)),
         quote_count,
-        tuple(link_from(graph, node.id, edge) for edge in graph.relations(node.id, links)),
+        tuple(
+            link_from(graph, node.id, edge)
+            for edge in graph.relations(node.id, links, distinct=not full)
+        ),
         link_count,
-        tuple(history.of_node(graph, node.id)) if past else (),
+        tuple(history.of_node(graph, node.id)) if full else (),
     )
 
 

@@ -89,13 +89,19 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
 
 
+def _is_same_word(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) >= 5 and long.startswith(short))
+
+
 def _likeness(one: Node, other: Node) -> float:
     if other.type == SOURCE or (one.type in NAME_TYPES) != (other.type in NAME_TYPES):
         return 0.0
     a, b = content_words(one.label), content_words(other.label)
-    shared = len(a & b) / max(len(a | b), 1)
+    common = sum(any(_is_same_word(word, match) for match in b) for word in a)
+    shared = common / max(len(a) + len(b) - common, 1)
     if one.type not in NAME_TYPES:
-        return shared
+        return max(shared, _ALIKE if common == min(len(a), len(b)) >= 3 else 0.0)
     first, second = ("".join(words(node.label)) for node in (one, other))
     spelling = SequenceMatcher(None, first, second).ratio()
     return max(shared, spelling if spelling >= 0.85 else 0.0)

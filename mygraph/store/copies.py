@@ -10,6 +10,7 @@ from mygraph.model.change import FORMAT
 from mygraph.model.records import Edge
 from mygraph.model.source import Passage, SourceText
 from mygraph.store.disk import encode, replace_file, sync_folder
+from mygraph.store.journal import refuse_newer
 
 
 class Copies:
@@ -20,10 +21,11 @@ class Copies:
     def save(self, sources: Iterable[SourceText]) -> None:
         self._folder.mkdir(exist_ok=True)
         for source in sources:
-            if self.load(source.hash) is None:
+            if self.load(source.hash) != source:
                 passages = [vars(passage) for passage in source.passages]
                 content = encode({"format": FORMAT, "text": source.text, "passages": passages})
                 replace_file(self._folder / source.hash, [content], self._folder)
+                self._read.cache_clear()
         sync_folder(self._folder)
 
     def has(self, text_hash: str) -> bool:
@@ -53,6 +55,7 @@ class Copies:
 
     def _read_file(self, text_hash: str) -> SourceText:
         data = json.loads((self._folder / text_hash).read_bytes())
+        refuse_newer(data["format"], self._folder / text_hash)
         passages = (
             Passage(p["start"], p["end"], tuple(p["headings"]), p["speaker"])
             for p in data["passages"]

@@ -74,25 +74,40 @@ def cannot_write(path: Path, error: Exception) -> StoreError:
     )
 
 
-@contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold the writers' lock. The system frees it when its holder dies, so none goes stale."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
+class Lock:
+    """The writers' lock. The system frees it when its holder dies, so none goes stale."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.is_held = False
+
+    @contextmanager
+    def held(self, *, wait: bool = True) -> Iterator[None]:
+        """Without `wait`, raises BlockingIOError if another process has it."""
+        if self.is_held:
+            yield
+            return
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            self._acquire(descriptor, wait)
+            self.is_held = True
+            yield
+        finally:
+            self.is_held = False
+            os.close(descriptor)
+
+    def _acquire(self, descriptor: int, wait: bool) -> None:
         started, told = time.monotonic(), False
         while not _try_lock(descriptor):
             waited = time.monotonic() - started
             if not wait:
                 raise BlockingIOError
             if waited > LOCK_PATIENCE:
-                raise StoreError(f"{path}: another mykg has held this lock too long. Stop it.")
+                raise StoreError(f"{self._path}: another mykg has held this too long. Stop it.")
             if waited > 5 and not told:
                 log.warning("Waiting for another mykg to finish writing.")
                 told = True
             time.sleep(0.02)
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:

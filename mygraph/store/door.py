@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mygraph.errors import StoreError
 from mygraph.model.change import EDGE, NODE, Op
-from mygraph.model.records import Edge
+from mygraph.model.records import Edge, Node
 from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, SOURCE, VERIFIED
 from mygraph.store.graph import Graph
 
@@ -15,7 +15,8 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     `restoring` is for records that the owner already had (an adopted file, an undo). They may
     lack evidence, but nothing is ever called verified that its source does not bear out.
     """
-    edges = [Edge.from_json(op.fields) for op in ops if op.kind == EDGE and not op.deletes]
+    records = [_whole(op) for op in ops if op.kind in (NODE, EDGE) and not op.deletes]
+    edges = [record for record in records if isinstance(record, Edge)]
     verified = [edge for edge in edges if edge.evidence == VERIFIED]
     for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
         if not graph.copies.bears_out(edge):
@@ -23,18 +24,37 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     if restoring:
         return
 
-    nodes = {op.key: op for op in ops if op.kind == NODE}
+    written = {record.id: record for record in records if isinstance(record, Node)}
+    gone = {op.key for op in ops if op.deletes}
+
+    def node(node_id: str) -> Node | None:
+        return None if node_id in gone else written.get(node_id) or graph.node(node_id)
+
     for edge in edges:
         if edge.evidence not in (VERIFIED, ASSERTED) or not edge.excerpt.strip():
             raise _refuse(edge.name, "it has no evidence")
         for end in (edge.src, edge.dst, edge.source_id):
-            if nodes[end].deletes if end in nodes else graph.record(NODE, end) is None:
+            if node(end) is None:
                 raise _refuse(edge.name, f"{end} is not in the graph")
-    mentioned = {edge.src for edge in edges if edge.type == MENTIONED_IN}
-    for key, op in nodes.items():
-        needs_evidence = not op.deletes and op.fields["type"] != SOURCE
-        if needs_evidence and key not in mentioned and graph.record(NODE, key) is None:
-            raise _refuse(key, "it has no evidence")
+
+    removed = filter(None, (graph.edge(op.key) for op in ops if op.kind == EDGE and op.deletes))
+    at_risk = {edge.src for edge in removed if edge.type == MENTIONED_IN}
+    at_risk |= {node_id for node_id in written if graph.node(node_id) is None}
+    for node_id in at_risk - {edge.src for edge in edges if edge.type == MENTIONED_IN}:
+        claim = node(node_id)
+        if claim and claim.type != SOURCE and gone >= {e.key for e in graph.mentions(node_id)}:
+            raise _refuse(node_id, "it would have no evidence")
+
+
+def _whole(op: Op) -> Node | Edge:
+    """A record that the index could not replay would block the journal for good."""
+    try:
+        record = Node.from_json(op.fields) if op.kind == NODE else Edge.from_json(op.fields)
+    except (TypeError, AttributeError):
+        raise _refuse(op.key, "it is not a whole record") from None
+    if record.to_json() != op.fields or not op.key.startswith(Op.put(record).key):
+        raise _refuse(op.key, "it is not a whole record")
+    return record
 
 
 def _refuse(name: str, cause: str) -> StoreError:

@@ -20,6 +20,8 @@ _IS_ANSWERED = """EXISTS (
     SELECT 1 FROM edges JOIN nodes answer ON answer.id = src
     WHERE dst = nodes.id AND answer.status = 'accepted' AND (edges.type IN ('ANSWERS', 'RESOLVES')
         OR (edges.type = 'ABOUT' AND answer.type = 'decision')))"""
+# The keys of the edges that leave node ?1: its id, then a tab.
+LEAVES_NODE = "key > ?1 || char(9) AND key < ?1 || char(10)"
 NO_LIMIT = -1
 
 
@@ -86,14 +88,20 @@ class Graph:
     def of_type(self, node_type: str, limit: int = NO_LIMIT) -> list[Node]:
         return self._nodes("type = ? ORDER BY name, id LIMIT ?", node_type, limit)
 
-    def most_important(self, node_type: str, limit: int, min_strength: int = 0) -> list[Node]:
-        """Accepted nodes, newest first among equals, tasks last. Only open questions."""
+    def most_important(
+        self, node_type: str, limit: int, *, min_strength: int = 0, tasks: bool = False
+    ) -> list[Node]:
+        """Accepted nodes, newest first among equals. Of questions, only the open ones."""
         is_open = f"AND NOT {_IS_ANSWERED}" if node_type == "question" else ""
         return self._nodes(
-            f"""type = ? AND status = 'accepted' AND strength >= ? {is_open}
-            ORDER BY is_task, weight DESC, date DESC, id LIMIT ?""",
-            *(node_type, min_strength, limit),
+            f"""type = ? AND is_task = ? AND status = 'accepted' AND strength >= ? {is_open}
+            ORDER BY weight DESC, date DESC, id LIMIT ?""",
+            *(node_type, tasks, min_strength, limit),
         )
+
+    def count_tasks(self) -> int:
+        query = "SELECT count(*) FROM nodes WHERE type = 'goal' AND is_task = 1"
+        return int(self.db.execute(query).fetchone()[0])
 
     def sources_at(self, path: str) -> list[Node]:
         return self._nodes("path = ? AND path != ''", path)
@@ -111,11 +119,19 @@ class Graph:
             *(node_id, MENTIONED_IN, limit),
         )
 
-    def relations(self, node_id: str, limit: int = NO_LIMIT) -> list[Edge]:
-        """Every edge of a node but its own mentions: those that leave it, then the others."""
-        out = self._edges("src = ? AND type != ? AND shown LIMIT ?", node_id, MENTIONED_IN, limit)
-        room = limit if limit == NO_LIMIT else limit - len(out)
-        return out + self._edges("dst = ?1 AND src != ?1 AND shown LIMIT ?2", node_id, room)
+    def relations(self, node_id: str, limit: int, *, distinct: bool) -> list[Edge]:
+        """Every edge of a node but its own mentions: those that leave it, then the others.
+
+        With `distinct`, a relation that has several quotes comes once.
+        """
+        by = "GROUP BY" if distinct else "ORDER BY"
+        out = self._edges(
+            f"src = ? AND type != ? AND shown {by} type, dst LIMIT ?", node_id, MENTIONED_IN, limit
+        )
+        return out + self._edges(
+            f"dst = ?1 AND src != ?1 AND shown = 1 {by} type, shown, src LIMIT ?2",
+            *(node_id, limit - len(out)),
+        )
 
     def degree(self, node_id: str) -> tuple[int, int]:
         """How many `mentions` and how many `relations` a node has."""
@@ -139,8 +155,8 @@ class Graph:
     def quotes(self, node_id: str, limit: int) -> list[str]:
         """The distinct excerpts on the edges that leave a node."""
         rows = self.db.execute(
-            """SELECT DISTINCT json_extract(CAST(body AS TEXT), '$.excerpt') FROM records
-            WHERE kind = 'edge' AND key > ?1 || ' ' AND key < ?1 || '!' AND body IS NOT NULL
+            f"""SELECT DISTINCT json_extract(CAST(body AS TEXT), '$.excerpt') FROM records
+            WHERE kind = 'edge' AND {LEAVES_NODE} AND body IS NOT NULL
             LIMIT ?2""",
             (node_id, limit),
         )

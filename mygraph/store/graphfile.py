@@ -16,6 +16,8 @@ from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
 from mygraph.store.journal import refuse_newer
 
+# The actor of an adoption. It is not the owner, so that a bare `undo` never empties the graph.
+ADOPTER = "mykg"
 _OURS = ("format", "change", "checksum", "nodes", "edges")
 _HEADER = re.compile(rb'\{"format": (\d+), "change": "(\w*)"')
 _SEAL = b'"checksum": "crc32:%08x"}\n'

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from mygraph.errors import NotFoundError, StoreError
 from mygraph.model.change import DELETED, EDGE, NODE, Change, Op
 from mygraph.model.vocabulary import OWNER
-from mygraph.store.graph import Graph
+from mygraph.store.graph import LEAVES_NODE, Graph
 
 _VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
 MIN_PREFIX = 4
+RECENT = 20
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ def head(graph: Graph) -> Change | None:
     return next(iter(_changes(graph, "ORDER BY seq DESC LIMIT 1")), None)
 
 
+def recent_ids(graph: Graph) -> list[str]:
+    return [change.id for change in _changes(graph, "ORDER BY seq DESC LIMIT ?", RECENT)]
+
+
 def next_counter(graph: Graph) -> int:
     return int(graph.db.execute("SELECT coalesce(max(counter), 0) + 1 FROM changes").fetchone()[0])
 
@@ -47,7 +52,9 @@ def writers(graph: Graph, kind: str, key: str) -> tuple[str, ...]:
 def undone(graph: Graph) -> set[str]:
     """The ids of the changes that are undone now. Undoing an undo puts its change back."""
     found: set[str] = set()
-    for undo in _changes(graph, "INDEXED BY changes_undoes WHERE undoes != '' ORDER BY seq DESC"):
+    for undo in _changes(
+        graph, "INDEXED BY changes_undoes WHERE undoes != '' ORDER BY counter DESC"
+    ):
         if undo.id not in found:
             found.add(undo.undoes)
     return found
@@ -75,7 +82,7 @@ def of_node(graph: Graph, node_id: str) -> list[Change]:
         graph,
         f"""WHERE seq IN (SELECT seq FROM {_VERSIONS} WHERE kind = 'node' AND key = ?1
             UNION SELECT seq FROM {_VERSIONS}
-            WHERE kind = 'edge' AND key > ?1 || ' ' AND key < ?1 || '!') ORDER BY seq""",
+            WHERE kind = 'edge' AND {LEAVES_NODE}) ORDER BY seq""",
         node_id,
     )
 
@@ -83,7 +90,7 @@ def of_node(graph: Graph, node_id: str) -> list[Change]:
 def to_undo(graph: Graph, prefix: str | None) -> Change:
     """The change with this id; without one, the owner's newest that still stands."""
     undone_ids = undone(graph)
-    if prefix is None:
+    if prefix is None or graph.is_preview:
         newest = "WHERE actor = ? AND undoes = '' ORDER BY seq DESC LIMIT ?"
         for change in _changes(graph, newest, OWNER, len(undone_ids) + 1):
             if change.id not in undone_ids:

@@ -30,6 +30,8 @@ _SCHEMA = (
     "CREATE INDEX candidates_settled ON candidates (settled_by)",
     f"PRAGMA user_version = {FORMAT}",
 )
+# Settles what a note no longer says, until the change that takes in that note has an id.
+_OUTDATED = "outdated"
 _UNDONE = "(SELECT value FROM json_each(:undone))"
 _WAITS = f"(settled_by = '' OR settled_by IN {_UNDONE}) AND added_by NOT IN {_UNDONE}"
 
@@ -42,7 +44,7 @@ class Arrival:
     extractor: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Item:
     candidate: Candidate
     extractor: str
@@ -65,11 +67,14 @@ class Inbox:
                     {**batch, "source": encode(arrival.source.to_json())},
                 )
                 keys = json.dumps([candidate.key for candidate in candidates])
+                values = {**batch, "undone": self._undone, "keys": keys}
+                ours = "source_id = :source_id"
+                db.execute(f"DELETE FROM candidates WHERE {ours} AND added_by IN {_UNDONE}", values)
                 db.execute(
-                    f"""DELETE FROM candidates WHERE source_id = :source_id AND (
-                        added_by IN {_UNDONE} OR (extractor = :extractor AND verdict = ''
-                            AND key NOT IN (SELECT value FROM json_each(:keys))))""",
-                    {**batch, "undone": self._undone, "keys": keys},
+                    f"""UPDATE candidates SET settled_by = '{_OUTDATED}'
+                    WHERE {ours} AND extractor = :extractor AND verdict = '' AND {_WAITS}
+                    AND key NOT IN (SELECT value FROM json_each(:keys))""",
+                    values,
                 )
                 # A verdict that is not merged yet holds, with the content that it was given on.
                 db.executemany(
@@ -98,28 +103,46 @@ class Inbox:
 
     def save(self, items: Iterable[tuple[str, Item]]) -> None:
         """Store verdicts and edits. Each item comes with the key that it had before."""
+        rows = [
+            {"old": key, "key": item.candidate.key, "verdict": item.verdict, "undone": self._undone}
+            | {"body": encode(item.candidate.to_json())}
+            for key, item in items
+        ]
         with self._open() as db:
             db.executemany(
-                """UPDATE OR REPLACE candidates SET key = ?, body = ?, verdict = ?, settled_by = ''
-                WHERE key = ?""",
-                [
-                    (item.candidate.key, encode(item.candidate.to_json()), item.verdict, key)
-                    for key, item in items
-                ],
+                f"""UPDATE OR REPLACE candidates SET key = :key, body = :body, verdict = :verdict,
+                settled_by = '' WHERE key = :old AND {_WAITS}""",
+                rows,
             )
 
-    def settle(self, change_id: str, arrivals: Sequence[Arrival], keys: Iterable[str]) -> None:
-        """Record that a change took in these sources and decided these candidates."""
+    def verdicts(self) -> dict[str, str]:
+        """The verdict so far on each candidate that waits, by its key."""
+        return dict(self._select(f"SELECT key, verdict FROM candidates WHERE {_WAITS}"))
+
+    def settle(
+        self, change_id: str, sources: Iterable[str], keys: Iterable[str], recent: Sequence[str]
+    ) -> None:
+        """Record that a change took in these sources and decided these candidates.
+
+        Only the `recent` changes keep their rows, to put back if they are undone.
+        """
+        arrived = [{"id": source_id, "change": change_id} for source_id in sources]
         with self._open() as db:
-            sources = [{"id": a.source.id, "change": change_id} for a in arrivals]
-            db.executemany("DELETE FROM arrivals WHERE source_id = :id", sources)
-            db.executemany(
-                "UPDATE candidates SET added_by = :change WHERE source_id = :id AND added_by = ''",
-                sources,
-            )
+            db.executemany("DELETE FROM arrivals WHERE source_id = :id", arrived)
+            for column, unset in (("added_by", ""), ("settled_by", _OUTDATED)) if change_id else ():
+                db.executemany(
+                    f"""UPDATE candidates SET {column} = :change
+                    WHERE source_id = :id AND {column} = '{unset}'""",
+                    arrived,
+                )
             db.executemany(
                 "UPDATE candidates SET settled_by = ?, verdict = '' WHERE key = ?",
                 [(change_id or "no change", key) for key in keys],
+            )
+            db.execute(
+                f"""DELETE FROM candidates WHERE settled_by NOT IN {_UNDONE}
+                AND settled_by NOT IN (SELECT value FROM json_each(:kept))""",
+                {"undone": self._undone, "kept": json.dumps(["", _OUTDATED, *recent])},
             )
 
     def _select(self, query: str, **values: str) -> list[tuple[Any, ...]]:

@@ -66,15 +66,16 @@ _SCHEMA = (
 )
 
 # Importance, kept up to date here so that `context` never reads the whole graph: the node's
-# confidence, two for each source that mentions it, and one for each relation.
+# confidence, two for each source that mentions it, and one for each relation. Tasks go by
+# their date alone.
 _REWEIGH = """
 UPDATE nodes SET
-    weight = strength
+    weight = (NOT is_task) * (strength
         + 2 * (SELECT count(DISTINCT dst) FROM edges
                WHERE src = :id AND type = 'MENTIONED_IN' AND shown)
         + (SELECT count(*) FROM edges
            WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown)
-        + (SELECT count(*) FROM edges WHERE dst = :id AND shown),
+        + (SELECT count(*) FROM edges WHERE dst = :id AND shown)),
     date = coalesce((SELECT max(source.date) FROM edges JOIN nodes source ON source.id = dst
                      WHERE src = :id AND edges.type = 'MENTIONED_IN'), '')
 WHERE id = :id AND type != 'source'
@@ -196,7 +197,7 @@ class Index:
                 "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
                 (
                     *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
-                    TASK in node.get("tags", ()),
+                    node["type"] == "goal" and TASK in node.get("tags", ()),
                     node.get("date") or node["created_at"],
                     *(node.get("path", ""), node.get("hash", "")),
                 ),

@@ -12,6 +12,7 @@ from mygraph.model.ids import node_id
 from mygraph.model.records import Node
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import HIGH, MEDIUM, TASK
+from mygraph.proof.locate import is_long_enough, names_any
 from mygraph.readers.document import ITEM
 
 # What the decision in a decision record amounts to, by the record's status.
@@ -19,6 +20,7 @@ _BY_STATUS = {
     **dict.fromkeys(("proposed", "draft"), "idea"),
     **dict.fromkeys(("rejected", "superseded", "deprecated", "withdrawn"), ""),
 }
+_ERRAND = re.compile(r"\b(?:(?:write|leave|post|add) (?:an? |the )?)?comment\b| \(.*")
 _MAX_CAUSE_WORDS = 7
 
 
@@ -29,12 +31,13 @@ def propose_claims(draft: Draft) -> None:
             kind = _BY_STATUS.get(draft.outline.status, kind)
         subject = draft.outline.subject_of(statement.block)
         label = _label(statement, subject)
-        if not kind or not label:
+        quote = draft.document.text_of(statement.span)
+        if not kind or not label or not (is_long_enough(quote) or names_any(quote, [label])):
             continue
         tags = (TASK,) if statement.kind == TASK else tuple(filter(None, [statement.category]))
         level = HIGH if statement.is_explicit else MEDIUM
         claim = Node(node_id(kind, label), kind, label, tags=tags)
-        draft.add(claim, level, statement.span, subject.block if subject else None)
+        draft.add(claim, level, statement.span)
         _link_subject(draft, claim, subject, level, statement.span)
         _link_names(draft, claim, statement, level)
         _link_cause(draft, statement)
@@ -45,13 +48,13 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
     owners = wording.owners_of(statement.text, is_task=True) if statement.kind == TASK else []
     text = labels.statement(statement.text, capitalise=not owners)
     # "Ines to reply" is no use to anyone later; "Ines to reply to the roofer's quote" is.
-    size = labels.substance(text.partition(" (")[0] if owners else text) - len(owners) * 2
+    size = labels.substance(_ERRAND.sub("", text) if owners else text) - len(owners)
     if subject and subject.is_title and labels.is_furniture(subject.name):
         subject = None
-    if not _makes_sense(statement, text, size, subject):
+    if not text or not _makes_sense(statement, text, size, subject):
         return None
     # "Run it in batches", under the heading "Ideas", is an idea for what the note is about.
-    leans_on_note = statement.kind == "idea" and statement.is_listed
+    leans_on_note = (statement.kind == "idea" and statement.is_listed) or text[0] in '"“'
     is_complete = size >= 5 or (size >= 2 and not labels.points_outside(text))
     if subject is None or labels.mentions(text, subject.name):
         return text
@@ -91,7 +94,9 @@ def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | 
     names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
     is_passing_question = statement.kind == "question" and not statement.is_explicit
     needed = 4 if is_passing_question and statement.block.kind == ITEM else 3
-    is_thin = is_passing_question or (statement.kind == TASK and not statement.is_explicit)
+    is_thin = is_passing_question or (
+        statement.kind in (TASK, "goal") and not statement.is_explicit
+    )
     return size >= (needed if is_thin and not names_something else 2)
 
 
@@ -103,7 +108,7 @@ def _is_right_below(statement: Statement, subject: Subject | None) -> bool:
 def _link_subject(
     draft: Draft, claim: Node, subject: Subject | None, level: str, span: Span
 ) -> None:
-    if subject and subject.block and not subject.is_title and labels.substance(subject.name):
+    if subject and subject.block and not subject.is_title and not labels.has_address(subject.name):
         place = Span(subject.block.start, subject.block.end)
         topic = draft.add(draft.names.resolve(subject.name), level, place)
         draft.link(claim, "INVOLVES" if topic.type == "person" else "ABOUT", topic, level, span)
@@ -128,7 +133,8 @@ def _link_cause(draft: Draft, statement: Statement) -> None:
     found = wording.cause_in(statement.text) if statement.kind == "finding" else None
     ends = [labels.statement(end) for end in (found.cause, found.effect)] if found else []
     if ends and all(
-        len(end.split()) <= _MAX_CAUSE_WORDS and not labels.points_outside(end) for end in ends
+        len(end.split()) <= _MAX_CAUSE_WORDS and not labels.points_outside(end) and ">" not in end
+        for end in ends
     ):
         cause, effect = (
             draft.add(

@@ -26,14 +26,12 @@ class Draft:
         self._edges: dict[tuple[str, str, str], ProposedEdge] = {}
         self._sentences: dict[Block, list[Span]] = {}
 
-    def add(self, node: Node, confidence: str, span: Span, context: Block | None = None) -> Node:
+    def add(self, node: Node, confidence: str, span: Span) -> Node:
         """Propose a node. The first of its most confident quotes in the note is its evidence."""
         held = self._nodes.get(node.id)
         if held is None or strength(confidence) > strength(held.node.confidence):
             self._nodes[node.id] = ProposedNode(
-                replace(node, confidence=confidence),
-                self._quote(span),
-                self._quote(context) if context else None,
+                replace(node, confidence=confidence), self._quote(span)
             )
         return node
 
@@ -59,6 +57,6 @@ class Draft:
     def proposal(self) -> Proposal:
         return Proposal(tuple(self._nodes.values()), tuple(self._edges.values()))
 
-    def _quote(self, part: Span | Block) -> Quote:
+    def _quote(self, part: Span) -> Quote:
         line = self.document.source.line_at(part.start)
         return Quote(self.document.text_of(part), part.start, line)

@@ -99,6 +99,10 @@ def is_furniture(name: str) -> bool:
     return is_furniture_word(name) or (0 < len(head) <= 5 and head[-1] in COLLECTIONS)
 
 
+def has_address(text: str) -> bool:
+    return bool(re.search(r"\w\.[a-z]{2,6}/", text))
+
+
 def substance(text: str) -> int:
     """How many words of a text say something: not its addresses, nor its numbers."""
     return sum(not word[0].isdigit() for word in content_words(_ADDRESS.sub("", text)))

@@ -8,7 +8,7 @@ MARKERS = {
     "decision": r"""decision(?:\ outcome|\ log)?|decided|conclusion|consensus|resolution|resolved
         |sense\ of\ (?:the|this)\ (?:meeting|room)
         |agreed|agreement|verdict|chosen\ option|entscheidung|beschluss|décision|decisión|decisão
-        |решение|决定|決定|结论|結論|결정""",
+        |решение|决定|決定(?:事項)?|结论|結論|결정""",
     "goal": r"goal|objective|aim|ziel|objectif|objetivo|цель|目标|目標|목표",
     TASK: r"to-?do|to\ do|task|action(?:\ item|\ point)?|next\ step|follow-?\ ?up",
     "question": r"q|question|frage|pregunta|вопрос|问题|質問|질문",
@@ -19,7 +19,8 @@ MARKERS = {
 }
 # Words that may stand before or after a marker: "two open questions", "consensus from today".
 MARKER_BEFORE = r"""the|our|my|a|an|some|one|two|three|few|key|main|final|overall|general|rough
-    |meeting|team|project|design|open|unresolved|outstanding|remaining|current|new|primary|today's"""
+    |meeting|team|project|design|open|unresolved|outstanding|remaining|current|new|primary
+    |today's|offene"""
 MARKER_AFTER = r"""(?:from|of|in|at|for|after|on)\ (?:\w+\ ){0,2}
     (?:meeting|call|discussion|today|now|week|month|quarter|year|q\d|\d{4})
     |points?|made|taken|reached|at\ hand|to\ (?:resolve|answer|settle)|\#?\d{1,3}|\([^()]{1,30}\)"""
@@ -37,11 +38,12 @@ FURNITURE = wordlist(
     session standup state statement status step summary sync table task team template thought tl dr
     today todo topic triage untitled upcoming update week weekly yesterday decision problem
     monday tuesday wednesday thursday friday saturday sunday user assistant
-    available recorded video watch main key perhaps"""
+    available recorded video watch main key perhaps observation relation fact learning chat
+    january february march april june july august september october november december"""
 )
 # Outside a dated note, "Goals" or "Meetings" can well be the subject. These never are.
 UNTITLED = wordlist(
-    "agenda changelog contents draft home inbox index note notes readme todo untitled"
+    "agenda changelog chat contents draft home inbox index note notes readme todo untitled"
 )
 # A short title that ends in one of these names a pile of things, such as "Urgent issues".
 COLLECTIONS = wordlist(

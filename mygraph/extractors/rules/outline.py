@@ -9,9 +9,14 @@ from pathlib import PurePath
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.model.vocabulary import CONTEXT_TITLE
 from mygraph.model.words import plain_spaces, words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
 
+_OUR_CONTEXT = re.compile(
+    re.escape(CONTEXT_TITLE)
+    + r"\n+(?:\*?Generated: .*\n+)(?:Claims from my notes.*\n+)?(?:(?:## |- | +> ).*(?:\n+|\Z))*"
+)
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
@@ -34,7 +39,14 @@ class Subject:
 class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.blocks = [block for block in document.blocks if block.kind != CODE]
+        # Our own context, pasted into a chat or saved among the notes, is no new evidence.
+        echoes = [echo.span() for echo in _OUR_CONTEXT.finditer(document.source.text)]
+        self.blocks = [
+            block
+            for block in document.blocks
+            if block.kind != CODE and not any(a < block.end and block.start < z for a, z in echoes)
+        ]
+        self._readable = set(self.blocks)
         self._plain: dict[Block, str] = {}
 
     def raw(self, block: Block) -> str:
@@ -91,7 +103,9 @@ class Outline:
             name = labels.title(text)
             if self.document.date and len(text.split()) < 10:
                 name = labels.without_furniture(name)
-            is_untitled = name.lower() in UNTITLED or labels.is_placeholder(name)
+            is_untitled = name.lower().rstrip("0123456789 -_") in UNTITLED or labels.is_placeholder(
+                name
+            )
             if (
                 labels.substance(name)
                 and not is_untitled
@@ -103,7 +117,7 @@ class Outline:
     def subject_of(self, block: Block) -> Subject | None:
         """The outermost list item that is set off as a title, else the nearest heading, else
         the outermost item that is short enough to be one, else the note."""
-        above = [parent for parent in block.ancestors() if parent is not self.title_block]
+        above = [p for p in block.ancestors() if p is not self.title_block and p in self._readable]
         items = [parent for parent in reversed(above) if parent.kind == ITEM]
         titled = [item for item in items if self._is_set_off(item)]
         # People forget to indent: a bare ticket on the line before starts a new matter.

@@ -21,7 +21,8 @@ _HANDS_OVER = re.compile(
 _BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
 _QUOTED = re.compile(r"""[*_~]{0,2}(?:["“']|\[[^\]]*\]\([^)]*\)\W*$)""")
 _NO_DECISION = re.compile(
-    r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)|^undecided",
+    r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)"
+    r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b",
     re.IGNORECASE,
 )
 _TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which)$")
@@ -60,7 +61,16 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
                     for span in draft.sentences(statement.block)
                     if statement.span.start < span.end <= statement.span.end
                 )
-                yield statement
+                yield _with_enough_words(draft, statement)
+
+
+def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
+    """ "Ship it" is too short to be a quote, so the quote starts on the lines before."""
+    span, block = statement.span, statement.block
+    while not is_long_enough(draft.document.text_of(span)) and block in draft.outline.preceding:
+        block = draft.outline.preceding[block]
+        span = Span(min(block.start, span.start), span.end)
+    return replace(statement, span=span)
 
 
 def _is_usable(draft: Draft, statement: Statement) -> bool:
@@ -86,13 +96,24 @@ def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
     marker = leading_marker(outline.raw(block), is_item=block.kind == ITEM)
     if kind := bare_marker(outline.plain(block)):
         yield from _listed(draft, block, kind, is_explicit=True)
-    elif marker:
+    elif marker and not _means_something_else(draft, block):
         lead = _opening(draft, block, marker.kind, marker.length, marker.category)
         # "Resolved: (Ines)" only says who will see to what stands below.
         if lead and block.children and (_is_lead_in(lead.text) or lead.text.startswith("(")):
             yield from _listed(draft, block, marker.kind, is_explicit=True)
         elif lead:
             yield lead
+
+
+def _means_something_else(draft: Draft, block: Block) -> bool:
+    """A screen has a resolution, a fault gets resolved, and an essay's plan has a conclusion."""
+    text = draft.outline.plain(block).lower()
+    if text.startswith("conclusion"):
+        earlier = draft.document.text_of(Span(max(block.start - 1500, 0), block.start))
+        return bool(re.search(r"^\W*(?:\d+\. \W*)?intro(?:duction)?\W*:", earlier, re.I | re.M))
+    return bool(re.match(r"resolution: \d", text)) or bool(
+        re.match(r"resolved: (?:the|an?) ", text) and not wording.has_verb(text)
+    )
 
 
 def _is_lead_in(text: str) -> bool:
@@ -120,12 +141,7 @@ def _opening(
     )
     if kind == "decision" and (is_errand or wording.owners_of(text)):
         kind = TASK
-    span = Span(block.start, end)
-    # "Conclusion: wontfix" is too short to be a quote without the line before it.
-    if skip and not is_long_enough(document.text_of(span)) and len(words(text)) == 1:
-        before = draft.outline.preceding.get(block)
-        span = Span(before.start, end) if before and end - before.start <= MAX_QUOTE else span
-    return Statement(kind, text, span, block, explicit, category=category)
+    return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
 
 
 def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> list[Statement]:
@@ -165,10 +181,7 @@ def _items(draft: Draft, block: Block, kind: str, is_explicit: bool) -> Iterator
         elif not is_title and (child.kind == ITEM or number == 0 or kind == "question"):
             found = _opening(draft, child, kind, explicit=is_explicit)
             if found and _fits_list(found, lead):
-                # "Ship it" is too short to be a quote, so the quote starts at the marker.
-                is_short = not is_long_enough(draft.document.text_of(found.span))
-                span = Span(block.start, found.span.end) if is_short else found.span
-                yield replace(found, span=span, is_listed=True)
+                yield replace(found, is_listed=True)
 
 
 def _fits_list(statement: Statement, lead: str = "") -> bool:
@@ -193,7 +206,9 @@ def _task(draft: Draft, block: Block) -> Iterator[Statement]:
     outline = draft.outline
     if block.checkbox in (" ", "/") and not outline.is_routine(block) and not outline.is_advice:
         found = _opening(draft, block, TASK)
-        if found and _fits_list(found) and not outline.is_ticket(block):
+        # Minutes tick off remarks as well as tasks; elsewhere a checkbox is a task in any language.
+        is_worded = found and len(words(found.text)) >= 3 and not draft.document.date
+        if found and (is_worded or _fits_list(found)) and not outline.is_ticket(block):
             yield found
 
 

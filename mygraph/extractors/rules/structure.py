@@ -29,8 +29,8 @@ _RELATION = re.compile(r'"?([a-z_ ]{4,20}?)"?:{0,2} \[\[[^\[\]]+\]\](?: \([^()]*
 _CITES = re.compile(r"\b(?:see|read|per|from|source|according to|based on)\W{1,3}$", re.IGNORECASE)
 _READING = re.compile(r"\b(?:resources|references|links|reading|sources|see also)\b", re.IGNORECASE)
 _ATTENDEES = re.compile(
-    r"[*_]{0,2}(?:attendees|attending|attendance|present|participants|people|in attendance)"
-    r"[*_]{0,2}(?::[*_]{0,2}|$)",
+    r"[*_]{0,2}(?:attendees|attending|attendance|present|participants|people|in attendance"
+    r"|teilnehmer)[*_]{0,2}(?::[*_]{0,2}|$)",
     re.IGNORECASE,
 )
 _ABSENT = re.compile(r"\W*(?:absent|apologies|regrets|excused)", re.IGNORECASE)

@@ -12,13 +12,14 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source.replace("'", "['’]").replace(" ", r"\s"), re.IGNORECASE)
 
 
-_WE = r"(?:we|i|the team|the group|the board|everyone|everybody)"
+_WE = r"(?:we|i|the team|the (?:group|board|committee|council)|everyone|everybody)"
 _AUX = r"(?:'ve|'d| have| had| has)?(?: (?:\w+ly|all|also|now|then|already|just))?"
 _START = r"^(?:(?:so|and|but|ok|okay|then|today|yesterday|(?:for|right) now|in the end|\w+ly),? )*"
 _DECIDED = _pattern(
     rf"\b(?:{_WE}{_AUX}|it was) (?:decided|agreed|concluded|resolved|voted|opted|settled)"
     r"(?: \w+ly)? (?:to|that|on|not|against|for|upon|we|it|the)\b"
-    rf"|\b{_WE}{_AUX} (?:chose|chosen|picked|selected|adopted|went with|switched (?:to|from))\b"
+    rf"|\b{_WE}{_AUX} (?:chose|chosen|picked|selected|adopted|approved"
+    r"|went with|switched (?:to|from))\b"
     rf"|(?:{_START}|[,;] |\b(?:discussed|meeting|discussion)\b[^.]{{0,30}}? )"
     r"(?:decided|agreed|concluded|opted|settled) (?:to|that|on|not|against|for)\b"
     rf"|{_START}(?:chose|went with|going with|switched to) "
@@ -32,6 +33,7 @@ _DECIDED = _pattern(
     r" (?:that|to|around|on|for)\b"
     rf"|{_START}(?:consensus|agreement) (?:that|to|around)\b"
     rf"|{_START}let's (?:go with|use|adopt|keep|drop|stick|accept|close|merge|land|postpone)\b"
+    r"|^(?:the )?motion to .{5,200} (?:carried|passed)\b"
     r"|我们?(?:已经|最终)?(?:决定|选择了)|ことに(?:した|しました)|に決め(?:た|ました)"
 )
 # How minutes close an item of business, often with no subject and no word such as "decided".
@@ -98,6 +100,7 @@ _YOU = _pattern(r"\byou(?:r|rs|rself)?\b")
 _ASSIGNED = re.compile(
     r"(@?[^\W\d][\w-]+(?: [A-Z]\w*)?(?:(?: and |, |/)@?[^\W\d][\w-]+)?) (to|will) (\w+)"
 )
+_DUE = _pattern(r" (?:by|before) (?:\w+day|tomorrow|tonight|next \w+|(?:the )?end of|\d)")
 _SPEAKER = re.compile(r"(@?[^\W\d][\w-]{1,20}(?: (?:and )?[A-Z]\w{0,20})?): +(?=\S)")
 
 
@@ -143,8 +146,11 @@ def is_maxim(text: str) -> bool:
     """Whether bold text is a whole thought, rather than a term that is being defined."""
     parts = text.split()
     is_title_case = sum(part[0].isupper() for part in parts) * 2 > len(parts)
-    has_verb = is_imperative(text) or bool(_FINITE_VERB.search(text))
-    return len(parts) >= 4 and has_verb and not is_title_case and text.count(",") < 2
+    return len(parts) >= 4 and has_verb(text) and not is_title_case and text.count(",") < 2
+
+
+def has_verb(text: str) -> bool:
+    return is_imperative(text) or bool(_FINITE_VERB.search(text))
 
 
 def asks(text: str) -> bool:
@@ -176,7 +182,11 @@ def is_imperative(sentence: str) -> bool:
 def owners_of(sentence: str, *, is_task: bool = False) -> list[str]:
     """The people in "Ines to order the slate". In a list of tasks, "Ines will" counts too."""
     match = _ASSIGNED.match(sentence)
-    if not match or match[3].lower() not in VERBS or (match[2] == "will" and not is_task):
+    if (
+        not match
+        or match[3].lower() not in VERBS
+        or (match[2] == "will" and not (is_task or _DUE.search(sentence)))
+    ):
         return []
     owners = [name.lstrip("@") for name in re.split(r" and |, |/", match[1])]
     return owners if all(map(could_be_name, owners)) else []

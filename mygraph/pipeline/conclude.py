@@ -1,0 +1,80 @@
+"""End a review: commit its sources and verdicts as one change, and clear them from the inbox."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from mygraph.model.candidates import Candidate
+from mygraph.pipeline.merge import Merge, Merged
+from mygraph.search import keyword
+from mygraph.store import logs
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import ACCEPT, REJECT, Arrival, Item
+from mygraph.store.store import Store
+
+
+@dataclass(frozen=True)
+class Outcome:
+    merged: Merged = field(default_factory=Merged)
+    new_sources: int = 0  # of the merged nodes
+    accepted: int = 0
+    rejected: int = 0
+    pending: int = 0  # of the candidates under review
+    inbox: int = 0  # of all candidates
+    change: str | None = None
+
+
+def conclude(
+    store: Store,
+    reason: str,
+    items: Sequence[Item],
+    sources: Collection[str],
+    seen_again: Sequence[Candidate] = (),
+) -> tuple[Outcome, dict[str, Merged]]:
+    """Also returns what each source added. `sources` are the ids of those that may be arriving."""
+    if not items and not sources:
+        return Outcome(inbox=store.inbox().count()), {}
+    with store.writing():
+        # A review can stay open for hours, so the inbox has the last word on what still waits.
+        inbox = store.inbox()
+        arrivals = [arrival for arrival in inbox.arrivals() if arrival.source.id in sources]
+        saved = inbox.verdicts()
+        waiting = [
+            (item.candidate, saved[item.candidate.key] or item.verdict)
+            for item in items
+            if item.candidate.key in saved
+        ]
+        merge = store.read(lambda graph: _merge(graph, arrivals, waiting, seen_again))
+        change = store.commit(reason, lambda _: merge.ops())
+        # Without a change, a relation whose end was only undone can wait for it to come back.
+        stranded = merge.stranded([c for c, _ in waiting]) if change else set()
+        settled = merge.settled | stranded
+        store.settle(change, [arrival.source.id for arrival in arrivals], settled)
+        store.read(keyword.catch_up)
+    logs.record_eval(store.layout, merge.events)
+    added = merge.added.values()
+    outcome = Outcome(
+        merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
+        new_sources=merge.new_sources,
+        accepted=sum(verdict == ACCEPT and c.key in merge.settled for c, verdict in waiting),
+        rejected=sum(verdict == REJECT for _, verdict in waiting),
+        pending=len({candidate.key for candidate, _ in waiting} - settled),
+        inbox=store.inbox().count(),
+        change=change.id if change else None,
+    )
+    return outcome, merge.added
+
+
+def _merge(
+    graph: Graph,
+    arrivals: Sequence[Arrival],
+    waiting: Sequence[tuple[Candidate, str]],
+    seen_again: Sequence[Candidate],
+) -> Merge:
+    merge = Merge(graph)
+    for arrival in arrivals:
+        merge.arrive(arrival)
+    merge.accept([candidate for candidate, verdict in waiting if verdict == ACCEPT])
+    merge.reject([candidate for candidate, verdict in waiting if verdict == REJECT])
+    merge.see_again(seen_again)
+    merge.pass_over([candidate for candidate, verdict in waiting if not verdict])
+    return merge

@@ -1,0 +1,137 @@
+"""Reading: keep an index in step with the journal, and recover when it fails."""
+
+import logging
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, nullcontext, suppress
+from typing import TypeVar
+
+from mygraph.errors import StoreError
+from mygraph.model.change import Change
+from mygraph.model.records import now
+from mygraph.store import graphfile, history
+from mygraph.store.copies import Copies
+from mygraph.store.disk import Lock
+from mygraph.store.graph import Graph
+from mygraph.store.index import Index, transaction
+from mygraph.store.journal import Entry, Journal, Position
+from mygraph.store.layout import Layout
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+# These say that the disk cannot take the index now, not that the index is damaged.
+_DISK_TROUBLE = ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "BUSY")
+
+
+class Reader:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.journal = Journal(layout.journal, layout.set_aside)
+        self.copies = Copies(layout.sources)
+        self.lock = Lock(layout.sidecar / "lock")
+        self._index: Index | None = None
+        self._preview: Index | None = None
+        self._lent: Graph | None = None
+        self._disk_is_usable = True
+
+    def read(self, question: Callable[[Graph], T]) -> T:
+        """Ask something of the current graph. `question` may run again on a rebuilt index."""
+        if self._lent:
+            return question(self._lent)
+
+        def ask() -> T:
+            index = self._journal_index() or self._preview_index()
+            try:
+                with transaction(index.db, "DEFERRED"):
+                    self._lent = Graph(index, self.copies)
+                    return question(self._lent)
+            finally:
+                self._lent = None
+
+        return self._recovering(ask)
+
+    def read_empty(self, question: Callable[[Graph], T]) -> T:
+        """Ask it of an empty graph, which is what an adopted file is added to."""
+        index = Index(None)
+        with closing(index.db):
+            index.clear()
+            return question(Graph(index, self.copies))
+
+    def has_changes(self) -> bool:
+        return self._recovering(self._journal_index) is not None
+
+    def _disconnect(self) -> None:
+        for index in filter(None, (self._index, self._preview)):
+            index.db.close()
+        self._index = self._preview = None
+
+    def _recovering(self, work: Callable[[], T]) -> T:
+        rebuilt = False
+        while True:
+            try:
+                return work()
+            except sqlite3.ProgrammingError:
+                raise
+            except (sqlite3.DatabaseError, OSError) as error:
+                if (self._index is None and isinstance(error, OSError)) or not self._disk_is_usable:
+                    raise StoreError(
+                        f"{self.layout.graph}: cannot be read ({error}). Check its permissions."
+                    ) from error
+                name = getattr(error, "sqlite_errorname", "")
+                is_disk = isinstance(error, OSError) or any(w in name for w in _DISK_TROUBLE)
+                self._drop_index(error, rebuild=not (is_disk or rebuilt))
+                rebuilt = True
+
+    def _preview_index(self) -> Index:
+        """A graph file that has no journal yet, read in memory: nothing is created beside it."""
+        if self._preview is None:
+            preview, path = Index(None), self.layout.graph
+            preview.clear()
+            if path.exists():
+                is_sealed = path.is_file() and graphfile.written_at(path) is not None
+                ops = graphfile.load(path, lambda _edge, _source: is_sealed)
+                change = Change("0" * 32, 1, 1, now(), graphfile.ADOPTER, f"read {path.name}")
+                preview.replay(iter([Entry(Position(), change, ops)]))
+            self._preview = preview
+        return self._preview
+
+    def _journal_index(self) -> Index | None:
+        """None while the journal holds no change."""
+        if not self.journal.size():
+            return None
+        is_new = self._index is None
+        if self._index is None:
+            self._index = Index(self.layout.index if self._disk_is_usable else None)
+        index, position = self._index, self._resume_at(self._index)
+        if position is None or position.offset != self.journal.size():
+            with self.lock.held() if self._disk_is_usable else nullcontext():
+                if (position := self._resume_at(index)) is None:
+                    index.clear()
+                index.replay(self.journal.read(position or Position(), repair=self.lock.is_held))
+        for line in index.damaged_lines() if is_new else ():
+            log.warning("%s", self.journal.damage(line))
+        if history.head(Graph(index, self.copies)) is None:
+            return None
+        self._preview = None
+        return index
+
+    def _resume_at(self, index: Index) -> Position | None:
+        """How far the index has read. None if it must start again."""
+        position = index.position()
+        if position is None or not self.journal.holds(position):
+            return None
+        is_mended = any(map(self.journal.is_intact_at, index.damaged_lines().values()))
+        return None if is_mended else position
+
+    def _drop_index(self, cause: Exception, *, rebuild: bool) -> None:
+        self._disconnect()
+        path = self.layout.index
+        if rebuild:
+            with suppress(OSError), self.lock.held():
+                path.unlink(missing_ok=True)
+                path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+                log.warning("%s was damaged (%s). Rebuilding it from the journal.", path, cause)
+                return
+        log.warning("%s cannot be written (%s). Using a slower index in memory.", path, cause)
+        self._disk_is_usable = False
