@@ -16,6 +16,9 @@ from mygraph.settings import Setting, load_settings
 MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
 _SHARED = "Shared options"
 
+# A flag takes no value, so its help should show no type.
+flag = functools.partial(typer.Option, metavar="")
+
 Graph = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=_SHARED),
@@ -24,8 +27,8 @@ Space = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=_SHARED),
 ]
-Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.", rich_help_panel=_SHARED)]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Debug = Annotated[bool, flag("--debug", help="Show tracebacks.", rich_help_panel=_SHARED)]
+AsJson = Annotated[bool, flag("--json", help="Print the result as JSON.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
 
 app = typer.Typer(
@@ -59,7 +62,7 @@ def _before_command(
     debug: Debug = False,
     version: Annotated[
         bool,
-        typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version."),
+        flag("--version", is_eager=True, callback=_print_version, help="Show the version."),
     ] = False,
 ) -> None:
     context.obj = {"graph": graph, "space": space}

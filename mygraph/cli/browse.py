@@ -14,7 +14,7 @@ from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link
 
-Words = Annotated[list[str], typer.Argument(metavar="WORDS...", help="What to look for.")]
+Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
 _NAME = "An id, the start of one, or a label."
 
 

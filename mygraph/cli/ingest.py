@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command
+from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command, flag
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, warn
 from mygraph.memory import Reviewer
 from mygraph.model.text import counted, one_line
@@ -24,12 +24,12 @@ _MAX_WARNINGS = 10
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="PATH...", help="Notes, or folders of them.", readable=False),
+    typer.Argument(metavar="PATH", help="Notes, or folders of them.", readable=False),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Read notes again even if unchanged.")]
+Force = Annotated[bool, flag("--force", help="Read notes again even if unchanged.")]
 AcceptHigh = Annotated[
     bool,
-    typer.Option(
+    flag(
         "--auto-accept-high",
         help="Accept what has high confidence. The rest waits in the inbox.",
         rich_help_panel=_REVIEW,
@@ -37,15 +37,11 @@ AcceptHigh = Annotated[
 ]
 NonInteractive = Annotated[
     bool,
-    typer.Option(
-        "--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW
-    ),
+    flag("--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW),
 ]
 AcceptAll = Annotated[
     bool,
-    typer.Option(
-        "--auto-accept-all", help="Accept all that passed validation.", rich_help_panel=_REVIEW
-    ),
+    flag("--auto-accept-all", help="Accept all that passed validation.", rich_help_panel=_REVIEW),
 ]
 
 
@@ -62,10 +58,10 @@ def ingest(
     ] = None,
     force: Force = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="List what would be proposed. Write nothing.")
+        bool, flag("--dry-run", help="List what would be proposed. Write nothing.")
     ] = False,
     keep_candidates: Annotated[
-        bool, typer.Option("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
+        bool, flag("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, AsJson, Limit, Session, command
+from mygraph.cli.app import MANAGE, AsJson, Limit, Session, command, flag
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, say_json, styled
 from mygraph.errors import MykgError
@@ -13,7 +13,7 @@ from mygraph.model.ids import name_key
 from mygraph.model.text import counted, one_line
 from mygraph.settings import user_file
 
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
 _MAX_STALE = 10
 
 
@@ -21,10 +21,10 @@ _MAX_STALE = 10
 def check(
     session: Session,
     provenance: Annotated[
-        bool, typer.Option("--provenance", help="Only check that claims have their evidence.")
+        bool, flag("--provenance", help="Only check that claims have their evidence.")
     ] = False,
     stale_edges: Annotated[
-        bool, typer.Option("--stale-edges", help="Only list edges not seen for --days.")
+        bool, flag("--stale-edges", help="Only list edges not seen for --days.")
     ] = False,
     days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
     as_json: AsJson = False,

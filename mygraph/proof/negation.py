@@ -32,7 +32,9 @@ _AVOIDANCE = re.compile(
     r")\w{0,4}|over|ban(?:s|ned)?|non)\b",
     re.IGNORECASE,
 )
-_PLAIN_NOT = re.compile(r"\b(?:not|never|no longer|cannot|\w+n['’]t)\b", re.IGNORECASE)
+_PLAIN_NOT = re.compile(
+    r"\b(?:not(?! only| just)|never|no longer|cannot|\w+n['’]t)\b", re.IGNORECASE
+)
 _CLAUSE = re.compile(
     r"(?:(?!\b(?:but|because|since|so|although|though|while|whereas)\b|\s[-–—]+\s)[^,;:()，；、])+",
     re.IGNORECASE,

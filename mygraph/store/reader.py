@@ -20,6 +20,7 @@ from mygraph.store.layout import Layout
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_SLOW_PREVIEW_BYTES = 5 * 2**20
 # These say that the disk cannot take the index now, not that the index is damaged.
 _DISK_TROUBLE = ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "BUSY")
 
@@ -89,6 +90,10 @@ class Reader:
             preview, path = Index(None), self.layout.graph
             preview.clear()
             if path.exists():
+                if path.stat().st_size > _SLOW_PREVIEW_BYTES:
+                    log.warning(
+                        "%s is read whole by each command until you run `mykg index`.", path
+                    )
                 is_sealed = path.is_file() and graphfile.written_at(path) is not None
                 ops = graphfile.load(path, lambda _edge, _source: is_sealed)
                 change = Change("0" * 32, 1, 1, now(), graphfile.ADOPTER, f"read {path.name}")

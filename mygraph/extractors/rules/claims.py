@@ -54,7 +54,9 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
     if not text or not _makes_sense(statement, text, size, subject):
         return None
     # "Run it in batches", under the heading "Ideas", is an idea for what the note is about.
-    leans_on_note = (statement.kind == "idea" and statement.is_listed) or text[0] in '"“'
+    leans_on_note = (statement.kind == "idea" and statement.is_listed) or text.startswith(
+        ('"', "“", "The goal is")
+    )
     is_complete = size >= 5 or (size >= 2 and not labels.points_outside(text))
     if subject is None or labels.mentions(text, subject.name):
         return text

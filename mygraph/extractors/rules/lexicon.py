@@ -64,11 +64,11 @@ VERBS = wordlist(
     decide define delete deploy deprecate describe design discuss do document draft drop edit email
     enable encourage ensure evaluate examine experiment explain explore extend figure file fill
     find finish fix focus follow gather get give go help hire identify implement improve install
-    interview investigate invite keep land launch learn leave let link list look mail make measure
-    meet merge migrate move note notify open order organise organize pay phone pick ping plan port
-    post postpone practice practise prep prepare present print profile propose publish push put
-    raise reach read rebase record reduce refactor register reject release remove rename renew
-    repair replace reply report request research resolve respond return revert review revise
+    interview investigate invite issue keep land launch learn leave let link list look mail make
+    measure meet merge migrate move note notify open order organise organize pay phone pick ping
+    plan port post postpone practice practise prep prepare present print profile propose publish
+    push put raise reach read rebase record reduce refactor register reject release remove rename
+    renew repair replace reply report request research resolve respond return revert review revise
     revisit rewrite run save schedule sell send set share ship sign sketch solder speak split
     stabilize start stop study submit summarise summarize support switch sync take talk tell test
     think track train translate try turn update upgrade upload use verify visit wait watch work

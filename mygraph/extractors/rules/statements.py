@@ -108,9 +108,9 @@ def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
 def _means_something_else(draft: Draft, block: Block) -> bool:
     """A screen has a resolution, a fault gets resolved, and an essay's plan has a conclusion."""
     text = draft.outline.plain(block).lower()
-    if text.startswith("conclusion"):
-        earlier = draft.document.text_of(Span(max(block.start - 1500, 0), block.start))
-        return bool(re.search(r"^\W*(?:\d+\. \W*)?intro(?:duction)?\W*:", earlier, re.I | re.M))
+    if text.startswith("conclusion") and not draft.document.date:
+        earlier = draft.document.text_of(Span(max(block.start - 300, 0), block.start))
+        return bool(re.search(r"\d\. [\w ]+:.*\n *\d+\. $", earlier))
     return bool(re.match(r"resolution: \d", text)) or bool(
         re.match(r"resolved: (?:the|an?) ", text) and not wording.has_verb(text)
     )
@@ -139,7 +139,9 @@ def _opening(
     is_errand = words(text)[0] in ERRANDS and re.search(
         r"comment|ping|ask|meeting|e?mail", text, re.I
     )
-    if kind == "decision" and (is_errand or wording.owners_of(text)):
+    if (kind == "decision" and is_errand) or (
+        kind in ("decision", "idea") and wording.owners_of(text)
+    ):
         kind = TASK
     return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
 
@@ -174,11 +176,13 @@ def _items(draft: Draft, block: Block, kind: str, is_explicit: bool) -> Iterator
         if leading_marker(outline.raw(child), is_item=child.kind == ITEM) or bare_marker(text):
             continue
         is_title = kind != "question" and outline.is_ticket(child)
+        # Under a note's own title, the first paragraph only introduces it.
+        is_answer = number == 0 and (block is not outline.title_block or not lead.endswith("s"))
         if is_title and block.kind != HEADING:
             return  # The list has run on into the next item of business.
         if child.children and (_is_lead_in(text) or (is_title and kind == "decision")):
             yield from _listed(draft, child, kind, is_explicit=is_explicit)
-        elif not is_title and (child.kind == ITEM or number == 0 or kind == "question"):
+        elif not is_title and (child.kind == ITEM or is_answer or kind == "question"):
             found = _opening(draft, child, kind, explicit=is_explicit)
             if found and _fits_list(found, lead):
                 yield replace(found, is_listed=True)
