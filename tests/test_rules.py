@@ -160,6 +160,18 @@ def test_a_decision_record_counts_by_its_status(found, status, kinds):
     assert [kind for kind, _, _ in found(text)] == kinds
 
 
+def test_the_status_of_an_ordinary_note_is_not_its_decisions(found):
+    assert found("---\nstatus: draft\n---\nDecision: use slate") == [
+        ("decision", "Use slate", "high")
+    ]
+
+
+def test_what_someone_else_prefers_keeps_their_name(found):
+    assert found("- Kofi: I prefer oak doors") == [
+        ("preference", "Kofi: I prefer oak doors", "medium")
+    ]
+
+
 def test_a_list_of_ones_own_goals_is_not_advice(found):
     text = "## Goals\n- Run a marathon\n- Read twelve books\n- Learn Welsh\n- Build a boat\n"
     assert len(found(text)) == 4
@@ -182,7 +194,7 @@ def test_a_list_of_ones_own_goals_is_not_advice(found):
     ],
 )
 def test_the_ways_in_which_minutes_close_an_item(found, lines, label):
-    text = f"**Shed door #3**\n\n[**Skylight**](https://example.org/4) **#4**\n~~~~\n{lines}"
+    text = f"**Shed door #3**\n\n[**Skylight**](https://example.org/4) **#4**\n[](u)\n~~~~\n{lines}"
     assert [claim[:2] for claim in found(text, "2024-05-01.md")] == [
         ("decision", f"Skylight: {label}")
     ]

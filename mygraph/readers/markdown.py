@@ -157,6 +157,7 @@ def _line_breaks(text: str, starts: list[int], first: int, last: int) -> Iterato
         is_new = len(previous) < _SHORT_LINE and current[:1].isupper() and not runs_on
         is_new = is_new or current.startswith(_BULLETS)  # an item, indented too far
         is_new = is_new or _is_title(text[starts[line] : starts[line + 1]].rstrip())
+        is_new = is_new or (_is_title(previous) and not current[:1].islower())
         if is_new or _LABELLED.match(current) or previous.lstrip("> ").startswith("[!"):
             yield line
 

@@ -21,6 +21,8 @@ _BY_STATUS = {
     **dict.fromkeys(("rejected", "superseded", "deprecated", "withdrawn"), ""),
 }
 _ERRAND = re.compile(r"\b(?:(?:write|leave|post|add) (?:an? |the )?)?comment\b| \(.*")
+_THIS_THING = re.compile(r"(?:\S+ ){0,9}(?:this|that) (?!(?:we|is|i)\b)")
+_OWNER = ("me", "user", "human")
 _MAX_CAUSE_WORDS = 7
 
 
@@ -53,6 +55,9 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
         subject = None
     if not text or not _makes_sense(statement, text, size, subject):
         return None
+    # In someone else's mouth, "I" is not the owner.
+    if statement.speaker and not statement.block.speaker and wording.is_personal(text):
+        text = f"{statement.speaker}: {text}" if statement.speaker.lower() not in _OWNER else text
     # "Run it in batches", under the heading "Ideas", is an idea for what the note is about.
     leans_on_note = (statement.kind == "idea" and statement.is_listed) or text.startswith(
         ('"', "“", "The goal is")
@@ -66,40 +71,39 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
 
 
 def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | None) -> bool:
+    has_section = subject is not None and not subject.is_title
     is_vague = labels.points_outside(text)
+    # A nested remark is about something. If we cannot tell what, nor can a reader.
+    is_nested = statement.block.parent is not None and statement.block.parent.kind == ITEM
+    if is_vague and is_nested and not has_section:
+        return False
     if statement.kind == "decision" and statement.is_explicit:
-        is_a_word = (
-            len(text.split()) == 1
-            and text.isascii()
-            and not wording.is_imperative(text)
-            and text.lower() not in VERDICTS
+        is_verdict = wording.is_imperative(text) or text.lower() in VERDICTS
+        is_stray_word = (
+            statement.is_listed and text.isascii() and " " not in text and not is_verdict
         )
-        return not (is_a_word and statement.is_listed) and (
-            bool(subject) or size >= 3 or not is_vague
-        )
+        return not is_stray_word and (subject is not None or size >= 3 or not is_vague)
     if labels.points_at_page(text):
         return False
     # Right below its subject, "it" is that subject. Deeper down it could be anything.
     if statement.kind == "decision" and _is_right_below(statement, subject):
         return True
-    if is_vague and statement.kind == "decision":
-        return size >= 5 and subject is not None and not subject.is_title
-    if is_vague:
-        return (
-            statement.is_explicit
-            and size >= 4
-            and statement.kind != "question"
-            and not re.match(r"(?:\S+ ){0,9}(?:this|that) (?!(?:we|is|i)\b)", text)
-        )
-    if statement.is_explicit and statement.kind != TASK and not statement.is_listed:
-        return size >= 1
+    if not is_vague:
+        return size >= _words_needed(statement, text)
+    if statement.kind == "decision":
+        return has_section and (size >= 6 or "decided" in text)
+    is_marked = statement.is_explicit and statement.kind != "question"
+    return is_marked and size >= 4 and not _THIS_THING.match(text)
+
+
+def _words_needed(statement: Statement, text: str) -> int:
+    """The less the author did to mark a statement, the more it has to say."""
+    if statement.is_explicit:
+        return 2 if statement.is_listed or statement.kind == TASK else 1
     names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
-    is_passing_question = statement.kind == "question" and not statement.is_explicit
-    needed = 4 if is_passing_question and statement.block.kind == ITEM else 3
-    is_thin = is_passing_question or (
-        statement.kind in (TASK, "goal") and not statement.is_explicit
-    )
-    return size >= (needed if is_thin and not names_something else 2)
+    if names_something or statement.kind not in ("question", "goal", TASK):
+        return 2
+    return 4 if statement.kind == "question" and statement.block.kind == ITEM else 3
 
 
 def _is_right_below(statement: Statement, subject: Subject | None) -> bool:

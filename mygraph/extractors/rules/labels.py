@@ -16,7 +16,7 @@ _COMMENT = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
 _ON_THE_PAGE = re.compile(
     r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
-    r"|\b(?:like this|these|those|the (?:former|latter|same)$)"
+    r"|\b(?:like this|these|those|them$|the (?:former|latter|same)$)"
     r"|\b(?:option|alternative|point|case|step) [(#“\"]?(?:\d|[A-D]\b)",
     re.IGNORECASE,
 )

@@ -12,7 +12,7 @@ MARKERS = {
     "goal": r"goal|objective|aim|ziel|objectif|objetivo|цель|目标|目標|목표",
     TASK: r"to-?do|to\ do|task|action(?:\ item|\ point)?|next\ step|follow-?\ ?up",
     "question": r"q|question|frage|pregunta|вопрос|问题|質問|질문",
-    "idea": r"idea|proposal|suggestion|hypothesis|idee|idée|идея|想法",
+    "idea": r"idea|proposal|recommendation|suggestion|hypothesis|idee|idée|идея|想法",
     "preference": r"preference",
     "blocker": r"blocker",
     "finding": r"finding|lesson|lessons\ learned|learned|learning|insight|takeaway|til|root\ cause",

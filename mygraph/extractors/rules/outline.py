@@ -78,7 +78,10 @@ class Outline:
 
     @cached_property
     def status(self) -> str:
-        """A decision record's status, in lower case."""
+        """A decision record's status, in lower case. Another note's is not about its decisions."""
+        headings = {self.plain(b).lower().split(" ")[0] for b in self.blocks if b.kind == HEADING}
+        if "decision" not in headings:
+            return ""
         lines = [f"status: {value}" for value in self.document.values("status")]
         for block in self.blocks[:12]:
             if block.parent is None or block.parent is self.title_block:

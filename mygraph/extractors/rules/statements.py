@@ -25,7 +25,7 @@ _NO_DECISION = re.compile(
     r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b",
     re.IGNORECASE,
 )
-_TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which)$")
+_TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which|one that)$")
 # An item that starts with one of these remarks on the item before it.
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
 _RIDERS = wordlist("and but except however otherwise then unless")
@@ -153,6 +153,8 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> list
         last = found[-1] if found else None
         # "But only under a flag" means nothing without the item before it.
         is_rider = words(item.text)[0] in _RIDERS and item.kind == "decision"
+        if is_rider and re.match(r"(?i)but if [^,]*$", item.text):
+            continue  # The writer never finished it.
         if last and is_rider and item.span.end - last.span.start <= MAX_QUOTE:
             text = f"{last.text.rstrip('.,; ')}; {item.text}"
             found[-1] = replace(last, text=text, span=Span(last.span.start, item.span.end))
@@ -192,7 +194,9 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
     text = statement.text
     if statement.kind == TASK:
         _, task = wording.split_speaker(text)
-        return wording.is_imperative(task) or bool(wording.owners_of(task, is_task=True))
+        # "Report error in parser #12" is a ticket's title, and "Design review booked" is news.
+        is_order = wording.is_imperative(task) and not re.search(r"#\d+$|^\w+ \w+ \w+ed\b", task)
+        return is_order or bool(wording.owners_of(task, is_task=True))
     if statement.kind == "question":
         is_open_matter = statement.block.kind == ITEM and re.search("open|unresolved", lead)
         return wording.asks(text) or bool(is_open_matter)
@@ -220,7 +224,7 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
     if block.quoted or block.kind == HEADING:
         return
     outline, spans = draft.outline, draft.sentences(block)
-    is_minutes = bool(draft.document.date) and block.kind == ITEM
+    is_minutes = bool(draft.document.date) and block.kind == ITEM and not outline.is_ticket(block)
     in_quotation = False
     for span in spans:
         raw = draft.document.text_of(span)

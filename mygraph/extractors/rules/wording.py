@@ -53,10 +53,10 @@ _DISPOSED = _pattern(
     r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
     r""
     rf"|^(?:.{{3,90}} [—–] )?(?:the )?plan(?: is)? to {_DISPOSAL}"
-    r"|^(?:defer|postpone|revert|close|reject|approve|treat|consider (?:it |this )?a)\b"
+    r"|^(?:defer|postpone|revert|close|reject|approve)\b(?! otherwise)|^treat (?:it |this )?as\b"
     r"|.*\bwontfix\b"
     r"|^(?:seems like )?we should:$"
-    r"|^no objections?\b|^(?:nobody|no one) (?:objects|objected|is opposed)\b"
+    r"|^no objections?\b"
 )
 _FINITE_VERB = _pattern(r" (?:is|are|can|should|must|will|have|has|do|\w+n't|\w+s (?!and |of |vs))")
 # What comes before the telling words can take them back.
@@ -118,10 +118,10 @@ def kind_of(sentence: str, *, is_advice: bool) -> str | None:
         return "question" if is_open and not is_advice and not _YOU.search(sentence) else None
     decided = _DECIDED.search(sentence)
     if decided and not _UNSETTLED.search(sentence[: decided.start()].rpartition(" but ")[2]):
-        return None if is_advice and not _is_personal(decided[0]) else "decision"
+        return None if is_advice and not is_personal(decided[0]) else "decision"
     if _PREFERENCE.search(sentence) and not (is_advice and sentence.lower().startswith("we ")):
         return "preference"
-    if _GOAL.search(sentence) and (not is_advice or _is_personal(sentence[:12])):
+    if _GOAL.search(sentence) and (not is_advice or is_personal(sentence[:12])):
         return "goal"
     if _HEDGE.search(sentence) and not _UNSURE.search(sentence):
         return None
@@ -171,8 +171,8 @@ def _matter_of_record(sentence: str) -> str | None:
     return "finding" if cause_in(sentence) or _BECAUSE.match(sentence) else None
 
 
-def _is_personal(text: str) -> bool:
-    return not {"i", "i've", "i'm", "my"}.isdisjoint(words(text))
+def is_personal(text: str) -> bool:
+    return not {"i", "i'd", "i've", "i'm", "my"}.isdisjoint(words(text))
 
 
 def is_imperative(sentence: str) -> bool:
