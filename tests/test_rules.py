@@ -98,7 +98,7 @@ def test_wording_gives_medium_confidence(found, sentence, kind):
         "1. Introduction: hook the reader\n2. Conclusion: paint a vision of the future",
         "I want to scream.",
         '"I prefer slate over tiles," said the salesman.',
-        "Colour #ff00aa and issue #12, ![[roof.png]]",
+        "Colour #ff00aa and ticket #12, ![[roof.png]]",
     ],
 )
 def test_gives_nothing(memory, text):

@@ -4,6 +4,7 @@ import re
 
 HIDDEN = "\0"  # No text that was read holds it.
 
+COMMENT = re.compile(r"%%.{0,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
 _CODE = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^\n]|\n(?!\n)){1,500}?)(?<!`)\1(?!`)")
 _BLOCKQUOTE = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")

@@ -11,7 +11,7 @@ from markdown_it.rules_block import StateBlock
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import ASSISTANT
 from mygraph.model.words import STOP_WORDS, plain_spaces
-from mygraph.proof.markup import strip_markup
+from mygraph.proof.markup import COMMENT, strip_markup
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
@@ -23,7 +23,6 @@ _LEAD = re.compile(
 # Exporters write list items that Markdown would not see: `[x] Task` and `• Point`.
 _BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULTILINE)
 _TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
-_COMMENT = re.compile(r"%%.{1,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
 _LABELLED = re.compile(
     r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)"
     r"|\w+:: |!\["
@@ -77,7 +76,7 @@ def _indented_code(state: StateBlock, line: int, end: int, _silent: bool) -> boo
 def _parse(text: str, body_start: int) -> Iterator[Block]:
     starts = SourceText(text, ()).line_starts
     # The parser gives only line numbers, so it may read a tidied text that has the same lines.
-    visible = _COMMENT.sub(_blank_comment, plain_spaces(text))
+    visible = COMMENT.sub(_blank_comment, plain_spaces(text))
     body = _without_false_fences(_BARE_ITEM.sub(r"\1- ", visible[body_start:]))
     tidy = "\n" * text.count("\n", 0, body_start) + body
 

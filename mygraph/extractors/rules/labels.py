@@ -6,13 +6,12 @@ import unicodedata
 from mygraph.extractors.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, POINTERS
 from mygraph.model.text import one_line
 from mygraph.model.words import STOP_WORDS, content_words, words
-from mygraph.proof.markup import blank_code, strip_markup
+from mygraph.proof.markup import COMMENT, blank_code, strip_markup
 from mygraph.readers.notes import DATE
 
 MAX_STATEMENT = 220
 MAX_SUBJECT = 90
 
-_COMMENT = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
 _ON_THE_PAGE = re.compile(
     r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
@@ -42,7 +41,7 @@ _NOT_POINTING = re.compile(
 
 def plain(raw: str) -> str:
     """What a reader sees, on one line."""
-    text = strip_markup(_COMMENT.sub("", raw))
+    text = strip_markup(COMMENT.sub("", raw))
     if "](" in text:  # A link that an exporter wrapped in backticks comes out a layer at a time.
         text = strip_markup(text)
     text = _URL.sub(lambda url: url[1].rstrip("/"), text.replace("~~", "").replace("==", ""))

@@ -14,14 +14,13 @@ from mygraph.model.records import Node
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import HIGH, MEDIUM, NAME_TYPES
 from mygraph.model.words import content_words
-from mygraph.proof.markup import blank_code
+from mygraph.proof.markup import COMMENT, blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
 from mygraph.readers.notes import DATE
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000})[^()]*\)")
 _TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
-_HIDDEN = re.compile(r"%%.{0,2000}?%%|<!--.{0,2000}?-->", re.DOTALL)
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|mov|wav|canvas|excalidraw)$", re.I
 )
@@ -69,7 +68,7 @@ def propose_structure(draft: Draft) -> None:
 def named_in(draft: Draft, span: Span) -> Iterator[tuple[Node, Span]]:
     """The topics that wikilinks, links to other notes and tags name, with their places."""
     raw = draft.document.text_of(span)
-    shape = _HIDDEN.sub(lambda comment: " " * len(comment[0]), blank_code(raw))
+    shape = COMMENT.sub(lambda comment: " " * len(comment[0]), blank_code(raw))
     found = [(link, _note_name(raw[slice(*link.span(1))])) for link in _WIKILINK.finditer(shape)]
     for link in _LINK.finditer(shape):
         target = unquote(link[2]).split("#")[0]
