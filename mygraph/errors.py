@@ -19,3 +19,8 @@ class StoreError(MykgError):
 
 class NotFoundError(MykgError):
     """No single node or change has the given name."""
+
+
+def install_hint(extra: str) -> str:
+    """Ends a sentence. The package is on no index, so it is installed from the user's clone."""
+    return f'the {extra} extra. In your clone of mykg, run: pipx install --force ".[{extra}]"'

@@ -3,24 +3,24 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mygraph.errors import UsageError
+from mygraph.export import files
 from mygraph.export.context import Context, build_context
-from mygraph.export.files import write_export
 from mygraph.extractors import Extractor, extractor_for
 from mygraph.model.change import Change
 from mygraph.model.records import Json, Node
 from mygraph.model.text import encodable, without_private
-from mygraph.model.vocabulary import NODE_TYPES
 from mygraph.pipeline import reset
 from mygraph.pipeline.check import CheckReport, check
 from mygraph.pipeline.conclude import Outcome, conclude
 from mygraph.pipeline.ingest import IngestReport, Intake, Progress
+from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
 from mygraph.pipeline.sources import reread
 from mygraph.search import keyword
-from mygraph.search.entries import Entry, entry, resolve
+from mygraph.search.entries import Entry, entry, resolve, resolve_type
 from mygraph.search.path import Step, shortest_path
 from mygraph.search.query import HIT_KINDS, Hit, query, search
 from mygraph.settings import load_settings
@@ -30,6 +30,13 @@ from mygraph.store.history import LogEntry
 from mygraph.store.layout import Layout
 from mygraph.store.publish import current_bytes
 from mygraph.store.store import Store
+
+# These need numpy, which takes longer to import than a query takes to run.
+if TYPE_CHECKING:
+    from mygraph.analytics.audit import Audit
+    from mygraph.analytics.discover import Discovery
+    from mygraph.export.formats import Exported
+    from mygraph.export.insight import Page
 
 PathLike = str | os.PathLike[str]
 Reviewer = Callable[[Review], None]
@@ -97,9 +104,13 @@ class Memory:
         intake.read(_paths(paths), force=force, keep_candidates=False)
         return intake.review(lambda _: None, {})
 
-    def review(self, *, accept: str = "none", reviewer: Reviewer | None = None) -> Outcome:
-        """Decide what waits in the inbox, and merge it."""
+    def review(
+        self, file: Path | None = None, *, accept: str = "none", reviewer: Reviewer | None = None
+    ) -> Outcome:
+        """Decide what waits in the inbox, or a file of discover's proposals, and merge it."""
         decide, inbox = _decider(accept, reviewer), self._store.inbox()
+        if file:
+            return promote(self._store, file, decide)
         items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
         decide(Review(self._store, items, sources))
         return conclude(self._store, "review", items, {source.id for source in sources})[0]
@@ -123,12 +134,7 @@ class Memory:
 
     def nodes(self, node_type: str, *, limit: int | None = None) -> list[Node]:
         """The nodes of one type, by label. The type may be a plural."""
-        types = {*NODE_TYPES, *self.summary().node_types}
-        word = node_type.lower().replace("people", "person").replace("entities", "entity")
-        name = next((t for t in (node_type, word, word.removesuffix("s")) if t in types), None)
-        if name is None:
-            raise UsageError(f"{node_type!r} is not a type. Use one of: {', '.join(NODE_TYPES)}.")
-        return self._store.read(lambda graph: graph.of_type(name, limit or NO_LIMIT))
+        return self._store.read(lambda g: g.of_type(resolve_type(g, node_type), limit or NO_LIMIT))
 
     def show(self, name: str, *, limit: int = 50) -> Entry:
         """The node with this id or label, with up to `limit` quotes and links, and its history."""
@@ -145,9 +151,51 @@ class Memory:
     def context(self, *, limit: int = 20, max_ideas: int | None = None) -> Context:
         return self._store.read(lambda graph: build_context(graph, limit, max_ideas))
 
-    def write_export(self, path: PathLike, text: str) -> None:
-        """Write an export as UTF-8, unless that would replace a note or a part of the store."""
-        write_export(self._store, Path(path), text)
+    def audit(
+        self, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
+    ) -> "tuple[Audit, Page | None]":
+        """With `html`, also writes the report: there, or if it is True, into the store."""
+        from mygraph.export.insight import run_audit
+
+        return run_audit(self._store, max_items, max_communities, html)
+
+    def discover(
+        self, *, limit: int = 10, stale_days: int = 30, min_co_sources: int = 2
+    ) -> "Discovery":
+        from mygraph.analytics.analysis import Analysis
+        from mygraph.analytics.discover import discover
+        from mygraph.analytics.snapshot import load
+
+        return discover(Analysis(self._store.read(load)), limit, stale_days, min_co_sources)
+
+    def viz(
+        self,
+        out: Path | None = None,
+        *,
+        query: str = "",
+        types: Sequence[str] = (),
+        around: str = "",
+        depth: int = 1,
+    ) -> "Page":
+        """Write the viewer, by default into the store, for the graph or a part of it."""
+        from mygraph.export.insight import write_viewer
+        from mygraph.export.view import Cut
+
+        def resolved(graph: Graph) -> Cut:
+            centre = around and resolve(graph, _asked(around)).id
+            return Cut(_asked(query), [resolve_type(graph, t) for t in types], centre, depth)
+
+        return write_viewer(self._store, self._store.read(resolved), out)
+
+    def export(self, form: str, out: Path | None = None, *, round_trip: bool = False) -> "Exported":
+        """`form` is ttl, jsonld or graphml. By default the file goes beside the graph."""
+        from mygraph.export.formats import export
+
+        return export(self._store, form, out, round_trip)
+
+    def write_export(self, path: Path, text: str) -> None:
+        """Write an export as UTF-8, unless that would replace a note, a graph or its store."""
+        files.write(files.destination(self._store, path), [text])
 
     def check(self, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
         return check(self._store, provenance=provenance, stale_days=stale_days)

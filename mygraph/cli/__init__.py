@@ -3,9 +3,11 @@
 import io
 import logging
 import os
+import re
 import sys
+from itertools import pairwise
 
-from mygraph.cli import browse, ingest, manage  # noqa: F401  (they register their commands)
+from mygraph.cli import browse, ingest, insight, manage  # noqa: F401  (they register commands)
 from mygraph.cli.app import app
 from mygraph.cli.output import Warnings, warn
 from mygraph.errors import MykgError, UsageError
@@ -19,6 +21,11 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
+    # typer has no option whose value may be left out.
+    arguments = [
+        "--html=" if word == "--html" and re.match("-.", following) else word
+        for word, following in pairwise([*arguments, "--"])
+    ]
     try:
         app(arguments)
     except BrokenPipeError:

@@ -210,6 +210,8 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
     for _, (first, *others) in groupby(entry.links, key=lambda link: (_arrow(link), link.id)):
         label = one_line(first.label, 80)
         say(styled(_arrow(first), "blue"), label, dim(f"({first.id})"), indent=depth)
+        if in_full and first.rationale:
+            say(dim(one_line(first.rationale)), indent=depth + 3)
         for link in (first, *others) if in_full else ():
             if link.quote.excerpt not in quoted:
                 _print_quote(link.quote, depth + 3, 200)
@@ -229,7 +231,7 @@ def _print_more(number: int, noun: str, indent: int) -> None:
 
 
 def _arrow(link: Link) -> str:
-    return f"{'->' if link.outgoing else '<-'} {link.type}"
+    return f"{'->' if link.outgoing else '<-'} {link.type}{' (derived)' * link.derived}"
 
 
 def _place(quote: Citation) -> str:

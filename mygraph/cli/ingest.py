@@ -95,16 +95,25 @@ def ingest(
 @command("review", MAIN, "--auto-accept-high")
 def review(
     session: Session,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="From `discover --candidates`.", readable=False),
+    ] = None,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
     non_interactive: NonInteractive = False,
     as_json: AsJson = False,
 ) -> None:
-    """Decide the candidates that wait in the inbox."""
+    """Decide the candidates that wait in the inbox, or the links that `discover` proposed."""
     accept, reviewer = _how_to_decide(accept_high or non_interactive, accept_all, as_json)
-    outcome = session.memory.review(accept=accept, reviewer=reviewer)
+    outcome = session.memory.review(file, accept=accept, reviewer=reviewer)
+    if isinstance(outcome, IngestReport):
+        _print_faults(outcome)
     if as_json:
         say_json(outcome)
+    elif isinstance(outcome, IngestReport):
+        _print_validation(outcome)
+        _print_outcome(outcome)
     elif outcome == Outcome():
         say("The inbox is empty. `mykg ingest` fills it.")
     else:
@@ -206,14 +215,18 @@ def _unchanged(report: IngestReport) -> str:
 def _print_reading(report: IngestReport) -> None:
     say(f"Read {counted(report.read, 'note')}{_unchanged(report)}.")
     if report.read:
-        others = {
-            "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
-            "refused": len(report.refused),
-            "already known": report.known,
-            "rejected before": report.rejected_before,
-        }
-        parts = [f"{number:,} {what}" for what, number in others.items() if number]
-        say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
+        _print_validation(report)
+
+
+def _print_validation(report: IngestReport) -> None:
+    others = {
+        "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
+        "refused": len(report.refused),
+        "already known": report.known,
+        "rejected before": report.rejected_before,
+    }
+    parts = [f"{number:,} {what}" for what, number in others.items() if number]
+    say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
 
 
 def _print_outcome(outcome: Outcome) -> None:

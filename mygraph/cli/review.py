@@ -11,7 +11,7 @@ from rich.text import Text
 from mygraph.cli.keys import at_terminal, edit_text, read_answer, single_keys
 from mygraph.cli.output import type_colour, warn
 from mygraph.errors import InputError
-from mygraph.model.text import one_line, printable
+from mygraph.model.text import counted, one_line, printable
 from mygraph.pipeline.cards import Card, Sighting
 from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
 from mygraph.store.inbox import ACCEPT, REJECT
@@ -63,7 +63,7 @@ class Prompt:
                 warn(f"{one_line(key, 20)!r} is not an answer, so review stops here.")
                 break
             try:
-                self._tell(self._act(review, card, key), "dim")
+                self._tell(self._act(review, card, key) + "\n", "dim")
             except InputError as error:
                 self._tell(str(error), "yellow")
             else:
@@ -97,9 +97,7 @@ class Prompt:
         raise InputError(f"Press one of the keys above. {_HELP}")
 
     def _tell(self, message: str, style: str) -> None:
-        self._console.print(
-            Text(f"  {printable(message)}", style), end="\n\n" * (style == "dim") or "\n"
-        )
+        self._console.print(Text(f"  {printable(message)}", style))
 
 
 def _panel(card: Card, console: Console) -> Panel:
@@ -113,11 +111,18 @@ def _panel(card: Card, console: Console) -> Panel:
     else:
         src, dst = (Text(one_line(end.label), "bold") for end in card.ends)
         rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))
-    for sighting in card.sightings[:_FULL_SIGHTINGS]:
+    if candidate.is_derived:
+        reason = f"No note states this link. {candidate.edges[0].rationale}"
+        rows.append(Text(one_line(reason), "cyan"))
+    in_full = _FULL_SIGHTINGS + candidate.is_derived
+    for sighting in card.sightings[:in_full]:
         rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
-    if others := card.sightings[_FULL_SIGHTINGS:]:
+    if others := card.sightings[in_full:]:
         places = ", ".join(f"{s.source}:{s.line}" for s in others)
-        rows += ["", Text(one_line(f"Quoted in {len(others)} more places: {places}", 300), "dim")]
+        rows += [
+            "",
+            Text(one_line(f"Quoted in {counted(len(others), 'more place')}: {places}", 300), "dim"),
+        ]
     notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.doubts]
     if card.known:
         wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
@@ -126,7 +131,10 @@ def _panel(card: Card, console: Console) -> Panel:
     colour = type_colour(candidate.type)
     title = Text.assemble(
         (f"{card.position}/{card.total} ", "dim"),
-        (candidate.type if node else "link", f"bold {colour}"),
+        (
+            candidate.type if node else "derived link" if candidate.is_derived else "link",
+            f"bold {colour}",
+        ),
         (f" {candidate.confidence} confidence", "dim"),
     )
     content = Group(*rows, *([""] if notes else []), *notes)

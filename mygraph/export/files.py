@@ -1,22 +1,86 @@
-"""Write an export where the user asked, but never over what it was made from."""
+"""Write an export, but never over a graph or what it was made from."""
 
+import re
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
 from mygraph.model.text import encodable
 from mygraph.model.vocabulary import CONTEXT_TITLE
+from mygraph.store.disk import replace_file
+from mygraph.store.layout import Layout
 from mygraph.store.store import Store
 
+# How our graph files and knowledge-worker's begin.
+_GRAPH_FILE = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"format":\s*\d|"(?:nodes|edges)":\s*[\[{]'
+    rb'|"@context".*github\.io/knowledge-worker/schema#",)',
+    re.DOTALL,
+)
 
-def write_export(store: Store, path: Path, text: str) -> None:
+
+def destination(store: Store, path: Path) -> Path:
+    """The file that a user's path leads to. Raises UsageError if it must not be replaced."""
     target, root = path.expanduser().resolve(), store.layout.parent or store.layout
-    if target == root.graph or target.is_relative_to(root.sidecar):
-        raise UsageError(f"{path} is part of the store. Give --out another path.")
     try:
+        if target == root.graph or target.is_relative_to(root.sidecar):
+            raise UsageError(f"{path} is part of the store. Name another file.")
+        if _is_graph(target):
+            raise UsageError(
+                f"{path} is a graph, which an export would destroy. Name another file."
+            )
         is_source = store.read(lambda graph: graph.sources_at(encodable(str(target))))
         # An earlier export that was ingested with its folder is still only an export.
-        if is_source and target.exists() and CONTEXT_TITLE.encode() not in target.read_bytes()[:80]:
-            raise UsageError(f"{path} is one of your notes. Give --out another path.")
-        target.write_bytes(text.encode())
+        if is_source and target.exists() and CONTEXT_TITLE.encode() not in _start(target)[:80]:
+            raise UsageError(f"{path} is one of your notes. Name another file.")
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Give --out another path.") from None
+        raise _cannot_write(path, error) from None
+    if target.is_dir() or not target.parent.is_dir():
+        cause = "this is a folder" if target.is_dir() else "its folder does not exist"
+        raise InputError(f"{path}: {cause}. Name another file.")
+    # A pipe, such as /dev/stdout, cannot be opened by the name that it resolves to.
+    return path if path.exists() and not path.is_file() else target
+
+
+def beside_graph(layout: Layout, suffix: str) -> Path:
+    """The graph's own name with `suffix`. A space's export goes beside the store, not into it."""
+    graph = (layout.parent or layout).graph
+    stem = f"{graph.stem}.{layout.graph.parent.name}" if layout.parent else graph.stem
+    path = graph.with_name(stem + suffix)
+    return graph.with_name(f"{stem}.export{suffix}") if path == graph or _is_graph(path) else path
+
+
+def in_store(layout: Layout, name: str) -> Path:
+    # Reading a graph file that has no store creates nothing beside it.
+    folder = layout.sidecar if layout.sidecar.is_dir() else tempfile.mkdtemp(prefix="mykg-")
+    return Path(folder) / name
+
+
+def write(path: Path, chunks: Iterable[str]) -> Path:
+    """A failed export leaves the last one as it was."""
+    content = (encodable(chunk).encode() for chunk in chunks)
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as pipe:
+                pipe.writelines(content)
+        else:
+            replace_file(path, content, path.parent)
+    except OSError as error:
+        raise _cannot_write(path, error) from None
+    return path
+
+
+def _is_graph(path: Path) -> bool:
+    return Layout(path).journal.exists() or bool(_GRAPH_FILE.match(_start(path)))
+
+
+def _start(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(4096)
+
+
+def _cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot write ({error.strerror}). Name another file.")

@@ -6,6 +6,9 @@ from typing import Self
 from mygraph.model.ids import digest
 from mygraph.model.records import Edge, Json, Node, edge_name
 
+# Stands for the note and the extractor of a derived link, whose quotes come from several notes.
+DISCOVER = "discover"
+
 
 @dataclass(frozen=True)
 class Quote:
@@ -93,8 +96,12 @@ class Candidate:
         return (self.node or self.edges[0]).confidence
 
     @property
+    def is_derived(self) -> bool:
+        return self.edges[0].derived
+
+    @property
     def source_id(self) -> str:
-        return self.edges[0].source_id
+        return DISCOVER if self.is_derived else self.edges[0].source_id
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -103,7 +110,8 @@ class Candidate:
     @property
     def needs(self) -> tuple[str, ...]:
         """The nodes that must be in the graph before this can be."""
-        return (self.source_id,) if self.node else (self.source_id, *self.ends)
+        sources = dict.fromkeys(edge.source_id for edge in self.edges)
+        return (*sources, *(() if self.node else self.ends))
 
     @property
     def key(self) -> str:

@@ -15,6 +15,15 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
+def parse_time(text: str) -> datetime | None:
+    """A date or time, in UTC unless it says otherwise. An adopted graph may hold any text."""
+    try:
+        time = datetime.fromisoformat(text)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
 def _split(known: Mapping[str, object], data: Json) -> Json:
     ours = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items() if k in known}
     return {**ours, "extra": {k: v for k, v in data.items() if k not in known or k == "extra"}}
@@ -83,13 +92,16 @@ class Edge:
     warnings: tuple[str, ...] = ()
     created_at: str = ""
     last_seen: str = ""
+    # Inferred from the graph: the quote is that of a claim behind it, and does not state the link.
+    derived: bool = False
+    rationale: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def key(self) -> str:
         # Starting with `src` keeps a node's edges together in the graph file. Line wraps are
         # left out, so that refilling a paragraph does not make its quotes new.
-        words = " ".join(self.excerpt.split())
+        words = " ".join(self.excerpt.split()) + "\0derived" * self.derived
         return f"{self.src}\t{digest(self.dst, self.type, self.source_id, words)}"
 
     @property
@@ -104,7 +116,7 @@ class Edge:
         return cls(**fields)
 
     def to_json(self) -> Json:
-        data = _join(self, optional=("proof", "warnings"))
+        data = _join(self, optional=("proof", "warnings", "derived", "rationale"))
         return {**data, "proof": self.proof.to_json()} if self.proof else data
 
 

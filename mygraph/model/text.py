@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ _MARKS = (
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>\n]*)?>", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_LINK = re.compile(r"(?<!\[)\[([^\[\]]*)\]\(https?://[^\s)]+\)")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -109,6 +111,11 @@ def without_private(text: str) -> str:
     return "".join(kept)
 
 
+def without_addresses(text: str) -> str:
+    """Markdown links as their words alone."""
+    return _LINK.sub(r"\1", text)
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
@@ -123,3 +130,7 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))

@@ -18,6 +18,8 @@ RELATION_TYPES = (
     "REPLIES_TO", "REFERENCES",
 )  # fmt: skip
 EDGE_TYPES = RELATION_TYPES + PROVENANCE_TYPES
+# Only `discover` proposes these: no note states them.
+DERIVED_TYPES = ("CO_MENTIONED_WITH", "SERVES_CANDIDATE", "TENSION_WITH", "BRIDGES", "DUPLICATE_OF")
 
 LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")

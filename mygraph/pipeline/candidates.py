@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +82,17 @@ def _file_schema(node: Json, edge: Json) -> Json:
 SCHEMA = _file_schema(_NODE, _EDGE)
 
 
-def read_candidates(path: Path) -> Proposal:
+def read_json(path: Path) -> Any:
     # Copied from a chat, it still has its code fence. The newlines stay, for the error's line.
     text = re.sub(r"\A(\s*)```\w*|```(\s*)\Z", r"\1", read_text(path, MAX_CANDIDATES_BYTES))
-    return parse_candidates(parse_json(text, path), path)
+    return parse_json(text, path)
+
+
+def read_candidates(path: Path) -> Proposal:
+    data = read_json(path)
+    if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
+        raise InputError(f"{path}: these are discover's proposals. Run `mykg review {path}`.")
+    return parse_candidates(data, path)
 
 
 def parse_candidates(data: Any, origin: object) -> Proposal:
@@ -98,29 +104,37 @@ def parse_candidates(data: Any, origin: object) -> Proposal:
             f"{origin}: not a candidates file: at {fault.json_path}, "
             f"{one_line(fault.message, 120)}. `mykg schema` prints the format."
         )
-    source, malformed = data["source"], []
-
-    def well_formed(part: str, schema: Json) -> Iterator[Json]:
-        validator = Draft202012Validator(schema)
-        for number, item in enumerate(data[part]):
-            if isinstance(item, dict) and item.get("id") == source["id"]:
-                continue
-            if fault := next(validator.iter_errors(item), None):
-                field = str(fault.path[0]) if fault.path else ""
-                reason = f"bad_{field}" if field in ("type", "confidence") else "bad_field"
-                hint = _clean(one_line(f"{field} {fault.message}", 400))
-                malformed.append(_refusal(item, f"{part}[{number}]", reason, hint))
-            else:
-                yield item
-
+    source = data["source"]
+    nodes, bad_nodes = well_formed(data, "nodes", _NODE, skip=source["id"])
+    edges, bad_edges = well_formed(data, "edges", _EDGE, skip=source["id"])
     return Proposal(
-        tuple(map(_node, well_formed("nodes", _NODE))),
-        tuple(map(_edge, well_formed("edges", _EDGE))),
+        tuple(map(_node, nodes)),
+        tuple(map(_edge, edges)),
         source["id"],
         _clean(source.get("label")),
         _clean(source.get("body")),
-        tuple(malformed),
+        (*bad_nodes, *bad_edges),
     )
+
+
+def well_formed(
+    data: Json, part: str, schema: Json, skip: str = ""
+) -> tuple[list[Json], list[Refusal]]:
+    """The items of `data[part]` that fit `schema`, and refusals for the rest. `skip` is an id."""
+    from jsonschema import Draft202012Validator
+
+    validator, items, malformed = Draft202012Validator(schema), [], []
+    for number, item in enumerate(data[part]):
+        if skip and isinstance(item, dict) and item.get("id") == skip:
+            continue
+        if fault := next(validator.iter_errors(item), None):
+            field = str(fault.path[0]) if fault.path else ""
+            reason = f"bad_{field}" if field in ("type", "confidence") else "bad_field"
+            hint = _clean(one_line(f"{field} {fault.message}", 400))
+            malformed.append(_refusal(item, f"{part}[{number}]", reason, hint))
+        else:
+            items.append(item)
+    return items, malformed
 
 
 def _refusal(item: object, place: str, reason: str, hint: str) -> Refusal:

@@ -64,10 +64,10 @@ def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
     Statements come first, then the names that they link to, then those links. The other names
     and the links between names, of which a vault has thousands, come last.
     """
-    groups: dict[tuple[str, ...], list[Item]] = {}
+    groups: dict[tuple[object, ...], list[Item]] = {}
     for item in items:
         node = item.candidate.node
-        content = (node.type, node.label, node.body) if node else ()
+        content = (node.type, node.label, node.body) if node else (item.candidate.is_derived,)
         groups.setdefault((item.candidate.id, *content), []).append(item)
     types = {c.id: c.type for item in items if (c := item.candidate).node}
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from mygraph.model.records import Edge, Json
+from mygraph.model.records import Edge, Json, parse_time
 from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED
 from mygraph.store import logs
 from mygraph.store.graph import Graph
@@ -90,11 +90,8 @@ def _claim(edge: Edge) -> str:
 
 
 def _age(edge: Edge, today: datetime) -> int | None:
-    try:
-        seen = datetime.fromisoformat(edge.last_seen)
-    except ValueError:
-        return None
-    return (today - (seen if seen.tzinfo else seen.replace(tzinfo=UTC))).days
+    seen = parse_time(edge.last_seen)
+    return (today - seen).days if seen else None
 
 
 def _events(report: CheckReport) -> Iterator[Json]:

@@ -7,17 +7,41 @@ from mygraph.errors import InputError
 from mygraph.model.candidates import Candidate
 from mygraph.model.records import Json, Node
 from mygraph.pipeline.candidates import candidate_json, parse_candidates
-from mygraph.pipeline.validate import validate
-from mygraph.store.copies import Copies
+from mygraph.pipeline.derived import proposal_json, validate_derived
+from mygraph.pipeline.validate import Validated, validate
+from mygraph.store.graph import Graph
 
 QUOTE_FIELDS = ("excerpt", "line")
 
 
-def revised(
-    old: Candidate, changes: Json, nodes: Callable[[str], Node | None], copies: Copies
-) -> Candidate:
+Nodes = Callable[[str], Node | None]
+
+
+def editable(candidate: Candidate) -> Json:
+    if candidate.is_derived:
+        return proposal_json(candidate)
+    return candidate_json(candidate, candidate.edges[0])
+
+
+def revised(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Candidate:
     """`old` with `changes`; a changed quote replaces its first. Raises InputError if refused."""
-    source, copy = nodes(old.source_id), copies.of(old.edges[0])
+    if old.is_derived:
+        result = validate_derived(graph, {"proposals": [_given(editable(old) | changes)]})
+    else:
+        result = _validate(graph, old, changes, nodes)
+    for refusal in result.refused:
+        raise InputError(f"The edit is refused: {refusal.reason}. {refusal.advice}")
+    if not result.candidates:
+        raise InputError("The edit is refused: that id is the note's own.")
+    return replace(result.candidates[0], replaces=old.replaces or old.key)
+
+
+def _given(row: Json) -> Json:
+    return {name: value for name, value in row.items() if value is not None}
+
+
+def _validate(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Validated:
+    source, copy = nodes(old.source_id), graph.copies.of(old.edges[0])
     if not source or not copy:
         raise InputError("The stored copy of this note is gone. Ingest it again with --force.")
     wording = {name: value for name, value in changes.items() if name not in QUOTE_FIELDS}
@@ -26,17 +50,10 @@ def revised(
         for number, edge in enumerate(old.edges)
     ]
     data: Json = {"source": {"id": source.id}, "nodes": [], "edges": []}
-    data["nodes" if old.node else "edges"] = [
-        {name: value for name, value in row.items() if value is not None} for row in rows
-    ]
+    data["nodes" if old.node else "edges"] = [*map(_given, rows)]
     # The edit replaces a known node's wording, so the quote need not bear out the old one.
     known = (lambda _: None) if old.node else nodes
-    result = validate(parse_candidates(data, "The edit"), source, copy, known)
-    for refusal in result.refused:
-        raise InputError(f"The edit is refused: {refusal.reason}. {refusal.advice}")
-    if not result.candidates:
-        raise InputError("The edit is refused: that id is the note's own.")
-    return replace(result.candidates[0], replaces=old.replaces or old.key)
+    return validate(parse_candidates(data, "The edit"), source, copy, known)
 
 
 def following(relation: Candidate, old_id: str, new_id: str) -> Candidate:

@@ -28,6 +28,8 @@ def seen_key(source_id: str, extractor: str) -> str:
 
 def is_known(graph: Graph, candidate: Candidate) -> bool:
     """Whether merging would add nothing, so that there is nothing to ask the owner."""
+    if candidate.is_derived:
+        return any(edge.type == candidate.type for edge in graph.between(*candidate.ends))
     if node := candidate.node:
         held = graph.node(node.id)
         if held is None or _enriched(held, node) != held:

@@ -10,9 +10,8 @@ from mygraph.model.records import Json, Node
 from mygraph.model.text import parse_json
 from mygraph.model.vocabulary import HIGH, NAME_TYPES
 from mygraph.pipeline import edit
-from mygraph.pipeline.candidates import candidate_json
 from mygraph.pipeline.cards import Card, in_review_order, sighting
-from mygraph.search.query import near_duplicates
+from mygraph.search.likeness import near_duplicates
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import ACCEPT, Item
@@ -81,10 +80,8 @@ class Review:
 
     def editable(self) -> str:
         """This card as JSON, for `edit`."""
-        first = self._current()[0].candidate
-        return (
-            json.dumps(candidate_json(first, first.edges[0]), ensure_ascii=False, indent=2) + "\n"
-        )
+        fields = edit.editable(self._current()[0].candidate)
+        return json.dumps(fields, ensure_ascii=False, indent=2) + "\n"
 
     def edit(self, text: str) -> None:
         """Replace this card with its edited JSON. Raises InputError if that fails validation."""
@@ -170,7 +167,7 @@ class Review:
                 "candidate_id": c.id,
                 "source_id": c.source_id,
                 "extractor_confidence": c.confidence,
-                **({"user_edit": candidate_json(c, c.edges[0])} if c.replaces else {}),
+                **({"user_edit": edit.editable(c)} if c.replaces else {}),
             }
             for c in (item.candidate for item in items)
         )
@@ -178,12 +175,14 @@ class Review:
 
     def _revise(self, changes: Json) -> None:
         """Apply an edit to the card's first item, and its wording to the others."""
-        group, copies = self._current(), self._store.copies
+        group = self._current()
         wording = {name: value for name, value in changes.items() if name not in edit.QUOTE_FIELDS}
-        revised = {
-            item: edit.revised(item.candidate, wording if number else changes, self._node, copies)
-            for number, item in enumerate(group)
-        }
+        revised = self._store.read(
+            lambda graph: {
+                item: edit.revised(graph, item.candidate, wording if n else changes, self._node)
+                for n, item in enumerate(group)
+            }
+        )
         old, new = group[0].candidate, revised[group[0]]
         sources = {item.candidate.source_id for item in group}
         for item in self.items if old.node and new.id != old.id else ():

@@ -13,6 +13,7 @@ from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import ASSERTED, HIGH, MEDIUM, MENTIONED_IN, SOURCE, VERIFIED
 from mygraph.proof.locate import Locator
+from mygraph.proof.negation import cut_off
 from mygraph.proof.setting import Setting, setting_of
 from mygraph.proof.support import doubt_node, doubt_relation, is_enough
 from mygraph.readers.notes import parse_note, read_note
@@ -63,7 +64,7 @@ def reanchor(graph: Graph, source: Node) -> Iterator[tuple[str, Edge]]:
             start, line = (edge.proof.start, edge.proof.line) if edge.proof else (None, None)
             found = locator.find(Quote(edge.excerpt, start, line))
             ends = [n for n in map(graph.node, (edge.src, edge.dst)) if n and n.type != SOURCE]
-            if found and ends and is_enough(found.excerpt, ends):
+            if found and ends and (edge.derived or is_enough(found.excerpt, ends)):
                 setting = setting_of(found, locator, PurePath(source.path).stem)
                 if moved := _moved(edge, ends, setting):
                     yield key, moved
@@ -76,6 +77,8 @@ def _moved(edge: Edge, ends: list[Node], setting: Setting) -> Edge | None:
     else:
         doubts = doubt_relation(edge.type, ends, setting)
     reasons = [doubt.reason for doubt in doubts if doubt.reason not in edge.warnings]
+    if edge.derived:  # Its quote never stated it, so only a new "not" tells against it.
+        reasons = ["negation_cut"] if cut_off(setting) and not edge.warnings else []
     if edge.evidence == VERIFIED:
         if {"negation_cut", "hedged", "assistant_said"} & set(reasons):
             return None

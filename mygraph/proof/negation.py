@@ -45,10 +45,10 @@ def denial(claim: str, setting: Setting) -> str | None:
     """How the source denies `claim`, in words for the owner; None if it does not."""
     if setting.is_struck:
         return "the quote is struck out"
-    if word := cut_off(setting) or (not _says_no(claim) and _left_out(claim, setting)):
+    if word := cut_off(setting) or (not says_no(claim) and _left_out(claim, setting)):
         return f"the note says “{word}”, which the claim leaves out"
     added = _PLAIN_NOT.search(claim)
-    if added and not _says_no(f"{setting.sentence} {setting.above}"):
+    if added and not says_no(f"{setting.sentence} {setting.above}"):
         return f"the label says “{added[0]}”, and the sentence does not"
     return None
 
@@ -67,7 +67,7 @@ def cut_off(setting: Setting) -> str | None:
     return None
 
 
-def _says_no(text: str) -> bool:
+def says_no(text: str) -> bool:
     return bool(_NEGATION.search(text) or _AVOIDANCE.search(text))
 
 

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from mygraph.errors import NotFoundError
+from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import Change
 from mygraph.model.records import Edge, Node
+from mygraph.model.vocabulary import NODE_TYPES
 from mygraph.search import keyword
 from mygraph.search.terms import terms
 from mygraph.store import history
@@ -40,6 +41,8 @@ class Link:
     label: str
     confidence: str
     quote: Citation
+    derived: bool
+    rationale: str
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,11 @@ class Entry:
 
 
 def cite(graph: Graph, edge: Edge) -> Citation:
-    source = graph.node(edge.source_id) or Node(edge.source_id, "source", edge.source_id)
+    return citation(edge, graph.node(edge.source_id))
+
+
+def citation(edge: Edge, source: Node | None) -> Citation:
+    source = source or Node(edge.source_id, "source", edge.source_id)
     line, speaker = (edge.proof.line, edge.proof.speaker) if edge.proof else (None, "")
     return Citation(
         *(edge.excerpt, edge.evidence, source.id, source.label, source.path),
@@ -67,7 +74,10 @@ def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:
     other_id = edge.dst if edge.src == node_id else edge.src
     other = graph.node(other_id)
     label = other.label if other else other_id
-    return Link(edge.type, edge.src == node_id, other_id, label, edge.confidence, cite(graph, edge))
+    return Link(
+        *(edge.type, edge.src == node_id, other_id, label, edge.confidence),
+        *(cite(graph, edge), edge.derived, edge.rationale),
+    )
 
 
 def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = False) -> Entry:
@@ -100,3 +110,13 @@ def resolve(graph: Graph, name: str) -> Node:
     near = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
     mend = f"Did you mean {' or '.join(n.id for n in near)}?" if near else "Try `mykg query`."
     raise NotFoundError(f"No node has the id or label {name!r}. {mend}")
+
+
+def resolve_type(graph: Graph, name: str) -> str:
+    """The type with this name, which may be a plural."""
+    types = {*NODE_TYPES, *graph.counts().node_types}
+    word = name.lower().replace("people", "person").replace("entities", "entity")
+    for spelling in (name, word, word.removesuffix("s")):
+        if spelling in types:
+            return spelling
+    raise UsageError(f"{name!r} is not a type. Use one of: {', '.join(NODE_TYPES)}.")

@@ -1,11 +1,8 @@
 """Ranked answers to a user's words."""
 
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 
-from mygraph.model.records import Node
-from mygraph.model.vocabulary import NAME_TYPES, SOURCE
-from mygraph.model.words import content_words, words
+from mygraph.model.vocabulary import SOURCE
 from mygraph.search import keyword
 from mygraph.search.entries import Entry, cite, entry
 from mygraph.search.terms import terms
@@ -13,7 +10,6 @@ from mygraph.store.graph import Graph
 
 CLAIM, PASSAGE = HIT_KINDS = ("claim", "passage")
 _QUOTES, _LINKS = 3, 5
-_ALIKE = 0.6
 
 
 @dataclass(frozen=True)
@@ -77,31 +73,3 @@ def _passages(graph: Graph, expression: str, limit: int) -> list[Hit]:
             text = copy.text[start:end]
             hits.append(Hit(PASSAGE, f"{source_id}#{start}", score, text, source.path, *lines))
     return hits
-
-
-def near_duplicates(graph: Graph, node: Node) -> list[Node]:
-    """Other nodes that may say or name the same thing, the likeliest first."""
-    # Prefixes, so that Postgres and PostgreSQL find each other.
-    prefixes = [f'"{phrase[1:-1][:5]}"*' for phrase in terms(node.label)]
-    hits = keyword.nodes(graph, f"label : ({' OR '.join(prefixes)})", 30) if prefixes else []
-    others = filter(None, (graph.node(hit.id) for hit in hits if hit.id != node.id))
-    scored = [(_likeness(node, other), other) for other in others]
-    return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
-
-
-def _is_same_word(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return short == long or (len(short) >= 5 and long.startswith(short))
-
-
-def _likeness(one: Node, other: Node) -> float:
-    if other.type == SOURCE or (one.type in NAME_TYPES) != (other.type in NAME_TYPES):
-        return 0.0
-    a, b = content_words(one.label), content_words(other.label)
-    common = sum(any(_is_same_word(word, match) for match in b) for word in a)
-    shared = common / max(len(a) + len(b) - common, 1)
-    if one.type not in NAME_TYPES:
-        return max(shared, _ALIKE if common == min(len(a), len(b)) >= 3 else 0.0)
-    first, second = ("".join(words(node.label)) for node in (one, other))
-    spelling = SequenceMatcher(None, first, second).ratio()
-    return max(shared, spelling if spelling >= 0.85 else 0.0)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mygraph.errors import StoreError
 from mygraph.model.change import EDGE, NODE, Op
 from mygraph.model.records import Edge, Node
-from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, SOURCE, VERIFIED
+from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, VERIFIED
 from mygraph.store.graph import Graph
 
 
@@ -31,8 +31,10 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
         return None if node_id in gone else written.get(node_id) or graph.node(node_id)
 
     for edge in edges:
-        if edge.evidence not in (VERIFIED, ASSERTED) or not edge.excerpt.strip():
+        if not _has_evidence(graph, edge):
             raise _refuse(edge.name, "it has no evidence")
+        if edge.derived and edge.confidence == HIGH:
+            raise _refuse(edge.name, "a derived edge cannot have high confidence")
         for end in (edge.src, edge.dst, edge.source_id):
             if node(end) is None:
                 raise _refuse(edge.name, f"{end} is not in the graph")
@@ -44,6 +46,15 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
         claim = node(node_id)
         if claim and claim.type != SOURCE and gone >= {e.key for e in graph.mentions(node_id)}:
             raise _refuse(node_id, "it would have no evidence")
+
+
+def _has_evidence(graph: Graph, edge: Edge) -> bool:
+    if not edge.excerpt.strip():
+        return False
+    if edge.evidence in (VERIFIED, ASSERTED):
+        return True
+    # A link derived from adopted claims may cite their quotes, which stay unverified.
+    return edge.derived and bool(graph.quoting(edge.source_id, edge.excerpt, (edge.src, edge.dst)))
 
 
 def _whole(op: Op) -> Node | Edge:

@@ -58,6 +58,10 @@ class Graph:
         row = self.db.execute(query, (kind, key)).fetchone()
         return json.loads(row[0]) if row else None
 
+    def records(self, kind: str) -> list[Json]:
+        query = "SELECT body FROM records WHERE kind = ? AND body IS NOT NULL"
+        return [json.loads(body) for (body,) in self.db.execute(query, (kind,))]
+
     def record_names(self) -> list[tuple[str, str]]:
         return self.db.execute("SELECT kind, key FROM records WHERE body IS NOT NULL").fetchall()
 
@@ -170,6 +174,24 @@ class Graph:
         """The edges whose quotes come from a source, by key."""
         rows = self.db.execute(f"SELECT edges.key, body {_EDGES} WHERE source_id = ?", (source_id,))
         return {key: Edge.from_json(json.loads(body)) for key, body in rows}
+
+    def between(self, one: str, other: str) -> list[Edge]:
+        """The edges that join two nodes, either way round."""
+        return [
+            edge
+            for src, dst in ((one, other), (other, one))
+            for edge in self._edges("src = ? AND +dst = ? AND shown", src, dst)
+        ]
+
+    def quoting(self, source_id: str, excerpt: str, ends: tuple[str, str]) -> Edge | None:
+        """An edge of one of `ends` that has these very words from a source, and is not derived."""
+        found = self._edges(
+            """source_id = ?1 AND shown AND (+src IN (?3, ?4) OR +dst IN (?3, ?4))
+            AND json_extract(CAST(body AS TEXT), '$.excerpt') = ?2
+            ORDER BY evidence != 'verified', edges.key""",
+            *(source_id, excerpt, *ends),
+        )
+        return next((edge for edge in found if not edge.derived), None)
 
     def hidden_edges(self) -> list[Edge]:
         return self._edges("NOT shown")

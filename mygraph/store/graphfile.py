@@ -123,4 +123,4 @@ def _fits(name: str, value: object) -> bool:
         return isinstance(value, dict) and all(
             isinstance(value.get(part), kind) for part, kind in _PROOF.items()
         )
-    return isinstance(value, str)
+    return isinstance(value, bool if name == "derived" else str)

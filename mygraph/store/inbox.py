@@ -1,6 +1,6 @@
 """Candidates that wait for review, and the verdicts given on them so far.
 
-A row is not deleted when it is merged: it names the change that added it and the one that settled
+A row outlives its merge by a few changes, and names the one that added it and the one that settled
 it. Whether it waits then follows from the journal, so an undo needs no second write here.
 """
 
@@ -76,14 +76,12 @@ class Inbox:
                     AND key NOT IN (SELECT value FROM json_each(:keys))""",
                     values,
                 )
-                # A verdict that is not merged yet holds, with the content that it was given on.
-                db.executemany(
-                    """INSERT INTO candidates (key, source_id, extractor, body)
-                    VALUES (:key, :source_id, :extractor, :body) ON CONFLICT (key) DO UPDATE SET
-                    extractor = :extractor, body = iif(verdict = '', :body, body), settled_by = ''
-                    """,
-                    [{**batch, "key": c.key, "body": encode(c.to_json())} for c in candidates],
-                )
+                _put(db, arrival.extractor, candidates)
+
+    def add(self, extractor: str, candidates: Sequence[Candidate]) -> None:
+        """Stage candidates whose sources are all in the graph already."""
+        with self._open() as db:
+            _put(db, extractor, candidates)
 
     def arrivals(self) -> list[Arrival]:
         rows = self._select("SELECT source, extractor FROM arrivals")
@@ -173,3 +171,13 @@ class Inbox:
                 f"{self._path}: the inbox is damaged ({error}). The graph is not affected. "
                 "Move that file away, then ingest your notes with --force to fill it again."
             ) from error
+
+
+def _put(db: sqlite3.Connection, extractor: str, candidates: Sequence[Candidate]) -> None:
+    # A verdict that is not merged yet holds, with the content that it was given on.
+    db.executemany(
+        """INSERT INTO candidates (key, source_id, extractor, body) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT (key) DO UPDATE SET
+        extractor = ?3, body = iif(verdict = '', ?4, body), settled_by = ''""",
+        [(c.key, c.source_id, extractor, encode(c.to_json())) for c in candidates],
+    )

@@ -1,0 +1,1 @@
+"""Audit and discover: functions over a graph that is loaded whole. Nothing here writes."""

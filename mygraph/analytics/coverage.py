@@ -1,0 +1,62 @@
+"""How much of the graph has evidence, and of which kind."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from mygraph.analytics.rows import EdgeRow, NodeRow
+from mygraph.analytics.snapshot import Snapshot
+from mygraph.model.vocabulary import EVIDENCE_KINDS, PROVENANCE_TYPES
+
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The three shares count a source or quote of any kind. `*_by_evidence` tell kinds apart."""
+
+    node_coverage: float
+    excerpt_coverage: float
+    edge_source_coverage: float
+    non_source_nodes: int
+    nodes_with_provenance: int
+    nodes_with_provenance_excerpt: int
+    missing_nodes: list[NodeRow]
+    edges_total: int
+    edges_with_source_id: int
+    edges_missing_source_id: list[EdgeRow]
+    provenance_edges: int
+    provenance_edges_with_excerpt: int
+    nodes_by_evidence: dict[str, int]  # each claim once, by its best quote
+    edges_by_evidence: dict[str, int]
+
+
+def coverage(snapshot: Snapshot) -> Coverage:
+    claims, edges = snapshot.claims, snapshot.edges
+    mentions = [edge for edge in edges if edge.type in PROVENANCE_TYPES]
+    quoted = [edge for edge in mentions if edge.excerpt]
+    sourced = {edge.src for edge in mentions} & claims.keys()
+    best = {e.src: e.evidence for e in quoted} | {
+        e.src: kind for kind in reversed(EVIDENCE_KINDS) for e in quoted if e.evidence == kind
+    }
+    unsourced = [EdgeRow.of(snapshot, n) for n, edge in enumerate(edges) if not edge.source_id]
+    zeros = dict.fromkeys((*EVIDENCE_KINDS, NONE), 0)
+    return Coverage(
+        node_coverage=_share(len(sourced), len(claims)),
+        excerpt_coverage=_share(len(quoted), len(mentions)),
+        edge_source_coverage=_share(len(edges) - len(unsourced), len(edges)),
+        non_source_nodes=len(claims),
+        nodes_with_provenance=len(sourced),
+        nodes_with_provenance_excerpt=len(best.keys() & claims.keys()),
+        missing_nodes=[NodeRow.of(node) for node in claims.values() if node.id not in sourced],
+        edges_total=len(edges),
+        edges_with_source_id=len(edges) - len(unsourced),
+        edges_missing_source_id=unsourced,
+        provenance_edges=len(mentions),
+        provenance_edges_with_excerpt=len(quoted),
+        nodes_by_evidence=zeros | Counter(best.get(node_id, NONE) for node_id in claims),
+        edges_by_evidence=zeros | Counter(e.evidence if e.excerpt else NONE for e in edges),
+    )
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 1.0

@@ -1,0 +1,67 @@
+"""What the graph suggests but does not say."""
+
+from dataclasses import dataclass
+
+from mygraph.analytics import attention
+from mygraph.analytics.analysis import Analysis
+from mygraph.analytics.bridges import Bridges, bridges
+from mygraph.analytics.duplicates import duplicates
+from mygraph.analytics.links import MissingLinks
+from mygraph.analytics.proposals import Open, Proposed
+from mygraph.analytics.tensions import tensions
+from mygraph.model.records import Json
+
+_SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """The field names are knowledge-worker's JSON keys."""
+
+    schema_version: int
+    stats: dict[str, int]
+    staleness_radar: attention.Staleness
+    co_mentions: list[Proposed]
+    serves_candidates: list[Proposed]
+    related_candidates: list[Proposed]
+    question_debt: attention.QuestionDebt
+    corroboration: attention.Corroboration
+    bridges: Bridges
+    tensions: list[Proposed]
+    duplicates: list[Proposed]
+    methods: dict[str, str]
+
+    @property
+    def proposals(self) -> list[Proposed]:
+        return [
+            *self.tensions,
+            *self.duplicates,
+            *self.serves_candidates,
+            *self.related_candidates,
+            *self.co_mentions,
+            *self.bridges.bridge_edges,
+        ]
+
+    def candidates_file(self) -> Json:
+        note = "Links inferred from the graph. Give this file to `mykg review` to decide them."
+        return {"schema_version": _SCHEMA_VERSION, "note": note, "proposals": self.proposals}
+
+
+def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
+    snapshot = analysis.snapshot
+    timeline, is_open = attention.Timeline(snapshot), Open(snapshot)
+    missing = MissingLinks(analysis, is_open, limit)
+    return Discovery(
+        _SCHEMA_VERSION,
+        {"semantic_nodes": len(snapshot.claims), "semantic_edges": len(snapshot.links)},
+        attention.staleness(analysis, timeline, stale_days, limit),
+        missing.co_mentions(min_co_sources),
+        missing.serves(),
+        missing.related(),
+        attention.question_debt(analysis, timeline, limit),
+        attention.corroboration(analysis, limit),
+        bridges(analysis, is_open, limit),
+        tensions(snapshot, is_open, limit),
+        duplicates(analysis, is_open, limit),
+        analysis.methods,
+    )

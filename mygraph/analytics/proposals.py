@@ -1,0 +1,92 @@
+"""A link that the graph suggests, with its reason and the quotes behind it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple, Self
+
+from mygraph.analytics.snapshot import Snapshot
+from mygraph.model.records import Edge
+from mygraph.model.text import listed, one_line
+from mygraph.model.vocabulary import PROVENANCE_TYPES
+from mygraph.search.entries import Citation
+
+
+class Pair(NamedTuple):
+    """Sorts with the best first."""
+
+    minus_score: float
+    src: str
+    dst: str
+
+
+@dataclass(frozen=True)
+class Ground(Citation):
+    """A quote, and the claim (a node's id, or a relation) that it is evidence for."""
+
+    claim: str
+
+
+@dataclass(frozen=True)
+class Proposed:
+    src: str
+    dst: str
+    type: str
+    score: float
+    rationale: str
+    evidence_sources: list[str]
+    src_label: str
+    dst_label: str
+    quotes: list[Ground]
+    status: str
+
+    @classmethod
+    def of(
+        cls,
+        snapshot: Snapshot,
+        pair: Pair,
+        edge_type: str,
+        rationale: str,
+        via: Iterable[str],
+        grounds: Iterable[Edge] = (),
+        /,
+        **more: Any,
+    ) -> Self:
+        """It quotes `grounds`, then both ends. `via` holds the ids of what the ends share."""
+        edges = [edge for edge in grounds if edge.excerpt]
+        sources = {edge.source_id for edge in edges}
+        for end in (pair.src, pair.dst):
+            # A name is quoted in many places; the one beside the grounds says most.
+            quoted = (edge for edge in snapshot.mentions(end) if edge.excerpt)
+            edges += sorted(quoted, key=lambda edge: edge.source_id not in sources)[:1]
+        quotes: dict[tuple[str, str], Ground] = {}
+        for edge in edges:
+            claim = edge.src if edge.type in PROVENANCE_TYPES else edge.name
+            ground = Ground(**vars(snapshot.cite(edge)), claim=claim)
+            quotes.setdefault((edge.source_id, edge.excerpt), ground)
+        return cls(
+            *(pair.src, pair.dst, edge_type, round(-pair.minus_score, 6), rationale, sorted(via)),
+            *(snapshot.nodes[pair.src].label, snapshot.nodes[pair.dst].label),
+            *([*quotes.values()], "proposed"),
+            **more,
+        )
+
+
+class Open:
+    """Tells whether a link is still the owner's to decide."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._held = {(e.src, e.type, e.dst) for e in snapshot.links}
+
+    def __call__(self, src: str, edge_type: str, dst: str) -> bool:
+        is_held = (src, edge_type, dst) in self._held or (dst, edge_type, src) in self._held
+        return src != dst and not is_held and not self._snapshot.is_declined(src, edge_type, dst)
+
+    def first(self, pairs: Iterable[Pair], edge_type: str, limit: int) -> list[Pair]:
+        return list(islice((p for p in pairs if self(p.src, edge_type, p.dst)), limit))
+
+
+def named(snapshot: Snapshot, ids: Sequence[str]) -> str:
+    names = [f"“{one_line(snapshot.nodes[node_id].label, 50)}”" for node_id in ids[:3]]
+    return listed(names + [f"{len(ids) - 3:,} more"] * (len(ids) > 3))

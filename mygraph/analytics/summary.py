@@ -1,0 +1,74 @@
+"""An audit in a few plain sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from mygraph.analytics.audit import Audit
+from mygraph.analytics.coverage import NONE
+from mygraph.model.text import counted, listed, one_line
+from mygraph.model.vocabulary import ASSERTED, STATEMENT_TYPES, UNVERIFIED, VERIFIED
+
+_EVIDENCE = {
+    VERIFIED: "a quote that was found in the source",
+    ASSERTED: "only an agent's or an import's word",
+    UNVERIFIED: "a quote that is not verified yet",
+    NONE: "no quote",
+}
+
+
+def summarise(audit: Audit, pending: int) -> tuple[str, ...]:
+    """`pending` is the number of candidates in the inbox."""
+    sentences = list(_sentences(audit))
+    if pending:
+        sentences.append(f"The inbox has {counted(pending, 'candidate')} for `mykg review`.")
+    elif not audit.stats.semantic_nodes:
+        sentences.append("Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
+    return tuple(sentences)
+
+
+def caveats(methods: dict[str, str]) -> list[str]:
+    """A sentence for each measure that was not computed in the reference way."""
+    names = defaultdict(list)
+    for name, method in methods.items():
+        if method not in ("exact", "Louvain"):
+            names[method].append(name.replace("core_number", "k-core"))
+    return [
+        f"{listed(group).capitalize()}: {method}.".replace("Pagerank", "PageRank")
+        for method, group in names.items()
+    ]
+
+
+def _sentences(audit: Audit) -> Iterator[str]:
+    stats, types = audit.stats, audit.counts["node_types"]
+    if not stats.semantic_nodes:
+        yield "Your memory holds no claims yet."
+        return
+    kinds = [counted(types[kind], kind) for kind in STATEMENT_TYPES if kind in types][:4]
+    size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
+    among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
+    yield f"Your memory holds {size}{among}."
+    if leading := [row.label for row in audit.centrality["pagerank"] if row.degree][:3]:
+        yield f"It centres on {_named(leading)}."
+    if stats.communities_found > 1 and (bridges := audit.centrality["betweenness"]):
+        groups = f"{stats.communities_found:,} communities"
+        yield f"It falls into {groups}, and {_named([bridges[0].label])} connects the most."
+    if stats.unlinked_nodes:
+        yield f"{_have(stats.unlinked_nodes)} no link to another."
+    evidence = audit.coverage.nodes_by_evidence
+    if evidence[VERIFIED] == stats.semantic_nodes:
+        yield f"Every claim has {_EVIDENCE[VERIFIED]}."
+    else:
+        parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence[k])
+        yield "; ".join(parts) + "."
+    if stats.weak_claims:
+        verb = "claim or link needs" if stats.weak_claims == 1 else "claims and links need"
+        yield f"{stats.weak_claims:,} {verb} a second look."
+
+
+def _have(number: int) -> str:
+    return f"{counted(number, 'claim')} {'has' if number == 1 else 'have'}"
+
+
+def _named(labels: Sequence[str]) -> str:
+    # Backticks mark our own commands in these sentences.
+    return listed([f"“{one_line(label.replace('`', ''), 60)}”" for label in labels])

@@ -1,0 +1,95 @@
+"""An audit and a discovery as text."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from mygraph.analytics.audit import Audit
+from mygraph.analytics.discover import Discovery
+from mygraph.analytics.proposals import Proposed
+from mygraph.analytics.rows import NodeRow
+from mygraph.analytics.summary import caveats
+from mygraph.analytics.weak import WeakNode
+from mygraph.cli.output import dim, say, styled, type_tag
+from mygraph.model.text import counted, one_line, without_addresses
+
+T = TypeVar("T")
+_SHOWN = 5
+_QUOTES = 2
+
+
+def print_audit(audit: Audit, *, in_brief: bool) -> None:
+    for sentence in audit.summary:
+        say(sentence)
+    if not in_brief and audit.stats.semantic_nodes:
+        _print_ranks(audit)
+        say()
+        say(dim("`mykg audit --html` opens the full report, with every quote."))
+    _print_caveats(audit.methods)
+
+
+def _print_ranks(audit: Audit) -> None:
+    central = [row for row in audit.centrality["pagerank"] if row.degree]
+    for row in _section("Most central", central[:_SHOWN]):
+        _print_row(row, counted(row.degree, "link"))
+    for row in _section("Bridges", audit.centrality["betweenness"][:_SHOWN]):
+        _print_row(row, f"on {row.score:.1%} of shortest paths")
+    named = [community for community in audit.communities if not community.is_rest]
+    for community in _section("Communities", named[:_SHOWN]):
+        say(community.name, dim(f"({counted(community.size, 'claim')})"), indent=2)
+    for weak in _section("Weak claims", audit.weak[:_SHOWN]):
+        if isinstance(weak, WeakNode):
+            _print_row(weak, weak.id)
+        else:
+            _print_link(weak.src_label, weak.type, weak.dst_label)
+        say(dim(weak.prompt), indent=4)
+
+
+def print_discovery(found: Discovery) -> None:
+    claims, links = found.stats["semantic_nodes"], found.stats["semantic_edges"]
+    say(f"Looked at {counted(claims, 'claim')} and {counted(links, 'link')}. Nothing was changed.")
+    for question in _section("Question debt", found.question_debt.open):
+        days = round(question.age_days)
+        _print_row(question, f"open for {counted(days, 'day')}" if days else "new")
+    for stale in _section("Staleness radar", found.staleness_radar.stale):
+        _print_row(stale, f"quiet for {counted(round(stale.days_stale), 'day')}")
+    for single in _section("Corroboration: one source only", found.corroboration.single_source):
+        _print_row(single, single.source_label)
+    lists: dict[str, Sequence[Proposed]] = {
+        "Tensions": found.tensions,
+        "Likely duplicates": found.duplicates,
+        "Goal alignment": found.serves_candidates,
+        "Predicted links": found.related_candidates,
+        "Co-mentions": found.co_mentions,
+        "Bridges": found.bridges.bridge_edges,
+    }
+    for title, proposals in lists.items():
+        for proposal in _section(title, proposals):
+            _print_link(proposal.src_label, proposal.type, proposal.dst_label)
+            say(one_line(proposal.rationale), indent=4)
+            for quote in proposal.quotes[:_QUOTES]:
+                words = one_line(without_addresses(quote.excerpt), 140)
+                say(dim(f'"{words}" {one_line(quote.place)}'), indent=4)
+    if empty := [title.lower() for title, proposals in lists.items() if claims and not proposals]:
+        say()
+        say(dim(f"None found: {', '.join(empty)}."))
+    _print_caveats(found.methods)
+
+
+def _section(title: str, rows: Sequence[T]) -> Iterator[T]:
+    if rows:
+        say()
+        say(styled(title, bold=True))
+    yield from rows
+
+
+def _print_row(row: NodeRow, note: str) -> None:
+    say(type_tag(row.type), one_line(row.label, 100), dim(f"({one_line(note)})"), indent=2)
+
+
+def _print_link(src: str, edge_type: str, dst: str) -> None:
+    say(one_line(src, 70), styled(one_line(edge_type), "blue"), one_line(dst, 70), indent=2)
+
+
+def _print_caveats(methods: dict[str, str]) -> None:
+    for sentence in caveats(methods):
+        say(dim(sentence))

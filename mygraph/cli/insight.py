@@ -1,0 +1,201 @@
+"""The commands that show the owner the whole graph."""
+
+import webbrowser
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
+from mygraph.cli.output import as_text, dim, say, say_json, short_path, warn
+from mygraph.errors import UsageError
+from mygraph.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from mygraph.export.insight import Page
+
+_STDOUT = Path("-")
+_PART = "Show a part"
+
+JsonOut = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the JSON to FILE; - is stdout.")
+]
+NoOpen = Annotated[bool, flag("--no-open", help="Do not open the page in a browser.")]
+
+
+@command("audit", MAIN, "--html")
+def audit(
+    session: Session,
+    html: Annotated[
+        str | None,
+        typer.Option(metavar="[FILE]", help="Write the report. With no FILE, open it too."),
+    ] = None,
+    out: JsonOut = None,
+    max_items: Annotated[int, typer.Option(min=0, metavar="N", help="At most N in a list.")] = 25,
+    max_communities: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The smaller ones are listed as one.")
+    ] = 12,
+    no_open: NoOpen = False,
+    as_json: AsJson = False,
+) -> None:
+    """See what your memory holds, what holds it together, and what needs a second look."""
+    from mygraph.cli.findings import print_audit
+
+    _require_apart(out, _file(html))
+    result, page = session.memory.audit(
+        max_items=max_items, max_communities=max_communities, html=_file(html) or html == ""
+    )
+    if not _deliver(session, result, out, as_json):
+        print_audit(result, in_brief=bool(page or out))
+    if page:
+        _present(page, "the report", and_open=not html and not no_open)
+
+
+@command("discover", BROWSE, "--candidates links.json && mykg review links.json")
+def discover(
+    session: Session,
+    candidates: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the proposals, for `review FILE`.")
+    ] = None,
+    out: JsonOut = None,
+    limit: Limit = 10,
+    stale_days: Annotated[
+        int, typer.Option(min=0, metavar="N", help="When a claim has gone quiet.")
+    ] = 30,
+    min_co_sources: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Sources that must mention both claims.")
+    ] = 2,
+    as_json: AsJson = False,
+) -> None:
+    """Find missing links, tensions, duplicates and what has gone quiet. Changes nothing."""
+    from mygraph.cli.findings import print_discovery
+
+    _require_apart(_STDOUT if as_json and not out else out, candidates)
+    memory = session.memory
+    found = memory.discover(limit=limit, stale_days=stale_days, min_co_sources=min_co_sources)
+    if candidates == _STDOUT:
+        _deliver(session, found, out, as_json=False)
+        return say_json(found.candidates_file())
+    if candidates:
+        memory.write_export(candidates, as_text(found.candidates_file()) + "\n")
+    if not _deliver(session, found, out, as_json) and not out:
+        print_discovery(found)
+    number = counted(len(found.proposals), "proposal")
+    if candidates:
+        say(f"Wrote {number}. Next: `mykg review {candidates}`.", err=True)
+    elif found.proposals and not (out or as_json):
+        steps = "`mykg discover --candidates FILE`, then `mykg review FILE`"
+        say(dim(f"To decide the {number}: {steps}."), err=True)
+    return None
+
+
+@command("viz", BROWSE, '--around "Mei Sato" --depth 2')
+def viz(
+    session: Session,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the page here, not into the store.")
+    ] = None,
+    no_open: NoOpen = False,
+    query: Annotated[
+        str,
+        typer.Option(
+            metavar="WORDS",
+            help="Claims with these words, and what is near.",
+            rich_help_panel=_PART,
+        ),
+    ] = "",
+    types: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--type", metavar="TYPE", help="Only these, as in goal,idea.", rich_help_panel=_PART
+        ),
+    ] = None,
+    around: Annotated[
+        str, typer.Option(metavar="ID", help="A node, and what is near.", rich_help_panel=_PART)
+    ] = "",
+    depth: Annotated[
+        int | None,
+        typer.Option(
+            min=0, metavar="N", help="How many links away is near: 1.", rich_help_panel=_PART
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Explore the graph in a browser. The page is one file, and works offline."""
+    if depth is not None and not (query or around):
+        raise UsageError("--depth counts links from somewhere. Add --around or --query.")
+    page = session.memory.viz(
+        out,
+        query=query,
+        types=[word.strip() for words in types or () for word in words.split(",") if word],
+        around=around,
+        depth=1 if depth is None else depth,
+    )
+    if as_json:
+        say_json(page)
+    _present(page, counted(page.nodes, "node"), and_open=not no_open)
+
+
+@command("export", BROWSE, "--ttl --round-trip")
+def export(
+    session: Session,
+    jsonld: Annotated[bool, flag("--jsonld", help="RDF as JSON-LD. The default.")] = False,
+    ttl: Annotated[bool, flag("--ttl", help="RDF as Turtle.")] = False,
+    graphml: Annotated[bool, flag("--graphml", help="GraphML, for Gephi.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
+    ] = None,
+    round_trip: Annotated[
+        bool, flag("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the graph and its evidence for other tools."""
+    flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
+    by_suffix = out.suffix[1:].lower() if out else ""
+    forms = [form for form, is_given in flags.items() if is_given]
+    if len(forms) > 1:
+        raise UsageError("Give one of --jsonld, --ttl and --graphml.")
+    if out == _STDOUT:
+        raise UsageError("An export is a file. Give --out its name.")
+    form = forms[0] if forms else by_suffix if by_suffix in flags else "jsonld"
+    result = session.memory.export(form, out, round_trip=round_trip)
+    size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Wrote {size} to {short_path(str(result.path))}")
+        if result.differences == []:
+            say("Round trip OK: every field of every node and edge reads back as it is.")
+    for name in (result.differences or [])[:20]:
+        warn(f"the export does not give back {one_line(name)}", "error")
+    raise typer.Exit(2 if result.differences else 0)
+
+
+def _file(name: str | None) -> Path | None:
+    if name == str(_STDOUT):
+        raise UsageError("The report is a file. Give --html its name, or none.")
+    return Path(name) if name else None
+
+
+def _require_apart(one: Path | None, other: Path | None) -> None:
+    if one and other and one.expanduser().resolve() == other.expanduser().resolve():
+        raise UsageError(f"Two outputs would both go to {one}. Give each a file of its own.")
+
+
+def _deliver(session: Session, result: object, out: Path | None, as_json: bool) -> bool:
+    """Write or print the JSON, as asked. True if it was printed."""
+    if out and out != _STDOUT:
+        session.memory.write_export(out, as_text(result) + "\n")
+        say(f"Wrote {out}", err=True)
+    if is_printed := as_json or out == _STDOUT:
+        say_json(result)
+    return is_printed
+
+
+def _present(page: "Page", what: str, *, and_open: bool) -> None:
+    say(f"Wrote {what} to {short_path(str(page.path))}", err=True)
+    if not page.has_canvas:
+        warn("The page has its lists but no canvas. For that, install Node.js and reinstall mykg.")
+    if and_open and not webbrowser.open(page.path.absolute().as_uri()):
+        say(dim("No browser could be started. Open that file in one."), err=True)

@@ -1,0 +1,46 @@
+"""Export the graph in a format that other tools read."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from mygraph.analytics.analysis import Analysis
+from mygraph.analytics.snapshot import load
+from mygraph.errors import MykgError, UsageError, install_hint
+from mygraph.export import files
+from mygraph.store.store import Store
+
+_RDF_SYNTAX = {"ttl": "turtle", "jsonld": "json-ld"}
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    format: str
+    nodes: int
+    edges: int
+    differences: list[str] | None  # None without a round trip
+
+
+def export(store: Store, form: str, out: Path | None, round_trip: bool) -> Exported:
+    """`form` is ttl, jsonld or graphml."""
+    syntax = _RDF_SYNTAX.get(form)
+    if round_trip and not syntax:
+        raise UsageError("GraphML leaves out proofs and aliases. Use --round-trip with RDF.")
+    if syntax and not find_spec("rdflib"):
+        raise MykgError(f"Turtle and JSON-LD need {install_hint('rdf')}")
+    path = files.destination(store, out or files.beside_graph(store.layout, f".{form}"))
+    if round_trip and path.exists() and not path.is_file():
+        raise UsageError("--round-trip reads the export back. Give --out a file.")
+    snapshot, lost = store.read(load), None
+    if syntax:
+        from mygraph.export import rdf
+        from mygraph.export.round_trip import differences
+
+        files.write(path, rdf.turtle(snapshot) if form == "ttl" else rdf.json_ld(snapshot))
+        lost = differences(snapshot, path, syntax) if round_trip else None
+    else:
+        from mygraph.export.graphml import graphml
+
+        files.write(path, graphml(Analysis(snapshot)))
+    return Exported(path, form, len(snapshot.nodes), len(snapshot.edges), lost)

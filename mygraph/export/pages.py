@@ -1,0 +1,75 @@
+"""Render a page: one offline HTML file that holds its style, its data and the viewer."""
+
+import base64
+import hashlib
+import json
+import re
+from importlib import resources
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from mygraph.analytics.analysis import Analysis
+from mygraph.analytics.snapshot import Snapshot
+from mygraph.export.view import Cut, chosen_by, colour_of, part, view_data
+from mygraph.model.records import Json
+from mygraph.model.text import counted, one_line, without_addresses
+from mygraph.model.vocabulary import SOURCE, type_rank
+
+_LISTED = 1000
+
+
+def viewer_page(snapshot: Snapshot, cut: Cut, name: str) -> tuple[str, Snapshot]:
+    """Also returns the part of the graph that the page holds."""
+    chosen = chosen_by(snapshot, cut)
+    if not cut.is_whole:
+        snapshot = part(snapshot, chosen)
+    analysis = Analysis(snapshot)
+    show_sources = not snapshot.claims or any(snapshot.nodes[i].type == SOURCE for i in chosen)
+    listed = sorted(snapshot.claims.values(), key=lambda node: -analysis.degree[node.id])[:_LISTED]
+    listed.sort(key=lambda node: (type_rank(node.type), node.type))
+    data = view_data(analysis, focus=cut.around, show_sources=show_sources)
+    return render("viewer.html", snapshot, data, name=name, cut=cut, listed=listed), snapshot
+
+
+def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        counted=counted,
+        colour=colour_of,
+        line=one_line,
+        plain=without_addresses,
+        commands=_commands,
+    )
+    environment.globals["snapshot"] = snapshot
+    script = _asset("viewer.js")
+    return environment.get_template(template).render(
+        style=Markup(_asset("page.css") + _asset("viewer.css")),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        # With no "<" in it, no text can end the script element or open a comment.
+        data=Markup(
+            json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+        ),
+        **context,
+    )
+
+
+def has_canvas() -> bool:
+    return bool(_asset("viewer.js"))
+
+
+def _asset(name: str) -> str:
+    """Empty for the viewer's files if the package was built without npm."""
+    file = resources.files(__package__) / "assets" / name
+    return file.read_text("utf-8") if file.is_file() else ""
+
+
+def _commands(sentence: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))

@@ -1,0 +1,57 @@
+"""The audit as a page."""
+
+from datetime import UTC, datetime, timedelta
+from heapq import nsmallest
+
+from mygraph.analytics import attention
+from mygraph.analytics.analysis import Analysis
+from mygraph.analytics.audit import Audit
+from mygraph.analytics.duplicates import duplicates
+from mygraph.analytics.proposals import Open
+from mygraph.analytics.summary import caveats
+from mygraph.analytics.tensions import tensions
+from mygraph.export.pages import render
+from mygraph.export.view import part, view_data
+from mygraph.model.records import Node, parse_time
+from mygraph.model.vocabulary import STATEMENT_TYPES, TASK, type_rank
+
+# The report stays a few megabytes, however large the graph. `mykg viz` holds all of it.
+_DRAWN = 3000
+_QUIET_DAYS = 30
+
+
+def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
+    snapshot = analysis.snapshot
+    timeline, is_open = attention.Timeline(snapshot), Open(snapshot)
+    drawn = analysis
+    if len(snapshot.claims) > _DRAWN:
+        best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -analysis.degree[node_id])
+        drawn = Analysis(part(snapshot, set(best)))
+    recent = _recent(analysis)
+    quiet = attention.staleness(analysis, timeline, _QUIET_DAYS, limit, STATEMENT_TYPES)
+    return render(
+        *("report.html", snapshot, view_data(drawn)),
+        name=name,
+        audit=audit,
+        caveats=caveats(audit.methods),
+        drawn=drawn.snapshot.claims,
+        recent=recent[:limit],
+        recent_count=len(recent),
+        questions=attention.question_debt(analysis, timeline, limit),
+        quiet=quiet,
+        tensions=tensions(snapshot, is_open, limit),
+        duplicates=duplicates(analysis, is_open, limit),
+    )
+
+
+def _recent(analysis: Analysis) -> list[Node]:
+    """What was recorded in the last seven days: decisions first, and tasks after other claims."""
+    since = datetime.now(UTC) - timedelta(days=7)
+    return sorted(
+        (
+            node
+            for node in analysis.snapshot.claims.values()
+            if (recorded := parse_time(node.created_at)) and recorded >= since
+        ),
+        key=lambda node: (TASK in node.tags, type_rank(node.type), -analysis.degree[node.id]),
+    )

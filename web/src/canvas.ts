@@ -1,0 +1,145 @@
+/** The drawing: Cytoscape, its layouts, and moving about in it. */
+
+import cytoscape, {
+  type CollectionReturnValue,
+  type Core,
+  type ElementDefinition,
+  type LayoutOptions,
+  type NodeSingular,
+  type Position,
+} from "cytoscape";
+import fcose from "cytoscape-fcose";
+import { styleIn } from "./style";
+import { tidy } from "./tidy";
+
+cytoscape.use(fcose);
+
+export const LAYOUTS = ["fcose", "concentric", "grid"] as const;
+export type Layout = (typeof LAYOUTS)[number];
+
+const MARGIN = 28;
+const CLOSEST_FIT = 1.3;
+const LEGIBLE = 0.85;
+
+export class Canvas {
+  readonly cy: Core;
+  layout: Layout = "fcose";
+  /** Where each node was last, so that one which a filter hid comes back to its place. */
+  private positions = new Map<string, Position>();
+
+  constructor(private readonly element: HTMLElement) {
+    this.cy = cytoscape({
+      container: element,
+      style: styleIn(element),
+      minZoom: 0.05,
+      maxZoom: 4,
+      boxSelectionEnabled: false,
+    });
+  }
+
+  restyle(): void {
+    this.cy.style(styleIn(this.element));
+  }
+
+  /** With `inPlace`, the nodes that have been drawn before stay where they were. */
+  draw(scene: ElementDefinition[], inPlace: boolean): void {
+    const { cy } = this;
+    for (const node of cy.nodes()) this.positions.set(node.id(), { ...node.position() });
+    if (!inPlace) this.positions.clear();
+    cy.resize().elements().remove();
+    cy.add(scene);
+    const leaves = cy.nodes(":childless");
+    const placed = leaves.filter((node) => this.positions.has(node.id()));
+    const position = (node: NodeSingular) => this.positions.get(node.id()) ?? { x: 0, y: 0 };
+    placed.positions(position);
+    if (placed.length === leaves.length) return;
+    const fixed = placed.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
+    seeded(() => cy.layout(this.options(fixed)).run());
+    if (this.layout === "fcose" && !fixed.length) tidy(cy);
+    this.fit();
+  }
+
+  fit(): void {
+    this.cy.resize().fit(undefined, MARGIN);
+    if (this.cy.zoom() > CLOSEST_FIT) this.cy.zoom(CLOSEST_FIT).center();
+  }
+
+  zoomBy(factor: number): void {
+    const renderedPosition = { x: this.cy.width() / 2, y: this.cy.height() / 2 };
+    this.cy.zoom({ level: this.cy.zoom() * factor, renderedPosition });
+  }
+
+  /** Mark one element and its neighbours, and fade the rest. With no id, clear the marks. */
+  highlight(id?: string): void {
+    const all = this.cy.elements().removeClass("far near").unselect();
+    const chosen = this.cy.getElementById(id ?? "").select();
+    if (chosen.empty()) return;
+    const around = chosen.nodes().closedNeighborhood().union(chosen.edges().connectedNodes());
+    const near = around.union(chosen).union(chosen.descendants()).union(chosen.ancestors());
+    near.edges().addClass("near");
+    all.difference(near).addClass("far");
+  }
+
+  /** Bring a node into view, large enough to read. */
+  reveal(id: string): void {
+    const { cy } = this;
+    const node = cy.getElementById(id);
+    const [box, view] = [node.boundingBox(), cy.extent()];
+    const isInside = box.x1 > view.x1 && box.x2 < view.x2 && box.y1 > view.y1 && box.y2 < view.y2;
+    if (!isInside || cy.zoom() < LEGIBLE / 2) cy.zoom(Math.max(cy.zoom(), LEGIBLE)).center(node);
+  }
+
+  /** The nearest node that way from the selected one; with none selected, the first. */
+  towards(way: Position): NodeSingular | undefined {
+    const nodes: CollectionReturnValue = this.cy.nodes().filter(":unselected");
+    const from = this.cy.nodes(":selected")[0]?.position();
+    if (!from) return nodes[0];
+    const cost = (node: NodeSingular) => {
+      const [dx, dy] = [node.position().x - from.x, node.position().y - from.y];
+      const ahead = dx * way.x + dy * way.y;
+      return ahead > 0 ? ahead + 2 * Math.abs(dx * way.y - dy * way.x) : Infinity;
+    };
+    return nodes.min(cost).ele;
+  }
+
+  private options(fixed: object[]): LayoutOptions {
+    const shared = { animate: false, fit: false, nodeDimensionsIncludeLabels: true };
+    const options = {
+      fcose: {
+        quality: "proof",
+        idealEdgeLength: 55,
+        nodeRepulsion: 9000,
+        nestingFactor: 0.05,
+        gravity: 0.4,
+        fixedNodeConstraint: fixed.length ? fixed : undefined,
+      },
+      concentric: {
+        concentric: (node: NodeSingular) => Math.round(Math.log2(1 + node.degree(false))),
+        levelWidth: () => 1,
+        minNodeSpacing: 4,
+      },
+      grid: {
+        condense: true,
+        avoidOverlapPadding: 24,
+        sort: (one: NodeSingular, other: NodeSingular) =>
+          one.data("colour").localeCompare(other.data("colour")),
+      },
+    };
+    return { name: this.layout, ...shared, ...options[this.layout] };
+  }
+}
+
+/** fcose takes no seed, and a graph should look the same each time that it is opened. */
+function seeded(run: () => void): void {
+  const random = Math.random;
+  let state = 1;
+  Math.random = () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+  try {
+    run();
+  } finally {
+    Math.random = random;
+  }
+}

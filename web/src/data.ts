@@ -1,0 +1,120 @@
+/** The graph as mygraph/export/view.py writes it, and an index over that. */
+
+/** High confidence and the status "accepted" are left out. */
+export interface Standing {
+  confidence?: string;
+  status?: string;
+}
+
+export interface Node extends Standing {
+  id: string;
+  type: string;
+  label: string;
+  body?: string;
+  aliases?: string[];
+  tags?: string[];
+  date?: string;
+}
+
+/** One quote. `src`, `dst` and `source` are places in the list of nodes. */
+export interface Edge extends Standing {
+  src: number;
+  dst: number;
+  type: string;
+  source: number;
+  excerpt: string;
+  evidence: string;
+  line?: number;
+  speaker?: string;
+  warnings?: string[];
+  derived?: boolean;
+  rationale?: string;
+}
+
+export interface Data {
+  /** The best linked first. */
+  nodes: Node[];
+  edges: Edge[];
+  groups: { name: string; members: number[] }[];
+  types: { name: string; colour: string; hidden: boolean }[];
+  focus: number | null;
+}
+
+/** All the quotes of one relation. */
+export interface Link {
+  src: Node;
+  dst: Node;
+  type: string;
+  quotes: Edge[];
+}
+
+export interface Group {
+  name: string;
+  members: Node[];
+}
+
+export const isMention = ({ type }: { type: string }) =>
+  type === "MENTIONED_IN" || type === "MADE_AT";
+export const otherEnd = (link: Link, node: Node) => (link.src === node ? link.dst : link.src);
+export const isDerived = (link: Link) => link.quotes.every((quote) => quote.derived);
+
+export class Graph {
+  readonly groups: Group[];
+  private readonly places = new Map<string, number>();
+  private readonly touching: Edge[][];
+  private readonly colours: Map<string, string>;
+
+  constructor(readonly data: Data) {
+    this.touching = data.nodes.map((node, place) => {
+      this.places.set(node.id, place);
+      return [];
+    });
+    for (const edge of data.edges) {
+      this.touching[edge.src]?.push(edge);
+      if (edge.dst !== edge.src) this.touching[edge.dst]?.push(edge);
+    }
+    this.groups = data.groups.map(({ name, members }) => ({
+      name,
+      members: members.flatMap((place) => data.nodes[place] ?? []),
+    }));
+    this.colours = new Map(data.types.map((type) => [type.name, type.colour]));
+  }
+
+  node(id: string): Node | undefined {
+    return this.data.nodes[this.places.get(id) ?? -1];
+  }
+
+  colour(type: string): string {
+    return this.colours.get(type) ?? "grey";
+  }
+
+  /** The node's own evidence: verified first, and sentences before bare names. */
+  quotes(node: Node): Edge[] {
+    const worth = (edge: Edge) =>
+      (edge.evidence === "verified" ? 100 : 0) + Math.min(edge.excerpt.length, 80);
+    return this.edges(node)
+      .filter((edge) => isMention(edge) && edge.src === this.place(node))
+      .sort((one, other) => worth(other) - worth(one));
+  }
+
+  /** Every link of a node, mentions too, with the best linked neighbours first. */
+  links(node: Node): Link[] {
+    const found = new Map<string, Link>();
+    for (const edge of this.edges(node)) {
+      const [src, dst] = [this.data.nodes[edge.src], this.data.nodes[edge.dst]];
+      const key = `${edge.src} ${edge.dst} ${edge.type}`;
+      if (src && dst && !found.has(key)) found.set(key, { src, dst, type: edge.type, quotes: [] });
+      found.get(key)?.quotes.push(edge);
+    }
+    const place = (link: Link) => this.place(otherEnd(link, node));
+    return [...found.values()].sort((one, other) => place(one) - place(other));
+  }
+
+  place(node: Node): number {
+    return this.places.get(node.id) ?? -1;
+  }
+
+  private edges(node: Node): Edge[] {
+    return this.touching[this.place(node)] ?? [];
+  }
+}

@@ -1,0 +1,60 @@
+/** Elements are built from text nodes only, so nothing in a graph can become markup. */
+
+export type Child = Element | string | false | undefined;
+
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(element: Element, ...children: Child[]): void {
+  element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+}
+
+export function button(text: string, onclick: () => void, hint?: string): HTMLButtonElement {
+  const named = hint ? { title: hint, ariaLabel: hint } : {};
+  return h("button", { type: "button", onclick, ...named }, text);
+}
+
+export function tag(text: string, colour: string): HTMLElement {
+  const element = h("span", { className: "tag" }, text);
+  element.style.setProperty("--type", colour);
+  return element;
+}
+
+/** The first rows, with a button for the next: a hub may have thousands. */
+export function paged<T>(items: T[], row: (item: T) => Element, size: number): HTMLElement {
+  const list = h("div", { className: "list" });
+  const showFrom = (start: number) => {
+    const rows = items.slice(start, start + size).map(row);
+    list.append(...rows);
+    const left = items.length - start - size;
+    if (left > 0) {
+      const more = button(`${left.toLocaleString("en")} more`, () => {
+        more.remove();
+        showFrom(start + size)
+          ?.querySelector("button")
+          ?.focus();
+      });
+      list.append(more);
+    }
+    return rows[0];
+  };
+  showFrom(0);
+  return list;
+}
+
+export const counted = (number: number, noun: string) =>
+  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+
+export const spoken = (word: string) => word.replaceAll("_", " ").toLowerCase();
+
+export function cut(text: string, length: number): string {
+  const letters = [...text.replace(/\s+/g, " ")];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
+}

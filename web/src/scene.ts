@@ -1,0 +1,115 @@
+/** What the canvas is to draw: some nodes with their links, or the communities. */
+
+import type { ElementDefinition } from "cytoscape";
+import { type Graph, isDerived, isMention, type Link, type Node, otherEnd } from "./data";
+import { counted, cut, spoken } from "./dom";
+
+const HOLDS = new Set(["contains", "has_a", "parent_of"]);
+const IS_IN = new Set(["part_of", "is_a", "child_of"]);
+const UNSPACED = /[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]/g;
+
+// The canvas wraps lines only at spaces, of which a zero-width one will do.
+const caption = (text: string) => cut(text, 56).replace(UNSPACED, "$&\u200b");
+
+export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDefinition[] {
+  const shown = new Set(nodes);
+  const degree = new Map<Node, number>();
+  const links = nodes.flatMap((node) => {
+    const all = graph.links(node);
+    degree.set(node, all.filter((link) => !isMention(link)).length);
+    return all.filter((link) => link.src === node && shown.has(link.dst));
+  });
+  const nesting = nested ? nestingOf(links) : new Map<Node, Link>();
+  const boxes = new Set(nesting.values());
+  const drawNode = (node: Node): ElementDefinition => {
+    const holder = nesting.get(node);
+    const data = {
+      id: node.id,
+      parent: holder && otherEnd(holder, node).id,
+      label: caption(node.label),
+      colour: graph.colour(node.type),
+      size: Math.min(14 + 6 * Math.sqrt(degree.get(node) ?? 0), 52),
+      node,
+    };
+    const isDoubted = node.confidence || node.status;
+    return { data, classes: [node.type === "source" ? "source" : "", isDoubted ? "doubted" : ""] };
+  };
+  // Among many links their labels are a fog, so only the selected node's have them.
+  const isDense = links.length > Math.max(80, 2 * nodes.length);
+  const drawLink = (link: Link): ElementDefinition => ({
+    data: {
+      id: JSON.stringify([link.src.id, link.type, link.dst.id]),
+      source: link.src.id,
+      target: link.dst.id,
+      label: isMention(link) ? "" : cut(spoken(link.type), 24),
+      width: 1.2,
+      link,
+    },
+    classes: [
+      isDerived(link) ? "derived" : isMention(link) ? "mention" : "",
+      isDense ? "dense" : "",
+    ],
+  });
+  return [...nodes.map(drawNode), ...links.filter((link) => !boxes.has(link)).map(drawLink)];
+}
+
+/** The link that puts each node in its box. A second parent, or a ring, stays an arrow. */
+function nestingOf(links: Link[]): Map<Node, Link> {
+  const nesting = new Map<Node, Link>();
+  for (const link of links) {
+    const word = link.type.toLowerCase().replace(/[ -]/g, "_");
+    if (!HOLDS.has(word) && !IS_IN.has(word)) continue;
+    const child = HOLDS.has(word) ? link.dst : link.src;
+    let above: Node | undefined = otherEnd(link, child);
+    while (above && above !== child) {
+      const next: Link | undefined = nesting.get(above);
+      above = next && otherEnd(next, above);
+    }
+    if (!above && !nesting.has(child)) nesting.set(child, link);
+  }
+  return nesting;
+}
+
+export function overviewOf(graph: Graph, isShown: (node: Node) => boolean): ElementDefinition[] {
+  const groupOf = new Int32Array(graph.data.nodes.length).fill(-1);
+  const members = graph.groups.map((group) => group.members.filter(isShown));
+  const largest = Math.max(...members.map((nodes) => nodes.length));
+  const bubbles = graph.groups.flatMap((group, number) => {
+    const nodes = members[number] ?? [];
+    const types = new Map<string, number>();
+    for (const node of nodes) {
+      groupOf[graph.place(node)] = number;
+      types.set(node.type, (types.get(node.type) ?? 0) + 1);
+    }
+    const slices = [...types].sort((one, other) => other[1] - one[1]).slice(0, 8);
+    const data = {
+      id: `group ${number}`,
+      label: `${caption(group.name.split(" · ")[0] ?? "")}\n${counted(nodes.length, "claim")}`,
+      colour: graph.colour(slices[0]?.[0] ?? ""),
+      size: 24 + 64 * Math.sqrt(nodes.length / largest),
+      slices: slices.map(([type, n]) => [graph.colour(type), (100 * n) / nodes.length]),
+      group,
+    };
+    return nodes.length ? [{ data, classes: "group" }] : [];
+  });
+
+  const count = graph.groups.length;
+  const between = new Int32Array(count * count);
+  for (const edge of graph.data.edges) {
+    const [one = -1, other = -1] = [groupOf[edge.src], groupOf[edge.dst]];
+    const cell = Math.min(one, other) * count + Math.max(one, other);
+    if (one >= 0 && other >= 0 && one !== other) between[cell] = (between[cell] ?? 0) + 1;
+  }
+  // Only the strongest ties: in a large graph nearly every pair of communities has some.
+  const ties = [...between.entries()].filter(([, n]) => n).sort((one, other) => other[1] - one[1]);
+  const lines = ties.slice(0, 2 * bubbles.length).map(([cell, n]) => ({
+    data: {
+      source: `group ${Math.floor(cell / count)}`,
+      target: `group ${cell % count}`,
+      label: "",
+      width: 1 + (6 * n) / (ties[0]?.[1] ?? n),
+    },
+    classes: "tie",
+  }));
+  return [...bubbles, ...lines];
+}

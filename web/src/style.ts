@@ -1,0 +1,88 @@
+/** The canvas's style, in the colours that the page has now. */
+
+import type { NodeSingular, StylesheetJson } from "cytoscape";
+
+export function styleIn(element: HTMLElement): StylesheetJson {
+  const colour = (name: string) => {
+    element.style.color = `var(--${name})`;
+    return getComputedStyle(element).color;
+  };
+  const [ink, muted, card, accent] = ["ink", "muted", "card", "accent"].map(colour);
+  const font = { "font-family": "Inter, system-ui, sans-serif" };
+  const slice = (number: number, part: number) => (node: NodeSingular) =>
+    node.data("slices")[number]?.[part] ?? (part ? 0 : "grey");
+  const pie = Array.from({ length: 8 }, (_, number) => [
+    [`pie-${number + 1}-background-color`, slice(number, 0)],
+    [`pie-${number + 1}-background-size`, slice(number, 1)],
+  ]);
+  const rules: Record<string, object> = {
+    node: {
+      ...font,
+      label: "data(label)",
+      width: "data(size)",
+      height: "data(size)",
+      "background-color": "data(colour)",
+      color: ink,
+      "font-size": 14,
+      "min-zoomed-font-size": 5,
+      "text-valign": "bottom",
+      "text-margin-y": 4,
+      "text-wrap": "wrap",
+      "text-max-width": 155,
+      "text-outline-color": card,
+      "text-outline-width": 2.5,
+      "text-events": "yes",
+    },
+    "node.doubted": {
+      "background-opacity": 0.35,
+      "border-color": "data(colour)",
+      "border-width": 2,
+    },
+    "node.source": { shape: "round-rectangle" },
+    "node.group": { ...Object.fromEntries(pie.flat()), "font-size": 16, "text-max-width": 170 },
+    ":parent": {
+      shape: "round-rectangle",
+      "background-opacity": 0.07,
+      "border-color": "data(colour)",
+      "border-width": 1.5,
+      "font-weight": 600,
+      "text-valign": "top",
+      "text-margin-y": -4,
+      "text-max-width": 220,
+      padding: 10,
+    },
+    edge: {
+      ...font,
+      label: "data(label)",
+      width: "data(width)",
+      "curve-style": "bezier",
+      "line-color": muted,
+      "line-opacity": 0.45,
+      "target-arrow-color": muted,
+      "target-arrow-shape": "triangle",
+      "arrow-scale": 0.8,
+      color: muted,
+      "font-size": 10,
+      "min-zoomed-font-size": 6,
+      "text-rotation": "autorotate",
+      "text-outline-color": card,
+      "text-outline-width": 2,
+    },
+    "edge.derived": { "line-style": "dashed" },
+    "edge.mention": { "line-style": "dotted", "target-arrow-shape": "none" },
+    "edge.tie": { "line-opacity": 0.25, "target-arrow-shape": "none" },
+    "edge.dense": { "text-opacity": 0, "line-opacity": 0.25 },
+    "edge.near": {
+      "text-opacity": 1,
+      "line-color": accent,
+      "target-arrow-color": accent,
+      "line-opacity": 0.9,
+    },
+    "node:selected": { "outline-color": accent, "outline-width": 3, "outline-offset": 3 },
+    // Not `opacity`, which a box would pass on to the nodes in it.
+    "node.far": { "text-opacity": 0.25, "border-opacity": 0.25 },
+    "node.far:childless": { opacity: 0.25, "text-opacity": 1 },
+    "edge.far": { opacity: 0.25, "text-opacity": 0 },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}

@@ -1,0 +1,69 @@
+/** Finish a force layout, which leaves long tails, an empty frame and labels on top of each other. */
+
+import type { Core, NodeCollection, NodeSingular } from "cytoscape";
+
+/** The drawing's area, in units of the area that its nodes and labels cover. */
+const AIR = 2.6;
+const GAP = 8;
+
+interface Box {
+  node: NodeSingular;
+  x: number;
+  y: number;
+  w: number;
+  h: number;
+}
+
+export function tidy(cy: Core): void {
+  for (const parent of cy.nodes(":parent")) rearrange(parent.children(), separate);
+  rearrange(cy.nodes(":orphan"), (boxes) => {
+    const area = AIR * boxes.reduce((sum, box) => sum + (box.w + GAP) * (box.h + GAP), 0);
+    const shape = (cy.width() || 1) / (cy.height() || 1);
+    const width = Math.max(Math.sqrt(area * shape), 0.5 * cy.width());
+    spread(boxes, "x", width);
+    spread(boxes, "y", width / shape);
+    separate(boxes);
+  });
+}
+
+function rearrange(nodes: NodeCollection, move: (boxes: Box[]) => void): void {
+  const before = nodes.map((node) => {
+    const { x1, y1, w, h } = node.boundingBox();
+    return { node, x: x1 + w / 2, y: y1 + h / 2, w, h };
+  });
+  const after = before.map((box) => ({ ...box }));
+  move(after);
+  after.forEach(({ node, x, y }, at) => {
+    const from = before[at] ?? { x, y };
+    const leaves = node.isParent() ? node.descendants(":childless") : node;
+    leaves.shift({ x: x - from.x, y: y - from.y });
+  });
+}
+
+/** Fill `length`, keeping the order: halfway between the layout's spacing and an even one. */
+function spread(boxes: Box[], axis: "x" | "y", length: number): void {
+  const sorted = boxes.toSorted((one, other) => one[axis] - other[axis]);
+  const [low = 0, high = 0] = [sorted[0]?.[axis], sorted.at(-1)?.[axis]];
+  sorted.forEach((box, rank) => {
+    box[axis] = (length / 2) * ((box[axis] - low) / (high - low || 1) + rank / sorted.length);
+  });
+}
+
+/** Push boxes that overlap apart, the shorter way. */
+function separate(boxes: Box[]): void {
+  for (let round = 0, moved = true; moved && round < 200; round++) {
+    moved = false;
+    boxes.forEach((one, at) => {
+      for (const other of boxes.slice(at + 1)) {
+        const x = (one.w + other.w) / 2 + GAP - Math.abs(one.x - other.x);
+        const y = (one.h + other.h) / 2 + GAP - Math.abs(one.y - other.y);
+        if (x <= 1 || y <= 1) continue;
+        const axis = x < y ? "x" : "y";
+        const push = (Math.min(x, y) / 2) * (Math.sign(other[axis] - one[axis]) || 1);
+        one[axis] -= push;
+        other[axis] += push;
+        moved = true;
+      }
+    });
+  }
+}
