@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 
-.PHONY: demo test lint bench
+VIEWER := mygraph/export/assets/viewer.js
+
+.PHONY: demo test lint bench examples
 
 # The whole job on the notes in examples/, in a scratch graph. Your own graph is not touched.
 demo: .venv/installed
@@ -18,9 +20,13 @@ demo: .venv/installed
 	$(MYKG) query oven --limit 2
 	$(MYKG) context
 	@echo
+	$(MYKG) audit --html .demo/audit.html
+	$(MYKG) viz --out .demo/viz.html --no-open
+	@echo
 	@echo "Look around with: $(MYKG) --help"
 
-test: .venv/installed-dev
+# The tests of the pages need Chromium on the PATH.
+test: .venv/installed-dev $(VIEWER)
 	$(BIN)/pytest -n auto
 
 lint: .venv/installed-dev
@@ -28,9 +34,19 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd web && npm ci --silent && npm run --silent lint
 
-bench: .venv/installed
+bench: .venv/installed-dev $(VIEWER)
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/insight.py
+
+# What examples/ keeps of the demo graph's output. A test fails when it is out of date.
+examples: .venv/installed-dev
+	$(BIN)/mykg --graph examples/demo_graph.json export --ttl --round-trip
+	$(BIN)/mykg --graph examples/demo_graph.json discover --limit 3 --out examples/demo_discovery.json
+
+$(VIEWER): $(wildcard web/src/*) web/build.js web/package-lock.json
+	cd web && npm ci --silent && npm run --silent build
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -83,6 +83,16 @@ def install_peer(folder: Path) -> Path:
     return program
 
 
+def prepare(program: Path, root: Path, size: int) -> tuple[Path, Cost]:
+    """A folder with a fresh graph in both formats, and what it cost mykg to adopt its own."""
+    folder = root / str(size)
+    shutil.rmtree(folder, ignore_errors=True)
+    # In a process of its own, because a child's peak memory starts at its parent's.
+    generator = Path(__file__).with_name("generate.py")
+    subprocess.run([sys.executable, generator, folder, str(size)], check=True)
+    return folder, measure(program, ["index"], folder / "mykg.json", patience=1800)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
@@ -96,12 +106,7 @@ def main() -> None:
 
     smallest: dict[str, Cost] = {}
     for size in options.sizes:
-        folder = options.folder.resolve() / str(size)
-        shutil.rmtree(folder, ignore_errors=True)
-        # In a process of its own, because a child's peak memory starts at its parent's.
-        generator = Path(__file__).with_name("generate.py")
-        subprocess.run([sys.executable, generator, folder, str(size)], check=True)
-        adoption = measure(ours, ["index"], folder / "mykg.json", patience=1800)
+        folder, adoption = prepare(ours, options.folder.resolve(), size)
         print(f"\n{size:,} nodes. `mykg index`, once: {adoption}.\n")
         print(f"| Command | mykg | knowledge-worker | Speed-up | Against {options.sizes[0]:,} |")
         print("|---|---|---|---|---|")

@@ -116,3 +116,41 @@ def edge(src, edge_type, dst, excerpt, confidence="high"):
 def candidates(nodes=(), edges=(), name="candidates.json"):
     data = {"source": {"id": "source:note"}, "nodes": list(nodes), "edges": list(edges)}
     return write(name, json.dumps(data))
+
+
+def graph_file(path, links, labels=None, said=None, **node_fields):
+    """A bare graph file. A link is "src TYPE dst", or (that, more fields); a lone id is a node.
+
+    `said` maps each source's name to its claims; by default one source mentions them all.
+    """
+    links = [link if isinstance(link, tuple) else (link, {}) for link in links]
+    rows = [(text.split(), more) for text, more in links]
+    ids = dict.fromkeys([*(end for words, _ in rows for end in words[::2]), *(labels or ())])
+    nodes = {
+        key: {"type": key.split(":")[0], "label": (labels or {}).get(key, key.split(":")[1])}
+        | {"created_at": "2026-01-01T00:00:00+00:00", **node_fields.get(key, {})}
+        for key in ids
+    }
+    edges = []
+    for name, claims in (said or {"note": ids}).items():
+        source = f"source:{name}"
+        nodes[source] = {"type": "source", "label": f"{name}.md", **node_fields.get(source, {})}
+        edges += [
+            {"src": key, "type": "MENTIONED_IN", "dst": source, "source_id": source}
+            | {"excerpt": f"{name} says {nodes[key]['label']}"}
+            for key in claims
+        ]
+    edges += [
+        dict(zip(("src", "type", "dst"), words, strict=True))
+        | {"source_id": source, "excerpt": " ".join(words), **more}
+        for words, more in rows
+        if len(words) == 3
+    ]
+    return write(path, json.dumps({"nodes": nodes, "edges": edges}))
+
+
+# Text that breaks out of whatever is careless with it.
+HOSTILE = (
+    "</SCRIPT><script>window.hacked=1</script><!--<script><img src=x onerror='hacked=1'>"
+    ' """ \\" ]]> &amp; {{ 7*7 }} \x1b[2J \u2028 日本語 \\'
+)

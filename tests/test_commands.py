@@ -285,4 +285,4 @@ opened.close()
 def test_a_query_imports_nothing_heavy(mykg):
     imports = mykg("query", "x", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "mygraph.memory" in imports
-    assert not re.search(r"\| +(jsonschema|yaml|markdown_it|rich)\n", imports)
+    assert not re.search(r"\| +(jsonschema|yaml|markdown_it|rich|numpy|jinja2)\n", imports)

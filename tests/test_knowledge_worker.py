@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, candidates, node, write
@@ -127,3 +128,30 @@ def test_our_own_file_stays_verified_only_where_its_note_bears_it_out(mykg, keep
         note.unlink()
     mykg("index")
     assert mykg.json("summary")["evidence"] == {evidence: 1}
+
+
+def keys(value, path=""):
+    """The path and JSON type of every value. Tallies are keyed by data, and left out."""
+    if isinstance(value, list):
+        return {(path, "list"), *(key for item in value for key in keys(item, f"{path}[]"))}
+    if isinstance(value, dict):
+        inner = () if path.endswith(("types", "distribution")) else value.items()
+        return {(path, "dict"), *(key for k, v in inner for key in keys(v, f"{path}.{k}"))}
+    return {(path, "number" if isinstance(value, int | float) else type(value).__name__)}
+
+
+def test_audit_and_discover_keep_its_json_keys_and_we_review_its_proposals(mykg, peer):
+    peer("seed")
+    # All of its demo's goal candidates come from links between the claims of a source.
+    graph = json.loads(mykg.path.read_text())
+    near_a_goal = {"src": "idea:show-the-graph", "dst": "project:field-notes", "type": "RELATES_TO"}
+    graph["edges"].append(graph["edges"][0] | near_a_goal)
+    mykg.path.write_text(json.dumps(graph))
+    peer("audit", "--out", "audit.json")
+    peer("discover", "--out", "discover.json", "--candidates", "theirs.json")
+    for command in ("audit", "discover"):
+        theirs = json.loads(Path(f"{command}.json").read_text())
+        assert keys(theirs) - keys(json.loads(mykg(command, "--out", "-").stdout)) == set()
+    assert "is a graph" in mykg("export", "--graph", "x.json", "--out", mykg.path, status=2).stderr
+    result = mykg.json("review", "theirs.json", "--auto-accept-all")
+    assert result["accepted"] > 20 and result["refused"] == []

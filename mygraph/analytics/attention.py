@@ -125,7 +125,7 @@ def staleness(
 
 def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> QuestionDebt:
     snapshot, weight = analysis.snapshot, analysis.importance
-    answers = sorted({(e.src, e.dst) for e in snapshot.relations if _answers(snapshot, e)})
+    answers = sorted({(e.src, e.dst) for e in snapshot.links if _answers(snapshot, e)})
     answered = {question for _, question in answers}
     newest = max(timeline.first.values(), default=0)
     ages = {

@@ -11,6 +11,7 @@ SAMPLES = 256
 # Each step is a pass over the whole network, so one long chain would cost its length squared.
 MAX_STEPS = 40
 _BATCH = 32
+_THIN = 50  # a level with fewer than one cell in this many is quicker as a sparse matrix
 _DAMPING = 0.85
 
 
@@ -87,6 +88,9 @@ def _dependencies(links: csr_array, starts: Numbers) -> tuple[Scores, bool]:
     paths[levels[0]] = 1
 
     def spread(cells: Numbers, values: Scores) -> Scores:
+        if len(cells) * _THIN < len(paths):
+            thin = csr_array((values, np.divmod(cells, len(starts))), shape=shape)
+            return np.asarray((links @ thin).toarray()).ravel()
         wave = np.zeros(len(paths))
         wave[cells] = values
         return np.asarray(links @ wave.reshape(shape)).ravel()

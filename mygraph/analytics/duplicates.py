@@ -14,7 +14,7 @@ from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
 from mygraph.model.vocabulary import NAME_TYPES
-from mygraph.model.words import content_words
+from mygraph.model.words import content_words, words
 from mygraph.proof.negation import says_no
 from mygraph.search.likeness import likeness
 
@@ -58,11 +58,11 @@ def _names(node: Node) -> set[str]:
 def _features(nodes: list[Node]) -> csr_array:
     """Rows whose dot product is the cosine of their words' beginnings, plus one for a name."""
     column: dict[str, int] = defaultdict(lambda: len(column))
-    words, names = [], []
+    stems, names = [], []
     for row, node in enumerate(nodes):
-        words += [(row, column[word[:5]]) for word in sorted(content_words(node.label))]
+        stems += [(row, column[word[:5]]) for word in sorted(content_words(node.label))]
         names += [(row, column[f"={name}"]) for name in sorted(_names(node))]
-    by_word, by_name = (incidence(cells, len(nodes), len(column)) for cells in (words, names))
+    by_word, by_name = (incidence(cells, len(nodes), len(column)) for cells in (stems, names))
     lengths = np.sqrt(np.maximum(np.diff(by_word.indptr), 1))
     return csr_array(by_word.multiply(1 / lengths[:, None]) + by_name)
 
@@ -80,4 +80,13 @@ def _sameness(one: Node, other: Node) -> float:
         return 0
     if _names(one) & _names(other):
         return 1
-    return min(likeness(one, other), 0.99) if one.type == other.type else 0
+    if one.type != other.type or (not are_names and _in_order(one, other) != _in_order(other, one)):
+        return 0
+    return min(likeness(one, other), 0.99)
+
+
+def _in_order(node: Node, other: Node) -> list[str]:
+    """The words that it shares with `other`. Their order tells "A over B" from "B over A"."""
+    theirs = content_words(other.label)
+    stems = (stem for word in words(node.label) for stem in sorted(content_words(word)))
+    return [*dict.fromkeys(stem for stem in stems if stem in theirs)]

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 Scores = NDArray[np.float64]
 Numbers = NDArray[np.intp]
-# Up to this many nodes NetworkX, the reference, is quick enough for everything.
-SMALL = 500
+# Up to this many nodes NetworkX, the reference, takes a tenth of a second for betweenness.
+SMALL = 150
 SEED = 0
 
 

@@ -1,11 +1,11 @@
 """The whole graph in memory, with the lookups that analysis and the exports need."""
 
-import gc
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from mygraph.model.candidates import DISCOVER, candidate_key
 from mygraph.model.change import EDGE, GRAPH, NODE, VERDICT
 from mygraph.model.records import Edge, Json, Node, edge_name
 from mygraph.model.vocabulary import PROVENANCE_TYPES, SOURCE, VERIFIED, strength
@@ -20,7 +20,7 @@ class Snapshot:
     nodes: dict[str, Node]
     edges: list[Edge]
     fields: Json = field(default_factory=dict)  # the top-level fields of an adopted file
-    declined: frozenset[str] = frozenset()  # the candidates that the owner rejected or replaced
+    declined: frozenset[str] = frozenset()  # the keys of rejected and edited candidates
 
     @cached_property
     def claims(self) -> dict[str, Node]:
@@ -56,7 +56,7 @@ class Snapshot:
 
     def is_declined(self, one: str, edge_type: str, other: str) -> bool:
         names = edge_name(one, edge_type, other), edge_name(other, edge_type, one)
-        return not self.declined.isdisjoint(names)
+        return any(candidate_key(DISCOVER, name) in self.declined for name in names)
 
     @cached_property
     def _mentions(self) -> dict[str, list[Edge]]:
@@ -82,22 +82,15 @@ def _worth(edge: Edge) -> tuple[bool, bool, int, int]:
 
 
 def load(graph: Graph) -> Snapshot:
-    # None of these objects is garbage, and collecting as they pile up doubles the time.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        nodes = {
-            key: Node.from_json(fields)
-            for batch in graph.rows(NODE)
-            for key, fields in json.loads(b"{%b}" % b",".join(batch)).items()
-        }
-        edges = [
-            Edge.from_json(fields)
-            for batch in graph.rows(EDGE)
-            for fields in json.loads(b"[%b]" % b",".join(batch))
-        ]
-    finally:
-        if was_collecting:
-            gc.enable()
-    declined = frozenset(verdict["id"] for verdict in graph.records(VERDICT))
-    return Snapshot(nodes, edges, (graph.record(GRAPH, GRAPH) or {}).get("fields", {}), declined)
+    nodes = {
+        key: Node.from_json(fields)
+        for batch in graph.rows(NODE)
+        for key, fields in json.loads(b"{%b}" % b",".join(batch)).items()
+    }
+    edges = [
+        Edge.from_json(fields)
+        for batch in graph.rows(EDGE)
+        for fields in json.loads(b"[%b]" % b",".join(batch))
+    ]
+    fields = (graph.record(GRAPH, GRAPH) or {}).get("fields", {})
+    return Snapshot(nodes, edges, fields, graph.keys(VERDICT))

@@ -1,5 +1,6 @@
 """The command line: parse, call Memory, print."""
 
+import gc
 import io
 import logging
 import os
@@ -14,6 +15,8 @@ from mygraph.errors import MykgError, UsageError
 
 
 def main() -> None:
+    # A loaded graph is millions of objects and no garbage. Looking for some would double the time.
+    gc.set_threshold(200_000)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mygraph.export.insight import Page
 
 _STDOUT = Path("-")
+_SLOW_NODES = 5000
 _PART = "Show a part"
 
 JsonOut = Annotated[
@@ -42,6 +43,7 @@ def audit(
     from mygraph.cli.findings import print_audit
 
     _require_apart(out, _file(html))
+    _announce(session)
     result, page = session.memory.audit(
         max_items=max_items, max_communities=max_communities, html=_file(html) or html == ""
     )
@@ -71,6 +73,7 @@ def discover(
     from mygraph.cli.findings import print_discovery
 
     _require_apart(_STDOUT if as_json and not out else out, candidates)
+    _announce(session)
     memory = session.memory
     found = memory.discover(limit=limit, stale_days=stale_days, min_co_sources=min_co_sources)
     if candidates == _STDOUT:
@@ -124,6 +127,7 @@ def viz(
     """Explore the graph in a browser. The page is one file, and works offline."""
     if depth is not None and not (query or around):
         raise UsageError("--depth counts links from somewhere. Add --around or --query.")
+    _announce(session)
     page = session.memory.viz(
         out,
         query=query,
@@ -159,6 +163,7 @@ def export(
     if out == _STDOUT:
         raise UsageError("An export is a file. Give --out its name.")
     form = forms[0] if forms else by_suffix if by_suffix in flags else "jsonld"
+    _announce(session)
     result = session.memory.export(form, out, round_trip=round_trip)
     size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
     if as_json:
@@ -170,6 +175,11 @@ def export(
     for name in (result.differences or [])[:20]:
         warn(f"the export does not give back {one_line(name)}", "error")
     raise typer.Exit(2 if result.differences else 0)
+
+
+def _announce(session: Session) -> None:
+    if (nodes := session.memory.summary().nodes) >= _SLOW_NODES:
+        say(dim(f"Working through {nodes:,} nodes…"), err=True)
 
 
 def _file(name: str | None) -> Path | None:

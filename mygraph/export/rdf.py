@@ -61,9 +61,8 @@ _RECORDS_AT_ONCE = 2000
 
 
 def turtle(snapshot: Snapshot) -> Iterator[str]:
-    yield "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())
-    for part in _parts(snapshot):
-        yield "\n" + part.serialize(format="turtle").partition("\n\n")[2]
+    # Each part declares the prefixes that it uses, which Turtle allows anywhere.
+    return (part.serialize(format="turtle") for part in _parts(snapshot))
 
 
 def json_ld(snapshot: Snapshot) -> Iterator[str]:
@@ -105,9 +104,9 @@ def _node(node_id: str) -> URIRef:
 
 
 def _term(word: str) -> URIRef:
-    """A class or a relation. An adopted graph's own words get a namespace that needs no prefix."""
+    """A class or a relation. An adopted graph may have any word for one."""
     is_plain = word.isascii() and word.isidentifier() and word[0].isupper()
-    return MYKG[word] if is_plain else URIRef(f"urn:mykg:word:{word.encode().hex()}#is")
+    return MYKG[word] if is_plain else URIRef(f"urn:mykg:word:{quote(word, safe='')}")
 
 
 def _add_node(part: Graph, node: Node) -> None:

@@ -10,6 +10,11 @@ from mygraph.model.records import Edge, Json, Node, edge_name
 DISCOVER = "discover"
 
 
+def candidate_key(source_id: str, claim: str) -> str:
+    """Names a claim from a note, however it is quoted: a verdict holds for all."""
+    return digest(source_id, claim, length=24)
+
+
 @dataclass(frozen=True)
 class Quote:
     """Words said to be in the note. `start` or `line` picks one of several places that fit."""
@@ -115,8 +120,7 @@ class Candidate:
 
     @property
     def key(self) -> str:
-        """Names this claim from this note, however it is quoted: a verdict holds for all."""
-        return digest(self.source_id, self.id, length=24)
+        return candidate_key(self.source_id, self.id)
 
     def to_json(self) -> Json:
         return {

@@ -72,7 +72,7 @@ class Proof:
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def to_json(self) -> Json:
-        ours = {k: v for k, v in vars(self).items() if k != "extra" and v != ""}
+        ours = {k: v for k, v in vars(self).items() if k != "extra" and (v or k != "speaker")}
         return {**self.extra, **ours}
 
 

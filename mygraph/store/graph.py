@@ -58,9 +58,9 @@ class Graph:
         row = self.db.execute(query, (kind, key)).fetchone()
         return json.loads(row[0]) if row else None
 
-    def records(self, kind: str) -> list[Json]:
-        query = "SELECT body FROM records WHERE kind = ? AND body IS NOT NULL"
-        return [json.loads(body) for (body,) in self.db.execute(query, (kind,))]
+    def keys(self, kind: str) -> frozenset[str]:
+        query = "SELECT key FROM records WHERE kind = ? AND body IS NOT NULL"
+        return frozenset(key for (key,) in self.db.execute(query, (kind,)))
 
     def record_names(self) -> list[tuple[str, str]]:
         return self.db.execute("SELECT kind, key FROM records WHERE body IS NOT NULL").fetchall()
@@ -130,10 +130,13 @@ class Graph:
         """
         by = "GROUP BY" if distinct else "ORDER BY"
         out = self._edges(
-            f"src = ? AND type != ? AND shown {by} type, dst LIMIT ?", node_id, MENTIONED_IN, limit
+            f"src = ? AND type != ? AND shown {by} type, dst, derived LIMIT ?",
+            node_id,
+            MENTIONED_IN,
+            limit,
         )
         return out + self._edges(
-            f"dst = ?1 AND src != ?1 AND shown = 1 {by} type, shown, src LIMIT ?2",
+            f"dst = ?1 AND src != ?1 AND shown = 1 {by} type, shown, derived, src LIMIT ?2",
             *(node_id, limit - len(out)),
         )
 
@@ -157,11 +160,11 @@ class Graph:
         ).fetchall()
 
     def quotes(self, node_id: str, limit: int) -> list[str]:
-        """The distinct excerpts on the edges that leave a node."""
+        """The distinct excerpts on the edges that leave a node, less those that are borrowed."""
         rows = self.db.execute(
             f"""SELECT DISTINCT json_extract(CAST(body AS TEXT), '$.excerpt') FROM records
             WHERE kind = 'edge' AND {LEAVES_NODE} AND body IS NOT NULL
-            LIMIT ?2""",
+            AND json_extract(CAST(body AS TEXT), '$.derived') IS NULL LIMIT ?2""",
             (node_id, limit),
         )
         return [excerpt for (excerpt,) in rows]
@@ -186,12 +189,12 @@ class Graph:
     def quoting(self, source_id: str, excerpt: str, ends: tuple[str, str]) -> Edge | None:
         """An edge of one of `ends` that has these very words from a source, and is not derived."""
         found = self._edges(
-            """source_id = ?1 AND shown AND (+src IN (?3, ?4) OR +dst IN (?3, ?4))
+            """source_id = ?1 AND shown AND NOT derived AND (+src IN (?3, ?4) OR +dst IN (?3, ?4))
             AND json_extract(CAST(body AS TEXT), '$.excerpt') = ?2
-            ORDER BY evidence != 'verified', edges.key""",
+            ORDER BY evidence != 'verified', edges.key LIMIT 1""",
             *(source_id, excerpt, *ends),
         )
-        return next((edge for edge in found if not edge.derived), None)
+        return found[0] if found else None
 
     def hidden_edges(self) -> list[Edge]:
         return self._edges("NOT shown")

@@ -14,7 +14,7 @@ from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 1
+VERSION = 2
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -40,8 +40,9 @@ _SCHEMA = (
     "CREATE TABLE names (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID",
     "CREATE INDEX names_id ON names (id)",
     """CREATE TABLE edges (key TEXT, src TEXT, dst TEXT, type TEXT, source_id TEXT,
-        evidence TEXT, last_seen TEXT, shown INTEGER, PRIMARY KEY (src, key)) WITHOUT ROWID""",
-    "CREATE INDEX edges_dst ON edges (dst, type, shown)",
+        evidence TEXT, last_seen TEXT, derived INTEGER, shown INTEGER, PRIMARY KEY (src, key))
+        WITHOUT ROWID""",
+    "CREATE INDEX edges_dst ON edges (dst, type, shown, derived)",
     "CREATE INDEX edges_source ON edges (source_id)",
     "CREATE INDEX edges_hidden ON edges (key) WHERE NOT shown",
     # When each node, or an edge of it, last changed: what `search` catches up from.
@@ -66,16 +67,16 @@ _SCHEMA = (
 )
 
 # Importance, kept up to date here so that `context` never reads the whole graph: the node's
-# confidence, two for each source that mentions it, and one for each relation. Tasks go by
-# their date alone.
+# confidence, two for each source that mentions it, and one for each relation that is not derived.
+# Tasks go by their date alone.
 _REWEIGH = """
 UPDATE nodes SET
     weight = (NOT is_task) * (strength
         + 2 * (SELECT count(DISTINCT dst) FROM edges
                WHERE src = :id AND type = 'MENTIONED_IN' AND shown)
         + (SELECT count(*) FROM edges
-           WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown)
-        + (SELECT count(*) FROM edges WHERE dst = :id AND shown)),
+           WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown AND NOT derived)
+        + (SELECT count(*) FROM edges WHERE dst = :id AND shown AND NOT derived)),
     date = coalesce((SELECT max(source.date) FROM edges JOIN nodes source ON source.id = dst
                      WHERE src = :id AND edges.type = 'MENTIONED_IN'), '')
 WHERE id = :id AND type != 'source'
@@ -222,6 +223,6 @@ class Index:
             touched.update((op.fields["src"], op.fields["dst"]))
             self.db.execute(
                 f"""INSERT INTO edges VALUES (:key, :src, :dst, :type, :source_id, :evidence,
-                :last_seen, {_HAS_ENDS.format(":src", ":dst")})""",
-                {**op.fields, "key": op.key},
+                :last_seen, :derived, {_HAS_ENDS.format(":src", ":dst")})""",
+                {"derived": False, **op.fields, "key": op.key},
             )

@@ -10,7 +10,7 @@ import cytoscape, {
 } from "cytoscape";
 import fcose from "cytoscape-fcose";
 import { styleIn } from "./style";
-import { tidy } from "./tidy";
+import { tidy, unclutter } from "./tidy";
 
 cytoscape.use(fcose);
 
@@ -56,6 +56,9 @@ export class Canvas {
     const fixed = placed.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
     seeded(() => cy.layout(this.options(fixed)).run());
     if (this.layout === "fcose" && !fixed.length) tidy(cy);
+    // fcose pins the middle of a node with its label, which is not the node's own position.
+    else if (this.layout === "fcose") unclutter(leaves, placed.positions(position));
+    if (this.layout === "concentric") unclutter(cy.nodes());
     this.fit();
   }
 
@@ -116,7 +119,7 @@ export class Canvas {
       concentric: {
         concentric: (node: NodeSingular) => Math.round(Math.log2(1 + node.degree(false))),
         levelWidth: () => 1,
-        minNodeSpacing: 4,
+        spacingFactor: 0.65,
       },
       grid: {
         condense: true,

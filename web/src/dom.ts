@@ -56,5 +56,7 @@ export const spoken = (word: string) => word.replaceAll("_", " ").toLowerCase();
 
 export function cut(text: string, length: number): string {
   const letters = [...text.replace(/\s+/g, " ")];
-  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : letters.join("");
+  if (letters.length <= length) return letters.join("");
+  const start = letters.slice(0, length).join("");
+  return `${start.replace(/ \S{0,14}$/, "")}…`;
 }

@@ -15,7 +15,7 @@ interface Box {
 }
 
 export function tidy(cy: Core): void {
-  for (const parent of cy.nodes(":parent")) rearrange(parent.children(), separate);
+  for (const parent of cy.nodes(":parent")) unclutter(parent.children());
   rearrange(cy.nodes(":orphan"), (boxes) => {
     const area = AIR * boxes.reduce((sum, box) => sum + (box.w + GAP) * (box.h + GAP), 0);
     const shape = (cy.width() || 1) / (cy.height() || 1);
@@ -24,6 +24,10 @@ export function tidy(cy: Core): void {
     spread(boxes, "y", width / shape);
     separate(boxes);
   });
+}
+
+export function unclutter(nodes: NodeCollection, pinned?: NodeCollection): void {
+  rearrange(nodes, (boxes) => separate(boxes, new Set(pinned?.map((node) => node.id()))));
 }
 
 function rearrange(nodes: NodeCollection, move: (boxes: Box[]) => void): void {
@@ -50,7 +54,7 @@ function spread(boxes: Box[], axis: "x" | "y", length: number): void {
 }
 
 /** Push boxes that overlap apart, the shorter way. */
-function separate(boxes: Box[]): void {
+function separate(boxes: Box[], pinned = new Set<string>()): void {
   for (let round = 0, moved = true; moved && round < 200; round++) {
     moved = false;
     boxes.forEach((one, at) => {
@@ -60,9 +64,14 @@ function separate(boxes: Box[]): void {
         if (x <= 1 || y <= 1) continue;
         const axis = x < y ? "x" : "y";
         const push = (Math.min(x, y) / 2) * (Math.sign(other[axis] - one[axis]) || 1);
-        one[axis] -= push;
-        other[axis] += push;
-        moved = true;
+        for (const [box, way] of [
+          [one, -1],
+          [other, 1],
+        ] as const) {
+          if (pinned.has(box.node.id())) continue;
+          box[axis] += way * push;
+          moved = true;
+        }
       }
     });
   }

@@ -1,0 +1,218 @@
+"""The report and the viewer, in a real browser."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from conftest import HOSTILE, ROOT, graph_file
+from playwright.sync_api import expect, sync_playwright
+
+CY = "document.querySelector('.stage')._cyreg.cy"
+DEMO = ("--graph", ROOT / "examples/demo_graph.json")
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def visit(browser, mykg):
+    """Run a command and open its page. A console message or a request fails the test."""
+    faults, contexts = [], []
+
+    def open_page(command, *arguments, env=None, **options):
+        path = Path(f"page{len(contexts)}.html").resolve()
+        out = ("--html", path) if command == "audit" else ("--out", path, "--no-open")
+        mykg(command, *out, *arguments, env=env)
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+def drawn(page, selector="node", value="e.id()"):
+    return page.evaluate(f"{CY}.$({selector!r}).map(e => {value})")
+
+
+def click(page, node_id):
+    page.locator(".stage").scroll_into_view_if_needed()
+    position = page.evaluate(f"id => {CY}.getElementById(id).renderedPosition()", node_id)
+    page.locator(".stage").click(position=position)
+
+
+def test_select_shows_the_claim_its_status_quotes_and_neighbours(visit):
+    page = visit("viz", *DEMO)
+    assert len(drawn(page)) == 45 and "supported by" in drawn(page, "edge", "e.style('label')")
+    click(page, "idea:spiders")
+    side = page.locator(".side")
+    for text in ("accepted", "low confidence", "Spiders might nest", "sensor trials.md:11"):
+        expect(side).to_contain_text(text)
+    side.get_by_role("button", name="Use ultrasonic sensors").click()
+    assert drawn(page, ":selected") == ["decision:ultrasonic-sensors"]
+    side.locator(".neighbour", has_text="under 120").get_by_label("link's quotes").click()
+    expect(side.locator("blockquote")).to_contain_text("They cost less too")
+
+
+def test_search_and_the_keyboard(visit):
+    page = visit("viz", *DEMO)
+    page.keyboard.type("/no such words")
+    expect(page.get_by_role("listbox")).to_have_text("Nothing matches.")
+    page.get_by_label("Search").fill("STAFF gauge")  # only its quote has these
+    page.keyboard.press("Enter")
+    assert drawn(page, ":selected") == ["finding:ultrasonic-is-accurate"]
+    (before,) = drawn(page, ":selected", "e.position('x')")
+    page.keyboard.press("ArrowRight")
+    assert drawn(page, ":selected", "e.position('x')")[0] > before
+    zoom = page.evaluate(f"{CY}.zoom()")
+    page.keyboard.press("+")
+    assert page.evaluate(f"{CY}.zoom()") > zoom
+    page.keyboard.press("Escape")
+    assert drawn(page, ":selected") == []
+    page.keyboard.press("f")
+    expect(page.locator(".viewer:fullscreen")).to_be_visible()
+
+
+def test_the_legend_filters_without_moving_the_rest(visit):
+    page = visit("viz", *DEMO)
+    places = drawn(page, ":childless", "[e.id(), e.position()]")
+    people = page.locator(".legend").get_by_role("button", name="person")
+    people.click()
+    expect(people).to_have_attribute("aria-pressed", "false")
+    assert len(drawn(page)) == 41 and "person:mei-sato" not in drawn(page)
+    people.click()
+    assert drawn(page, ":childless", "[e.id(), e.position()]") == places
+    people.dblclick()
+    assert set(drawn(page, "node", "e.style('background-color')")) == {"rgb(232,105,60)"}
+
+
+def test_layouts_themes_and_a_narrow_screen(visit):
+    page = visit("viz", *DEMO, color_scheme="dark", viewport={"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".stage").bounding_box()["height"] > 250
+    layouts = set()
+    for name in ("grid", "concentric", "fcose"):
+        page.get_by_label("Layout").select_option(name)
+        places = drawn(page, "node", "JSON.stringify(e.position())")
+        assert len(set(places)) == 45
+        layouts.add(tuple(places))
+    assert len(layouts) == 3
+    assert set(drawn(page, "node", "e.style('color')")) == {"rgb(231,233,236)"}
+    page.get_by_label("Light or dark").click()
+    assert set(drawn(page, "node", "e.style('color')")) == {"rgb(29,32,37)"}
+    expect(page.locator(".viewer")).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_nesting_in_both_directions_with_rings_and_second_parents(visit, mykg):
+    links = [f"entity:box {word} entity:{word}" for word in ("contains", "has_a", "parent_of")]
+    links += [
+        f"entity:{word.lower()} {word} entity:box" for word in ("PART_OF", "is_a", "child_of")
+    ]
+    links += ["entity:x part_of entity:y", "entity:y part_of entity:x", "entity:z is_a entity:z"]
+    graph_file(mykg.path, [*links, "entity:two is_a entity:x", "entity:two is_a entity:z"])
+    page = visit("viz")
+    parents = dict(drawn(page, ":child", "[e.id(), e.parent().id()]"))
+    assert sum(parent == "entity:box" for parent in parents.values()) == 6
+    assert len(parents) == 8 and len(drawn(page, "edge")) == 3
+
+
+def test_a_large_graph_opens_on_communities_and_expands(visit, mykg):
+    links = [f"idea:t{t}-n{n} ABOUT topic:t{t}" for t in range(6) for n in range(100)]
+    graph_file(mykg.path, [*links, "topic:t0 RELATES_TO topic:t1"])
+    page = visit("viz")
+    assert drawn(page, "node", "e.data('label')") == [f"t{t}\n101 claims" for t in range(6)]
+    click(page, "group 0")
+    assert len(drawn(page)) == 40 and "topic:t1" not in drawn(page)
+    page.locator(".side .choice").first.click()
+    place = drawn(page, ":selected", "e.position()")
+    page.get_by_role("button", name="Expand: 62 more").click()
+    assert len(drawn(page)) == 80 and "topic:t1" in drawn(page)
+    assert drawn(page, ":selected", "e.position()") == place
+    page.get_by_label("Search").fill("t5-n77")
+    page.get_by_role("option", name="t5-n77").click()
+    assert drawn(page) == ["idea:t5-n77", "topic:t5"]
+    page.get_by_role("button", name="Whole graph").click()
+    assert len(drawn(page, ".group")) == 6
+
+
+def test_flags_cut_a_part_out_and_the_rest_is_not_in_the_file(visit, mykg):
+    page = visit("viz", *DEMO, "--around", "Trust")
+    assert set(drawn(page)) == {"topic:trust", "decision:two-stations-agree"}
+    assert drawn(page, ":selected") == ["topic:trust"] and "LoRa" not in page.content()
+    page = visit("viz", *DEMO, "--around", "Trust", "--depth", 2, "--type", "questions")
+    assert set(drawn(page)) == {"topic:trust", "question:debris"}
+    assert drawn(visit("viz", *DEMO, "--query", "SPIDERS", "--depth", 0)) == ["idea:spiders"]
+    assert "No node fits" in mykg("viz", *DEMO, "--query", "zebra", status=1).stderr
+    mykg("viz", *DEMO, "--depth", 2, status=2)
+    mykg("viz", *DEMO, "--type", "zebra", status=2)
+
+
+def test_the_report_works_without_javascript(visit):
+    page = visit("audit", *DEMO, java_script_enabled=False, viewport={"width": 360, "height": 740})
+    expect(page.locator("#summary")).to_contain_text("45 claims from 5 sources")
+    row = page.locator("#weak .row").first
+    expect(row.locator("blockquote")).to_be_hidden()
+    row.locator("summary").click()
+    expect(row.locator("blockquote")).to_be_visible()
+    expect(row).to_contain_text("Spiders might nest in the sensor cone")
+    assert page.locator(".row:not(:has(blockquote))").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_row_of_the_report_leads_to_the_canvas(visit):
+    page = visit("audit", *DEMO)
+    row = page.locator("#bridges .row").first
+    row.locator("summary").click()
+    row.get_by_text("Show on the map").click()
+    assert drawn(page, ":selected") == ["project:riverwatch"]
+    expect(page.locator(".stage")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("command", ["audit", "viz"])
+def test_hostile_text_stays_text(visit, mykg, command):
+    odd = {"type": HOSTILE, "body": HOSTILE, "confidence": HOSTILE, "status": HOSTILE}
+    key = "idea:\"'><b>#[x]"
+    link = (f"{key} ABOUT topic:__proto__", {**odd, "excerpt": HOSTILE, "evidence": HOSTILE})
+    graph_file(mykg.path, [link], {key: HOSTILE}, **{key: odd, "source:note": {"label": HOSTILE}})
+    page = visit(command)
+    click(page, key)
+    assert page.locator(".side h2").text_content() == HOSTILE
+    assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 2]
+    assert page.locator("img, .row b, .side b").count() == 0
+
+
+def test_an_empty_graph_and_one_node(visit, mykg):
+    expect(visit("viz").locator(".side")).to_contain_text("nothing to show")
+    expect(visit("audit").locator("#summary")).to_contain_text("mykg ingest")
+    graph_file(mykg.path, ["idea:only"])
+    assert drawn(visit("audit")) == ["idea:only"]
+
+
+def test_a_wheel_built_without_npm_has_the_lists_and_says_how_to_get_the_canvas(visit, tmp_path):
+    clone = tmp_path / "clone"
+    built = shutil.ignore_patterns(".*", "node_modules", "viewer.js", "__pycache__")
+    shutil.copytree(ROOT, clone, ignore=built)
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
+    subprocess.run(build, cwd=clone, env={**os.environ, "PATH": ""}, check=True)
+    zipfile.ZipFile(next(clone.glob("dist/*.whl"))).extractall(tmp_path / "site")
+    for command in ("audit", "viz"):
+        page = visit(command, *DEMO, env={"PYTHONPATH": str(tmp_path / "site")})
+        expect(page.locator(".notice")).to_contain_text("install Node.js")
+        expect(page.locator(".row", has_text="Riverwatch").first).to_be_visible()
+        assert page.locator("canvas").count() == 0
