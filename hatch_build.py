@@ -14,4 +14,4 @@ class BundleViewer(BuildHookInterface):
         steps = (["ci", "--omit=dev", "--no-audit", "--no-fund"], ["run", "build"])
         folder = Path(self.root) / "web"
         if not npm or any(subprocess.call([npm, *step], cwd=folder) for step in steps):
-            self.app.display_warning("npm is missing or failed, so the viewer was not bundled.")
+            self.app.display_warning("npm is missing or failed, so the viewer was not built.")

@@ -55,6 +55,9 @@ def main() -> None:
         cells = name, small, theirs, f"{ratios[0]:.0f}×", middle, large, f"{ratios[1]:.1f}×"
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
+    export = ["export", "--ttl", "--out", str(root / "export.ttl")]
+    print(f"\nexport --ttl, 10,000 nodes: {measure(ours, export, graphs[10_000], patience=900)}")
+
     print("\n| Viewer | Writing it | Size | Usable after | Against the demo | First search |")
     print("|---|---|---|---|---|---|")
     shown = {"demo": Path(__file__).resolve().parents[1] / "examples/demo_graph.json"}

@@ -187,15 +187,17 @@ class Memory:
 
         return write_viewer(self._store, self._store.read(resolved), out)
 
-    def export(self, form: str, out: Path | None = None, *, round_trip: bool = False) -> "Exported":
+    def export(
+        self, form: str | None, out: Path | None = None, *, round_trip: bool = False
+    ) -> "Exported":
         """`form` is ttl, jsonld or graphml. By default the file goes beside the graph."""
         from mygraph.export.formats import export
 
         return export(self._store, form, out, round_trip)
 
-    def write_export(self, path: Path, text: str) -> None:
+    def write_export(self, path: Path, text: str, *, is_markdown: bool = False) -> None:
         """Write an export as UTF-8, unless that would replace a note, a graph or its store."""
-        files.write(files.destination(self._store, path), [text])
+        files.write(files.destination(self._store, path, is_markdown=is_markdown), [text])
 
     def check(self, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
         return check(self._store, provenance=provenance, stale_days=stale_days)

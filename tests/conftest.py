@@ -12,6 +12,7 @@ from mygraph import Memory
 
 ROOT = Path(__file__).parent.parent
 MYKG = [sys.executable, "-m", "mygraph"]
+STAMP = "2026-01-01T00:00:00+00:00"
 
 settings.register_profile(
     "seeded",
@@ -128,7 +129,7 @@ def graph_file(path, links, labels=None, said=None, **node_fields):
     ids = dict.fromkeys([*(end for words, _ in rows for end in words[::2]), *(labels or ())])
     nodes = {
         key: {"type": key.split(":")[0], "label": (labels or {}).get(key, key.split(":")[1])}
-        | {"created_at": "2026-01-01T00:00:00+00:00", **node_fields.get(key, {})}
+        | {"created_at": STAMP, **node_fields.get(key, {})}
         for key in ids
     }
     edges = []
@@ -137,12 +138,12 @@ def graph_file(path, links, labels=None, said=None, **node_fields):
         nodes[source] = {"type": "source", "label": f"{name}.md", **node_fields.get(source, {})}
         edges += [
             {"src": key, "type": "MENTIONED_IN", "dst": source, "source_id": source}
-            | {"excerpt": f"{name} says {nodes[key]['label']}"}
+            | {"excerpt": f"{name} says {nodes[key]['label']}", "created_at": STAMP}
             for key in claims
         ]
     edges += [
         dict(zip(("src", "type", "dst"), words, strict=True))
-        | {"source_id": source, "excerpt": " ".join(words), **more}
+        | {"source_id": source, "excerpt": " ".join(words), "created_at": STAMP, **more}
         for words, more in rows
         if len(words) == 3
     ]

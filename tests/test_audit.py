@@ -37,14 +37,14 @@ def test_both_methods_agree_with_networkx(size):
     assert centrality.core_numbers(network).tolist() == in_order(nx.core_number(plain))
     scores, method = centrality.betweenness(network)
     assert scores == pytest.approx(in_order(nx.betweenness_centrality(plain)), abs=1e-12)
-    assert method == ("exact" if size <= SMALL else "exact, on sparse matrices")
+    assert method.startswith("exact") and ("sparse" in method) == (size > SMALL)
 
 
 def test_sampled_betweenness_is_close_to_the_exact_one(monkeypatch):
-    network = network_of(nx.barabasi_albert_graph(centrality.EXACT + 500, 3, seed=1))
+    network = network_of(nx.barabasi_albert_graph(centrality.UNSAMPLED + 500, 3, seed=1))
     sampled, method = centrality.betweenness(network)
     assert "sample of 256 of the 3,500" in method
-    monkeypatch.setattr(centrality, "EXACT", 10**6)
+    monkeypatch.setattr(centrality, "UNSAMPLED", 10**6)
     exact, _ = centrality.betweenness(network)
     assert len(set(np.argsort(-sampled)[:25]) & set(np.argsort(-exact)[:25])) >= 21
     assert sampled.sum() == pytest.approx(exact.sum(), rel=0.03)
@@ -67,14 +67,13 @@ def test_large_communities_are_nearly_as_good_as_networkx_finds(has_extra, monke
     assert communities.communities(network_of(graph))[0] == found
 
 
-def two_camps(path, seed=0):
+def two_camps(path):
     links = [
         f"{a} RELATES_TO {b}"
         for camp in ("bread", "bikes")
         for a, b in nx.complete_graph([f"topic:{camp}", *(f"idea:{camp}{n}" for n in "123")]).edges
     ]
     links += ["person:ana INVOLVES topic:bread", "person:ana INVOLVES topic:bikes", "goal:alone"]
-    random.Random(seed).shuffle(links)
     return graph_file(path, links)
 
 
@@ -98,12 +97,14 @@ def test_it_ranks_real_relations_and_names_communities(mykg):
 
 
 def test_the_result_depends_on_neither_file_order_nor_hash_seed(mykg):
-    results = []
+    graph, results = nx.barabasi_albert_graph(centrality.UNSAMPLED + 100, 2, seed=1), []
     for seed in (1, 2):
-        two_camps(mykg.path, seed)
+        links = [f"idea:n{a} RELATES_TO idea:n{b}" for a, b in graph.edges]
+        random.Random(seed).shuffle(links)
+        graph_file(mykg.path, links)
         env = {"PYTHONHASHSEED": str(seed)}
         results.append([mykg.json("audit", env=env) | {"generated_at": ""}])
-        results[-1].append(mykg.json("discover", env=env) | {"staleness_radar": ""})
+        results[-1].append(mykg.json("discover", env=env))
     assert results[0] == results[1]
 
 

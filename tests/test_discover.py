@@ -100,6 +100,8 @@ def test_duplicates_are_alike_in_words_and_in_meaning(mykg):
         ("goal", "Reach 100 paying teams", "Reach 500 paying teams"),
         ("decision", "Pick slate over thatch", "Pick thatch over slate"),
         ("topic", "C++", "C#"),
+        ("topic", "Remote", "Remotive"),
+        ("reference", "Conventional Commits", "Conventional Comments"),
         ("person", "Ana Lima", "Ana Costa"),
     ]
     labels = {
@@ -151,7 +153,7 @@ def review(mykg, *rows):
 
 
 def test_promoted_links_are_derived_cited_and_never_high(mykg, proposals):
-    ranks, context = mykg.json("audit")["centrality"], mykg.json("context")["sections"]
+    audit, context = mykg.json("audit"), mykg.json("context")["sections"]
     assert mykg.json("review", "links.json", "--auto-accept-high")["pending"] == len(proposals)
     assert mykg.json("review", "--auto-accept-all")["accepted"] == len(proposals)
     edges = derived(mykg)
@@ -163,7 +165,10 @@ def test_promoted_links_are_derived_cited_and_never_high(mykg, proposals):
     assert {(edge["confidence"], edge["evidence"]) for edge in edges} == {("medium", "verified")}
     assert mykg.json("check")["problems"] == []
     assert "TENSION_WITH (derived)" in mykg("show", "idea:spiders").stdout
-    assert mykg.json("audit")["centrality"] == ranks, "a guess does not feed the next"
+    after = mykg.json("audit")
+    assert after["centrality"] == audit["centrality"], "a guess does not feed the next"
+    assert after["summary"] == audit["summary"]
+    assert "mykg:TENSION_WITH <" not in Path(mykg.json("export", "--ttl")["path"]).read_text()
     assert mykg.json("context")["sections"] == context
     again = mykg.json("review", "links.json", "--auto-accept-all")
     assert (again["known"], again["change"]) == (len(proposals), None)
@@ -228,3 +233,50 @@ def test_each_kind_of_file_is_sent_to_its_own_command(mykg, proposals):
     assert "--candidates-file" in mykg("review", candidates(), status=1).stderr
     assert "list.json: it has no" in mykg("review", write("list.json", "[]"), status=1).stderr
     assert "missing.json" in mykg("review", "missing.json", status=1).stderr
+
+
+def test_a_waiting_link_survives_its_quotes_being_respelled(mykg):
+    graph_file(mykg.path, ["idea:rye", "idea:spelt"])
+    link = {"src": "idea:rye", "dst": "idea:spelt", "type": "RELATES_TO"}
+    mykg("review", write("links.json", json.dumps({"proposals": [link]})), answers="q\n")
+    mykg("add", write("note.md", "Note says Rye. Note says Spelt."))
+    assert mykg.json("review", answers="a\n")["accepted"] == 1
+    assert {edge["excerpt"] for edge in derived(mykg)} == {"Note says Rye", "Note says Spelt"}
+
+
+def test_a_guess_cannot_close_a_question_or_retire_a_claim(mykg, proposals):
+    ends = {"src": "decision:repair-manual", "dst": "question:who-maintains"}
+    result = review(mykg, *({**ends, "type": t} for t in ("ANSWERS", "SUPERSEDES", "ABOUT")))
+    assert [refusal["reason"] for refusal in result["refused"]] == ["bad_type"] * 2
+    assert mykg.json("discover")["question_debt"]["open"][0]["id"] == ends["dst"]
+    assert "Who maintains" in mykg("context").stdout
+
+
+def test_many_pairs_that_fail_a_later_test_do_not_crowd_out_one_that_passes(mykg):
+    links = [f"idea:i{n} SERVES project:p{n}" for n in range(1200)]
+    links += [f"project:p{n} SERVES goal:g{n}" for n in range(1200)]
+    members = ["idea:x", "goal:y", "person:a", "person:b", "person:c"]
+    links += [f"{member} ABOUT topic:{topic}" for member in members for topic in "st"]
+    labels = {f"event:e{n}": f"Weekly planning meeting {n}" for n in range(60)}
+    labels |= {"idea:x": "Bake rye loaves on cold Mondays", "idea:z": "Bake rye loaves on Mondays"}
+    graph_file(mykg.path, links, labels)
+    found = mykg.json("discover", "--limit", 20)
+    assert [p[:2] for p in pairs(found["serves_candidates"])] == [("idea:x", "goal:y")]
+    assert ("goal:y", "idea:x") in [p[:2] for p in pairs(found["related_candidates"])]
+    assert [p[:2] for p in pairs(found["duplicates"])] == [("idea:z", "idea:x")]
+
+
+def test_a_topic_that_everything_is_about_suggests_nothing(mykg):
+    links = [f"{kind}:n{n} ABOUT topic:all" for kind in ("idea", "goal") for n in range(15)]
+    graph_file(mykg.path, [*links, "idea:n1 ABOUT topic:t", "idea:n2 ABOUT topic:t"])
+    found = mykg.json("discover")
+    assert found["serves_candidates"] == []
+    assert [p[:2] for p in pairs(found["related_candidates"])] == [("idea:n1", "idea:n2")]
+
+
+def test_what_is_retracted_or_superseded_does_not_count(mykg):
+    links = ["decision:old ANSWERS question:open", "question:gone ABOUT decision:old"]
+    retired = {"decision:old": {"status": "superseded"}, "question:gone": {"status": "retracted"}}
+    graph_file(mykg.path, links, **retired)
+    assert [q["id"] for q in mykg.json("discover")["question_debt"]["open"]] == ["question:open"]
+    assert [r["id"] for r in mykg.json("audit")["centrality"]["pagerank"]] == ["question:open"]

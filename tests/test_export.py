@@ -90,6 +90,12 @@ def test_graphml_has_every_edge_and_keeps_text_as_text(mykg):
     assert graph.nodes["idea:b"]["pagerank"] > graph.nodes["idea:a"]["pagerank"]
 
 
+def test_turtle_keeps_any_text_in_one_escaped_string(mykg):
+    graph_file(mykg.path, ["idea:a"], {"idea:a": 'one\ntwo \x1b \\"'})
+    turtle = Path(mykg.json("export", "--ttl")["path"]).read_text()
+    assert r'rdfs:label "one\ntwo \u001b \\\""' in turtle
+
+
 def test_the_sample_is_current(mykg):
     mykg("export", "--graph", ROOT / "examples/demo_graph.json", "--out", "demo.ttl")
     sample = rdflib.Graph().parse(ROOT / "examples/demo_graph.ttl")
@@ -102,10 +108,14 @@ def test_the_sample_is_current(mykg):
 def test_nothing_is_written_over_a_graph_a_store_or_a_note(mykg, command):
     note = write("note.md", "Decision: keep this note.")
     mykg("ingest", note, "--auto-accept-all")
+    mykg("add", elsewhere := write("journal.rst", "Of another space"), "--space", "other")
+    unread = write("today.md", "Not ingested yet")
+    odd = write("odd.json", '{"title": "Mine", "nodes": {}}')
     Path("link.ttl").symlink_to(mykg.path)
     os.link(mykg.path, "hard.ttl")
     other = graph_file("other.jsonld", ["idea:a"])
-    for target in (mykg.path, "link.ttl", "hard.ttl", mykg.sidecar / "journal.jsonl", note, other):
+    graphs = mykg.path, "link.ttl", "hard.ttl", mykg.sidecar / "journal.jsonl", other, odd
+    for target in (*graphs, note, elsewhere, unread):
         before = Path(target).read_bytes()
         assert str(target) in mykg(*command.split(), target, status=2).stderr
         assert Path(target).read_bytes() == before
@@ -120,10 +130,12 @@ def test_the_default_name_avoids_the_graph_and_the_store(mykg):
         path = mykg.json("export", "--space", "demo")["path"]
         assert path == str(mykg.path.with_name("graph.demo.jsonld"))
     mykg("export", "--ttl", "--jsonld", status=2)
+    mykg("export", "--ttl", "--out", "graph.graphml", status=2)
     mykg("export", "--graphml", "--round-trip", status=2)
 
 
 def test_without_the_rdf_extra_one_line_says_how_to_get_it(mykg):
+    graph_file(mykg.path, ["idea:a"])
     write("hide/sitecustomize.py", "import sys; sys.modules['rdflib'] = None")
     (line,) = mykg("export", status=1, env={"PYTHONPATH": "hide"}).stderr.splitlines()
     assert '".[rdf]"' in line

@@ -140,10 +140,10 @@ def test_a_large_graph_opens_on_communities_and_expands(visit, mykg):
     click(page, "group 0")
     assert len(drawn(page)) == 40 and "topic:t1" not in drawn(page)
     page.locator(".side .choice").first.click()
-    place = drawn(page, ":selected", "e.position()")
     page.get_by_role("button", name="Expand: 62 more").click()
     assert len(drawn(page)) == 80 and "topic:t1" in drawn(page)
-    assert drawn(page, ":selected", "e.position()") == place
+    page.get_by_role("button", name="Expand: 22 more").click()
+    assert len(drawn(page)) == 102
     page.get_by_label("Search").fill("t5-n77")
     page.get_by_role("option", name="t5-n77").click()
     assert drawn(page) == ["idea:t5-n77", "topic:t5"]
@@ -182,6 +182,9 @@ def test_a_row_of_the_report_leads_to_the_canvas(visit):
     row.get_by_text("Show on the map").click()
     assert drawn(page, ":selected") == ["project:riverwatch"]
     expect(page.locator(".stage")).to_be_in_viewport()
+    page.locator(".stage").hover()
+    page.mouse.wheel(0, -2000)
+    expect(page.locator(".stage")).not_to_be_in_viewport()
 
 
 @pytest.mark.parametrize("command", ["audit", "viz"])
@@ -199,7 +202,7 @@ def test_hostile_text_stays_text(visit, mykg, command):
 
 def test_an_empty_graph_and_one_node(visit, mykg):
     expect(visit("viz").locator(".side")).to_contain_text("nothing to show")
-    expect(visit("audit").locator("#summary")).to_contain_text("mykg ingest")
+    expect(visit("audit").locator("#summary code").first).to_have_text("mykg ingest NOTES")
     graph_file(mykg.path, ["idea:only"])
     assert drawn(visit("audit")) == ["idea:only"]
 

@@ -11,6 +11,7 @@ from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.rows import NodeRow
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Edge, parse_time
+from mygraph.model.vocabulary import ACCEPTED, ANSWERING_TYPES
 
 _DAY = 86400
 
@@ -125,7 +126,7 @@ def staleness(
 
 def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> QuestionDebt:
     snapshot, weight = analysis.snapshot, analysis.importance
-    answers = sorted({(e.src, e.dst) for e in snapshot.links if _answers(snapshot, e)})
+    answers = sorted({(e.src, e.dst) for e in snapshot.relations if _answers(snapshot, e)})
     answered = {question for _, question in answers}
     newest = max(timeline.first.values(), default=0)
     ages = {
@@ -149,9 +150,10 @@ def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> Questio
 
 
 def _answers(snapshot: Snapshot, edge: Edge) -> bool:
-    is_decided = edge.type == "ABOUT" and snapshot.claims[edge.src].type == "decision"
-    is_answer = is_decided or edge.type in ("ANSWERS", "RESOLVES")
-    return is_answer and snapshot.claims[edge.dst].type == "question"
+    """The rule by which `context` leaves a question out (store/graph.py)."""
+    answer = snapshot.claims[edge.src]
+    is_answer = edge.type in ANSWERING_TYPES or (edge.type, answer.type) == ("ABOUT", "decision")
+    return is_answer and answer.status == ACCEPTED and snapshot.claims[edge.dst].type == "question"
 
 
 def corroboration(analysis: Analysis, limit: int) -> Corroboration:

@@ -9,14 +9,15 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from mygraph.analytics import flow
-from mygraph.analytics.analysis import Analysis, by_node
+from mygraph.analytics.analysis import Analysis, Group, by_node
+from mygraph.analytics.centrality import EXACT, SPARSE
 from mygraph.analytics.coverage import Coverage, coverage
 from mygraph.analytics.network import SMALL
 from mygraph.analytics.rows import EdgeRow, NodeRow
 from mygraph.analytics.snapshot import Snapshot
-from mygraph.analytics.weak import Weak, weak_claims
+from mygraph.analytics.weak import Weak, WeakClaims, weak_claims
 from mygraph.model.records import Json, Node, now
-from mygraph.model.vocabulary import HIGH
+from mygraph.model.vocabulary import HIGH, SOURCE, TASK
 
 _TOP_MEMBERS = 12
 _TRAIL_LENGTH = 20
@@ -53,13 +54,15 @@ class Stats:
     edges: int
     semantic_nodes: int
     semantic_edges: int
-    audit_edges: int  # distinct ordered pairs
+    audit_edges: int  # linked pairs
     source_nodes: int
     semantic_components: int
     communities: int  # those listed
     communities_found: int
     unlinked_nodes: int
+    tasks: int  # of the goals
     weak_claims: int
+    doubted_claims: int  # of the weak ones: those with no source, low confidence or a warning
     max_core_number: int
     source_projection_edges: int = 0  # knowledge-worker links the claims of a source; we do not
 
@@ -131,6 +134,18 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
             for node_id in best
         ]
 
+    def described(number: int, group: Group) -> Community:
+        members = sorted(node.id for node in group.members)
+        return Community(
+            id=number,
+            name=group.name,
+            is_rest=group.is_rest,
+            size=len(members),
+            types=_tally(node.type for node in group.members),
+            members=members,
+            top_members=ranked(analysis.pagerank, _TOP_MEMBERS, members),
+        )
+
     measures: dict[str, Mapping[str, float]] = {
         "pagerank": analysis.pagerank,
         "betweenness": analysis.betweenness,
@@ -140,45 +155,43 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
     }
     centrality = {name: ranked(scores, max_items) for name, scores in measures.items()}
     leading = dict.fromkeys(row.id for row in centrality["pagerank"] + centrality["betweenness"])
-    weak, weak_count = weak_claims(analysis, max_items)
-    exact = "exact" if len(network) <= SMALL else "exact, on sparse matrices"
+    weak = weak_claims(analysis, max_items)
+    exact = EXACT if len(network) <= SMALL else SPARSE
+    attractors, generators = flow.idea_flow(snapshot, community, max_items)
     return Audit(
-        now(),
-        _stats(analysis, len(groups), weak_count),
-        {"pagerank": exact, "core_number": exact, **analysis.methods},
-        _counts(snapshot),
-        centrality,
-        *flow.idea_flow(snapshot, community, max_items),
-        weak,
-        [_trail(snapshot, snapshot.claims[node_id]) for node_id in [*leading][:max_items]],
-        [
-            Community(
-                *(number, group.name, group.is_rest, len(group.members)),
-                _tally(node.type for node in group.members),
-                members := sorted(node.id for node in group.members),
-                ranked(analysis.pagerank, _TOP_MEMBERS, members),
-            )
-            for number, group in enumerate(groups)
+        generated_at=now(),
+        stats=_stats(analysis, len(groups), weak),
+        methods={"pagerank": exact, "core_number": exact, **analysis.methods},
+        counts=_counts(snapshot),
+        centrality=centrality,
+        attractors=attractors,
+        generators=generators,
+        weak=weak.first,
+        proof_trail=[_trail(snapshot, snapshot.claims[i]) for i in [*leading][:max_items]],
+        communities=[described(number, group) for number, group in enumerate(groups)],
+        low_confidence_edges=[
+            EdgeRow.of(snapshot, n) for n, e in enumerate(snapshot.edges) if e.confidence != HIGH
         ],
-        [EdgeRow.of(snapshot, n) for n, e in enumerate(snapshot.edges) if e.confidence != HIGH],
-        coverage(snapshot),
+        coverage=coverage(snapshot),
     )
 
 
-def _stats(analysis: Analysis, listed: int, weak: int) -> Stats:
+def _stats(analysis: Analysis, listed: int, weak: WeakClaims) -> Stats:
     snapshot, network = analysis.snapshot, analysis.network
     return Stats(
         nodes=len(snapshot.nodes),
         edges=len(snapshot.edges),
         semantic_nodes=len(network),
-        semantic_edges=len(snapshot.links),
-        audit_edges=network.directed.nnz,
-        source_nodes=len(snapshot.nodes) - len(network),
+        semantic_edges=len(snapshot.relations),
+        audit_edges=network.undirected.nnz // 2,
+        source_nodes=sum(node.type == SOURCE for node in snapshot.nodes.values()),
         semantic_components=int(connected_components(network.undirected, directed=False)[0]),
         communities=listed,
         communities_found=len(analysis.communities),
         unlinked_nodes=int((network.degree == 0).sum()),
-        weak_claims=weak,
+        tasks=sum(n.type == "goal" and TASK in n.tags for n in snapshot.claims.values()),
+        weak_claims=weak.total,
+        doubted_claims=weak.doubted,
         max_core_number=max(analysis.core.values(), default=0),
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from mygraph.analytics.analysis import Analysis, ByNode, by_node
 from mygraph.analytics.centrality import betweenness
 from mygraph.analytics.communities import communities, name_of
-from mygraph.analytics.proposals import Open, Pair, Proposed
+from mygraph.analytics.proposals import Chooser, Pair, Proposed
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Bridges:
     bridge_nodes: list[BridgeNode]
 
 
-def bridges(analysis: Analysis, is_open: Open, limit: int) -> Bridges:
+def bridges(analysis: Analysis, chooser: Chooser) -> Bridges:
     snapshot, network, scores = analysis.snapshot, analysis.network, analysis.betweenness
     if spine := _spine(scores):
         network = network.only(np.flatnonzero([node_id not in spine for node_id in network.ids]))
@@ -52,10 +52,10 @@ def bridges(analysis: Analysis, is_open: Open, limit: int) -> Bridges:
 
     chosen: dict[frozenset[str], BridgeEdge] = {}
     for pair in sorted(crossing):
-        if len(chosen) == limit:
+        if len(chosen) == chooser.limit:
             break
         ends, edge = frozenset(pair[1:]), crossing[pair]
-        if ends not in chosen and is_open(pair.src, "BRIDGES", pair.dst):
+        if ends not in chosen and chooser.is_open(pair.src, "BRIDGES", pair.dst):
             sides = [group_of[pair.src], group_of[pair.dst]]
             reason = f"Their {edge.type} link joins “{name(sides[0])}” to “{name(sides[1])}”."
             chosen[ends] = BridgeEdge.of(
@@ -64,7 +64,8 @@ def bridges(analysis: Analysis, is_open: Open, limit: int) -> Bridges:
                 communities=sorted(sides),
             )
     nodes = [
-        BridgeNode(i, snapshot.claims[i].label, round(scores[i], 6)) for i in _top(scores, limit)
+        BridgeNode(i, snapshot.claims[i].label, round(scores[i], 6))
+        for i in _top(scores, chooser.limit)
     ]
     return Bridges(spine, len(groups), [*chosen.values()], nodes)
 

@@ -6,10 +6,11 @@ from scipy.sparse import csr_array
 from mygraph.analytics.network import SEED, SMALL, Network, Numbers, Scores
 
 # Up to this many linked nodes, betweenness follows the paths from every one of them.
-EXACT = 3000
+UNSAMPLED = 3000
 SAMPLES = 256
 # Each step is a pass over the whole network, so one long chain would cost its length squared.
 MAX_STEPS = 40
+EXACT, SPARSE = "exact", "exact, by the sparse methods for larger graphs"
 _BATCH = 32
 _THIN = 50  # a level with fewer than one cell in this many is quicker as a sparse matrix
 _DAMPING = 0.85
@@ -63,10 +64,10 @@ def betweenness(network: Network) -> tuple[Scores, str]:
     if size <= SMALL:
         import networkx as nx
 
-        return np.array([*nx.betweenness_centrality(network.to_networkx()).values()]), "exact"
+        return np.array([*nx.betweenness_centrality(network.to_networkx()).values()]), EXACT
     linked = np.flatnonzero(network.degree)
     links, starts, notes = network.only(linked).undirected, np.arange(len(linked)), []
-    if len(linked) > EXACT:
+    if len(linked) > UNSAMPLED:
         starts = np.random.default_rng(SEED).choice(len(linked), SAMPLES, replace=False)
         notes.append(f"estimated from a sample of {SAMPLES} of the {len(linked):,} linked nodes")
     scores, is_whole = np.zeros(size), True
@@ -76,7 +77,7 @@ def betweenness(network: Network) -> tuple[Scores, str]:
         is_whole &= reached_all
     notes += [] if is_whole else [f"estimated from paths of at most {MAX_STEPS} steps"]
     scale = len(linked) / max(len(starts), 1) / ((size - 1) * (size - 2))
-    return scores * scale, ", and ".join(notes) or "exact, on sparse matrices"
+    return scores * scale, ", and ".join(notes) or SPARSE
 
 
 def _dependencies(links: csr_array, starts: Numbers) -> tuple[Scores, bool]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mygraph.analytics.rows import EdgeRow, NodeRow
 from mygraph.analytics.snapshot import Snapshot
-from mygraph.model.vocabulary import EVIDENCE_KINDS, PROVENANCE_TYPES
+from mygraph.model.vocabulary import EVIDENCE_KINDS, PROVENANCE_TYPES, VERIFIED
 
 NONE = "none"
 
@@ -27,7 +27,7 @@ class Coverage:
     provenance_edges: int
     provenance_edges_with_excerpt: int
     nodes_by_evidence: dict[str, int]  # each claim once, by its best quote
-    edges_by_evidence: dict[str, int]
+    edges_by_evidence: dict[str, int]  # less the derived ones, which only borrow a quote
 
 
 def coverage(snapshot: Snapshot) -> Coverage:
@@ -35,10 +35,11 @@ def coverage(snapshot: Snapshot) -> Coverage:
     mentions = [edge for edge in edges if edge.type in PROVENANCE_TYPES]
     quoted = [edge for edge in mentions if edge.excerpt]
     sourced = {edge.src for edge in mentions} & claims.keys()
-    best = {e.src: e.evidence for e in quoted} | {
-        e.src: kind for kind in reversed(EVIDENCE_KINDS) for e in quoted if e.evidence == kind
-    }
+    best: dict[str, str] = {}
+    for edge in sorted(quoted, key=lambda edge: (edge.evidence != VERIFIED, edge.evidence)):
+        best.setdefault(edge.src, edge.evidence)
     unsourced = [EdgeRow.of(snapshot, n) for n, edge in enumerate(edges) if not edge.source_id]
+    stated = (edge for edge in edges if not edge.derived)
     zeros = dict.fromkeys((*EVIDENCE_KINDS, NONE), 0)
     return Coverage(
         node_coverage=_share(len(sourced), len(claims)),
@@ -54,7 +55,7 @@ def coverage(snapshot: Snapshot) -> Coverage:
         provenance_edges=len(mentions),
         provenance_edges_with_excerpt=len(quoted),
         nodes_by_evidence=zeros | Counter(best.get(node_id, NONE) for node_id in claims),
-        edges_by_evidence=zeros | Counter(e.evidence if e.excerpt else NONE for e in edges),
+        edges_by_evidence=zeros | Counter(e.evidence if e.excerpt else NONE for e in stated),
     )
 
 

@@ -7,7 +7,7 @@ from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.bridges import Bridges, bridges
 from mygraph.analytics.duplicates import duplicates
 from mygraph.analytics.links import MissingLinks
-from mygraph.analytics.proposals import Open, Proposed
+from mygraph.analytics.proposals import Chooser, Proposed
 from mygraph.analytics.tensions import tensions
 from mygraph.model.records import Json
 
@@ -49,19 +49,19 @@ class Discovery:
 
 def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
     snapshot = analysis.snapshot
-    timeline, is_open = attention.Timeline(snapshot), Open(snapshot)
-    missing = MissingLinks(analysis, is_open, limit)
+    timeline, chooser = attention.Timeline(snapshot), Chooser(analysis, limit)
+    missing = MissingLinks(analysis, chooser)
     return Discovery(
         _SCHEMA_VERSION,
-        {"semantic_nodes": len(snapshot.claims), "semantic_edges": len(snapshot.links)},
+        {"semantic_nodes": len(snapshot.claims), "semantic_edges": len(snapshot.relations)},
         attention.staleness(analysis, timeline, stale_days, limit),
         missing.co_mentions(min_co_sources),
         missing.serves(),
         missing.related(),
         attention.question_debt(analysis, timeline, limit),
         attention.corroboration(analysis, limit),
-        bridges(analysis, is_open, limit),
-        tensions(snapshot, is_open, limit),
-        duplicates(analysis, is_open, limit),
+        bridges(analysis, chooser),
+        tensions(snapshot, chooser),
+        duplicates(analysis, chooser),
         analysis.methods,
     )

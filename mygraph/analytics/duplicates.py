@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from difflib import SequenceMatcher
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,84 +10,86 @@ from scipy.sparse import csr_array
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.network import Network, incidence
 from mygraph.analytics.pairs import likely_pairs
-from mygraph.analytics.proposals import Open, Pair, Proposed
-from mygraph.analytics.snapshot import Snapshot
+from mygraph.analytics.proposals import Chooser, Pair, Proposed
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
 from mygraph.model.vocabulary import NAME_TYPES
 from mygraph.model.words import content_words, words
 from mygraph.proof.negation import says_no
-from mygraph.search.likeness import likeness
 
 _TYPE = "DUPLICATE_OF"
-_ALIKE = 0.8
+_SAME_WORDS, _SAME_LETTERS = 0.8, 0.88
 # Labels that differ in these differ in meaning: v1 and v2, C and C++.
 _TELLING = re.compile(r"\d+|[+#]+")
-_SEPARATOR = re.compile(r"[\W_]+")
+_NOISE = re.compile(r"[^\w+#]|_")
 
 
-def duplicates(analysis: Analysis, is_open: Open, limit: int) -> list[Proposed]:
+def duplicates(analysis: Analysis, chooser: Chooser) -> list[Proposed]:
     """`dst` is the better connected of the two: the one to keep."""
     snapshot, ids = analysis.snapshot, analysis.network.ids
-    nodes = [snapshot.claims[node_id] for node_id in ids]
+    claims = snapshot.claims
+
+    def score(one: str, other: str) -> Pair | None:
+        sameness = _sameness(claims[one], claims[other])
+        src, dst = sorted((other, one), key=analysis.degree.__getitem__)
+        return Pair(-sameness, src, dst) if sameness else None
+
     # A note that relates two claims takes them to be two.
     related = Network.of(ids, snapshot.relations).undirected
-    shortlist = 2000 + 20 * limit + len(snapshot.declined)
-    pairs = []
-    for one, other in likely_pairs(_features(nodes), related, shortlist):
-        if (score := _sameness(nodes[one], nodes[other])) >= _ALIKE:
-            ends = sorted((ids[other], ids[one]), key=analysis.degree.__getitem__)
-            pairs.append(Pair(-score, *ends))
+    shortlist = likely_pairs(_features([claims[i] for i in ids]), related, floor=0.55)
     return [
-        Proposed.of(snapshot, pair, _TYPE, _reason(snapshot, pair), [])
-        for pair in is_open.first(sorted(pairs), _TYPE, limit)
+        Proposed.of(snapshot, pair, _TYPE, _reason(claims[pair.src], claims[pair.dst], pair), [])
+        for pair in chooser.best(shortlist, score, _TYPE)
     ]
 
 
-def _reason(snapshot: Snapshot, pair: Pair) -> str:
-    one, other = snapshot.claims[pair.src].type, snapshot.claims[pair.dst].type
+def _reason(one: Node, other: Node, pair: Pair) -> str:
     how = "the same" if pair.minus_score == -1 else "nearly the same"
-    what = "name" if one in NAME_TYPES else "wording"
-    return f"This {one} has {how} {what} as {'another' if one == other else f'the {other}'}."
+    what = "name" if one.type in NAME_TYPES else "wording"
+    like = "another" if one.type == other.type else f"the {other.type}"
+    return f"This {one.type} has {how} {what} as {like}."
 
 
 def _names(node: Node) -> set[str]:
     """Without spaces and punctuation, so that "Open AI" is "OpenAI"."""
-    return {_SEPARATOR.sub("", name_key(name)) for name in (node.label, *node.aliases)} - {""}
+    names = (node.label, *node.aliases)
+    return {" ".join([_NOISE.sub("", name_key(n)), *_TELLING.findall(n)]) for n in names} - {""}
 
 
 def _features(nodes: list[Node]) -> csr_array:
-    """Rows whose dot product is the cosine of their words' beginnings, plus one for a name."""
-    column: dict[str, int] = defaultdict(lambda: len(column))
+    """Rows whose dot product is the cosine of their words' beginnings, plus one for a name.
+
+    Claims share a word only if they agree in type, numbers and negation. Names of any type can
+    share a whole name.
+    """
+    column: dict[object, int] = defaultdict(lambda: len(column))
     stems, names = [], []
     for row, node in enumerate(nodes):
-        stems += [(row, column[word[:5]]) for word in sorted(content_words(node.label))]
-        names += [(row, column[f"={name}"]) for name in sorted(_names(node))]
+        kind = node.type, says_no(node.label), *_TELLING.findall(node.label)
+        stems += [(row, column[word[:5], kind]) for word in sorted(content_words(node.label))]
+        family = "name" if node.type in NAME_TYPES else node.type
+        names += [(row, column[name, family]) for name in sorted(_names(node))]
     by_word, by_name = (incidence(cells, len(nodes), len(column)) for cells in (stems, names))
     lengths = np.sqrt(np.maximum(np.diff(by_word.indptr), 1))
     return csr_array(by_word.multiply(1 / lengths[:, None]) + by_name)
 
 
 def _sameness(one: Node, other: Node) -> float:
-    are_names = one.type in NAME_TYPES and other.type in NAME_TYPES
-    if not are_names and one.type != other.type:
-        return 0
-    if are_names and name_key(one.label) in map(name_key, other.aliases):
-        return 1
-    if are_names and name_key(other.label) in map(name_key, one.aliases):
-        return 1
-    marks = [(_TELLING.findall(node.label), says_no(node.label)) for node in (one, other)]
-    if marks[0] != marks[1]:
-        return 0
+    """Zero if they are not alike enough."""
     if _names(one) & _names(other):
-        return 1
-    if one.type != other.type or (not are_names and _in_order(one, other) != _in_order(other, one)):
-        return 0
-    return min(likeness(one, other), 0.99)
+        return 1.0
+    a, b = _stems(one), _stems(other)
+    shared = set(a) & set(b)
+    share = min(len(shared) / len({*a, *b}), 0.99)
+    if one.type not in NAME_TYPES:
+        # The order tells "A over B" from "B over A".
+        is_in_order = [s for s in a if s in shared] == [s for s in b if s in shared]
+        return share if share >= _SAME_WORDS and is_in_order else 0
+    if len(a) == len(b) == 1 and not shared:
+        spelling = SequenceMatcher(None, name_key(one.label), name_key(other.label)).ratio()
+        return spelling if spelling >= _SAME_LETTERS else 0
+    return share if share >= _SAME_WORDS else 0
 
 
-def _in_order(node: Node, other: Node) -> list[str]:
-    """The words that it shares with `other`. Their order tells "A over B" from "B over A"."""
-    theirs = content_words(other.label)
-    stems = (stem for word in words(node.label) for stem in sorted(content_words(word)))
-    return [*dict.fromkeys(stem for stem in stems if stem in theirs)]
+def _stems(node: Node) -> list[str]:
+    return [*dict.fromkeys(s for word in words(node.label) for s in sorted(content_words(word)))]

@@ -2,16 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.network import Network, Numbers, incidence
-from mygraph.analytics.pairs import CROWD, is_crowded, likely_pairs
-from mygraph.analytics.proposals import Open, Pair, Proposed, named
+from mygraph.analytics.pairs import likely_pairs
+from mygraph.analytics.proposals import Chooser, Pair, Proposed, named
+from mygraph.model.records import Node
 from mygraph.model.vocabulary import TASK
 
 _SERVERS = ("idea", "decision", "project")
@@ -20,90 +21,86 @@ _CITED = 2  # of the sources or neighbours that a pair shares
 
 
 class MissingLinks:
-    def __init__(self, analysis: Analysis, is_open: Open, limit: int) -> None:
-        self._analysis, self._is_open, self._limit = analysis, is_open, limit
+    def __init__(self, analysis: Analysis, chooser: Chooser) -> None:
+        self._analysis, self._chooser = analysis, chooser
         self._snapshot, self._network = analysis.snapshot, analysis.network
         self._linked = Network.of(self._network.ids, self._snapshot.links).undirected
-        # The pairs that are scored exactly. Many are needed: some fail a later test.
-        self._shortlist = 500 + 20 * limit + len(self._snapshot.declined)
+        self._neighbours = cache(self._network.neighbours)
+        # A claim such as the vault's own title is near everything, so being near it says nothing.
+        self._is_telling = self._network.degree <= max(20, len(self._network) / 3)
 
     def co_mentions(self, min_sources: int) -> list[Proposed]:
         """Unlinked claims that at least `min_sources` sources mention together."""
         snapshot, ids = self._snapshot, self._network.ids
-        sources = [snapshot.sources_of(node_id) for node_id in ids]
+        sources = {node_id: snapshot.sources_of(node_id) for node_id in ids}
         column = {source_id: number for number, source_id in enumerate(snapshot.nodes)}
         cells = [
             (row, column[source_id])
-            for row, found in enumerate(sources)
-            for source_id in (found if len(found) >= min_sources else ())
+            for row, found in enumerate(sources.values())
+            if len(found) >= min_sources and self._is_telling[row]
+            for source_id in found
         ]
-        features = incidence(cells, len(ids), len(column))
-        pairs = sorted(
-            Pair(-float(shared), ids[one], ids[other])
-            for one, other in self._likely(features)
-            if (shared := len(sources[one] & sources[other])) >= min_sources
-        )
-        return [*map(self._co_mention, self._first(pairs, "CO_MENTIONED_WITH"))]
+
+        def score(src: str, dst: str) -> Pair | None:
+            shared = len(sources[src] & sources[dst])
+            return Pair(-float(shared), src, dst) if shared >= min_sources else None
+
+        shortlist = likely_pairs(incidence(cells, len(ids), len(column)), self._linked)
+        return [*map(self._co_mention, self._chooser.best(shortlist, score, "CO_MENTIONED_WITH"))]
 
     def related(self) -> list[Proposed]:
         """Unlinked claims with two shared neighbours or more, and an index of at least one."""
-        pairs = [
-            pair
-            for pair in self._adamic_adar()
-            if pair.minus_score <= -1 and len(self._shared(pair)) > 1
-        ]
+
+        def score(src: str, dst: str) -> Pair | None:
+            pair = self._adamic_adar(src, dst)
+            return pair if pair.minus_score <= -1 else None
+
+        features = csr_array(self._features.multiply(self._is_telling[:, None]))
+        shortlist = likely_pairs(features, self._linked, min_shared=2)
         return [
             self._through_neighbours(pair, "RELATES_TO", "Both link to {}, but not to each other.")
-            for pair in self._first(pairs, "RELATES_TO")
+            for pair in self._chooser.best(shortlist, score, "RELATES_TO")
         ]
 
     def serves(self) -> list[Proposed]:
         """Ideas, decisions and projects that are near a goal, with no route that leads to it."""
-        nodes = [self._snapshot.claims[node_id] for node_id in self._network.ids]
-        sides = (
-            np.flatnonzero([node.type in _SERVERS for node in nodes]),
-            np.flatnonzero([node.type == "goal" and TASK not in node.tags for node in nodes]),
-        )
-        pairs = (p for p in self._adamic_adar(sides) if not self._leads(p))
-        reason = "Both link to {}, but nothing says that it serves the goal."
-        return [
-            self._through_neighbours(pair, "SERVES_CANDIDATE", reason)
-            for pair in self._is_open.first(pairs, "SERVES_CANDIDATE", self._limit)
-        ]
+        snapshot, network = self._snapshot, self._network
+        challenges = {(e.src, e.dst) for e in snapshot.relations if e.type == "CHALLENGES"}
 
-    def _first(self, pairs: list[Pair], edge_type: str) -> list[Pair]:
-        return self._is_open.first(pairs, edge_type, self._limit)
+        def those(is_wanted: Callable[[Node], bool]) -> Numbers:
+            return np.flatnonzero([is_wanted(snapshot.claims[node_id]) for node_id in network.ids])
 
-    def _likely(
-        self, features: csr_array, sides: tuple[Numbers, Numbers] | None = None
-    ) -> Iterator[tuple[int, int]]:
-        if is_crowded(features):
-            method = f"shortlisted among the {CROWD} best connected of each hub or long source"
-            self._analysis.methods["pairs"] = method
-        return likely_pairs(features, self._linked, self._shortlist, sides)
-
-    def _adamic_adar(self, sides: tuple[Numbers, Numbers] | None = None) -> list[Pair]:
-        """Each shared neighbour counts one over the log of its degree (Adamic and Adar, 2003)."""
-        network = self._network
-        weight = (network.degree > 1) / np.log(np.maximum(network.degree, 2))
-        features = csr_array(network.undirected.multiply(np.sqrt(weight)))
-        pairs = (
-            Pair(0, network.ids[one], network.ids[other])
-            for one, other in self._likely(features, sides)
-        )
-        degree = self._analysis.degree
-        return sorted(
-            pair._replace(
-                minus_score=-round(sum(1 / math.log(degree[n]) for n in self._shared(pair)), 9)
+        def is_likely(pair: Pair) -> bool:
+            is_friendly = any(
+                self._is_telling[network.numbers[via]] and (pair.src, via) not in challenges
+                for via in self._shared(pair.src, pair.dst)
             )
-            for pair in pairs
-        )
+            return is_friendly and not self._leads(pair)
 
-    def _shared(self, pair: Pair) -> list[str]:
-        """The neighbours of both ends, the most telling first."""
+        servers = those(lambda node: node.type in _SERVERS)
+        goals = those(lambda node: node.type == "goal" and TASK not in node.tags)
+        shortlist = likely_pairs(self._features, self._linked, sides=(servers, goals))
+        pairs = self._chooser.best(shortlist, self._adamic_adar, "SERVES_CANDIDATE", is_likely)
+        reason = "Both link to {}, but nothing says that it serves the goal."
+        return [self._through_neighbours(pair, "SERVES_CANDIDATE", reason) for pair in pairs]
+
+    @cached_property
+    def _features(self) -> csr_array:
+        """Rows whose dot product is the Adamic-Adar index."""
+        degree = self._network.degree
+        weight = (degree > 1) / np.log(np.maximum(degree, 2))
+        return csr_array(self._network.undirected.multiply(np.sqrt(weight)))
+
+    def _adamic_adar(self, src: str, dst: str) -> Pair:
+        """Each shared neighbour counts one over the log of its degree (Adamic and Adar, 2003)."""
+        index = sum(1 / math.log(self._analysis.degree[via]) for via in self._shared(src, dst))
+        return Pair(-round(index, 9), src, dst)
+
+    def _shared(self, src: str, dst: str) -> list[str]:
+        """The neighbours of both, the most telling first."""
         network = self._network
-        one, other = (network.neighbours(network.numbers[end]) for end in (pair.src, pair.dst))
-        return [network.ids[n] for n in sorted(one & other, key=lambda n: (network.degree[n], n))]
+        both = self._neighbours(network.numbers[src]) & self._neighbours(network.numbers[dst])
+        return [network.ids[n] for n in sorted(both, key=lambda n: (network.degree[n], n))]
 
     @cached_property
     def _routes(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
@@ -139,7 +136,7 @@ class MissingLinks:
         return Proposed.of(snapshot, pair, "CO_MENTIONED_WITH", reason, shared, grounds)
 
     def _through_neighbours(self, pair: Pair, edge_type: str, reason: str) -> Proposed:
-        snapshot, shared = self._snapshot, self._shared(pair)
+        snapshot, shared = self._snapshot, self._shared(pair.src, pair.dst)
         grounds = [
             next(edge for edge in snapshot.relations_of(via) if end in (edge.src, edge.dst))
             for via in shared[:_CITED]

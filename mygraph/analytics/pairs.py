@@ -1,6 +1,6 @@
 """Find the nodes that have most in common, without trying every pair."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,20 +10,26 @@ from mygraph.analytics.network import Numbers, Scores
 # A hub, a long source or a common word pairs up only this many of its members. The work is then
 # at most this many times the size of the graph, where all pairs would be its square.
 CROWD = 64
+_SHORTLIST = 20_000
 _ROWS_AT_ONCE = 4096
 
 
-def is_crowded(features: csr_array) -> bool:
-    return bool(features.nnz and np.bincount(features.indices).max() > CROWD)
+@dataclass(frozen=True)
+class Shortlist:
+    pairs: list[tuple[int, int]]  # the best first
+    is_thinned: bool  # by CROWD
+    is_full: bool
 
 
 def likely_pairs(
     features: csr_array,
     apart: csr_array,
-    count: int,
+    *,
     sides: tuple[Numbers, Numbers] | None = None,
-) -> Iterator[tuple[int, int]]:
-    """The `count` pairs of rows with the largest dot products, best first.
+    min_shared: int = 1,
+    floor: float = 0,
+) -> Shortlist:
+    """The pairs of rows with the largest dot products, of those that are over `floor`.
 
     `features` has a row for each node and a column for each thing that nodes can share. Pairs that
     have a cell in `apart` are left out. With `sides`, a pair has a node of each, in that order.
@@ -34,16 +40,20 @@ def likely_pairs(
     right = csr_array((_thinned(features[seconds]) if sides else left).T)
     best: Scores = np.empty((3, 0))
     for start in range(0, len(firsts), _ROWS_AT_ONCE):
-        rows = firsts[start : start + _ROWS_AT_ONCE]
-        products = left[start : start + _ROWS_AT_ONCE] @ right
+        rows, part = firsts[start : start + _ROWS_AT_ONCE], left[start : start + _ROWS_AT_ONCE]
+        products = part @ right
+        if min_shared > 1:
+            products = products.multiply(part.sign() @ right.sign() >= min_shared)
         found = (products - products.multiply(apart[rows][:, seconds])).tocoo()
         block = np.array([-found.data.round(9), rows[found.row], seconds[found.col]])
-        is_wanted = (block[0] < 0) & ((block[1] < block[2]) | bool(sides))
-        if best.shape[1] == count:
+        is_wanted = (block[0] < -floor) & ((block[1] < block[2]) | bool(sides))
+        if best.shape[1] == _SHORTLIST:
             is_wanted &= block[0] < best[0, -1]
         best = np.hstack([best, block[:, is_wanted]])
-        best = best[:, np.lexsort(best[::-1])[:count]]
-    return ((one, other) for one, other in best[1:].T.astype(int).tolist())
+        best = best[:, np.lexsort(best[::-1])[:_SHORTLIST]]
+    pairs = [(one, other) for one, other in best[1:].T.astype(int).tolist()]
+    is_thinned = left.nnz < features[firsts].nnz or right.nnz < features[seconds].nnz
+    return Shortlist(pairs, is_thinned, is_full=len(pairs) == _SHORTLIST)
 
 
 def _thinned(features: csr_array) -> csr_array:

@@ -1,15 +1,19 @@
 """A link that the graph suggests, with its reason and the quotes behind it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Self
 
+from mygraph.analytics.analysis import Analysis
+from mygraph.analytics.pairs import CROWD, Shortlist
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Edge
 from mygraph.model.text import listed, one_line
 from mygraph.model.vocabulary import PROVENANCE_TYPES
 from mygraph.search.entries import Citation
+
+_BLOCK = 1000
 
 
 class Pair(NamedTuple):
@@ -72,19 +76,43 @@ class Proposed:
         )
 
 
-class Open:
-    """Tells whether a link is still the owner's to decide."""
+class Chooser:
+    """Picks the best `limit` links of those that are still the owner's to decide."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
-        self._held = {(e.src, e.type, e.dst) for e in snapshot.links}
+    def __init__(self, analysis: Analysis, limit: int) -> None:
+        self.limit = limit
+        self._analysis = analysis
+        self._held = {(e.src, e.type, e.dst) for e in analysis.snapshot.links}
 
-    def __call__(self, src: str, edge_type: str, dst: str) -> bool:
+    def is_open(self, src: str, edge_type: str, dst: str) -> bool:
         is_held = (src, edge_type, dst) in self._held or (dst, edge_type, src) in self._held
-        return src != dst and not is_held and not self._snapshot.is_declined(src, edge_type, dst)
+        return not (
+            src == dst or is_held or self._analysis.snapshot.is_declined(src, edge_type, dst)
+        )
 
-    def first(self, pairs: Iterable[Pair], edge_type: str, limit: int) -> list[Pair]:
-        return list(islice((p for p in pairs if self(p.src, edge_type, p.dst)), limit))
+    def first(self, pairs: Iterable[Pair], edge_type: str) -> list[Pair]:
+        return list(islice((p for p in pairs if self.is_open(p.src, edge_type, p.dst)), self.limit))
+
+    def best(
+        self,
+        shortlist: Shortlist,
+        score: Callable[[str, str], Pair | None],
+        edge_type: str,
+        is_likely: Callable[[Pair], bool] = bool,
+    ) -> list[Pair]:
+        """Score the shortlist exactly, a block at a time, until enough pairs pass."""
+        ids, methods = self._analysis.network.ids, self._analysis.methods
+
+        def in_order() -> Iterator[Pair]:
+            for start in range(0, len(shortlist.pairs), _BLOCK):
+                block = shortlist.pairs[start : start + _BLOCK]
+                yield from sorted(filter(None, (score(ids[a], ids[b]) for a, b in block)))
+            if shortlist.is_full:
+                methods[edge_type] = f"only the {len(shortlist.pairs):,} likeliest pairs were tried"
+
+        if shortlist.is_thinned:
+            methods["pairs"] = f"drawn from the {CROWD} best connected of each hub, source or word"
+        return sorted(self.first(filter(is_likely, in_order()), edge_type))
 
 
 def named(snapshot: Snapshot, ids: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from mygraph.model.candidates import DISCOVER, candidate_key
 from mygraph.model.change import EDGE, GRAPH, NODE, VERDICT
 from mygraph.model.records import Edge, Json, Node, edge_name
-from mygraph.model.vocabulary import PROVENANCE_TYPES, SOURCE, VERIFIED, strength
+from mygraph.model.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE, VERIFIED, strength
 from mygraph.search.entries import Citation, citation
 from mygraph.store.graph import Graph
 
@@ -24,7 +24,9 @@ class Snapshot:
 
     @cached_property
     def claims(self) -> dict[str, Node]:
-        return {key: node for key, node in self.nodes.items() if node.type != SOURCE}
+        """The nodes that still stand, less the sources."""
+        nodes = self.nodes.items()
+        return {key: n for key, n in nodes if n.type != SOURCE and n.status not in RETIRED}
 
     @cached_property
     def links(self) -> list[Edge]:
@@ -33,7 +35,8 @@ class Snapshot:
         return [
             edge
             for edge in self.edges
-            if edge.type not in PROVENANCE_TYPES and edge.src in claims and edge.dst in claims
+            if edge.type not in PROVENANCE_TYPES and edge.status not in RETIRED
+            if edge.src in claims and edge.dst in claims
         ]
 
     @cached_property

@@ -1,13 +1,14 @@
 """An audit in a few plain sentences."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from mygraph.analytics.audit import Audit
 from mygraph.analytics.coverage import NONE
 from mygraph.model.text import counted, listed, one_line
-from mygraph.model.vocabulary import ASSERTED, STATEMENT_TYPES, UNVERIFIED, VERIFIED
+from mygraph.model.vocabulary import ASSERTED, TASK, UNVERIFIED, VERIFIED
 
+_NAMED_KINDS = ("decision", "goal", "question", "idea", TASK, "blocker", "finding", "preference")
 _EVIDENCE = {
     VERIFIED: "a quote that was found in the source",
     ASSERTED: "only an agent's or an import's word",
@@ -43,15 +44,16 @@ def _sentences(audit: Audit) -> Iterator[str]:
     if not stats.semantic_nodes:
         yield "Your memory holds no claims yet."
         return
-    kinds = [counted(types[kind], kind) for kind in STATEMENT_TYPES if kind in types][:4]
+    held = Counter(types) + Counter(task=stats.tasks) - Counter(goal=stats.tasks)
+    kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:4]
     size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
     among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
     yield f"Your memory holds {size}{among}."
-    if leading := [row.label for row in audit.centrality["pagerank"] if row.degree][:3]:
+    if leading := [row.label or row.id for row in audit.centrality["pagerank"] if row.degree][:3]:
         yield f"It centres on {_named(leading)}."
     if stats.communities_found > 1 and (bridges := audit.centrality["betweenness"]):
-        groups = f"{stats.communities_found:,} communities"
-        yield f"It falls into {groups}, and {_named([bridges[0].label])} connects the most."
+        groups, bridge = f"{stats.communities_found:,} communities", bridges[0]
+        yield f"It falls into {groups}. Its main bridge is {_named([bridge.label or bridge.id])}."
     if stats.unlinked_nodes:
         yield f"{_have(stats.unlinked_nodes)} no link to another."
     evidence = audit.coverage.nodes_by_evidence
@@ -60,9 +62,9 @@ def _sentences(audit: Audit) -> Iterator[str]:
     else:
         parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence[k])
         yield "; ".join(parts) + "."
-    if stats.weak_claims:
-        verb = "claim or link needs" if stats.weak_claims == 1 else "claims and links need"
-        yield f"{stats.weak_claims:,} {verb} a second look."
+    if doubted := stats.doubted_claims:
+        verb = "claim or link needs" if doubted == 1 else "claims and links need"
+        yield f"{doubted:,} {verb} a second look."
 
 
 def _have(number: int) -> str:

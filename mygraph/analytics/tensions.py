@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 
-from mygraph.analytics.proposals import Open, Pair, Proposed, named
+from mygraph.analytics.proposals import Chooser, Pair, Proposed, named
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Edge
 
 _TYPE = "TENSION_WITH"
 
 
-def tensions(snapshot: Snapshot, is_open: Open, limit: int) -> list[Proposed]:
+def tensions(snapshot: Snapshot, chooser: Chooser) -> list[Proposed]:
     # For each node, an edge to each of its challengers, its supports and what serves it.
     challenges, supports, servers = (defaultdict[str, dict[str, Edge]](dict) for _ in range(3))
     for edge in snapshot.relations:
@@ -25,7 +25,7 @@ def tensions(snapshot: Snapshot, is_open: Open, limit: int) -> list[Proposed]:
             # Lazily: a goal may have thousands of challengers, and as many servers.
             others = sorted(servers[target])
             pairs = (Pair(-1, src, dst) for src in sorted(challengers) for dst in others)
-            for pair in is_open.first(pairs, _TYPE, limit):
+            for pair in chooser.first(pairs, _TYPE):
                 found.setdefault((pair.src, pair.dst), (1, target))
         for src in challengers if supports[target] else ():
             found[src, target] = len(supports[target]) + len(challengers), target
@@ -42,4 +42,4 @@ def tensions(snapshot: Snapshot, is_open: Open, limit: int) -> list[Proposed]:
         return Proposed.of(snapshot, pair, _TYPE, reason, via, grounds)
 
     ranked = sorted(Pair(-float(score), *ends) for ends, (score, _) in found.items())
-    return [*map(proposed, is_open.first(ranked, _TYPE, limit))]
+    return [*map(proposed, chooser.first(ranked, _TYPE))]

@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nsmallest
+from typing import NamedTuple
 
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.rows import EdgeRow, NodeRow
 from mygraph.model.records import Edge
-from mygraph.model.vocabulary import HIGH, LOW, NAME_TYPES, PROVENANCE_TYPES, TASK, strength
+from mygraph.model.vocabulary import HIGH, MEDIUM, NAME_TYPES, TASK
 
 REVIEW_OPTIONS = ("verify", "downgrade", "convert_to_question", "ignore_for_now")
 _WARNINGS = {
     "negation_cut": "The sentence may say the opposite. Read it, and reword the claim if so.",
-    "hedged": "The note is not sure of this. Settle it, or restate it as a question.",
+    "hedged": "Its sentence hedges, asks or sets a condition. Is it settled?",
     "unsupported_detail": "It gives a detail that the quote lacks. Check the detail.",
     "unrelated": "The quote hardly bears on it. Find a better one.",
     "assistant_said": "An assistant said this. Confirm it in your own words.",
@@ -36,62 +37,75 @@ class WeakEdge(EdgeRow):
 
 
 Weak = WeakNode | WeakEdge
-_Urgency = tuple[float, ...]
 
 
-def weak_claims(analysis: Analysis, limit: int) -> tuple[list[Weak], int]:
-    """The first `limit`, and how many there are in all."""
+@dataclass(frozen=True)
+class WeakClaims:
+    first: list[Weak]
+    total: int
+    doubted: int
+
+
+class _Urgency(NamedTuple):
+    """Sorts with the most pressing first."""
+
+    level: int
+    is_link: bool
+    is_minor: bool
+    minus_importance: float
+
+
+_NO_SOURCE, _LOW, _WARNED, _MEDIUM = range(4)
+
+
+def weak_claims(analysis: Analysis, limit: int) -> WeakClaims:
     found = [*_nodes(analysis), *_edges(analysis)]
-    return [row for _, row in nsmallest(limit, found, key=lambda pair: pair[0])], len(found)
+    first = [row for _, row in nsmallest(limit, found, key=lambda pair: pair[0])]
+    return WeakClaims(first, len(found), sum(urgency.level < _MEDIUM for urgency, _ in found))
 
 
 def _nodes(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
     snapshot = analysis.snapshot
     for node in snapshot.claims.values():
-        weight = analysis.importance[node.id]
         if not snapshot.sources_of(node.id):
-            yield (
-                (-1, -weight),
-                WeakNode.of(node, kind="missing_node_provenance", prompt=_UNSOURCED),
-            )
+            kind, level, prompt = "missing_node_provenance", _NO_SOURCE, _UNSOURCED
         elif node.confidence != HIGH:
-            quotes = snapshot.mentions(node.id)
-            is_minor = node.type in NAME_TYPES or TASK in node.tags
-            row = WeakNode.of(node, kind="node_confidence", prompt=_prompt(node.confidence, quotes))
-            yield (strength(node.confidence), is_minor, not _warning(quotes), -weight), row
+            kind = "node_confidence"
+            level, prompt = _doubt(node.confidence, snapshot.mentions(node.id))
+        else:
+            continue
+        is_minor = node.type in NAME_TYPES or TASK in node.tags
+        urgency = _Urgency(level, False, is_minor, -analysis.importance[node.id])
+        yield urgency, WeakNode.of(node, kind=kind, prompt=prompt)
 
 
 def _edges(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
-    """A relation comes once, and only if none of its quotes is strong."""
-    snapshot = analysis.snapshot
-    doubted: dict[tuple[str, str, str], int] = {}
+    """A relation comes once, and only if none of its quotes is strong.
+
+    A derived link never comes: the owner accepted it knowing that it is a guess.
+    """
+    snapshot, importance = analysis.snapshot, analysis.importance
+    unsure = {e.name for e in snapshot.links if e.confidence != HIGH and not e.derived}
+    unsure -= {e.name for e in snapshot.links if unsure and e.confidence == HIGH}
     for index, edge in enumerate(snapshot.edges):
         if not edge.source_id:
-            row = WeakEdge.of(snapshot, index, kind="missing_edge_source_id", prompt=_UNSOURCED)
-            yield (-1, 0), row
-        elif edge.confidence != HIGH and edge.type not in PROVENANCE_TYPES:
-            doubted.setdefault((edge.src, edge.type, edge.dst), index)
-    for edge in snapshot.edges if doubted else ():
-        if edge.confidence == HIGH:
-            doubted.pop((edge.src, edge.type, edge.dst), None)
-    for index in doubted.values():
-        edge = snapshot.edges[index]
-        weight = min(analysis.importance.get(end, 0) for end in (edge.src, edge.dst))
-        prompt = _prompt(edge.confidence, [edge])
-        row = WeakEdge.of(snapshot, index, kind="edge_confidence", prompt=prompt)
-        yield (strength(edge.confidence), 2 + edge.derived, not edge.warnings, -weight), row
+            kind, level, prompt = "missing_edge_source_id", _NO_SOURCE, _UNSOURCED
+        elif edge.confidence != HIGH and not edge.derived and edge.name in unsure:
+            unsure.remove(edge.name)
+            kind = "edge_confidence"
+            level, prompt = _doubt(edge.confidence, [edge])
+        else:
+            continue
+        weight = min(importance.get(end, 0) for end in (edge.src, edge.dst))
+        row = WeakEdge.of(snapshot, index, kind=kind, prompt=prompt)
+        yield _Urgency(level, True, False, -weight), row
 
 
-def _warning(quotes: Sequence[Edge]) -> str:
+def _doubt(confidence: str, quotes: Sequence[Edge]) -> tuple[int, str]:
     raised = {reason for quote in quotes for reason in quote.warnings}
-    return next((advice for reason, advice in _WARNINGS.items() if reason in raised), "")
-
-
-def _prompt(confidence: str, quotes: Sequence[Edge]) -> str:
-    if quotes[0].derived:
-        return "No note states this link. If it holds, write it down."
-    if warning := _warning(quotes):
-        return warning
-    if confidence == LOW:
-        return "This was inferred. Confirm it in a note, or restate it as a question."
-    return "The note does not say this outright. Check it against the quote."
+    warning = next((advice for reason, advice in _WARNINGS.items() if reason in raised), "")
+    if confidence != MEDIUM:
+        return _LOW, warning or "It was inferred. State it in a note, or make it a question."
+    if warning:
+        return _WARNED, warning
+    return _MEDIUM, "It goes by wording, or is a paraphrase. Check the quote."

@@ -25,10 +25,11 @@ def main() -> None:
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]
     # typer has no option whose value may be left out.
-    arguments = [
-        "--html=" if word == "--html" and re.match("-.", following) else word
-        for word, following in pairwise([*arguments, "--"])
-    ]
+    if "audit" in arguments and "--" not in arguments:
+        arguments = [
+            "--html=" if word == "--html" and re.match("-.", following) else word
+            for word, following in pairwise([*arguments, "--"])
+        ]
     try:
         app(arguments)
     except BrokenPipeError:

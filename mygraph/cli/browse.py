@@ -36,7 +36,7 @@ def context(
     memory = session.memory
     result = memory.context(limit=limit, max_ideas=max_ideas)
     if out and str(out) != "-":
-        memory.write_export(out, as_text(result) if as_json else str(result))
+        memory.write_export(out, as_text(result) if as_json else str(result), is_markdown=True)
         say(f"Wrote {out}", err=True)
     elif as_json:
         say_json(result)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _STDOUT = Path("-")
 _SLOW_NODES = 5000
+_FORMATS = {"jsonld": "JSON-LD", "ttl": "Turtle", "graphml": "GraphML"}
 _PART = "Show a part"
 
 JsonOut = Annotated[
@@ -85,7 +86,8 @@ def discover(
         print_discovery(found)
     number = counted(len(found.proposals), "proposal")
     if candidates:
-        say(f"Wrote {number}. Next: `mykg review {candidates}`.", err=True)
+        step = f"Next: `mykg review {candidates}`." if found.proposals else ""
+        say(f"Wrote {number} to {candidates}.", step, err=True)
     elif found.proposals and not (out or as_json):
         steps = "`mykg discover --candidates FILE`, then `mykg review FILE`"
         say(dim(f"To decide the {number}: {steps}."), err=True)
@@ -137,7 +139,7 @@ def viz(
     )
     if as_json:
         say_json(page)
-    _present(page, counted(page.nodes, "node"), and_open=not no_open)
+    _present(page, "the map", and_open=not no_open)
 
 
 @command("export", BROWSE, "--ttl --round-trip")
@@ -156,20 +158,19 @@ def export(
 ) -> None:
     """Write the graph and its evidence for other tools."""
     flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
-    by_suffix = out.suffix[1:].lower() if out else ""
     forms = [form for form, is_given in flags.items() if is_given]
     if len(forms) > 1:
         raise UsageError("Give one of --jsonld, --ttl and --graphml.")
     if out == _STDOUT:
         raise UsageError("An export is a file. Give --out its name.")
-    form = forms[0] if forms else by_suffix if by_suffix in flags else "jsonld"
+
     _announce(session)
-    result = session.memory.export(form, out, round_trip=round_trip)
+    result = session.memory.export(forms[0] if forms else None, out, round_trip=round_trip)
     size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
     if as_json:
         say_json(result)
     else:
-        say(f"Wrote {size} to {short_path(str(result.path))}")
+        say(f"Wrote {size} as {_FORMATS[result.format]} to {short_path(str(result.path))}")
         if result.differences == []:
             say("Round trip OK: every field of every node and edge reads back as it is.")
     for name in (result.differences or [])[:20]:
@@ -180,6 +181,8 @@ def export(
 def _announce(session: Session) -> None:
     if (nodes := session.memory.summary().nodes) >= _SLOW_NODES:
         say(dim(f"Working through {nodes:,} nodes…"), err=True)
+    elif not nodes and not session.memory.graph_path.exists():
+        warn(f"There is no graph at {session.memory.graph_path} yet.")
 
 
 def _file(name: str | None) -> Path | None:

@@ -36,7 +36,7 @@ _WORDS = {
 _KNOWN = {*_VERDICTS, *_WORDS.values()}
 _HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
   `mykg review`. A and F leave out what has a warning. Quitting merges what you have accepted."""
-_FULL_SIGHTINGS = 2
+_FULL_SIGHTINGS, _DERIVED_SIGHTINGS = 2, 6
 _LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
 
 
@@ -114,7 +114,7 @@ def _panel(card: Card, console: Console) -> Panel:
     if candidate.is_derived:
         reason = f"No note states this link. {candidate.edges[0].rationale}"
         rows.append(Text(one_line(reason), "cyan"))
-    in_full = _FULL_SIGHTINGS + candidate.is_derived
+    in_full = _DERIVED_SIGHTINGS if candidate.is_derived else _FULL_SIGHTINGS
     for sighting in card.sightings[:in_full]:
         rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
     if others := card.sightings[in_full:]:

@@ -1,26 +1,24 @@
 """Write an export, but never over a graph or what it was made from."""
 
-import re
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
-from mygraph.model.text import encodable
+from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import CONTEXT_TITLE
+from mygraph.readers.notes import NOTE_SUFFIXES
 from mygraph.store.disk import replace_file
 from mygraph.store.layout import Layout
+from mygraph.store.reader import Reader
 from mygraph.store.store import Store
 
-# How our graph files and knowledge-worker's begin.
-_GRAPH_FILE = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*\{\s*(?:"format":\s*\d|"(?:nodes|edges)":\s*[\[{]'
-    rb'|"@context".*github\.io/knowledge-worker/schema#",)',
-    re.DOTALL,
-)
+# How the one export that is large JSON begins: it need not be parsed to be told from a graph.
+_OUR_JSON_LD = b'{"@context": {"dcterms"'
 
 
-def destination(store: Store, path: Path) -> Path:
+def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
     """The file that a user's path leads to. Raises UsageError if it must not be replaced."""
     target, root = path.expanduser().resolve(), store.layout.parent or store.layout
     try:
@@ -30,10 +28,11 @@ def destination(store: Store, path: Path) -> Path:
             raise UsageError(
                 f"{path} is a graph, which an export would destroy. Name another file."
             )
-        is_source = store.read(lambda graph: graph.sources_at(encodable(str(target))))
         # An earlier export that was ingested with its folder is still only an export.
-        if is_source and target.exists() and CONTEXT_TITLE.encode() not in _start(target)[:80]:
-            raise UsageError(f"{path} is one of your notes. Name another file.")
+        if (start := _start(target)) and CONTEXT_TITLE.encode() not in start:
+            looks_like_a_note = target.suffix.lower() in NOTE_SUFFIXES and not is_markdown
+            if looks_like_a_note or _is_source(root, target):
+                raise UsageError(f"{path} looks like one of your notes. Name another file.")
     except OSError as error:
         raise _cannot_write(path, error) from None
     if target.is_dir() or not target.parent.is_dir():
@@ -72,14 +71,30 @@ def write(path: Path, chunks: Iterable[str]) -> Path:
 
 
 def _is_graph(path: Path) -> bool:
-    return Layout(path).journal.exists() or bool(_GRAPH_FILE.match(_start(path)))
+    if Layout(path).journal.exists():
+        return True
+    if b"{" not in (start := _start(path)) or start.startswith(_OUR_JSON_LD):
+        return False
+    try:
+        data = parse_json(read_text(path), path)
+    except InputError:
+        return False
+    return isinstance(data, dict) and isinstance(data.get("nodes"), dict)
+
+
+def _is_source(root: Layout, path: Path) -> bool:
+    for name in root.space_names():
+        with closing(Reader(root.space(name))) as reader:
+            if reader.read(lambda graph: graph.sources_at(encodable(str(path)))):
+                return True
+    return False
 
 
 def _start(path: Path) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
-        return file.read(4096)
+        return file.read(80)
 
 
 def _cannot_write(path: Path, error: OSError) -> InputError:

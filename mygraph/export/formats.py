@@ -10,7 +10,7 @@ from mygraph.errors import MykgError, UsageError, install_hint
 from mygraph.export import files
 from mygraph.store.store import Store
 
-_RDF_SYNTAX = {"ttl": "turtle", "jsonld": "json-ld"}
+_RDF_SYNTAX = {"ttl": "turtle", "jsonld": "json-ld", "graphml": None}
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,11 @@ class Exported:
     differences: list[str] | None  # None without a round trip
 
 
-def export(store: Store, form: str, out: Path | None, round_trip: bool) -> Exported:
-    """`form` is ttl, jsonld or graphml."""
-    syntax = _RDF_SYNTAX.get(form)
+def export(store: Store, form: str | None, out: Path | None, round_trip: bool) -> Exported:
+    """`form` is ttl, jsonld or graphml. Without it, the suffix of `out` decides."""
+    suffix = out.suffix[1:].lower() if out else ""
+    form = form or (suffix if suffix in _RDF_SYNTAX else "jsonld")
+    syntax = _RDF_SYNTAX[form]
     if round_trip and not syntax:
         raise UsageError("GraphML leaves out proofs and aliases. Use --round-trip with RDF.")
     if syntax and not find_spec("rdflib"):
@@ -32,6 +34,8 @@ def export(store: Store, form: str, out: Path | None, round_trip: bool) -> Expor
     path = files.destination(store, out or files.beside_graph(store.layout, f".{form}"))
     if round_trip and path.exists() and not path.is_file():
         raise UsageError("--round-trip reads the export back. Give --out a file.")
+    if suffix in _RDF_SYNTAX and suffix != form:
+        raise UsageError(f"{out} is not a name for --{form}. End it in .{form}.")
     snapshot, lost = store.read(load), None
     if syntax:
         from mygraph.export import rdf

@@ -72,4 +72,4 @@ def _asset(name: str) -> str:
 
 
 def _commands(sentence: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(sentence)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))

@@ -12,7 +12,7 @@ from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.change import FORMAT
 from mygraph.model.ids import digest
 from mygraph.model.records import Edge, Json, Node, parse_time
-from mygraph.model.vocabulary import PROVENANCE_TYPES, SOURCE
+from mygraph.model.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE
 
 # URNs: there is no web address that every user's graph could claim.
 MYKG = Namespace("urn:mykg:vocab#")
@@ -58,6 +58,13 @@ LISTS = ("aliases", "tags", "warnings")
 
 # rdflib needs over a kilobyte for a triple, so a large graph is written in parts.
 _RECORDS_AT_ONCE = 2000
+
+
+class _Text(Literal):
+    """rdflib's long strings are not valid Turtle where they end in an escaped quotation mark."""
+
+    def _quote_encode(self) -> str:
+        return json.dumps(str(self), ensure_ascii=False)
 
 
 def turtle(snapshot: Snapshot) -> Iterator[str]:
@@ -121,7 +128,9 @@ def _add_edge(part: Graph, edge: Edge, name: str) -> None:
     statement, words, annotation = (
         URIRef(f"urn:mykg:{kind}:{name}") for kind in ("edge", "quote", "annotation")
     )
-    part.add((src, relation, dst))
+    # A guess, or what was withdrawn, is described but not asserted.
+    if not edge.derived and edge.status not in RETIRED:
+        part.add((src, relation, dst))
     _add(part, statement, {RDF.type: RDF.Statement, PROV.wasDerivedFrom: words})
     _add(part, statement, {RDF.subject: src, RDF.predicate: relation, RDF.object: dst})
     _describe(part, statement, EDGE_FIELDS, vars(edge), edge.extra)
@@ -136,8 +145,8 @@ def _add_edge(part: Graph, edge: Edge, name: str) -> None:
         _add(part, annotation, {RDF.type: OA.Annotation, OA.hasBody: claim, OA.hasTarget: words})
     if edge.excerpt:
         exact = BNode(f"exact{name}")
-        _add(part, words, {PROV.value: Literal(edge.excerpt), OA.hasSelector: exact})
-        _add(part, exact, {RDF.type: OA.TextQuoteSelector, OA.exact: Literal(edge.excerpt)})
+        _add(part, words, {PROV.value: _Text(edge.excerpt), OA.hasSelector: exact})
+        _add(part, exact, {RDF.type: OA.TextQuoteSelector, OA.exact: _Text(edge.excerpt)})
     if proof := edge.proof:
         span = BNode(f"span{name}")
         start, end = (Literal(n, datatype=XSD.nonNegativeInteger) for n in (proof.start, proof.end))
@@ -160,7 +169,7 @@ def _describe(
 ) -> None:
     for name, predicate in fields.items():
         value = values[name]
-        if name in LISTS and list(value) != sorted(set(value)):
+        if name in LISTS and list(value) != sorted(set(value) - {""}):
             extra = {**extra, name: value}  # RDF keeps no order.
         for item in (
             value if name in LISTS else [value] if value != "" and value is not False else ()
@@ -176,4 +185,4 @@ def _literal(field: str, value: str | int) -> Literal:
         for typed in (time, time.date()):
             if typed.isoformat() == value:
                 return Literal(typed)
-    return Literal(value)
+    return _Text(value)

@@ -7,7 +7,7 @@ from mygraph.analytics import attention
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.audit import Audit
 from mygraph.analytics.duplicates import duplicates
-from mygraph.analytics.proposals import Open
+from mygraph.analytics.proposals import Chooser
 from mygraph.analytics.summary import caveats
 from mygraph.analytics.tensions import tensions
 from mygraph.export.pages import render
@@ -22,7 +22,7 @@ _QUIET_DAYS = 30
 
 def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
     snapshot = analysis.snapshot
-    timeline, is_open = attention.Timeline(snapshot), Open(snapshot)
+    timeline, chooser = attention.Timeline(snapshot), Chooser(analysis, limit)
     drawn = analysis
     if len(snapshot.claims) > _DRAWN:
         best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -analysis.degree[node_id])
@@ -39,8 +39,8 @@ def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
         recent_count=len(recent),
         questions=attention.question_debt(analysis, timeline, limit),
         quiet=quiet,
-        tensions=tensions(snapshot, is_open, limit),
-        duplicates=duplicates(analysis, is_open, limit),
+        tensions=tensions(snapshot, chooser),
+        duplicates=duplicates(analysis, chooser),
     )
 
 

@@ -41,7 +41,7 @@ def colour_of(node_type: str) -> str:
 
 
 def chosen_by(snapshot: Snapshot, cut: Cut) -> set[str]:
-    chosen = set(snapshot.nodes if cut.types else snapshot.claims)
+    chosen = {key for key, node in snapshot.nodes.items() if cut.types or node.type != SOURCE}
     if cut.query:
         chosen &= _near(snapshot, _matches(snapshot, cut.query), cut.depth)
     if cut.types:
@@ -71,13 +71,13 @@ def _matches(snapshot: Snapshot, query: str) -> set[str]:
         node, quotes = snapshot.nodes[node_id], (e.excerpt for e in snapshot.mentions(node_id))
         return name_key(" ".join((node.id, node.label, node.body, *node.aliases, *quotes)))
 
-    return {node_id for node_id in snapshot.claims if all(map(text(node_id).__contains__, words))}
+    claims = (key for key, node in snapshot.nodes.items() if node.type != SOURCE)
+    return {node_id for node_id in claims if all(map(text(node_id).__contains__, words))}
 
 
 def _near(snapshot: Snapshot, found: set[str], depth: int) -> set[str]:
     # Not through other sources: each would bring in all of its claims.
-    sources = found - snapshot.claims.keys()
-    edges = snapshot.links + [edge for edge in snapshot.edges if edge.dst in sources]
+    edges = [e for e in snapshot.edges if e.type not in PROVENANCE_TYPES or e.dst in found]
     for _ in range(depth):
         ends = {end for e in edges if e.src in found or e.dst in found for end in (e.src, e.dst)}
         if ends <= found:

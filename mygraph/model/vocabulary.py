@@ -18,12 +18,14 @@ RELATION_TYPES = (
     "REPLIES_TO", "REFERENCES",
 )  # fmt: skip
 EDGE_TYPES = RELATION_TYPES + PROVENANCE_TYPES
+ANSWERING_TYPES = ("ANSWERS", "RESOLVES")
 # Only `discover` proposes these: no note states them.
 DERIVED_TYPES = ("CO_MENTIONED_WITH", "SERVES_CANDIDATE", "TENSION_WITH", "BRIDGES", "DUPLICATE_OF")
 
 LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
 ACCEPTED = "accepted"
+RETIRED = ("superseded", "retracted")
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 OWNER = "owner"

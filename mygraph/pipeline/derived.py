@@ -12,6 +12,7 @@ from mygraph.model.candidates import Candidate, Refusal
 from mygraph.model.records import Edge, Json, edge_name
 from mygraph.model.text import one_line, without_private
 from mygraph.model.vocabulary import (
+    ANSWERING_TYPES,
     CONFIDENCES,
     DERIVED_TYPES,
     LOW,
@@ -24,6 +25,8 @@ from mygraph.pipeline.candidates import read_json, well_formed
 from mygraph.pipeline.validate import Validated
 from mygraph.store.graph import Graph
 
+# Closing a question or retiring a claim takes a note that says so.
+_TYPES = [t for t in DERIVED_TYPES + RELATION_TYPES if t not in (*ANSWERING_TYPES, "SUPERSEDES")]
 _TEXT = {"type": "string"}
 _QUOTE = {
     "type": "object",
@@ -36,7 +39,7 @@ _PROPOSAL = {
     "properties": {
         "src": _TEXT,
         "dst": _TEXT,
-        "type": {"enum": [*DERIVED_TYPES, *RELATION_TYPES]},
+        "type": {"enum": _TYPES},
         "confidence": {"enum": list(CONFIDENCES)},
         "rationale": _TEXT,
         "quotes": {"type": "array", "items": _QUOTE},
@@ -71,6 +74,20 @@ def validate_derived(graph: Graph, data: Json) -> Validated:
         else:
             candidates.setdefault((result.type, *result.ends), result)
     return Validated(tuple(candidates.values()), tuple(refused))
+
+
+def refreshed(graph: Graph, candidate: Candidate) -> Candidate | None:
+    """A link that has waited, as it can be merged now. None if its ends have no quotes left.
+
+    An adopted quote is respelled once its note is read; the link then cites each end's best.
+    """
+    edges = (edge for edge in candidate.edges if edge.evidence != VERIFIED)
+    if all(graph.quoting(edge.source_id, edge.excerpt, candidate.ends) for edge in edges):
+        return candidate
+    item = proposal_json(candidate)
+    del item["quotes"]
+    result = _validate(graph, item)
+    return None if isinstance(result, Refusal) else replace(candidate, edges=result.edges)
 
 
 def proposal_json(candidate: Candidate) -> Json:

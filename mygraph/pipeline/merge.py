@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from mygraph.model.candidates import Candidate
 from mygraph.model.change import DELETED, EDGE, SEEN, VERDICT, Op
 from mygraph.model.records import Edge, Json, Node, now
-from mygraph.model.vocabulary import VERIFIED, strength
+from mygraph.model.vocabulary import DERIVED_TYPES, VERIFIED, strength
+from mygraph.pipeline.derived import refreshed
 from mygraph.pipeline.sources import reanchor
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import REJECT, Arrival
@@ -29,7 +30,11 @@ def seen_key(source_id: str, extractor: str) -> str:
 def is_known(graph: Graph, candidate: Candidate) -> bool:
     """Whether merging would add nothing, so that there is nothing to ask the owner."""
     if candidate.is_derived:
-        return any(edge.type == candidate.type for edge in graph.between(*candidate.ends))
+        is_mutual = candidate.type in (*DERIVED_TYPES, "RELATES_TO")
+        return any(
+            edge.type == candidate.type and (is_mutual or edge.src == candidate.ends[0])
+            for edge in graph.between(*candidate.ends)
+        )
     if node := candidate.node:
         held = graph.node(node.id)
         if held is None or _enriched(held, node) != held:
@@ -91,7 +96,8 @@ class Merge:
             self.settled.add(candidate.key)
             if candidate.node:
                 self._add_node(candidate.node, candidate)
-            for edge in candidate.edges:
+            current = refreshed(self._graph, candidate) if candidate.is_derived else candidate
+            for edge in current.edges if current else ():
                 self._add_edge(edge)
             if candidate.replaces not in ("", candidate.key):
                 self._record_verdict(candidate.replaces, "edit", candidate)

@@ -143,6 +143,8 @@ class Review:
     def _card(self, graph: Graph, group: list[Item]) -> Card:
         first = group[0].candidate
         edges = [edge for item in group for edge in item.candidate.edges]
+        # A derived link has many quotes, often of one passage: they show without surroundings.
+        copies = [None if edge.derived else graph.copies.of(edge) for edge in edges]
         known = first.node and graph.node(first.node.id)
         return Card(
             position=self._at + 1,
@@ -150,7 +152,8 @@ class Review:
             candidate=first,
             ends=() if first.node else tuple(filter(None, map(self._node, first.ends))),
             sightings=tuple(
-                sighting(e, self._node(e.source_id), graph.copies.of(e)) for e in edges
+                sighting(e, self._node(e.source_id), copy)
+                for e, copy in zip(edges, copies, strict=True)
             ),
             doubts=tuple(dict.fromkeys(d for item in group for d in item.candidate.doubts)),
             known=known,

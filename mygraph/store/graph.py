@@ -18,8 +18,9 @@ _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges
 _IS_RELATION = "edges.type NOT IN ('MENTIONED_IN', 'MADE_AT')"
 _IS_ANSWERED = """EXISTS (
     SELECT 1 FROM edges JOIN nodes answer ON answer.id = src
-    WHERE dst = nodes.id AND answer.status = 'accepted' AND (edges.type IN ('ANSWERS', 'RESOLVES')
-        OR (edges.type = 'ABOUT' AND answer.type = 'decision')))"""
+    WHERE dst = nodes.id AND answer.status = 'accepted' AND NOT derived AND (
+        edges.type IN ('ANSWERS', 'RESOLVES') OR (edges.type = 'ABOUT' AND answer.type = 'decision')
+    ))"""
 # The keys of the edges that leave node ?1: its id, then a tab.
 LEAVES_NODE = "key > ?1 || char(9) AND key < ?1 || char(10)"
 NO_LIMIT = -1

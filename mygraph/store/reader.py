@@ -62,6 +62,9 @@ class Reader:
     def has_changes(self) -> bool:
         return self._recovering(self._journal_index) is not None
 
+    def close(self) -> None:
+        self._disconnect()
+
     def _disconnect(self) -> None:
         for index in filter(None, (self._index, self._preview)):
             index.db.close()

@@ -20,6 +20,9 @@ export type Layout = (typeof LAYOUTS)[number];
 const MARGIN = 28;
 const CLOSEST_FIT = 1.3;
 const LEGIBLE = 0.85;
+const READABLE = 0.6;
+const NARROW = 560;
+const FEW = 20;
 
 export class Canvas {
   readonly cy: Core;
@@ -53,13 +56,18 @@ export class Canvas {
     const position = (node: NodeSingular) => this.positions.get(node.id()) ?? { x: 0, y: 0 };
     placed.positions(position);
     if (placed.length === leaves.length) return;
-    const fixed = placed.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
+    // Many newcomers find no room among nodes that cannot move.
+    const pinned = leaves.length - placed.length <= FEW ? placed : cy.collection();
+    const fixed = pinned.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
     seeded(() => cy.layout(this.options(fixed)).run());
     if (this.layout === "fcose" && !fixed.length) tidy(cy);
     // fcose pins the middle of a node with its label, which is not the node's own position.
     else if (this.layout === "fcose") unclutter(leaves, placed.positions(position));
     if (this.layout === "concentric") unclutter(cy.nodes());
     this.fit();
+    // On a phone the whole would be only dots, so it starts at the first node.
+    const first = cy.nodes().first();
+    if (cy.width() < NARROW && cy.zoom() < READABLE) cy.zoom(READABLE).center(first);
   }
 
   fit(): void {
@@ -89,7 +97,7 @@ export class Canvas {
     const node = cy.getElementById(id);
     const [box, view] = [node.boundingBox(), cy.extent()];
     const isInside = box.x1 > view.x1 && box.x2 < view.x2 && box.y1 > view.y1 && box.y2 < view.y2;
-    if (!isInside || cy.zoom() < LEGIBLE / 2) cy.zoom(Math.max(cy.zoom(), LEGIBLE)).center(node);
+    if (!isInside || cy.zoom() < READABLE / 1.5) cy.zoom(Math.max(cy.zoom(), LEGIBLE)).center(node);
   }
 
   /** The nearest node that way from the selected one; with none selected, the first. */
@@ -122,6 +130,10 @@ export class Canvas {
         spacingFactor: 0.65,
       },
       grid: {
+        // A cell is about twice as wide as it is high.
+        cols: Math.ceil(
+          Math.sqrt((this.cy.nodes().length * this.cy.width()) / this.cy.height() / 2),
+        ),
         condense: true,
         avoidOverlapPadding: 24,
         sort: (one: NodeSingular, other: NodeSingular) =>

@@ -27,9 +27,17 @@ export function toolbar(viewer: Viewer): HTMLElement {
   keys.set("Escape", () => viewer.back());
   document.addEventListener("keydown", (event) => onKey(viewer, event, keys));
   prefersDark.addEventListener("change", () => canvas.restyle());
+  // In a page that scrolls, the wheel zooms only once the canvas has been clicked.
+  const leaveWheel = (event: WheelEvent) => {
+    const scrolls = document.documentElement.scrollHeight > innerHeight;
+    const isWanted = event.ctrlKey || document.fullscreenElement || viewer.stage.matches(":focus");
+    if (scrolls && !isWanted) event.stopPropagation();
+  };
+  root.addEventListener("wheel", leaveWheel, { capture: true, passive: true });
   root.onfullscreenchange = () => requestAnimationFrame(() => canvas.fit());
 
-  const layout = h("select", { ariaLabel: "Layout" }, ...LAYOUTS.map((name) => new Option(name)));
+  const options = LAYOUTS.map((name) => new Option(name === "fcose" ? "organic (fcose)" : name, name));
+  const layout = h("select", { ariaLabel: "Layout" }, ...options);
   layout.onchange = () => viewer.arrange(layout.value as Layout);
   const buttons = commands
     .filter(([key]) => key !== "f" || document.fullscreenEnabled)

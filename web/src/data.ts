@@ -102,7 +102,7 @@ export class Graph {
     const found = new Map<string, Link>();
     for (const edge of this.edges(node)) {
       const [src, dst] = [this.data.nodes[edge.src], this.data.nodes[edge.dst]];
-      const key = `${edge.src} ${edge.dst} ${edge.type}`;
+      const key = `${edge.src} ${edge.dst} ${edge.derived} ${edge.type}`;
       if (src && dst && !found.has(key)) found.set(key, { src, dst, type: edge.type, quotes: [] });
       found.get(key)?.quotes.push(edge);
     }

@@ -8,8 +8,9 @@ const data = document.getElementById("graph")?.textContent;
 if (root && data) {
   const viewer = new Viewer(root, JSON.parse(data));
   for (const link of document.querySelectorAll<HTMLElement>("a[data-node]")) {
-    link.hidden = false;
-    link.onclick = () => viewer.selectId(link.dataset.node ?? "");
+    const node = viewer.graph.node(link.dataset.node ?? "");
+    link.hidden = !node;
+    if (node) link.onclick = () => viewer.select(node);
   }
   root.dataset.ready = "true";
 }

@@ -8,8 +8,15 @@ const HOLDS = new Set(["contains", "has_a", "parent_of"]);
 const IS_IN = new Set(["part_of", "is_a", "child_of"]);
 const UNSPACED = /[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]/g;
 
-// The canvas wraps lines only at spaces, of which a zero-width one will do.
-const caption = (text: string) => cut(text, 56).replace(UNSPACED, "$&\u200b");
+const MAX_DEPTH = 6;
+const CAPTION = 56;
+
+function caption(label: string): string {
+  // In a long "Subject: what was said", the subject is a neighbour and the rest is the news.
+  const said = label.length > CAPTION && /^.{16,}?: (.{16,})$/.exec(label)?.[1];
+  // The canvas wraps lines only at spaces, of which a zero-width one will do.
+  return cut(said ? `…${said}` : label, CAPTION).replace(UNSPACED, "$&\u200b");
+}
 
 export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDefinition[] {
   const shown = new Set(nodes);
@@ -38,7 +45,7 @@ export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDe
   const isDense = links.length > Math.max(80, 2 * nodes.length);
   const drawLink = (link: Link): ElementDefinition => ({
     data: {
-      id: JSON.stringify([link.src.id, link.type, link.dst.id]),
+      id: JSON.stringify([link.src.id, link.type, link.dst.id, isDerived(link)]),
       source: link.src.id,
       target: link.dst.id,
       label: isMention(link) ? "" : cut(spoken(link.type), 24),
@@ -53,7 +60,7 @@ export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDe
   return [...nodes.map(drawNode), ...links.filter((link) => !boxes.has(link)).map(drawLink)];
 }
 
-/** The link that puts each node in its box. A second parent, or a ring, stays an arrow. */
+/** The link that puts each node in its box. Second parents, rings and great depths stay arrows. */
 function nestingOf(links: Link[]): Map<Node, Link> {
   const nesting = new Map<Node, Link>();
   for (const link of links) {
@@ -66,6 +73,13 @@ function nestingOf(links: Link[]): Map<Node, Link> {
       above = next && otherEnd(next, above);
     }
     if (!above && !nesting.has(child)) nesting.set(child, link);
+  }
+  const depth = (node: Node): number => {
+    const link = nesting.get(node);
+    return link ? 1 + depth(otherEnd(link, node)) : 0;
+  };
+  for (const node of [...nesting.keys()].filter((node) => depth(node) > MAX_DEPTH)) {
+    nesting.delete(node);
   }
   return nesting;
 }

@@ -24,7 +24,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       "background-color": "data(colour)",
       color: ink,
       "font-size": 14,
-      "min-zoomed-font-size": 5,
+      "min-zoomed-font-size": 3,
       "text-valign": "bottom",
       "text-margin-y": 4,
       "text-wrap": "wrap",

@@ -29,7 +29,7 @@ export class Viewer {
   });
   readonly canvas: Canvas;
   readonly search: Search;
-  private readonly graph: Graph;
+  readonly graph: Graph;
   private readonly panel: Panel;
   private readonly legend = h("div", { className: "legend", role: "group", ariaLabel: "Types" });
   private readonly status = h("div", { className: "status", role: "status" });
@@ -60,13 +60,6 @@ export class Viewer {
     this.draw(false);
     const focus = data.nodes[data.focus ?? -1];
     if (focus) this.select(focus);
-  }
-
-  /** False if the node is not in this page. */
-  selectId(id: string): boolean {
-    const node = this.graph.node(id);
-    if (node) this.select(node);
-    return node !== undefined;
   }
 
   /** Select a node. If it is not drawn, draw it with its neighbours. */
