@@ -6,6 +6,7 @@ Usage: generate.py FOLDER NODES
 import hashlib
 import itertools
 import json
+import math
 import random
 import sys
 from pathlib import Path
@@ -32,10 +33,10 @@ def generate(folder: Path, size: int) -> None:
     edges: list[dict[str, object]] = []
     ends: list[str] = []  # each node once for each of its edges, so that hubs form
     (folder / "notes").mkdir(parents=True)
-    for number in range(size // (CLAIMS_PER_NOTE + 1)):
+    for number in range(math.ceil(size / (CLAIMS_PER_NOTE + 1))):
         source, path = f"source:note-{number}", folder / "notes" / f"note-{number}.md"
         text, proofs = "", []
-        for row in range(CLAIMS_PER_NOTE):
+        for row in range(min(CLAIMS_PER_NOTE, size - len(nodes) - 1)):
             kind, label = rng.choice(TYPES), phrase(rng, 5)
             node = f"{kind}:claim-{number}-{row}"
             nodes[node] = {"id": node, "type": kind, "label": label, "body": phrase(rng, 12)}

@@ -40,15 +40,14 @@ def main() -> None:
     options = parser.parse_args()
     root, ours = options.folder.resolve(), Path(sys.executable).with_name("mykg")
     peer = install_peer(root / "peer")
-    # The generator makes whole notes of 20 nodes.
-    graphs = {size: prepare(ours, root, size)[0] / "mykg.json" for size in (260, 10_000, 100_000)}
+    graphs = {size: prepare(ours, root, size)[0] / "mykg.json" for size in (250, 10_000, 100_000)}
 
-    print("| Command | 260 nodes | knowledge-worker | Speed-up | 10,000 | 100,000 | Growth |")
+    print("| Command | 250 nodes | knowledge-worker | Speed-up | 10,000 | 100,000 | Growth |")
     print("|---|---|---|---|---|---|---|")
     report = ["audit", "--html", str(root / "audit.html")]
     for command in (["audit", "--out", "-"], report, ["discover", "--out", "-"]):
         small, middle, large = (median(ours, command, g, options.runs) for g in graphs.values())
-        their_graph = graphs[260].with_name("knowledge-worker.json")
+        their_graph = graphs[250].with_name("knowledge-worker.json")
         theirs = measure(peer, [*command, "--out", "-"], their_graph, patience=300)
         ratios = theirs.seconds / small.seconds, large.seconds / middle.seconds
         name = "audit --html" if command is report else command[0]

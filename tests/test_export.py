@@ -90,6 +90,14 @@ def test_graphml_has_every_edge_and_keeps_text_as_text(mykg):
     assert graph.nodes["idea:b"]["pagerank"] > graph.nodes["idea:a"]["pagerank"]
 
 
+def test_odd_words_for_types_make_valid_rdf(mykg):
+    links = [f"%x:a {word} idea:b" for word in ("works_at", "%%.", "日本", "2nd")]
+    graph_file(mykg.path, [*links, ("idea:b X %x:a", {"type": "\x02", "derived": True})])
+    for form in FORMS:
+        assert mykg.json("export", f"--{form}", "--round-trip")["differences"] == []
+    assert "word:works_at <" in mykg.path.with_suffix(".ttl").read_text()
+
+
 def test_turtle_keeps_any_text_in_one_escaped_string(mykg):
     graph_file(mykg.path, ["idea:a"], {"idea:a": 'one\ntwo \x1b \\"'})
     turtle = Path(mykg.json("export", "--ttl")["path"]).read_text()

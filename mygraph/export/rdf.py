@@ -1,6 +1,7 @@
 """The graph as RDF, with its evidence in PROV-O and Web Annotation terms. SPEC.md has the model."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from mygraph.model.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE
 
 # URNs: there is no web address that every user's graph could claim.
 MYKG = Namespace("urn:mykg:vocab#")
+WORD = Namespace("urn:mykg:word#")
 OA = Namespace("http://www.w3.org/ns/oa#")
 GRAPH = URIRef("urn:mykg:graph")
 PREFIXES = {
@@ -26,6 +28,7 @@ PREFIXES = {
     "rdf": str(RDF),
     "rdfs": str(RDFS),
     "skos": str(SKOS),
+    "word": str(WORD),
     "xsd": str(XSD),
 }
 
@@ -112,8 +115,10 @@ def _node(node_id: str) -> URIRef:
 
 def _term(word: str) -> URIRef:
     """A class or a relation. An adopted graph may have any word for one."""
-    is_plain = word.isascii() and word.isidentifier() and word[0].isupper()
-    return MYKG[word] if is_plain else URIRef(f"urn:mykg:word:{quote(word, safe='')}")
+    if re.fullmatch("[A-Z][A-Za-z0-9_]*", word):
+        return MYKG[word]
+    # Not percent signs: rdflib then makes up prefixes, and does not declare them all.
+    return WORD[re.sub("^(?![A-Za-z]).?|[^A-Za-z0-9_]", lambda c: f"_{c[0].encode().hex()}_", word)]
 
 
 def _add_node(part: Graph, node: Node) -> None:

@@ -36,7 +36,9 @@ export function toolbar(viewer: Viewer): HTMLElement {
   root.addEventListener("wheel", leaveWheel, { capture: true, passive: true });
   root.onfullscreenchange = () => requestAnimationFrame(() => canvas.fit());
 
-  const options = LAYOUTS.map((name) => new Option(name === "fcose" ? "organic (fcose)" : name, name));
+  const options = LAYOUTS.map(
+    (name) => new Option(name === "fcose" ? "organic (fcose)" : name, name),
+  );
   const layout = h("select", { ariaLabel: "Layout" }, ...options);
   layout.onchange = () => viewer.arrange(layout.value as Layout);
   const buttons = commands
