@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
@@ -31,7 +31,7 @@ def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
         # An earlier export that was ingested with its folder is still only an export.
         if (start := _start(target)) and CONTEXT_TITLE.encode() not in start:
             looks_like_a_note = target.suffix.lower() in NOTE_SUFFIXES and not is_markdown
-            if looks_like_a_note or _is_source(root, target):
+            if looks_like_a_note or _is_source(store, target):
                 raise UsageError(f"{path} looks like one of your notes. Name another file.")
     except OSError as error:
         raise _cannot_write(path, error) from None
@@ -82,9 +82,11 @@ def _is_graph(path: Path) -> bool:
     return isinstance(data, dict) and isinstance(data.get("nodes"), dict)
 
 
-def _is_source(root: Layout, path: Path) -> bool:
-    for name in root.space_names():
-        with closing(Reader(root.space(name))) as reader:
+def _is_source(store: Store, path: Path) -> bool:
+    """In any space."""
+    root = store.layout.parent or store.layout
+    for layout in map(root.space, root.space_names()):
+        with nullcontext(store) if layout == store.layout else closing(Reader(layout)) as reader:
             if reader.read(lambda graph: graph.sources_at(encodable(str(path)))):
                 return True
     return False
