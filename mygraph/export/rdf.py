@@ -1,5 +1,6 @@
 """The graph as RDF, with its evidence in PROV-O and Web Annotation terms. SPEC.md has the model."""
 
+import gc
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -91,7 +92,7 @@ def _parts(snapshot: Snapshot) -> Iterator[Graph]:
     records: list[Node | Edge] = [*snapshot.nodes.values(), *snapshot.edges]
     names: set[str] = set()
     for start in range(0, len(records) or 1, _RECORDS_AT_ONCE):
-        part = Graph(bind_namespaces="none")
+        part = Graph(store="SimpleMemory", bind_namespaces="none")
         for prefix, iri in PREFIXES.items():
             part.bind(prefix, iri)
         if not start:
@@ -107,6 +108,7 @@ def _parts(snapshot: Snapshot) -> Iterator[Graph]:
                 names.add(name)
                 _add_edge(part, record, name)
         yield part
+        gc.collect()  # rdflib's graphs are cycles, and would otherwise pile up.
 
 
 def _node(node_id: str) -> URIRef:
