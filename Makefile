@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 
+DEMO := $(BIN)/mykg --graph examples/demo_graph.json
 VIEWER := mygraph/export/assets/viewer.js
 
 .PHONY: demo test lint bench examples
@@ -23,6 +24,10 @@ demo: .venv/installed
 	$(MYKG) audit --html .demo/audit.html
 	$(MYKG) viz --out .demo/viz.html --no-open
 	@echo
+	@echo "And the same pages for the richer graph that 'mykg seed' makes:"
+	@$(DEMO) audit --html .demo/demo_graph.audit.html >/dev/null
+	@$(DEMO) viz --out .demo/demo_graph.viz.html --no-open
+	@echo
 	@echo "Look around with: $(MYKG) --help"
 
 # The tests of the pages need Chromium on the PATH.
@@ -42,8 +47,8 @@ bench: .venv/installed-dev $(VIEWER)
 
 # What examples/ keeps of the demo graph's output. A test fails when it is out of date.
 examples: .venv/installed-dev
-	$(BIN)/mykg --graph examples/demo_graph.json export --ttl --round-trip
-	$(BIN)/mykg --graph examples/demo_graph.json discover --limit 3 --out examples/demo_discovery.json
+	$(DEMO) export --ttl --round-trip
+	$(DEMO) discover --limit 3 --out examples/demo_discovery.json
 
 $(VIEWER): $(wildcard web/src/*) web/build.js web/package-lock.json
 	cd web && npm ci --silent && npm run --silent build
