@@ -45,8 +45,8 @@ def _print_ranks(audit: Audit) -> None:
 
 
 def print_discovery(found: Discovery) -> None:
-    claims, links = found.stats["semantic_nodes"], found.stats["semantic_edges"]
-    say(f"Looked at {counted(claims, 'claim')} and {counted(links, 'link')}. Nothing was changed.")
+    claims = found.stats["semantic_nodes"]
+    say(f"Looked at {counted(claims, 'claim')}. Nothing was changed.")
     for question in _section("Question debt", found.question_debt.open):
         days = round(question.age_days)
         _print_row(question, f"open for {counted(days, 'day')}" if days else "new")
