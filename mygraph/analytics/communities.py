@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 # NetworkX's Louvain takes a second at this many linked nodes, and minutes at 100,000.
 MEDIUM = 3000
+LOUVAIN = "Louvain"
 _NAME_LENGTH = 48
 
 
@@ -27,7 +28,7 @@ def communities(network: Network) -> tuple[list[list[int]], str]:
     Also says how they were found.
     """
     linked = np.flatnonzero(network.degree)
-    labels, method = _labels(network.only(linked)) if len(linked) else ([], "Louvain")
+    labels, method = _labels(network.only(linked)) if len(linked) else ([], LOUVAIN)
     groups = defaultdict(list)
     for number, label in zip(linked.tolist(), labels, strict=True):
         groups[label].append(number)
@@ -46,7 +47,7 @@ def _labels(network: Network) -> tuple[list[int], str]:
 
     graph = network.to_networkx()
     if len(network) <= MEDIUM:
-        groups, method = community.louvain_communities(graph, seed=SEED), "Louvain"
+        groups, method = community.louvain_communities(graph, seed=SEED), LOUVAIN
     else:
         log.warning("Communities are rough at this size without %s", install_hint("large"))
         groups = list(community.fast_label_propagation_communities(graph, seed=SEED))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mygraph.analytics.analysis import Analysis
-from mygraph.analytics.network import Network, incidence
+from mygraph.analytics.network import incidence
 from mygraph.analytics.pairs import likely_pairs
 from mygraph.analytics.proposals import Chooser, Pair, Proposed
 from mygraph.model.ids import name_key
@@ -35,7 +35,7 @@ def duplicates(analysis: Analysis, chooser: Chooser) -> list[Proposed]:
         return Pair(-sameness, src, dst) if sameness else None
 
     # A note that relates two claims takes them to be two.
-    related = Network.of(ids, snapshot.relations).undirected
+    related = analysis.network.undirected
     shortlist = likely_pairs(_features([claims[i] for i in ids]), related, floor=0.55)
     return [
         Proposed.of(snapshot, pair, _TYPE, _reason(claims[pair.src], claims[pair.dst], pair), [])

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from mygraph.analytics.audit import Audit
+from mygraph.analytics.centrality import EXACT
+from mygraph.analytics.communities import LOUVAIN
 from mygraph.analytics.coverage import NONE
 from mygraph.model.text import counted, listed, one_line
 from mygraph.model.vocabulary import ASSERTED, TASK, UNVERIFIED, VERIFIED
@@ -31,7 +33,7 @@ def caveats(methods: dict[str, str]) -> list[str]:
     """A sentence for each measure that was not computed in the reference way."""
     names = defaultdict(list)
     for name, method in methods.items():
-        if method not in ("exact", "Louvain"):
+        if method not in (EXACT, LOUVAIN):
             names[method].append(name.replace("core_number", "k-core"))
     return [
         f"{listed(group).capitalize()}: {method}.".replace("Pagerank", "PageRank")

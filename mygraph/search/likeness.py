@@ -18,7 +18,7 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     prefixes = [f'"{phrase[1:-1][:5]}"*' for phrase in terms(node.label)]
     hits = keyword.nodes(graph, f"label : ({' OR '.join(prefixes)})", 30) if prefixes else []
     others = filter(None, (graph.node(hit.id) for hit in hits if hit.id != node.id))
-    scored = [(likeness(node, other), other) for other in others]
+    scored = [(_likeness(node, other), other) for other in others]
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
 
 
@@ -27,7 +27,7 @@ def _is_same_word(one: str, other: str) -> bool:
     return short == long or (len(short) >= 5 and long.startswith(short))
 
 
-def likeness(one: Node, other: Node) -> float:
+def _likeness(one: Node, other: Node) -> float:
     """From 0 to 1: the share of content words in common, or of letters in two names."""
     if other.type == SOURCE or (one.type in NAME_TYPES) != (other.type in NAME_TYPES):
         return 0.0
