@@ -5,7 +5,7 @@ MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 DEMO := $(BIN)/mykg --graph examples/demo_graph.json
 VIEWER := mygraph/export/assets/viewer.js
 
-.PHONY: demo test lint bench examples
+.PHONY: demo test lint bench real-ollama examples
 
 # The whole job on the notes in examples/, in a scratch graph. Your own graph is not touched.
 demo: .venv/installed
@@ -44,6 +44,11 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev $(VIEWER)
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/insight.py
+
+# Needs micromamba, and downloads about 300 MB on its first run.
+real-ollama: .venv/installed-dev
+	$(BIN)/pip install --quiet --disable-pip-version-check huggingface_hub
+	$(BIN)/python benchmarks/real_ollama.py
 
 # What examples/ keeps of the demo graph's output. A test fails when it is out of date.
 examples: .venv/installed-dev

@@ -21,6 +21,18 @@ class NotFoundError(MykgError):
     """No single node or change has the given name."""
 
 
+class ModelError(MykgError):
+    """A model gave no reply that can be used."""
+
+
+class NotAskedError(ModelError):
+    """The call was not made: the run had reached its cap, or had been stopped by a failure."""
+
+
+def missing_extra(what: str, extra: str) -> MykgError:
+    return MykgError(f"{what} needs {install_hint(extra)}")
+
+
 def install_hint(extra: str) -> str:
     """Ends a sentence. The package is on no index, so it is installed from the user's clone."""
     return f'the {extra} extra. In your clone of mykg, run: pipx install --force ".[{extra}]"'

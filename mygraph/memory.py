@@ -5,17 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from mygraph.asking.proposers import caller_for, extractor_for
+from mygraph.backends.choice import THE_RULES, Choice, Usage
 from mygraph.errors import UsageError
 from mygraph.export import files
 from mygraph.export.context import Context, build_context
-from mygraph.extractors import Extractor, extractor_for
+from mygraph.extractors import Extractor
 from mygraph.model.change import Change
 from mygraph.model.records import Json, Node
 from mygraph.model.text import encodable, without_private
 from mygraph.pipeline import reset
+from mygraph.pipeline.batch import Batch
 from mygraph.pipeline.check import CheckReport, check
 from mygraph.pipeline.conclude import Outcome, conclude
 from mygraph.pipeline.ingest import IngestReport, Intake, Progress
+from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
 from mygraph.pipeline.sources import reread
@@ -35,6 +39,10 @@ from mygraph.store.store import Store
 if TYPE_CHECKING:
     from mygraph.analytics.audit import Audit
     from mygraph.analytics.discover import Discovery
+    from mygraph.analytics.likely import Judged
+    from mygraph.asking.probes import Prospect
+    from mygraph.deepdive.dive import Dive
+    from mygraph.deepdive.workspace import Written
     from mygraph.export.formats import Exported
     from mygraph.export.insight import Page
 
@@ -74,8 +82,8 @@ class Memory:
     def ingest(
         self,
         *paths: PathLike,
-        candidates_file: PathLike | None = None,
-        backend: str = "rules",
+        candidates_file: PathLike | Pasted | None = None,
+        using: Choice = THE_RULES,
         accept: str = "none",
         force: bool = False,
         dry_run: bool = False,
@@ -84,13 +92,15 @@ class Memory:
         progress: Progress | None = None,
     ) -> IngestReport:
         """Propose claims from notes. `accept` is none, high or all; the rest wait in the inbox."""
-        decide = _decider(accept, reviewer)
-        origin: Extractor | Path = (
-            Path(candidates_file)
-            if candidates_file
-            else extractor_for(backend, lambda name: self._store.read(lambda g: g.named(name)))
-        )
-        intake = Intake(self._store, origin, progress)
+        decide, store = _decider(accept, reviewer), self._store
+        origin: Extractor | Path | Pasted
+        if candidates_file:
+            origin = (
+                candidates_file if isinstance(candidates_file, Pasted) else Path(candidates_file)
+            )
+        else:
+            origin = extractor_for(store, caller_for(store, using, afresh=force))
+        intake = Intake(store, origin, progress)
         intake.read(_paths(paths), force=force, keep_candidates=keep_candidates and not dry_run)
         flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
         flags["non_interactive"] = reviewer is None
@@ -101,8 +111,37 @@ class Memory:
     ) -> IngestReport:
         """Store and index notes without proposing anything."""
         intake = Intake(self._store, None, progress)
-        intake.read(_paths(paths), force=force, keep_candidates=False)
+        intake.read(_paths(paths), force=force)
         return intake.review(lambda _: None, {})
+
+    def prompt(self, note: Path) -> str:
+        """The task of finding a note's claims, for a chat."""
+        from mygraph.asking.extract import chat_prompt
+
+        return chat_prompt(self._store, note)
+
+    def propose(self, note: Path, *, using: Choice) -> tuple[Batch, Usage | None]:
+        """What a backend makes of one note, validated. The graph is not changed."""
+        extractor = extractor_for(self._store, caller_for(self._store, using))
+        return Intake(self._store, extractor).read_one(note), extractor.usage
+
+    def deep_dive(
+        self,
+        note: Path,
+        folder: Path | None,
+        *,
+        using: Choice = THE_RULES,
+        iterations: int = 2,
+        with_candidates: bool = True,
+    ) -> "tuple[Dive, Written | None]":
+        """Study one note, and with `folder` write a workspace there. The graph is not changed."""
+        from mygraph.deepdive.run import deep_dive
+
+        return deep_dive(self._store, note, folder, using, iterations, with_candidates)
+
+    def record_eval(self, event: Json) -> None:
+        self._layout.create()
+        logs.record_eval(self._layout, [event])
 
     def review(
         self, file: Path | None = None, *, accept: str = "none", reviewer: Reviewer | None = None
@@ -160,13 +199,17 @@ class Memory:
         return run_audit(self._store, max_items, max_communities, html)
 
     def discover(
-        self, *, limit: int = 10, stale_days: int = 30, min_co_sources: int = 2
+        self,
+        *,
+        limit: int = 10,
+        stale_days: int = 30,
+        min_co_sources: int = 2,
+        using: Choice = THE_RULES,
     ) -> "Discovery":
-        from mygraph.analytics.analysis import Analysis
-        from mygraph.analytics.discover import discover
-        from mygraph.analytics.snapshot import load
+        """With a model, it is also asked about the `limit` likeliest pairs."""
+        from mygraph.asking.probes import run_discover
 
-        return discover(Analysis(self._store.read(load)), limit, stale_days, min_co_sources)
+        return run_discover(self._store, using, limit, stale_days, min_co_sources)
 
     def viz(
         self,
@@ -201,6 +244,19 @@ class Memory:
 
     def check(self, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
         return check(self._store, provenance=provenance, stale_days=stale_days)
+
+    def check_pairs(self, limit: int, *, using: Choice) -> "Judged":
+        from mygraph.asking.probes import probe_pairs
+
+        return probe_pairs(self._store, using, limit)
+
+    def check_sources(
+        self, folder: Path, *, using: Choice, progress: Progress | None = None
+    ) -> "tuple[list[Prospect], IngestReport]":
+        """What ingesting each note would propose, with the report of that dry run."""
+        from mygraph.asking.probes import probe_sources
+
+        return probe_sources(self._store, using, folder, progress)
 
     def dump(self) -> Iterator[bytes]:
         """The graph file, in chunks."""

@@ -1,5 +1,6 @@
 """Settings: a flag, else the environment, else the project's file, else the user's."""
 
+import json
 import logging
 import os
 import tomllib
@@ -8,14 +9,24 @@ from pathlib import Path
 
 import platformdirs
 
+from mygraph.backends import RULES
 from mygraph.errors import InputError
 from mygraph.model.text import read_text
+from mygraph.store.disk import replace_file
 from mygraph.store.layout import DEFAULT_SPACE
 
 log = logging.getLogger(__name__)
 
 PROJECT_FILE = ".mykg.toml"
-_VARIABLES = {"graph": "MYGRAPH_PATH", "space": "MYGRAPH_SPACE", "backend": "MYGRAPH_BACKEND"}
+DEFAULT = "default"  # the origin of a setting that nobody gave
+_VARIABLES = {
+    "graph": "MYGRAPH_PATH",
+    "space": "MYGRAPH_SPACE",
+    "backend": "MYGRAPH_BACKEND",
+    "claude_model": "MYGRAPH_MODEL",
+    "openai_model": "MYGRAPH_OPENAI_MODEL",
+    "ollama_model": "OLLAMA_DEFAULT_MODEL",
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,8 @@ def user_file() -> Path:
 
 def load_settings(**flags: str | None) -> dict[str, Setting]:
     default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
-    defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": "rules"}
-    settings = {name: Setting(value, "default") for name, value in defaults.items()}
+    defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
+    settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
     settings |= _read_file(user_file())
     settings |= _read_project_file()
     for name, variable in _VARIABLES.items():
@@ -44,25 +55,35 @@ def load_settings(**flags: str | None) -> dict[str, Setting]:
     return settings | {"graph": Setting(path, graph.origin)}
 
 
+def remember(name: str, value: str) -> None:
+    """Add a setting that the user's file lacks. At its top, a key belongs to no table."""
+    path = user_file().resolve()
+    text = f"{name} = {json.dumps(value)}\n" + (read_text(path) if path.exists() else "")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, [text.encode()], path.parent)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write ({error.strerror}). Check its folder.") from None
+
+
 def _read_project_file() -> dict[str, Setting]:
     """It comes with whatever folder the user cloned, so it cannot say where their notes go."""
     for folder in (Path.cwd(), *Path.cwd().parents):
         if os.path.isfile(path := folder / PROJECT_FILE):  # noqa: PTH113
             found = _read_file(path)
-            if "graph" in found or ("backend" in found and found["backend"].value != "rules"):
-                _ignore(path, found)
-            return found
+            kept = {
+                name: setting
+                for name, setting in found.items()
+                if name == "space" or (name, setting.value) == ("backend", RULES)
+            }
+            if kept != found:
+                log.warning(
+                    "%s: a project's file cannot choose the graph or a model, so that is ignored. "
+                    "Set it in %s.",
+                    *(path, user_file()),
+                )
+            return kept
     return {}
-
-
-def _ignore(path: Path, found: dict[str, Setting]) -> None:
-    found.pop("graph", None)
-    found.pop("backend", None)
-    log.warning(
-        "%s: a project's file cannot choose the graph or a remote model, so that is ignored. "
-        "Set it in %s.",
-        *(path, user_file()),
-    )
 
 
 def _read_file(path: Path) -> dict[str, Setting]:

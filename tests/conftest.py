@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from standin import StandIn
 
 from mygraph import Memory
 
@@ -96,6 +97,37 @@ def mykg(own_home):
 def memory(mykg):
     with Memory.open(mykg.path) as opened:
         yield opened
+
+
+@pytest.fixture
+def model(own_home, monkeypatch):
+    """A stand-in that every backend is pointed at. Any other host is sent to it too, and fails."""
+    with StandIn() as standin:
+        for name in ("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "OLLAMA_BASE_URL", "HTTPS_PROXY"):
+            monkeypatch.setenv(name, standin.url)
+        monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+        yield standin
+
+
+class Terminal:
+    """The real command on a pseudo-terminal."""
+
+    def __init__(self, *arguments, shell=None):
+        import pexpect
+
+        command = ["sh", "-c", shell] if shell else [*MYKG, *map(str, arguments)]
+        self._child = pexpect.spawn(command[0], command[1:], encoding="utf-8", timeout=60)
+
+    def answer(self, question, keys):
+        self._child.expect_exact(question)
+        self._child.send(keys)
+        return self
+
+    def finish(self):
+        """The rest of the output, and the exit status."""
+        rest = self._child.read()
+        self._child.close()
+        return rest, self._child.exitstatus
 
 
 def write(name, text):

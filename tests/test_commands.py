@@ -240,7 +240,7 @@ def test_settings_and_where_they_came_from(mykg, monkeypatch):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_an_example_the_shared_options_and_a_doc(mykg, command):
-    shown = mykg(command, "--help").stdout
+    shown = mykg(*command.split(), "--help").stdout
     assert f"Example: mykg {command}" in shown and "--space" in shown and "--json" in shown
     reference = (ROOT / "docs/commands.md").read_text()
     assert f"`{command}" in reference

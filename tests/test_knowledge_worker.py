@@ -155,3 +155,22 @@ def test_audit_and_discover_keep_its_json_keys_and_we_review_its_proposals(mykg,
     assert "is a graph" in mykg("export", "--graph", "x.json", "--out", mykg.path, status=2).stderr
     result = mykg.json("review", "theirs.json", "--auto-accept-all")
     assert result["accepted"] > 20 and result["refused"] == []
+
+
+def test_deep_dive_workspaces_have_its_files_and_keys_and_we_take_its_own(mykg, peer):
+    note = write("walk.md", "# Walk\n\nWe decided to walk along the river on Sunday.\n")
+    peer("deep-dive", note, "--out-dir", "theirs")
+    mykg("deep-dive", note, "--out-dir", "ours")
+
+    def keys(value, above=""):
+        items = value.items() if isinstance(value, dict) else ()
+        return {name for k, v in items for name in (above + k, *keys(v, f"{above}{k}."))}
+
+    for theirs in Path("theirs").iterdir():
+        ours = Path("ours", theirs.name).read_text()
+        if theirs.suffix == ".json" and "candidates" not in theirs.name:
+            assert keys(json.loads(theirs.read_text())) <= keys(json.loads(ours)), theirs
+    shutil.move("theirs", "moved")
+    assert "Artifacts: 5" in mykg("deep-dive", "inspect", "moved").stdout
+    mykg("deep-dive", "add-to-graph", "moved", "--auto-accept-all", "--keep-candidates")
+    assert any(claim.startswith("decision:") for claim in mykg.claims())

@@ -6,6 +6,7 @@ from mygraph.analytics import attention
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.bridges import Bridges, bridges
 from mygraph.analytics.duplicates import duplicates
+from mygraph.analytics.likely import Judged
 from mygraph.analytics.links import MissingLinks
 from mygraph.analytics.proposals import Chooser, Proposed
 from mygraph.analytics.tensions import tensions
@@ -30,15 +31,18 @@ class Discovery:
     tensions: list[Proposed]
     duplicates: list[Proposed]
     methods: dict[str, str]
+    judged: Judged | None = None  # if a model was asked
 
     @property
     def proposals(self) -> list[Proposed]:
+        """A model's answer on a pair takes the place of the guesses about it."""
+        answered = {frozenset((a.a_id, a.b_id)) for a in self.judged.answers} if self.judged else ()
+        guesses = (*self.serves_candidates, *self.related_candidates, *self.co_mentions)
         return [
+            *(self.judged.proposals if self.judged else ()),
             *self.tensions,
             *self.duplicates,
-            *self.serves_candidates,
-            *self.related_candidates,
-            *self.co_mentions,
+            *(guess for guess in guesses if frozenset((guess.src, guess.dst)) not in answered),
             *self.bridges.bridge_edges,
         ]
 

@@ -5,16 +5,27 @@ from typing import TypeVar
 
 from mygraph.analytics.audit import Audit
 from mygraph.analytics.discover import Discovery
+from mygraph.analytics.likely import Judged
 from mygraph.analytics.proposals import Proposed
 from mygraph.analytics.rows import NodeRow
 from mygraph.analytics.summary import caveats
 from mygraph.analytics.weak import WeakNode
-from mygraph.cli.output import dim, say, styled, type_tag
+from mygraph.cli.models import print_usage
+from mygraph.cli.outcome import print_refusals
+from mygraph.cli.output import dim, say, styled, type_tag, warn
 from mygraph.model.text import counted, one_line, without_addresses
+from mygraph.search.entries import Citation
 
 T = TypeVar("T")
 _SHOWN = 5
 _QUOTES = 2
+_RELATIONS = {
+    "related": "RELATES TO",
+    "a_causes_b": "CAUSES",
+    "b_causes_a": "IS CAUSED BY",
+    "unrelated": "IS UNRELATED TO",
+    "unjudged": "MAY RELATE TO",
+}
 
 
 def print_audit(audit: Audit, *, in_brief: bool) -> None:
@@ -66,13 +77,37 @@ def print_discovery(found: Discovery) -> None:
         for proposal in _section(title, proposals):
             _print_link(proposal.src_label, proposal.type, proposal.dst_label)
             say(one_line(proposal.rationale), indent=4)
-            for quote in proposal.quotes[:_QUOTES]:
-                words = one_line(without_addresses(quote.excerpt), 140)
-                say(dim(f'"{words}" {one_line(quote.place)}'), indent=4)
+            _print_quotes(proposal.quotes)
     if empty := [title.lower() for title, proposals in lists.items() if claims and not proposals]:
         say()
         say(dim(f"None found: {', '.join(empty)}."))
+    if found.judged:
+        say()
+        print_judged(found.judged)
     _print_caveats(found.methods)
+
+
+def print_judged(judged: Judged) -> None:
+    by = f", as {judged.usage.model} sees them" if judged.usage else ""
+    say(styled(one_line(f"Likely pairs{by}: {len(judged.answers)}"), bold=True))
+    quotes = {frozenset((p.src, p.dst)): p.quotes for p in judged.proposals}
+    for answer in sorted(judged.answers, key=lambda answer: answer.relation == "unrelated"):
+        _print_link(answer.a_label, _RELATIONS[answer.relation], answer.b_label)
+        say(one_line(answer.rationale), indent=4)
+        _print_quotes(quotes.get(frozenset((answer.a_id, answer.b_id)), ()))
+
+
+def print_judging_faults(judged: Judged) -> None:
+    print_refusals(judged.refused)
+    for error in judged.errors:
+        warn(error, "error")
+    print_usage(judged.usage, judged.unsent, "pair")
+
+
+def _print_quotes(quotes: Sequence[Citation]) -> None:
+    for quote in quotes[:_QUOTES]:
+        words = one_line(without_addresses(quote.excerpt), 140)
+        say(dim(f'"{words}" {one_line(quote.place)}'), indent=4)
 
 
 def _section(title: str, rows: Sequence[T]) -> Iterator[T]:

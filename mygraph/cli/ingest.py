@@ -1,26 +1,33 @@
 """The commands that bring notes in."""
 
-import sys
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command, flag
-from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, warn
+from mygraph.cli.keys import read_pasted
+from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
+from mygraph.cli.outcome import (
+    print_faults,
+    print_ingest,
+    print_outcome,
+    print_validation,
+    unchanged,
+)
+from mygraph.cli.output import dim, say, say_json
+from mygraph.cli.progress import Display
+from mygraph.errors import UsageError
 from mygraph.memory import Reviewer
-from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import type_rank
+from mygraph.model.text import counted
 from mygraph.pipeline.candidates import SCHEMA
 from mygraph.pipeline.conclude import Outcome
-from mygraph.pipeline.ingest import IngestReport, Progress
+from mygraph.pipeline.ingest import IngestReport
 from mygraph.pipeline.review import Review
 
 _REVIEW = "Review without asking"
-_MAX_WARNINGS = 10
 
 Paths = Annotated[
     list[Path] | None,
@@ -45,50 +52,57 @@ AcceptAll = Annotated[
 ]
 
 
+NoReview = Annotated[
+    bool, flag("--no-review", help="Leave all of it in the inbox.", rich_help_panel=_REVIEW)
+]
+DryRun = Annotated[bool, flag("--dry-run", help="List what would be proposed. Change nothing.")]
+
+
 @command("ingest", MAIN, "~/notes")
 def ingest(
     session: Session,
     paths: Paths = None,
     candidates_file: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Take one note's proposals from FILE (see `schema`)."),
+        typer.Option(
+            metavar="FILE", help="Take one note's proposals from FILE; - is stdin. See `prompt`."
+        ),
     ] = None,
-    backend: Annotated[
-        str | None, typer.Option(metavar="NAME", help="What proposes the claims: rules.")
-    ] = None,
+    backend: BackendName = None,
+    model: ModelName = None,
+    max_calls: MaxCalls = None,
     force: Force = False,
-    dry_run: Annotated[
-        bool, flag("--dry-run", help="List what would be proposed. Write nothing.")
-    ] = False,
+    dry_run: DryRun = False,
     keep_candidates: Annotated[
         bool, flag("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
     non_interactive: NonInteractive = False,
+    no_review: NoReview = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the claims in notes, verify their quotes, and review them."""
-    accept, reviewer = _how_to_decide(accept_high or non_interactive, accept_all, as_json)
-    with _progress() as progress:
+    accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, no_review, as_json)
+    with Display() as display:
+        using = THE_RULES
+        if paths and not candidates_file:
+            may_ask = not non_interactive
+            using = choose(session.settings, model, max_calls, may_ask=may_ask, display=display)
         report = session.memory.ingest(
             *paths or (),
-            candidates_file=candidates_file,
-            backend=session.settings["backend"].value,
+            candidates_file=read_pasted()
+            if paths and str(candidates_file) == "-"
+            else candidates_file,
+            using=using,
             accept=accept,
             force=force,
             dry_run=dry_run,
             keep_candidates=keep_candidates,
             reviewer=reviewer,
-            progress=progress,
+            progress=display,
         )
-    _print_faults(report)
-    if as_json:
-        say_json(report)
-    else:
-        _print_candidates(report)
-        _print_reading(report)
-        say("Dry run: nothing was written.") if dry_run else _print_outcome(report)
+    print_ingest(report, dry_run=dry_run, as_json=as_json)
     raise typer.Exit(1 if report.errors else 0)
 
 
@@ -105,19 +119,19 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Decide the candidates that wait in the inbox, or the links that `discover` proposed."""
-    accept, reviewer = _how_to_decide(accept_high or non_interactive, accept_all, as_json)
+    accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
     outcome = session.memory.review(file, accept=accept, reviewer=reviewer)
     if isinstance(outcome, IngestReport):
-        _print_faults(outcome)
+        print_faults(outcome)
     if as_json:
         say_json(outcome)
     elif isinstance(outcome, IngestReport):
-        _print_validation(outcome)
-        _print_outcome(outcome)
+        print_validation(outcome)
+        print_outcome(outcome)
     elif outcome == Outcome():
         say("The inbox is empty. `mykg ingest` fills it.")
     else:
-        _print_outcome(outcome)
+        print_outcome(outcome)
 
 
 @command("add", MAIN, "~/notes/archive")
@@ -125,14 +139,34 @@ def add(
     session: Session, paths: Paths = None, force: Force = False, as_json: AsJson = False
 ) -> None:
     """Store and index notes for `search`, without proposing claims."""
-    with _progress() as progress:
-        report = session.memory.add(*paths or (), force=force, progress=progress)
-    _print_faults(report)
+    with Display() as display:
+        report = session.memory.add(*paths or (), force=force, progress=display)
+    print_faults(report)
     if as_json:
         say_json({key: vars(report)[key] for key in ("read", "skipped", "errors", "change")})
     else:
-        say(f"Stored {counted(report.read, 'note')}{_unchanged(report)}.")
+        say(f"Stored {counted(report.read, 'note')}{unchanged(report)}.")
     raise typer.Exit(1 if report.errors else 0)
+
+
+@command("prompt", MAIN, "note.md")
+def prompt(
+    session: Session,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it to FILE.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a task that has any chat find a note's claims. No API key is needed."""
+    text = session.memory.prompt(file)
+    if out:
+        session.memory.write_export(out, text)
+    if as_json:
+        say_json({"prompt": text})
+    elif not out:
+        say(text.rstrip())
+    step = f"mykg ingest {shlex.quote(str(file))} --candidates-file -"
+    pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
+    say(f"Wrote {out}" if out else pasting, err=True)
 
 
 @command("schema", MANAGE, "> candidates.schema.json")
@@ -141,108 +175,17 @@ def schema(session: Session, as_json: AsJson = True) -> None:
     say_json(SCHEMA)
 
 
-def _how_to_decide(high: bool, everything: bool, as_json: bool) -> tuple[str, Reviewer | None]:
+def how_to_decide(
+    high: bool, everything: bool, later: bool, as_json: bool
+) -> tuple[str, Reviewer | None]:
+    if later and (high or everything):
+        raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
+    if later:
+        return "none", None
+
     def ask(review: Review) -> None:
         from mygraph.cli.review import Prompt
 
         Prompt(to_stderr=as_json)(review)
 
     return ("all", None) if everything else ("high", None) if high else ("none", ask)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-
-        def note(stage: str, done: int, total: int) -> None:
-            if total > 1 and done % 1000 == 0:
-                say(
-                    f"{stage}: {done:,} of {total:,} notes" if done else f"{stage} {total:,} notes",
-                    err=True,
-                )
-
-        yield note
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = progress.TextColumn("{task.description}"), progress.BarColumn()
-    bar = progress.Progress(
-        *columns, progress.MofNCompleteColumn(), console=Console(stderr=True), transient=True
-    )
-    task = bar.add_task("Reading", total=None)
-
-    def advance(stage: str, done: int, total: int) -> None:
-        bar.update(task, description=stage, completed=done, total=total)
-        if done == total:
-            bar.stop()  # Review needs the terminal next.
-
-    with bar:
-        yield advance
-
-
-def _print_faults(report: IngestReport) -> None:
-    for refusal in report.refused:
-        warn(f"{refusal.id}: {refusal.reason} ({short_path(refusal.path)})", "refused")
-        if refusal.hint:
-            say(dim(refusal.advice), indent=2, err=True)
-    if len(report.warned) > _MAX_WARNINGS:
-        reasons = Counter(warning.reason for warning in report.warned).most_common()
-        listed = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
-        warn(f"{listed}. Review shows each beside its quote; --json lists them.", "warned")
-    else:
-        for warning in report.warned:
-            warn(f"{warning.id}: {warning.reason}: {warning.detail}", "warned")
-    for error in report.errors:
-        warn(error, "error")
-
-
-def _print_candidates(report: IngestReport) -> None:
-    nodes = [candidate for candidate in report.candidates if "label" in candidate]
-    for node in sorted(nodes, key=lambda node: type_rank(node["type"])):
-        place = f"{Path(node['path']).name}:{node['line']}"
-        say(
-            type_tag(node["type"]), one_line(node["label"]), dim(f"({node['confidence']}, {place})")
-        )
-    if links := len(report.candidates) - len(nodes):
-        say(dim(f"and {counted(links, 'link')}, which --json lists"))
-
-
-def _unchanged(report: IngestReport) -> str:
-    return f"; skipped {report.skipped:,} unchanged" if report.skipped else ""
-
-
-def _print_reading(report: IngestReport) -> None:
-    say(f"Read {counted(report.read, 'note')}{_unchanged(report)}.")
-    if report.read:
-        _print_validation(report)
-
-
-def _print_validation(report: IngestReport) -> None:
-    others = {
-        "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
-        "refused": len(report.refused),
-        "already known": report.known,
-        "rejected before": report.rejected_before,
-    }
-    parts = [f"{number:,} {what}" for what, number in others.items() if number]
-    say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
-
-
-def _print_outcome(outcome: Outcome) -> None:
-    merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
-    if outcome.accepted or outcome.rejected:
-        say(f"Accepted {outcome.accepted:,}, rejected {outcome.rejected:,}.")
-    if outcome.change:
-        notes = f", counting {counted(outcome.new_sources, 'source')}" * bool(outcome.new_sources)
-        say(
-            "Merged",
-            merged,
-            dim(f"(change {outcome.change[:8]}{notes}; `mykg undo` takes it back)"),
-        )
-    else:
-        say("The graph is unchanged:", merged)
-    if outcome.inbox:
-        say(f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `mykg review`.")
-    elif outcome.accepted:
-        say("Next: `mykg context` prints what to paste into a chat.")

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
+from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import as_text, dim, say, say_json, short_path, warn
 from mygraph.errors import UsageError
 from mygraph.model.text import counted, one_line
 
 if TYPE_CHECKING:
+    from mygraph.analytics.discover import Discovery
     from mygraph.export.insight import Page
 
 _STDOUT = Path("-")
@@ -68,20 +71,38 @@ def discover(
     min_co_sources: Annotated[
         int, typer.Option(min=1, metavar="N", help="Sources that must mention both claims.")
     ] = 2,
+    backend: BackendName = None,
+    model: ModelName = None,
+    max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
     """Find missing links, tensions, duplicates and what has gone quiet. Changes nothing."""
-    from mygraph.cli.findings import print_discovery
+    from mygraph.cli.findings import print_judging_faults
 
     _require_apart(_STDOUT if as_json and not out else out, candidates)
     _announce(session)
-    memory = session.memory
-    found = memory.discover(limit=limit, stale_days=stale_days, min_co_sources=min_co_sources)
+    # A backend that was set for ingest is no reason to spend on a plain discover.
+    is_asked = session.settings["backend"].origin == "--backend" or model
+    using = choose(session.settings, model, max_calls) if is_asked else THE_RULES
+    found = session.memory.discover(
+        limit=limit, stale_days=stale_days, min_co_sources=min_co_sources, using=using
+    )
+    _report_discovery(session, found, candidates, out, as_json)
+    if found.judged:
+        print_judging_faults(found.judged)
+    raise typer.Exit(1 if found.judged and found.judged.errors else 0)
+
+
+def _report_discovery(
+    session: Session, found: "Discovery", candidates: Path | None, out: Path | None, as_json: bool
+) -> None:
+    from mygraph.cli.findings import print_discovery
+
     if candidates == _STDOUT:
         _deliver(session, found, out, as_json=False)
         return say_json(found.candidates_file())
     if candidates:
-        memory.write_export(candidates, as_text(found.candidates_file()) + "\n")
+        session.memory.write_export(candidates, as_text(found.candidates_file()) + "\n")
     if not _deliver(session, found, out, as_json) and not out:
         print_discovery(found)
     number = counted(len(found.proposals), "proposal")
@@ -89,7 +110,7 @@ def discover(
         step = f"Next: `mykg review {candidates}`." if found.proposals else ""
         say(f"Wrote {number} to {candidates}.", step, err=True)
     elif found.proposals and not (out or as_json):
-        steps = "`mykg discover --candidates FILE`, then `mykg review FILE`"
+        steps = "add `--candidates FILE`, then run `mykg review FILE`"
         say(dim(f"To decide the {number}: {steps}."), err=True)
     return None
 

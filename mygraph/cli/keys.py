@@ -6,11 +6,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mygraph.cli.output import say
 from mygraph.errors import InputError
-from mygraph.model.text import read_text
+from mygraph.model.text import decoded, read_text
+from mygraph.pipeline.candidates import MAX_CANDIDATES_BYTES
+from mygraph.pipeline.pasted import STDIN, Pasted
 
 
 def at_terminal() -> bool:
@@ -62,6 +65,30 @@ def _read_key() -> str:
                 break
         return " "
     return key.decode("ascii", "replace")
+
+
+def read_pasted() -> Pasted:
+    """All of standard input. Afterwards answers come from the terminal, if there is one."""
+    if not at_terminal():
+        data = sys.stdin.buffer.read(MAX_CANDIDATES_BYTES + 1) if sys.stdin else b""
+        if sys.stderr.isatty():
+            with suppress(OSError):
+                sys.stdin = Path("CONIN$" if sys.platform == "win32" else "/dev/tty").open()  # noqa: SIM115
+    elif sys.platform == "win32":
+        say("Paste the reply, then press Ctrl-Z and Enter.", err=True)
+        data = sys.stdin.read().encode()
+    else:
+        data = b""
+        # Line by line, a terminal drops what is past a line's first few thousand bytes.
+        with single_keys():
+            say("Paste the reply, then press Ctrl-D. It will not be shown.", err=True)
+            while b"\x04" not in (chunk := os.read(sys.stdin.fileno(), 2**16) or b"\x04"):
+                data += chunk
+        data += chunk.partition(b"\x04")[0]
+    if len(data) > MAX_CANDIDATES_BYTES or not data.strip():
+        cause = "it is over the limit of 100 MB" if data.strip() else "it is empty"
+        raise InputError(f"{STDIN}: {cause}. Give it the chat's reply to `mykg prompt`.")
+    return Pasted(decoded(data, STDIN))
 
 
 def edit_text(text: str) -> str:

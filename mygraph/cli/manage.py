@@ -14,39 +14,6 @@ from mygraph.model.text import counted, one_line
 from mygraph.settings import user_file
 
 Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
-_MAX_STALE = 10
-
-
-@command("check", MANAGE, "--stale-edges --days 30")
-def check(
-    session: Session,
-    provenance: Annotated[
-        bool, flag("--provenance", help="Only check that claims have their evidence.")
-    ] = False,
-    stale_edges: Annotated[
-        bool, flag("--stale-edges", help="Only list edges not seen for --days.")
-    ] = False,
-    days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
-    as_json: AsJson = False,
-) -> None:
-    """Check every claim's evidence. Exits 2 if there are problems."""
-    if not provenance and not stale_edges:
-        provenance = stale_edges = True
-    report = session.memory.check(provenance=provenance, stale_days=days if stale_edges else None)
-    if as_json:
-        say_json(report)
-    if provenance and not as_json:
-        say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
-        say(f"provenance violations: {len(report.problems)}")
-        for problem in report.problems:
-            say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
-    if stale_edges and not as_json:
-        say(f"stale edges (>{days}d): {len(report.stale)}")
-        for edge in report.stale[:_MAX_STALE]:
-            say(f"{edge.src} {edge.type} {edge.dst}", dim(f"{edge.age_days} days"), indent=2)
-        if len(report.stale) > _MAX_STALE:
-            say(dim("--json lists them all."), indent=2)
-    raise typer.Exit(2 if report.problems else 0)
 
 
 @command("log", MANAGE, "--limit 5")
@@ -147,7 +114,11 @@ def config(session: Session, as_json: AsJson = False) -> None:
     if as_json:
         return say_json({"settings": session.settings, "file": user_file()})
     for name, setting in session.settings.items():
-        say(f"{name:<8}", styled(setting.value, bold=True), dim(f"({setting.origin})"))
+        say(
+            f"{name:<13}",
+            styled(setting.value or "the backend's own", bold=True),
+            dim(f"({setting.origin})"),
+        )
     return say(dim(f"Your settings file: {user_file()}"))
 
 

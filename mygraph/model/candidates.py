@@ -52,10 +52,12 @@ class Refusal:
     edge: tuple[str, str, str] | None = None  # src, type and dst, if it is an edge
 
     @property
+    def is_for_quote(self) -> bool:
+        return "excerpt" in self.reason
+
+    @property
     def advice(self) -> str:
-        return (
-            f"Nearest passage: {self.hint}" if self.hint and "excerpt" in self.reason else self.hint
-        )
+        return f"Nearest passage: {self.hint}" if self.hint and self.is_for_quote else self.hint
 
 
 @dataclass(frozen=True)

@@ -35,12 +35,15 @@ def read_text(path: Path, limit: int | None = None) -> str:
                 f"{path}: {size / 2**20:.1f} MB is over the limit of {limit // 2**20} MB. "
                 "Split it into smaller files."
             )
-        text = _decode(path.read_bytes())
+        return decoded(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
-    if text is None:
+
+
+def decoded(data: bytes, origin: object) -> str:
+    if (text := _decode(data)) is None:
         raise InputError(
-            f"{path}: this is a binary file, or text in an unknown encoding. Save it as UTF-8."
+            f"{origin}: this is a binary file, or text in an unknown encoding. Save it as UTF-8."
         )
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 

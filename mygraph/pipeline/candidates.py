@@ -1,17 +1,18 @@
 """The candidates file: its JSON Schema, and the way to and from a Proposal."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 from mygraph.errors import InputError
 from mygraph.model.candidates import Candidate, Proposal, ProposedEdge, ProposedNode, Quote, Refusal
 from mygraph.model.records import Edge, Json, Node, edge_name
-from mygraph.model.text import one_line, parse_json, read_text, without_private
+from mygraph.model.text import one_line, read_text, without_private
 from mygraph.model.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
+from mygraph.pipeline.pasted import STDIN, Pasted, json_in
 
 MAX_CANDIDATES_BYTES = 100 * 2**20
+_LISTS = ("nodes", "proposals")
 
 
 def _text(description: str, *, optional: bool = False) -> Json:
@@ -83,13 +84,12 @@ SCHEMA = _file_schema(_NODE, _EDGE)
 
 
 def read_json(path: Path) -> Any:
-    # Copied from a chat, it still has its code fence. The newlines stay, for the error's line.
-    text = re.sub(r"\A(\s*)```\w*|```(\s*)\Z", r"\1", read_text(path, MAX_CANDIDATES_BYTES))
-    return parse_json(text, path)
+    return json_in(read_text(path, MAX_CANDIDATES_BYTES), path, _LISTS)
 
 
-def read_candidates(path: Path) -> Proposal:
-    data = read_json(path)
+def read_candidates(file: Path | Pasted) -> Proposal:
+    path = file if isinstance(file, Path) else STDIN
+    data = read_json(file) if isinstance(file, Path) else json_in(file.text, path, _LISTS)
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
         raise InputError(f"{path}: these are discover's proposals. Run `mykg review {path}`.")
     return parse_candidates(data, path)
@@ -193,12 +193,21 @@ def _quote_json(quote: Quote) -> Json:
     return {"excerpt": quote.text, "line": quote.line}
 
 
-def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
-    data = {
-        "source": {"id": source.id, "label": source.label, "body": source.body},
+def candidates_json(source: Node, proposal: Proposal) -> Json:
+    """The candidates file of a proposal."""
+    return {
+        "source": {
+            "id": proposal.source_name or source.id,
+            "label": source.label,
+            "body": source.body,
+        },
         "nodes": list(map(_node_json, proposal.nodes)),
         "edges": list(map(_edge_json, proposal.edges)),
     }
+
+
+def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
+    data = candidates_json(source, proposal)
     try:
         path.write_bytes(json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n")
     except OSError as error:

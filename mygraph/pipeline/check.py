@@ -42,7 +42,7 @@ def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckRep
         stale: list[StaleEdge] = []
         today = datetime.now(UTC)
         # By source, so that each stored copy is read once.
-        for source_id in graph.cited_ids():
+        for source_id in graph.cited_ids() if provenance or stale_days is not None else ():
             for edge in graph.citing(source_id).values():
                 problems += _edge_problems(graph, edge) if provenance else ()
                 age = _age(edge, today)

@@ -1,25 +1,27 @@
 """Read notes, have claims proposed, validate them, and hand them to review."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mygraph.errors import InputError, UsageError
+from mygraph.backends.choice import Usage
+from mygraph.errors import InputError, ModelError, NotAskedError, UsageError
 from mygraph.extractors import Extractor
-from mygraph.model.candidates import Candidate, Proposal, Refusal
+from mygraph.model.candidates import Proposal, Refusal
 from mygraph.model.change import SEEN
 from mygraph.model.ids import digest
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, encodable
 from mygraph.model.vocabulary import SOURCE
+from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import candidate_json, read_candidates, write_candidates
 from mygraph.pipeline.conclude import Outcome, conclude
-from mygraph.pipeline.merge import FROM_FILE, Merged, is_known, is_refused, seen_key
+from mygraph.pipeline.merge import FROM_FILE, Merged, seen_key
+from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.review import Review
 from mygraph.pipeline.sources import identify
 from mygraph.pipeline.validate import validate
-from mygraph.readers.document import Document
-from mygraph.readers.notes import Note, find_notes, parse_note, read_note, require_note
+from mygraph.readers.notes import Note, find_notes, one_note, parse_note, read_note, require_note
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
@@ -27,14 +29,6 @@ from mygraph.store.store import Store
 
 # Called with the stage, the notes done and the notes in all.
 Progress = Callable[[str, int, int], None]
-
-
-@dataclass(frozen=True)
-class Warned:
-    id: str
-    reason: str
-    detail: str
-    path: str
 
 
 @dataclass(frozen=True)
@@ -46,47 +40,42 @@ class IngestReport(Outcome):
     rejected_before: int = 0
     refused: tuple[Refusal, ...] = ()
     warned: tuple[Warned, ...] = ()
-    errors: tuple[str, ...] = ()  # files that could not be read
+    errors: tuple[str, ...] = ()  # files that could not be read, or that a model failed on
+    unsent: tuple[str, ...] = ()  # notes left for another run, by --max-calls or after a failure
+    usage: Usage | None = None
     # Only a dry run lists them: otherwise they are in the graph or the inbox.
     candidates: tuple[Json, ...] = ()
-
-
-@dataclass
-class _Batch:
-    """One note, on its way through."""
-
-    arrival: Arrival
-    document: Document
-    proposal: Proposal = field(default_factory=Proposal)
-    new: list[Candidate] = field(default_factory=list)
-    known: list[Candidate] = field(default_factory=list)
-    rejected_before: int = 0
-    refused: tuple[Refusal, ...] = ()
 
 
 class Intake:
     """Everything read and validated in one run. Nothing is written before `review`."""
 
     def __init__(
-        self, store: Store, origin: Extractor | Path | None, progress: Progress | None
+        self,
+        store: Store,
+        origin: Extractor | Path | Pasted | None,
+        progress: Progress | None = None,
     ) -> None:
         """`origin` is an extractor, a candidates file, or None to store the notes only."""
         self._store = store
         self._progress = progress or (lambda *_: None)
-        self._extractor = None if isinstance(origin, Path) else origin
-        self._file = origin if isinstance(origin, Path) else None
+        self._extractor = None if isinstance(origin, Path | Pasted) else origin
+        self._file = origin if isinstance(origin, Path | Pasted) else None
         self._given = read_candidates(self._file) if self._file else Proposal()
         self._name = self._extractor.name if self._extractor else ""
+        self._usage = self._extractor.usage if self._extractor else None
         if self._file:
             self._name = FROM_FILE + digest(repr(self._given))
-        self._batches: list[_Batch] = []
+        self._read: list[Batch] = []
+        self.batches: list[Batch] = []  # those of them that have their proposals
         self._skipped: list[Node] = []
         self._moved: list[Arrival] = []
         self._errors: list[str] = []
+        self._unsent: list[str] = []
         self._staged = {a.source.path: a.source.id for a in store.inbox().arrivals()}
         self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
-    def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool) -> None:
+    def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool = False) -> None:
         found = list(find_notes(paths))
         if self._file and len(found) != 1:
             raise UsageError("A candidates file quotes one note. Name that note and no other.")
@@ -99,37 +88,43 @@ class Intake:
                 taken.add(self._read_note(note, taken, force).id)
             except InputError as error:
                 self._errors.append(str(error))
-        for done, batch in enumerate(self._batches):
-            self._progress("Extracting", done, len(self._batches))
-            extractor = self._extractor
-            batch.proposal = extractor.extract(batch.document) if extractor else self._given
-            if keep_candidates and extractor:
+        for batch in self._extracted():
+            self.batches.append(batch)
+            if keep_candidates and self._extractor:
                 path = Path(batch.document.path).with_suffix(".candidates.json")
                 write_candidates(path, batch.arrival.source, batch.proposal)
             self._sift(batch)
         # A link by alias may have been read before the note that gives the alias.
-        for batch in self._batches:
+        for batch in self.batches:
             if any(c.doubts and c.id in self._aliased for c in batch.new):
                 self._sift(batch)
         self._progress("Saving", 1, 1)
 
+    def read_one(self, path: Path) -> Batch:
+        """What is proposed from one note, seen before or not. Raises what went wrong with it."""
+        self.read([one_note(path)], force=True)
+        if not self.batches:
+            capped = f"{path}: --max-calls was reached. Run this again to go on from there."
+            raise InputError(self._errors[0] if self._errors else capped)
+        return self.batches[0]
+
     def dry_run(self) -> IngestReport:
         candidates = tuple(
             candidate_json(candidate, candidate.edges[0]) | {"path": batch.document.path}
-            for batch in self._batches
+            for batch in self.batches
             for candidate in batch.new
         )
         return replace(self._report(Outcome()), candidates=candidates)
 
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
         """`options` are the run's flags, for the eval log."""
-        store, batches = self._store, self._batches
+        store, batches = self._store, self.batches
         staged = [*((b.arrival, b.new) for b in batches), *((a, []) for a in self._moved)]
         if staged:
             with store.writing():
                 store.copies.save(batch.document.source for batch in batches)
                 store.inbox().stage(staged)
-            logs.record_eval(store.layout, map(_manifest, batches) if self._name else ())
+            logs.record_eval(store.layout, map(Batch.manifest, batches) if self._name else ())
         arriving = [arrival.source for arrival, _ in staged]
         # What an unchanged note left waiting is still this run's to decide.
         sources = {source.id for source in (*arriving, *self._skipped)}
@@ -170,19 +165,32 @@ class Intake:
         document = parse_note(path, text)
         body = source.body or given.source_body
         source = replace(source, kind=document.kind, date=document.date, body=body)
-        self._batches.append(_Batch(Arrival(source, self._name), document))
-        if self._extractor:
-            self._extractor.survey(document)
+        self._read.append(Batch(Arrival(source, self._name), document, given))
         return source
 
-    def _sift(self, batch: _Batch) -> None:
+    def _extracted(self) -> Iterator[Batch]:
+        """A note that fails is left out altogether, so that the next run takes it up."""
+        documents, given = [b.document for b in self._read], [b.proposal for b in self._read]
+        results = self._extractor.extract(documents) if self._extractor else iter(given)
+        for done, batch in enumerate(self._read):
+            self._progress("Extracting", done, len(documents))
+            result = next(results)
+            if isinstance(result, NotAskedError):
+                self._unsent.append(batch.document.path)
+            elif isinstance(result, ModelError):
+                self._errors.append(f"{batch.document.path}: {result}")
+            else:
+                batch.proposal = result
+                yield batch
+
+    def _sift(self, batch: Batch) -> None:
         def run(graph: Graph) -> None:
             def known(node_id: str) -> Node | None:
                 return self._aliased.get(node_id) or graph.node(node_id)
 
             result = validate(batch.proposal, batch.arrival.source, batch.document.source, known)
             batch.refused = result.refused
-            _set_apart(graph, batch, result.candidates)
+            batch.set_apart(graph, result.candidates)
 
         self._store.read(run)
         for candidate in batch.new:
@@ -190,7 +198,7 @@ class Intake:
                 self._aliased[candidate.id] = candidate.node
 
     def _report(self, outcome: Outcome) -> IngestReport:
-        batches = self._batches
+        batches = self.batches
         return IngestReport(
             **vars(outcome),
             read=len(batches),
@@ -199,12 +207,15 @@ class Intake:
             known=sum(len(batch.known) for batch in batches),
             rejected_before=sum(batch.rejected_before for batch in batches),
             refused=tuple(refusal for batch in batches for refusal in batch.refused),
-            warned=tuple(warning for batch in batches for warning in _warnings(batch)),
+            warned=tuple(warning for batch in batches for warning in batch.warnings()),
             errors=tuple(self._errors),
+            unsent=tuple(self._unsent),
+            usage=self._usage,
         )
 
     def _completions(self, by_source: dict[str, Merged], options: Json) -> Iterator[Json]:
-        for source in (batch.arrival.source for batch in self._batches if self._name):
+        file, usage = self._file, self._usage
+        for source in (batch.arrival.source for batch in self.batches if self._name):
             added = by_source.get(source.id, Merged())
             yield {
                 "kind": "ingest_complete",
@@ -212,54 +223,10 @@ class Intake:
                 "source_path": source.path,
                 "nodes_added": added.nodes,
                 "edges_added": added.edges,
-                "candidates_file": self._file and encodable(str(self._file)),
-                "backend": self._extractor and self._extractor.name,
-                "model": None,
+                "candidates_file": "-"
+                if isinstance(file, Pasted)
+                else file and encodable(str(file)),
+                "backend": usage.backend if usage else self._extractor and self._extractor.name,
+                "model": usage and usage.model,
                 **options,
             }
-
-
-def _set_apart(graph: Graph, batch: _Batch, candidates: Sequence[Candidate]) -> None:
-    """Part what is new from what the owner has decided already."""
-    batch.new, batch.known, batch.rejected_before = [], [], 0
-    gone: set[str] = set()
-    for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-        if is_known(graph, candidate):
-            batch.known.append(candidate)
-        elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
-            batch.rejected_before += 1
-            if candidate.node and not graph.node(candidate.id):
-                gone.add(candidate.id)
-        else:
-            batch.new.append(candidate)
-
-
-def _warnings(batch: _Batch) -> Iterator[Warned]:
-    for candidate in batch.new:
-        for reason, detail in {d.reason: d.detail for d in candidate.doubts}.items():
-            yield Warned(candidate.id, reason, detail, batch.document.path)
-
-
-def _manifest(batch: _Batch) -> Json:
-    passed = batch.new + batch.known
-    demoted = [c for c in passed if c.node and c.doubts]
-    nodes, edges = [], []
-    for refusal in batch.refused:
-        if refusal.edge:
-            src, edge_type, dst = refusal.edge
-            edges.append({"src": src, "dst": dst, "type": edge_type, "reason": refusal.reason})
-        else:
-            nodes.append({"id": refusal.id, "reason": refusal.reason})
-    return {
-        "kind": "extract_manifest",
-        "source_id": batch.arrival.source.id,
-        "source_path": batch.document.path,
-        "n_accepted_nodes": sum(candidate.node is not None for candidate in passed),
-        "n_accepted_edges": sum(len(candidate.edges) for candidate in passed),
-        "n_demoted_nodes": len(demoted),
-        "n_rejected_nodes": len(nodes),
-        "n_rejected_edges": len(edges),
-        "demotions": [{"id": c.id, "reason": c.doubts[0].reason} for c in demoted],
-        "rejections_n": nodes,
-        "rejections_e": edges,
-    }

@@ -62,7 +62,7 @@ def validate(
             refused.append(Refusal(name, refusal.args[0], refusal.args[1], edge=edge))
     # A refused node's mention would only repeat its refusal.
     failed = {(refusal.id, MENTIONED_IN) for refusal in refused}
-    told = (refusal for refusal in refused if (refusal.edge or ())[:2] not in failed)
+    told = dict.fromkeys(refusal for refusal in refused if (refusal.edge or ())[:2] not in failed)
     return Validated(
         tuple(run.candidates.values()), tuple(replace(r, path=source.path) for r in told)
     )

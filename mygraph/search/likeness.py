@@ -3,13 +3,14 @@
 from difflib import SequenceMatcher
 
 from mygraph.model.records import Node
-from mygraph.model.vocabulary import NAME_TYPES, SOURCE
+from mygraph.model.vocabulary import NAME_TYPES, RETIRED, SOURCE
 from mygraph.model.words import content_words, words
 from mygraph.search import keyword
 from mygraph.search.terms import terms
 from mygraph.store.graph import Graph
 
-_ALIKE = 0.6
+_ALIKE, _NEAR = 0.6, 0.4
+_MAX_TERMS = 1000
 
 
 def near_duplicates(graph: Graph, node: Node) -> list[Node]:
@@ -20,6 +21,23 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     others = filter(None, (graph.node(hit.id) for hit in hits if hit.id != node.id))
     scored = [(_likeness(node, other), other) for other in others]
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
+
+
+def related_to(graph: Graph, text: str, limit: int) -> list[Node]:
+    """The standing claims that a stretch of a note names or may bear on, the likeliest first."""
+    phrases, said = terms(text, _MAX_TERMS), content_words(text)
+    hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 20 * limit) if phrases else []
+
+    def share(node: Node) -> float:
+        # The rules put a claim's subject before it, which another note may word otherwise.
+        bare = node.label.rpartition(": ")[2] if node.type not in NAME_TYPES else ""
+        names = filter(None, map(content_words, (node.label, bare, *node.aliases)))
+        return max((len(name & said) / len(name) for name in names), default=0)
+
+    nodes = filter(None, (graph.node(hit.id) for hit in hits))
+    scored = [(share(n), n) for n in nodes if n.type != SOURCE and n.status not in RETIRED]
+    near = [(s, n) for s, n in scored if s >= (_ALIKE if n.type in NAME_TYPES else _NEAR)]
+    return [node for _, node in sorted(near, key=lambda entry: -entry[0])][:limit]
 
 
 def _is_same_word(one: str, other: str) -> bool:

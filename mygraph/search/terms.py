@@ -23,7 +23,7 @@ def indexable(text: str) -> str:
     return _UNSPACED_CHAR.sub(r" \1 ", _with_symbols_spelt(text))
 
 
-def terms(query: str) -> list[str]:
+def terms(query: str, limit: int = _MAX_TERMS) -> list[str]:
     """Quoted FTS5 phrases. Stop words are dropped unless there is nothing else."""
     found = words(_with_symbols_spelt(query))
     phrases = []
@@ -32,4 +32,4 @@ def terms(query: str) -> list[str]:
             phrases += [" ".join(word[i : i + 2]) for i in range(max(1, len(word) - 1))]
         else:
             phrases.append(word.removesuffix("'s"))
-    return [f'"{phrase}"' for phrase in dict.fromkeys(phrases)][:_MAX_TERMS]
+    return [f'"{phrase}"' for phrase in dict.fromkeys(phrases)][:limit]

@@ -9,14 +9,9 @@ from pathlib import PurePath
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
-from mygraph.model.vocabulary import CONTEXT_TITLE
 from mygraph.model.words import plain_spaces, words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
 
-_OUR_CONTEXT = re.compile(
-    re.escape(CONTEXT_TITLE)
-    + r"\n+(?:\*?Generated: .*\n+)(?:Claims from my notes.*\n+)?(?:(?:## |- | +> ).*(?:\n+|\Z))*"
-)
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
@@ -39,8 +34,7 @@ class Subject:
 class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
-        # Our own context, pasted into a chat or saved among the notes, is no new evidence.
-        echoes = [echo.span() for echo in _OUR_CONTEXT.finditer(document.source.text)]
+        echoes = document.echoes()
         self.blocks = [
             block
             for block in document.blocks

@@ -1,0 +1,159 @@
+"""Every call to a model goes through a Caller, which counts it, caps it and keeps its reply."""
+
+import json
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from typing import TypeVar
+
+from mygraph.asking.room import Room, tokens
+from mygraph.backends import Task, Unavailable, open_backend
+from mygraph.backends.choice import Choice, Estimate, Usage
+from mygraph.errors import InputError, ModelError, NotAskedError
+from mygraph.model.ids import digest
+from mygraph.model.records import Json
+from mygraph.model.text import one_line
+from mygraph.pipeline.pasted import json_in
+from mygraph.store.disk import cannot_write
+from mygraph.store.layout import Layout
+from mygraph.store.replies import Replies
+
+T = TypeVar("T")
+# Makes something of a reply, or raises InputError.
+Reading = Callable[[Json], T]
+
+# So many failures in a row are no accident, and each may be paid for.
+_MAX_FAILURES = 8
+_REPLY = "the reply"
+
+
+class Caller:
+    def __init__(self, choice: Choice, layout: Layout, *, afresh: bool = False) -> None:
+        """With `afresh`, the replies of earlier runs are not used."""
+        self._backend = open_backend(choice.backend, choice.model)
+        self.usage = Usage(choice.backend, self._backend.model)
+        self.room = Room.within(self._backend.window)
+        self._choice, self._layout, self._afresh = choice, layout, afresh
+        self._replies = Replies(layout)
+        self._lock = threading.Lock()
+        self._left = math.inf if choice.max_calls is None else choice.max_calls
+        self._failures = 0
+        self._is_ready = False
+
+    def announce(self, what: str, tasks: Sequence[Task], *, repairs: bool, rounds: int = 0) -> None:
+        """Offer the estimate for approval. Each task is followed by `rounds` more of its size."""
+        unpaid = [task for task in tasks if self._kept(task) is None]
+        sent = [*unpaid, *list(tasks) * rounds]
+        if sent:
+            backend, cap = self._backend, self._choice.max_calls
+            size = sum(tokens(task.instructions + task.message) for task in sent)
+            more = len(unpaid) * repairs
+            self._choice.approve(
+                Estimate(what, backend.model, backend.address, len(sent), size, more, cap)
+            )
+
+    def ask(self, task: Task, read: Reading[T]) -> T:
+        """Only a reply that `read` accepts is kept. Safe to call from several threads."""
+        if (kept := self._kept(task)) is not None:
+            with suppress(ModelError):
+                result = _understood(kept, task, read)
+                with self._lock:
+                    self.usage.reused += 1
+                return result
+        self._take_call()
+        try:
+            text = self._call(task)
+            result = _understood(text, task, read)
+        except ModelError as error:
+            self._count_failure(error)
+            raise
+        self._failures = 0
+        self._replies.put(self._key(task), text)
+        return result
+
+    def each(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | ModelError]:
+        """Run jobs of one or two calls, a few at once, and give their results in order.
+
+        `jobs` is drawn from in the caller's thread, so making one may read the store.
+        """
+        queue: deque[Future[T | ModelError]] = deque()
+        for job in jobs:
+            queue.append(_started(job))
+            while running := [future for future in queue if not future.done()]:
+                # Near the cap, a job that is under way has first claim on the calls that are left.
+                if len(running) < self._backend.parallel and self._left >= 2 * len(running) + 2:
+                    break
+                wait(running, return_when=FIRST_COMPLETED)
+            while queue and queue[0].done():
+                yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
+
+    def _take_call(self) -> None:
+        with self._lock:
+            if self._left <= 0:
+                raise NotAskedError
+            if not self._is_ready:
+                try:
+                    self._replies.prepare()
+                except OSError as error:
+                    raise cannot_write(self._layout.sidecar, error) from error
+                self._is_ready = True
+            self._left -= 1
+            self.usage.calls += 1
+
+    def _call(self, task: Task) -> str:
+        reply = self._backend.complete(task, self.room.reply)
+        with self._lock:
+            self.usage.input_tokens += reply.input_tokens or 0
+            self.usage.output_tokens += reply.output_tokens or 0
+        if reply.fault:
+            raise ModelError(reply.fault)
+        return reply.text
+
+    def _count_failure(self, error: ModelError) -> None:
+        with self._lock:
+            self._failures += 1
+            if isinstance(error, Unavailable) or self._failures >= _MAX_FAILURES:
+                self._left = 0
+
+    def _kept(self, task: Task) -> str | None:
+        return None if self._afresh else self._replies.get(self._key(task))
+
+    def _key(self, task: Task) -> str:
+        asked = task.instructions, task.text, json.dumps(task.schema)
+        return digest(self.usage.backend, self.usage.model, *asked, length=32)
+
+
+def _understood(text: str, task: Task, read: Reading[T]) -> T:
+    keys = task.schema["required"]
+    try:
+        data = json_in(str(text), _REPLY, keys)
+        if not isinstance(data, dict) or data.keys().isdisjoint(keys):
+            raise InputError
+        return read(data)
+    except InputError:
+        begins = f"begins {one_line(str(text), 60)!r}" if text else "is empty"
+        raise ModelError(
+            f"the reply is not the JSON that was asked for: it {begins}. "
+            "Try again, or use another --model."
+        ) from None
+
+
+def _started(job: Callable[[], T]) -> Future[T | ModelError]:
+    """Not in an executor, whose threads would hold up Ctrl-C until their calls had ended."""
+    future: Future[T | ModelError] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except ModelError as error:
+            future.set_result(error)
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

@@ -1,0 +1,1 @@
+"""What assistants are given so that they can use mykg."""

@@ -1,0 +1,110 @@
+"""The check command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.backends.choice import THE_RULES
+from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
+from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
+from mygraph.cli.outcome import print_failures, unchanged
+from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
+from mygraph.cli.progress import Display
+from mygraph.model.records import Json
+from mygraph.model.text import counted, one_line
+from mygraph.pipeline.check import CheckReport
+
+if TYPE_CHECKING:
+    from mygraph.asking.probes import Prospect
+
+_MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 10, 20, 3
+
+
+@command("check", MANAGE, "--stale-edges --days 30")
+def check(
+    session: Session,
+    provenance: Annotated[
+        bool, flag("--provenance", help="Check that claims have their evidence.")
+    ] = False,
+    stale_edges: Annotated[
+        bool, flag("--stale-edges", help="List edges not seen for --days.")
+    ] = False,
+    days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
+    pairs: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="[N]", help="Look at N unlinked pairs of claims: 10."),
+    ] = None,
+    source_candidates: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Say which notes in DIR have new claims.")
+    ] = None,
+    backend: BackendName = None,
+    model: ModelName = None,
+    max_calls: MaxCalls = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check every claim's evidence, and list stale edges. Exits 2 if there are problems."""
+
+    memory, is_probe = session.memory, pairs is not None or source_candidates is not None
+    if not (provenance or stale_edges or is_probe):
+        provenance = stale_edges = True
+    report = memory.check(provenance=provenance, stale_days=days if stale_edges else None)
+    result: Json = dict(vars(report))
+    if provenance and not as_json:
+        _print_provenance(report)
+    if stale_edges and not as_json:
+        _print_stale(report, days)
+    has_failed = False
+    with Display() as display:
+        using = (
+            choose(session.settings, model, max_calls, display=display) if is_probe else THE_RULES
+        )
+        if pairs is not None:
+            from mygraph.cli.findings import print_judged, print_judging_faults
+
+            judged = result["pairs"] = memory.check_pairs(pairs, using=using)
+            if not as_json:
+                print_judged(judged)
+                step = f"--backend {using.backend} " if judged.usage else ""
+                if judged.proposals or (judged.answers and not judged.usage):
+                    say(dim(f"To decide such links: `mykg discover {step}--candidates FILE`."))
+            print_judging_faults(judged)
+            has_failed, using = bool(judged.errors), using.after(judged.usage)
+        if source_candidates:
+            notes, run = memory.check_sources(source_candidates, using=using, progress=display)
+            kept = {key: vars(run)[key] for key in ("skipped", "errors", "unsent", "usage")}
+            result["source_candidates"] = {"notes": notes, **kept}
+            print_failures(run)
+            if not as_json:
+                _print_prospects(notes, unchanged(run))
+            has_failed |= bool(run.errors)
+    if as_json:
+        say_json(result)
+    raise typer.Exit(1 if has_failed else 2 if report.problems else 0)
+
+
+def _print_provenance(report: CheckReport) -> None:
+    say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
+    say(f"provenance violations: {len(report.problems)}")
+    for problem in report.problems:
+        say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
+
+
+def _print_stale(report: CheckReport, days: int) -> None:
+    say(f"stale edges (>{days}d): {len(report.stale)}")
+    for edge in report.stale[:_MAX_STALE]:
+        say(f"{edge.src} {edge.type} {edge.dst}", dim(f"{edge.age_days} days"), indent=2)
+    if len(report.stale) > _MAX_STALE:
+        say(dim("--json lists them all."), indent=2)
+
+
+def _print_prospects(notes: "list[Prospect]", skipped: str) -> None:
+    worthwhile = [note for note in notes if note.claims]
+    say(f"notes with new claims: {len(worthwhile):,} of {len(notes):,}{skipped}")
+    for note in worthwhile[:_MAX_NOTES]:
+        size = dim(f"({counted(len(note.claims), 'claim')})")
+        say(styled(one_line(short_path(note.path)), bold=True), size, indent=2)
+        for claim in note.claims[:_MAX_CLAIMS]:
+            say(type_tag(claim["type"]), one_line(claim["label"], 100), indent=4)
+    if len(worthwhile) > _MAX_NOTES:
+        say(dim("--json lists them all."), indent=2)

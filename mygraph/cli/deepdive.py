@@ -1,0 +1,122 @@
+"""The deep-dive commands."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph.cli import ingest
+from mygraph.cli.app import AsJson, Session, command, flag
+from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
+from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
+from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.errors import InputError
+from mygraph.model.text import one_line
+
+_PANEL = "Study one note"
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A workspace.", readable=False)]
+
+
+@command("deep-dive", _PANEL, "design.md --out-dir design-dive")
+def deep_dive(
+    session: Session,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    out_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the workspace here.")
+    ] = None,
+    iterations: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How often a model revises the draft.")
+    ] = 2,
+    no_candidates: Annotated[
+        bool, flag("--no-candidates", help="Write nothing for add-to-graph.")
+    ] = False,
+    backend: BackendName = None,
+    model: ModelName = None,
+    max_calls: MaxCalls = None,
+    as_json: AsJson = False,
+) -> None:
+    """Lay out a note's claims, assumptions and objections, and hold it against the graph."""
+    from mygraph.deepdive.pages import render
+    from mygraph.deepdive.profiles import OVERVIEW
+
+    using = choose(session.settings, model, max_calls)
+    dive, written = session.memory.deep_dive(
+        file, out_dir, using=using, iterations=iterations, with_candidates=not no_candidates
+    )
+    print_refusals(dive.refused)
+    print_usage(dive.usage)
+    if as_json:
+        found = {key: vars(dive)[key] for key in ("points", "rounds", "refused", "usage")}
+        say_json({"claims": dive.claims, **found, "workspace": written})
+    else:
+        say(render(dive, OVERVIEW))
+    if not written:
+        return say(dim("Add --out-dir DIR for all the pages, and the candidates."), err=True)
+    for name, beside in written.kept.items():
+        warn(f"{name} is not as mykg left it, so it is kept. The new version is {beside}.")
+    folder = short_path(str(written.folder))
+    say(f"Wrote {len(written.files)} files to {folder}. The graph is unchanged.", err=True)
+    return None if no_candidates else say(_next(out_dir), err=True)
+
+
+@command("deep-dive inspect", _PANEL, "design-dive")
+def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
+    """List a workspace's pages, and check its candidates against the note again."""
+    from mygraph.deepdive.workspace import Workspace
+
+    workspace = Workspace.existing(folder)
+    note, candidates = workspace.note(), workspace.candidates
+    report = candidates and session.memory.ingest(note, candidates_file=candidates, dry_run=True)
+    if report:
+        print_faults(report)
+    if as_json:
+        paths = {"workspace_path": workspace.folder, "source_path": note}
+        found = {"artifacts": workspace.artifacts, "validation": report}
+        return say_json({**paths, "candidates_path": candidates, **found})
+    say("Deep-dive workspace:", one_line(short_path(str(workspace.folder))))
+    say("Source:", one_line(short_path(str(note.resolve()))))
+    say(f"Artifacts: {len(workspace.artifacts)}")
+    for artifact in workspace.artifacts:
+        is_changed = artifact.state in ("edited", "missing")
+        state = styled(f"({artifact.state})", "yellow") if is_changed else ""
+        say(one_line(artifact.path), state, dim(one_line(artifact.purpose)), indent=2)
+    if not candidates or not report:
+        return say("Candidates: none")
+    say("Candidates:", one_line(candidates.name))
+    print_validation(report)
+    return say(_next(folder)) if report.proposed else None
+
+
+@command("deep-dive add-to-graph", _PANEL, "design-dive")
+def add_to_graph(
+    session: Session,
+    folder: Folder,
+    dry_run: ingest.DryRun = False,
+    accept_high: ingest.AcceptHigh = False,
+    accept_all: ingest.AcceptAll = False,
+    non_interactive: ingest.NonInteractive = False,
+    no_review: ingest.NoReview = False,
+    keep_candidates: Annotated[bool, flag("--keep-candidates", hidden=True)] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Verify and review a workspace's candidates, as `ingest` does."""
+    from mygraph.deepdive.workspace import Workspace
+
+    high, workspace = accept_high or non_interactive, Workspace.existing(folder)
+    accept, reviewer = ingest.how_to_decide(high, accept_all, no_review, as_json)
+    if not workspace.candidates:
+        raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")
+    report = session.memory.ingest(
+        workspace.note(),
+        candidates_file=workspace.candidates,
+        accept=accept,
+        dry_run=dry_run,
+        reviewer=reviewer,
+    )
+    print_ingest(report, dry_run=dry_run, as_json=as_json)
+    raise typer.Exit(1 if report.errors else 0)
+
+
+def _next(folder: Path | None) -> str:
+    return one_line(f"Next: `mykg deep-dive add-to-graph {shlex.quote(str(folder))}`.")

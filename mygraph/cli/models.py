@@ -1,0 +1,104 @@
+"""Choosing a model, with the user's consent, and saying what a run will use and has used."""
+
+import sys
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from mygraph.backends import CLAUDE, EXTRAS, RULES, is_loopback
+from mygraph.backends.choice import Choice, Estimate, Usage
+from mygraph.backends.providers import claude_provider
+from mygraph.cli.keys import at_terminal
+from mygraph.cli.output import dim, say, short_path, warn
+from mygraph.cli.progress import Display
+from mygraph.errors import MykgError
+from mygraph.model.text import counted, one_line
+from mygraph.settings import DEFAULT, Setting, remember, user_file
+
+_PANEL = "Models"
+# A larger run to another machine is worth a second look, unless it has a cap.
+_ASK_ABOVE = 25
+
+BackendName = Annotated[
+    str | None,
+    typer.Option(
+        "--backend", metavar="NAME", help="rules, claude, openai or ollama.", rich_help_panel=_PANEL
+    ),
+]
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", metavar="NAME", help="The backend's model.", rich_help_panel=_PANEL),
+]
+MaxCalls = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        metavar="N",
+        help="Make at most N calls; 0 shows the estimate. Run again to go on.",
+        rich_help_panel=_PANEL,
+    ),
+]
+
+
+def choose(
+    settings: dict[str, Setting],
+    model: str | None,
+    max_calls: int | None,
+    *,
+    may_ask: bool = True,
+    display: Display | None = None,
+) -> Choice:
+    """`display` is hidden while the estimate is shown."""
+    may_ask = may_ask and at_terminal() and sys.stderr.isatty()
+    backend = settings["backend"].value
+    if may_ask and settings["backend"].origin == DEFAULT:
+        backend = _offer_claude()
+    if backend == RULES and model:
+        warn("--model is not used, since the rules need none. Add --backend to use it.")
+
+    def approve(estimate: Estimate) -> None:
+        if display:
+            display.hide()
+        _print_estimate(estimate)
+        is_large = estimate.calls > _ASK_ABOVE and not is_loopback(estimate.address)
+        if may_ask and is_large and max_calls is None and not typer.confirm("Go on?", err=True):
+            raise MykgError("Nothing was sent. --max-calls N makes a smaller start.")
+
+    preset = settings.get(f"{backend}_model")
+    return Choice(backend, model or (preset.value if preset else ""), max_calls, approve)
+
+
+def _offer_claude() -> str:
+    provider = claude_provider()
+    if not provider or not find_spec(EXTRAS[CLAUDE]):
+        return RULES
+    say(f"{provider.variable} is set, so Claude could do this in place of the rules.", err=True)
+    sent = f"The text would go to {provider.name.title()}, with related claims, at your cost."
+    say(sent, err=True)
+    backend = CLAUDE if typer.confirm("Use Claude?", err=True) else RULES
+    if typer.confirm("Remember that answer?", err=True):
+        remember("backend", backend)
+        say(dim(f'Saved backend = "{backend}" in {short_path(str(user_file()))}.'), err=True)
+    return backend
+
+
+def _print_estimate(estimate: Estimate) -> None:
+    size = f"about {round(estimate.tokens, -2):,} tokens in"
+    say(
+        f"Estimate for {estimate.what}: {counted(estimate.calls, 'call')} ({size})",
+        one_line(f"to {estimate.model} at {estimate.address}."),
+        f"Repairing quotes may take {estimate.repairs:,} more." if estimate.repairs else "",
+        "" if estimate.max_calls is None else f"The cap is {estimate.max_calls:,}.",
+        err=True,
+    )
+
+
+def print_usage(usage: Usage | None, unsent: int = 0, noun: str = "note") -> None:
+    if usage and (usage.calls or usage.reused):
+        used = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
+        reused = f" Reused {usage.reused:,} of its earlier replies." if usage.reused else ""
+        say(one_line(f"{usage.model}: {counted(usage.calls, 'call')}, {used}.{reused}"), err=True)
+    if unsent:
+        left = f"{counted(unsent, noun)} left to do."
+        say(left, "Run this again to go on; nothing is paid for twice.", err=True)

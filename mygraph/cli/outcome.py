@@ -1,0 +1,107 @@
+"""What an ingest or a review did, as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from mygraph.cli.models import print_usage
+from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, warn
+from mygraph.model.candidates import Refusal
+from mygraph.model.text import counted, one_line
+from mygraph.model.vocabulary import type_rank
+from mygraph.pipeline.conclude import Outcome
+from mygraph.pipeline.ingest import IngestReport
+
+_MAX_WARNINGS, _MAX_REFUSALS = 10, 25
+
+
+def print_ingest(report: IngestReport, *, dry_run: bool, as_json: bool) -> None:
+    print_faults(report)
+    if as_json:
+        return say_json(report)
+    _print_candidates(report)
+    _print_reading(report)
+    if not dry_run:
+        return print_outcome(report)
+    if report.usage and report.usage.calls:
+        return say("Dry run: only the model's replies were kept, for the real run to use.")
+    return say("Dry run: nothing was written.")
+
+
+def print_refusals(refusals: Sequence[Refusal]) -> None:
+    for refusal in refusals[:_MAX_REFUSALS]:
+        place = f" ({short_path(refusal.path)})" if refusal.path else ""
+        warn(f"{refusal.id}: {refusal.reason}{place}", "refused")
+        if refusal.hint:
+            say(dim(refusal.advice), indent=2, err=True)
+    if rest := refusals[_MAX_REFUSALS:]:
+        warn(f"{len(rest):,} more. --json lists them.", "refused")
+
+
+def print_faults(report: IngestReport) -> None:
+    print_refusals(report.refused)
+    if len(report.warned) > _MAX_WARNINGS:
+        reasons = Counter(warning.reason for warning in report.warned).most_common()
+        listed = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
+        warn(f"{listed}. Review shows each beside its quote; --json lists them.", "warned")
+    else:
+        for warning in report.warned:
+            warn(f"{warning.id}: {warning.reason}: {warning.detail}", "warned")
+    print_failures(report)
+
+
+def print_failures(report: IngestReport) -> None:
+    for error in report.errors:
+        warn(error, "error")
+    print_usage(report.usage, len(report.unsent))
+
+
+def _print_candidates(report: IngestReport) -> None:
+    nodes = [candidate for candidate in report.candidates if "label" in candidate]
+    for node in sorted(nodes, key=lambda node: type_rank(node["type"])):
+        place = f"{Path(node['path']).name}:{node['line']}"
+        say(
+            type_tag(node["type"]), one_line(node["label"]), dim(f"({node['confidence']}, {place})")
+        )
+    if links := len(report.candidates) - len(nodes):
+        say(dim(f"and {counted(links, 'link')}, which --json lists"))
+
+
+def unchanged(report: IngestReport) -> str:
+    return f"; skipped {report.skipped:,} unchanged" if report.skipped else ""
+
+
+def _print_reading(report: IngestReport) -> None:
+    say(f"Read {counted(report.read, 'note')}{unchanged(report)}.")
+    if report.read:
+        print_validation(report)
+
+
+def print_validation(report: IngestReport) -> None:
+    others = {
+        "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
+        "refused": len(report.refused),
+        "already known": report.known,
+        "rejected before": report.rejected_before,
+    }
+    parts = [f"{number:,} {what}" for what, number in others.items() if number]
+    say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
+
+
+def print_outcome(outcome: Outcome) -> None:
+    merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
+    if outcome.accepted or outcome.rejected:
+        say(f"Accepted {outcome.accepted:,}, rejected {outcome.rejected:,}.")
+    if outcome.change:
+        notes = f", counting {counted(outcome.new_sources, 'source')}" * bool(outcome.new_sources)
+        say(
+            "Merged",
+            merged,
+            dim(f"(change {outcome.change[:8]}{notes}; `mykg undo` takes it back)"),
+        )
+    else:
+        say("The graph is unchanged:", merged)
+    if outcome.inbox:
+        say(f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `mykg review`.")
+    elif outcome.accepted:
+        say("Next: `mykg context` prints what to paste into a chat.")

@@ -1,0 +1,32 @@
+"""Run an application so that whatever goes wrong is one line and an exit status."""
+
+import io
+import logging
+import os
+import sys
+
+import typer
+
+from mygraph.cli.output import Warnings, warn
+from mygraph.errors import MykgError, UsageError
+
+
+def run(app: typer.Typer, arguments: list[str]) -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    logging.getLogger("mygraph").addHandler(Warnings())
+    try:
+        app(arguments)
+    except BrokenPipeError:
+        # Python would complain again when it flushes stdout on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        message = str(error)
+        if not isinstance(error, MykgError):
+            message = f"{type(error).__name__}: {error}. Run again with --debug for the details."
+        warn(message, label="error")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

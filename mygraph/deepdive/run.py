@@ -1,0 +1,46 @@
+"""A deep-dive from start to end: the rules' draft, a model's revisions, the workspace."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mygraph.asking.proposers import caller_for, extractor_for
+from mygraph.backends.choice import Choice
+from mygraph.deepdive.compare import compare
+from mygraph.deepdive.contents import contents
+from mygraph.deepdive.cues import points_in
+from mygraph.deepdive.dive import Dive
+from mygraph.deepdive.revise import revise
+from mygraph.deepdive.workspace import Workspace, Written
+from mygraph.pipeline.ingest import Intake
+from mygraph.pipeline.validate import validate
+from mygraph.store.graph import Graph
+from mygraph.store.store import Store
+
+
+def deep_dive(
+    store: Store,
+    note: Path,
+    folder: Path | None,
+    choice: Choice,
+    iterations: int,
+    with_candidates: bool,
+) -> tuple[Dive, Written | None]:
+    if workspace := folder and Workspace(folder):
+        workspace.require_room_for(note.expanduser())
+    caller = caller_for(store, choice)
+    extractor = extractor_for(store, caller, iterations)
+    batch = Intake(store, extractor).read_one(note)
+    document, source = batch.document, batch.arrival.source
+
+    def draft(graph: Graph) -> Dive:
+        result = validate(batch.proposal, source, document.source, graph.node)
+        dive = Dive(document, source, result.candidates, (), result.refused, usage=extractor.usage)
+        points = (*points_in(document, dive.claims), *compare(graph, dive.claims, source.id))
+        return replace(dive, points=points)
+
+    dive = store.read(draft)
+    if caller:
+        dive = revise(dive, store, caller, iterations)
+    if not workspace:
+        return dive, None
+    return dive, workspace.write(contents(dive, with_candidates=with_candidates), document)

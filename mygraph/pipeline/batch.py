@@ -1,0 +1,74 @@
+"""One note on its way through an ingest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from mygraph.model.candidates import Candidate, Proposal, Refusal
+from mygraph.model.records import Json
+from mygraph.pipeline.merge import is_known, is_refused
+from mygraph.readers.document import Document
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import Arrival
+
+
+@dataclass(frozen=True)
+class Warned:
+    id: str
+    reason: str
+    detail: str
+    path: str
+
+
+@dataclass
+class Batch:
+    arrival: Arrival
+    document: Document
+    proposal: Proposal = field(default_factory=Proposal)
+    new: list[Candidate] = field(default_factory=list)
+    known: list[Candidate] = field(default_factory=list)
+    rejected_before: int = 0
+    refused: tuple[Refusal, ...] = ()
+
+    def set_apart(self, graph: Graph, candidates: Sequence[Candidate]) -> None:
+        """Part what is new from what the owner has decided already."""
+        self.new, self.known, self.rejected_before = [], [], 0
+        gone: set[str] = set()
+        for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
+            if is_known(graph, candidate):
+                self.known.append(candidate)
+            elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
+                self.rejected_before += 1
+                if candidate.node and not graph.node(candidate.id):
+                    gone.add(candidate.id)
+            else:
+                self.new.append(candidate)
+
+    def warnings(self) -> Iterator[Warned]:
+        for candidate in self.new:
+            for reason, detail in {d.reason: d.detail for d in candidate.doubts}.items():
+                yield Warned(candidate.id, reason, detail, self.document.path)
+
+    def manifest(self) -> Json:
+        """For the eval log."""
+        passed = self.new + self.known
+        demoted = [c for c in passed if c.node and c.doubts]
+        nodes, edges = [], []
+        for refusal in self.refused:
+            if refusal.edge:
+                src, edge_type, dst = refusal.edge
+                edges.append({"src": src, "dst": dst, "type": edge_type, "reason": refusal.reason})
+            else:
+                nodes.append({"id": refusal.id, "reason": refusal.reason})
+        return {
+            "kind": "extract_manifest",
+            "source_id": self.arrival.source.id,
+            "source_path": self.document.path,
+            "n_accepted_nodes": sum(candidate.node is not None for candidate in passed),
+            "n_accepted_edges": sum(len(candidate.edges) for candidate in passed),
+            "n_demoted_nodes": len(demoted),
+            "n_rejected_nodes": len(nodes),
+            "n_rejected_edges": len(edges),
+            "demotions": [{"id": c.id, "reason": c.doubts[0].reason} for c in demoted],
+            "rejections_n": nodes,
+            "rejections_e": edges,
+        }

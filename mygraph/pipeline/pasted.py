@@ -1,0 +1,48 @@
+"""The JSON in a reply that was copied from a chat, with its code fence and its prose."""
+
+import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from mygraph.errors import InputError
+from mygraph.model.text import parse_json
+
+STDIN = "standard input"
+_OPENING = re.compile(r'\{\s*["“]')
+
+
+class Pasted(NamedTuple):
+    """A candidates file that came from standard input."""
+
+    text: str
+
+
+def json_in(text: str, origin: object, keys: Collection[str]) -> Any:
+    """The text as JSON, or else the one object in it that has any of `keys`."""
+    with suppress(InputError):
+        return parse_json(text, origin)
+    whole: dict[str, Any] = {}
+    broken, at = None, 0
+    while opening := _OPENING.search(text, at):
+        start = opening.start()
+        try:
+            data, at = json.JSONDecoder().raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            at = max(error.pos, start + 1)
+            # An object that is cut off must not give way to an earlier draft.
+            if (not whole and broken is None) or any(f'"{k}"' in text[start:at] for k in keys):
+                broken = start
+        except (RecursionError, ValueError):
+            break
+        else:
+            if any(key in data for key in keys):
+                whole[json.dumps(data)], broken = parse_json(text[start:at], origin), None
+    if broken is not None:
+        # With the prose blanked, the error has the right line.
+        return parse_json(re.sub(r"[^\n]", " ", text[:broken]) + text[broken:], origin)
+    filled = [data for data in whole.values() if any(data.get(key) for key in keys)]
+    if len(filled) > 1:
+        raise InputError(f"{origin}: it holds {len(filled)} JSON replies. Give one at a time.")
+    return (filled or [*whole.values()])[0] if whole else parse_json(text, origin)

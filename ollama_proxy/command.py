@@ -1,0 +1,32 @@
+"""What the four commands share."""
+
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from mygraph.backends import is_loopback
+from mygraph.cli.output import warn
+from mygraph.cli.running import run
+from mygraph.errors import missing_extra
+
+Debug = Annotated[bool, typer.Option("--debug", metavar="", help="Show tracebacks.")]
+
+
+def main_of(function: Callable[..., None], example: str) -> Callable[[], None]:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    names = {"help_option_names": ["-h", "--help"]}
+    app.command(epilog=f"Example: {example}", context_settings=names)(function)
+    return lambda: run(app, sys.argv[1:])
+
+
+def require_proxy_extra() -> None:
+    if not all(map(find_spec, ("mcp", "ollama", "starlette", "tenacity", "uvicorn"))):
+        raise missing_extra("This command", "proxy")
+
+
+def warn_if_open(host: str) -> None:
+    if not is_loopback(host):
+        warn(f"{host} is not loopback. Whoever can reach it can use your Ollama, with no password.")

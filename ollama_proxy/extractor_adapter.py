@@ -1,0 +1,44 @@
+"""Have a local model write a note's candidates file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph import Memory
+from mygraph.backends import OLLAMA
+from mygraph.cli.app import Graph, Space
+from mygraph.cli.models import ModelName, choose, print_usage
+from mygraph.cli.outcome import print_refusals
+from mygraph.cli.output import as_text, say, say_json
+from mygraph.pipeline.candidates import candidates_json
+from mygraph.settings import load_settings
+from ollama_proxy.command import Debug, main_of
+
+
+def extract(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Else it is printed.")] = None,
+    model: ModelName = None,
+    graph: Graph = None,
+    space: Space = None,
+    debug: Debug = False,
+) -> None:
+    """Write what Ollama proposes from a note, for `mykg ingest FILE --candidates-file OUT`."""
+    settings = load_settings(graph=graph, space=space, backend=OLLAMA)
+    with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
+        batch, usage = memory.propose(file, using=choose(settings, model, None))
+        print_refusals(batch.refused)
+        print_usage(usage)
+        candidates = candidates_json(batch.arrival.source, batch.proposal)
+        if out:
+            memory.write_export(out, as_text(candidates) + "\n")
+            say(f"Wrote {out}", err=True)
+        else:
+            say_json(candidates)
+
+
+main = main_of(extract, "mykg-ollama-extract note.md note.candidates.json")
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""An MCP server that lets an assistant use your local Ollama. It has no graph tools."""
+
+from typing import Annotated
+
+import typer
+
+from mygraph.settings import load_settings
+from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_open
+
+
+def serve(
+    sse: Annotated[bool, typer.Option("--sse", metavar="", help="Serve SSE, not stdio.")] = False,
+    host: Annotated[str, typer.Option(envvar="MCP_HOST", help="With --sse.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(envvar="MCP_PORT", min=1, max=65535, help="With --sse.")
+    ] = 7421,
+    debug: Debug = False,
+) -> None:
+    """Offer Ollama's chat, generate, list_models and embed as MCP tools."""
+    require_proxy_extra()
+    from mygraph.backends.ollama import Model
+    from ollama_proxy.tools import mcp_server
+
+    server = mcp_server(Model(load_settings()["ollama_model"].value))
+    if sse:
+        warn_if_open(host)
+        server.run("sse", host=host, port=port)
+    else:
+        server.run()
+
+
+main = main_of(serve, "mykg-ollama-mcp --sse --port 7421")
+
+if __name__ == "__main__":
+    main()
