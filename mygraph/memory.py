@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from mygraph.analytics.likely import Judged
     from mygraph.asking.probes import Prospect
     from mygraph.deepdive.dive import Dive
-    from mygraph.deepdive.workspace import Written
+    from mygraph.deepdive.workspace import Workspace, Written
     from mygraph.export.formats import Exported
     from mygraph.export.insight import Page
 
@@ -138,6 +138,12 @@ class Memory:
         from mygraph.deepdive.run import deep_dive
 
         return deep_dive(self._store, note, folder, using, iterations, with_candidates)
+
+    def workspace(self, folder: Path) -> "Workspace":
+        """What a deep-dive wrote. Its note and candidates go to `ingest`."""
+        from mygraph.deepdive.workspace import Workspace
+
+        return Workspace.existing(folder)
 
     def record_eval(self, event: Json) -> None:
         self._layout.create()

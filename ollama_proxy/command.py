@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.backends import is_loopback
+from mygraph.backends.environment import is_loopback
 from mygraph.cli.output import warn
 from mygraph.cli.running import run
 from mygraph.errors import missing_extra

@@ -109,6 +109,7 @@ def _print(record: Json) -> None:
         if (run := record[side]) and "error" not in run:
             name = one_line(f"{run['backend']} {run.get('model', '')}")
             counts = ", ".join(f"{run[key]} {key}" for key in ("verified", "warned", "refused"))
+            counts += f" ({len(run['nodes'])} nodes, the rest links)"
             say(styled(f"{name}:", bold=True), counts, dim(f"({run['seconds']} s)"))
             for key in diff[f"{side}_only"] if diff else run["nodes"]:
                 say(dim("only here:") if diff else "", one_line(run["nodes"][key], 100), indent=2)

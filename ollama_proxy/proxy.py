@@ -7,7 +7,7 @@ from typing import Annotated
 import platformdirs
 import typer
 
-from mygraph.backends import host_of, is_loopback
+from mygraph.backends.environment import host_of, is_loopback
 from mygraph.cli.output import say
 from mygraph.errors import InputError
 from mygraph.store.disk import private_opener

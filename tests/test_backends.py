@@ -41,7 +41,8 @@ def test_a_reply_that_cannot_be_used_fails_its_note_by_name(mykg, model, backend
         "c-half": (json.dumps(GOOD)[:70], "not the JSON"),
         "d-shape": ({"claims": ["slate"]}, "not the JSON"),
         "e-good": (GOOD, ""),
-        "f-items": ({"nodes": ["slate", "roof"], "edges": []}, "not the JSON"),
+        "f-items": ({"nodes": ["I cannot do this"], "edges": []}, "not the JSON"),
+        "f-prose": ('I will not. {"nodes": [], "edges": []}', "not the JSON"),
         "g-empty": ("", "is empty"),
         "h-page": (Answer(raw=b"<html>Sign in</html>"), "not a reply of this API"),
         "i-other": (Answer(raw=b'{"hello": 1}'), "not a reply of this API"),
@@ -66,7 +67,7 @@ def test_a_wrong_key_stops_the_run(mykg, model, backend):
     model.answer = lambda call: Answer("invalid key", status=401)
     report = mykg.json("ingest", "notes", *backend, status=1)
     assert "401: invalid key. Check your key" in report["errors"][0]
-    assert len(model.calls) <= 4 and len(report["unsent"]) == 20 - len(model.calls)
+    assert len(model.calls) <= 4 and (len(report["errors"]), len(report["unsent"])) == (1, 19)
 
 
 def test_a_time_out_is_retried(mykg, model, backend):

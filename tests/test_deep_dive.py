@@ -116,15 +116,16 @@ def test_a_workspace_can_be_moved(mykg, note, moved):
 
 
 def test_a_workspace_among_the_notes_is_not_read_as_notes(mykg):
+    write("notes/open-questions.md", "These are my own.")
     mykg("deep-dive", "notes/roof.md", "--out-dir", "notes")
-    assert mykg.json("ingest", "notes", "--dry-run")["read"] == 1
+    assert mykg.json("ingest", "notes", "--dry-run")["read"] == 2
 
 
 def test_what_is_not_ours_is_refused(mykg):
     mykg(*DIVE, "--no-candidates")
     assert not list(Path("dive").glob("*candidates*"))
     assert "--no-candidates" in mykg("deep-dive", "add-to-graph", "dive", status=1).stderr
-    other = ("deep-dive", write("other.md", EARLIER), "--out-dir")
+    other = ("deep-dive", write("other/roof.md", EARLIER), "--out-dir")
     assert "is the workspace of" in mykg(*other, "dive", status=1).stderr
     write("app/manifest.json", '{"name": "app"}')
     assert "not the manifest" in mykg(*other, "app", status=1).stderr
@@ -165,7 +166,7 @@ def test_a_model_challenges_and_revises_the_draft(mykg, model):
     second = {
         "challenges": [],
         "nodes": [],
-        "points": [point("question", "Who checks?", "the rafters are sound")],
+        "points": [point("question", "Who checks?* “Ines.” *", "the rafters are sound")],
     }
     model.script = [{"nodes": [slate, hasty], "edges": []}, first, Answer("{", end="cut"), second]
     failed = mykg(*DIVE, "--backend", "ollama", status=1).stderr
@@ -177,7 +178,10 @@ def test_a_model_challenges_and_revises_the_draft(mykg, model):
     assert "may not bear it" in drafts[3] and "Thrown out last time" in drafts[3]
     found = sections()
     assert "*The rafters may not bear it.* “slate is twice" in found["Claims"]
-    assert "Insulate" not in found["Claims"] and "Who checks?" in found["Open questions"]
+    assert (
+        "Insulate" not in found["Claims"]
+        and r"*Who checks?\* “Ines.” \**" in found["Open questions"]
+    )
     assert "It is only asked." in found["How the draft was challenged"]
     assert "*Tile was chosen.*" in found["May conflict with your graph"]
     assert (

@@ -252,3 +252,27 @@ def test_check_pairs_with_and_without_a_model(mykg, model):
     )
     assert found["co_mentions"] and json.loads(Path("c.json").read_text())["proposals"] == []
     assert '"relational_probe"' in (mykg.sidecar / "eval.jsonl").read_text()
+
+
+def test_notes_that_always_fail_do_not_hold_up_the_others(mykg, model):
+    notes(4)
+    model.answer = lambda call: "No." if "item0" in call.note else each_choice(call)
+    for _ in range(4):
+        mykg("ingest", "notes", *OLLAMA, "--auto-accept-high", "--max-calls", 1, status=None)
+    assert len(mykg.claims()) == 3
+
+
+def test_a_forced_run_goes_on_where_it_stopped(mykg, model):
+    notes(4)
+    model.answer = each_choice
+    for more in ((), *[("--force", "--max-calls", 2)] * 3):
+        mykg("ingest", "notes", *OLLAMA, *more)
+    assert [int(call.note[13]) for call in model.calls[4:]] == [0, 1, 2, 3, 0, 1]
+
+
+def test_a_pasted_context_is_no_evidence_whoever_quotes_it(mykg, model):
+    model.answer = lambda call: reply(SLATE)
+    mykg("ingest", write("roof.md", NOTE), *OLLAMA, "--auto-accept-all")
+    chat = write("chat.md", f"{mykg('context').stdout}\n- We chose oak today.\n")
+    assert len(mykg.json("ingest", chat, *OLLAMA, "--auto-accept-all")["refused"]) == 1
+    assert len(mykg.graph()["edges"]) == 1 and model.calls[-1].note == "- We chose oak today."

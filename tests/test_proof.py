@@ -262,3 +262,17 @@ def test_a_stored_excerpt_is_always_its_slice_of_the_source(pieces, data):
             text = json.loads(Path(f"{graph}.d", "sources", proof["hash"]).read_bytes())["text"]
             assert text[proof["start"] : proof["end"]] == stored["excerpt"] != ""
             assert proof["line"] == text.count("\n", 0, proof["start"]) + 1
+
+
+def test_fair_claims_draw_no_warning_and_a_short_quote_is_widened(memory):
+    lines = {
+        "Short specs are more likely to be read": "Short specs are more likely to be read.",
+        "Keep the lint an error": "Do not weaken the lint, keep it an error.",
+        "Ship must_not_await": "We will ship the must_not_await_lint.",
+        "Tech Specs Guide": "[Tech Specs Guide](https://example.org/specs)",
+    }
+    nodes = [node(f"idea:n{n}", *pair) for n, pair in enumerate(lines.items())]
+    nodes.append(node("question:cost", "What does it cost?", "Perf impact?"))
+    note = write("n.md", "\n\n".join(lines.values()) + "\n\n- New cache\n  - Perf impact?")
+    report = memory.ingest(note, candidates_file=candidates(nodes), dry_run=True)
+    assert report.warned == () and report.refused[0].hint == "New cache - Perf impact?"

@@ -71,6 +71,7 @@ def test_setup_can_be_repeated_and_keeps_edits(mykg):
     "reply",
     [
         REPLY,
+        json.dumps([SLATE]),
         f"\ufeffSure! {{Here}} it is:\n\n```json\n{REPLY}\n```\n\nAnything else?".replace(
             "\n", "\r\n"
         ),
@@ -87,9 +88,10 @@ def test_a_reply_is_taken_from_its_prose(mykg, reply):
     ("reply", "said"),
     [
         ("", "it is empty"),
-        ("I cannot do that.", "not valid JSON at line 1"),
-        (f"Here:\n```json\n{REPLY[:-30]}", "not valid JSON at line 13"),
-        (f"A draft: {REPLY}\nBetter: {REPLY[:-30]}", "not valid JSON"),
+        ("I cannot do that.", "it holds no JSON"),
+        (f"Here:\n```json\n{REPLY[:-30]}", "is cut off"),
+        (f"A draft: {REPLY}\nBetter: {REPLY[:-30]}", "is cut off"),
+        (f"Here:\n{REPLY[:-2]},\n}}", "not valid JSON at line 16"),
         (f"{REPLY}\nAnd: {REPLY.replace('use-', '')}", "2 JSON replies"),
     ],
 )

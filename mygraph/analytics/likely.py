@@ -42,7 +42,7 @@ class Judged:
     proposals: list[Proposed]
     refused: list[Refusal]
     errors: list[str]
-    unsent: int
+    unsent: list[str]
     usage: Usage | None
 
 

@@ -1,7 +1,9 @@
 """Every call to a model goes through a Caller, which counts it, caps it and keeps its reply."""
 
 import json
+import logging
 import math
+import re
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,13 +23,17 @@ from mygraph.store.disk import cannot_write
 from mygraph.store.layout import Layout
 from mygraph.store.replies import Replies
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 # Makes something of a reply, or raises InputError.
 Reading = Callable[[Json], T]
 
 # So many failures in a row are no accident, and each may be paid for.
 _MAX_FAILURES = 8
+_FAILED = ".failed"
 _REPLY = "the reply"
+_BARE = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?\{", re.DOTALL)
 
 
 class Caller:
@@ -36,12 +42,12 @@ class Caller:
         self._backend = open_backend(choice.backend, choice.model)
         self.usage = Usage(choice.backend, self._backend.model)
         self.room = Room.within(self._backend.window)
-        self._choice, self._layout, self._afresh = choice, layout, afresh
-        self._replies = Replies(layout)
+        self._choice, self._layout = choice, layout
+        self._replies = Replies(layout, afresh=afresh)
         self._lock = threading.Lock()
         self._left = math.inf if choice.max_calls is None else choice.max_calls
-        self._failures = 0
-        self._is_ready = False
+        self._failures, self._stopped_by = 0, ""
+        self._is_ready = self._is_cut_short = False
 
     def announce(self, what: str, tasks: Sequence[Task], *, repairs: bool, rounds: int = 0) -> None:
         """Offer the estimate for approval. Each task is followed by `rounds` more of its size."""
@@ -52,12 +58,14 @@ class Caller:
             size = sum(tokens(task.instructions + task.message) for task in sent)
             more = len(unpaid) * repairs
             self._choice.approve(
-                Estimate(what, backend.model, backend.address, len(sent), size, more, cap)
+                Estimate(
+                    what, backend.model, backend.address, len(sent), size, more, cap, rounds > 0
+                )
             )
 
     def ask(self, task: Task, read: Reading[T]) -> T:
         """Only a reply that `read` accepts is kept. Safe to call from several threads."""
-        if (kept := self._kept(task)) is not None:
+        if self._choice.max_calls != 0 and (kept := self._kept(task)) is not None:
             with suppress(ModelError):
                 result = _understood(kept, task, read)
                 with self._lock:
@@ -68,7 +76,8 @@ class Caller:
             text = self._call(task)
             result = _understood(text, task, read)
         except ModelError as error:
-            self._count_failure(error)
+            if not self._count_failure(task, error):
+                raise NotAskedError from error
             raise
         self._failures = 0
         self._replies.put(self._key(task), text)
@@ -79,6 +88,13 @@ class Caller:
 
         `jobs` is drawn from in the caller's thread, so making one may read the store.
         """
+        try:
+            yield from self._each(jobs)
+        except KeyboardInterrupt:
+            log.warning("Stopped after %s. Run this again to go on from there.", self.usage)
+            raise
+
+    def _each(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | ModelError]:
         queue: deque[Future[T | ModelError]] = deque()
         for job in jobs:
             queue.append(_started(job))
@@ -95,6 +111,7 @@ class Caller:
     def _take_call(self) -> None:
         with self._lock:
             if self._left <= 0:
+                self._is_cut_short = True
                 raise NotAskedError
             if not self._is_ready:
                 try:
@@ -114,14 +131,33 @@ class Caller:
             raise ModelError(reply.fault)
         return reply.text
 
-    def _count_failure(self, error: ModelError) -> None:
+    def has_failed(self, task: Task) -> bool:
+        """In an earlier run."""
+        return self._kept(task) is None and self._replies.get(self._key(task) + _FAILED) is not None
+
+    def finish(self) -> None:
+        """Every task of the run has been tried."""
+        if not self._is_cut_short:
+            self._replies.finish()
+
+    def _count_failure(self, task: Task, error: ModelError) -> bool:
+        """False if it is the very error that stopped the run, which has been told."""
+        is_new = not self.has_failed(task)
+        if not isinstance(error, Unavailable):
+            self._replies.put(self._key(task) + _FAILED, "")
         with self._lock:
-            self._failures += 1
-            if isinstance(error, Unavailable) or self._failures >= _MAX_FAILURES:
+            self._failures += is_new
+            if self._stopped_by == str(error):
+                return False
+            if isinstance(error, Unavailable):
+                self._left, self._stopped_by = 0, str(error)
+            elif self._failures == _MAX_FAILURES:
                 self._left = 0
+                log.warning("%d calls in a row failed, so the run stops.", _MAX_FAILURES)
+            return True
 
     def _kept(self, task: Task) -> str | None:
-        return None if self._afresh else self._replies.get(self._key(task))
+        return self._replies.get(self._key(task))
 
     def _key(self, task: Task) -> str:
         asked = task.instructions, task.text, json.dumps(task.schema)
@@ -132,7 +168,10 @@ def _understood(text: str, task: Task, read: Reading[T]) -> T:
     keys = task.schema["required"]
     try:
         data = json_in(str(text), _REPLY, keys)
-        if not isinstance(data, dict) or data.keys().isdisjoint(keys):
+        if not isinstance(data, dict) or not data.keys() >= {*keys}:
+            raise InputError
+        # "I cannot help with that" followed by empty lists is a refusal, not a note with no claims.
+        if not any(data[key] for key in keys) and not _BARE.match(text):
             raise InputError
         return read(data)
     except InputError:

@@ -56,18 +56,35 @@ class ModelExtractor:
         notes = [(document, parts_of(document, caller.room.note)) for document in documents]
         tasks = [prompts.finding(part) for _, parts in notes for part in parts]
         caller.announce(counted(len(notes), "note"), tasks, repairs=True, rounds=self._rounds)
+        return self._in_order(notes)
+
+    def _in_order(
+        self, notes: Sequence[tuple[Document, list[Part]]]
+    ) -> Iterator[Proposal | ModelError]:
+        """Notes that failed before are sent last, or they would use up every run's cap."""
+        caller = self._caller
+        failed = [any(caller.has_failed(prompts.finding(p)) for p in parts) for _, parts in notes]
+        order = sorted(range(len(notes)), key=failed.__getitem__)
         results = caller.each(
             partial(self._find, document.source, part, known_for(self._store, part))
-            for document, parts in notes
+            for document, parts in map(notes.__getitem__, order)
             for part in parts
         )
-        return (_joined(list(islice(results, len(parts)))) for _, parts in notes)
+        done: dict[int, Proposal | ModelError] = {}
+        turns = iter(order)
+        for wanted in range(len(notes)):
+            while wanted not in done:
+                number = next(turns)
+                done[number] = _joined(list(islice(results, len(notes[number][1]))))
+            if wanted == len(notes) - 1:
+                caller.finish()
+            yield done.pop(wanted)
 
     def _find(self, source: SourceText, part: Part, known: Sequence[Node]) -> Proposal:
         caller, room = self._caller, self._caller.room.lists
         task = prompts.finding(part, prompts.known_nodes({n.id: n.label for n in known}, room))
         proposal = caller.ask(task, read_proposal)
-        refused = _misquoted(proposal, part, known)
+        refused = _misquoted(proposal, part)
         if lines := fitting((_complaint(*entry) for entry in refused.values()), room):
             repairs = caller.ask(prompts.repairing(part, lines), read_proposal)
             proposal = _repaired(proposal, refused, repairs)
@@ -78,12 +95,12 @@ def _name(item: Item) -> str:
     return item.node.id if isinstance(item, ProposedNode) else item.name
 
 
-def _misquoted(
-    proposal: Proposal, part: Part, known: Sequence[Node]
-) -> dict[str, tuple[Item, Refusal]]:
+def _misquoted(proposal: Proposal, part: Part) -> dict[str, tuple[Item, Refusal]]:
     """Judged on the part alone, so that each hint is a passage that the model has before it."""
-    # An edge's quote is checked even if an end is refused, since that end may yet be repaired.
-    nodes = {node.id: node for node in (*(item.node for item in proposal.nodes), *known)}
+    # Any end will do: a refused one may yet be repaired, and the graph must not alter the task.
+    ends = (end for edge in proposal.edges for end in (edge.src, edge.dst))
+    nodes = {end: Node(end, "topic", end.partition(":")[2].replace("-", " ")) for end in ends}
+    nodes |= {item.node.id: item.node for item in proposal.nodes}
     note = Node(prompts.THE_NOTE, SOURCE, part.name, path=part.name)
     result = validate(proposal, note, parse_note(part.name, part.text).source, nodes.get)
     passed = {candidate.id for candidate in result.candidates}

@@ -33,16 +33,17 @@ def judge(analysis: Analysis, limit: int, caller: Caller | None) -> Judged:
     """Without a model, the pairs are only listed."""
     pairs = [pair for pair in likely(analysis, limit) if pair.quotes]
     if not caller:
-        return Judged([_answer(p, "unjudged", p.rationale) for p in pairs], [], [], [], 0, None)
+        return Judged([_answer(p, "unjudged", p.rationale) for p in pairs], [], [], [], [], None)
     tasks = [_task(pair) for pair in pairs]
     caller.announce(counted(len(pairs), "pair"), tasks, repairs=False)
     results = list(caller.each(partial(caller.ask, task, _read) for task in tasks))
-    unsent = sum(isinstance(result, NotAskedError) for result in results)
-    judged = Judged([], [], [], [], unsent, caller.usage)
+    judged = Judged([], [], [], [], [], caller.usage)
     for pair, result in zip(pairs, results, strict=True):
         if not isinstance(result, ModelError):
             _take(judged, pair, caller.usage.model, *result)
-        elif not isinstance(result, NotAskedError):
+        elif isinstance(result, NotAskedError):
+            judged.unsent.append(f"{pair.src} and {pair.dst}")
+        else:
             judged.errors.append(f"{pair.src} and {pair.dst}: {result}")
     return judged
 

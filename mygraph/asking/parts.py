@@ -53,7 +53,7 @@ class _Cutter:
     def __init__(self, document: Document) -> None:
         self._document = document
         self.text = document.source.text
-        for start, end in document.echoes():
+        for start, end in document.source.echoes:
             blank = re.sub(r"[^\n]", " ", self.text[start:end])
             self.text = self.text[:start] + blank + self.text[end:]
 

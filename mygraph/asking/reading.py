@@ -24,7 +24,7 @@ def read_proposal(data: Json) -> Proposal:
     given = data.get("source")
     name = given.get("id") if isinstance(given, dict) else None
     proposal = parse_candidates({"source": {"id": name or THE_NOTE}, **lists}, "the reply")
-    if len(proposal.malformed) > 1 and not proposal.nodes and not proposal.edges:
+    if proposal.malformed and not proposal.nodes and not proposal.edges:
         raise InputError
     return _with_usable_ids(proposal)
 

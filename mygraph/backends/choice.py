@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from mygraph.backends import RULES
+from mygraph.model.text import counted
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Estimate:
     tokens: int  # sent
     repairs: int  # further calls, at most
     max_calls: int | None
+    is_ceiling: bool  # some of the calls may turn out to have been made before
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Usage:
     reused: int = 0  # replies that an earlier run had paid for
     input_tokens: int = 0
     output_tokens: int = 0
+
+    def __str__(self) -> str:
+        used = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        return f"{counted(self.calls, 'call')}, {used}"
 
 
 THE_RULES = Choice()

@@ -6,7 +6,7 @@ import anthropic
 from anthropic.types import Message
 
 from mygraph import backends
-from mygraph.backends import Reply, Task, Unavailable
+from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.backends.providers import ANTHROPIC, BEDROCK, FOUNDRY, VERTEX, claude_provider
 from mygraph.errors import ModelError, MykgError, missing_extra
 from mygraph.model.text import one_line
@@ -28,8 +28,8 @@ class Model:
         self._provider = found.name if found else ANTHROPIC
         # Bedrock serves current models only through an inference profile.
         self.model = model or "global.anthropic." * (self._provider == BEDROCK) + DEFAULT_MODEL
-        self.window = backends.window(backends.LARGE_WINDOW)
-        options = {"max_retries": backends.RETRIES, "timeout": backends.timeout()}
+        self.window = environment.window(backends.LARGE_WINDOW)
+        options = {"max_retries": backends.RETRIES, "timeout": environment.timeout()}
         try:
             client = _CLIENTS[self._provider](**options, open_telemetry=False)
         except Exception as error:
@@ -42,7 +42,7 @@ class Model:
                 "of Foundry, Bedrock or Vertex."
             )
         self._client: anthropic.Anthropic = client
-        self.address = backends.host_of(client.base_url)
+        self.address = environment.host_of(client.base_url)
 
     def complete(self, task: Task, max_tokens: int) -> Reply:
         try:
@@ -55,19 +55,19 @@ class Model:
                 output_config={"format": {"type": "json_schema", "schema": task.schema}},
             )
         except anthropic.APIStatusError as error:
-            raise backends.status_error(self, error.status_code, error.body) from error
+            raise faults.status_error(self, error.status_code, error.body) from error
         except anthropic.APITimeoutError as error:
-            raise backends.timed_out(self) from error
+            raise faults.timed_out(self) from error
         except anthropic.APIConnectionError as error:
-            raise backends.unreachable(self) from error
+            raise faults.unreachable(self) from error
         except (anthropic.APIError, ValueError) as error:
-            raise ModelError(backends.NOT_A_REPLY) from error
+            raise ModelError(faults.NOT_A_REPLY) from error
         except Exception as error:  # Each cloud's library has its own errors for signing in.
             raise self._not_set_up(error) from error
         try:
             return _reply(message)
         except (AttributeError, TypeError) as error:
-            raise ModelError(backends.NOT_A_REPLY) from error
+            raise ModelError(faults.NOT_A_REPLY) from error
 
     def _not_set_up(self, error: Exception) -> MykgError:
         if isinstance(error, ImportError) or isinstance(error.__cause__, ImportError):
@@ -77,7 +77,7 @@ class Model:
 
 def _reply(message: Message) -> Reply:
     text = "".join(block.text for block in message.content if block.type == "text")
-    fault = "" if message.stop_reason == "end_turn" else backends.stopped(message.stop_reason)
+    fault = "" if message.stop_reason == "end_turn" else faults.stopped(message.stop_reason)
     usage = message.usage
     cached = (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
     return Reply(text, usage.input_tokens + cached, int(usage.output_tokens), fault)

@@ -9,7 +9,7 @@ import ollama
 import tenacity
 
 from mygraph import backends
-from mygraph.backends import Reply, Task, Unavailable
+from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.errors import InputError, ModelError
 from mygraph.model.records import Json
 
@@ -30,7 +30,7 @@ def base_url() -> str:
 
 
 def timeout() -> float:
-    return backends.timeout("OLLAMA_TIMEOUT_S")
+    return environment.timeout("OLLAMA_TIMEOUT_S")
 
 
 class _WholePrompts(httpx.HTTPTransport):
@@ -71,8 +71,8 @@ class Model:
 
     def __init__(self, model: str) -> None:
         url = base_url()
-        self.model, self.address = model or DEFAULT_MODEL, backends.host_of(url)
-        self.window = backends.window(backends.SMALL_WINDOW, "GEMMA_NUM_CTX")
+        self.model, self.address = model or DEFAULT_MODEL, environment.host_of(url)
+        self.window = environment.window(backends.SMALL_WINDOW, "GEMMA_NUM_CTX")
         self._client = ollama.Client(url, timeout=timeout(), transport=_WholePrompts())
 
     def call(self, method: str, **arguments: object) -> Json:
@@ -88,12 +88,12 @@ class Model:
         except ollama.ResponseError as error:
             raise self._refusal(error, arguments.get("model")) from error
         except httpx.TimeoutException as error:
-            raise backends.timed_out(self) from error
+            raise faults.timed_out(self) from error
         except (ConnectionError, httpx.TransportError) as error:
             mend = "Start it with `ollama serve`, or set OLLAMA_BASE_URL."
             raise Unavailable(f"cannot reach Ollama at {self.address}. {mend}") from error
         except (AttributeError, TypeError, ValueError) as error:
-            raise ModelError(backends.NOT_A_REPLY) from error
+            raise ModelError(faults.NOT_A_REPLY) from error
         return dict(reply.model_dump(mode="json", exclude_none=True, by_alias=True))
 
     def complete(self, task: Task, max_tokens: int) -> Reply:
@@ -111,7 +111,7 @@ class Model:
         tokens = reply.get("prompt_eval_count", 0), reply.get("eval_count", 0)
         # A server too old to know `shift` would have dropped the prompt's start to make room.
         reason = "length" if sum(tokens) > self.window else reply.get("done_reason")
-        fault = "" if reason == "stop" else backends.stopped(reason)
+        fault = "" if reason == "stop" else faults.stopped(reason)
         return Reply(reply["message"].get("content", ""), *tokens, fault)
 
     def _refusal(self, error: ollama.ResponseError, model: object) -> ModelError:
@@ -123,4 +123,4 @@ class Model:
                 f"the prompt is longer than the window of {model}, and Ollama was told not to cut "
                 "it. Set MYGRAPH_WINDOW to the model's own window, or use a larger model."
             )
-        return backends.status_error(self, error.status_code, error.error)
+        return faults.status_error(self, error.status_code, error.error)

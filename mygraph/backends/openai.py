@@ -6,7 +6,7 @@ import re
 import openai
 
 from mygraph import backends
-from mygraph.backends import Reply, Task, Unavailable
+from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.errors import InputError, ModelError
 
 DEFAULT_MODEL = "gpt-6.1-terra"
@@ -20,7 +20,7 @@ class Model:
 
     def __init__(self, model: str) -> None:
         url, key = os.environ.get("OPENAI_BASE_URL") or _OPENAI, os.environ.get("OPENAI_API_KEY")
-        self.model, self.address = model or DEFAULT_MODEL, backends.host_of(url)
+        self.model, self.address = model or DEFAULT_MODEL, environment.host_of(url)
         if not self.address:
             raise InputError(f"OPENAI_BASE_URL is {url!r}. Begin it with http:// or https://.")
         is_openai = bool(_HAS_RESPONSES.fullmatch(self.address))
@@ -32,26 +32,28 @@ class Model:
         self._api = os.environ.get("MYGRAPH_OPENAI_API") or ("responses" if is_openai else "chat")
         if self._api not in ("responses", "chat"):
             raise InputError(f"MYGRAPH_OPENAI_API is {self._api!r}. Set it to responses or chat.")
-        is_local = backends.is_loopback(self.address)
-        self.window = backends.window(backends.SMALL_WINDOW if is_local else backends.LARGE_WINDOW)
+        is_local = environment.is_loopback(self.address)
+        self.window = environment.window(
+            backends.SMALL_WINDOW if is_local else backends.LARGE_WINDOW
+        )
         self._client = openai.OpenAI(
             api_key=key or "none",  # The SDK insists on one; a local server does not.
             base_url=url,
             max_retries=backends.RETRIES,
-            timeout=backends.timeout(),
+            timeout=environment.timeout(),
         )
 
     def complete(self, task: Task, max_tokens: int) -> Reply:
         try:
             return (self._chat if self._api == "chat" else self._respond)(task, max_tokens)
         except openai.APIStatusError as error:
-            raise backends.status_error(self, error.status_code, error.body) from error
+            raise faults.status_error(self, error.status_code, error.body) from error
         except openai.APITimeoutError as error:
-            raise backends.timed_out(self) from error
+            raise faults.timed_out(self) from error
         except openai.APIConnectionError as error:
-            raise backends.unreachable(self) from error
+            raise faults.unreachable(self) from error
         except (openai.APIError, AttributeError, IndexError, TypeError, ValueError) as error:
-            raise ModelError(backends.NOT_A_REPLY) from error
+            raise ModelError(faults.NOT_A_REPLY) from error
 
     def _respond(self, task: Task, max_tokens: int) -> Reply:
         response = self._client.responses.create(
@@ -72,10 +74,10 @@ class Model:
         parts = [
             part for item in response.output if item.type == "message" for part in item.content
         ]
-        fault = backends.stopped("refusal") * any(part.type == "refusal" for part in parts)
+        fault = faults.stopped("refusal") * any(part.type == "refusal" for part in parts)
         if response.status != "completed":
             details = response.incomplete_details
-            fault = backends.stopped((details and details.reason) or response.status)
+            fault = faults.stopped((details and details.reason) or response.status)
         usage = response.usage
         tokens = (usage.input_tokens, usage.output_tokens) if usage else (0, 0)
         return Reply(response.output_text, *tokens, fault)
@@ -94,8 +96,8 @@ class Model:
             },
         )
         choice, usage = completion.choices[0], completion.usage
-        fault = backends.stopped("refusal") * bool(choice.message.refusal)
+        fault = faults.stopped("refusal") * bool(choice.message.refusal)
         if choice.finish_reason != "stop":
-            fault = backends.stopped(choice.finish_reason)
+            fault = faults.stopped(choice.finish_reason)
         tokens = (usage.prompt_tokens, usage.completion_tokens) if usage else (0, 0)
         return Reply(choice.message.content or "", *tokens, fault)

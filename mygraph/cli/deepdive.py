@@ -11,7 +11,7 @@ from mygraph.cli.app import AsJson, Session, command, flag
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
-from mygraph.errors import InputError
+from mygraph.errors import InputError, NotAskedError
 from mygraph.model.text import one_line
 
 _PANEL = "Study one note"
@@ -36,19 +36,27 @@ def deep_dive(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Lay out a note's claims, assumptions and objections, and hold it against the graph."""
+    """Lay out a note's claims, assumptions and objections, and hold it against the graph.
+
+    Then see `deep-dive inspect` and `deep-dive add-to-graph`.
+    """
+    from mygraph.deepdive.contents import findings_json
     from mygraph.deepdive.pages import render
     from mygraph.deepdive.profiles import OVERVIEW
 
     using = choose(session.settings, model, max_calls)
-    dive, written = session.memory.deep_dive(
-        file, out_dir, using=using, iterations=iterations, with_candidates=not no_candidates
-    )
+    try:
+        dive, written = session.memory.deep_dive(
+            file, out_dir, using=using, iterations=iterations, with_candidates=not no_candidates
+        )
+    except NotAskedError:
+        if max_calls:
+            raise
+        return None  # The estimate is all that was asked for.
     print_refusals(dive.refused)
     print_usage(dive.usage)
     if as_json:
-        found = {key: vars(dive)[key] for key in ("points", "rounds", "refused", "usage")}
-        say_json({"claims": dive.claims, **found, "workspace": written})
+        say_json({**findings_json(dive), "workspace": written})
     else:
         say(render(dive, OVERVIEW))
     if not written:
@@ -63,9 +71,7 @@ def deep_dive(
 @command("deep-dive inspect", _PANEL, "design-dive")
 def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
     """List a workspace's pages, and check its candidates against the note again."""
-    from mygraph.deepdive.workspace import Workspace
-
-    workspace = Workspace.existing(folder)
+    workspace = session.memory.workspace(folder)
     note, candidates = workspace.note(), workspace.candidates
     report = candidates and session.memory.ingest(note, candidates_file=candidates, dry_run=True)
     if report:
@@ -101,9 +107,7 @@ def add_to_graph(
     as_json: AsJson = False,
 ) -> None:
     """Verify and review a workspace's candidates, as `ingest` does."""
-    from mygraph.deepdive.workspace import Workspace
-
-    high, workspace = accept_high or non_interactive, Workspace.existing(folder)
+    high, workspace = accept_high or non_interactive, session.memory.workspace(folder)
     accept, reviewer = ingest.how_to_decide(high, accept_all, no_review, as_json)
     if not workspace.candidates:
         raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")

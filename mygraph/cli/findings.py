@@ -101,7 +101,7 @@ def print_judging_faults(judged: Judged) -> None:
     print_refusals(judged.refused)
     for error in judged.errors:
         warn(error, "error")
-    print_usage(judged.usage, judged.unsent, "pair")
+    print_usage(judged.usage, len(judged.unsent), "pair")
 
 
 def _print_quotes(quotes: Sequence[Citation]) -> None:
@@ -122,7 +122,15 @@ def _print_row(row: NodeRow, note: str) -> None:
 
 
 def _print_link(src: str, edge_type: str, dst: str) -> None:
-    say(one_line(src, 70), styled(one_line(edge_type), "blue"), one_line(dst, 70), indent=2)
+    say(_brief(src), styled(one_line(edge_type), "blue"), _brief(dst), indent=2)
+
+
+def _brief(label: str) -> str:
+    """The subject gives way first: two claims often share it."""
+    subject, _, claim = label.rpartition(": ")
+    return one_line(
+        f"{one_line(subject, 25)}: {claim}" if subject and len(label) > 70 else label, 70
+    )
 
 
 def _print_caveats(methods: dict[str, str]) -> None:

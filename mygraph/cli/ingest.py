@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from mygraph.backends import RULES
 from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command, flag
 from mygraph.cli.keys import read_pasted
@@ -17,14 +18,15 @@ from mygraph.cli.outcome import (
     print_validation,
     unchanged,
 )
-from mygraph.cli.output import dim, say, say_json
+from mygraph.cli.output import dim, say, say_json, warn
 from mygraph.cli.progress import Display
 from mygraph.errors import UsageError
 from mygraph.memory import Reviewer
-from mygraph.model.text import counted
+from mygraph.model.text import counted, read_text
 from mygraph.pipeline.candidates import SCHEMA
 from mygraph.pipeline.conclude import Outcome
 from mygraph.pipeline.ingest import IngestReport
+from mygraph.pipeline.pasted import PROMPT_OPENING
 from mygraph.pipeline.review import Review
 
 _REVIEW = "Review without asking"
@@ -89,6 +91,9 @@ def ingest(
         if paths and not candidates_file:
             may_ask = not non_interactive
             using = choose(session.settings, model, max_calls, may_ask=may_ask, display=display)
+            dry_run = dry_run or (max_calls == 0 and using.backend != RULES)
+        elif candidates_file and (model or session.settings["backend"].origin == "--backend"):
+            warn("No model is asked: the proposals come from --candidates-file.")
         report = session.memory.ingest(
             *paths or (),
             candidates_file=read_pasted()
@@ -159,6 +164,8 @@ def prompt(
     """Print a task that has any chat find a note's claims. No API key is needed."""
     text = session.memory.prompt(file)
     if out:
+        if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
+            raise UsageError(f"{out} exists, and is not an earlier prompt. Name another file.")
         session.memory.write_export(out, text)
     if as_json:
         say_json({"prompt": text})

@@ -1,14 +1,16 @@
 """Choosing a model, with the user's consent, and saying what a run will use and has used."""
 
+import os
 import sys
 from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from mygraph.backends import CLAUDE, EXTRAS, RULES, is_loopback
+from mygraph.backends import CLAUDE, EXTRAS, RULES
 from mygraph.backends.choice import Choice, Estimate, Usage
-from mygraph.backends.providers import claude_provider
+from mygraph.backends.environment import host_of, is_loopback
+from mygraph.backends.providers import ANTHROPIC, claude_provider
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.cli.progress import Display
@@ -74,8 +76,9 @@ def _offer_claude() -> str:
     if not provider or not find_spec(EXTRAS[CLAUDE]):
         return RULES
     say(f"{provider.variable} is set, so Claude could do this in place of the rules.", err=True)
-    sent = f"The text would go to {provider.name.title()}, with related claims, at your cost."
-    say(sent, err=True)
+    service = "" if provider.name == ANTHROPIC else f"{provider.name.upper()}_"
+    where = host_of(os.environ.get(f"ANTHROPIC_{service}BASE_URL", "")) or provider.name.title()
+    say(f"The text would go to {where}, with related claims, at your cost.", err=True)
     backend = CLAUDE if typer.confirm("Use Claude?", err=True) else RULES
     if typer.confirm("Remember that answer?", err=True):
         remember("backend", backend)
@@ -84,9 +87,10 @@ def _offer_claude() -> str:
 
 
 def _print_estimate(estimate: Estimate) -> None:
+    calls = "up to " * estimate.is_ceiling + counted(estimate.calls, "call")
     size = f"about {round(estimate.tokens, -2):,} tokens in"
     say(
-        f"Estimate for {estimate.what}: {counted(estimate.calls, 'call')} ({size})",
+        f"Estimate for {estimate.what}: {calls} ({size})",
         one_line(f"to {estimate.model} at {estimate.address}."),
         f"Repairing quotes may take {estimate.repairs:,} more." if estimate.repairs else "",
         "" if estimate.max_calls is None else f"The cap is {estimate.max_calls:,}.",
@@ -96,9 +100,8 @@ def _print_estimate(estimate: Estimate) -> None:
 
 def print_usage(usage: Usage | None, unsent: int = 0, noun: str = "note") -> None:
     if usage and (usage.calls or usage.reused):
-        used = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
         reused = f" Reused {usage.reused:,} of its earlier replies." if usage.reused else ""
-        say(one_line(f"{usage.model}: {counted(usage.calls, 'call')}, {used}.{reused}"), err=True)
+        say(one_line(f"{usage.model}: {usage}.{reused}"), err=True)
     if unsent:
         left = f"{counted(unsent, noun)} left to do."
-        say(left, "Run this again to go on; nothing is paid for twice.", err=True)
+        say(left, "Run this again to go on: the good replies are kept.", err=True)

@@ -26,13 +26,16 @@ _DISPOSING = content_words("accept approve close issue merge pr proposal reject 
 _CHOICES = ("decision", "preference")
 
 
-def held_elsewhere(graph: Graph, node: Node, source_id: str) -> Held | None:
+def held_elsewhere(graph: Graph, node: Node, source: Node) -> Held | None:
     """None if only this note bears it out: a note does not agree with itself."""
-    edge = next((e for e in graph.mentions(node.id, 50) if e.source_id != source_id), None)
+    edges = (
+        e for e in graph.mentions(node.id, 50) if not (e.proof and e.proof.hash == source.hash)
+    )
+    edge = next((edge for edge in edges if edge.source_id != source.id), None)
     return Held(node.id, node.label, cite(graph, edge)) if edge else None
 
 
-def compare(graph: Graph, claims: Sequence[Candidate], source_id: str) -> Iterator[Point]:
+def compare(graph: Graph, claims: Sequence[Candidate], source: Node) -> Iterator[Point]:
     for claim in claims:
         node, edge = claim.node, claim.edges[0]
         if not node or not edge.proof:
@@ -41,7 +44,7 @@ def compare(graph: Graph, claims: Sequence[Candidate], source_id: str) -> Iterat
             Point(kind, edge.excerpt, edge.proof.start, edge.proof.line, why, claim.id, held)
             for other in related_to(graph, _CHOOSING.sub(r"\g<0> use", node.label), 10)
             for kind, why in filter(None, [_stance(node, other)])
-            if (held := held_elsewhere(graph, other, source_id))
+            if (held := held_elsewhere(graph, other, source))
         ]
         yield from sorted(found, key=lambda point: point.kind == TOUCHES)[:_PER_CLAIM]
 

@@ -8,10 +8,11 @@ from mygraph.deepdive.pages import render
 from mygraph.deepdive.profiles import Page, pages_of, profile_of, signals
 from mygraph.model.ids import node_id
 from mygraph.model.records import Json, now
+from mygraph.model.vocabulary import GENERATED
 from mygraph.pipeline.candidates import candidate_json
-from mygraph.readers.notes import PLAN
 
 VERSION = "deep-dive/v1"
+MANIFEST, PLAN = "manifest.json", "artifact-plan.json"
 _GRAPH, _REPORT = "artifact-graph.json", "validation-report.json"
 
 
@@ -26,7 +27,7 @@ def json_text(data: Json) -> str:
 
 
 def contents(dive: Dive, *, with_candidates: bool) -> Contents:
-    scores, time = signals(dive.document), now()
+    scores, time = signals(dive), now()
     pages = pages_of(profile_of(scores))
     artifacts = [{"path": page.file, "purpose": page.purpose} for page in pages]
     candidates, report = f"{dive.document.name}.candidates.json", _report(dive, time)
@@ -48,9 +49,22 @@ def contents(dive: Dive, *, with_candidates: bool) -> Contents:
         "graph_mutated": False,
         "next_command": f"mykg deep-dive {'add-to-graph' if with_candidates else 'inspect'} .",
     }
-    files = {page.file: render(dive, page) for page in pages}
+    files = {page.file: f"{GENERATED}\n{render(dive, page)}" for page in pages}
     files |= {name: json_text({"schema_version": VERSION} | value) for name, value in data.items()}
     return Contents(files, manifest)
+
+
+def findings_json(dive: Dive) -> Json:
+    shown = ("kind", "excerpt", "line", "remark", "about", "warnings")
+    return {
+        "claims": [candidate_json(claim, claim.edges[0]) for claim in dive.claims],
+        "points": [
+            {name: vars(point)[name] for name in shown} | {"known": point.held and point.held.id}
+            for point in dive.points
+        ],
+        "refused": dive.refused,
+        "usage": dive.usage,
+    }
 
 
 def _plan(dive: Dive, scores: dict[str, int], artifacts: list[dict[str, str]], time: str) -> Json:

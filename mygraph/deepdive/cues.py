@@ -20,14 +20,14 @@ from mygraph.readers.notes import DATE
 _WORDING = {
     dive.ASSUMPTION: r"""\b(?:assum(?:e[sd]?|ing|ptions?)|presum\w+|provided\ that|as\ long\ as
         |(?:rel(?:y|ies|ying)|counting|betting)\ on|(?:we|i)\ (?:expect|believe|suspect|hope)
-        |should\ be\ (?:enough|fine|ok|okay|safe)|in\ theory|hopefully|probably
+        |should\ be\ (?:enough|fine|ok|okay|safe)|in\ theory|hopefully
         |only\ works?\ if)\b""",
     dive.QUESTION: r"""[?？][)"”]?$|\b(?:unclear|not\ sure|unsure|undecided|tbd|open\ question
         |to\ be\ (?:decided|determined)|remains\ to\ be\ seen
         |(?:not|n['’]t)\ know\ (?:if|whether))\b""",
     dive.COUNTER: r"""^(?:\w+:\ )?(?:but|yet|still,|that\ said)|,\ but\ (?!also)|\b(?:however
         |on\ the\ other\ hand|although|downsides?|drawbacks?|objections?\ (?:is|was|that)|objected
-        |disagrees?d?|worr(?:y|ied|ies)|concern(?:ed|s?\ (?:is|was|are|about|that|with)|s?:)
+        |disagrees?d?|worr(?:y|ied|ies)|concerned|(?:my|our|an?|one|main)\ concern|concerns?:
         |risk(?:y|s?\ (?:is|that|of)|s?:)|caveats?|the\ (?:catch|problem|trouble)\ (?:is|with)
         |counter-?(?:argument|point|example)|s[ck]eptical|not\ convinced|pushed\ back)""",
     dive.EVIDENCE: r"""\b(?:because|so\ that|since\ (?:it|we|they|the|this|that|there)|due\ to

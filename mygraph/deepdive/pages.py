@@ -17,7 +17,7 @@ Lines = Iterable[str]
 Section = tuple[str, Lines]
 
 # HTML and images would act in a Markdown viewer, and could reach the network.
-_ACTIVE = re.compile(r"\\*(<(?=[A-Za-z/!?])|(?<=!)\[)")
+_ACTIVE = re.compile(r"(?<![`\\])`[^`]+`(?!`)|\\*(<(?=[A-Za-z/!?])|(?<=!)\[)")
 _BEARING = {
     dive.EVIDENCE: "Reason or evidence",
     dive.ASSUMPTION: "Assumes",
@@ -37,7 +37,12 @@ def render(found: Dive, page: Page) -> str:
 
 
 def _safe(text: str) -> str:
-    return _ACTIVE.sub(r"\\\1", one_line(text))
+    return _ACTIVE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], one_line(text))
+
+
+def _own(text: str) -> str:
+    """A proposer's wording, which must not be able to end its italics and pose as a quote."""
+    return re.sub(r"[\\*_`\[<]", r"\\\g<0>", one_line(text))
 
 
 def _quote(excerpt: str, place: object, notes: Iterable[str] = ()) -> str:
@@ -51,8 +56,8 @@ def _claim(label: str, excerpt: str, place: str, notes: Iterable[str]) -> str:
     if said == words(label):
         return _quote(excerpt, place, notes)
     if said != words(rest):
-        return f"**{_safe(label)}**: {_quote(excerpt, place, notes)}"
-    return f"**{_safe(subject)}**: " * bool(subject) + _quote(excerpt, place, notes)
+        return f"**{_own(label)}**: {_quote(excerpt, place, notes)}"
+    return f"**{_own(subject)}**: " * bool(subject) + _quote(excerpt, place, notes)
 
 
 def _cited(held: Held) -> tuple[str, str, list[str]]:
@@ -137,6 +142,7 @@ class _Writer:
         counts = [counted(sum(c.type != "question" for c in self._claims), "claim")]
         counts += [counted(len(self._dive.of_kind(kind)), kind) for kind in kinds]
         counts.append(counted(sum(line[0] == "-" for line in self._questions()), "open question"))
+        counts += [counted(len(self._leads()), "other statement")] if self._leads() else []
         yield f"Found {listed(counts)}."
         main = sorted(self._claims, key=lambda c: (bool(c.node and c.node.tags), type_rank(c.type)))
         leads = self._leads()[: max(0, _MAIN - 2 * len(main))]
@@ -160,7 +166,7 @@ class _Writer:
 
     def _said(self, point: Point) -> str:
         quote = _quote(point.excerpt, f"line {point.line}", point.warnings)
-        return f"*{_safe(point.remark).strip('*')}* {quote}" if point.by_model else quote
+        return f"*{_own(point.remark)}* {quote}" if point.by_model else quote
 
     def _points(self, points: Iterable[Point]) -> Lines:
         for said, group in groupby(points, self._said):
@@ -170,11 +176,13 @@ class _Writer:
             subject = f"{_safe(one_line(first.subject, 60))}: " * bool(first.subject)
             yield f"- {subject}{said}"
             if claim and is_other:
-                yield f"  - On: {_safe(label_of(claim))}"
+                yield f"  - On: {_own(label_of(claim))}"
             for point in (first, *others):
                 if point.held:
                     why = "" if point.by_model else point.remark
                     theirs = _claim(point.held.label, *_cited(point.held))
+                    if point.held.quote.excerpt == point.excerpt:
+                        theirs = f"the same words from {_safe(point.held.quote.place)}"
                     yield f"  - Your graph has {theirs} {why}".rstrip()
 
     def _questions(self) -> Lines:
@@ -211,4 +219,4 @@ class _Writer:
     def _rounds(self) -> Lines:
         for number, done in enumerate(self._dive.rounds, 1):
             yield f"{number}. Withdrew {done.withdrawn}; added or reworded {done.added}."
-            yield from (f"   - *{_safe(challenge)}*" for challenge in done.challenges)
+            yield from (f"   - *{_own(challenge)}*" for challenge in done.challenges)

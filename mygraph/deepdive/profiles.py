@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+from mygraph.deepdive.dive import Dive
 from mygraph.model.words import words
-from mygraph.readers.document import Document
 
 
 class Page(NamedTuple):
@@ -88,14 +88,16 @@ _PROFILES = {
 _ENOUGH = 3
 
 
-def signals(document: Document) -> dict[str, int]:
+def signals(dive: Dive) -> dict[str, int]:
     """A word counts three times at most, so that one pet word cannot decide."""
+    document = dive.document
     said = Counter(word.removesuffix("s") for word in words(document.source.text))
     found = {
         name: sum(min(said[word.removesuffix("s")], 3) for word in marks.split())
         for name, (marks, _) in _PROFILES.items()
         if name != GENERAL
     }
+    found["decision_analysis"] *= any(claim.type == "decision" for claim in dive.claims)
     return found | {_CONVERSATION: sum(bool(block.speaker) for block in document.blocks)}
 
 

@@ -17,7 +17,7 @@ from mygraph.deepdive.compare import held_elsewhere
 from mygraph.deepdive.dive import Dive, Held, Point, Round, label_of, start_of
 from mygraph.errors import InputError, ModelError, NotAskedError
 from mygraph.model.candidates import Proposal, Quote, Refusal
-from mygraph.model.records import Json
+from mygraph.model.records import Json, Node
 from mygraph.model.text import one_line, without_private
 from mygraph.model.vocabulary import ASSISTANT, STATEMENT_TYPES
 from mygraph.pipeline.candidates import well_formed
@@ -65,7 +65,7 @@ class _Reply:
 
 def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
     parts = parts_of(draft.document, caller.room.note)
-    known = [_known(store, part, draft.source.id) for part in parts]
+    known = [_known(store, part, draft.source) for part in parts]
     told = len(draft.refused)  # These have had their repair round.
     for number in range(1, iterations + 1):
         heading = f"This is reading {number}."
@@ -87,9 +87,9 @@ def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
     return draft
 
 
-def _known(store: Store, part: Part, source_id: str) -> list[Held]:
+def _known(store: Store, part: Part, source: Node) -> list[Held]:
     nodes = [node for node in known_for(store, part) if node.type in STATEMENT_TYPES]
-    return store.read(lambda g: [h for node in nodes if (h := held_elsewhere(g, node, source_id))])
+    return store.read(lambda g: [h for node in nodes if (h := held_elsewhere(g, node, source))])
 
 
 def _task(
@@ -124,7 +124,7 @@ def _sort(point: Point) -> str:
 
 
 def _read(data: Json) -> _Reply:
-    lists = {key: data.get(key, []) for key in _SCHEMA["required"]}
+    lists = {key: data[key] for key in _SCHEMA["required"]}
     if not all(isinstance(items, list) for items in lists.values()):
         raise InputError
     for item in lists["points"]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from mygraph.asking.caller import Caller
 from mygraph.asking.proposers import caller_for, extractor_for
 from mygraph.backends.choice import Choice
 from mygraph.deepdive.compare import compare
@@ -11,6 +12,7 @@ from mygraph.deepdive.cues import points_in
 from mygraph.deepdive.dive import Dive
 from mygraph.deepdive.revise import revise
 from mygraph.deepdive.workspace import Workspace, Written
+from mygraph.errors import InputError, ModelError
 from mygraph.pipeline.ingest import Intake
 from mygraph.pipeline.validate import validate
 from mygraph.store.graph import Graph
@@ -28,6 +30,18 @@ def deep_dive(
     if workspace := folder and Workspace(folder):
         workspace.require_room_for(note.expanduser())
     caller = caller_for(store, choice)
+    try:
+        dive = _study(store, note, caller, iterations)
+    except (InputError, ModelError) as error:
+        if not caller or not caller.usage.calls:
+            raise
+        raise ModelError(f"{error} So far: {caller.usage}; the good replies are kept.") from error
+    if not workspace:
+        return dive, None
+    return dive, workspace.write(contents(dive, with_candidates=with_candidates), dive.document)
+
+
+def _study(store: Store, note: Path, caller: Caller | None, iterations: int) -> Dive:
     extractor = extractor_for(store, caller, iterations)
     batch = Intake(store, extractor).read_one(note)
     document, source = batch.document, batch.arrival.source
@@ -35,12 +49,8 @@ def deep_dive(
     def draft(graph: Graph) -> Dive:
         result = validate(batch.proposal, source, document.source, graph.node)
         dive = Dive(document, source, result.candidates, (), result.refused, usage=extractor.usage)
-        points = (*points_in(document, dive.claims), *compare(graph, dive.claims, source.id))
+        points = (*points_in(document, dive.claims), *compare(graph, dive.claims, source))
         return replace(dive, points=points)
 
     dive = store.read(draft)
-    if caller:
-        dive = revise(dive, store, caller, iterations)
-    if not workspace:
-        return dive, None
-    return dive, workspace.write(contents(dive, with_candidates=with_candidates), document)
+    return revise(dive, store, caller, iterations) if caller else dive

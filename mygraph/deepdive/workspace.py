@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path, PurePath
 
-from mygraph.deepdive.contents import VERSION, Contents, json_text
+from mygraph.deepdive.contents import MANIFEST, VERSION, Contents, json_text
 from mygraph.errors import InputError
 from mygraph.export.files import write
 from mygraph.model.ids import digest
@@ -16,7 +16,7 @@ from mygraph.model.records import Json
 from mygraph.model.source import SourceText
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.readers.document import Document
-from mygraph.readers.notes import MANIFEST, read_note
+from mygraph.readers.notes import read_note
 
 log = logging.getLogger(__name__)
 
@@ -88,8 +88,7 @@ class Workspace:
     def note(self) -> Path:
         """The note where it was, or where it went with the workspace, or else our copy of it."""
         recorded, wanted = self.manifest["source_path"], self.manifest.get("source_hash")
-        beside = self.folder / (self.manifest.get("source_relative_path") or _name(recorded))
-        live = [path for path in (beside, Path(recorded)) if os.path.isfile(path)]  # noqa: PTH113
+        live = self._places()
         if same := [path for path in live if _version(path) == wanted]:
             return same[0]
         if live:
@@ -106,11 +105,20 @@ class Workspace:
             f"{self.folder / MANIFEST}."
         )
 
+    def _places(self) -> list[Path]:
+        recorded = self.manifest["source_path"]
+        beside = self.folder / (self.manifest.get("source_relative_path") or _name(recorded))
+        return [path for path in (beside, Path(recorded)) if os.path.isfile(path)]  # noqa: PTH113
+
     def require_room_for(self, note: Path) -> None:
         """Before a model is paid: the folder is free, or this note's."""
         if os.path.lexists(self.folder) and not self.folder.is_dir():
             raise InputError(f"{self.folder}: this is a file. Give --out-dir a folder.")
-        if self.manifest and _name(self.manifest["source_path"]) != encodable(note.resolve().name):
+        if not self.manifest:
+            return
+        places = [place.resolve() for place in self._places()]
+        has_moved = not places and _name(self.manifest["source_path"]) == note.resolve().name
+        if note.resolve() not in places and not has_moved:
             raise InputError(
                 f"{self.folder}: this is the workspace of {self.manifest['source_path']}. "
                 "Give --out-dir another folder."

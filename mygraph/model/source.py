@@ -1,11 +1,19 @@
 """One version of a source, as it is stored and quoted."""
 
 import hashlib
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
+
+from mygraph.model.vocabulary import CONTEXT_TITLE
+
+_OUR_CONTEXT = re.compile(
+    rf"(?:# )?{re.escape(CONTEXT_TITLE)}\n+\*?Generated: .*\n(?:\n*Claims from my notes.*\n)?"
+    r"(?:\n*## .*\n\n?(?:(?:- | +> ).*(?:\n|\Z))+)*"
+)
 
 
 class Span(NamedTuple):
@@ -35,6 +43,14 @@ class SourceText:
     @cached_property
     def line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+    @cached_property
+    def echoes(self) -> list[Span]:
+        """Our own context, pasted into a chat or saved among the notes, is no new evidence."""
+        return [Span(*echo.span()) for echo in _OUR_CONTEXT.finditer(self.text)]
+
+    def is_echo(self, start: int, end: int) -> bool:
+        return any(echo.start < end and start < echo.end for echo in self.echoes)
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

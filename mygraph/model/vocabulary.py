@@ -28,6 +28,8 @@ ACCEPTED = "accepted"
 RETIRED = ("superseded", "retracted")
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
+# Opens a page that only repeats a note, and so is no further evidence.
+GENERATED = "<!-- Written by mykg deep-dive. Folder ingests pass over this page. -->"
 OWNER = "owner"
 ASSISTANT = "assistant"
 

@@ -89,7 +89,7 @@ def read_json(path: Path) -> Any:
 
 def read_candidates(file: Path | Pasted) -> Proposal:
     path = file if isinstance(file, Path) else STDIN
-    data = read_json(file) if isinstance(file, Path) else json_in(file.text, path, _LISTS)
+    data = read_json(file) if isinstance(file, Path) else file.as_candidates()
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
         raise InputError(f"{path}: these are discover's proposals. Run `mykg review {path}`.")
     return parse_candidates(data, path)

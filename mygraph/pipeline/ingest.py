@@ -12,7 +12,7 @@ from mygraph.model.change import SEEN
 from mygraph.model.ids import digest
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, encodable
-from mygraph.model.vocabulary import SOURCE
+from mygraph.model.vocabulary import GENERATED, SOURCE
 from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import candidate_json, read_candidates, write_candidates
 from mygraph.pipeline.conclude import Outcome, conclude
@@ -76,7 +76,7 @@ class Intake:
         self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
     def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool = False) -> None:
-        found = list(find_notes(paths))
+        found, self._named = list(find_notes(paths)), {path.resolve() for path in paths}
         if self._file and len(found) != 1:
             raise UsageError("A candidates file quotes one note. Name that note and no other.")
         taken: set[str] = set()
@@ -105,7 +105,7 @@ class Intake:
         self.read([one_note(path)], force=True)
         if not self.batches:
             capped = f"{path}: --max-calls was reached. Run this again to go on from there."
-            raise InputError(self._errors[0] if self._errors else capped)
+            raise InputError(self._errors[0]) if self._errors else NotAskedError(capped)
         return self.batches[0]
 
     def dry_run(self) -> IngestReport:
@@ -143,6 +143,8 @@ class Intake:
         if not self._file:
             require_note(note.path)
         text, path, given = read_note(note.path), encodable(str(note.path)), self._given
+        if text.startswith(GENERATED) and note.path not in self._named:
+            return Node("", SOURCE, "")
         # A note whose first review was cut short has its id already.
         named = Node(
             self._staged.get(path, ""), SOURCE, given.source_label or note.label, path=path

@@ -10,6 +10,7 @@ from mygraph.errors import InputError
 from mygraph.model.text import parse_json
 
 STDIN = "standard input"
+PROMPT_OPENING = "Find what the owner of a note will want to remember"
 _OPENING = re.compile(r'\{\s*["“]')
 
 
@@ -17,6 +18,23 @@ class Pasted(NamedTuple):
     """A candidates file that came from standard input."""
 
     text: str
+
+    def as_candidates(self) -> Any:
+        """A chat may leave out the frame, which says nothing that the command does not."""
+        if PROMPT_OPENING in self.text:
+            raise InputError(f"{STDIN}: this is the prompt. Copy the chat's reply to it.")
+        try:
+            data = json_in(self.text, STDIN, ["nodes"])
+        except InputError as error:
+            cause = str(error).partition(". Mend it")[0].rstrip(".")
+            if "{" not in self.text:
+                cause = f"{STDIN}: it holds no JSON"
+            elif self.text.count("{") > self.text.count("}"):
+                cause = f"{STDIN}: the reply is cut off"
+            raise InputError(f"{cause}. Ask the chat for one whole, valid JSON object.") from None
+        data = {"nodes": data} if isinstance(data, list) else data
+        frame = {"source": {"id": "source:note"}, "edges": []}
+        return frame | data if isinstance(data, dict) else data
 
 
 def json_in(text: str, origin: object, keys: Collection[str]) -> Any:

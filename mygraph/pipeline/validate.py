@@ -148,7 +148,9 @@ class _Validation:
             raise _Refused("no_excerpt", locator.nearest(labels))
         found = locator.find(quote)
         if not is_enough(found.excerpt if found else quote.text, nodes):
-            raise _Refused("excerpt_too_short", locator.nearest(quote.text if found else labels))
+            raise _Refused(
+                "excerpt_too_short", locator.widened(found) if found else locator.nearest(labels)
+            )
         if not found:
             raise _Refused("excerpt_not_in_source", locator.nearest(quote.text))
         return found

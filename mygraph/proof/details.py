@@ -32,6 +32,7 @@ def missing_details(claim: str, setting: Setting) -> list[str]:
     said = fold(f"{raw}\n{strip_markup(raw)}").text
     given = {_canonical(token) for token in _TOKEN.findall(said)}
     given |= {part for token in given for part in re.findall(r"^[\d.]+|(?<=^v)[\d.]+", token)}
+    given |= {token[: cut.start()] for token in given for cut in re.finditer("_", token)}
     given |= {_canonical(_MONTHS[int(month) - 1]) for month in _ISO_DATE.findall(said)}
     return [token for token in wanted if _canonical(token) not in given]
 

@@ -63,6 +63,14 @@ class Locator:
         )
         return one_line(self.source.text[span.start : span.end], 400) if found else ""
 
+    def widened(self, found: Found) -> str:
+        """A quote that is too short, with its sentence and if need be the lines before it."""
+        text, (start, end) = self.source.text, self.sentence_at(found.proof.start)
+        for line in range(found.proof.line - 1, max(found.proof.line - 4, -1), -1):
+            if not is_long_enough(text[start:end]):
+                start = self.source.line_starts[line]
+        return one_line(text[start:end].lstrip("#-*> \t"), 400)
+
     def sentence_at(self, offset: int) -> Span:
         passage = self.source.passage_at(offset)
         if passage not in self._split:
@@ -88,14 +96,17 @@ class Locator:
     def _places(self, text: str) -> list[Span]:
         literal, bare = fold(text).text, fold(mask_markup(text)).text
         places = list(_matches(self._literal, literal))
+        exact = places.copy()
         covered = {offset for span in places for offset in span}
         for needle in dict.fromkeys((literal, bare)):
             for span in _matches(self._bare, needle):
                 whole = self._with_markup(span)
-                if covered.isdisjoint((*span, *whole)):
+                before = bisect_right(exact, span.start, key=lambda place: place.start)
+                is_inside = before and span.end <= exact[before - 1].end
+                if not is_inside and covered.isdisjoint((*span, *whole)):
                     places.append(whole)
                     covered.update(span)
-        return sorted(places)
+        return sorted(span for span in places if not self.source.is_echo(*span))
 
     def _with_markup(self, span: Span) -> Span:
         """Take in the markers at the ends of a span that cuts through markup."""
@@ -133,6 +144,7 @@ class Locator:
         return [
             (span, content_words(text[span.start : span.end]))
             for passage in self.source.passages
+            if not self.source.is_echo(passage.start, passage.end)
             for span in sentences(text, passage.start, passage.end)
         ]
 

@@ -73,9 +73,15 @@ def says_no(text: str) -> bool:
 
 def _left_out(claim: str, setting: Setting) -> str | None:
     claimed = content_words(claim)
-    for clause in _CLAUSE.findall(strip_markup(setting.found.excerpt)):
+    clauses = _CLAUSE.findall(strip_markup(setting.found.excerpt))
+    affirmed = (content_words(clause) for clause in clauses if not _NEGATION.search(clause))
+    has_own_clause = any(len(said) >= 2 and said <= claimed for said in affirmed)
+    for clause in clauses:
         if (negation := _NEGATION.search(clause)) and claimed & _scope(clause, negation):
-            return negation[0]
+            # "Don't weaken the lint, keep it an error" does not deny "Keep the lint an error".
+            denied = next(filter(None, map(content_words, clause[negation.end() :].split())), None)
+            if not (has_own_clause and denied and denied.isdisjoint(claimed)):
+                return negation[0]
     for passed in _PASSED_OVER.finditer(strip_markup(setting.sentence)):
         if (thing := content_words(passed[2]) - content_words("use using")) and thing <= claimed:
             return passed[1]

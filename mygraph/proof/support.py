@@ -15,7 +15,8 @@ from mygraph.proof.setting import Setting
 
 _HEDGE = re.compile(
     r"\b(?:maybe|perhaps|probably|possibly|presumably|apparently|might|(?-i:may)|seems?"
-    r"|could(?! finally| not)|(?:un)?likely|tentative(?:ly)?|not sure|unsure|thinks"
+    r"|could(?! finally| not)|(?<!more )(?<!less )(?:un)?likely"
+    r"|tentative(?:ly)?|not sure|unsure|thinks"
     r"|i (?:guess|think|suppose|suspect|wonder)|(?:are|is|am|['’]re|['’]m) (?:still )?considering"
     r"|thinking (?:about|of)|leaning)\b|可能|也许|或许|かもしれ",
     re.IGNORECASE,

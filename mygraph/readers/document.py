@@ -1,18 +1,12 @@
 """A note as the extractors see it: its stored text and its outline."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from mygraph.model.source import SourceText, Span
-from mygraph.model.vocabulary import CONTEXT_TITLE
 
 HEADING, PARAGRAPH, ITEM, TABLE_ROW, CODE = "heading", "paragraph", "item", "row", "code"
-_OUR_CONTEXT = re.compile(
-    f"(?:# )?{re.escape(CONTEXT_TITLE)}"
-    + r"\n+(?:\*?Generated: .*\n+)(?:Claims from my notes.*\n+)?(?:(?:## |- | +> ).*(?:\n+|\Z))*"
-)
 
 
 @dataclass(eq=False)
@@ -64,7 +58,3 @@ class Document:
     def values(self, *keys: str) -> list[str]:
         found = (self.properties[key] for key in keys if key in self.properties)
         return [value for entry in found for value in entry.values]
-
-    def echoes(self) -> list[Span]:
-        """Our own context, pasted into a chat or saved among the notes, is no new evidence."""
-        return [Span(*echo.span()) for echo in _OUR_CONTEXT.finditer(self.source.text)]

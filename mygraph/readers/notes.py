@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
 from mygraph.model.source import Passage, SourceText
-from mygraph.model.text import encodable, one_line, parse_json, read_text, without_private
+from mygraph.model.text import encodable, one_line, read_text, without_private
 from mygraph.model.words import plain_spaces
 from mygraph.proof.markup import strip_markup
 from mygraph.readers.document import HEADING, Block, Document
@@ -20,7 +20,6 @@ MAX_NOTE_BYTES = 10 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
 _NOT_NOTES = (".csv", ".htm", ".html", ".ipynb", ".json", ".jsonl", ".jsonld", ".rtf", ".xml")
-MANIFEST, PLAN = "manifest.json", "artifact-plan.json"  # of a deep-dive's workspace
 # Only year-first dates: 01/02/2024 means two different days.
 DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/ ](\d\d?)[-._/ ](\d\d?)(?!\d)")
 _DATE_LINE = re.compile(r"[^\n]{0,20}\bdate\W{1,6}\d", re.IGNORECASE)
@@ -47,15 +46,6 @@ def find_notes(paths: Sequence[Path]) -> Iterator[Note | InputError]:
                 yield Note(found.path, unicodedata.normalize("NFC", encodable(found.label)))
 
 
-def _generated(folder: Path, files: Sequence[str]) -> set[str]:
-    """A deep-dive's pages only repeat their note, so they are no further evidence."""
-    if {MANIFEST, PLAN} <= {*files}:
-        with suppress(InputError, KeyError, TypeError):
-            manifest = parse_json(read_text(folder / MANIFEST), MANIFEST)
-            return {artifact["path"] for artifact in manifest["artifacts"]}
-    return set()
-
-
 def _walk(root: Path) -> list[Note | InputError]:
     found: list[Note | InputError] = []
 
@@ -68,7 +58,7 @@ def _walk(root: Path) -> list[Note | InputError]:
             for name in folders
             if not name.startswith(".") and name != "node_modules" and not name.endswith(".json.d")
         )
-        for name in sorted({*files} - _generated(Path(folder), files)):
+        for name in sorted(files):
             if name.lower().endswith(NOTE_SUFFIXES) and not name.startswith((".", "~$")):
                 path = Path(folder, name)
                 label = path.relative_to(root).as_posix()

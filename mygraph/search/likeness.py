@@ -1,15 +1,17 @@
 """Nodes that may say or name the same thing."""
 
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from mygraph.model.records import Node
+from mygraph.model.text import without_addresses
 from mygraph.model.vocabulary import NAME_TYPES, RETIRED, SOURCE
 from mygraph.model.words import content_words, words
 from mygraph.search import keyword
 from mygraph.search.terms import terms
 from mygraph.store.graph import Graph
 
-_ALIKE, _NEAR = 0.6, 0.4
+_ALIKE, _NEAR = 0.6, 0.5
 _MAX_TERMS = 1000
 
 
@@ -25,19 +27,27 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
 
 def related_to(graph: Graph, text: str, limit: int) -> list[Node]:
     """The standing claims that a stretch of a note names or may bear on, the likeliest first."""
-    phrases, said = terms(text, _MAX_TERMS), content_words(text)
+    phrases = terms(text, _MAX_TERMS)
     hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 20 * limit) if phrases else []
+    # A long text has most common words somewhere, so they must stand together.
+    lines = [content_words(line) for line in without_addresses(text).splitlines() if line.strip()]
+    stretches = [one | other for one, other in pairwise([set[str](), *lines])]
 
     def share(node: Node) -> float:
+        is_name = node.type in NAME_TYPES
         # The rules put a claim's subject before it, which another note may word otherwise.
-        bare = node.label.rpartition(": ")[2] if node.type not in NAME_TYPES else ""
-        names = filter(None, map(content_words, (node.label, bare, *node.aliases)))
-        return max((len(name & said) / len(name) for name in names), default=0)
+        names = (node.label, *node.aliases, *([] if is_name else node.label.rsplit(": ", 1)[1:]))
+        best = 0.0
+        for name, wanted in zip(names, map(content_words, names), strict=True):
+            shared = max((len(wanted & stretch) for stretch in stretches), default=0)
+            is_one_name = is_name and (name in text or sum(wanted <= line for line in lines) > 2)
+            if shared >= 2 or (shared and is_one_name):
+                best = max(best, shared / len(wanted))
+        return best if best >= (_ALIKE if is_name else _NEAR) else 0
 
     nodes = filter(None, (graph.node(hit.id) for hit in hits))
     scored = [(share(n), n) for n in nodes if n.type != SOURCE and n.status not in RETIRED]
-    near = [(s, n) for s, n in scored if s >= (_ALIKE if n.type in NAME_TYPES else _NEAR)]
-    return [node for _, node in sorted(near, key=lambda entry: -entry[0])][:limit]
+    return [node for score, node in sorted(scored, key=lambda entry: -entry[0]) if score][:limit]
 
 
 def _is_same_word(one: str, other: str) -> bool:

@@ -34,11 +34,10 @@ class Subject:
 class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
-        echoes = document.echoes()
         self.blocks = [
             block
             for block in document.blocks
-            if block.kind != CODE and not any(a < block.end and block.start < z for a, z in echoes)
+            if block.kind != CODE and not document.source.is_echo(block.start, block.end)
         ]
         self._readable = set(self.blocks)
         self._plain: dict[Block, str] = {}
