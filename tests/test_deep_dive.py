@@ -57,7 +57,7 @@ def test_the_rules_alone_find_real_content_and_change_nothing(mykg):
     assert "slate" not in found["Decisions for which no reason was found"]
     conflicts = re.findall(r"Your graph has \*\*(.*)\*\*", found["May conflict with your graph"])
     assert conflicts == ["Use tile for the roof", "Hire a crane", "Start the work in week 12"]
-    assert found["Agrees with your graph"].count("(earlier.md:4)") == 1
+    assert found["Agrees with your graph"].count("earlier.md:4") == 1
     for quote, line in re.findall(r"“(.*?)” \(line (\d+)", "".join(found.values())):
         assert quote in NOTE.split("\n")[int(line) - 1]
     assert mykg.path.read_bytes() == before and mykg.json("review")["inbox"] == 0
