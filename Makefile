@@ -44,6 +44,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev $(VIEWER)
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/insight.py
+	$(BIN)/python benchmarks/sources.py
 
 # Needs micromamba, and downloads about 300 MB on its first run.
 real-ollama: .venv/installed-dev
@@ -68,5 +69,5 @@ $(VIEWER): $(wildcard web/src/*) web/build.js web/package-lock.json
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	$(PYTHON) -m venv .venv/peer
-	.venv/peer/bin/pip install --quiet --disable-pip-version-check knowledge-worker==0.8.2
+	.venv/peer/bin/pip install --quiet --disable-pip-version-check 'knowledge-worker[rdf]==0.8.2'
 	@touch $@

@@ -13,6 +13,10 @@ class InputError(MykgError):
     """A note, candidates file, graph file or settings file cannot be read."""
 
 
+class UnsupportedError(InputError):
+    """A file is sound, but holds nothing that mykg can read."""
+
+
 class StoreError(MykgError):
     """The store cannot be read or written, or it refused a change."""
 

@@ -12,24 +12,25 @@ from mygraph.export import files
 from mygraph.export.context import Context, build_context
 from mygraph.extractors import Extractor
 from mygraph.model.change import Change
-from mygraph.model.records import Json, Node
+from mygraph.model.records import Json, Node, last_day_of
 from mygraph.model.text import encodable, without_private
 from mygraph.pipeline import reset
+from mygraph.pipeline.anchors import reread
+from mygraph.pipeline.arrivals import Progress
 from mygraph.pipeline.batch import Batch
 from mygraph.pipeline.check import CheckReport, check
-from mygraph.pipeline.conclude import Outcome, conclude
-from mygraph.pipeline.ingest import IngestReport, Intake, Progress
+from mygraph.pipeline.conclude import Outcome, SecondLook, conclude, look_again
+from mygraph.pipeline.ingest import IngestReport, Intake
 from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
-from mygraph.pipeline.sources import reread
 from mygraph.search import keyword
 from mygraph.search.entries import Entry, entry, resolve, resolve_type
 from mygraph.search.path import Step, shortest_path
 from mygraph.search.query import HIT_KINDS, Hit, query, search
-from mygraph.settings import load_settings
+from mygraph.settings import load_settings, user_file
 from mygraph.store import history, logs
-from mygraph.store.graph import NO_LIMIT, Counts, Graph
+from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Counts, Graph
 from mygraph.store.history import LogEntry
 from mygraph.store.layout import Layout
 from mygraph.store.publish import current_bytes
@@ -41,13 +42,22 @@ if TYPE_CHECKING:
     from mygraph.analytics.discover import Discovery
     from mygraph.analytics.likely import Judged
     from mygraph.asking.probes import Prospect
+    from mygraph.curation.curator import Curator
+    from mygraph.curation.doctor import Diagnosis
+    from mygraph.curation.purge import Purge
     from mygraph.deepdive.dive import Dive
     from mygraph.deepdive.workspace import Workspace, Written
+    from mygraph.exchange.imported import Imported
     from mygraph.export.formats import Exported
     from mygraph.export.insight import Page
 
 PathLike = str | os.PathLike[str]
 Reviewer = Callable[[Review], None]
+_EXPORTS = (
+    "For your chats, ask for an export (ChatGPT: Settings, Data controls; Claude: Settings, "
+    "Privacy) and name the zip as it came. Claude Code's are in ~/.claude/projects, and Codex's "
+    "in ~/.codex/sessions."
+)
 
 
 class Memory:
@@ -89,6 +99,7 @@ class Memory:
         dry_run: bool = False,
         keep_candidates: bool = False,
         reviewer: Reviewer | None = None,
+        second_look: SecondLook | None = None,
         progress: Progress | None = None,
     ) -> IngestReport:
         """Propose claims from notes. `accept` is none, high or all; the rest wait in the inbox."""
@@ -100,19 +111,51 @@ class Memory:
             )
         else:
             origin = extractor_for(store, caller_for(store, using, afresh=force))
-        intake = Intake(store, origin, progress)
-        intake.read(_paths(paths), force=force, keep_candidates=keep_candidates and not dry_run)
+        intake = Intake(store, origin, progress, force=force, dry_run=dry_run)
+        intake.read(_paths(paths), keep_candidates=keep_candidates)
+        if dry_run:
+            return intake.dry_run()
         flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
         flags["non_interactive"] = reviewer is None
-        return intake.dry_run() if dry_run else intake.review(decide, flags)
+        return look_again(store, intake.review(decide, flags), intake.source_ids, second_look)
 
     def add(
         self, *paths: PathLike, force: bool = False, progress: Progress | None = None
     ) -> IngestReport:
         """Store and index notes without proposing anything."""
-        intake = Intake(self._store, None, progress)
-        intake.read(_paths(paths), force=force)
-        return intake.review(lambda _: None, {})
+        intake = Intake(self._store, None, progress, force=force)
+        intake.read(_paths(paths))
+        return look_again(self._store, intake.review(lambda _: None, {}), intake.source_ids, None)
+
+    def watch(self, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
+        """Ingest the folders now, and again whenever a file in them is saved."""
+        from mygraph.pipeline.watch import changes
+
+        for _ in changes(folders, self._layout):
+            report = self.ingest(*folders, using=using, accept=accept)
+            self.close()  # so that the graph file is current while we wait
+            yield report
+
+    def import_graph(self, path: Path, take_edits: Callable[[list[str]], bool]) -> "list[Imported]":
+        from mygraph.exchange.run import import_path
+
+        return import_path(self._store, path, take_edits)
+
+    def curate(self) -> "Curator":
+        """remember, edit, link, supersede, retract, pin, confirm, merge, split, forget, restore."""
+        from mygraph.curation.curator import Curator
+
+        return Curator(self._store)
+
+    def purge(self, names: Sequence[str], days: int, approve: "Callable[[Purge], bool]") -> "Purge":
+        from mygraph.curation.purge import purge
+
+        return purge(self._store, names, days, approve)
+
+    def doctor(self) -> "Diagnosis":
+        from mygraph.curation.doctor import doctor
+
+        return doctor(self._store, user_file())
 
     def prompt(self, note: Path) -> str:
         """The task of finding a note's claims, for a chat."""
@@ -123,7 +166,7 @@ class Memory:
     def propose(self, note: Path, *, using: Choice) -> tuple[Batch, Usage | None]:
         """What a backend makes of one note, validated. The graph is not changed."""
         extractor = extractor_for(self._store, caller_for(self._store, using))
-        return Intake(self._store, extractor).read_one(note), extractor.usage
+        return Intake(self._store, extractor, force=True).read_one(note), extractor.usage
 
     def deep_dive(
         self,
@@ -150,7 +193,12 @@ class Memory:
         logs.record_eval(self._layout, [event])
 
     def review(
-        self, file: Path | None = None, *, accept: str = "none", reviewer: Reviewer | None = None
+        self,
+        file: Path | None = None,
+        *,
+        accept: str = "none",
+        reviewer: Reviewer | None = None,
+        second_look: SecondLook | None = None,
     ) -> Outcome:
         """Decide what waits in the inbox, or a file of discover's proposals, and merge it."""
         decide, inbox = _decider(accept, reviewer), self._store.inbox()
@@ -158,7 +206,8 @@ class Memory:
             return promote(self._store, file, decide)
         items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
         decide(Review(self._store, items, sources))
-        return conclude(self._store, "review", items, {source.id for source in sources})[0]
+        outcome, _ = conclude(self._store, "review", items, {source.id for source in sources})
+        return look_again(self._store, outcome, None, second_look)
 
     def pending(self) -> int:
         """How many candidates wait in the inbox."""
@@ -171,11 +220,15 @@ class Memory:
         """Nodes that match, best first, each with its first few quotes and links."""
         return self._store.read(lambda graph: query(graph, _asked(words), limit))
 
-    def search(self, query: str, limit: int = 10, kind: str | None = None) -> list[Hit]:
+    def search(
+        self, query: str, limit: int = 10, kind: str | None = None, *, as_of: str = ""
+    ) -> list[Hit]:
         """Claims and passages of sources, best first. `kind` is "claim" or "passage"."""
         if kind not in (None, *HIT_KINDS):
             raise UsageError(f"{kind!r} is not a kind of hit. Use claim or passage.")
-        return self._store.read(lambda graph: search(graph, _asked(query), limit, kind))
+        return self._store.read(
+            lambda graph: search(graph, _asked(query), limit, kind, _day(as_of))
+        )
 
     def nodes(self, node_type: str, *, limit: int | None = None) -> list[Node]:
         """The nodes of one type, by label. The type may be a plural."""
@@ -193,8 +246,8 @@ class Memory:
             lambda graph: shortest_path(graph, *(resolve(graph, _asked(n)) for n in (start, end)))
         )
 
-    def context(self, *, limit: int = 20, max_ideas: int | None = None) -> Context:
-        return self._store.read(lambda graph: build_context(graph, limit, max_ideas))
+    def context(self, *, limit: int = 20, max_ideas: int | None = None, as_of: str = "") -> Context:
+        return self._store.read(lambda graph: build_context(graph, limit, max_ideas, _day(as_of)))
 
     def audit(
         self, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
@@ -239,9 +292,12 @@ class Memory:
     def export(
         self, form: str | None, out: Path | None = None, *, round_trip: bool = False
     ) -> "Exported":
-        """`form` is ttl, jsonld or graphml. By default the file goes beside the graph."""
+        """`form` is ttl, jsonld, graphml or a program's name. With no `out`, beside the graph."""
+        from mygraph.exchange.back import WRITERS
         from mygraph.export.formats import export
 
+        if form in WRITERS and not round_trip:
+            return WRITERS[form](self._store, out)
         return export(self._store, form, out, round_trip)
 
     def write_export(self, path: Path, text: str, *, is_markdown: bool = False) -> None:
@@ -314,8 +370,14 @@ def _decider(accept: str, reviewer: Reviewer | None) -> Reviewer:
 
 def _paths(paths: Sequence[PathLike]) -> list[Path]:
     if not paths:
-        raise UsageError("Name a note or a folder of notes, as in `mykg ingest ~/notes`.")
+        raise UsageError(
+            "Name a note or a folder of notes, as in `mykg ingest ~/notes`. " + _EXPORTS
+        )
     return [Path(path) for path in paths]
+
+
+def _day(as_of: str) -> str:
+    return last_day_of(as_of) if as_of else END_OF_TIME
 
 
 def _asked(text: str) -> str:

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import forked
 import pytest
 from hypothesis import HealthCheck, settings
 from standin import StandIn
@@ -56,15 +57,14 @@ class Cli:
     path: Path
 
     def __call__(self, *arguments, answers="", status=0, env=None, **options):
-        result = subprocess.run(
-            [*MYKG, *map(str, arguments)],
-            input=answers,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            env={**os.environ, **(env or {})},
-            **options,
-        )
+        words, environment = [*map(str, arguments)], {**os.environ, **(env or {})}
+        # Some things take effect only when an interpreter starts.
+        at_start = any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in env or ())
+        if forked.CAN_FORK and not at_start and not options:
+            result = forked.run(words, answers, environment)
+        else:
+            options |= {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
+            result = subprocess.run([*MYKG, *words], input=answers, env=environment, **options)
         assert "Traceback" not in result.stderr, result.stderr
         assert status is None or result.returncode == status, result.stdout + result.stderr
         return result

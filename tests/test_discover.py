@@ -276,7 +276,7 @@ def test_a_topic_that_everything_is_about_suggests_nothing(mykg):
 
 def test_what_is_retracted_or_superseded_does_not_count(mykg):
     links = ["decision:old ANSWERS question:open", "question:gone ABOUT decision:old"]
-    retired = {"decision:old": {"status": "superseded"}, "question:gone": {"status": "retracted"}}
+    retired = {"decision:old": {"status": "retracted"}, "question:gone": {"status": "superseded"}}
     graph_file(mykg.path, links, **retired)
     assert [q["id"] for q in mykg.json("discover")["question_debt"]["open"]] == ["question:open"]
     assert [r["id"] for r in mykg.json("audit")["centrality"]["pagerank"]] == ["question:open"]

@@ -86,7 +86,9 @@ def test_bad_files_are_named_and_the_rest_go_on(mykg):
     )
     for name in ("picture.md: this is a binary", "limit of 10 MB", "dangling", "pipe", "missing"):
         assert name in result.stderr
-    assert "odd.json: .json files are unsupported" in result.stderr and "sjis" in result.stderr
+    assert (
+        "odd.json: JSON of this shape is unsupported" in result.stderr and "sjis" in result.stderr
+    )
     assert "decision:use-slate-for-the-roof" in mykg.claims()
     assert len(mykg.json("list", "decision")["nodes"]) == 1
 

@@ -174,3 +174,21 @@ def test_deep_dive_workspaces_have_its_files_and_keys_and_we_take_its_own(mykg, 
     assert "Artifacts: 5" in mykg("deep-dive", "inspect", "moved").stdout
     mykg("deep-dive", "add-to-graph", "moved", "--auto-accept-all", "--keep-candidates")
     assert any(claim.startswith("decision:") for claim in mykg.claims())
+
+
+@pytest.mark.parametrize("form", ["--ttl", "--jsonld"])
+def test_its_exports_are_imported_and_can_be_curated(mykg, peer, form):
+    peer("seed")
+    theirs = json.loads(mykg.path.read_bytes())
+    peer("export", form, "--out", "theirs")
+    mykg.path.unlink()
+    mykg("remember", "Mine stays")
+    mykg("import", "theirs")
+    ours = mykg.graph()
+    assert all(node.items() <= ours["nodes"][key].items() for key, node in theirs["nodes"].items())
+    assert len(ours["edges"]) == len(theirs["edges"]) + 1
+    assert "Nothing new" in mykg("import", "theirs").stdout
+    one, other, *_ = (key for key in theirs["nodes"] if key.startswith("idea:"))
+    mykg("merge", one, other), mykg("split", one)
+    assert mykg.graph() == ours
+    mykg("confirm", one)

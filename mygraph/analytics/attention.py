@@ -11,7 +11,7 @@ from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.rows import NodeRow
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Edge, parse_time
-from mygraph.model.vocabulary import ACCEPTED, ANSWERING_TYPES
+from mygraph.model.vocabulary import ACCEPTED, ANSWERING_TYPES, SUPERSEDED
 
 _DAY = 86400
 
@@ -84,9 +84,14 @@ class Timeline:
         seconds = cache(_seconds)
         said: dict[str, list[float]] = {node_id: [] for node_id in snapshot.claims}
         dated: set[str] = set()
+        # When the owner vouched for a claim. That is not news, so it makes no other claim stale.
+        self.vouched = vouched = dict[str, float]()
         for edge in snapshot.edges:
             source = snapshot.nodes.get(edge.source_id)
-            date, seen = seconds(source.date if source else ""), seconds(edge.last_seen)
+            date, seen = (
+                seconds((edge.proof and edge.proof.time) or (source.date if source else "")),
+                seconds(edge.last_seen),
+            )
             # A plan for next year was still said by the time that it was read.
             time = min(filter(None, (date, seen)), default=None)
             for end in () if edge.derived else (edge.src, edge.dst):
@@ -94,6 +99,8 @@ class Timeline:
                     said[end].append(time)
                     dated.update([end] if date else ())
         for node in snapshot.claims.values():
+            if confirmed := seconds(node.confirmed_at):
+                vouched[node.id] = confirmed
             if node.id not in dated and (created := seconds(node.created_at)):
                 said[node.id].append(created)
         self.first = {node_id: min(times) for node_id, times in said.items() if times}
@@ -108,7 +115,7 @@ def staleness(
     ages = {
         node_id: age
         for node_id, said in timeline.last.items()
-        if (age := ((newest or said) - said) / _DAY) >= days
+        if (age := ((newest or said) - max(said, timeline.vouched.get(node_id, 0))) / _DAY) >= days
         if not types or analysis.snapshot.claims[node_id].type in types
     }
     rows = [
@@ -126,7 +133,7 @@ def staleness(
 
 def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> QuestionDebt:
     snapshot, weight = analysis.snapshot, analysis.importance
-    answers = sorted({(e.src, e.dst) for e in snapshot.relations if _answers(snapshot, e)})
+    answers = sorted({(e.src, e.dst) for e in snapshot.edges if _answers(snapshot, e)})
     answered = {question for _, question in answers}
     newest = max(timeline.first.values(), default=0)
     ages = {
@@ -151,9 +158,12 @@ def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> Questio
 
 def _answers(snapshot: Snapshot, edge: Edge) -> bool:
     """The rule by which `context` leaves a question out (store/graph.py)."""
-    answer = snapshot.claims[edge.src]
-    is_answer = edge.type in ANSWERING_TYPES or (edge.type, answer.type) == ("ABOUT", "decision")
-    return is_answer and answer.status == ACCEPTED and snapshot.claims[edge.dst].type == "question"
+    question, answer = snapshot.claims.get(edge.dst), snapshot.nodes[edge.src]
+    if not question or question.type != "question" or edge.derived or edge.status != ACCEPTED:
+        return False
+    if edge.type in ANSWERING_TYPES:
+        return answer.status in (ACCEPTED, SUPERSEDED)
+    return (edge.type, answer.type, answer.status) == ("ABOUT", "decision", ACCEPTED)
 
 
 def corroboration(analysis: Analysis, limit: int) -> Corroboration:

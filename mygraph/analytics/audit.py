@@ -17,7 +17,7 @@ from mygraph.analytics.rows import EdgeRow, NodeRow
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.analytics.weak import Weak, WeakClaims, weak_claims
 from mygraph.model.records import Json, Node, now
-from mygraph.model.vocabulary import HIGH, SOURCE, TASK
+from mygraph.model.vocabulary import HIGH, MENTIONED_IN, SOURCE, TASK
 
 _TOP_MEMBERS = 12
 _TRAIL_LENGTH = 20
@@ -63,6 +63,8 @@ class Stats:
     tasks: int  # of the goals
     weak_claims: int
     doubted_claims: int  # of the weak ones: those with no source, low confidence or a warning
+    drifted_quotes: int  # that are no longer in their notes
+    drifted_claims: int
     max_core_number: int
     source_projection_edges: int = 0  # knowledge-worker links the claims of a source; we do not
 
@@ -81,6 +83,7 @@ class Audit:
     communities: list[Community]
     low_confidence_edges: list[EdgeRow]
     coverage: Coverage
+    standing_types: dict[str, int]
     summary: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
@@ -173,11 +176,13 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
             EdgeRow.of(snapshot, n) for n, e in enumerate(snapshot.edges) if e.confidence != HIGH
         ],
         coverage=coverage(snapshot),
+        standing_types=_tally(node.type for node in snapshot.claims.values()),
     )
 
 
 def _stats(analysis: Analysis, listed: int, weak: WeakClaims) -> Stats:
     snapshot, network = analysis.snapshot, analysis.network
+    gone = [edge for edge in snapshot.edges if snapshot.gone and edge.key in snapshot.gone]
     return Stats(
         nodes=len(snapshot.nodes),
         edges=len(snapshot.edges),
@@ -192,6 +197,8 @@ def _stats(analysis: Analysis, listed: int, weak: WeakClaims) -> Stats:
         tasks=sum(n.type == "goal" and TASK in n.tags for n in snapshot.claims.values()),
         weak_claims=weak.total,
         doubted_claims=weak.doubted,
+        drifted_quotes=len({(edge.source_id, edge.excerpt) for edge in gone}),
+        drifted_claims=len({edge.src for edge in gone if edge.type == MENTIONED_IN}),
         max_core_number=max(analysis.core.values(), default=0),
     )
 

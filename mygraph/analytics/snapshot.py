@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from mygraph.model.candidates import DISCOVER, candidate_key
@@ -21,6 +21,7 @@ class Snapshot:
     edges: list[Edge]
     fields: Json = field(default_factory=dict)  # the top-level fields of an adopted file
     declined: frozenset[str] = frozenset()  # the keys of rejected and edited candidates
+    gone: frozenset[str] = frozenset()  # the keys of edges whose words have left their notes
 
     @cached_property
     def claims(self) -> dict[str, Node]:
@@ -55,7 +56,8 @@ class Snapshot:
         return self._relations.get(node_id, [])
 
     def cite(self, edge: Edge) -> Citation:
-        return citation(edge, self.nodes.get(edge.source_id))
+        quote = citation(edge, self.nodes.get(edge.source_id))
+        return replace(quote, is_gone=True) if self.gone and edge.key in self.gone else quote
 
     def is_declined(self, one: str, edge_type: str, other: str) -> bool:
         names = edge_name(one, edge_type, other), edge_name(other, edge_type, one)

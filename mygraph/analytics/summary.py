@@ -42,7 +42,7 @@ def caveats(methods: dict[str, str]) -> list[str]:
 
 
 def _sentences(audit: Audit) -> Iterator[str]:
-    stats, types = audit.stats, audit.counts["node_types"]
+    stats, types = audit.stats, audit.standing_types
     if not stats.semantic_nodes:
         yield "Your memory holds no claims yet."
         return
@@ -64,6 +64,9 @@ def _sentences(audit: Audit) -> Iterator[str]:
     else:
         parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence[k])
         yield "; ".join(parts) + "."
+    if stats.drifted_quotes:
+        verb = "is" if stats.drifted_quotes == 1 else "are"
+        yield f"{counted(stats.drifted_quotes, 'quote')} {verb} no longer in the notes."
     if doubted := stats.doubted_claims:
         verb = "claim or link needs" if doubted == 1 else "claims and links need"
         yield f"{doubted:,} {verb} a second look."

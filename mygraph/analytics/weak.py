@@ -8,7 +8,8 @@ from typing import NamedTuple
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.rows import EdgeRow, NodeRow
 from mygraph.model.records import Edge
-from mygraph.model.vocabulary import HIGH, MEDIUM, NAME_TYPES, TASK
+from mygraph.model.text import command_line
+from mygraph.model.vocabulary import HIGH, MEDIUM, MENTIONED_IN, NAME_TYPES, TASK, UNREVIEWED
 
 REVIEW_OPTIONS = ("verify", "downgrade", "convert_to_question", "ignore_for_now")
 _WARNINGS = {
@@ -16,9 +17,10 @@ _WARNINGS = {
     "hedged": "Its sentence hedges, asks or sets a condition. Is it settled?",
     "unsupported_detail": "It gives a detail that the quote lacks. Check the detail.",
     "unrelated": "The quote hardly bears on it. Find a better one.",
-    "assistant_said": "An assistant said this. Confirm it in your own words.",
+    "assistant_said": "An assistant said this. Is it so?",
     "ambiguous": "The quote stands in several places. Check that the right one is cited.",
 }
+_GONE = "Its words have left the note. Does it still hold?"
 _UNSOURCED = "No source is named. Ingest a note that states it."
 
 
@@ -26,6 +28,8 @@ _UNSOURCED = "No source is named. Ingest a note that states it."
 class WeakNode(NodeRow):
     kind: str
     prompt: str
+    command: str
+    alternative: str
     review_options: tuple[str, ...] = REVIEW_OPTIONS
 
 
@@ -33,6 +37,8 @@ class WeakNode(NodeRow):
 class WeakEdge(EdgeRow):
     kind: str
     prompt: str
+    command: str
+    alternative: str
     review_options: tuple[str, ...] = REVIEW_OPTIONS
 
 
@@ -66,8 +72,20 @@ def weak_claims(analysis: Analysis, limit: int) -> WeakClaims:
 
 def _nodes(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
     snapshot = analysis.snapshot
+    lost = (edge for edge in snapshot.edges if snapshot.gone and edge.key in snapshot.gone)
+    drifted = {edge.src for edge in lost if edge.type == MENTIONED_IN}
     for node in snapshot.claims.values():
-        if not snapshot.sources_of(node.id):
+        if node.confirmed_at and node.confidence == HIGH and node.id not in drifted:
+            continue
+        if node.id in drifted:
+            kind, level, prompt = "quote_gone", _NO_SOURCE, _GONE
+        elif node.status == UNREVIEWED:
+            kind, level, prompt = (
+                "unreviewed",
+                _WARNED,
+                "It was imported, and you have not seen it.",
+            )
+        elif not snapshot.sources_of(node.id):
             kind, level, prompt = "missing_node_provenance", _NO_SOURCE, _UNSOURCED
         elif node.confidence != HIGH:
             kind = "node_confidence"
@@ -76,7 +94,7 @@ def _nodes(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
             continue
         is_minor = node.type in NAME_TYPES or TASK in node.tags
         urgency = _Urgency(level, False, is_minor, -analysis.importance[node.id])
-        yield urgency, WeakNode.of(node, kind=kind, prompt=prompt)
+        yield urgency, WeakNode.of(node, kind=kind, prompt=prompt, **_commands(node.id))
 
 
 def _edges(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
@@ -97,8 +115,17 @@ def _edges(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
         else:
             continue
         weight = min(importance.get(end, 0) for end in (edge.src, edge.dst))
-        row = WeakEdge.of(snapshot, index, kind=kind, prompt=prompt)
+        row = WeakEdge.of(
+            snapshot, index, kind=kind, prompt=prompt, **_commands(edge.src, edge.type, edge.dst)
+        )
         yield _Urgency(level, True, False, -weight), row
+
+
+def _commands(*name: str) -> dict[str, str]:
+    return {
+        "command": command_line("confirm", *name),
+        "alternative": command_line("retract", *name),
+    }
 
 
 def _doubt(confidence: str, quotes: Sequence[Edge]) -> tuple[int, str]:

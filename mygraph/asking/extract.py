@@ -18,11 +18,12 @@ from mygraph.errors import InputError, ModelError, NotAskedError
 from mygraph.model.candidates import Proposal, ProposedEdge, ProposedNode, Refusal
 from mygraph.model.records import Node
 from mygraph.model.source import SourceText
-from mygraph.model.text import counted, encodable, one_line
+from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import SOURCE
 from mygraph.pipeline.validate import validate
 from mygraph.readers.document import Document
-from mygraph.readers.notes import one_note, parse_note, read_note, require_note
+from mygraph.readers.notes import parse_note
+from mygraph.readers.recognise import read_one
 from mygraph.search.likeness import related_to
 from mygraph.store.store import Store
 
@@ -35,8 +36,8 @@ def known_for(store: Store, part: Part) -> list[Node]:
 
 
 def chat_prompt(store: Store, path: Path) -> str:
-    require_note(path := one_note(path).expanduser())
-    if not (parts := parts_of(parse_note(encodable(str(path)), read_note(path)), None)):
+    note = read_one(path)
+    if not (parts := parts_of(parse_note(note.path, note.text, note.kind, note.part), None)):
         raise InputError(f"{path}: the note is empty, or all private. Name another.")
     known = prompts.known_nodes(
         {n.id: n.label for n in known_for(store, parts[0])}, Room.within(LARGE_WINDOW).lists

@@ -5,13 +5,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePath
 
 from mygraph.asking.room import tokens
 from mygraph.model.source import Span
 from mygraph.model.text import one_line
 from mygraph.model.words import sentences
 from mygraph.readers.document import HEADING, Document
+from mygraph.readers.reading import SOURCE_CODE
 
 _SPACE = re.compile(r"\s+")
 
@@ -31,7 +31,7 @@ def parts_of(document: Document, room: int | None) -> list[Part]:
     """Parts of at most `room` tokens, which together hold all of the note's words."""
     cutter = _Cutter(document)
     spans = cutter.spans(room) if room else [Span(0, len(cutter.text))]
-    name = one_line(PurePath(document.path).name)
+    name = one_line(document.name)
     found = (Part(name, s, cutter.text[s.start : s.end], _setting(document, s)) for s in spans)
     return [part for part in found if part.text.strip()]
 
@@ -84,6 +84,9 @@ class _Cutter:
     def _breaks(self) -> tuple[list[int], list[int]]:
         """Where each block's line starts, and how weak a break that is."""
         source, places, ranks = self._document.source, [], []
+        if self._document.kind == SOURCE_CODE:
+            starts = [source.line_starts[source.line_at(p.start) - 1] for p in source.passages]
+            return starts, [len(passage.headings) for passage in source.passages]
         follows_heading = False
         for block in self._document.blocks:
             depth = sum(parent.kind != HEADING for parent in block.ancestors())

@@ -12,7 +12,8 @@ from mygraph.asking.proposers import caller_for, extractor_for
 from mygraph.backends.choice import Choice
 from mygraph.model.records import Json
 from mygraph.model.vocabulary import type_rank
-from mygraph.pipeline.ingest import IngestReport, Intake, Progress
+from mygraph.pipeline.arrivals import Progress
+from mygraph.pipeline.ingest import IngestReport, Intake
 from mygraph.store import logs
 from mygraph.store.store import Store
 
@@ -43,13 +44,13 @@ def probe_pairs(store: Store, choice: Choice, limit: int) -> Judged:
 def probe_sources(
     store: Store, choice: Choice, folder: Path, progress: Progress | None
 ) -> tuple[list[Prospect], IngestReport]:
-    intake = Intake(store, extractor_for(store, caller_for(store, choice)), progress)
-    intake.read([folder], force=False)
+    intake = Intake(store, extractor_for(store, caller_for(store, choice)), progress, dry_run=True)
+    intake.read([folder])
     prospects = []
     for batch in intake.batches:
         nodes = sorted((c.node for c in batch.new if c.node), key=lambda n: type_rank(n.type))
         claims = [{"id": node.id, "type": node.type, "label": node.label} for node in nodes]
-        prospects.append(Prospect(batch.document.path, claims))
+        prospects.append(Prospect(batch.place, claims))
     prospects.sort(key=lambda prospect: -len(prospect.claims))
     _log(store, "source_candidate", [{"path": p.path, "claude_result": vars(p)} for p in prospects])
     return prospects, intake.dry_run()

@@ -6,7 +6,7 @@ import sys
 from itertools import pairwise
 
 # Importing them registers their commands, in the order of the help.
-from mygraph.cli import ingest, browse, insight, deepdive, check, manage, setup  # noqa: F401  # isort: skip
+from mygraph.cli import ingest, browse, insight, curate, deepdive, check, manage, upkeep, setup  # noqa: F401  # isort: skip
 from mygraph.cli.app import app
 from mygraph.cli.running import run
 
@@ -25,6 +25,9 @@ def main() -> None:
             _BARE.get(word, word) if re.match("-.", following) else word
             for word, following in pairwise([*arguments, "--"])
         ]
+    # typer builds every command that it has, which takes as long as a query does.
+    chosen = [command for command in app.registered_commands if [command.name] == arguments[:1]]
+    app.registered_commands = chosen or app.registered_commands
     run(app, arguments)
 
 

@@ -12,9 +12,10 @@ from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, 
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
-from mygraph.search.entries import Citation, Entry, Link
+from mygraph.search.entries import Citation, Entry, Link, place_in
 
 Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
+AsOf = Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")]
 _NAME = "An id, the start of one, or a label."
 
 
@@ -30,11 +31,12 @@ def context(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
     ] = None,
+    as_of: AsOf = "",
     as_json: AsJson = False,
 ) -> None:
     """Print your goals, decisions, ideas and open questions, cited, to paste into a chat."""
     memory = session.memory
-    result = memory.context(limit=limit, max_ideas=max_ideas)
+    result = memory.context(limit=limit, max_ideas=max_ideas, as_of=as_of)
     if out and str(out) != "-":
         memory.write_export(out, as_text(result) if as_json else str(result), is_markdown=True)
         say(f"Wrote {out}", err=True)
@@ -71,18 +73,22 @@ def search(
     session: Session,
     words: Words,
     kind: Annotated[str | None, typer.Option(metavar="claim|passage", help="Only these.")] = None,
+    as_of: AsOf = "",
     limit: Limit = 10,
     as_json: AsJson = False,
 ) -> None:
     """Find claims and passages of your notes by keyword."""
-    hits = session.memory.search(" ".join(words), limit=limit, kind=kind)
+    hits = session.memory.search(" ".join(words), limit=limit, kind=kind, as_of=as_of)
     if as_json:
         return say_json({"results": hits})
     for hit in hits:
-        say(type_tag(hit.kind), one_line(hit.text, 300))
+        mark = styled(f"({hit.status})", "yellow") if hit.status not in ("", ACCEPTED) else ""
+        say(type_tag(hit.kind), one_line(hit.text, 300), mark)
         if hit.quote:
             say(f'"{one_line(hit.quote, 300)}"', indent=2)
-        place = f"{short_path(hit.path)}:{hit.line}" if hit.line else ""
+        name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
+        said = f" ({hit.speaker}, {hit.date})" if hit.speaker else ""
+        place = one_line(place_in(name, hit.line, hit.page) + said)
         say(dim(f"{place}  {hit.id if hit.kind == 'claim' else ''}".strip()), indent=2)
     return None if hits else say(f"Nothing matches '{' '.join(words)}'.")
 
@@ -179,7 +185,9 @@ def dump(session: Session, as_json: AsJson = True) -> None:
 
 def _marks(item: Node) -> str:
     marks = [f"WARN {item.confidence} confidence"] if item.confidence != HIGH else []
-    marks += [item.status] if item.status != ACCEPTED else []
+    marks += [f"{item.status} {item.ended_at}".strip()] if item.status != ACCEPTED else []
+    marks += ["pinned"] if item.pinned else []
+    marks += ["its file is gone"] if item.missing_since else []
     return styled(", ".join(marks), "yellow") if marks else ""
 
 
@@ -221,6 +229,7 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
 def _print_quote(quote: Citation, indent: int, cut: int | None) -> None:
     text = f'"{one_line(quote.excerpt, cut)}"' if quote.excerpt else "(no quote)"
     notes = [quote.evidence if cut is None or quote.evidence != VERIFIED else "", quote.speaker]
+    notes += [quote.time[:16].replace("T", " "), "no longer in the note" * quote.is_gone]
     notes = [note for note in (*notes, *quote.warnings) if note]
     say(text, dim(_place(quote) + (f" ({', '.join(notes)})" if notes else "")), indent=indent)
 
@@ -235,4 +244,7 @@ def _arrow(link: Link) -> str:
 
 
 def _place(quote: Citation) -> str:
-    return one_line(f"{short_path(quote.path)}:{quote.line}" if quote.line else quote.source)
+    is_a_file = quote.line and quote.path and not quote.time and not quote.path.endswith(".zip")
+    return one_line(
+        place_in(short_path(quote.path), quote.line, quote.page) if is_a_file else quote.place
+    )

@@ -43,7 +43,7 @@ def check(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check every claim's evidence, and list stale edges. Exits 2 if there are problems."""
+    """Check every quote against its note, and list stale edges. Exits 2 if there are problems."""
 
     memory, is_probe = session.memory, pairs is not None or source_candidates is not None
     if not (provenance or stale_edges or is_probe):
@@ -88,6 +88,10 @@ def _print_provenance(report: CheckReport) -> None:
     say(f"provenance violations: {len(report.problems)}")
     for problem in report.problems:
         say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
+    for notice in report.notices[:_MAX_STALE]:
+        say(dim(f"{notice.kind} {one_line(notice.message)}"), indent=2)
+    if len(report.notices) > _MAX_STALE:
+        say(dim(f"and {len(report.notices) - _MAX_STALE:,} more, which --json lists"), indent=2)
 
 
 def _print_stale(report: CheckReport, days: int) -> None:

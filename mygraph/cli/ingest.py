@@ -1,6 +1,8 @@
 """The commands that bring notes in."""
 
 import shlex
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +17,9 @@ from mygraph.cli.outcome import (
     print_faults,
     print_ingest,
     print_outcome,
+    print_second_looks,
     print_validation,
+    print_watched,
     unchanged,
 )
 from mygraph.cli.output import dim, say, say_json, warn
@@ -24,7 +28,7 @@ from mygraph.errors import UsageError
 from mygraph.memory import Reviewer
 from mygraph.model.text import counted, read_text
 from mygraph.pipeline.candidates import SCHEMA
-from mygraph.pipeline.conclude import Outcome
+from mygraph.pipeline.conclude import Outcome, SecondLook
 from mygraph.pipeline.ingest import IngestReport
 from mygraph.pipeline.pasted import PROMPT_OPENING
 from mygraph.pipeline.review import Review
@@ -33,7 +37,7 @@ _REVIEW = "Review without asking"
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="PATH", help="Notes, or folders of them.", readable=False),
+    typer.Argument(metavar="PATH", help="Notes, folders, or a chat export.", readable=False),
 ]
 Force = Annotated[bool, flag("--force", help="Read notes again even if unchanged.")]
 AcceptHigh = Annotated[
@@ -105,6 +109,7 @@ def ingest(
             dry_run=dry_run,
             keep_candidates=keep_candidates,
             reviewer=reviewer,
+            second_look=looking_again(session, reviewer, as_json),
             progress=display,
         )
     print_ingest(report, dry_run=dry_run, as_json=as_json)
@@ -125,7 +130,12 @@ def review(
 ) -> None:
     """Decide the candidates that wait in the inbox, or the links that `discover` proposed."""
     accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
-    outcome = session.memory.review(file, accept=accept, reviewer=reviewer)
+    outcome = session.memory.review(
+        file,
+        accept=accept,
+        reviewer=reviewer,
+        second_look=looking_again(session, reviewer, as_json),
+    )
     if isinstance(outcome, IngestReport):
         print_faults(outcome)
     if as_json:
@@ -148,10 +158,42 @@ def add(
         report = session.memory.add(*paths or (), force=force, progress=display)
     print_faults(report)
     if as_json:
-        say_json({key: vars(report)[key] for key in ("read", "skipped", "errors", "change")})
+        say_json(
+            {
+                key: vars(report)[key]
+                for key in ("read", "skipped", "errors", "passed_over", "change")
+            }
+        )
     else:
         say(f"Stored {counted(report.read, 'note')}{unchanged(report)}.")
+        print_second_looks(report)
     raise typer.Exit(1 if report.errors else 0)
+
+
+@command("watch", MAIN, "~/notes")
+def watch(
+    session: Session,
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", readable=False)],
+    backend: BackendName = None,
+    model: ModelName = None,
+    max_calls: MaxCalls = None,
+    accept_high: AcceptHigh = False,
+    as_json: AsJson = False,
+) -> None:
+    """Ingest notes as they are saved, filling the inbox. Ctrl-C stops it."""
+    # Each save would be paid for, so a model is used only if this command names it.
+    is_asked = session.settings["backend"].origin == "--backend"
+    using = choose(session.settings, model, max_calls, may_ask=False) if is_asked else THE_RULES
+    reports = session.memory.watch(*folders, using=using, accept="high" if accept_high else "none")
+    told: set[object] = set()
+    with suppress(KeyboardInterrupt):
+        for number, report in enumerate(reports):
+            faults = {*report.errors, *report.passed_over}
+            if not number or report.change or report.read or faults - told:
+                print_watched(report, told, as_json=as_json)
+            if not number:
+                say(dim("Watching. Ctrl-C stops."), err=True)
+            told = faults
 
 
 @command("prompt", MAIN, "note.md")
@@ -180,6 +222,12 @@ def prompt(
 def schema(session: Session, as_json: AsJson = True) -> None:
     """Print the JSON Schema of a candidates file."""
     say_json(SCHEMA)
+
+
+def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
+    from mygraph.cli.second_look import ask_again
+
+    return partial(ask_again, session.memory, err=as_json) if reviewer else None
 
 
 def how_to_decide(

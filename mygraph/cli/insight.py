@@ -19,7 +19,13 @@ if TYPE_CHECKING:
 
 _STDOUT = Path("-")
 _SLOW_NODES = 5000
-_FORMATS = {"jsonld": "JSON-LD", "ttl": "Turtle", "graphml": "GraphML"}
+_FORMATS = {
+    "jsonld": "JSON-LD",
+    "ttl": "Turtle",
+    "graphml": "GraphML",
+    "memory-server": "the memory server's JSONL",
+    "oh-my-graph": "oh-my-graph's topics",
+}
 _PART = "Show a part"
 
 JsonOut = Annotated[
@@ -169,6 +175,12 @@ def export(
     jsonld: Annotated[bool, flag("--jsonld", help="RDF as JSON-LD. The default.")] = False,
     ttl: Annotated[bool, flag("--ttl", help="RDF as Turtle.")] = False,
     graphml: Annotated[bool, flag("--graphml", help="GraphML, for Gephi.")] = False,
+    memory_server: Annotated[
+        bool, flag("--memory-server", help="The MCP memory server's JSONL.")
+    ] = False,
+    oh_my_graph: Annotated[
+        bool, flag("--oh-my-graph", help="A folder, with a topic for each space.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
     ] = None,
@@ -179,9 +191,10 @@ def export(
 ) -> None:
     """Write the graph and its evidence for other tools."""
     flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
+    flags |= {"memory-server": memory_server, "oh-my-graph": oh_my_graph}
     forms = [form for form, is_given in flags.items() if is_given]
     if len(forms) > 1:
-        raise UsageError("Give one of --jsonld, --ttl and --graphml.")
+        raise UsageError(f"Give one of --{forms[0]} and --{forms[1]}.")
     if out == _STDOUT:
         raise UsageError("An export is a file. Give --out its name.")
 

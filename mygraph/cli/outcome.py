@@ -1,11 +1,16 @@
 """What an ingest or a review did, as text."""
 
+import json
+import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import typer
+
 from mygraph.cli.models import print_usage
-from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, warn
+from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, type_tag, warn
 from mygraph.model.candidates import Refusal
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import type_rank
@@ -51,6 +56,10 @@ def print_faults(report: IngestReport) -> None:
 
 
 def print_failures(report: IngestReport) -> None:
+    for note in report.passed_over[:_MAX_WARNINGS]:
+        warn(f"{short_path(note.path)}: {note.reason}", "passed over")
+    if rest := report.passed_over[_MAX_WARNINGS:]:
+        warn(f"{len(rest):,} more. --json lists them.", "passed over")
     for error in report.errors:
         warn(error, "error")
     print_usage(report.usage, len(report.unsent))
@@ -88,6 +97,31 @@ def print_validation(report: IngestReport) -> None:
     say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
 
 
+def print_second_looks(outcome: Outcome) -> None:
+    if outcome.second_looks:
+        say(f"Looked again at {counted(outcome.second_looks, 'claim')}.")
+    if outcome.gone:
+        say(
+            f"Gone from the notes: the words of {counted(outcome.gone, 'claim')}.",
+            "`mykg review` asks what to keep.",
+        )
+    if outcome.unreviewed:
+        say(f"{counted(outcome.unreviewed, 'imported claim')} still unreviewed.")
+
+
+def print_watched(report: IngestReport, told: Container[object], *, as_json: bool) -> None:
+    """One line for each run. A fault is told once, however many runs meet it."""
+    errors = tuple(error for error in report.errors if error not in told)
+    passed_over = tuple(note for note in report.passed_over if note not in told)
+    print_failures(replace(report, errors=errors, passed_over=passed_over))
+    if as_json:
+        return typer.echo(json.dumps(json.loads(as_text(report))))
+    counts = {"new": report.proposed, "accepted": report.accepted, "gone": report.gone}
+    parts = [f"{number:,} {what}" for what, number in counts.items() if number]
+    found = ", ".join([f"Read {counted(report.read, 'note')}", *parts])
+    return say(dim(time.strftime("%H:%M:%S")), f"{found}; {report.inbox:,} in the inbox.")
+
+
 def print_outcome(outcome: Outcome) -> None:
     merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
     if outcome.accepted or outcome.rejected:
@@ -101,6 +135,14 @@ def print_outcome(outcome: Outcome) -> None:
         )
     else:
         say("The graph is unchanged:", merged)
+    for pair in outcome.conflicts[:_MAX_WARNINGS]:
+        old, new = (one_line(label, 70) for label in (pair.older_label, pair.newer_label))
+        say(
+            styled("Conflict?", "yellow"),
+            f"“{old}” ({pair.older_date}), then “{new}” ({pair.newer_date}).",
+        )
+        say(dim(one_line(f"If the second replaces the first: {pair.command}")), indent=2)
+    print_second_looks(outcome)
     if outcome.inbox:
         say(f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `mykg review`.")
     elif outcome.accepted:

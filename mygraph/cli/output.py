@@ -52,7 +52,7 @@ def say(*parts: str, indent: int = 0, err: bool = False) -> None:
 
 
 def warn(message: str, label: str = "warning") -> None:
-    colour = "yellow" if label in ("warning", "warned") else "red"
+    colour = "yellow" if label in ("warning", "warned", "passed over") else "red"
     say(styled(f"{label}:", colour, bold=True), message, err=True)
 
 

@@ -12,8 +12,10 @@ from mygraph.cli.keys import at_terminal, edit_text, read_answer, single_keys
 from mygraph.cli.output import type_colour, warn
 from mygraph.errors import InputError
 from mygraph.model.text import counted, one_line, printable
+from mygraph.model.vocabulary import ACCEPTED
 from mygraph.pipeline.cards import Card, Sighting
 from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
+from mygraph.pipeline.ties import ANSWERS, SUPERSEDES, Offer
 from mygraph.store.inbox import ACCEPT, REJECT
 
 _VERDICTS = {
@@ -24,9 +26,12 @@ _VERDICTS = {
     "F": (ACCEPT, SOURCE),
     "X": (REJECT, SOURCE),
 }
+_TIES = {"u": SUPERSEDES, "w": ANSWERS}
 # A script reads better with words.
 _WORDS = {
     **{word: word[0] for word in ("accept", "reject", "edit", "merge", "skip", "back", "quit")},
+    "supersede": "u",
+    "answer": "w",
     "y": "a",
     "yes": "a",
     "n": "r",
@@ -76,6 +81,12 @@ class Prompt:
             verdict, scope = _VERDICTS[key]
             review.decide(verdict, scope)
             return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}")
+        if key in _TIES:
+            offer = next((o for o in card.offers if o.tie.type == _TIES[key]), None)
+            if not offer:
+                raise InputError("Nothing of that kind is offered here.")
+            review.decide(ACCEPT, tie=offer.tie)
+            return f"accepted: {offer.tie.src} {offer.tie.type} {offer.tie.dst}"
         if key == "s":
             review.skip()
             return "skipped: it stays in the inbox"
@@ -118,7 +129,7 @@ def _panel(card: Card, console: Console) -> Panel:
     for sighting in card.sightings[:in_full]:
         rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
     if others := card.sightings[in_full:]:
-        places = ", ".join(f"{s.source}:{s.line}" for s in others)
+        places = ", ".join(s.place for s in others)
         rows += [
             "",
             Text(one_line(f"Quoted in {counted(len(others), 'more place')}: {places}", 300), "dim"),
@@ -127,6 +138,9 @@ def _panel(card: Card, console: Console) -> Panel:
     if card.known:
         wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
         notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
+        if card.known.status != ACCEPTED:
+            notes.append(Text(one_line(f"= That claim is {card.known.status}."), "yellow"))
+    notes += [_offered(offer, card) for offer in card.offers]
     notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
     colour = type_colour(candidate.type)
     title = Text.assemble(
@@ -143,15 +157,30 @@ def _panel(card: Card, console: Console) -> Panel:
 
 
 def _in_surroundings(sighting: Sighting, *, marked: bool) -> list[Text]:
-    place = Text(one_line(f"{sighting.source}:{sighting.line}"), "underline")
-    where = [*sighting.headings[-2:], *filter(None, [sighting.speaker])]
+    place = Text(one_line(sighting.place), "underline")
+    where = [
+        *sighting.headings[-2:],
+        *filter(None, [f"{sighting.speaker} {sighting.time[:10]}".strip()]),
+    ]
     heading = Text.assemble(place, ("  " + one_line(" › ".join(where), 60), "dim"))
     # Without colour the quote needs marks to stand out.
     quote = f">>>{sighting.excerpt}<<<" if marked else sighting.excerpt
     whole = textwrap.dedent("\0".join((sighting.before, quote, sighting.after)).expandtabs(4))
     whole = re.sub(r"\n\s*\n", "\n", _LINK_TARGET.sub("…", whole).strip("\n"))
     before, quote, after = (printable(part) for part in (*whole.split("\0"), "", "")[:3])
-    return [heading, Text.assemble((before, "dim"), (quote, "bold reverse"), (after, "dim"))]
+    lines = [heading, Text.assemble((before, "dim"), (quote, "bold reverse"), (after, "dim"))]
+    if sighting.reply and sighting.reply[:40] not in after:
+        lines.append(Text(f"You replied: {one_line(sighting.reply, 300)}", "yellow"))
+    return lines
+
+
+def _offered(offer: Offer, card: Card) -> Text:
+    is_ours = offer.tie.src == card.candidate.id
+    verbs = (
+        ("answer", "be answered by") if offer.tie.type == ANSWERS else ("reverse", "be reversed by")
+    )
+    other = f"“{one_line(offer.other.label, 150)}” ({offer.other_day})"
+    return Text(one_line(f"↺ Seems to {verbs[not is_ours]} {other}. {offer.reason}"), "magenta")
 
 
 def _keys(card: Card) -> Text:
@@ -162,9 +191,15 @@ def _keys(card: Card) -> Text:
         "A/R": f"accept/reject all {card.left_of_kind:,} of type {card.candidate.type}",
         "F/X": f"all {card.left_in_source:,} from this file",
     }
+    meanings = {
+        SUPERSEDES: "accept, and retire the older",
+        ANSWERS: "accept, and close the question",
+    }
+    offered = {offer.tie.type for offer in card.offers}
+    ties = {key: meanings[kind] for key, kind in _TIES.items() if kind in offered}
     text = Text()
-    for row in (single, many):
+    for row in filter(None, (ties, single, many)):
         for key, meaning in row.items():
             text.append(f"  {key}", "bold").append(f" {meaning}")
-        text.append("\n" if row is single else "")
+        text.append("" if row is many else "\n")
     return text

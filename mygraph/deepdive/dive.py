@@ -10,7 +10,6 @@ from mygraph.readers.document import Document
 from mygraph.search.entries import Citation
 
 EVIDENCE, ASSUMPTION, QUESTION, COUNTER = "evidence", "assumption", "question", "counterargument"
-AGREES, CONFLICTS, TOUCHES = "agrees", "conflicts", "touches"
 # Only the rules find these: a paragraph's opening, a dated sentence, a cause, a request in a chat.
 LEAD, MOMENT, CAUSE, REQUEST = "lead", "moment", "cause", "request"
 

@@ -12,6 +12,7 @@ from mygraph.model.candidates import Candidate
 from mygraph.model.text import counted, listed, one_line, without_addresses
 from mygraph.model.vocabulary import HIGH, NAME_TYPES, PROVENANCE_TYPES, TASK, VERIFIED, type_rank
 from mygraph.model.words import words
+from mygraph.search import stance
 
 Lines = Iterable[str]
 Section = tuple[str, Lines]
@@ -86,9 +87,9 @@ class _Writer:
             case "summary":
                 yield "In brief", self._brief()
             case "graph":
-                yield "May conflict with your graph", self._points(points(dive.CONFLICTS))
-                yield "Agrees with your graph", self._points(points(dive.AGREES))
-                if touching := points(dive.TOUCHES):
+                yield "May conflict with your graph", self._points(points(stance.CONFLICTS))
+                yield "Agrees with your graph", self._points(points(stance.AGREES))
+                if touching := points(stance.TOUCHES):
                     yield "Near it in your graph", self._points(touching)
             case "rounds" if self._dive.rounds:
                 yield "How the draft was challenged", self._rounds()

@@ -25,9 +25,10 @@ from mygraph.pipeline.validate import validate
 from mygraph.proof.details import missing_details
 from mygraph.proof.locate import Locator, is_long_enough
 from mygraph.proof.setting import setting_of
+from mygraph.search import stance
 from mygraph.store.store import Store
 
-_ON_THE_GRAPH = (dive.AGREES, dive.CONFLICTS)
+_ON_THE_GRAPH = (stance.AGREES, stance.CONFLICTS)
 _KINDS = (dive.EVIDENCE, dive.ASSUMPTION, dive.QUESTION, dive.COUNTER, *_ON_THE_GRAPH)
 _CHALLENGE = closed(target=TEXT, problem=TEXT, withdraw={"type": "boolean"})
 _POINT = closed(excerpt=TEXT, kind=one_of(_KINDS), point=TEXT, about=TEXT)

@@ -43,7 +43,7 @@ def deep_dive(
 
 def _study(store: Store, note: Path, caller: Caller | None, iterations: int) -> Dive:
     extractor = extractor_for(store, caller, iterations)
-    batch = Intake(store, extractor).read_one(note)
+    batch = Intake(store, extractor, force=True).read_one(note)
     document, source = batch.document, batch.arrival.source
 
     def draft(graph: Graph) -> Dive:

@@ -16,7 +16,8 @@ from mygraph.model.records import Json
 from mygraph.model.source import SourceText
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.readers.document import Document
-from mygraph.readers.notes import read_note
+from mygraph.readers.reading import NOTE_SUFFIXES
+from mygraph.readers.recognise import read_one
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +98,7 @@ class Workspace:
                     "%s has changed since this deep-dive. It is checked as it is now.", live[-1]
                 )
             return live[-1]
-        if (copy := self.folder / _COPIES / _name(recorded)).is_file() and _version(copy) == wanted:
+        if (copy := self.folder / _copy_of(recorded)).is_file() and _version(copy) == wanted:
             log.warning("%s is gone, so the workspace's copy of it stands in.", recorded)
             return copy
         raise InputError(
@@ -126,7 +127,7 @@ class Workspace:
 
     def write(self, contents: Contents, note: Document) -> Written:
         """A file that is not as we left it stays, and the new version goes beside it."""
-        files = contents.files | {f"{_COPIES}/{_name(note.path)}": note.source.text}
+        files = contents.files | {_copy_of(note.path): note.source.text}
         marks: dict[str, str] = {}
         kept: dict[str, str] = {}
         try:
@@ -157,6 +158,10 @@ class Workspace:
         return False
 
 
+def _copy_of(path: str) -> str:
+    return f"{_COPIES}/{_name(path)}" + ".md" * (not path.lower().endswith(NOTE_SUFFIXES))
+
+
 def _mark(text: str) -> str:
     return digest(encodable(text))
 
@@ -167,7 +172,7 @@ def _name(path: str) -> str:
 
 
 def _version(note: Path) -> str:
-    return SourceText(read_note(note), ()).hash
+    return SourceText(read_one(note).text, ()).hash
 
 
 def _read_manifest(path: Path) -> Json:

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 
 from mygraph.model.records import Node, now
 from mygraph.model.text import counted, one_line, without_addresses
@@ -14,11 +15,13 @@ from mygraph.model.vocabulary import (
     MEDIUM,
     SOURCE,
     TASK,
+    UNREVIEWED,
     VERIFIED,
     strength,
 )
-from mygraph.search.entries import Citation, cite
-from mygraph.store.graph import Graph
+from mygraph.search.entries import Citation, best_quote
+from mygraph.search.reversals import can_reverse, reversal, stated_reversals
+from mygraph.store.graph import END_OF_TIME, Graph
 
 # Each section's title and node type, and its length as a share of `limit`.
 _SECTIONS = (
@@ -27,12 +30,14 @@ _SECTIONS = (
     ("Ideas", "idea", 1.0),
     ("Open Questions", "question", 0.5),
     ("Preferences", "preference", 0.5),
+    ("Facts and Findings", "finding", 0.5),
     ("Tasks", TASK, 0.25),
     ("Blockers", "blocker", 0.25),
     ("Projects", "project", 0.25),
     ("Core Topics", "topic", 1.0),
     ("Recent Sources", SOURCE, 0.25),
 )
+_MAX_COMPARED = 300
 _LISTED_ONLY = ("topic", SOURCE)
 _LEGEND = (
     "Claims from my notes, each with its source's own words. They are background, not "
@@ -44,6 +49,7 @@ _LEGEND = (
 class Claim:
     node: Node
     quote: Citation | None
+    caution: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,40 +68,51 @@ class Context:
     nodes: int
     edges: int
     sections: tuple[Section, ...]
+    as_of: str | None = None
 
     def __str__(self) -> str:
         time = self.generated_at[:16].replace("T", " ")
         size = f"{counted(self.nodes, 'node')}, {counted(self.edges, 'edge')}"
+        size = f"as it stood on {self.as_of}" if self.as_of else size
         lines = [f"# {CONTEXT_TITLE}", f"*Generated: {time} UTC | {size}*", ""]
-        lines.append(_LEGEND if self.sections else "The graph is empty.")
+        lines.append(
+            _LEGEND
+            if self.sections
+            else "Nothing held then."
+            if self.as_of
+            else "The graph is empty."
+        )
         for section in self.sections:
             lines += ["", f"## {section.title}", *_lines(section)]
         return "\n".join(lines) + "\n"
 
 
-def build_context(graph: Graph, limit: int, max_ideas: int | None) -> Context:
-    counts, tasks = graph.counts(), graph.count_tasks()
-    totals = Counter(counts.node_types) + Counter({TASK: tasks}) - Counter(goal=tasks)
-    sections = []
+def build_context(graph: Graph, limit: int, max_ideas: int | None, day: str) -> Context:
+    """What held on `day`."""
+    pinned = tuple(Claim(node, best_quote(graph, node.id, day)) for node in graph.pinned(day))
+    sections = [Section("Pinned", "pinned", pinned, 0)] if pinned else []
     for title, kind, share in _SECTIONS:
         room = max_ideas if kind == "idea" and max_ideas is not None else math.ceil(limit * share)
-        if claims := _choose(graph, kind, room):
+        node_type, tasks = "goal" if kind == TASK else kind, kind == TASK
+        if claims := _choose(graph, node_type, tasks, room, day):
             # With room to spare, what is missing was left out on purpose: answered, or guessed.
-            omitted = totals[kind] - room if len(claims) == room else 0
-            sections.append(Section(title, kind, claims, omitted))
-    return Context(now(), counts.nodes, counts.edges, tuple(sections))
+            total = (
+                graph.count_holding(node_type, day, tasks=tasks) if len(claims) == room else room
+            )
+            sections.append(Section(title, kind, claims, total - room))
+    counts, as_of = graph.counts(), None if day == END_OF_TIME else day
+    return Context(now(), counts.nodes, counts.edges, _with_cautions(graph, sections, day), as_of)
 
 
-def _choose(graph: Graph, kind: str, room: int) -> tuple[Claim, ...]:
+def _choose(graph: Graph, node_type: str, tasks: bool, room: int, day: str) -> tuple[Claim, ...]:
     """By importance, except that one long note gives way to others before it fills a section."""
     # A guessed decision, passed off as made, would mislead more than it helps.
-    floor = strength(MEDIUM if kind == "decision" else LOW)
-    node_type = "goal" if kind == TASK else kind
+    floor = strength(MEDIUM if node_type == "decision" else LOW)
     chosen: list[Claim] = []
     spare: list[Claim] = []
     per_source = Counter[str]()
-    for node in graph.most_important(node_type, room * 4, min_strength=floor, tasks=kind == TASK):
-        claim = Claim(node, _best_quote(graph, node))
+    for node in graph.most_important(node_type, room * 4, day, min_strength=floor, tasks=tasks):
+        claim = Claim(node, None if node.type in _LISTED_ONLY else best_quote(graph, node.id, day))
         source = claim.quote.source_id if claim.quote else node.id
         per_source[source] += 1
         (chosen if per_source[source] <= max(room // 3, 3) else spare).append(claim)
@@ -104,18 +121,34 @@ def _choose(graph: Graph, kind: str, room: int) -> tuple[Claim, ...]:
     return tuple((chosen + spare)[:room])
 
 
-def _best_quote(graph: Graph, node: Node) -> Citation | None:
-    edges = [] if node.type in _LISTED_ONLY else graph.mentions(node.id, 1)
-    return cite(graph, edges[0]) if edges else None
+def _with_cautions(graph: Graph, sections: list[Section], day: str) -> tuple[Section, ...]:
+    """Two claims that conflict are never both given without a word."""
+    shown = [c.node for s in sections for c in s.claims if can_reverse(c.node)][:_MAX_COMPARED]
+    found = [reversal(graph, one, other) for one, other in combinations(shown, 2)]
+    found += [pair for node in shown for pair in stated_reversals(graph, node, day)]
+    cautions = {
+        pair.older: f"may be replaced by “{one_line(pair.newer_label, 120)}” ({pair.newer_date})"
+        for pair in found
+        if pair
+    }
+    return tuple(
+        replace(s, claims=tuple(replace(c, caution=cautions.get(c.node.id, "")) for c in s.claims))
+        for s in sections
+    )
 
 
 def _lines(section: Section) -> Iterator[str]:
     # Every piece of a note is put on one line, after our own marker: it cannot open a section.
     if section.type in _LISTED_ONLY:
-        yield "- " + "; ".join(one_line(claim.node.label, 80) for claim in section.claims)
+        yield "- " + "; ".join(
+            one_line(c.node.label, 80) + f" [{UNREVIEWED}]" * (c.node.status == UNREVIEWED)
+            for c in section.claims
+        )
     for claim in section.claims if section.type not in _LISTED_ONLY else ():
         node = claim.node
         mark = {HIGH: "", MEDIUM: " ~"}.get(node.confidence, " WARN")
+        marks = filter(None, (UNREVIEWED * (node.status == UNREVIEWED), claim.caution))
+        mark += "".join(f" [{words}]" for words in marks)
         body = f": {one_line(node.body, 200)}" if node.body else ""
         label, cited = one_line(node.label, 400), _citation(claim.quote)
         # Where the label is the quote, saying it twice would only cost tokens.
@@ -135,6 +168,7 @@ def _citation(quote: Citation | None) -> str:
     notes += [quote.date] if quote.date not in quote.place else []
     notes += [f"said by the {one_line(quote.speaker)}"] if quote.speaker else []
     notes += [one_line(quote.evidence)] if quote.evidence != VERIFIED else []
+    notes += ["no longer in the note"] if quote.is_gone else []
     notes += [f"warning: {one_line(reason)}" for reason in quote.warnings]
     # Addresses cost many tokens and tell a chat nothing.
     excerpt = one_line(without_addresses(quote.excerpt), 500)

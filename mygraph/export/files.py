@@ -8,7 +8,7 @@ from pathlib import Path
 from mygraph.errors import InputError, UsageError
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import CONTEXT_TITLE
-from mygraph.readers.notes import NOTE_SUFFIXES
+from mygraph.readers.reading import NOTE_SUFFIXES
 from mygraph.store.disk import replace_file
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader
@@ -87,7 +87,7 @@ def _is_source(store: Store, path: Path) -> bool:
     root = store.layout.parent or store.layout
     for layout in map(root.space, root.space_names()):
         with nullcontext(store) if layout == store.layout else closing(Reader(layout)) as reader:
-            if reader.read(lambda graph: graph.sources_at(encodable(str(path)))):
+            if reader.read(lambda graph: graph.sources_in(encodable(str(path)))):
                 return True
     return False
 

@@ -26,9 +26,9 @@ def export(store: Store, form: str | None, out: Path | None, round_trip: bool) -
     """`form` is ttl, jsonld or graphml. Without it, the suffix of `out` decides."""
     suffix = out.suffix[1:].lower() if out else ""
     form = form or (suffix if suffix in _RDF_SYNTAX else "jsonld")
-    syntax = _RDF_SYNTAX[form]
+    syntax = _RDF_SYNTAX.get(form)
     if round_trip and not syntax:
-        raise UsageError("GraphML leaves out proofs and aliases. Use --round-trip with RDF.")
+        raise UsageError("This format leaves out proofs and aliases. Use --round-trip with RDF.")
     if syntax and not find_spec("rdflib"):
         raise MykgError(f"Turtle and JSON-LD need {install_hint('rdf')}")
     path = files.destination(store, out or files.beside_graph(store.layout, f".{form}"))

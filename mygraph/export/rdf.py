@@ -47,6 +47,12 @@ NODE_FIELDS = {
     "hash": MYKG.hash,
     "kind": MYKG.kind,
     "date": DCTERMS.date,
+    "pinned": MYKG.pinned,
+    "confirmed_at": MYKG.confirmedAt,
+    "ended_at": MYKG.endedAt,
+    "part": MYKG.part,
+    "file_hash": MYKG.fileHash,
+    "missing_since": MYKG.missingSince,
 }
 EDGE_FIELDS = {
     **_SHARED,
@@ -56,8 +62,15 @@ EDGE_FIELDS = {
     "last_seen": MYKG.lastSeen,
     "derived": MYKG.derived,
     "rationale": MYKG.rationale,
+    "kept": MYKG.kept,
 }
-PROOF_FIELDS = {"hash": MYKG.hash, "line": MYKG.line, "speaker": MYKG.speaker}
+PROOF_FIELDS = {
+    "hash": MYKG.hash,
+    "line": MYKG.line,
+    "speaker": MYKG.speaker,
+    "time": MYKG.time,
+    "page": MYKG.page,
+}
 LISTS = ("aliases", "tags", "warnings")
 
 # rdflib needs over a kilobyte for a triple, so a large graph is written in parts.
@@ -178,9 +191,7 @@ def _describe(
         value = values[name]
         if name in LISTS and list(value) != sorted(set(value) - {""}):
             extra = {**extra, name: value}  # RDF keeps no order.
-        for item in (
-            value if name in LISTS else [value] if value != "" and value is not False else ()
-        ):
+        for item in value if name in LISTS else [value] if value or name == "line" else ():
             part.add((subject, predicate, _literal(name, item)))
     if extra:
         part.add((subject, MYKG.extra, Literal(json.dumps(extra, ensure_ascii=False))))

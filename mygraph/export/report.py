@@ -13,6 +13,7 @@ from mygraph.analytics.tensions import tensions
 from mygraph.export.pages import render
 from mygraph.export.view import part, view_data
 from mygraph.model.records import Node, parse_time
+from mygraph.model.text import command_line
 from mygraph.model.vocabulary import STATEMENT_TYPES, TASK, type_rank
 
 # The report stays a few megabytes, however large the graph. `mykg viz` holds all of it.
@@ -32,6 +33,7 @@ def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
     return render(
         *("report.html", snapshot, view_data(drawn)),
         name=name,
+        run=command_line,
         audit=audit,
         caveats=caveats(audit.methods),
         drawn=drawn.snapshot.claims,

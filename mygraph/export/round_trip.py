@@ -20,7 +20,7 @@ def differences(snapshot: Snapshot, path: Path, syntax: str) -> list[str]:
     """The records that the file lacks, alters or adds, compared field by field."""
     with path.open("rb") as file:
         graph = Graph().parse(file, format=syntax)
-    ours, theirs = _records(snapshot), _records(_read(graph))
+    ours, theirs = _records(snapshot), _records(read_back(graph))
     return sorted({name for name, _ in (ours - theirs) + (theirs - ours)})
 
 
@@ -31,7 +31,7 @@ def _records(snapshot: Snapshot) -> Counter[tuple[str, bytes]]:
     return records
 
 
-def _read(graph: Graph) -> Snapshot:
+def read_back(graph: Graph) -> Snapshot:
     nodes = [
         Node.from_json(_fields(graph, subject, NODE_FIELDS))
         for subject in graph.subjects(RDF.type, PROV.Entity)

@@ -81,6 +81,16 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class Tie:
+    """A link that the owner draws: `src` SUPERSEDES or ANSWERS `dst`, as from `day`."""
+
+    src: str
+    type: str
+    dst: str
+    day: str = ""
+
+
+@dataclass(frozen=True)
 class Candidate:
     """A verified node with its MENTIONED_IN edges, or (without `node`) a verified relation."""
 
@@ -89,6 +99,7 @@ class Candidate:
     doubts: tuple[Doubt, ...] = ()
     # If the owner edited it: the key of the candidate that it was.
     replaces: str = ""
+    tie: Tie | None = None  # that the owner chose in accepting it
 
     @property
     def id(self) -> str:
@@ -130,6 +141,7 @@ class Candidate:
             "edges": [edge.to_json() for edge in self.edges],
             "doubts": [vars(doubt) for doubt in self.doubts],
             "replaces": self.replaces,
+            "tie": self.tie and vars(self.tie),
         }
 
     @classmethod
@@ -139,4 +151,5 @@ class Candidate:
             tuple(map(Edge.from_json, data["edges"])),
             tuple(Doubt(**doubt) for doubt in data["doubts"]),
             data["replaces"],
+            Tie(**data["tie"]) if data.get("tie") else None,
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from mygraph.model.ids import digest
 from mygraph.model.records import Edge, Json, Node
 
 FORMAT = 1
@@ -12,9 +13,18 @@ NODE = "node"
 EDGE = "edge"
 VERDICT = "verdict"  # a rejected candidate
 SEEN = "seen"  # the version of a source that an extractor has read
+FORGOTTEN = "forgotten"  # what one `forget` removed
+MERGED = "merged"  # a claim that was joined to another
+TOMBSTONE = "tombstone"  # the hash of something that was purged
 GRAPH = "graph"  # top-level fields of an adopted graph file
 
+PURGED = "(purged)"  # the reason of a change from which a purge took something
+
 DELETED: Json = {"deleted": True}
+
+
+def tombstone(name: str) -> str:
+    return digest("purged", name, length=32)
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,10 @@ class Op:
         if isinstance(record, Node):
             return cls(NODE, record.id, record.to_json())
         return cls(EDGE, record.key, record.to_json())
+
+    @classmethod
+    def delete(cls, kind: str, key: str) -> Self:
+        return cls(kind, key, DELETED)
 
     @property
     def deletes(self) -> bool:

@@ -5,7 +5,10 @@ import re
 import unicodedata
 from pathlib import PurePath
 
+from mygraph.model.vocabulary import CHAT_KINDS
+
 MAX_SLUG = 60
+_NOTION_ID = re.compile(r" [0-9a-f]{32}$")
 # Symbols that tell two names apart: C, C++ and C#; <5 and >5; $10 and €10; -5 and 5.
 _MEANINGFUL = re.compile(r"[#%&@*]|(?<!\w)[-.]\w")
 
@@ -42,9 +45,21 @@ def node_id(node_type: str, label: str) -> str:
     return f"{node_type}:{slug}"
 
 
+def title_of(path: str, kind: str = "") -> str:
+    """A note's name, without what Notion and Logseq add to a file's."""
+    if kind in CHAT_KINDS:
+        return path
+    return _NOTION_ID.sub("", PurePath(path).stem).replace("___", "/")
+
+
 def source_id(path: str, text_hash: str) -> str:
     slug = _cut(_plain_slug(name_key(PurePath(path).stem)))
     return "source:" + f"{slug}-{digest(path, text_hash, length=8)}".lstrip("-")
+
+
+def origin_id(kind: str, origin: str) -> str:
+    """For a source that its own program has given an id."""
+    return f"source:{kind if kind in CHAT_KINDS else 'page'}-{digest(origin, length=12)}"
 
 
 def legacy_source_id(path: str) -> str:

@@ -1,14 +1,27 @@
 """Nodes and edges, and their JSON form. Fields that we do not know are carried in `extra`."""
 
+import calendar
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any, Self
 
-from mygraph.model.ids import digest
+from mygraph.errors import UsageError
+from mygraph.model.ids import digest, title_of
 from mygraph.model.vocabulary import ACCEPTED, HIGH, UNVERIFIED
 
 Json = dict[str, Any]
+
+
+_OPTIONAL = (
+    *("aliases", "tags", "pinned", "confirmed_at", "ended_at"),
+    *("path", "hash", "kind", "date", "part", "file_hash", "missing_since"),
+)
+
+
+def today() -> str:
+    return now()[:10]
 
 
 def now() -> str:
@@ -22,6 +35,18 @@ def parse_time(text: str) -> datetime | None:
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def last_day_of(text: str) -> str:
+    """A year, a month or a day, as its last day."""
+    year, month, day = [*re.split("[-/.]", text.strip()), "", ""][:3]
+    try:
+        last = int(day or calendar.monthrange(int(year), int(month or 12))[1])
+        if len(year) == 4:
+            return date(int(year), int(month or 12), last).isoformat()
+    except ValueError:
+        pass
+    raise UsageError(f"{text!r} is not a date. Write it as 2024, 2024-06 or 2024-06-30.")
 
 
 def _split(known: Mapping[str, object], data: Json) -> Json:
@@ -45,11 +70,17 @@ class Node:
     created_at: str = ""
     aliases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    pinned: bool = False
+    confirmed_at: str = ""  # when the owner last vouched for it
+    ended_at: str = ""  # the day on which a retired claim ceased to hold
     # Only a source has these: where it is, its newest version, its format and its own date.
     path: str = ""
     hash: str = ""
     kind: str = ""
     date: str = ""
+    part: str = ""  # its name within an archive or an export
+    file_hash: str = ""  # of a file whose text takes time to get at
+    missing_since: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -57,7 +88,12 @@ class Node:
         return cls(**_split(cls.__dataclass_fields__, data))
 
     def to_json(self) -> Json:
-        return _join(self, optional=("aliases", "tags", "path", "hash", "kind", "date"))
+        return _join(self, optional=_OPTIONAL)
+
+    @property
+    def title(self) -> str:
+        """What a source is called."""
+        return title_of(self.part or self.path, self.kind)
 
 
 @dataclass(frozen=True)
@@ -69,10 +105,13 @@ class Proof:
     end: int
     line: int
     speaker: str = ""
+    time: str = ""  # of a message
+    page: int = 0
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def to_json(self) -> Json:
-        ours = {k: v for k, v in vars(self).items() if k != "extra" and (v or k != "speaker")}
+        optional = ("speaker", "time", "page")
+        ours = {k: v for k, v in vars(self).items() if k != "extra" and (v or k not in optional)}
         return {**self.extra, **ours}
 
 
@@ -95,6 +134,7 @@ class Edge:
     # Inferred from the graph: the quote is that of a claim behind it, and does not state the link.
     derived: bool = False
     rationale: str = ""
+    kept: bool = False  # Its words have left the note, and the owner keeps it all the same.
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @property
@@ -116,7 +156,7 @@ class Edge:
         return cls(**fields)
 
     def to_json(self) -> Json:
-        data = _join(self, optional=("proof", "warnings", "derived", "rationale"))
+        data = _join(self, optional=("proof", "warnings", "derived", "rationale", "kept"))
         return {**data, "proof": self.proof.to_json()} if self.proof else data
 
 

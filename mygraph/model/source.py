@@ -29,6 +29,8 @@ class Passage:
     end: int
     headings: tuple[str, ...] = ()
     speaker: str = ""
+    time: str = ""
+    page: int = 0
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,16 @@ _LINK = re.compile(r"(?<!\[)\[([^\[\]]*)\]\(https?://[^\s)]+\)")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _stray_bytes(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+# An error handler for a stream: what is not UTF-8 is taken as cp1252, as in a note.
+STRAY_BYTES = "mykg-cp1252"
+codecs.register_error(STRAY_BYTES, _stray_bytes)
 
 
 def read_text(path: Path, limit: int | None = None) -> str:
@@ -48,7 +59,13 @@ def decoded(data: bytes, origin: object) -> str:
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode(data: bytes) -> str | None:
+def plain_text(text: str) -> str:
+    """Text from JSON or a library, as it would be had it been read from a file."""
+    return encodable(text).replace("\0", "\ufffd").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, if it is either."""
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
     if not encoding and b"\0" in data:
         # UTF-16 without a mark: spaces and newlines put their zero byte on one side.
@@ -56,6 +73,11 @@ def _decode(data: bytes) -> str | None:
         encoding = "utf-16-le" if odd > 4 * even else "utf-16-be" if even > 4 * odd else None
         if not encoding or data.count(" ".encode(encoding)) * 2 <= data.count(b" "):
             encoding = None
+    return encoding
+
+
+def _decode(data: bytes) -> str | None:
+    encoding = encoding_of(data)
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
@@ -137,3 +159,10 @@ def counted(number: int, noun: str) -> str:
 
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def command_line(*words: str) -> str:
+    """A mykg command that is safe to paste into a shell, whatever an id holds."""
+    return " ".join(
+        ["mykg", *(w if re.fullmatch(r"[\w:.-]+", w) else shlex.quote(w) for w in words)]
+    )

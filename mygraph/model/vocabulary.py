@@ -24,14 +24,18 @@ DERIVED_TYPES = ("CO_MENTIONED_WITH", "SERVES_CANDIDATE", "TENSION_WITH", "BRIDG
 
 LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
-ACCEPTED = "accepted"
-RETIRED = ("superseded", "retracted")
+ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
+SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
+# Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
+CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex")
+REMARK = "remark"  # the owner's own words, given to `remember`
+REMEMBERED = "remembered"  # the tag of such a claim
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 # Opens a page that only repeats a note, and so is no further evidence.
 GENERATED = "<!-- Written by mykg deep-dive. Folder ingests pass over this page. -->"
 OWNER = "owner"
-ASSISTANT = "assistant"
+USER, ASSISTANT = "user", "assistant"
 
 
 def strength(confidence: str) -> int:

@@ -1,11 +1,16 @@
 """One note on its way through an ingest."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from mygraph.model.candidates import Candidate, Proposal, Refusal
-from mygraph.model.records import Json
+from mygraph.model.records import Json, Node
+from mygraph.model.source import SourceText
+from mygraph.pipeline.anchors import reanchor
 from mygraph.pipeline.merge import is_known, is_refused
+from mygraph.pipeline.renaming import under_known_ids
+from mygraph.pipeline.validate import validate
 from mygraph.readers.document import Document
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
@@ -29,12 +34,29 @@ class Batch:
     rejected_before: int = 0
     refused: tuple[Refusal, ...] = ()
 
-    def set_apart(self, graph: Graph, candidates: Sequence[Candidate]) -> None:
-        """Part what is new from what the owner has decided already."""
+    @property
+    def place(self) -> str:
+        source = self.arrival.source
+        return f"{source.path}: {source.part}" if source.part else source.path
+
+    def without_text(self) -> Self:
+        """Once its copy is stored, only the candidates are needed."""
+        document = replace(self.document, source=SourceText("", ()), blocks=(), properties={})
+        return replace(self, document=document, proposal=Proposal())
+
+    def sift(self, graph: Graph, aliased: Mapping[str, Node]) -> None:
+        """Validate the proposal, and part what is new from what the owner has decided already."""
+        source, text = self.arrival.source, self.document.source
+        result = validate(
+            self.proposal, source, text, lambda key: aliased.get(key) or graph.node(key)
+        )
+        moved = [edge for _, edge in reanchor(graph, source, text)] if result.candidates else []
+        candidates = under_known_ids(graph, result.candidates, moved)
+        self.refused, anchored = result.refused, {edge.key for edge in moved}
         self.new, self.known, self.rejected_before = [], [], 0
         gone: set[str] = set()
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-            if is_known(graph, candidate):
+            if is_known(graph, candidate, anchored):
                 self.known.append(candidate)
             elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
                 self.rejected_before += 1

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 from mygraph.model.candidates import Candidate, Doubt
 from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
-from mygraph.model.vocabulary import NAME_TYPES, STATEMENT_TYPES, TASK, strength, type_rank
+from mygraph.model.vocabulary import (
+    ASSISTANT,
+    NAME_TYPES,
+    STATEMENT_TYPES,
+    TASK,
+    USER,
+    strength,
+    type_rank,
+)
+from mygraph.pipeline.ties import Offer
+from mygraph.readers.reading import MARK
+from mygraph.search.entries import place_in
 from mygraph.store.inbox import Item
 
 _LINES_AROUND = 2
@@ -24,6 +35,13 @@ class Sighting:
     before: str
     excerpt: str
     after: str
+    page: int = 0
+    time: str = ""
+    reply: str = ""  # what the user said next, if an assistant said this
+
+    @property
+    def place(self) -> str:
+        return place_in(self.source, self.line, self.page)
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,7 @@ class Card:
     doubts: tuple[Doubt, ...]
     known: Node | None  # the graph's node with this id
     similar: tuple[Node, ...]
+    offers: tuple[Offer, ...]
     left_of_kind: int
     left_in_source: int
 
@@ -55,7 +74,14 @@ def sighting(edge: Edge, source: Node | None, copy: SourceText | None) -> Sighti
     if len(after) > _CHARACTERS_AROUND:
         after = after[:_CHARACTERS_AROUND] + "…"
     headings = copy.passage_at(proof.start).headings
-    return Sighting(label, proof.line, headings, proof.speaker, before, edge.excerpt, after)
+    later = (p for p in copy.passages if p.start >= proof.end and p.speaker == USER)
+    turn = next(later, None) if proof.speaker == ASSISTANT else None
+    reply = copy.text[turn.start : turn.end] if turn else ""
+    # Our own lines between turns and pages are not for reading.
+    before, after = f"\n{before}".rpartition(f"\n{MARK}")[2], after.partition(f"\n{MARK}")[0]
+    before = before.partition("\n")[2]
+    place = label, proof.line, headings, proof.speaker
+    return Sighting(*place, before, edge.excerpt, after, proof.page, proof.time, reply)
 
 
 def in_review_order(items: Sequence[Item]) -> list[list[Item]]:

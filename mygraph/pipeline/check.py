@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from mygraph.model.records import Edge, Json, parse_time
+from mygraph.model.text import command_line, one_line
 from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED
+from mygraph.pipeline.drift import Drift, Notice, live_drift
+from mygraph.search.entries import cite
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
@@ -34,6 +37,7 @@ class CheckReport:
     problems: tuple[Problem, ...]
     stale: tuple[StaleEdge, ...]
     evidence: dict[str, int]
+    notices: tuple[Notice, ...]
 
 
 def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckReport:
@@ -46,11 +50,18 @@ def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckRep
             for edge in graph.citing(source_id).values():
                 problems += _edge_problems(graph, edge) if provenance else ()
                 age = _age(edge, today)
-                if stale_days is not None and age is not None and age > stale_days:
+                if (
+                    stale_days is not None
+                    and age is not None
+                    and age > stale_days
+                    and _stands(graph, edge)
+                ):
                     stale.append(StaleEdge(edge.src, edge.dst, edge.type, edge.last_seen, age))
         stale.sort(key=lambda edge: -edge.age_days)
         evidence = dict.fromkeys(EVIDENCE_KINDS, 0) | graph.counts().evidence
-        return CheckReport((*problems, *damage), tuple(stale), evidence)
+        drift = live_drift(graph) if provenance and not graph.is_preview else Drift()
+        problems += _gone(graph, drift)
+        return CheckReport((*problems, *damage), tuple(stale), evidence, tuple(drift.notices))
 
     journal = store.journal
     damage = [
@@ -85,8 +96,27 @@ def _edge_problems(graph: Graph, edge: Edge) -> Iterator[Problem]:
         yield Problem("source_copy_damaged", _claim(edge), message)
 
 
+def _gone(graph: Graph, drift: Drift) -> Iterator[Problem]:
+    """A link that shares its words with a claim is told with that claim."""
+    edges = drift.gone.values()
+    told = {(edge.source_id, edge.excerpt) for edge in edges if edge.type == MENTIONED_IN}
+    for edge in edges:
+        if edge.type == MENTIONED_IN or (edge.source_id, edge.excerpt) not in told:
+            quote, name = cite(graph, edge), _claim(edge).split(" ")
+            how = (
+                "which is deleted" if edge.source_id in drift.deleted else "which no longer says it"
+            )
+            mend = f"`{command_line('confirm', *name)}` keeps it, and `mykg retract` ends it."
+            message = f"“{one_line(quote.excerpt, 200)}” was at {quote.place}, {how}. {mend}"
+            yield Problem("quote_gone", _claim(edge), message)
+
+
 def _claim(edge: Edge) -> str:
     return edge.src if edge.type == MENTIONED_IN else edge.name
+
+
+def _stands(graph: Graph, edge: Edge) -> bool:
+    return all(graph.holds(end) for end in (edge.src, edge.dst))
 
 
 def _age(edge: Edge, today: datetime) -> int | None:

@@ -1,11 +1,15 @@
 """End a review: commit its sources and verdicts as one change, and clear them from the inbox."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from mygraph.model.candidates import Candidate
+from mygraph.model.text import counted
 from mygraph.pipeline.merge import Merge, Merged
+from mygraph.pipeline.second_look import Doubted, lost_quotes, unreviewed, verdict_ops
 from mygraph.search import keyword
+from mygraph.search.reversals import Reversal, can_reverse, reversals_of
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import ACCEPT, REJECT, Arrival, Item
@@ -21,6 +25,17 @@ class Outcome:
     pending: int = 0  # of the candidates under review
     inbox: int = 0  # of all candidates
     change: str | None = None
+    conflicts: tuple[Reversal, ...] = ()  # between what was accepted and what else stands
+    gone: int = 0  # claims whose quotes have left their notes, and that wait for a verdict
+    unreviewed: int = 0
+    second_looks: int = 0  # of those two kinds, how many were decided
+
+
+Ended = TypeVar("Ended", bound=Outcome)
+# Sets the verdicts.
+SecondLook = Callable[[Sequence[Doubted]], None]
+# Each takes a search. `context` warns of a conflict whether or not it was found here.
+_MAX_COMPARED = 2000
 
 
 def conclude(
@@ -60,8 +75,34 @@ def conclude(
         pending=len({candidate.key for candidate, _ in waiting} - settled),
         inbox=store.inbox().count(),
         change=change.id if change else None,
+        conflicts=store.read(lambda graph: _conflicts(graph, waiting)),
     )
     return outcome, merge.added
+
+
+def _conflicts(graph: Graph, waiting: Sequence[tuple[Candidate, str]]) -> tuple[Reversal, ...]:
+    nodes = {c.id: c.node for c, verdict in waiting if verdict == ACCEPT and c.node}
+    lasting = [node for node in nodes.values() if can_reverse(node)][-_MAX_COMPARED:]
+    held = filter(None, (graph.node(node.id) for node in lasting))
+    pairs = (pair for node in held for pair in reversals_of(graph, node))
+    return tuple({frozenset((pair.older, pair.newer)): pair for pair in pairs}.values())
+
+
+def look_again(
+    store: Store, outcome: Ended, source_ids: Sequence[str] | None, ask: SecondLook | None
+) -> Ended:
+    """Ask about what these sources have lost; with no `source_ids`, about all that waits."""
+    items = store.read(lambda graph: lost_quotes(graph, source_ids))
+    items += store.read(unreviewed) if source_ids is None else []
+    if items and ask:
+        ask(items)
+    if decided := [item for item in items if item.keep is not None]:
+        reason = f"look again at {counted(len(decided), 'claim')}"
+        change = store.commit(reason, lambda graph: list(verdict_ops(graph, decided)))
+        outcome = replace(outcome, change=change.id if change else outcome.change)
+    left = [bool(item.source_id) for item in items if item.keep is None]
+    gone = sum(left)
+    return replace(outcome, gone=gone, unreviewed=len(left) - gone, second_looks=len(decided))
 
 
 def _merge(

@@ -1,6 +1,6 @@
-"""Read notes, have claims proposed, validate them, and hand them to review."""
+"""Have claims proposed from the notes that were read, validate them, and hand them to review."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,27 +8,23 @@ from mygraph.backends.choice import Usage
 from mygraph.errors import InputError, ModelError, NotAskedError, UsageError
 from mygraph.extractors import Extractor
 from mygraph.model.candidates import Proposal, Refusal
-from mygraph.model.change import SEEN
 from mygraph.model.ids import digest
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, encodable
-from mygraph.model.vocabulary import GENERATED, SOURCE
+from mygraph.model.vocabulary import CHAT_KINDS
+from mygraph.pipeline.arrivals import Arrivals, Progress
 from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import candidate_json, read_candidates, write_candidates
 from mygraph.pipeline.conclude import Outcome, conclude
-from mygraph.pipeline.merge import FROM_FILE, Merged, seen_key
+from mygraph.pipeline.merge import FROM_FILE, Merged
 from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.review import Review
-from mygraph.pipeline.sources import identify
-from mygraph.pipeline.validate import validate
-from mygraph.readers.notes import Note, find_notes, one_note, parse_note, read_note, require_note
+from mygraph.readers.reading import PassedOver
 from mygraph.store import logs
-from mygraph.store.graph import Graph
-from mygraph.store.inbox import Arrival
 from mygraph.store.store import Store
 
-# Called with the stage, the notes done and the notes in all.
-Progress = Callable[[str, int, int], None]
+# Characters of text that are parsed and held at once. Notes link to each other, so more are.
+_CHATS_AT_ONCE, _NOTES_AT_ONCE = 2 * 2**20, 100 * 2**20
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,7 @@ class IngestReport(Outcome):
     refused: tuple[Refusal, ...] = ()
     warned: tuple[Warned, ...] = ()
     errors: tuple[str, ...] = ()  # files that could not be read, or that a model failed on
+    passed_over: tuple[PassedOver, ...] = ()
     unsent: tuple[str, ...] = ()  # notes left for another run, by --max-calls or after a failure
     usage: Usage | None = None
     # Only a dry run lists them: otherwise they are in the graph or the inbox.
@@ -48,65 +45,62 @@ class IngestReport(Outcome):
 
 
 class Intake:
-    """Everything read and validated in one run. Nothing is written before `review`."""
+    """One run. The graph does not change before `review`, and in a dry run nothing is written."""
 
     def __init__(
         self,
         store: Store,
         origin: Extractor | Path | Pasted | None,
         progress: Progress | None = None,
+        *,
+        force: bool = False,
+        dry_run: bool = False,
     ) -> None:
         """`origin` is an extractor, a candidates file, or None to store the notes only."""
-        self._store = store
+        self.batches: list[Batch] = []
+        self._store, self._is_dry = store, dry_run
         self._progress = progress or (lambda *_: None)
         self._extractor = None if isinstance(origin, Path | Pasted) else origin
         self._file = origin if isinstance(origin, Path | Pasted) else None
-        self._given = read_candidates(self._file) if self._file else Proposal()
+        given = read_candidates(self._file) if self._file else Proposal()
         self._name = self._extractor.name if self._extractor else ""
         self._usage = self._extractor.usage if self._extractor else None
         if self._file:
-            self._name = FROM_FILE + digest(repr(self._given))
-        self._read: list[Batch] = []
-        self.batches: list[Batch] = []  # those of them that have their proposals
-        self._skipped: list[Node] = []
-        self._moved: list[Arrival] = []
-        self._errors: list[str] = []
+            self._name = FROM_FILE + digest(repr(given))
+        self._arrivals = Arrivals(store, self._name, given, force=force)
         self._unsent: list[str] = []
-        self._staged = {a.source.path: a.source.id for a in store.inbox().arrivals()}
         self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
-    def read(self, paths: Sequence[Path], *, force: bool, keep_candidates: bool = False) -> None:
-        found, self._named = list(find_notes(paths)), {path.resolve() for path in paths}
-        if self._file and len(found) != 1:
+    def read(self, paths: Sequence[Path], *, keep_candidates: bool = False) -> None:
+        if self._file and (len(paths) != 1 or paths[0].is_dir()):
             raise UsageError("A candidates file quotes one note. Name that note and no other.")
-        taken: set[str] = set()
-        for done, note in enumerate(found):
-            self._progress("Reading", done, len(found))
-            try:
-                if isinstance(note, InputError):
-                    raise note
-                taken.add(self._read_note(note, taken, force).id)
-            except InputError as error:
-                self._errors.append(str(error))
-        for batch in self._extracted():
-            self.batches.append(batch)
-            if keep_candidates and self._extractor:
-                path = Path(batch.document.path).with_suffix(".candidates.json")
-                write_candidates(path, batch.arrival.source, batch.proposal)
-            self._sift(batch)
-        # A link by alias may have been read before the note that gives the alias.
-        for batch in self.batches:
-            if any(c.doubts and c.id in self._aliased for c in batch.new):
-                self._sift(batch)
+        if self._file:
+            arriving = self._arrivals.from_one(paths[0], any_text=True)
+        else:
+            arriving = self._arrivals.from_paths(paths, self._progress)
+        for group in self._in_groups(arriving):
+            batches = self._validated(group)
+            for batch in (
+                batches if keep_candidates and self._extractor and not self._is_dry else ()
+            ):
+                if not batch.arrival.source.part:
+                    path = Path(batch.arrival.source.path).with_suffix(".candidates.json")
+                    write_candidates(path, batch.arrival.source, batch.proposal)
+            if batches and not self._is_dry:
+                with self._store.writing():
+                    self._store.copies.save(batch.document.source for batch in batches)
+            self.batches += (batch.without_text() for batch in batches)
         self._progress("Saving", 1, 1)
 
     def read_one(self, path: Path) -> Batch:
-        """What is proposed from one note, seen before or not. Raises what went wrong with it."""
-        self.read([one_note(path)], force=True)
-        if not self.batches:
-            capped = f"{path}: --max-calls was reached. Run this again to go on from there."
-            raise InputError(self._errors[0]) if self._errors else NotAskedError(capped)
-        return self.batches[0]
+        """What is proposed from one note. Raises what went wrong with it."""
+        arrivals = self._arrivals
+        for batch in self._validated(list(arrivals.from_one(path, any_text=False))):
+            return batch
+        if self._unsent:
+            raise NotAskedError(f"{path}: --max-calls was reached. Run this again to go on.")
+        barred = [f"{note.path}: {note.reason}." for note in arrivals.passed_over]
+        raise InputError([*arrivals.errors, *barred, f"{path}: a newer copy has been read."][0])
 
     def dry_run(self) -> IngestReport:
         candidates = tuple(
@@ -119,15 +113,14 @@ class Intake:
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
         """`options` are the run's flags, for the eval log."""
         store, batches = self._store, self.batches
-        staged = [*((b.arrival, b.new) for b in batches), *((a, []) for a in self._moved)]
+        staged = [*((b.arrival, b.new) for b in batches), *((a, []) for a in self._arrivals.moved)]
         if staged:
             with store.writing():
-                store.copies.save(batch.document.source for batch in batches)
                 store.inbox().stage(staged)
             logs.record_eval(store.layout, map(Batch.manifest, batches) if self._name else ())
         arriving = [arrival.source for arrival, _ in staged]
         # What an unchanged note left waiting is still this run's to decide.
-        sources = {source.id for source in (*arriving, *self._skipped)}
+        sources = {*(source.id for source in arriving), *self._arrivals.skipped}
         waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
         decide(Review(store, waiting, arriving))
         what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
@@ -139,62 +132,51 @@ class Intake:
         logs.record_eval(store.layout, self._completions(added, options))
         return self._report(outcome)
 
-    def _read_note(self, note: Note, taken: set[str], force: bool) -> Node:
-        if not self._file:
-            require_note(note.path)
-        text, path, given = read_note(note.path), encodable(str(note.path)), self._given
-        if text.startswith(GENERATED) and note.path not in self._named:
-            return Node("", SOURCE, "")
-        # A note whose first review was cut short has its id already.
-        named = Node(
-            self._staged.get(path, ""), SOURCE, given.source_label or note.label, path=path
-        )
+    @property
+    def source_ids(self) -> list[str]:
+        """Of all that was read, changed or not."""
+        arrivals = *(batch.arrival for batch in self.batches), *self._arrivals.moved
+        return [*dict.fromkeys([*(a.source.id for a in arrivals), *self._arrivals.skipped])]
 
-        def look(graph: Graph) -> tuple[Node, Node | None, bool]:
-            source = identify(graph, named, text, given.source_name, taken)
-            held = graph.node(source.id)
-            mark = graph.record(SEEN, seen_key(source.id, self._name))
-            is_seen = mark == {"hash": source.hash} or not self._name
-            is_stored = held and held.hash == source.hash and graph.copies.has(source.hash)
-            return source, held, bool(is_seen and is_stored)
+    def _in_groups(self, batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+        """So that an export of any size fits in memory. A model's estimate needs them all."""
+        group, load = [], 0.0
+        for batch in batches:
+            group.append(batch)
+            room = _CHATS_AT_ONCE if batch.document.kind in CHAT_KINDS else _NOTES_AT_ONCE
+            load += len(batch.document.source.text) / room
+            if load >= 1 and not self._usage:
+                yield group
+                group, load = [], 0.0
+        yield group
 
-        source, held, is_unchanged = self._store.read(look)
-        if is_unchanged and not force:
-            self._skipped.append(source)
-            if source != held:
-                self._moved.append(Arrival(source, ""))
-            return source
-        document = parse_note(path, text)
-        body = source.body or given.source_body
-        source = replace(source, kind=document.kind, date=document.date, body=body)
-        self._read.append(Batch(Arrival(source, self._name), document, given))
-        return source
+    def _validated(self, group: list[Batch]) -> list[Batch]:
+        batches = list(self._extracted(group))
+        # A link by alias may have been read before the note that gives the alias.
+        for batch in batches:
+            if any(c.doubts and c.id in self._aliased for c in batch.new):
+                self._sift(batch)
+        return batches
 
-    def _extracted(self) -> Iterator[Batch]:
+    def _extracted(self, group: list[Batch]) -> Iterator[Batch]:
         """A note that fails is left out altogether, so that the next run takes it up."""
-        documents, given = [b.document for b in self._read], [b.proposal for b in self._read]
+        documents, given = [b.document for b in group], [b.proposal for b in group]
         results = self._extractor.extract(documents) if self._extractor else iter(given)
-        for done, batch in enumerate(self._read):
-            self._progress("Extracting", done, len(documents))
+        before = len(self.batches)
+        for done, batch in enumerate(group, before):
+            self._progress("Extracting", done, before + len(group))
             result = next(results)
             if isinstance(result, NotAskedError):
-                self._unsent.append(batch.document.path)
+                self._unsent.append(batch.place)
             elif isinstance(result, ModelError):
-                self._errors.append(f"{batch.document.path}: {result}")
+                self._arrivals.errors.append(f"{batch.place}: {result}")
             else:
                 batch.proposal = result
+                self._sift(batch)
                 yield batch
 
     def _sift(self, batch: Batch) -> None:
-        def run(graph: Graph) -> None:
-            def known(node_id: str) -> Node | None:
-                return self._aliased.get(node_id) or graph.node(node_id)
-
-            result = validate(batch.proposal, batch.arrival.source, batch.document.source, known)
-            batch.refused = result.refused
-            batch.set_apart(graph, result.candidates)
-
-        self._store.read(run)
+        self._store.read(lambda graph: batch.sift(graph, self._aliased))
         for candidate in batch.new:
             if candidate.node and candidate.node.aliases and not candidate.doubts:
                 self._aliased[candidate.id] = candidate.node
@@ -204,13 +186,14 @@ class Intake:
         return IngestReport(
             **vars(outcome),
             read=len(batches),
-            skipped=len(self._skipped),
+            skipped=len(self._arrivals.skipped),
             proposed=sum(len(batch.new) for batch in batches),
             known=sum(len(batch.known) for batch in batches),
             rejected_before=sum(batch.rejected_before for batch in batches),
             refused=tuple(refusal for batch in batches for refusal in batch.refused),
             warned=tuple(warning for batch in batches for warning in batch.warnings()),
-            errors=tuple(self._errors),
+            errors=tuple(self._arrivals.errors),
+            passed_over=tuple(self._arrivals.passed_over),
             unsent=tuple(self._unsent),
             usage=self._usage,
         )

@@ -1,14 +1,23 @@
 """Turn sources and verdicts into the operations of one change."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from mygraph.model.candidates import Candidate
+from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.change import DELETED, EDGE, SEEN, VERDICT, Op
 from mygraph.model.records import Edge, Json, Node, now
-from mygraph.model.vocabulary import DERIVED_TYPES, VERIFIED, strength
+from mygraph.model.vocabulary import (
+    ACCEPTED,
+    DERIVED_TYPES,
+    NAME_TYPES,
+    SUPERSEDED,
+    UNREVIEWED,
+    VERIFIED,
+    strength,
+)
+from mygraph.pipeline.anchors import Updater, reanchor
 from mygraph.pipeline.derived import refreshed
-from mygraph.pipeline.sources import reanchor
+from mygraph.pipeline.ties import OWNER_SOURCE, SUPERSEDES, drawn, owner_source
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import REJECT, Arrival
 
@@ -27,8 +36,8 @@ def seen_key(source_id: str, extractor: str) -> str:
     return f"{source_id} {extractor}"
 
 
-def is_known(graph: Graph, candidate: Candidate) -> bool:
-    """Whether merging would add nothing, so that there is nothing to ask the owner."""
+def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) -> bool:
+    """Whether merging would add nothing. `anchored` has the keys that old quotes will move to."""
     if candidate.is_derived:
         is_mutual = candidate.type in (*DERIVED_TYPES, "RELATES_TO")
         return any(
@@ -39,7 +48,7 @@ def is_known(graph: Graph, candidate: Candidate) -> bool:
         held = graph.node(node.id)
         if held is None or _enriched(held, node) != held:
             return False
-    return all(graph.edge(edge.key) for edge in candidate.edges)
+    return all(edge.key in anchored or graph.edge(edge.key) for edge in candidate.edges)
 
 
 def _enriched(held: Node, new: Node) -> Node:
@@ -71,6 +80,9 @@ class Merge:
         self._edges: dict[str, Edge] = {}
         self._others: list[Op] = []
         self._lacking: dict[str, set[str]] = {}  # the nodes that a candidate needs, by its key
+        self._anchored: set[str] = set()  # the old keys of the quotes that have moved
+        self._cited: dict[str, dict[str, list[tuple[str, Edge]]]] = {}
+        self._updated = Updater(graph, self._node)
         self._time = now()
 
     def ops(self) -> list[Op]:
@@ -85,9 +97,12 @@ class Merge:
         if arrival.extractor and not arrival.extractor.startswith(FROM_FILE):
             key = seen_key(source.id, arrival.extractor)
             self._others.append(Op(SEEN, key, {"hash": source.hash}))
-        for key, edge in reanchor(self._graph, source) if held else ():
+        for key, edge in (
+            reanchor(self._graph, source, self._graph.copies.load(source.hash)) if held else ()
+        ):
             self._others.append(Op(EDGE, key, DELETED))
             self._edges[edge.key] = edge
+            self._anchored.add(key)
 
     def accept(self, candidates: Sequence[Candidate]) -> None:
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
@@ -97,10 +112,42 @@ class Merge:
             if candidate.node:
                 self._add_node(candidate.node, candidate)
             current = refreshed(self._graph, candidate) if candidate.is_derived else candidate
-            for edge in current.edges if current else ():
+            edges = [self._updated(edge) for edge in current.edges] if current else []
+            for edge in edges:
                 self._add_edge(edge)
+            if edges:
+                self._drop_outdated(edges[0])
             if candidate.replaces not in ("", candidate.key):
                 self._record_verdict(candidate.replaces, "edit", candidate)
+        for candidate in candidates:
+            if candidate.tie and candidate.key in self.settled:
+                self.tie(candidate.tie)
+
+    def tie(self, tie: Tie, words: str = "") -> None:
+        """Draw the owner's link. What it supersedes is retired."""
+        src, dst = self._node(tie.src), self._node(tie.dst)
+        if not src or not dst:
+            return
+        if not self._node(OWNER_SOURCE):
+            self._nodes[OWNER_SOURCE] = owner_source()
+        edge = drawn(tie.src, tie.type, tie.dst, words)
+        if not self._edge(edge.key):
+            self._add_edge(edge)
+        if tie.type == SUPERSEDES and dst.status != SUPERSEDED:
+            self._nodes[dst.id] = replace(dst, status=SUPERSEDED, ended_at=tie.day, pinned=False)
+
+    def _drop_outdated(self, first: Edge) -> None:
+        """A note that still makes a claim, in other words, has not lost it."""
+        source = self._node(first.source_id)
+        if source and first.proof and first.proof.hash == source.hash and not first.derived:
+            if first.source_id not in self._cited:
+                by_name = self._cited[first.source_id] = {}
+                for key, edge in self._graph.citing(first.source_id).items():
+                    by_name.setdefault(edge.name, []).append((key, edge))
+            for key, old in self._cited[first.source_id].get(first.name, ()):
+                is_old = old.proof and old.proof.hash != first.proof.hash and not old.derived
+                if is_old and key not in self._anchored and key not in self._edges:
+                    self._others.append(Op.delete(EDGE, key))
 
     def reject(self, candidates: Sequence[Candidate]) -> None:
         for candidate in candidates:
@@ -149,6 +196,9 @@ class Merge:
             self._nodes[node.id] = replace(node, created_at=self._time)
             return
         merged = _enriched(held, node)
+        # A name is in use again once a note uses it. A retired statement takes `confirm`.
+        if held.status == UNREVIEWED or (held.type in NAME_TYPES and held.status != SUPERSEDED):
+            merged = replace(merged, status=ACCEPTED, ended_at="")
         if candidate.replaces:
             merged = replace(merged, label=node.label, body=node.body or held.body)
         if node.body and held.body and node.body != held.body:

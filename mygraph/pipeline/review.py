@@ -2,15 +2,18 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from mygraph.errors import InputError
+from mygraph.model.candidates import Tie
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json, Node
 from mygraph.model.text import parse_json
-from mygraph.model.vocabulary import HIGH, NAME_TYPES
+from mygraph.model.vocabulary import HIGH, NAME_TYPES, STATEMENT_TYPES
 from mygraph.pipeline import edit
 from mygraph.pipeline.cards import Card, in_review_order, sighting
+from mygraph.pipeline.ties import Dated, Offer, last_said, offers
 from mygraph.search.likeness import near_duplicates
 from mygraph.store import logs
 from mygraph.store.graph import Graph
@@ -45,7 +48,7 @@ class Review:
             self._at += 1
         return None
 
-    def decide(self, verdict: str, scope: str = CARD) -> None:
+    def decide(self, verdict: str, scope: str = CARD, tie: Tie | None = None) -> None:
         """Give a verdict on this card, and perhaps on all that is left of its kind or source.
 
         What has a warning is never accepted unseen: it stays to be shown.
@@ -61,6 +64,8 @@ class Review:
         ]
         chosen = list(dict.fromkeys((*(group[:1] if scope == SOURCE else group), *rest)))
         self._trail.append((self._at, chosen))
+        for item in chosen:
+            item.candidate = replace(item.candidate, tie=tie if item is group[0] else None)
         self._give(chosen, verdict)
         self._inbox.save((item.candidate.key, item) for item in chosen)
 
@@ -74,6 +79,8 @@ class Review:
         if not self._trail:
             return False
         self._at, chosen = self._trail.pop()
+        for item in chosen:
+            item.candidate = replace(item.candidate, tie=None)
         self._give(chosen, "")
         self._inbox.save((item.candidate.key, item) for item in chosen)
         return True
@@ -158,9 +165,26 @@ class Review:
             doubts=tuple(dict.fromkeys(d for item in group for d in item.candidate.doubts)),
             known=known,
             similar=tuple(near_duplicates(graph, first.node)) if first.node and not known else (),
+            offers=tuple(self._offers(graph, group)),
             left_of_kind=self._open_of_type[first.type],
             left_in_source=self._open_in_source[first.source_id],
         )
+
+    def _offers(self, graph: Graph, group: list[Item]) -> list[Offer]:
+        def dated(items: list[Item]) -> Iterator[Dated]:
+            if items and (node := items[0].candidate.node) and node.type in STATEMENT_TYPES:
+                edges = (edge for item in items for edge in item.candidate.edges)
+                yield node, last_said(edges, self._node)
+
+        # The last few answers: they are the ones that the owner has in mind.
+        taken = [[i for i in items if i.verdict == ACCEPT] for _, items in self._trail[-300:]]
+        settled = {i.candidate.tie.dst for items in taken for i in items if i.candidate.tie}
+        alone = (items for items in taken if len({item.candidate.id for item in items}) == 1)
+        earlier = [claim for items in alone for claim in dated(items)]
+        found = (
+            offer for claim in dated(group) for offer in offers(graph, claim, earlier, settled)
+        )
+        return list(found)
 
     def _log(self, items: Sequence[Item], verdict: str) -> None:
         events = (

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePath
 
 from mygraph.model.candidates import (
     Candidate,
@@ -75,7 +74,7 @@ class _Validation:
         self.candidates: dict[str, Candidate] = {}
         self._source_names = {source_name, source.id}
         self._source = source
-        self._title = PurePath(source.path).stem
+        self._title = source.title
         self._locator = Locator(text)
         self._known = known
 

@@ -121,9 +121,11 @@ class Locator:
     def _found(self, span: Span, ambiguous: bool = False) -> Found:
         source = self.source
         # A quote that runs into an assistant's turn is not the user's.
-        speakers = [passage.speaker for passage in source.passages_in(span)]
-        speaker = ASSISTANT if ASSISTANT in speakers else speakers[0]
-        proof = Proof(source.hash, span.start, span.end, source.line_at(span.start), speaker)
+        first, *others = source.passages_in(span)
+        speaker = ASSISTANT if any(p.speaker == ASSISTANT for p in others) else first.speaker
+        proof = Proof(
+            source.hash, *span, source.line_at(span.start), speaker, first.time, first.page
+        )
         return Found(source.text[span.start : span.end], proof, ambiguous)
 
     @cached_property

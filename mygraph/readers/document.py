@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 from mygraph.model.source import SourceText, Span
 
@@ -20,6 +19,8 @@ class Block:
     checkbox: str = ""  # the character between the brackets
     quoted: bool = False
     speaker: str = ""
+    time: str = ""
+    page: int = 0
     parent: "Block | None" = field(default=None, repr=False)
     children: "list[Block]" = field(default_factory=list, repr=False)
 
@@ -42,15 +43,12 @@ class Property:
 @dataclass(frozen=True)
 class Document:
     path: str
+    name: str
     kind: str
     source: SourceText
     blocks: tuple[Block, ...]
     properties: Mapping[str, Property]
     date: str
-
-    @property
-    def name(self) -> str:
-        return PurePath(self.path).stem
 
     def text_of(self, part: Block | Span) -> str:
         return self.source.text[part.start : part.end]

@@ -9,10 +9,11 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
 from mygraph.model.source import SourceText
-from mygraph.model.vocabulary import ASSISTANT
+from mygraph.model.vocabulary import ASSISTANT, USER
 from mygraph.model.words import STOP_WORDS, plain_spaces
 from mygraph.proof.markup import COMMENT, strip_markup
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
+from mygraph.readers.outliner import BOOKKEEPING
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _BULLETS = ("- ", "* ", "+ ")
@@ -42,7 +43,6 @@ _SHORT_LINE = 50
 def read_blocks(text: str, body_start: int) -> list[Block]:
     blocks = list(_parse(text, body_start))
     _nest(blocks, text)
-    _assign_speakers(blocks, text)
     return blocks
 
 
@@ -77,6 +77,7 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
     starts = SourceText(text, ()).line_starts
     # The parser gives only line numbers, so it may read a tidied text that has the same lines.
     visible = COMMENT.sub(_blank_comment, plain_spaces(text))
+    visible = BOOKKEEPING.sub(lambda line: " " * len(line[0]), visible)
     body = _without_false_fences(_BARE_ITEM.sub(r"\1- ", visible[body_start:]))
     tidy = "\n" * text.count("\n", 0, body_start) + body
 
@@ -200,10 +201,10 @@ def _is_bold_link(line: str) -> bool:
     return bool(re.match(r"[~`]*(?:\[[~`]*\*\*|\*\*[~`]*\[)", line)) and not line.endswith(".")
 
 
-def _assign_speakers(blocks: list[Block], text: str) -> None:
+def assign_speakers(blocks: list[Block], text: str) -> None:
     """In a pasted chat, every block belongs to the turn that it stands in."""
     turns = {
-        block: "user" if turn[1] else ASSISTANT
+        block: USER if turn[1] else ASSISTANT
         for block in blocks
         if block.kind != CODE and (turn := _TURN.match(text, block.start, block.end))
     }

@@ -1,100 +1,72 @@
-"""Find the notes under some paths, and read one."""
+"""A source's stored text as a Document. The text and its kind are all that it takes."""
 
-import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
-from mygraph.errors import InputError, UsageError
+from mygraph.model.ids import title_of
 from mygraph.model.source import Passage, SourceText
-from mygraph.model.text import encodable, one_line, read_text, without_private
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import CHAT_KINDS
 from mygraph.model.words import plain_spaces
 from mygraph.proof.markup import strip_markup
-from mygraph.readers.document import HEADING, Block, Document
+from mygraph.readers.document import HEADING, Block, Document, Property
+from mygraph.readers.outliner import page_properties
+from mygraph.readers.reading import MARK, MARKDOWN, PDF, SOURCE_CODE
 
-MAX_NOTE_BYTES = 10 * 2**20
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
-NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text")
-_NOT_NOTES = (".csv", ".htm", ".html", ".ipynb", ".json", ".jsonl", ".jsonld", ".rtf", ".xml")
 # Only year-first dates: 01/02/2024 means two different days.
 DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/ ](\d\d?)[-._/ ](\d\d?)(?!\d)")
 _DATE_LINE = re.compile(r"[^\n]{0,20}\bdate\W{1,6}\d", re.IGNORECASE)
+_SECTION = re.compile(rf"^{MARK}(\S+) ?(\S*)\n", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Note:
-    """A file to read. `label` is its path from the folder that the user named."""
-
-    path: Path
-    label: str
-
-
-def find_notes(paths: Sequence[Path]) -> Iterator[Note | InputError]:
-    """Each file that is named, and the notes in each folder, once, in a stable order."""
-    seen: set[Path] = set()
-    for given in paths:
-        path = Path(os.path.realpath(given.expanduser()))
-        for found in _walk(path) if os.path.isdir(path) else [Note(path, path.name)]:  # noqa: PTH112
-            if isinstance(found, InputError):
-                yield found
-            elif found.path not in seen:
-                seen.add(found.path)
-                yield Note(found.path, unicodedata.normalize("NFC", encodable(found.label)))
-
-
-def _walk(root: Path) -> list[Note | InputError]:
-    found: list[Note | InputError] = []
-
-    def report(error: OSError) -> None:
-        found.append(InputError(f"{error.filename}: {error.strerror}. Check its permissions."))
-
-    for folder, folders, files in os.walk(root, onerror=report):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and name != "node_modules" and not name.endswith(".json.d")
-        )
-        for name in sorted(files):
-            if name.lower().endswith(NOTE_SUFFIXES) and not name.startswith((".", "~$")):
-                path = Path(folder, name)
-                label = path.relative_to(root).as_posix()
-                # A broken link is reported under its own name.
-                found.append(Note(path.resolve() if os.path.exists(path) else path, label))  # noqa: PTH110
-    suffixes = ", ".join(NOTE_SUFFIXES)
-    return found or [InputError(f"{root}: no notes here ({suffixes}). Name another folder.")]
-
-
-def one_note(path: Path) -> Path:
-    if os.path.isdir(path.expanduser()):  # noqa: PTH112
-        raise UsageError(f"{path} is a folder. This takes one note at a time.")
-    return path
-
-
-def require_note(path: Path) -> None:
-    """Some files are text without being prose, and would be read as nonsense."""
-    if path.suffix.lower() in _NOT_NOTES and os.path.isfile(path):  # noqa: PTH113
-        raise InputError(
-            f"{path}: {path.suffix} files are unsupported. Save it as Markdown or plain text; "
-            "a candidates file goes after --candidates-file."
-        )
-
-
-def read_note(path: Path) -> str:
-    """The text that is hashed and stored: decoded, and without its private parts."""
-    return without_private(read_text(path, MAX_NOTE_BYTES))
-
-
-def parse_note(path: str, text: str) -> Document:
+def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Document:
     # Imported here so that a run which skips every note never loads the parsers.
+    from mygraph.readers.code import read_code
     from mygraph.readers.frontmatter import read_front_matter
+    from mygraph.readers.markdown import assign_speakers, read_blocks
+
+    name = title_of(part or path, kind)
+    properties: dict[str, Property] = {}
+    if kind == SOURCE_CODE:
+        blocks, passages = read_code(part or path, text)
+        return Document(path, name, kind, SourceText(text, tuple(passages)), tuple(blocks), {}, "")
+    if kind in (PDF, *CHAT_KINDS):
+        blocks = list(_in_sections(text, kind))
+    else:
+        properties, body_start = read_front_matter(plain_spaces(text))
+        logseq, body_start = page_properties(text, body_start)
+        properties, blocks = logseq | properties, read_blocks(text, body_start)
+        assign_speakers(blocks, text)
+    opening = [(block.kind, text[block.start : block.end]) for block in blocks[:8]]
+    dated = [
+        *(v for key in ("date", "created") if key in properties for v in properties[key].values),
+        name,
+        *(line for kind, line in opening if _DATE_LINE.match(line)),
+        *(line for kind, line in opening[:1] if kind == HEADING),
+    ]
+    day = _first_date([block.time for block in blocks] if kind in CHAT_KINDS else dated)
+    source = SourceText(text, _passages(text, blocks))
+    return Document(path, name, kind, source, tuple(blocks), properties, day)
+
+
+def _in_sections(text: str, kind: str) -> Iterator[Block]:
+    """Each turn or page on its own, so that a code fence left open in one spoils no other."""
     from mygraph.readers.markdown import read_blocks
 
-    properties, body_start = read_front_matter(plain_spaces(text))
-    blocks = read_blocks(text, body_start)
+    marks = list(_SECTION.finditer(text))
+    for mark, end in zip(marks, [*(m.start() for m in marks[1:]), len(text)], strict=False):
+        for block in read_blocks(text[mark.end() : end], 0):
+            block.start, block.end = block.start + mark.end(), block.end + mark.end()
+            if kind == PDF:
+                block.page = int(mark[2])
+            else:
+                block.speaker, block.time = mark[1], mark[2]
+            yield block
+
+
+def _passages(text: str, blocks: Sequence[Block]) -> tuple[Passage, ...]:
     titles = {
         block: one_line(strip_markup(text[block.start : min(block.end, block.start + 1000)]), 200)
         for block in blocks
@@ -102,19 +74,10 @@ def parse_note(path: str, text: str) -> Document:
     }
 
     def passage(block: Block) -> Passage:
-        above = [titles[parent] for parent in block.ancestors()]
-        return Passage(block.start, block.end, tuple(reversed(above)), block.speaker)
+        above = tuple(reversed([titles[parent] for parent in block.ancestors()]))
+        return Passage(block.start, block.end, above, block.speaker, block.time, block.page)
 
-    opening = [(block.kind, text[block.start : block.end]) for block in blocks[:8]]
-    dated = [
-        *(v for key in ("date", "created") if key in properties for v in properties[key].values),
-        Path(path).stem,
-        *(line for kind, line in opening if _DATE_LINE.match(line)),
-        *(line for kind, line in opening[:1] if kind == HEADING),
-    ]
-    kind = "markdown" if path.lower().endswith(MARKDOWN_SUFFIXES) else "text"
-    source = SourceText(text, tuple(map(passage, blocks)))
-    return Document(path, kind, source, tuple(blocks), properties, _first_date(dated))
+    return tuple(map(passage, blocks))
 
 
 def _first_date(texts: Sequence[str]) -> str:

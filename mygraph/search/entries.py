@@ -1,15 +1,16 @@
 """A node as a reader wants it: with its quotes, their places, and its neighbours."""
 
+import os
 from dataclasses import dataclass
 
 from mygraph.errors import NotFoundError, UsageError
-from mygraph.model.change import Change
-from mygraph.model.records import Edge, Node
-from mygraph.model.vocabulary import NODE_TYPES
+from mygraph.model.change import FORGOTTEN, Change
+from mygraph.model.records import Edge, Node, Proof
+from mygraph.model.vocabulary import NODE_TYPES, VERIFIED
 from mygraph.search import keyword
 from mygraph.search.terms import terms
 from mygraph.store import history
-from mygraph.store.graph import Graph
+from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,13 @@ class Citation:
     date: str
     speaker: str
     warnings: tuple[str, ...]
+    time: str  # of a message
+    page: int | None
+    is_gone: bool  # from its note, when that was last read
 
     @property
     def place(self) -> str:
-        return f"{self.source}:{self.line}" if self.line else self.source
+        return place_in(self.source, self.line, self.page)
 
 
 @dataclass(frozen=True)
@@ -57,17 +61,33 @@ class Entry:
     history: tuple[Change, ...] = ()
 
 
+def place_in(source: str, line: int | None, page: int | None) -> str:
+    return f"{source} p. {page}" if page else f"{source}:{line}" if line else source
+
+
 def cite(graph: Graph, edge: Edge) -> Citation:
     return citation(edge, graph.node(edge.source_id))
 
 
 def citation(edge: Edge, source: Node | None) -> Citation:
     source = source or Node(edge.source_id, "source", edge.source_id)
-    line, speaker = (edge.proof.line, edge.proof.speaker) if edge.proof else (None, "")
+    proof = edge.proof or Proof("", 0, 0, 0)
+    is_gone = edge.evidence == VERIFIED and (
+        proof.hash != source.hash or bool(source.missing_since)
+    )
     return Citation(
         *(edge.excerpt, edge.evidence, source.id, source.label, source.path),
-        *(line, source.date, speaker, edge.warnings),
+        *(proof.line or None, proof.time[:10] or source.date, proof.speaker, edge.warnings),
+        *(proof.time, proof.page or None, is_gone),
     )
+
+
+def best_quote(graph: Graph, node_id: str, day: str = END_OF_TIME) -> Citation | None:
+    """The best of those that had been said by `day`."""
+    edges = graph.mentions(node_id, 1 if day == END_OF_TIME else NO_LIMIT)
+    quotes = [(cite(graph, edge), edge.created_at[:10]) for edge in edges]
+    in_time = (quote for quote, recorded in quotes if (quote.date or recorded) <= day)
+    return next(in_time, quotes[0][0] if quotes else None)
 
 
 def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:
@@ -97,10 +117,13 @@ def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = Fal
 
 
 def resolve(graph: Graph, name: str) -> Node:
-    """The node with this id, label or alias; failing that, the only one whose id starts so."""
-    if node := graph.node(name):
+    """The node with this id, label, alias or path; else the only one whose id starts so."""
+    if node := graph.node(name) or graph.node(graph.survivor(name)):
         return node
-    found = graph.named(name) or graph.with_id_prefix(name, 6)
+    if graph.record(FORGOTTEN, name):
+        raise NotFoundError(f"{name} was forgotten. `mykg restore` brings it back.")
+    path = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+    found = graph.named(name) or graph.sources_at(path) or graph.with_id_prefix(name, 6)
     if len(found) == 1:
         return found[0]
     if found:

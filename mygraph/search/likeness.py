@@ -25,8 +25,11 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
 
 
-def related_to(graph: Graph, text: str, limit: int) -> list[Node]:
-    """The standing claims that a stretch of a note names or may bear on, the likeliest first."""
+def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node]:
+    """The standing claims that a stretch of a note names or may bear on, the likeliest first.
+
+    A statement must share `least` words with it.
+    """
     phrases = terms(text, _MAX_TERMS)
     hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 20 * limit) if phrases else []
     # A long text has most common words somewhere, so they must stand together.
@@ -41,7 +44,7 @@ def related_to(graph: Graph, text: str, limit: int) -> list[Node]:
         for name, wanted in zip(names, map(content_words, names), strict=True):
             shared = max((len(wanted & stretch) for stretch in stretches), default=0)
             is_one_name = is_name and (name in text or sum(wanted <= line for line in lines) > 2)
-            if shared >= 2 or (shared and is_one_name):
+            if shared >= (2 if is_name else least) or (shared and is_one_name):
                 best = max(best, shared / len(wanted))
         return best if best >= (_ALIKE if is_name else _NEAR) else 0
 

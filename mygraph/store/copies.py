@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,11 +22,20 @@ class Copies:
         self._folder.mkdir(exist_ok=True)
         for source in sources:
             if self.load(source.hash) != source:
-                passages = [vars(passage) for passage in source.passages]
+                passages = [
+                    {k: v for k, v in vars(passage).items() if v or k not in ("time", "page")}
+                    for passage in source.passages
+                ]
                 content = encode({"format": FORMAT, "text": source.text, "passages": passages})
                 replace_file(self._folder / source.hash, [content], self._folder)
                 self._read.cache_clear()
         sync_folder(self._folder)
+
+    def erase_all_but(self, kept: Container[str]) -> None:
+        for path in self._folder.glob("*"):
+            if path.name not in kept:
+                path.unlink()
+        self._read.cache_clear()
 
     def has(self, text_hash: str) -> bool:
         return (self._folder / text_hash).is_file()
@@ -57,7 +66,10 @@ class Copies:
         data = json.loads((self._folder / text_hash).read_bytes())
         refuse_newer(data["format"], self._folder / text_hash)
         passages = (
-            Passage(p["start"], p["end"], tuple(p["headings"]), p["speaker"])
+            Passage(
+                *(p["start"], p["end"], tuple(p["headings"])),
+                *(p.get("speaker", ""), p.get("time", ""), p.get("page", 0)),
+            )
             for p in data["passages"]
         )
         source = SourceText(data["text"], tuple(passages))

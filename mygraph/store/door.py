@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mygraph.errors import StoreError
-from mygraph.model.change import EDGE, NODE, Op
+from mygraph.model.change import EDGE, NODE, TOMBSTONE, Op, tombstone
 from mygraph.model.records import Edge, Node
 from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, VERIFIED
 from mygraph.store.graph import Graph
@@ -21,6 +21,10 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
         if not graph.copies.bears_out(edge):
             raise _refuse(edge.name, "its quote is not in the stored copy of its source")
+    for record in records:
+        version = record.hash if isinstance(record, Node) else ""
+        if version and graph.record(TOMBSTONE, tombstone(version)):
+            raise StoreError("That text was purged, so it cannot come back. Nothing was changed.")
     if restoring:
         return
 
@@ -30,17 +34,20 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     def node(node_id: str) -> Node | None:
         return None if node_id in gone else written.get(node_id) or graph.node(node_id)
 
+    # An adopted quote stays unverified, but its edge may be moved or renewed.
+    replaced = list(filter(None, (graph.edge(op.key) for op in ops if op.kind == EDGE)))
+    carried = {(edge.source_id, edge.excerpt, edge.evidence) for edge in replaced}
     for edge in edges:
-        if not _has_evidence(graph, edge):
+        is_carried = (edge.source_id, edge.excerpt, edge.evidence) in carried
+        if not is_carried and not _has_evidence(graph, edge):
             raise _refuse(edge.name, "it has no evidence")
         if edge.derived and edge.confidence == HIGH:
             raise _refuse(edge.name, "a derived edge cannot have high confidence")
-        for end in (edge.src, edge.dst, edge.source_id):
+        for end in (edge.src, edge.dst, *([] if is_carried else [edge.source_id])):
             if node(end) is None:
                 raise _refuse(edge.name, f"{end} is not in the graph")
 
-    removed = filter(None, (graph.edge(op.key) for op in ops if op.kind == EDGE and op.deletes))
-    at_risk = {edge.src for edge in removed if edge.type == MENTIONED_IN}
+    at_risk = {edge.src for edge in replaced if edge.type == MENTIONED_IN}
     at_risk |= {node_id for node_id in written if graph.node(node_id) is None}
     for node_id in at_risk - {edge.src for edge in edges if edge.type == MENTIONED_IN}:
         claim = node(node_id)

@@ -1,26 +1,35 @@
 """Questions that the index answers about the graph as it stands."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from mygraph.model.change import EDGE, NODE
+from mygraph.model.change import EDGE, MERGED, NODE
 from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
 from mygraph.model.vocabulary import MENTIONED_IN
 from mygraph.store.copies import Copies
-from mygraph.store.index import Index, transaction
+from mygraph.store.index import SAID, Index, place_key, transaction
 from mygraph.store.journal import Position
 
 _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = nodes.id"
 _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges.key"
 _IS_RELATION = "edges.type NOT IN ('MENTIONED_IN', 'MADE_AT')"
-_IS_ANSWERED = """EXISTS (
+# In these, :day is the day asked about, or END_OF_TIME.
+_HOLDS = """{0}.since <= :day AND (
+    {0}.status NOT IN ('superseded', 'retracted') OR {0}.until > :day)"""
+_IS_ANSWERED = f"""EXISTS (
     SELECT 1 FROM edges JOIN nodes answer ON answer.id = src
-    WHERE dst = nodes.id AND answer.status = 'accepted' AND NOT derived AND (
-        edges.type IN ('ANSWERS', 'RESOLVES') OR (edges.type = 'ABOUT' AND answer.type = 'decision')
+    WHERE dst = nodes.id AND NOT derived AND edges.status = 'accepted'
+    AND answer.status != 'unreviewed' AND answer.since <= :day
+    AND (answer.status != 'retracted' OR answer.until > :day) AND (
+        edges.type IN ('ANSWERS', 'RESOLVES')
+        OR (edges.type = 'ABOUT' AND answer.type = 'decision' AND {_HOLDS.format("answer")})
     ))"""
+END_OF_TIME = "9999-12-31"
 # The keys of the edges that leave node ?1: its id, then a tab.
 LEAVES_NODE = "key > ?1 || char(9) AND key < ?1 || char(10)"
 NO_LIMIT = -1
@@ -63,6 +72,9 @@ class Graph:
         query = "SELECT key FROM records WHERE kind = ? AND body IS NOT NULL"
         return frozenset(key for (key,) in self.db.execute(query, (kind,)))
 
+    def has_any(self, kind: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM records WHERE kind = ?", (kind,)).fetchone())
+
     def record_names(self) -> list[tuple[str, str]]:
         return self.db.execute("SELECT kind, key FROM records WHERE body IS NOT NULL").fetchall()
 
@@ -94,30 +106,104 @@ class Graph:
         return self._nodes("type = ? ORDER BY name, id LIMIT ?", node_type, limit)
 
     def most_important(
-        self, node_type: str, limit: int, *, min_strength: int = 0, tasks: bool = False
+        self, node_type: str, limit: int, day: str, *, min_strength: int = 0, tasks: bool = False
     ) -> list[Node]:
-        """Accepted nodes, newest first among equals. Of questions, only the open ones."""
+        """Nodes that held on `day`, newest first among equals. Of questions, the open ones."""
         is_open = f"AND NOT {_IS_ANSWERED}" if node_type == "question" else ""
-        return self._nodes(
-            f"""type = ? AND is_task = ? AND status = 'accepted' AND strength >= ? {is_open}
-            ORDER BY weight DESC, date DESC, id LIMIT ?""",
-            *(node_type, tasks, min_strength, limit),
+        return self._nodes_by(
+            f"""type = :type AND is_task = :tasks AND strength >= :least AND NOT pinned
+            AND {_HOLDS.format("nodes")} {is_open}
+            ORDER BY weight DESC, date DESC, id LIMIT :limit""",
+            {"type": node_type, "tasks": tasks, "least": min_strength, "limit": limit, "day": day},
         )
 
-    def count_tasks(self) -> int:
-        query = "SELECT count(*) FROM nodes WHERE type = 'goal' AND is_task = 1"
-        return int(self.db.execute(query).fetchone()[0])
+    def count_holding(self, node_type: str, day: str, *, tasks: bool) -> int:
+        """How many `most_important` would have to choose from, answered questions too."""
+        query = f"""SELECT count(*) FROM nodes INDEXED BY nodes_ranked WHERE type = :type
+            AND is_task = :tasks AND NOT pinned AND {_HOLDS.format("nodes")}"""
+        values = {"type": node_type, "tasks": tasks, "day": day}
+        return int(self.db.execute(query, values).fetchone()[0])
 
-    def sources_at(self, path: str) -> list[Node]:
-        return self._nodes("path = ? AND path != ''", path)
+    def pinned(self, day: str) -> list[Node]:
+        return self._nodes_by(f"pinned AND {_HOLDS.format('nodes')}", {"day": day})
+
+    def holds(self, node_id: str, day: str = END_OF_TIME) -> bool:
+        query = f"SELECT 1 FROM nodes WHERE id = :id AND {_HOLDS.format('nodes')}"
+        return bool(self.db.execute(query, {"id": node_id, "day": day}).fetchone())
+
+    def is_answered(self, node_id: str) -> bool:
+        return bool(
+            self._nodes_by(f"id = :id AND {_IS_ANSWERED}", {"id": node_id, "day": END_OF_TIME})
+        )
+
+    def said(self, node_id: str) -> tuple[str, str]:
+        """The first and last days on which a claim was said."""
+        first, last = self.db.execute(
+            f"""SELECT min({SAID}), max({SAID}) FROM edges JOIN nodes source ON source.id = dst
+            WHERE src = ? AND edges.type = ?""",
+            (node_id, MENTIONED_IN),
+        ).fetchone()
+        return first or "", last or ""
+
+    def unreviewed(self) -> list[str]:
+        query = "SELECT id FROM nodes INDEXED BY nodes_unreviewed WHERE status = 'unreviewed'"
+        return [node_id for (node_id,) in self.db.execute(query)]
+
+    def outdated(self, source_id: str) -> dict[str, Edge]:
+        """A source's quotes that were not in it when it was last read, less those that are kept."""
+        rows = self.db.execute(
+            f"""SELECT edges.key, body {_EDGES} JOIN nodes source ON source.id = source_id
+            WHERE source_id = ? AND shown AND version != ''
+            AND (version != substr(source.hash, 1, 12) OR source.until != '')""",
+            (source_id,),
+        )
+        return {key: Edge.from_json(json.loads(body)) for key, body in rows}
+
+    def _sources_under(self, start: str) -> list[Node]:
+        return self._nodes("path > ?1 AND path < ?1 || char(1114111) AND path != ''", start)
+
+    def touching(self, node_id: str) -> dict[str, Edge]:
+        """Every edge that has this node as an end or as its source, hidden ones too, by key."""
+        rows = self.db.execute(
+            f"SELECT edges.key, body {_EDGES} WHERE src = ?1 OR dst = ?1 OR source_id = ?1",
+            (node_id,),
+        )
+        return {key: Edge.from_json(json.loads(body)) for key, body in rows}
+
+    def records(self, kind: str) -> dict[str, Json]:
+        query = "SELECT key, body FROM records WHERE kind = ? AND body IS NOT NULL"
+        return {key: json.loads(body) for key, body in self.db.execute(query, (kind,))}
+
+    def survivor(self, node_id: str) -> str:
+        """The claim that this one was merged into, or else itself."""
+        trail = [node_id]
+        while merged := self.record(MERGED, trail[-1]):
+            if merged["into"] in trail:
+                return min(trail[trail.index(merged["into"]) :])
+            trail.append(merged["into"])
+        return trail[-1]
+
+    def sources_at(self, path: str, part: str = "") -> list[Node]:
+        return self._nodes("path = ? AND path != ''", place_key(path, part))
+
+    def sources_in(self, path: str) -> list[Node]:
+        """Those of a file, an archive or a folder."""
+        within = (self._sources_under(path + mark) for mark in ("\n", os.sep))
+        return [*self.sources_at(path), *chain(*within)]
+
+    def source_paths(self) -> list[tuple[str, str]]:
+        """The id and place of each source that has a stored text."""
+        return self.db.execute("SELECT id, path FROM nodes WHERE hash != ''").fetchall()
 
     def sources_with(self, text_hash: str) -> list[Node]:
         return self._nodes("hash = ? AND hash != ''", text_hash)
 
     def mentions(self, node_id: str, limit: int = NO_LIMIT) -> list[Edge]:
-        """A node's evidence: verified first, then the most confident, then the newest source."""
+        """A node's evidence: verified first, then what still stands in its note, the most
+        confident, and the newest source."""
         return self._edges(
             """src = ? AND type = ? AND shown ORDER BY evidence != 'verified',
+            version != (SELECT substr(hash, 1, 12) FROM nodes WHERE id = dst),
             json_extract(CAST(body AS TEXT), '$.confidence') != 'high',
             (SELECT date FROM nodes WHERE id = dst) DESC,
             json_extract(CAST(body AS TEXT), '$.proof.start'), edges.key LIMIT ?""",
@@ -233,6 +319,9 @@ class Graph:
         self.db.execute("BEGIN")
 
     def _nodes(self, where: str, *values: object) -> list[Node]:
+        return self._nodes_by(where, values)
+
+    def _nodes_by(self, where: str, values: Json | Sequence[object]) -> list[Node]:
         rows = self.db.execute(f"{_NODES} WHERE {where}", values)
         return [Node.from_json(json.loads(body)) for (body,) in rows]
 

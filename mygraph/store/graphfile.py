@@ -68,6 +68,10 @@ def load(path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
         return []
     data = parse_json(text, path)
     del text
+    return operations(data, path, trust)
+
+
+def operations(data: Any, path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
     if isinstance(data, dict):
         refuse_newer(data.get("format"), path)
     if not (
@@ -123,4 +127,4 @@ def _fits(name: str, value: object) -> bool:
         return isinstance(value, dict) and all(
             isinstance(value.get(part), kind) for part, kind in _PROOF.items()
         )
-    return isinstance(value, bool if name == "derived" else str)
+    return isinstance(value, bool if name in ("derived", "kept", "pinned") else str)

@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mygraph.errors import NotFoundError, StoreError
-from mygraph.model.change import DELETED, EDGE, NODE, Change, Op
+from mygraph.model.change import DELETED, EDGE, NODE, PURGED, Change, Op
+from mygraph.model.records import Json
 from mygraph.model.vocabulary import OWNER
 from mygraph.store.graph import LEAVES_NODE, Graph
 
@@ -87,6 +89,27 @@ def of_node(graph: Graph, node_id: str) -> list[Change]:
     )
 
 
+def versions_of(graph: Graph, kind: str, key: str) -> list[Json]:
+    """All that a record was ever set to, the last first."""
+    rows = graph.db.execute(
+        f"""SELECT body FROM {_VERSIONS} JOIN changes USING (seq)
+        WHERE kind = ? AND key = ? AND body IS NOT NULL ORDER BY counter DESC, id DESC""",
+        (kind, key),
+    )
+    return [json.loads(body) for (body,) in rows]
+
+
+def last_version(graph: Graph, kind: str, key: str) -> Json | None:
+    """A record as it was last set, though it may have been deleted since."""
+    return next(iter(versions_of(graph, kind, key)), None)
+
+
+def every_version(graph: Graph, kind: str) -> Iterator[tuple[str, int, Json]]:
+    """The key, sequence number and fields of all that was ever set of one kind."""
+    query = f"SELECT key, seq, body FROM {_VERSIONS} WHERE kind = ? AND body IS NOT NULL"
+    return ((key, seq, json.loads(body)) for key, seq, body in graph.db.execute(query, (kind,)))
+
+
 def to_undo(graph: Graph, prefix: str | None) -> Change:
     """The change with this id; without one, the owner's newest that still stands."""
     undone_ids = undone(graph)
@@ -106,6 +129,11 @@ def to_undo(graph: Graph, prefix: str | None) -> Change:
 
 def inverse(graph: Graph, change: Change) -> list[Op]:
     """The operations that put back what `change` replaced. Later changes may forbid it."""
+    if change.reason == PURGED:
+        raise StoreError(
+            f"Change {change.id[:8]} is a purge, or lost part of itself to one, so it cannot be "
+            "undone. `mykg undo CHANGE` takes back another."
+        )
     db = graph.db
     written = db.execute(f"SELECT kind, key, body FROM {_VERSIONS} WHERE seq = ?", (change.seq,))
     ops, blocking = [], set[int]()

@@ -5,8 +5,9 @@ it. Whether it waits then follows from the journal, so an undo needs no second w
 """
 
 import json
+import re
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,6 +143,22 @@ class Inbox:
                 AND settled_by NOT IN (SELECT value FROM json_each(:kept))""",
                 {"undone": self._undone, "kept": json.dumps(["", _OUTDATED, *recent])},
             )
+
+    def erase(self, is_doomed: Callable[[bytes], bool]) -> set[str]:
+        """Remove rows for good. Returns the versions of sources that the others need."""
+        if not self._path.exists():
+            return set()
+        needed = set()
+        with self._open() as db:
+            for table, column in (("arrivals", "source"), ("candidates", "body")):
+                for row, body in db.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+                    if is_doomed(body):
+                        db.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+                    else:
+                        needed.update(re.findall(r'"hash": "(\w+)"', body.decode()))
+            db.commit()
+            db.execute("VACUUM")  # A deleted row's bytes would stay in the file.
+        return needed
 
     def _select(self, query: str, **values: str) -> list[tuple[Any, ...]]:
         if not self._path.exists():

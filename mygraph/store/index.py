@@ -9,12 +9,12 @@ from pathlib import Path
 
 from mygraph.model.change import EDGE, NODE, Change, Op
 from mygraph.model.ids import name_key
-from mygraph.model.vocabulary import TASK, strength
+from mygraph.model.vocabulary import REMEMBERED, TASK, VERIFIED, strength
 from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 2
+VERSION = 3
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -31,17 +31,22 @@ _SCHEMA = (
     """CREATE TABLE past (kind TEXT, key TEXT, seq INTEGER, body BLOB,
         PRIMARY KEY (kind, key, seq)) WITHOUT ROWID""",
     "CREATE INDEX past_seq ON past (seq)",
+    # A claim held from `since` to `until`. For a source: its own date, and when it went missing.
     """CREATE TABLE nodes (id TEXT PRIMARY KEY, type TEXT, name TEXT, status TEXT,
-        strength INTEGER, is_task INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT)
-        WITHOUT ROWID""",
-    "CREATE INDEX nodes_ranked ON nodes (type, is_task, weight DESC, date DESC)",
+        strength INTEGER, is_task INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT,
+        since TEXT, until TEXT, pinned INTEGER, bonus INTEGER) WITHOUT ROWID""",
+    "CREATE INDEX nodes_pinned ON nodes (id) WHERE pinned",
+    "CREATE INDEX nodes_unreviewed ON nodes (id) WHERE status = 'unreviewed'",
+    "CREATE INDEX nodes_ranked ON nodes (type, is_task, weight DESC, date DESC,"
+    " status, since, until, pinned)",
     "CREATE INDEX nodes_path ON nodes (path) WHERE path != ''",
     "CREATE INDEX nodes_hash ON nodes (hash) WHERE hash != ''",
     "CREATE TABLE names (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID",
     "CREATE INDEX names_id ON names (id)",
+    # `version` begins the hash that a quote was found in, unless it does not matter if that is old.
     """CREATE TABLE edges (key TEXT, src TEXT, dst TEXT, type TEXT, source_id TEXT,
-        evidence TEXT, last_seen TEXT, derived INTEGER, shown INTEGER, PRIMARY KEY (src, key))
-        WITHOUT ROWID""",
+        evidence TEXT, said TEXT, recorded TEXT, version TEXT, status TEXT, derived INTEGER,
+        shown INTEGER, PRIMARY KEY (src, key)) WITHOUT ROWID""",
     "CREATE INDEX edges_dst ON edges (dst, type, shown, derived)",
     "CREATE INDEX edges_source ON edges (source_id)",
     "CREATE INDEX edges_hidden ON edges (key) WHERE NOT shown",
@@ -66,19 +71,23 @@ _SCHEMA = (
     ),
 )
 
+# The day on which an edge's words were said. A note may be dated ahead, as a plan is.
+SAID = "min(iif(said != '', said, iif(source.since != '', source.since, recorded)), recorded)"
 # Importance, kept up to date here so that `context` never reads the whole graph: the node's
 # confidence, two for each source that mentions it, and one for each relation that is not derived.
-# Tasks go by their date alone.
-_REWEIGH = """
+# What the owner asked to have remembered starts ahead. Tasks go by their date alone.
+_REWEIGH = f"""
 UPDATE nodes SET
-    weight = (NOT is_task) * (strength
+    weight = (NOT is_task) * (strength + bonus
         + 2 * (SELECT count(DISTINCT dst) FROM edges
                WHERE src = :id AND type = 'MENTIONED_IN' AND shown)
         + (SELECT count(*) FROM edges
            WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown AND NOT derived)
         + (SELECT count(*) FROM edges WHERE dst = :id AND shown AND NOT derived)),
-    date = coalesce((SELECT max(source.date) FROM edges JOIN nodes source ON source.id = dst
-                     WHERE src = :id AND edges.type = 'MENTIONED_IN'), '')
+    (date, since) = (
+        SELECT coalesce(max(iif(said = '', source.date, said)), ''), coalesce(min({SAID}), '')
+        FROM edges JOIN nodes source ON source.id = dst
+        WHERE src = :id AND edges.type = 'MENTIONED_IN')
 WHERE id = :id AND type != 'source'
 """
 _HAS_ENDS = """EXISTS (SELECT 1 FROM nodes WHERE id = {})
@@ -94,6 +103,10 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
     except BaseException:
         db.rollback()
         raise
+
+
+def place_key(path: str, part: str) -> str:
+    return f"{path}\n{part}" if part else path
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
@@ -195,12 +208,17 @@ class Index:
         if not op.deletes:
             names = [name_key(name) for name in (node["label"], *node.get("aliases", ()))]
             db.execute(
-                "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?)",
+                "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
                 (
                     *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
                     node["type"] == "goal" and TASK in node.get("tags", ()),
                     node.get("date") or node["created_at"],
-                    *(node.get("path", ""), node.get("hash", "")),
+                    place_key(node.get("path", ""), node.get("part", "")),
+                    node.get("hash", ""),
+                    node.get("date", "")[:10],
+                    node.get("ended_at") or node.get("missing_since", ""),
+                    node.get("pinned", False),
+                    4 * (REMEMBERED in node.get("tags", ())),
                 ),
             )
             db.executemany(
@@ -221,8 +239,15 @@ class Index:
             self.db.execute("DELETE FROM edges WHERE src = ? AND key = ?", (was["src"], op.key))
         if not op.deletes:
             touched.update((op.fields["src"], op.fields["dst"]))
+            edge, proof = op.fields, op.fields.get("proof") or {}
+            can_drift = edge["evidence"] == VERIFIED and not (
+                edge.get("derived") or edge.get("kept")
+            )
+            days = {"said": str(proof.get("time", ""))[:10], "recorded": edge["created_at"][:10]}
+            version = proof.get("hash", "")[:12] * can_drift
             self.db.execute(
                 f"""INSERT INTO edges VALUES (:key, :src, :dst, :type, :source_id, :evidence,
-                :last_seen, :derived, {_HAS_ENDS.format(":src", ":dst")})""",
-                {"derived": False, **op.fields, "key": op.key},
+                :said, :recorded, :version, :status, :derived,
+                {_HAS_ENDS.format(":src", ":dst")})""",
+                {"derived": False, **edge, **days, "version": version, "key": op.key},
             )

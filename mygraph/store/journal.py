@@ -4,14 +4,14 @@ import json
 import logging
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.errors import StoreError
-from mygraph.model.change import FORMAT, Change, Op
-from mygraph.store.disk import encode, private_opener, set_aside, sync_folder
+from mygraph.model.change import FORMAT, PURGED, Change, Op
+from mygraph.store.disk import encode, private_opener, replace_file, set_aside, sync_folder
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,12 @@ def _seal(body: bytes) -> bytes:
     return b', "checksum": "crc32:%08x"}' % zlib.crc32(body)
 
 
+def _line(change: Change, ops: Sequence[Op]) -> bytes:
+    rows = b", ".join(encode(vars(op)) for op in ops)
+    body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(vars(change))[1:-1], rows)
+    return body + _seal(body) + b"\n"
+
+
 def _tail(line: bytes) -> str:
     return line[-_TAIL:].hex()
 
@@ -83,15 +89,13 @@ class Journal:
 
     def append(self, change: Change, ops: Sequence[Op]) -> None:
         """The sync here is the commit. The caller holds the lock."""
-        rows = b", ".join(encode(vars(op)) for op in ops)
-        body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(vars(change))[1:-1], rows)
         with open(self.path, "a+b", buffering=0, opener=private_opener) as file:
             size = file.seek(0, os.SEEK_END)
             file.seek(max(size - 1, 0))
             # An editor may have stripped the last newline.
             lead = b"" if file.read(1) in (b"\n", b"") else b"\n"
             try:
-                rest = memoryview(lead + body + _seal(body) + b"\n")
+                rest = memoryview(lead + _line(change, ops))
                 while rest:
                     rest = rest[file.write(rest) :]
                 os.fsync(file.fileno())
@@ -118,6 +122,27 @@ class Journal:
                     yield self._parse(line, position)
                 else:
                     yield Entry(position, damage=(number, start) if line.strip() else None)
+
+    def rewrite(
+        self, kept: Callable[[Op], Op | None], is_harmless: Callable[[bytes], bool]
+    ) -> None:
+        """Only a purge does this. Each change keeps its id and numbers. The caller holds the lock.
+
+        `is_harmless` decides on a damaged line, which cannot be taken apart.
+        """
+
+        def lines() -> Iterator[bytes]:
+            with self.path.open("rb") as file:
+                for line in file:
+                    entry = self._parse(line, Position()) if _is_intact(line) else Entry(Position())
+                    ops = list(filter(None, map(kept, entry.ops)))
+                    if entry.change and ops != entry.ops:
+                        yield _line(replace(entry.change, reason=PURGED), ops)
+                    elif entry.change or is_harmless(line):
+                        yield line
+
+        replace_file(self.path, lines(), self.path.parent)
+        sync_folder(self.path.parent)
 
     def damaged_lines(self) -> list[int]:
         if not self.size():

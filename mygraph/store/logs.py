@@ -3,11 +3,11 @@
 import json
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from mygraph.model.records import Json, now
-from mygraph.store.disk import cannot_write, encode, private_opener
+from mygraph.store.disk import cannot_write, encode, private_opener, replace_file
 from mygraph.store.layout import Layout
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,15 @@ def states(layout: Layout) -> list[Json]:
             with suppress(ValueError):  # a line cut short by a crash
                 found.append(json.loads(line))
     return found
+
+
+def erase_eval(layout: Layout, is_doomed: Callable[[bytes], bool]) -> None:
+    """A line that names no source may be about any, so it goes too."""
+    path = layout.sidecar / "eval.jsonl"
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        kept = [line for line in file if b'"source_id": "source:' in line and not is_doomed(line)]
+        file.close()
+        replace_file(path, kept, layout.sidecar)
 
 
 def _append(layout: Layout, name: str, entries: list[Json], *, sync: bool) -> None:

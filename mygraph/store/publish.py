@@ -32,6 +32,16 @@ def publish(reader: Reader, *, wait: bool) -> None:
         )
 
 
+def look_closer(reader: Reader) -> None:
+    """Have the next `publish` read the file, whatever its size and time say."""
+
+    def forget_signature(graph: Graph) -> None:
+        graph.db.commit()
+        graph.index.put(_PUBLISHED, "unknown")
+
+    reader.read(forget_signature)
+
+
 def current_bytes(reader: Reader) -> Iterator[bytes]:
     publish(reader, wait=True)
     path = reader.layout.graph
@@ -67,7 +77,7 @@ def _write(graph: Graph, layout: Layout) -> None:
         if written != "" and (may_hold_more or not history.has_change(graph, written or "")):
             log.warning(
                 "From here on mykg writes %s itself, and does not read edits to it. "
-                "The file that was there is kept as %s.",
+                "The file that was there is kept as %s; `mykg import` takes its additions.",
                 *(path, set_aside(layout.set_aside, path.name, read_chunks(path))),
             )
         if written != head or is_rebuilt:

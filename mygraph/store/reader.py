@@ -65,6 +65,13 @@ class Reader:
     def close(self) -> None:
         self._disconnect()
 
+    def discard_index(self) -> None:
+        """The next read builds it again. The caller holds the lock."""
+        self._disconnect()
+        path = self.layout.index
+        path.unlink(missing_ok=True)
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+
     def _disconnect(self) -> None:
         for index in filter(None, (self._index, self._preview)):
             index.db.close()
@@ -137,8 +144,7 @@ class Reader:
         path = self.layout.index
         if rebuild:
             with suppress(OSError), self.lock.held():
-                path.unlink(missing_ok=True)
-                path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+                self.discard_index()
                 log.warning("%s was damaged (%s). Rebuilding it from the journal.", path, cause)
                 return
         log.warning("%s cannot be written (%s). Using a slower index in memory.", path, cause)

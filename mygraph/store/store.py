@@ -33,10 +33,15 @@ class Store(Reader):
         self._reread = reread
         self._wrote = False
 
-    def commit(self, reason: str, plan: Plan) -> Change | None:
-        """Commit what `plan` makes of the current graph. None if that changes nothing."""
+    def commit(self, reason: str, plan: Plan, *, restoring: bool = False) -> Change | None:
+        """Commit what `plan` makes of the current graph. None if that changes nothing.
+
+        `restoring` is for records that the owner already had, as the door describes.
+        """
         with self.writing():
-            return self._append(*self.read(lambda graph: _prepare(graph, plan(graph), reason)))
+            return self._append(
+                *self.read(lambda graph: _prepare(graph, plan(graph), reason, restoring=restoring))
+            )
 
     def undo(self, change_id: str | None) -> history.LogEntry:
         """Take a change back, with a new one. Returns the change that was undone."""
@@ -86,6 +91,18 @@ class Store(Reader):
         self._wrote = False
         self._disconnect()
 
+    def verifier(self) -> Callable[[Edge, Node | None], bool]:
+        """Tells whether a quote from a file is in its note, and keeps a copy of each such note."""
+        tried: set[str] = set()
+
+        def has_copy(edge: Edge, source: Node | None) -> bool:
+            if source and source.id not in tried:
+                tried.add(source.id)
+                self.copies.save(filter(None, [self._reread(source)]))
+            return self.copies.bears_out(edge)
+
+        return has_copy
+
     def _append(self, change: Change, ops: Sequence[Op]) -> Change | None:
         if not ops and not change.undoes:
             return None
@@ -95,15 +112,7 @@ class Store(Reader):
 
     def _adopt(self) -> None:
         """Make the graph file the first change."""
-        tried: set[str] = set()
-
-        def has_copy(edge: Edge, source: Node | None) -> bool:
-            if source and source.id not in tried:
-                tried.add(source.id)
-                self.copies.save(filter(None, [self._reread(source)]))
-            return self.copies.bears_out(edge)
-
-        path = self.layout.graph
+        path, has_copy = self.layout.graph, self.verifier()
         change, ops = self.read_empty(
             lambda graph: _prepare(
                 graph, graphfile.load(path, has_copy), f"adopt {path.name}", restoring=True

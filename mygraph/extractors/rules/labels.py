@@ -13,6 +13,7 @@ MAX_STATEMENT = 220
 MAX_SUBJECT = 90
 
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
+_BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f-]{36}\)\)| \^[\w-]+$")
 _ON_THE_PAGE = re.compile(
     r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
     r"|\b(?:like this|these|those|them$|the (?:former|latter|same)$)"
@@ -41,11 +42,15 @@ _NOT_POINTING = re.compile(
 
 def plain(raw: str) -> str:
     """What a reader sees, on one line."""
-    text = strip_markup(COMMENT.sub("", raw))
+    text = strip_markup(_BLOCK_REFERENCE.sub("", COMMENT.sub("", raw)))
     if "](" in text:  # A link that an exporter wrapped in backticks comes out a layer at a time.
         text = strip_markup(text)
     text = _URL.sub(lambda url: url[1].rstrip("/"), text.replace("~~", "").replace("==", ""))
     return unicodedata.normalize("NFC", one_line(text))
+
+
+def is_a_day(name: str) -> bool:
+    return bool(DATE.fullmatch(name) or _DAY.fullmatch(name))
 
 
 def statement(text: str, *, capitalise: bool = True) -> str:

@@ -16,7 +16,7 @@ _INLINE = re.compile(
     _FLAGS,
 )
 _CALLOUT = re.compile(rf"\[!{_NAME}\][+-]?\s*", _FLAGS)
-_KEYWORD = re.compile(r"(?P<task>TODO)\s+")
+_KEYWORD = re.compile(r"(?P<task>TODO|DOING|NOW|LATER)\s+(?:\[#[ABC]\]\s+)?")
 # Not a link, a checkbox, a callout, a footnote or a label in capitals such as [WIP].
 _OBSERVATION = re.compile(r"\[(?![A-Z]+\])([^\W\d][\w -]{1,30})\]\s+(?![(\[]\w*[)\]])")
 

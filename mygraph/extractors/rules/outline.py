@@ -9,8 +9,10 @@ from pathlib import PurePath
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.model.vocabulary import CHAT_KINDS
 from mygraph.model.words import plain_spaces, words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
+from mygraph.readers.reading import SOURCE_CODE
 
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
@@ -54,7 +56,9 @@ class Outline:
     def is_template(self) -> bool:
         path = PurePath(self.document.path.lower())
         in_folder = path.parent.name.strip("_ 0123456789-") in ("template", "templates")
-        return in_folder or "template" in words(path.stem)[-1:]
+        return in_folder or (
+            "template" in words(self.document.name)[-1:] and self.document.kind not in CHAT_KINDS
+        )
 
     @cached_property
     def is_advice(self) -> bool:
@@ -89,6 +93,9 @@ class Outline:
 
     @cached_property
     def title(self) -> Subject | None:
+        # A chat's title is an assistant's guess, and a program's name is no subject.
+        if self.document.kind in (*CHAT_KINDS, SOURCE_CODE):
+            return None
         block = self.title_block
         options = [
             *((labels.plain(value), None) for value in self.document.values("title")[:1]),

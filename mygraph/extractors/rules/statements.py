@@ -1,7 +1,7 @@
 """Find the places where a note states something, by marker, checkbox, emphasis or wording."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from mygraph.extractors.rules import labels, wording
@@ -9,10 +9,11 @@ from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
 from mygraph.extractors.rules.lexicon import ERRANDS
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
 from mygraph.model.source import Span
-from mygraph.model.vocabulary import TASK
+from mygraph.model.vocabulary import ASSISTANT, CHAT_KINDS, TASK
 from mygraph.model.words import STOP_WORDS, content_words, sentences, wordlist, words
 from mygraph.proof.locate import is_long_enough
 from mygraph.readers.document import HEADING, ITEM, PARAGRAPH, Block
+from mygraph.readers.reading import SOURCE_CODE
 
 # A sentence that hands over to the list below it.
 _HANDS_OVER = re.compile(
@@ -25,6 +26,7 @@ _NO_DECISION = re.compile(
     r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b",
     re.IGNORECASE,
 )
+_FINISHED = re.compile(r"(?:DONE|CANCELL?ED) ")
 _TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which|one that)$")
 # An item that starts with one of these remarks on the item before it.
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
@@ -52,8 +54,7 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
     for block in outline.blocks:
         if block.kind not in (HEADING, ITEM, PARAGRAPH) or outline.is_specimen(block):
             continue
-        marked = list(_marked(draft, block))
-        for statement in marked or (*_task(draft, block), *_worded(draft, block)):
+        for statement in _in_block(draft, block):
             last = Span(statement.block.start, statement.span.end)
             if last not in taken and _is_usable(draft, statement):
                 taken.update(
@@ -62,6 +63,26 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
                     if statement.span.start < span.end <= statement.span.end
                 )
                 yield _with_enough_words(draft, statement)
+
+
+def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
+    outline, kind = draft.outline, draft.document.kind
+    if _FINISHED.match(outline.raw(block)):
+        return ()
+    marked = list(_marked(draft, block))
+    # An assistant hands out ideas and next steps by the dozen, and is asked things all the time.
+    if kind in CHAT_KINDS and block.speaker == ASSISTANT:
+        return [statement for statement in marked if statement.kind == "decision"]
+    if marked or kind == SOURCE_CODE:
+        return marked
+    found = (*_task(draft, block), *_worded(draft, block))
+    return [s for s in found if kind not in CHAT_KINDS or s.kind != "question" or _is_a_choice(s)]
+
+
+def _is_a_choice(question: Statement) -> bool:
+    return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(
+        words(question.text)[:4]
+    )
 
 
 def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
@@ -225,6 +246,7 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
         return
     outline, spans = draft.outline, draft.sentences(block)
     is_minutes = bool(draft.document.date) and block.kind == ITEM and not outline.is_ticket(block)
+    is_minutes = is_minutes and not block.speaker
     in_quotation = False
     for span in spans:
         raw = draft.document.text_of(span)

@@ -9,14 +9,14 @@ from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
 from mygraph.extractors.rules.lexicon import RELATIONS, UNTITLED
 from mygraph.extractors.rules.outline import Outline
-from mygraph.model.ids import name_key, node_id
+from mygraph.model.ids import name_key, node_id, title_of
 from mygraph.model.records import Node
 from mygraph.model.source import Span
-from mygraph.model.vocabulary import HIGH, MEDIUM, NAME_TYPES
+from mygraph.model.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
 from mygraph.model.words import content_words
 from mygraph.proof.markup import COMMENT, blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
-from mygraph.readers.notes import DATE
+from mygraph.readers.reading import SOURCE_CODE
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000})[^()]*\)")
@@ -47,11 +47,18 @@ def note_topic(outline: Outline) -> Node | None:
     # Links find a note by its file's name.
     if not document.date and document.name.lower() not in UNTITLED:
         aliases.append(labels.plain(document.name))
+    # A link may also give the end of a Logseq namespace, or of a basic-memory permalink.
+    aliases += [
+        path.rpartition("/")[2]
+        for path in (*document.values("permalink"), *[name] * ("/" in document.name))
+    ]
     others = tuple(alias for alias in aliases if alias and name_key(alias) != name_key(name))
     return Node(node_id(node_type, name), node_type, name, aliases=others)
 
 
 def propose_structure(draft: Draft) -> None:
+    if draft.document.kind in (*CHAT_KINDS, SOURCE_CODE):
+        return  # There, a `#` or a list of links is seldom the owner's own filing.
     _propose_topic(draft)
     _propose_properties(draft)
     for block in draft.outline.blocks:
@@ -77,14 +84,14 @@ def named_in(draft: Draft, span: Span) -> Iterator[tuple[Node, Span]]:
     prose = _LINK.sub(lambda link: "x" * len(link[0]), shape)
     found += [(tag, tag[1]) for tag in _TAG.finditer(prose)]
     for match, name in found:
-        is_name = not _ATTACHMENT.search(name) and not DATE.fullmatch(name)
+        is_name = not _ATTACHMENT.search(name) and not labels.is_a_day(name)
         if is_name and any(map(str.isalnum, name)) and "{{" not in name and "<%" not in name:
             place = Span(span.start + match.start(), span.start + match.end())
             yield draft.names.resolve(name), place
 
 
 def _note_name(target: str) -> str:
-    return labels.plain(PurePosixPath(target.strip()).name.removesuffix(".md"))
+    return labels.plain(title_of(PurePosixPath(target.strip()).name.removesuffix(".md") + ".md"))
 
 
 def _relation(draft: Draft, block: Block, place: Span) -> str:

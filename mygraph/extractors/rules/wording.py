@@ -77,6 +77,10 @@ _PREFERENCE = _pattern(
     rf"|{_START}i(?:'d| would) (?:rather|prefer)\b|{_START}i (?:always |never |no longer )?use\b"
     r"|^my (?:favou?rite|preferred) \w|^(?:prefer|favou?r) .{3,80} (?:over|to) |^我(?:不|更)?喜欢"
 )
+_ABOUT_ME = _pattern(
+    rf"{_START}(?:i(?: now| still| no longer)? (?:live in|work (?:at|for))|my name is"
+    r"|i(?:'m| am)(?: now)? (?:based in|allergic to)) \w"
+)
 _INSTEAD = _pattern(r"\w,? (?:instead of|rather than) \w")
 _ACTED = _pattern(rf"{_START}(?:we|i)(?:'ll| will|'re| are|'m| am)? (?:now )?(?:us|[a-z]+ed\b)")
 _ASKS = _pattern(
@@ -162,6 +166,8 @@ def asks(text: str) -> bool:
 def _matter_of_record(sentence: str) -> str | None:
     if _THE_GOAL.match(sentence):
         return "goal"
+    if _ABOUT_ME.match(sentence):
+        return "finding"
     if _UNSURE.search(sentence):
         return "question"
     if (blocked := _BLOCKED.match(sentence)) and not _UNSETTLED.search(blocked[0]):

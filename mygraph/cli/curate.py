@@ -1,0 +1,175 @@
+"""The commands with which the owner changes the graph. `undo` takes each back."""
+
+import json
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.cli.app import MAIN, AsJson, Session, command, flag
+from mygraph.cli.keys import at_terminal, edit_text
+from mygraph.cli.output import dim, say, say_json, type_tag
+from mygraph.errors import InputError, UsageError
+from mygraph.model.records import Json, last_day_of
+from mygraph.model.text import one_line, parse_json
+
+if TYPE_CHECKING:
+    from mygraph.curation.curator import Curated
+
+_PANEL = "Keep it true"
+_NAME = "An id, the start of one, or a label."
+Names = Annotated[list[str], typer.Argument(metavar="ID...", help=_NAME)]
+NamesOrLink = Annotated[list[str], typer.Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
+Day = Annotated[str, typer.Option("--on", metavar="DATE", help="When it ceased to hold.")]
+
+
+@command("remember", MAIN, '"I prefer answers without preamble"')
+def remember(
+    session: Session,
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Your words; - is stdin.")],
+    node_type: Annotated[
+        str, typer.Option("--type", metavar="TYPE", help="Else its wording decides.")
+    ] = "",
+    answers: Annotated[str, typer.Option(metavar="ID", help="The question that it settles.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Record something in your own words."""
+    words = sys.stdin.read() if text == ["-"] else " ".join(text)
+    _print(session.memory.curate().remember(words, node_type, answers), as_json)
+
+
+@command("edit", _PANEL, 'decision:lora --label "Use LoRa for every gauge"')
+def edit(
+    session: Session,
+    name: Annotated[str, typer.Argument(metavar="ID", help=_NAME)],
+    label: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    body: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
+    node_type: Annotated[str | None, typer.Option("--type", metavar="TYPE")] = None,
+    confidence: Annotated[str | None, typer.Option(metavar="high|medium|low")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Reword a claim. With no flag it opens in $EDITOR, with its aliases and tags."""
+    given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
+    changes = {key: value for key, value in given.items() if value is not None}
+    _print(session.memory.curate().edit(name, changes or _in_editor(session, name)), as_json)
+
+
+def _in_editor(session: Session, name: str) -> Json:
+    from mygraph.curation.claims import EDITABLE
+
+    node = session.memory.show(name, limit=1).node
+    if not at_terminal() and not (os.environ.get("EDITOR") or os.environ.get("VISUAL")):
+        raise UsageError("Say what to change, as with --label, or set EDITOR.")
+    text = json.dumps({key: getattr(node, key) for key in EDITABLE}, ensure_ascii=False, indent=2)
+    if not isinstance(changes := parse_json(edit_text(text + "\n"), "The edit"), dict):
+        raise InputError("The edit is not a JSON object. Keep the braces.")
+    return changes
+
+
+@command("link", _PANEL, "decision:lora SERVES goal:two-hours-warning")
+def link(
+    session: Session,
+    src: Annotated[str, typer.Argument(metavar="SRC", help=_NAME)],
+    edge_type: Annotated[str, typer.Argument(metavar="TYPE", help="ABOUT, ANSWERS, CAUSES, ...")],
+    dst: Annotated[str, typer.Argument(metavar="DST", help=_NAME)],
+    because: Annotated[str, typer.Option(metavar="TEXT", help="Kept as its evidence.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Link two claims, on your own word."""
+    _print(session.memory.curate().link(src, edge_type, dst, because), as_json)
+
+
+@command("supersede", _PANEL, "decision:use-tile decision:use-slate")
+def supersede(
+    session: Session,
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_NAME)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=_NAME)],
+    day: Day = "",
+    as_json: AsJson = False,
+) -> None:
+    """Retire a claim that a newer one replaces. --as-of still shows it."""
+    _print(session.memory.curate().supersede(old, new, day and last_day_of(day)), as_json)
+
+
+@command("retract", _PANEL, "decision:lora")
+def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
+    """Retire claims that no longer hold, or remove a link."""
+    _print(session.memory.curate().retract(names, day and last_day_of(day)), as_json)
+
+
+@command("confirm", _PANEL, "decision:lora")
+def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> None:
+    """Vouch for what is stale, weak, unreviewed, retired or gone from its note."""
+    _print(session.memory.curate().confirm(names), as_json)
+
+
+@command("pin", _PANEL, "goal:two-hours-warning")
+def pin(
+    session: Session,
+    names: Names,
+    remove: Annotated[bool, flag("--remove", help="Unpin.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have `context` always give these claims, and first."""
+    _print(session.memory.curate().pin(names, pinned=not remove), as_json)
+
+
+@command("merge", _PANEL, "topic:postgres topic:postgresql")
+def merge(
+    session: Session,
+    duplicate: Annotated[str, typer.Argument(metavar="A", help="The duplicate.")],
+    kept: Annotated[str, typer.Argument(metavar="B", help="The one to keep.")],
+    as_json: AsJson = False,
+) -> None:
+    """Join A to B, with all its evidence. A's id and label become aliases."""
+    _print(session.memory.curate().merge(duplicate, kept), as_json)
+
+
+@command("split", _PANEL, "topic:postgres")
+def split(session: Session, names: Names, as_json: AsJson = False) -> None:
+    """Part two claims that were merged. Name either."""
+    _print(session.memory.curate().split(names), as_json)
+
+
+@command("forget", _PANEL, "notes/diary.md")
+def forget(
+    session: Session,
+    names: Annotated[
+        list[str], typer.Argument(metavar="WHAT...", help="Claims, notes or folders.")
+    ],
+    as_json: AsJson = False,
+) -> None:
+    """Take a claim or a source out of every view, with what has no other evidence."""
+    _print(session.memory.curate().forget(names), as_json)
+
+
+@command("restore", _PANEL, "notes/diary.md")
+def restore(
+    session: Session,
+    names: Annotated[list[str] | None, typer.Argument(metavar="[WHAT...]")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring back what was forgotten. With nothing named, list it."""
+    curator = session.memory.curate()
+    if names:
+        return _print(curator.restore(names), as_json)
+    rows = curator.forgotten()
+    if as_json:
+        return say_json({"forgotten": rows})
+    for row in rows:
+        say(
+            dim(row["time"][:10]), type_tag(row["type"]), one_line(row["label"], 80), dim(row["id"])
+        )
+    return None if rows else say("Nothing is forgotten.")
+
+
+def _print(done: "Curated", as_json: bool) -> None:
+    if as_json:
+        return say_json(done)
+    if not done.change:
+        return say("That is so already. The graph is unchanged.")
+    say(one_line(done.summary), dim(f"(change {done.change[:8]})"))
+    for remark in done.remarks:
+        say(one_line(remark))
+    return None

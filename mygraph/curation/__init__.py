@@ -1,0 +1,1 @@
+"""The owner's own changes to the graph, and its upkeep."""

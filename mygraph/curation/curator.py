@@ -1,0 +1,86 @@
+"""Each method is one change, which `undo` takes back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from mygraph.curation import claims, forgetting, joining, remarks
+from mygraph.curation.plans import Plan
+from mygraph.model.records import Json
+from mygraph.search import keyword
+from mygraph.store.graph import Graph
+from mygraph.store.store import Store
+
+
+@dataclass(frozen=True)
+class Curated:
+    change: str | None  # None if it was so already
+    ids: list[str]  # of what it is about
+    summary: str
+    remarks: list[str] = field(default_factory=list)
+
+
+class Curator:
+    """A claim is named by its id or label, and a link by three words: SRC TYPE DST."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def remember(self, text: str, node_type: str = "", answers: str = "") -> Curated:
+        remark = remarks.remark(text)
+        plan = partial(remarks.remember, remark=remark, node_type=node_type, answers=answers)
+        self._store.read(plan)
+        with self._store.writing():
+            self._store.copies.save([remark.source])
+            return self._commit(plan)
+
+    def edit(self, name: str, changes: Json) -> Curated:
+        return self._commit(lambda graph: claims.edit(graph, name, changes))
+
+    def link(self, src: str, edge_type: str, dst: str, because: str = "") -> Curated:
+        return self._commit(lambda graph: claims.link(graph, src, edge_type, dst, because))
+
+    def supersede(self, old: str, new: str, day: str = "") -> Curated:
+        return self._commit(lambda graph: claims.supersede(graph, old, new, day))
+
+    def retract(self, names: Sequence[str], day: str = "") -> Curated:
+        return self._commit(lambda graph: claims.retract(graph, names, day))
+
+    def pin(self, names: Sequence[str], *, pinned: bool = True) -> Curated:
+        return self._commit(lambda graph: claims.pin(graph, names, pinned))
+
+    def confirm(self, names: Sequence[str]) -> Curated:
+        return self._commit(lambda graph: claims.confirm(graph, names))
+
+    def merge(self, duplicate: str, kept: str) -> Curated:
+        return self._commit(lambda graph: joining.merge(graph, duplicate, kept))
+
+    def split(self, names: Sequence[str]) -> Curated:
+        return self._commit(lambda graph: joining.split(graph, names))
+
+    def forget(self, names: Sequence[str]) -> Curated:
+        return self._commit(lambda graph: forgetting.forget(graph, names))
+
+    def restore(self, names: Sequence[str]) -> Curated:
+        return self._commit(lambda graph: forgetting.restore(graph, names))
+
+    def forgotten(self) -> list[Json]:
+        return self._store.read(forgetting.listing)
+
+    def _commit(self, planning: Callable[[Graph], Plan]) -> Curated:
+        store = self._store
+        if not store.has_changes():
+            store.read(planning)  # so that a mistake makes no store
+        with store.writing():
+            plan = store.read(planning)
+            change = store.commit(plan.reason, lambda _: plan.ops, restoring=plan.is_restoring)
+            if change and plan.leaving:
+                waiting = store.inbox().waiting()
+                keys = [
+                    i.candidate.key
+                    for i in waiting
+                    if plan.leaving & {i.candidate.id, *i.candidate.needs}
+                ]
+                store.settle(change, [], keys)
+            store.read(keyword.catch_up)
+        return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)

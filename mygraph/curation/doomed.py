@@ -1,0 +1,220 @@
+"""What a purge must erase: whole sources, and all that the history has from them."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from mygraph.curation.forgetting import real_path
+from mygraph.errors import NotFoundError
+from mygraph.model.change import (
+    EDGE,
+    FORGOTTEN,
+    MERGED,
+    NODE,
+    SEEN,
+    TOMBSTONE,
+    VERDICT,
+    Op,
+    tombstone,
+)
+from mygraph.model.ids import name_key
+from mygraph.model.records import Json
+from mygraph.model.source import SourceText
+from mygraph.model.text import command_line, one_line
+from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
+from mygraph.store.graph import Graph
+from mygraph.store.history import every_version
+
+GRACE_DAYS = 30
+_EMPTY = SourceText("", ()).hash
+
+
+@dataclass
+class Doomed:
+    sources: dict[str, str] = field(default_factory=dict)  # where each is, by id
+    claims: set[str] = field(default_factory=set)
+    standing: int = 0  # of those claims, how many are in the graph now
+    remarks: list[str] = field(default_factory=list)
+    edges: set[str] = field(default_factory=set)
+    versions: set[str] = field(default_factory=set)  # of the sources' texts
+    asserted: set[str] = field(default_factory=set)  # the keys of edges that hold their own words
+    names: set[str] = field(default_factory=set)  # labels, as other records may cite them
+    paths: set[str] = field(default_factory=set)
+
+    def kept(self, op: Op) -> Op | None:
+        """What is left of an operation."""
+        key, fields = op.key, op.fields
+        if op.kind == EDGE:
+            if key in self.edges:
+                return None
+            cited = re.findall("“(.*?)”", fields.get("rationale", ""))
+            is_cited = any(name_key(name) in self.names for name in cited)
+            return _without(op, "rationale") if is_cited else op
+        if op.kind == SEEN:
+            return None if self._has(key.partition(" ")[0]) else op
+        if op.kind == VERDICT:
+            names = [fields.get("source_id", ""), *fields.get("id", "").split(" ")[::2]]
+            is_ours = names[0] in self.sources or (
+                self.claims.intersection(names) and len(names) > 2
+            )
+            return None if is_ours else op
+        if op.kind in (NODE, FORGOTTEN, MERGED) and (
+            self._has(key) or self._has(fields.get("into", ""))
+        ):
+            return None
+        return (
+            replace(op, fields=self._scrubbed(op)) if op.kind in (NODE, FORGOTTEN, MERGED) else op
+        )
+
+    def is_in(self, content: bytes) -> bool:
+        """Whether a log line, an inbox row or a set-aside file names any of it."""
+        text = content.decode(errors="replace")
+        ids = (name.rstrip(":.") for name in re.findall(r"[a-z]+:[^\s\"\\]+", text))
+        return any(map(self._has, ids)) or any(path in text for path in self.paths)
+
+    def _has(self, node_id: str) -> bool:
+        return node_id in self.sources or node_id in self.claims
+
+    def _scrubbed(self, op: Op) -> Json:
+        fields = dict(op.fields)
+        if any(alias in self.claims for alias in fields.get("aliases", ())):
+            others = (a for a in fields["aliases"] if a not in self.claims)
+            fields["aliases"] = [alias for alias in others if name_key(alias) not in self.names]
+        if op.kind == FORGOTTEN and not op.deletes:
+            fields["nodes"] = [key for key in fields["nodes"] if not self._has(key)]
+            fields["edges"] = [key for key in fields["edges"] if key not in self.edges]
+        elif op.kind == MERGED and not op.deletes:
+            fields["edges"] = {k: v for k, v in fields["edges"].items() if k not in self.edges}
+        return fields
+
+
+def _without(op: Op, name: str) -> Op:
+    return replace(op, fields={key: value for key, value in op.fields.items() if key != name})
+
+
+class _History:
+    """Every node that there has ever been, and the sources that have mentioned it."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.nodes: dict[str, list[Json]] = defaultdict(list)
+        self.first_seq: dict[str, int] = {}
+        for key, seq, fields in every_version(graph, NODE):
+            self.nodes[key].append(fields)
+            self.first_seq[key] = min(seq, self.first_seq.get(key, seq))
+        self.cited: dict[str, set[str]] = defaultdict(set)
+        for _, _, edge in every_version(graph, EDGE):
+            if edge["type"] in PROVENANCE_TYPES:
+                self.cited[edge["src"]].add(edge["dst"])
+
+    def is_source(self, key: str) -> bool:
+        return any(version["type"] == SOURCE for version in self.nodes.get(key, ()))
+
+    def named(self, name: str) -> list[str]:
+        path, folded = real_path(name), name_key(name)
+        tests: tuple[Callable[[Json], object], ...] = (
+            lambda node: node["id"] == name,
+            lambda node: node.get("path") and Path(node["path"]).is_relative_to(path),
+            lambda node: name_key(node["label"]) == folded,
+        )
+        for test in tests:
+            if found := [key for key, versions in self.nodes.items() if any(map(test, versions))]:
+                return found
+        raise NotFoundError(f"Nothing called {name!r} is in the graph or its history.")
+
+
+def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doomed:
+    """With no `names`: the sources that were forgotten over `days` ago."""
+    history, doomed = _History(graph), Doomed()
+    targets = [key for name in names for key in history.named(name)]
+    for key in targets:
+        if not history.is_source(key):
+            doomed.claims.add(key)
+            doomed.remarks.append(f"To erase {key}, each source that has said it must go.")
+    sources = {
+        s for key in targets for s in ([key] if history.is_source(key) else history.cited[key])
+    }
+    sources |= _unfinished(graph, history) | (
+        set() if names else _due(graph, history, days, doomed)
+    )
+    # The same words under another name would keep them in the store.
+    texts = {version.get("hash") for key in sources for version in history.nodes.get(key, ())[-1:]}
+    twins = {twin.id for text in texts - {None, _EMPTY} for twin in graph.sources_with(str(text))}
+    for key in sorted(sources | (twins if names else set())):
+        last = graph.record(NODE, key) or (history.nodes.get(key) or [{"label": key}])[-1]
+        doomed.sources[key] = (
+            ": ".join(filter(None, map(last.get, ("path", "part")))) or last["label"]
+        )
+    _gather(graph, history, doomed)
+    return doomed
+
+
+def overdue(graph: Graph, days: int = GRACE_DAYS) -> dict[str, Json]:
+    limit = (datetime.now(UTC) - timedelta(days=days)).isoformat(timespec="seconds")
+    return {
+        key: record for key, record in graph.records(FORGOTTEN).items() if record["time"] <= limit
+    }
+
+
+def _due(graph: Graph, history: _History, days: int, doomed: Doomed) -> set[str]:
+    """A forgotten claim does not take a living note with it unasked."""
+    records = overdue(graph, days)
+    gone = (key for record in records.values() for key in record["nodes"] if not graph.node(key))
+    due = set(filter(history.is_source, gone))
+    for key in records:
+        if not graph.node(key) and (living := history.cited.get(key, set()) - due):
+            labels = ", ".join(
+                one_line(history.nodes[s][-1]["label"])
+                for s in sorted(living)
+                if s in history.nodes
+            )
+            mend = command_line("purge", key)
+            doomed.remarks.append(f"{key} is left: {labels} would have to go. `{mend}` does that.")
+    return due
+
+
+def _unfinished(graph: Graph, history: _History) -> set[str]:
+    """Sources that are older than their tombstones: a purge of them was cut short."""
+    stones = {key: seq for key, seq, _ in every_version(graph, TOMBSTONE)}
+    return {
+        key
+        for key, seq in history.first_seq.items()
+        if stones and seq < stones.get(tombstone(key), 0) and history.is_source(key)
+    }
+
+
+def _gather(graph: Graph, history: _History, doomed: Doomed) -> None:
+    sources = doomed.sources.keys()
+    resting = {key for record in graph.records(FORGOTTEN).values() for key in record["edges"]}
+    resting |= {key for record in graph.records(MERGED).values() for key in record["edges"]}
+    borne_out = {
+        edge["src"]
+        for key, _, edge in every_version(graph, EDGE)
+        if edge["type"] == MENTIONED_IN and edge["dst"] not in sources
+        if not sources.isdisjoint(history.cited[edge["src"]])
+        and (key in resting or graph.edge(key))
+    }
+    cited = (key for key, by in history.cited.items() if not sources.isdisjoint(by))
+    doomed.claims |= {key for key in cited if key not in borne_out}
+    doomed.standing = sum(bool(graph.node(key)) for key in doomed.claims)
+    leaving = doomed.claims | sources
+    for key, _, edge in every_version(graph, EDGE):
+        if not leaving.isdisjoint((edge["src"], edge["dst"], edge["source_id"])):
+            doomed.edges.add(key)
+            if edge["evidence"] == ASSERTED and edge["source_id"] in sources:
+                doomed.asserted.add(key)
+    for key, versions in history.nodes.items():
+        for node in versions if key in leaving else ():
+            doomed.names |= {name_key(node["label"]), name_key(one_line(node["label"], 50))}
+            doomed.versions |= {node["hash"]} if node.get("hash") else set()
+            if node.get("path") and not node.get("part"):
+                doomed.paths.add(json.dumps(node["path"], ensure_ascii=False))
+    shared = {
+        n.get("hash") for key, nodes in history.nodes.items() if key not in leaving for n in nodes
+    }
+    if (doomed.versions & shared) - {_EMPTY}:
+        doomed.remarks.append("Another source has had the very same text, so a copy of that stays.")
+    doomed.versions -= shared

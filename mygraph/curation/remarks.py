@@ -1,0 +1,96 @@
+"""`remember`: the owner's own words become a source, and a claim that quotes all of it."""
+
+from dataclasses import replace
+
+from mygraph.curation.plans import Plan, claim_named, quoted
+from mygraph.errors import UsageError
+from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules.markers import leading_marker
+from mygraph.extractors.rules.names import Names
+from mygraph.model.candidates import Candidate, Tie
+from mygraph.model.change import Op
+from mygraph.model.ids import node_id, source_id
+from mygraph.model.records import Edge, Node, Proof, today
+from mygraph.model.text import command_line, one_line, plain_text, without_private
+from mygraph.model.vocabulary import (
+    ACCEPTED,
+    MENTIONED_IN,
+    OWNER,
+    REMARK,
+    REMEMBERED,
+    SOURCE,
+    TASK,
+    VERIFIED,
+)
+from mygraph.pipeline.merge import Merge
+from mygraph.pipeline.ties import ANSWERS, Offer, offers
+from mygraph.readers.document import Document
+from mygraph.readers.notes import parse_note
+from mygraph.search.entries import resolve_type
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import Arrival
+
+_MAX_LENGTH = 10_000
+
+
+def remark(text: str) -> Document:
+    text = without_private(plain_text(text)).strip()
+    if not any(map(str.isalnum, text)) or len(text) > _MAX_LENGTH:
+        cause = "That is too long: put it in a note" if len(text) > _MAX_LENGTH else "Say what"
+        raise UsageError(f'{cause}, as in `mykg remember "I prefer short answers"`.')
+    return parse_note("", text)
+
+
+def remember(graph: Graph, remark: Document, node_type: str, answers: str) -> Plan:
+    text, version, day = remark.source.text, remark.source.hash, today()
+    # Said again on another day, it is said twice.
+    source = Node(source_id(f"remark {day}", version), SOURCE, f"remembered {day}")
+    source = replace(source, hash=version, kind=REMARK, date=day)
+    question = claim_named(graph, answers) if answers else None
+    node = _claim(graph, text, node_type, "decision" if question else "finding")
+    proof = Proof(version, 0, len(text), 1, OWNER)
+
+    def said(edge_type: str, dst: str) -> tuple[Edge]:
+        return (Edge(node.id, dst, edge_type, source.id, text, evidence=VERIFIED, proof=proof),)
+
+    named = (other for other in Names(graph.named).mentioned_in(text) if other.id != node.id)
+    links = [said("INVOLVES" if n.type == "person" else "ABOUT", n.id) for n in named]
+    merge = Merge(graph)
+    merge.arrive(Arrival(source, ""))
+    merge.accept(
+        [Candidate(node, said(MENTIONED_IN, source.id)), *(Candidate(None, e) for e in links)]
+    )
+    if question:
+        merge.tie(Tie(node.id, ANSWERS, question.id))
+    ops = merge.ops()
+    if (held := graph.node(node.id)) and held.status != ACCEPTED:
+        ops.append(Op.put(replace(held, status=ACCEPTED, ended_at="")))
+    hints = [
+        _hint(offer)
+        for offer in offers(graph, (node, day), (), [question.id] if question else ())
+        if offer.tie.src == node.id
+    ]
+    summary = f"Remembered {quoted([node])} as {node.id}."
+    return Plan(f"remember {node.id}", summary, [node.id], ops, hints)
+
+
+def _hint(offer: Offer) -> str:
+    tie, other = offer.tie, quoted([offer.other])
+    if tie.type == ANSWERS:
+        return f"It may answer {other}. If so: {command_line('link', tie.src, ANSWERS, tie.dst)}"
+    return f"It may reverse {other}. If so: {command_line('supersede', tie.dst, tie.src)}"
+
+
+def _claim(graph: Graph, text: str, node_type: str, default: str) -> Node:
+    marker = leading_marker(text, is_item=False)
+    plain = labels.plain(text[marker.length :] if marker else text)
+    worded = "question" if plain.endswith(("?", "？")) else wording.kind_of(plain, is_advice=False)
+    kind = marker.kind if marker else worded or default
+    kind = (TASK if node_type == TASK else resolve_type(graph, node_type)) if node_type else kind
+    if kind == SOURCE:
+        raise UsageError("A source is a file. Give --type the type of a claim.")
+    label, tags = labels.statement(plain) or one_line(text, 200), (TASK,) * (kind == TASK)
+    kind = "goal" if kind == TASK else kind
+    if held := graph.node(graph.survivor(node_id(kind, label))):
+        return replace(held, tags=(*held.tags, REMEMBERED))
+    return Node(node_id(kind, label), kind, label, tags=(*tags, REMEMBERED))

@@ -1,0 +1,1 @@
+"""Other programs' graphs: bringing them in, and writing them back."""

@@ -1,0 +1,158 @@
+"""Our own graph file or RDF, and knowledge-worker's. Its deletions are not taken."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from mygraph.errors import InputError, missing_extra
+from mygraph.exchange.imported import Imported, clean, forgotten_ids
+from mygraph.model.candidates import Candidate
+from mygraph.model.change import EDGE, NODE, TOMBSTONE, Op, tombstone
+from mygraph.model.records import Edge, Node
+from mygraph.model.text import encodable, parse_json, read_text
+from mygraph.model.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
+from mygraph.pipeline.merge import is_refused
+from mygraph.proof.fold import fold
+from mygraph.proof.markup import mask_markup
+from mygraph.search import keyword
+from mygraph.store import graphfile
+from mygraph.store.copies import Copies
+from mygraph.store.graph import Graph
+from mygraph.store.history import versions_of
+from mygraph.store.layout import Layout
+from mygraph.store.store import Store
+
+_WORDING = ("label", "body", "type", "confidence", "aliases", "tags")
+
+
+@dataclass
+class _Difference:
+    nodes: dict[str, Node] = field(default_factory=dict)
+    edges: dict[str, Edge] = field(default_factory=dict)
+    edits: dict[str, Node] = field(default_factory=dict)
+    barred: int = 0
+
+
+def read(store: Store, path: Path, take_edits: Callable[[list[str]], bool]) -> Imported:
+    name, data = _data(path)
+    ops = graphfile.operations(data, path, lambda _edge, _source: True)
+    del data
+    edits = store.read(
+        lambda graph: _difference(graph, [op for op in ops if op.kind == NODE]).edits
+    )
+    is_taken = bool(edits) and take_edits([*edits])
+    result = Imported.into(store, name)
+    with store.writing():
+        new = store.read(lambda graph: _difference(graph, ops))
+        taken = [node for key, node in new.edits.items() if is_taken and key in edits]
+        edges = _with_copies(store, new, Copies(Layout(path).sources))
+        changes = [*map(Op.put, (*new.nodes.values(), *taken)), *edges]
+        change = store.commit(f"import {encodable(path.name)}", lambda _: changes, restoring=True)
+        store.read(keyword.catch_up)
+    result.nodes, result.edges, result.barred = len(new.nodes), len(new.edges), new.barred
+    result.edited, result.edits_left = len(taken), [] if is_taken else [*edits]
+    return replace(result, changes=[change.id] if change else [])
+
+
+def _data(path: Path) -> tuple[str, Any]:
+    """The name of its format, and the content of a graph file."""
+    text = read_text(path)
+    has_private = bool(re.search("<private", text, re.IGNORECASE))
+    if text.lstrip().startswith(("{", "[")):
+        name, data = "graph", parse_json(text, path)
+        if isinstance(data, dict) and "@graph" in data:
+            # A context that is an address would have the parser fetch it.
+            if len(re.findall('"@(?:context|import)"', text)) != 1 or not isinstance(
+                data.get("@context"), dict
+            ):
+                raise _unsupported(path)
+            name, data = "json-ld", _from_rdf(path, text, "json-ld")
+    elif re.search(r"^\s*@?prefix\s", text[:10_000], re.IGNORECASE | re.MULTILINE):
+        name, data = "turtle", _from_rdf(path, text, "turtle")
+    else:
+        raise _unsupported(path)
+    if not isinstance(data, dict) or not isinstance(data.get("nodes"), dict):
+        raise _unsupported(path)
+    return name, clean(data) if has_private else data
+
+
+def _from_rdf(path: Path, text: str, syntax: str) -> Any:
+    if not find_spec("rdflib"):
+        raise missing_extra("Reading RDF", "rdf")
+    from mygraph.exchange.triples import graph_data
+
+    return graph_data(path, text, syntax)
+
+
+def _unsupported(path: Path) -> InputError:
+    return InputError(
+        f"{path}: this is unsupported. import takes a graph file, Turtle or JSON-LD from mykg or "
+        "knowledge-worker, the memory server's JSONL, or oh-my-graph's folder. Notes and chats go "
+        "to `mykg ingest`."
+    )
+
+
+def _difference(graph: Graph, ops: list[Op]) -> _Difference:
+    found, barred = _Difference(), forgotten_ids(graph)
+    for node in (Node.from_json(op.fields) for op in ops if op.kind == NODE):
+        held = graph.node(node.id)
+        if not held and any(graph.record(TOMBSTONE, tombstone(n)) for n in (node.id, node.hash)):
+            barred.add(node.id)
+        elif not held and node.id not in barred and graph.survivor(node.id) == node.id:
+            found.nodes[node.id] = node
+        elif held and held.type != SOURCE and node.type != SOURCE:
+            edited = replace(held, **{name: getattr(node, name) for name in _WORDING})
+            found.edits |= (
+                {node.id: edited} if edited != held and not _was_ever(graph, node) else {}
+            )
+    _add_edges(graph, [op for op in ops if op.kind == EDGE], barred, found)
+    return found
+
+
+def _was_ever(graph: Graph, node: Node) -> bool:
+    """An older copy of the graph has older wording, which is no edit."""
+    versions = (Node.from_json(fields) for fields in versions_of(graph, NODE, node.id))
+    return any(all(getattr(v, name) == getattr(node, name) for name in _WORDING) for v in versions)
+
+
+def _add_edges(graph: Graph, ops: list[Op], barred: set[str], found: _Difference) -> None:
+    edges = {op.key: Edge.from_json(op.fields) for op in ops}
+    # A claim does not come in without the evidence that it had.
+    quoted = {e.src for e in edges.values() if e.type == MENTIONED_IN and e.dst not in barred}
+    bare = {e.src for e in edges.values() if e.type == MENTIONED_IN} - quoted
+    barred = barred | {key for key in bare if found.nodes.pop(key, None)}
+    for key, old in edges.items():
+        edge = replace(old, src=graph.survivor(old.src), dst=graph.survivor(old.dst))
+        key = key if edge == old else edge.key
+        if not barred.isdisjoint((edge.src, edge.dst, edge.source_id)):
+            found.barred += 1
+        elif edge.src in found.nodes or not _is_held(graph, key, edge):
+            found.edges |= {key: edge} if edge.src != edge.dst or edge == old else {}
+
+
+def _is_held(graph: Graph, key: str, edge: Edge) -> bool:
+    """Once its note is read, an adopted quote is spelt as the note has it."""
+
+    def words(edge: Edge) -> tuple[str, ...]:
+        return edge.name, edge.source_id, fold(mask_markup(edge.excerpt)).text
+
+    if graph.edge(key) or is_refused(graph, Candidate(None, (edge,))):
+        return True
+    return words(edge) in map(words, graph.between(edge.src, edge.dst))
+
+
+def _with_copies(store: Store, new: _Difference, beside: Copies) -> list[Op]:
+    """A quote stays verified only if its text is to be had: from the file's store, or its note."""
+    versions = {node.hash for node in new.nodes.values()}
+    versions |= {edge.proof.hash for edge in new.edges.values() if edge.proof}
+    store.copies.save(filter(None, map(beside.load, versions)))
+    has_copy, ops = store.verifier(), []
+    for key, edge in sorted(new.edges.items(), key=lambda entry: entry[1].source_id):
+        source = new.nodes.get(edge.source_id)
+        if edge.evidence == VERIFIED and not has_copy(edge, source):
+            edge = replace(edge, evidence=UNVERIFIED)
+        ops.append(Op(EDGE, key, edge.to_json()))
+    return ops

@@ -1,0 +1,42 @@
+"""`mykg import`: tell what a file is, and bring it into a graph."""
+
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from mygraph.errors import InputError
+from mygraph.exchange import graphs, memory_server, oh_my_graph
+from mygraph.exchange.imported import Imported
+from mygraph.model.text import encoding_of
+from mygraph.readers import streams
+from mygraph.readers.chats import field
+from mygraph.store.store import Store
+
+
+def import_path(
+    store: Store, given: Path, take_edits: Callable[[list[str]], bool]
+) -> list[Imported]:
+    """`take_edits` decides on the claims that the file words differently."""
+    path = Path(os.path.realpath(given.expanduser()))
+    try:
+        if path.is_dir():
+            return oh_my_graph.read_folder(store, path)
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a regular file. Name a graph file.")
+        first = _first_line(path)
+        if field(first, "type") in ("entity", "relation"):
+            return [memory_server.read(store, path)]
+        if field(first, "type") in ("node", "edge") and field(first, "data"):
+            return oh_my_graph.read_folder(store, path)
+        return [graphs.read(store, path, take_edits)]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+
+
+def _first_line(path: Path) -> object:
+    """The first of its opening lines that is JSON on its own."""
+    with path.open("rb") as file:
+        head = file.read(4 * 2**20)
+    text = io.StringIO(head.decode(encoding_of(head) or "utf-8", "replace"), newline=None)
+    return next((value for _, value in streams.lines(text, path, lambda _: None)), None)

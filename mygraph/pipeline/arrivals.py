@@ -1,0 +1,140 @@
+"""The first half of an ingest: read what was named, and find what is new or has changed."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from mygraph.errors import InputError
+from mygraph.model.candidates import Proposal
+from mygraph.model.change import SEEN
+from mygraph.model.records import Node, today
+from mygraph.model.vocabulary import CHAT_KINDS, SOURCE
+from mygraph.pipeline.batch import Batch
+from mygraph.pipeline.drift import recall
+from mygraph.pipeline.identity import Identifier
+from mygraph.pipeline.merge import seen_key
+from mygraph.readers.notes import parse_note
+from mygraph.readers.reading import PassedOver, Reading
+from mygraph.readers.recognise import Found, find_files, read_file, read_one
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import Arrival
+from mygraph.store.store import Store
+
+# Called with the stage, the notes done and the notes in all.
+Progress = Callable[[str, int, int], None]
+
+
+class Arrivals:
+    def __init__(self, store: Store, extractor: str, given: Proposal, *, force: bool) -> None:
+        """`given` is what a candidates file proposes."""
+        self.skipped: list[str] = []  # the ids of the sources that are unchanged
+        self.moved: list[Arrival] = []  # unchanged but for their place, or gone from it
+        self.errors: list[str] = []
+        self.passed_over: list[PassedOver] = []
+        self._store, self._extractor, self._given, self._force = store, extractor, given, force
+        staged = {(a.source.path, a.source.part): a.source.id for a in store.inbox().arrivals()}
+        self._identifier = store.read(lambda graph: Identifier(graph, staged, given.source_name))
+        self._lengths: dict[str, int] = {}  # of this run's sources
+
+    def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[Batch]:
+        yield from self._batches(self._found(paths, progress))
+        if not (self._lengths or self.errors):
+            self.errors += [
+                f"{note.path}: {note.reason}" for note in self.passed_over if note.is_unreadable
+            ]
+            self.passed_over = [note for note in self.passed_over if not note.is_unreadable]
+        self._store.read(lambda graph: self._note_deletions(graph, paths))
+
+    def from_one(self, path: Path, *, any_text: bool) -> Iterator[Batch]:
+        found: Found
+        try:
+            found = read_one(path, self._recall, any_text=any_text)
+        except InputError as error:
+            found = error
+        return self._batches(iter([found]))
+
+    def _found(self, paths: Sequence[Path], progress: Progress) -> Iterator[Found]:
+        files, done = list(find_files(paths)), 0
+        for number, file in enumerate(files):
+            for found in [file] if isinstance(file, InputError) else read_file(file, self._recall):
+                progress("Reading", done, done + len(files) - number)
+                done += 1
+                yield found
+
+    def _recall(self, path: str, file_hash: str) -> str | None:
+        return None if self._force else self._store.read(lambda g: recall(g, path, file_hash))
+
+    def _batches(self, found: Iterator[Found]) -> Iterator[Batch]:
+        doubtful: list[Reading] = []
+
+        def take(graph: Graph, note: Reading) -> Node | None:
+            if reason := self._identifier.why_barred(graph, note):
+                self.passed_over.append(
+                    PassedOver(f"{note.path}{': ' * bool(note.part)}{note.part}", reason)
+                )
+            elif key := self._identifier.certain(graph, note):
+                return self._changed(graph, note, key)
+            else:
+                doubtful.append(note)
+            return None
+
+        for note in found:
+            if isinstance(note, InputError):
+                self.errors.append(str(note))
+            elif isinstance(note, PassedOver):
+                self.passed_over.append(note)
+            elif source := self._store.read(partial(take, note=note)):
+                yield self._batch(note, source)
+        keys = self._store.read(lambda graph: self._identifier.rest(graph, doubtful))
+        for note, key in zip(doubtful, keys, strict=True):
+            if source := self._store.read(partial(self._changed, note=note, key=key)):
+                yield self._batch(note, source)
+
+    def _changed(self, graph: Graph, note: Reading, key: str) -> Node | None:
+        """The note's source as it will be; None if there is nothing new to read."""
+        held = graph.node(key)
+        source = held or Node(key, SOURCE, self._given.source_label or note.label)
+        is_renamed = (source.path, source.part) not in (("", ""), (note.path, note.part))
+        source = replace(
+            source,
+            **{name: getattr(note, name) for name in ("path", "part", "hash", "file_hash")},
+            label=note.label if is_renamed else source.label,
+            missing_since="",
+        )
+        # Two exports may hold one chat, and the older has nothing to add.
+        copy = (
+            held
+            and note.kind in CHAT_KINDS
+            and held.hash != note.hash
+            and graph.copies.load(held.hash)
+        )
+        is_older = self._lengths.get(key, -1) >= len(note.text) or (
+            copy and copy.text.startswith(note.text)
+        )
+        self._lengths[key] = max(len(note.text), self._lengths.get(key, 0))
+        mark = graph.record(SEEN, seen_key(key, self._extractor))
+        is_seen = mark == {"hash": note.hash} or not self._extractor
+        is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)
+        if not is_older and (self._force or not (is_seen and is_stored)):
+            return source
+        self.skipped.append(key)
+        if source != held and not is_older:
+            self.moved.append(Arrival(source, ""))
+        return None
+
+    def _batch(self, note: Reading, source: Node) -> Batch:
+        document = parse_note(note.path, note.text, note.kind, note.part)
+        body = source.body or self._given.source_body
+        source = replace(source, kind=document.kind, date=document.date, body=body)
+        return Batch(Arrival(source, self._extractor), document, self._given)
+
+    def _note_deletions(self, graph: Graph, paths: Sequence[Path]) -> None:
+        folders = (os.path.realpath(path.expanduser()) for path in paths)
+        for folder in filter(os.path.isdir, folders):
+            for source in graph.sources_in(folder):
+                is_note = source.hash and source.kind not in CHAT_KINDS and not source.part
+                is_new = source.id not in self._identifier.taken and not source.missing_since
+                if is_note and is_new and not os.path.lexists(source.path):
+                    self.moved.append(Arrival(replace(source, missing_since=today()), ""))

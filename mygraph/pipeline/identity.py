@@ -1,0 +1,172 @@
+"""Which source a note is, though it may have been renamed, edited or both."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
+from pathlib import PurePath
+
+from mygraph.model.candidates import Quote
+from mygraph.model.change import FORGOTTEN, TOMBSTONE, tombstone
+from mygraph.model.ids import legacy_source_id, origin_id, source_id
+from mygraph.model.records import Node
+from mygraph.model.source import SourceText
+from mygraph.model.text import command_line
+from mygraph.model.vocabulary import CHAT_KINDS, SOURCE
+from mygraph.model.words import is_unspaced, words
+from mygraph.proof.locate import Locator
+from mygraph.readers.notes import DATE
+from mygraph.readers.reading import Reading
+from mygraph.store.graph import Graph
+
+_SAME_NOTE = 0.5
+
+
+def _runs(text: str) -> set[int]:
+    """Each run of three words, so that neither order nor line wraps count for much."""
+    units = [unit for word in words(text) for unit in (word if is_unspaced(word[0]) else [word])]
+    return set(map(hash, zip(units, units[1:], units[2:], strict=False)))
+
+
+def is_alike(one: str, other: str) -> bool:
+    a, b = _runs(one), _runs(other)
+    return len(a & b) >= _SAME_NOTE * min(len(a), len(b))
+
+
+class Lookalikes:
+    """Texts, among which to find the one that another is a version of."""
+
+    def __init__(self) -> None:
+        self._holders: dict[int, list[str]] = defaultdict(list)
+        self._facts: dict[str, tuple[int, str]] = {}
+
+    def add(self, key: str, path: str, text: str) -> None:
+        runs = _runs(text)
+        self._facts[key] = len(runs), _day_in(path)
+        for run in runs:
+            self._holders[run].append(key)
+
+    def like(self, path: str, text: str) -> list[str]:
+        """The likest first. Two days' notes are never one, whatever was carried over."""
+        runs, day = _runs(text) if self._facts else set(), _day_in(path)
+        shared = Counter(key for run in runs for key in self._holders.get(run, ()))
+        scores = {
+            key: number / max(len(runs), self._facts[key][0])
+            for key, number in shared.items()
+            if not day or self._facts[key][1] in ("", day)
+        }
+        return sorted((k for k in scores if scores[k] >= _SAME_NOTE), key=lambda k: (-scores[k], k))
+
+
+def _day_in(path: str) -> str:
+    found = DATE.search(PurePath(path).name)
+    return "-".join(str(int(number)) for number in found.groups()) if found else ""
+
+
+class Identifier:
+    """For one run. The notes that are beyond doubt take their sources first."""
+
+    def __init__(self, graph: Graph, staged: dict[tuple[str, str], str], name: str) -> None:
+        """`staged` has the ids of notes that were read but not merged, by path and part.
+
+        `name` is what a candidates file calls its note.
+        """
+        self.taken: set[str] = set()
+        self._staged, self._name = staged, name
+        self._displaced: list[Node] = []  # whose paths now hold something else
+        self._left: set[str] = set()  # folders from which notes have moved
+        self._forgotten: dict[object, str] = {
+            mark: source["id"]
+            for record in graph.records(FORGOTTEN).values()
+            for source in record["sources"]
+            for mark in (source["id"], (source["path"], source["part"]), source["hash"])
+        }
+
+    def why_barred(self, graph: Graph, note: Reading) -> str:
+        marks = [note.hash] * bool(note.text.strip())
+        marks += [origin_id(note.kind, note.origin)] * bool(note.origin)
+        if any(graph.record(TOMBSTONE, tombstone(mark)) for mark in marks):
+            return "it was purged"
+        for mark in (*marks, *[(note.path, note.part)] * (not note.origin)):
+            if mark in self._forgotten and not graph.sources_at(note.path, note.part):
+                mend = command_line("restore", self._forgotten[mark])
+                return f"it was forgotten. `{mend}` brings it back"
+        return ""
+
+    def certain(self, graph: Graph, note: Reading) -> str | None:
+        """The id of a note that names itself, is much as it was, or has only moved."""
+        if note.origin:
+            return self._take(origin_id(note.kind, note.origin))
+        for source in self._free(graph.sources_at(note.path, note.part)):
+            copy = None if source.hash == note.hash else graph.copies.load(source.hash)
+            if not copy or is_alike(copy.text, note.text):
+                return self._take(source.id)
+            self._displaced.append(source)
+        for source in self._free(graph.sources_with(note.hash) if note.text.strip() else ()):
+            if source.path and _is_missing(source, note):
+                self._left.add(os.path.dirname(source.path))  # noqa: PTH120
+                return self._take(source.id)
+        return None
+
+    def rest(self, graph: Graph, notes: Sequence[Reading]) -> list[str]:
+        """The ids of the others: renamed and edited, rewritten in place, or new."""
+        displaced = [self._free(graph.sources_at(note.path, note.part)) for note in notes]
+        lost = Lookalikes()
+        for source in (*self._missing(graph, notes), *self._free(self._displaced)):
+            if copy := graph.copies.load(source.hash):
+                lost.add(source.id, source.part or source.path, copy.text)
+        found: dict[int, str] = {}
+        for number, note in enumerate(notes):
+            like = (
+                key for key in lost.like(note.part or note.path, note.text) if key not in self.taken
+            )
+            if key := next(like, None):
+                found[number] = self._take(key)
+        return [
+            found.get(number) or self._take(self._fallback(graph, note, displaced[number]))
+            for number, note in enumerate(notes)
+        ]
+
+    def _missing(self, graph: Graph, notes: Sequence[Reading]) -> Iterator[Node]:
+        """Not those whose whole folder is absent, which are more likely on another device."""
+        names = {PurePath(note.path).name for note in notes}
+        for key, path in graph.source_paths() if notes else ():
+            if key not in self.taken and os.path.isabs(path) and not os.path.lexists(path):  # noqa: PTH117
+                folder, name = os.path.split(path)
+                above = os.path.dirname(folder)  # noqa: PTH120
+                is_near = folder in self._left or name in names or os.path.isdir(above)  # noqa: PTH112
+                if is_near and "\n" not in path and (source := graph.node(key)):
+                    yield from [source] if source.kind not in CHAT_KINDS else ()
+
+    def _fallback(self, graph: Graph, note: Reading, at_its_path: list[Node]) -> str:
+        for source in self._free([*at_its_path, *self._adopted(graph, note)]):
+            return source.id
+        if (staged := self._staged.get((note.path, note.part))) and staged not in self.taken:
+            return staged
+        # A note that began at this path with this text, as from a template, may have moved on.
+        place = f"{note.path}/{note.part}" if note.part else note.path
+        ids = (source_id(place, note.hash + "+" * n) for n in count())
+        return next(
+            i for i in ids if not (i in self.taken or i in self._forgotten or graph.node(i))
+        )
+
+    def _adopted(self, graph: Graph, note: Reading) -> Iterator[Node]:
+        """knowledge-worker's sources have only a name, so their quotes decide."""
+        ids = self._name, legacy_source_id(note.path)
+        for node in (*map(graph.node, ids), *graph.named(PurePath(note.path).name)):
+            if node and node.type == SOURCE and not node.hash and not node.kind:
+                quotes = [Quote(e.excerpt) for e in graph.citing(node.id).values() if e.excerpt]
+                if not quotes or any(map(Locator(SourceText(note.text, ())).find, quotes)):
+                    yield node
+
+    def _free(self, sources: Sequence[Node]) -> list[Node]:
+        return [source for source in sources if source.id not in self.taken]
+
+    def _take(self, key: str) -> str:
+        self.taken.add(key)
+        return key
+
+
+def _is_missing(source: Node, note: Reading) -> bool:
+    """An archive is a snapshot, so its notes give way to the same ones anywhere else."""
+    return not os.path.exists(source.path) or (bool(source.part) and source.path != note.path)  # noqa: PTH110

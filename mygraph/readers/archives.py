@@ -1,0 +1,62 @@
+"""Zip files, read where they lie. Nothing is unpacked, so a member's name can do no harm."""
+
+import unicodedata
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from mygraph.errors import InputError
+from mygraph.readers.folders import content_files, is_content_folder
+from mygraph.readers.reading import File
+
+MAX_MEMBERS, MAX_BYTES, MAX_DEPTH, MAX_RATIO = 500_000, 50 * 2**30, 2, 200
+_SMALL = 50 * 2**20
+_UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+
+
+def require_limits(file: File, archive: zipfile.ZipFile, max_bytes: int = MAX_BYTES) -> None:
+    """The sizes are the archive's own word, but no member is read past its size."""
+    members = archive.infolist()
+    size, packed = (
+        sum(getattr(m, name) for m in members) for name in ("file_size", "compress_size")
+    )
+    limits = {
+        f"it holds over {MAX_MEMBERS:,} files": len(members) > MAX_MEMBERS,
+        f"it unpacks to over {max_bytes // 2**20:,} MB": size > max_bytes,
+        f"it unpacks to over {MAX_RATIO} times its size": size > max(_SMALL, packed * MAX_RATIO),
+        f"archives are nested over {MAX_DEPTH} deep": file.depth >= MAX_DEPTH,
+        "it has a password": any(member.flag_bits & _ENCRYPTED for member in members),
+    }
+    for cause in (cause for cause, applies in limits.items() if applies):
+        raise InputError(f"{file}: {cause}. Unpack it yourself, and name the folder.")
+
+
+def members(file: File, archive: zipfile.ZipFile) -> Iterator[File]:
+    require_limits(file, archive)
+    folders: dict[PurePosixPath, dict[str, zipfile.ZipInfo]] = defaultdict(dict)
+    for member in archive.infolist():
+        path = PurePosixPath(_name(member))
+        steps = pairwise(["", *(part for part in path.parent.parts if part != "..")])
+        if not member.is_dir() and all(is_content_folder(name, above) for above, name in steps):
+            folders[path.parent][path.name] = member
+    kept = [
+        (str(folder / name), found[name])
+        for folder, found in folders.items()
+        for name in content_files(found, folder.name)
+    ]
+    # In the archive's order: going back in one that is itself packed means unpacking it again.
+    for label, member in sorted(kept, key=lambda entry: entry[1].header_offset):
+        part = f"{file.part}/{label}" if file.part else label
+        yield File(file.path, label, partial(archive.open, member), part, depth=file.depth + 1)
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:
+        with suppress(UnicodeError):  # macOS writes UTF-8 without saying so.
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name.replace("\\", "/"))

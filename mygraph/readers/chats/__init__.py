@@ -1,0 +1,82 @@
+"""Chats: the branch that the user saw, with who spoke and when, and nothing from tools."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from mygraph.model.records import Json, parse_time
+from mygraph.model.text import one_line, plain_text, without_private
+from mygraph.readers.reading import File, Reading, marked
+
+_PROGRAMS = {
+    "chatgpt": "ChatGPT",
+    "claude": "Claude",
+    "claude-code": "Claude Code",
+    "codex": "Codex",
+}
+
+
+@dataclass(frozen=True)
+class Message:
+    speaker: str
+    text: str
+    time: str
+
+
+@dataclass(frozen=True)
+class Chat:
+    kind: str
+    id: str
+    title: str
+    messages: list[Message]
+
+    def reading(self, file: File) -> Reading | None:
+        """None if nobody said anything."""
+        said = [(m, without_private(plain_text(m.text))) for m in self.messages]
+        turns = [marked(f"{m.speaker} {m.time}".strip(), text) for m, text in said if text.strip()]
+        if not turns:
+            return None
+        title = one_line(without_private(plain_text(self.title)), 100)
+        title = title or one_line(turns[0].partition("\n")[2], 50)
+        label, origin = f"{_PROGRAMS[self.kind]}: {title}", self.id or turns[0]
+        return Reading(file.path, label, self.kind, "".join(turns), title, plain_text(origin))
+
+
+def when(value: object) -> str:
+    """Unix seconds or an ISO time, in UTC."""
+    time = parse_time(value) if isinstance(value, str) else None
+    if isinstance(value, int | float) and 0 < value < 1e11:
+        time = datetime.fromtimestamp(value, UTC)
+    return time.isoformat(timespec="seconds") if time else ""
+
+
+def field(data: object, *names: str) -> Any:
+    """A nested value, or None wherever an export has something else."""
+    for name in names:
+        data = data.get(name) if isinstance(data, dict) else None
+    return data
+
+
+def text_in(content: object) -> str:
+    """A string, or the text blocks of a list."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    kinds = ("text", "input_text", "output_text")
+    texts = (field(b, "text") for b in content if str(field(b, "type")).lower() in kinds)
+    return "\n\n".join(text for text in texts if isinstance(text, str))
+
+
+def branch(leaf: str | None, parents: dict[str, str | None]) -> Iterable[str]:
+    """From the root down to `leaf`."""
+    way: dict[str, None] = {}
+    while leaf in parents and leaf not in way:
+        way[leaf] = None
+        leaf = parents[leaf]
+    return reversed(way)
+
+
+def objects(items: object) -> Iterator[Json]:
+    return (
+        (item for item in items if isinstance(item, dict)) if isinstance(items, list) else iter(())
+    )

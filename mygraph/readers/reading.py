@@ -1,0 +1,72 @@
+"""A file to read, and what comes of reading it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePath
+from typing import IO
+
+from mygraph.model.source import SourceText
+
+MARKDOWN, TEXT, ORG, HTML, PDF, WORD, SOURCE_CODE = (
+    "markdown", "text", "org", "html", "pdf", "word", "code",
+)  # fmt: skip
+MAX_NOTE_BYTES = 10 * 2**20
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
+NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".org")
+# Opens a line of ours in a stored text: a turn of a chat, or a page.
+MARK = "§ "
+
+
+@dataclass(frozen=True)
+class File:
+    """On disk, or with `part` in the archive at `path`. `label` is its way from what was named."""
+
+    path: str
+    label: str
+    open: Callable[[], IO[bytes]]
+    part: str = ""
+    is_named: bool = False  # by the user, and not just found in a folder
+    depth: int = 0  # in archives
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.part or self.path).name
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix.lower()
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.part}" if self.part else self.path
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One source. `text` is what is hashed and stored, and has no private parts."""
+
+    path: str
+    label: str
+    kind: str
+    text: str
+    part: str = ""
+    origin: str = ""  # the id that its own program gave it, which outlasts any export
+    file_hash: str = ""
+
+    @cached_property
+    def hash(self) -> str:
+        return SourceText(self.text, ()).hash
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """What was left out and is worth a word, though nothing went wrong."""
+
+    path: str
+    reason: str
+    is_unreadable: bool = False
+
+
+def marked(heading: str, body: str) -> str:
+    """A section under a line of ours, which nothing in `body` can imitate."""
+    return f"{MARK}{heading}" + f"\n{body.strip()}".replace(f"\n{MARK}", f"\n {MARK}") + "\n\n"

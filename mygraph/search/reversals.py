@@ -1,0 +1,64 @@
+"""Claims that seem to reverse one another, in the order in which they were said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mygraph.model.records import Node
+from mygraph.model.text import command_line
+from mygraph.model.vocabulary import TASK
+from mygraph.search.stance import CONFLICTS, near, stance
+from mygraph.store.graph import Graph
+
+_LASTING = ("decision", "goal", "preference", "finding", "idea")
+
+
+@dataclass(frozen=True)
+class Reversal:
+    older: str
+    newer: str
+    older_label: str
+    newer_label: str
+    older_date: str
+    newer_date: str
+    reason: str
+    command: str
+
+
+def can_reverse(node: Node) -> bool:
+    return node.type in _LASTING and TASK not in node.tags
+
+
+def conflict(one: Node, other: Node) -> str | None:
+    """Why two claims seem not to hold together."""
+    if one.id == other.id or not (can_reverse(one) and can_reverse(other)):
+        return None
+    found = stance(one, other)
+    return found[1] if found and found[0] == CONFLICTS else None
+
+
+def ordered(first: tuple[Node, str], second: tuple[Node, str], reason: str) -> Reversal:
+    """Each claim comes with the last day on which it was said. On one day, `second` is newer."""
+    (old, then), (new, later) = sorted((first, second), key=lambda dated: dated[1])
+    command = command_line("supersede", old.id, new.id)
+    return Reversal(old.id, new.id, old.label, new.label, then, later, reason, command)
+
+
+def reversal(graph: Graph, one: Node, other: Node) -> Reversal | None:
+    if not (reason := conflict(one, other)):
+        return None
+    first, second = sorted((one, other), key=lambda node: node.created_at)
+    return ordered((first, graph.said(first.id)[1]), (second, graph.said(second.id)[1]), reason)
+
+
+def reversals_of(graph: Graph, node: Node) -> Iterator[Reversal]:
+    """Between a claim in the graph and the others that stand."""
+    if can_reverse(node) and graph.holds(node.id):
+        yield from filter(None, (reversal(graph, other, node) for other, *_ in near(graph, node)))
+
+
+def stated_reversals(graph: Graph, node: Node, day: str) -> Iterator[Reversal]:
+    """A SUPERSEDES link from a note or a model retires nothing, but is worth a warning."""
+    query = "SELECT DISTINCT src FROM edges WHERE dst = ? AND type = 'SUPERSEDES' AND shown"
+    for (newer_id,) in graph.db.execute(query, (node.id,)).fetchall():
+        if (newer := graph.node(newer_id)) and graph.holds(newer_id, day):
+            yield ordered((node, ""), (newer, graph.said(newer_id)[1]), "A link says so.")
