@@ -31,7 +31,8 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
     A statement must share `least` words with it.
     """
     phrases = terms(text, _MAX_TERMS)
-    hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 20 * limit) if phrases else []
+    tried = min(20 * limit, 30 + 2 * len(phrases))
+    hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", tried) if phrases else []
     # A long text has most common words somewhere, so they must stand together.
     lines = [content_words(line) for line in without_addresses(text).splitlines() if line.strip()]
     stretches = [one | other for one, other in pairwise([set[str](), *lines])]
