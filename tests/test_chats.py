@@ -158,3 +158,12 @@ def test_an_export_is_read_across_its_chunks_and_up_to_a_cut(mykg):
     chats = [chatgpt(f"Chat {n}", f"{'word ' * 100_000}{n}") for n in range(7)]
     report = mykg.json("add", write("c.json", json.dumps(chats)[:-9999]), status=1)
     assert report["read"] == 6 and "item 7 is cut off" in report["errors"][0]
+
+
+def test_of_two_exports_the_later_wins_though_it_is_shorter(memory):
+    old, new = chatgpt("Roof", f"{SLATE} And much more besides."), chatgpt("Roof", OAK)
+    new["mapping"]["m0"]["message"]["create_time"] += 60
+    write("e/a.json", json.dumps([old])), write("e/b.json", json.dumps([new]))
+    for _ in range(2):
+        memory.ingest("e", accept="all")
+        assert [claim.label for claim in memory.nodes("decision")] == [OAK[:-1]]

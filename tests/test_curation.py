@@ -194,3 +194,16 @@ class Curating(RuleBasedStateMachine):
 
 TestCurating = Curating.TestCase
 TestCurating.settings = settings(max_examples=25, stateful_step_count=10)
+
+
+def test_split_after_the_note_was_edited_and_restore_of_what_waited(memory):
+    text = "Decision: Use slate on the roof\n\nDecision: Cover the house with stone\n\nI prefer grey walls."
+    memory.ingest(write("a.md", text), accept="high")
+    curator = memory.curate()
+    curator.merge("Use slate on the roof", "Cover the house with stone")
+    memory.ingest(write("a.md", text.replace("slate", "**slate**")))
+    curator.split(["Use slate on the roof"])
+    assert [memory.show(node.id).quote_count for node in memory.nodes("decision")] == [1, 1]
+    waiting = memory.pending()
+    curator.forget(["a.md"]), curator.restore(["a.md"])
+    assert memory.ingest("a.md").inbox == waiting > 0

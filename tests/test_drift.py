@@ -144,3 +144,20 @@ def test_quotes_that_were_away_while_the_note_changed_are_not_gone(memory):
     memory.ingest(note(MAY, SLATE, OAK), accept="all")
     memory.curate().restore([ident(OAK)])
     assert memory.review(accept="all").gone == 0 and len(memory.nodes("decision")) == 3
+
+
+def test_a_ticked_task_and_a_commented_claim_are_gone(memory):
+    memory.ingest(write("a.md", f"- [ ] Order the roof tiles\nDecision: {OAK}"), accept="all")
+    write("a.md", f"- [x] Order the roof tiles\n\n<!-- Decision: {OAK} -->")
+    assert gone(memory) >= {"goal:order-the-roof-tiles", ident(OAK)}
+
+
+def test_a_note_that_grew_is_the_same_and_one_from_its_template_is_not(memory):
+    write("v/short.md", f"Decision: {MAY}"), note(SLATE, OAK, name="v/alice.md")
+    write("v/alice.md", PROSE * 2 + PROSE[::-1] + Path("v/alice.md").read_text())
+    memory.ingest("v", accept="all")
+    shutil.rmtree("v")
+    write("v/long.md", f"Decision: {MAY}\n\nThe builder came round to look at it and was content.")
+    write("v/bob.md", f"{PROSE * 2}{PROSE[::-1]}# House\n\n{PROSE}")
+    assert memory.ingest("v").new_sources == 1
+    assert {key for key in gone(memory) if "decision" in key} == {ident(SLATE), ident(OAK)}

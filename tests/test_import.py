@@ -50,6 +50,7 @@ def test_the_memory_servers_file_goes_in_and_comes_back(mykg, encoding):
     assert [(h["id"], h["status"]) for h in mykg.json("search", "zither")["results"]] == [
         ("person:ines", "unreviewed")
     ]
+    assert mykg.json("search", "zither")["results"][0]["quote"] == "Zither player"
     assert "Nothing new" in mykg("import", write("copy.txt", file.read_bytes())).stdout
     mykg("export", "--memory-server", "--out", "back.jsonl")
     assert read_lines("back.jsonl") == MEMORY and mykg.graph() == graph
@@ -67,6 +68,8 @@ def test_an_import_leaves_what_is_accepted_forgotten_or_purged(mykg):
     errors = mykg("import", file, status=1).stderr
     assert "line 3 is cut off" in errors and "line 4 is no entity" in errors
     assert mykg.graph()["nodes"]["person:ines"] == ours and "stolen" not in mykg.path.read_text()
+    assert mykg.json("review", answers="skip\ndrop\n")["unreviewed"] == 1
+    assert mykg.graph()["nodes"]["person:ines"] == ours and "Zither" not in mykg.path.read_text()
     mykg("forget", "Mill")
     mykg("import", file, status=1)
     assert "Mill" not in mykg.path.read_text()

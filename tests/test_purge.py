@@ -112,3 +112,32 @@ def test_one_store_from_any_folder(mykg, vault):
     env = {"MYGRAPH_PATH": "~/kg test/g.json"}
     paths = {mykg.json("doctor", env=env, cwd=folder)["paths"]["graph"] for folder in (".", "v")}
     assert paths == {str(Path.home() / "kg test/g.json")}
+
+
+def test_a_purge_takes_what_only_its_source_said_and_no_more(mykg):
+    write("v/Ines.md", "")
+    mykg("ingest", "v")
+    write("v/Ines.md", "---\naliases: [Zebrafish]\n---\n# Ines\n\nDecision: Keep the garden shed")
+    write("v/b.md", "I met [[Ines]] today."), write("v/empty.md", "")
+    mykg("ingest", "v", "--auto-accept-all"), mykg("export", "--ttl")
+    mykg("ingest", write("v/c.md", "Decision: Keep the garden shed"))
+    mykg("purge", "", "--yes", status=2)
+    mykg("purge", "v/Ines.md", "--yes")
+    assert holding(mykg, "zebrafish") == [] and mykg.claims() >= {"topic:ines"}
+    write("v/Ines.md", "Ines bakes bread."), write("v/new.md", "")
+    report = mykg.json("ingest", "v", "--auto-accept-all")
+    assert "decision:keep-the-garden-shed" in mykg.claims() and len(report["passed_over"]) == 1
+    assert mykg.json("ingest", "v/Ines.md", "--force")["read"] == 1
+
+
+def test_a_purge_and_merges(mykg):
+    (
+        write("v/a.md", "Decision: Sell the zyzzyva piano"),
+        write("v/b.md", "Decision: Clear the music room"),
+    )
+    mykg("ingest", "v", "--auto-accept-all")
+    mykg("merge", "Clear the music room", "Sell the zyzzyva piano")
+    assert "mykg split" in mykg("purge", "v/a.md", "--yes", status=2).stderr
+    mykg("undo")
+    assert len(mykg.json("purge", "Sell the zyzzyva piano", "--yes")["sources"]) == 1
+    assert holding(mykg, "zyzzyva") == [] and "decision:clear-the-music-room" in mykg.claims()

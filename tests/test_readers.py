@@ -73,12 +73,17 @@ def test_files_are_known_by_their_content(memory):
 
 
 def test_a_pdf_is_cited_by_page_and_checked_again(mykg):
-    pages = ["Some history. <private>A secret", "goes on.</private>", f"Plans\n{DECISION}"]
+    pages = [
+        "Some history. <private>A secret",
+        "goes on.</private>",
+        f"Plans\n{DECISION}\nfile:///a.html 3/3",
+    ]
     mykg("ingest", write("plan.pdf", pdf(*pages)), "--auto-accept-all")
     assert (
         "(plan.pdf p. 3)" in mykg("context").stdout
         and not mykg.json("search", "secret goes")["results"]
     )
+    assert "a.html" not in mykg("context").stdout
     assert {hit["page"] for hit in mykg.json("search", "slate")["results"]} == {3}
     write("plan.pdf", pdf("New first page.", *pages))
     mykg("check")

@@ -73,7 +73,13 @@ def weak_claims(analysis: Analysis, limit: int) -> WeakClaims:
 def _nodes(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
     snapshot = analysis.snapshot
     lost = (edge for edge in snapshot.edges if snapshot.gone and edge.key in snapshot.gone)
-    drifted = {edge.src for edge in lost if edge.type == MENTIONED_IN}
+    drifted = {
+        key
+        for key in {edge.src for edge in lost if edge.type == MENTIONED_IN}
+        # A name that some note still uses is in no doubt.
+        if snapshot.nodes[key].type not in NAME_TYPES
+        or all(edge.key in snapshot.gone for edge in snapshot.mentions(key))
+    }
     for node in snapshot.claims.values():
         if node.confirmed_at and node.confidence == HIGH and node.id not in drifted:
             continue

@@ -18,7 +18,7 @@ from mygraph.pipeline.check import CheckReport
 if TYPE_CHECKING:
     from mygraph.asking.probes import Prospect
 
-_MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 10, 20, 3
+_MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 
 
 @command("check", MANAGE, "--stale-edges --days 30")
@@ -86,12 +86,15 @@ def check(
 def _print_provenance(report: CheckReport) -> None:
     say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
     say(f"provenance violations: {len(report.problems)}")
-    for problem in report.problems:
+    for problem in report.problems[:_MAX_PROBLEMS]:
         say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
-    for notice in report.notices[:_MAX_STALE]:
-        say(dim(f"{notice.kind} {one_line(notice.message)}"), indent=2)
-    if len(report.notices) > _MAX_STALE:
-        say(dim(f"and {len(report.notices) - _MAX_STALE:,} more, which --json lists"), indent=2)
+    notices = [*dict.fromkeys(f"{n.kind} {one_line(n.message)}" for n in report.notices)]
+    for notice in notices[:_MAX_STALE]:
+        say(dim(notice), indent=2)
+    if len(report.problems) > _MAX_PROBLEMS or len(notices) > _MAX_STALE:
+        say(dim("--json lists them all."), indent=2)
+    if any(problem.kind == "quote_gone" for problem in report.problems):
+        say("`mykg ingest` asks about what is gone; or use `mykg confirm ID` or `mykg retract ID`.")
 
 
 def _print_stale(report: CheckReport, days: int) -> None:

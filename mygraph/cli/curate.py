@@ -11,7 +11,7 @@ from mygraph.cli.app import MAIN, AsJson, Session, command, flag
 from mygraph.cli.keys import at_terminal, edit_text
 from mygraph.cli.output import dim, say, say_json, type_tag
 from mygraph.errors import InputError, UsageError
-from mygraph.model.records import Json, last_day_of
+from mygraph.model.records import Json
 from mygraph.model.text import one_line, parse_json
 
 if TYPE_CHECKING:
@@ -89,13 +89,13 @@ def supersede(
     as_json: AsJson = False,
 ) -> None:
     """Retire a claim that a newer one replaces. --as-of still shows it."""
-    _print(session.memory.curate().supersede(old, new, day and last_day_of(day)), as_json)
+    _print(session.memory.curate().supersede(old, new, day), as_json)
 
 
 @command("retract", _PANEL, "decision:lora")
 def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
     """Retire claims that no longer hold, or remove a link."""
-    _print(session.memory.curate().retract(names, day and last_day_of(day)), as_json)
+    _print(session.memory.curate().retract(names, day), as_json)
 
 
 @command("confirm", _PANEL, "decision:lora")

@@ -53,7 +53,7 @@ def _print_ranks(audit: Audit) -> None:
         else:
             _print_link(weak.src_label, weak.type, weak.dst_label)
         say(dim(weak.prompt), indent=4)
-        say(dim(one_line(f"{weak.command}, or retract")), indent=4)
+        say(dim(one_line(weak.command)), indent=4)
 
 
 def print_discovery(found: Discovery) -> None:

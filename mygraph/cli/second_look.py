@@ -7,7 +7,7 @@ from mygraph.cli.keys import at_terminal, read_answer, single_keys
 from mygraph.cli.output import dim, say, styled, type_tag
 from mygraph.memory import Memory
 from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import MENTIONED_IN
+from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN
 from mygraph.pipeline.second_look import Doubted
 
 _KEYS = {"k": True, "keep": True, "d": False, "drop": False, "s": None, "skip": None}
@@ -60,6 +60,11 @@ def _show(memory: Memory, item: Doubted, err: bool) -> None:
     ]
     for quote in lost[:_SHOWN]:
         say(f'"{one_line(quote.excerpt, 300)}"', dim(one_line(quote.place)), indent=2, err=err)
+    if item.now_reads:
+        say(dim("The note now has:"), f'"{item.now_reads}"', indent=2, err=err)
+    if not item.source_id and entry.node.status == ACCEPTED:
+        say(dim("You have this claim. Dropping removes what was imported."), indent=2, err=err)
+        return
     others = entry.quote_count - len(lost) if item.source_id else 0
     effect = (
         f"Dropping it leaves {counted(others, 'other quote')}."

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _SHOWN = 20
 _COLOURS = {"ok": "green", "repaired": "cyan", "note": "yellow", "problem": "red"}
-_OUT_OF_REACH = "Your own files, exports, backups and git history are beyond a purge's reach."
+_OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
 
 
 @command("import", MANAGE, "memory.jsonl")
@@ -46,6 +46,8 @@ def import_graph(
         say_json({"imported": results})
     for result in () if as_json else results:
         _print_import(result)
+    if not as_json and sum(bool(result.changes) for result in results) > 1:
+        say(dim("Each space has its own history: `mykg undo --space NAME`."))
     raise typer.Exit(1 if errors else 0)
 
 
@@ -88,7 +90,7 @@ def purge(
         standing = f" ({plan.standing_claims:,} not forgotten)" * bool(plan.standing_claims)
         size = f"{counted(len(plan.sources), 'source')} and {counted(plan.claims, 'claim')}"
         say(f"This erases {size}{standing}, for good:", err=True)
-        for source in plan.sources[: None if yes else 5 * _SHOWN]:
+        for source in plan.sources:
             say(one_line(short_path(source["place"])), dim(source["id"]), indent=2, err=True)
         for remark in (*plan.remarks, _OUT_OF_REACH):
             say(one_line(remark), err=True)

@@ -119,6 +119,9 @@ def retract(graph: Graph, names: Sequence[str], day: str) -> Plan:
         ops = [op for k, e in edges.items() for op in (Op.delete(EDGE, k), refusal(e, "retract"))]
         return Plan(f"retract {name}", f"Removed the link {name}.", [name], ops)
     nodes = [claim_named(graph, name) for name in names]
+    for node in nodes:
+        if day and day < (first := graph.said(node.id)[0]):
+            raise UsageError(f"{node.id} was first said on {first}. Give --on a later day.")
     ops = [Op.put(retracted(n, day)) for n in nodes if n.status != RETRACTED or day]
     return Plan(
         f"retract {by_id(nodes)}", f"Retracted {quoted(nodes)}.", [n.id for n in nodes], ops

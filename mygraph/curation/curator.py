@@ -6,7 +6,8 @@ from functools import partial
 
 from mygraph.curation import claims, forgetting, joining, remarks
 from mygraph.curation.plans import Plan
-from mygraph.model.records import Json
+from mygraph.errors import UsageError
+from mygraph.model.records import Json, last_day_of, today
 from mygraph.search import keyword
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
@@ -41,10 +42,10 @@ class Curator:
         return self._commit(lambda graph: claims.link(graph, src, edge_type, dst, because))
 
     def supersede(self, old: str, new: str, day: str = "") -> Curated:
-        return self._commit(lambda graph: claims.supersede(graph, old, new, day))
+        return self._commit(lambda graph: claims.supersede(graph, old, new, _past(day)))
 
     def retract(self, names: Sequence[str], day: str = "") -> Curated:
-        return self._commit(lambda graph: claims.retract(graph, names, day))
+        return self._commit(lambda graph: claims.retract(graph, names, _past(day)))
 
     def pin(self, names: Sequence[str], *, pinned: bool = True) -> Curated:
         return self._commit(lambda graph: claims.pin(graph, names, pinned))
@@ -84,3 +85,9 @@ class Curator:
                 store.settle(change, [], keys)
             store.read(keyword.catch_up)
         return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)
+
+
+def _past(day: str) -> str:
+    if day and (last := last_day_of(day)) > today() and not today().startswith(day):
+        raise UsageError(f"{last} has not come yet. Give --on a day that has, or leave it out.")
+    return day and min(last_day_of(day), today())

@@ -43,6 +43,11 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
     paths = {"graph": layout.graph, "store": layout.sidecar, "journal": layout.journal}
     paths |= {"sources": layout.sources, "index": layout.index, "inbox": layout.inbox}
     paths |= {"set-aside": layout.set_aside, "settings": settings_file}
+    if not store.journal.size() and layout.index.exists():
+        lost = "It is gone, and the history with it. Restore it from a backup; or run `mykg index`"
+        return Diagnosis(
+            paths, [Finding("journal", PROBLEM, f"{lost} to go on from the graph file.")]
+        )
     if not store.journal.size():
         size = counted(store.read(Graph.counts).nodes, "node")
         bare = f"It has {size} and no journal. `mykg index` adopts it."
@@ -57,7 +62,11 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
 def _journal(store: Store) -> Iterator[Finding]:
     damaged = store.journal.damaged_lines()
     yield from (Finding("journal", PROBLEM, store.journal.damage(line)) for line in damaged)
-    if not damaged:
+    store.read(Graph.counts)  # An unfinished last line is set aside on reading.
+    if torn := sorted(store.layout.set_aside.glob("*torn-journal-line")):
+        crash = f"An unfinished change, as a crash leaves, is not in the graph: {torn[-1]}"
+        yield Finding("journal", NOTE, crash)
+    elif not damaged:
         yield Finding("journal", OK, "Every line has its checksum.")
 
 
@@ -138,8 +147,8 @@ def _purge(store: Store) -> Iterator[Finding]:
     never = 365_000
     if store.read(lambda graph: graph.keys(TOMBSTONE) and doomed_by(graph, (), never).sources):
         yield Finding("purge", PROBLEM, "One was cut short. `mykg purge` finishes it.")
-    elif due := store.read(overdue):
-        what = f"{counted(len(due), 'thing')} forgotten over {GRACE_DAYS} days ago"
+    elif due := store.read(lambda graph: overdue(graph) and doomed_by(graph, ()).sources):
+        what = f"{counted(len(due), 'source')} forgotten over {GRACE_DAYS} days ago"
         yield Finding("purge", NOTE, f"A purge is due, for {what}. Run `mykg purge`.")
     else:
         yield Finding("purge", OK, "None is due.")

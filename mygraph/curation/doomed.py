@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 from mygraph.curation.forgetting import real_path
-from mygraph.errors import NotFoundError
+from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import (
     EDGE,
     FORGOTTEN,
@@ -23,14 +24,14 @@ from mygraph.model.change import (
 )
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json
-from mygraph.model.source import SourceText
-from mygraph.model.text import command_line, one_line
+from mygraph.model.text import command_line, counted, one_line
 from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
+from mygraph.model.words import content_words
 from mygraph.store.graph import Graph
-from mygraph.store.history import every_version
+from mygraph.store.history import every_version, last_version, versions_of
 
 GRACE_DAYS = 30
-_EMPTY = SourceText("", ()).hash
+_LISTS = ("aliases", "tags")
 
 
 @dataclass
@@ -44,6 +45,7 @@ class Doomed:
     asserted: set[str] = field(default_factory=set)  # the keys of edges that hold their own words
     names: set[str] = field(default_factory=set)  # labels, as other records may cite them
     paths: set[str] = field(default_factory=set)
+    details: dict[str, set[str]] = field(default_factory=dict)  # to take from claims that stay
 
     def kept(self, op: Op) -> Op | None:
         """What is left of an operation."""
@@ -73,14 +75,21 @@ class Doomed:
     def is_in(self, content: bytes) -> bool:
         """Whether a log line, an inbox row or a set-aside file names any of it."""
         text = content.decode(errors="replace")
-        ids = (name.rstrip(":.") for name in re.findall(r"[a-z]+:[^\s\"\\]+", text))
-        return any(map(self._has, ids)) or any(path in text for path in self.paths)
+        ids = {name.rstrip(":.") for name in re.findall(r"[a-z]+:[^\s\"\\]+", text)}
+        if any(map(self._has, ids)):
+            return True
+        phrases = (*self.paths, *(detail for key in ids for detail in self.details.get(key, ())))
+        return any(json.dumps(phrase, ensure_ascii=False) in text for phrase in phrases)
 
     def _has(self, node_id: str) -> bool:
         return node_id in self.sources or node_id in self.claims
 
     def _scrubbed(self, op: Op) -> Json:
         fields = dict(op.fields)
+        if op.kind == NODE and not op.deletes and (details := self.details.get(op.key)):
+            fields["body"] = "" if fields["body"] in details else fields["body"]
+            for name in fields.keys() & {"aliases", "tags"}:
+                fields[name] = [word for word in fields[name] if word not in details]
         if any(alias in self.claims for alias in fields.get("aliases", ())):
             others = (a for a in fields["aliases"] if a not in self.claims)
             fields["aliases"] = [alias for alias in others if name_key(alias) not in self.names]
@@ -89,7 +98,8 @@ class Doomed:
             fields["edges"] = [key for key in fields["edges"] if key not in self.edges]
         elif op.kind == MERGED and not op.deletes:
             fields["edges"] = {k: v for k, v in fields["edges"].items() if k not in self.edges}
-        return fields
+        # A node's record has no empty list.
+        return {k: v for k, v in fields.items() if v != [] or op.kind != NODE or k not in _LISTS}
 
 
 def _without(op: Op, name: str) -> Op:
@@ -106,8 +116,11 @@ class _History:
             self.nodes[key].append(fields)
             self.first_seq[key] = min(seq, self.first_seq.get(key, seq))
         self.cited: dict[str, set[str]] = defaultdict(set)
-        for _, _, edge in every_version(graph, EDGE):
-            if edge["type"] in PROVENANCE_TYPES:
+        # What a merge only lent to a claim, and a split or an undo took back, it never said.
+        lent = {k for _, _, merge in every_version(graph, MERGED) for k in merge["edges"].values()}
+        lent -= {k for merge in graph.records(MERGED).values() for k in merge["edges"].values()}
+        for key, _, edge in every_version(graph, EDGE):
+            if edge["type"] in PROVENANCE_TYPES and (key not in lent or graph.edge(key)):
                 self.cited[edge["src"]].add(edge["dst"])
 
     def is_source(self, key: str) -> bool:
@@ -123,7 +136,11 @@ class _History:
         for test in tests:
             if found := [key for key, versions in self.nodes.items() if any(map(test, versions))]:
                 return found
-        raise NotFoundError(f"Nothing called {name!r} is in the graph or its history.")
+        near = [key for key in self.nodes if key.startswith(name)][:3]
+        mend = f"Did you mean {' or '.join(near)}?" if near else "`mykg list sources` may help."
+        raise NotFoundError(
+            f"A purge takes a whole id, label or path, and {name!r} is none. {mend}"
+        )
 
 
 def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doomed:
@@ -142,7 +159,12 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
     )
     # The same words under another name would keep them in the store.
     texts = {version.get("hash") for key in sources for version in history.nodes.get(key, ())[-1:]}
-    twins = {twin.id for text in texts - {None, _EMPTY} for twin in graph.sources_with(str(text))}
+    twins = {
+        twin.id
+        for text in texts
+        if text and not _is_blank(graph, text)
+        for twin in graph.sources_with(text)
+    }
     for key in sorted(sources | (twins if names else set())):
         last = graph.record(NODE, key) or (history.nodes.get(key) or [{"label": key}])[-1]
         doomed.sources[key] = (
@@ -211,10 +233,49 @@ def _gather(graph: Graph, history: _History, doomed: Doomed) -> None:
             doomed.names |= {name_key(node["label"]), name_key(one_line(node["label"], 50))}
             doomed.versions |= {node["hash"]} if node.get("hash") else set()
             if node.get("path") and not node.get("part"):
-                doomed.paths.add(json.dumps(node["path"], ensure_ascii=False))
+                doomed.paths.add(node["path"])
     shared = {
         n.get("hash") for key, nodes in history.nodes.items() if key not in leaving for n in nodes
     }
-    if (doomed.versions & shared) - {_EMPTY}:
+    doomed.versions = {text for text in doomed.versions if not _is_blank(graph, text)}
+    if doomed.versions & shared:
         doomed.remarks.append("Another source has had the very same text, so a copy of that stays.")
     doomed.versions -= shared
+    _trim_survivors(graph, doomed, borne_out - doomed.claims)
+
+
+def _is_blank(graph: Graph, version: str) -> bool:
+    return bool((copy := graph.copies.load(version)) and not copy.text.strip())
+
+
+def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> None:
+    """A claim that other sources bear out stays, less what only the doomed ones said of it."""
+
+    @cache
+    def text_of(version: str) -> str:
+        return name_key(copy.text) if (copy := graph.copies.load(version)) else ""
+
+    erased = " ".join([*map(text_of, sorted(doomed.versions)), *doomed.names])
+    merged = {record["into"]: key for key, record in graph.records(MERGED).items()}
+    for key in sorted(survivors):
+        if not (fields := last_version(graph, NODE, key)):
+            continue
+        others = [edge for edge in graph.mentions(key, 200) if edge.dst not in doomed.sources]
+        left = [name_key(edge.excerpt) for edge in others]
+        left += [text_of(edge.proof.hash) for edge in others if edge.proof]
+        left += [name_key(source.title) for e in others if (source := graph.node(e.dst))]
+        if key in merged and not content_words(fields["label"]) <= content_words(" ".join(left)):
+            mend = command_line("split", merged[key])
+            raise UsageError(f"{key} has its wording from what is to go. Run `{mend}` first.")
+        for version in versions_of(graph, NODE, key):
+            for detail in (
+                version.get("body", ""),
+                *version.get("aliases", ()),
+                *version.get("tags", ()),
+            ):
+                said = name_key(detail)
+                if said and said in erased and not any(said in text for text in left):
+                    doomed.details.setdefault(key, set()).add(detail)
+    if survivors:
+        stay = f"{counted(len(survivors), 'claim')} that other sources also state will stay"
+        doomed.remarks.append(f"{stay}, without the quotes from these.")

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from mygraph.curation.plans import Plan, by_id, quoted, refusal
+from mygraph.curation.plans import Plan, by_id, quoted, refusal, unseen
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import EDGE, FORGOTTEN, NODE, VERDICT, Op
 from mygraph.model.ids import name_key
@@ -19,6 +20,8 @@ from mygraph.store.history import last_version
 
 
 def real_path(name: str) -> str:
+    if not name.strip():  # It would mean the current folder.
+        raise UsageError("A name is empty. Give an id, a label or a path.")
     return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
 
 
@@ -27,9 +30,10 @@ def forget(graph: Graph, names: Sequence[str]) -> Plan:
     named = {node.id: node for name in names for node in _named(graph, name)}
     leaving, taken = dict(named), set[str]()
     ops: list[Op] = []
+    evidence = cache(lambda claim: {edge.key for edge in graph.mentions(claim)})
     for target in named.values():
         edges = graph.touching(target.id)
-        nodes = [target, *_dependants(graph, target, edges, taken, leaving)]
+        nodes = [target, *_dependants(graph, target, edges, evidence, leaving)]
         leaving |= {node.id: node for node in nodes}
         for node in nodes[1:]:
             edges |= graph.touching(node.id)
@@ -62,16 +66,24 @@ def _named(graph: Graph, name: str) -> list[Node]:
 
 
 def _dependants(
-    graph: Graph, target: Node, edges: dict[str, Edge], taken: set[str], leaving: dict[str, Node]
+    graph: Graph,
+    target: Node,
+    edges: dict[str, Edge],
+    evidence: Callable[[str], set[str]],
+    leaving: dict[str, Node],
 ) -> list[Node]:
-    """A source's claims that have no other evidence; or a claim's remarks, which say only it."""
+    """A source's claims that have no other evidence; or a claim's remarks, which say only it.
+
+    `evidence` gives the keys of a claim's mentions, from which those that go are taken here.
+    """
     mentions = [edge for edge in edges.values() if edge.type == MENTIONED_IN]
     if target.type != SOURCE:
-        sources = filter(None, map(graph.node, {edge.dst for edge in mentions} - leaving.keys()))
-        return [source for source in sources if source.kind == REMARK]
-    claims = sorted({edge.src for edge in mentions if edge.dst == target.id} - leaving.keys())
-    bare = (c for c in claims if all(e.key in edges or e.key in taken for e in graph.mentions(c)))
-    return list(filter(None, map(graph.node, bare)))
+        sources = filter(None, map(graph.node, {edge.dst for edge in mentions}))
+        return [source for source in sources if source.kind == REMARK and source.id not in leaving]
+    for edge in mentions:
+        evidence(edge.src).discard(edge.key)
+    claims = sorted({e.src for e in mentions if e.dst == target.id and e.src not in leaving})
+    return [node for key in claims if not evidence(key) and (node := graph.node(key))]
 
 
 def _with_earlier(graph: Graph, key: str, record: Json) -> Json:
@@ -118,6 +130,8 @@ def restore(graph: Graph, names: Sequence[str]) -> Plan:
         graph, [key for record in chosen.values() for key in record["edges"]], nodes, holders
     )
     ops = [Op.delete(FORGOTTEN, key) for key in chosen]
+    # Whatever waited in the inbox when they went is proposed again.
+    ops += unseen(graph, {edge.source_id for edge in edges.values()} | nodes.keys())
     ops += [Op.delete(VERDICT, key) for record in chosen.values() for key in record["verdicts"]]
     for holder, keys in left.items():
         ops.append(

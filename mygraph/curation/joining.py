@@ -7,10 +7,10 @@ from mygraph.curation.plans import Plan, claim_named, quoted
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import EDGE, MERGED, NODE, Op
 from mygraph.model.ids import name_key
-from mygraph.model.records import Edge, Json, Node, now
+from mygraph.model.records import Edge, Json, Node, edge_name, now
 from mygraph.model.text import command_line
-from mygraph.model.vocabulary import MENTIONED_IN
-from mygraph.pipeline.anchors import Updater
+from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, STATEMENT_TYPES
+from mygraph.pipeline.anchors import Updater, same_words
 from mygraph.search.entries import resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
@@ -21,6 +21,10 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
     gone, kept = claim_named(graph, duplicate_name), claim_named(graph, kept_name)
     if gone.id == kept.id:
         raise UsageError(f"Both are {kept.id} already. Name two different claims.")
+    if kept.status != ACCEPTED and gone.status != kept.status:
+        raise UsageError(f"{kept.id} is {kept.status}. Confirm it first, or merge the other way.")
+    if (gone.type in STATEMENT_TYPES) != (kept.type in STATEMENT_TYPES):
+        raise UsageError(f"A {gone.type} and a {kept.type} cannot be one. `mykg link` joins them.")
     ops, moved = [Op.delete(NODE, gone.id)], dict[str, str]()
     for key, edge in graph.touching(gone.id).items():
         src, dst = (kept.id if end == gone.id else end for end in (edge.src, edge.dst))
@@ -34,7 +38,14 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
     aliases = [name for key, name in names.items() if key not in known]
     tags = [tag for tag in gone.tags if tag not in kept.tags]
     joined = replace(kept, aliases=(*kept.aliases, *aliases), tags=(*kept.tags, *tags))
-    record = {"into": kept.id, "time": now(), "edges": moved, "aliases": aliases, "tags": tags}
+    record: Json = {
+        "into": kept.id,
+        "time": now(),
+        "edges": moved,
+        "aliases": aliases,
+        "tags": tags,
+    }
+    record["pin"] = gone.pinned and not kept.pinned
     ops += [Op.put(replace(joined, pinned=kept.pinned or gone.pinned)), Op(MERGED, gone.id, record)]
     summary = f"Merged {quoted([gone])} into {quoted([kept])}."
     remark = f"`{command_line('split', gone.id)}` parts them."
@@ -56,21 +67,28 @@ def split(graph: Graph, names: Sequence[str]) -> Plan:
     )
     ops = [
         Op.put(gone),
-        Op.put(replace(kept, aliases=aliases, tags=tags)),
+        Op.put(replace(kept, aliases=aliases, tags=tags, pinned=kept.pinned and not record["pin"])),
         Op.delete(MERGED, gone_id),
     ]
+    held = graph.touching(kept.id)
     edges, updated = [], Updater(graph, lambda key: gone if key == gone_id else graph.node(key))
     for key, moved_to in record["edges"].items():
         if not (was := last_version(graph, EDGE, key)):
             continue
         edge = Edge.from_json(was)
-        if current := graph.edge(moved_to):  # It may have been anchored anew since.
-            edge = replace(current, src=edge.src, dst=edge.dst)
-            ops.append(Op.delete(EDGE, moved_to))
+        # Its key is another if it has been anchored anew since.
+        src, dst = (kept.id if end == gone_id else end for end in (edge.src, edge.dst))
+        name = edge_name(src, edge.type, dst)
+        same = (k for k, e in held.items() if e.name == name and same_words(e, edge))
+        if found := moved_to and (moved_to if moved_to in held else next(same, "")):
+            edge = replace(held[found], src=edge.src, dst=edge.dst)
+            ops.append(Op.delete(EDGE, found))
+        elif moved_to and edge.type != MENTIONED_IN:
+            continue  # The link has been removed since.
         needs = {edge.src, edge.dst, *[edge.source_id] * bool(edge.proof)} - {gone_id}
         if all(map(graph.node, needs)):
             edges.append(edge := updated(edge))
-            ops.append(Op(EDGE, key, edge.to_json()))
+            ops.append(Op(EDGE, key if key.startswith(edge.key) else edge.key, edge.to_json()))
     _require_evidence(graph, gone, kept, record, edges)
     summary = f"Parted {quoted([gone])} from {quoted([kept])}."
     return Plan(f"split {gone_id}", summary, [gone_id, kept.id], ops, is_restoring=True)

@@ -1,11 +1,11 @@
 """What a curation will do, and finding what it is about."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.candidates import DISCOVER, candidate_key
-from mygraph.model.change import VERDICT, Op
+from mygraph.model.change import SEEN, VERDICT, Op
 from mygraph.model.records import Edge, Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import DERIVED_TYPES, MENTIONED_IN, RELATION_TYPES, SOURCE
@@ -53,6 +53,11 @@ def refusal(edge: Edge, verdict: str) -> Op:
     source_id = DISCOVER if edge.derived else edge.source_id
     fields = {"verdict": verdict, "source_id": source_id, "id": name}
     return Op(VERDICT, candidate_key(source_id, name), fields)
+
+
+def unseen(graph: Graph, source_ids: Container[str]) -> list[Op]:
+    """Has the next ingest read these sources again."""
+    return [Op.delete(SEEN, key) for key in graph.keys(SEEN) if key.partition(" ")[0] in source_ids]
 
 
 def quoted(nodes: Sequence[Node]) -> str:

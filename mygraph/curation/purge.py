@@ -2,13 +2,17 @@
 
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from mygraph.curation.doomed import Doomed, doomed_by
+from mygraph.curation.plans import unseen
 from mygraph.errors import StoreError
+from mygraph.export.files import beside_graph
 from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, tombstone
 from mygraph.search import keyword
 from mygraph.store import logs
+from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
 from mygraph.store.history import every_version
 from mygraph.store.layout import Layout
@@ -22,6 +26,7 @@ class Purge:
     claims: int
     standing_claims: int  # of those, how many had not been forgotten
     remarks: list[str]
+    erased: bool = False
 
 
 def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purge], bool]) -> Purge:
@@ -34,7 +39,9 @@ def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purg
         if _summary(store.layout, doomed).sources != shown.sources:
             raise StoreError("The graph changed meanwhile, so nothing was erased. Run this again.")
         # First an ordinary change. If we are killed after it, the next purge sees it and goes on.
-        store.commit(PURGED, lambda graph: _last_rites(graph, doomed), restoring=True)
+        rows = (i.candidate for i in store.inbox().waiting())
+        losing = {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
+        store.commit(PURGED, lambda graph: _last_rites(graph, doomed, losing), restoring=True)
         publish(store, wait=True)
         try:
             _erase(store, doomed)
@@ -44,7 +51,7 @@ def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purg
                 "Free some space or check the permissions, then run `mykg purge` to finish it."
             ) from error
         store.read(keyword.catch_up)
-    return shown
+    return replace(shown, erased=True)
 
 
 def _summary(layout: Layout, doomed: Doomed) -> Purge:
@@ -55,14 +62,32 @@ def _summary(layout: Layout, doomed: Doomed) -> Purge:
         for name, space in spaces.items()
         if space != layout and any((space.sources / text).exists() for text in doomed.versions)
     ]
+    if files := _files_holding(layout, doomed):
+        remarks.append(f"These files go whole: {', '.join(map(str, files))}.")
     sources = [{"id": key, "place": place} for key, place in doomed.sources.items()]
     return Purge(sources, len(doomed.claims), doomed.standing, [*doomed.remarks, *remarks])
 
 
-def _last_rites(graph: Graph, doomed: Doomed) -> list[Op]:
+def _files_holding(layout: Layout, doomed: Doomed) -> list[Path]:
+    """Set-aside files, and the exports that lie where mykg chose to put them."""
+    if not (doomed.sources or doomed.claims):
+        return []
+    exports = [
+        beside_graph(layout, end) for end in (".jsonld", ".ttl", ".graphml", ".memory.jsonl")
+    ]
+    exports += beside_graph(layout.parent or layout, ".topics").glob("*/graph.jsonl")
+    aside = (
+        p for p in layout.set_aside.glob("*") if "torn-" in p.name or doomed.is_in(p.read_bytes())
+    )
+    return sorted([*filter(Path.is_file, exports), *aside])
+
+
+def _last_rites(graph: Graph, doomed: Doomed, losing: set[str]) -> list[Op]:
+    """Sources that are `losing` a waiting candidate will be read again by the next ingest."""
     ops = [Op.delete(NODE, key) for key in (*doomed.sources, *doomed.claims)]
     ops += [Op.delete(EDGE, key) for key in doomed.edges]
-    names = (*doomed.sources, *doomed.versions, *doomed.asserted)
+    ops += unseen(graph, losing)
+    names = (*doomed.sources, *doomed.versions, *doomed.asserted, *doomed.paths)
     # The count makes a second tombstone for one name a new record.
     turn = {"purge": graph.db.execute("SELECT max(seq) FROM changes").fetchone()[0]}
     return ops + [Op(TOMBSTONE, tombstone(name), turn) for name in names]
@@ -75,11 +100,12 @@ def _erase(store: Store, doomed: Doomed) -> None:
     store.copies.erase_all_but(needed - doomed.versions)
     logs.erase_eval(layout, doomed.is_in)
     shutil.rmtree(layout.sidecar / "replies", ignore_errors=True)
-    for path in (*layout.sidecar.glob("*.html"), *layout.sidecar.glob("*.tmp")):
+    for path in (
+        *layout.sidecar.glob("*.html"),
+        *layout.sidecar.glob("*.tmp"),
+        *_files_holding(layout, doomed),
+    ):
         path.unlink()
-    for path in layout.set_aside.glob("*"):
-        if "torn-journal-line" in path.name or doomed.is_in(path.read_bytes()):
-            path.unlink()
     store.discard_index()
     store.journal.rewrite(doomed.kept, lambda line: not doomed.is_in(line))
     # The graph file is written anew, and must not be set aside as it is.

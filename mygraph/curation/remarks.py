@@ -8,7 +8,7 @@ from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.markers import leading_marker
 from mygraph.extractors.rules.names import Names
 from mygraph.model.candidates import Candidate, Tie
-from mygraph.model.change import Op
+from mygraph.model.change import TOMBSTONE, Op, tombstone
 from mygraph.model.ids import node_id, source_id
 from mygraph.model.records import Edge, Node, Proof, today
 from mygraph.model.text import command_line, one_line, plain_text, without_private
@@ -43,6 +43,8 @@ def remark(text: str) -> Document:
 
 def remember(graph: Graph, remark: Document, node_type: str, answers: str) -> Plan:
     text, version, day = remark.source.text, remark.source.hash, today()
+    if graph.record(TOMBSTONE, tombstone(version)):
+        raise UsageError("Those very words were purged. To record it after all, word it otherwise.")
     # Said again on another day, it is said twice.
     source = Node(source_id(f"remark {day}", version), SOURCE, f"remembered {day}")
     source = replace(source, hash=version, kind=REMARK, date=day)

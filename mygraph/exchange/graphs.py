@@ -14,14 +14,13 @@ from mygraph.model.change import EDGE, NODE, TOMBSTONE, Op, tombstone
 from mygraph.model.records import Edge, Node
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
+from mygraph.pipeline.anchors import same_words
 from mygraph.pipeline.merge import is_refused
-from mygraph.proof.fold import fold
-from mygraph.proof.markup import mask_markup
 from mygraph.search import keyword
 from mygraph.store import graphfile
 from mygraph.store.copies import Copies
 from mygraph.store.graph import Graph
-from mygraph.store.history import versions_of
+from mygraph.store.history import versions_of, was_removed
 from mygraph.store.layout import Layout
 from mygraph.store.store import Store
 
@@ -60,7 +59,7 @@ def read(store: Store, path: Path, take_edits: Callable[[list[str]], bool]) -> I
 def _data(path: Path) -> tuple[str, Any]:
     """The name of its format, and the content of a graph file."""
     text = read_text(path)
-    has_private = bool(re.search("<private", text, re.IGNORECASE))
+    has_private = bool(re.search("private", text, re.IGNORECASE))
     if text.lstrip().startswith(("{", "[")):
         name, data = "graph", parse_json(text, path)
         if isinstance(data, dict) and "@graph" in data:
@@ -136,12 +135,11 @@ def _add_edges(graph: Graph, ops: list[Op], barred: set[str], found: _Difference
 def _is_held(graph: Graph, key: str, edge: Edge) -> bool:
     """Once its note is read, an adopted quote is spelt as the note has it."""
 
-    def words(edge: Edge) -> tuple[str, ...]:
-        return edge.name, edge.source_id, fold(mask_markup(edge.excerpt)).text
-
-    if graph.edge(key) or is_refused(graph, Candidate(None, (edge,))):
+    if graph.edge(key) or is_refused(graph, Candidate(None, (edge,))) or was_removed(graph, key):
         return True
-    return words(edge) in map(words, graph.between(edge.src, edge.dst))
+    return any(
+        e.name == edge.name and same_words(e, edge) for e in graph.between(edge.src, edge.dst)
+    )
 
 
 def _with_copies(store: Store, new: _Difference, beside: Copies) -> list[Op]:

@@ -15,6 +15,7 @@ from mygraph.model.vocabulary import ASSERTED, MEDIUM, SOURCE, UNREVIEWED
 from mygraph.readers import streams
 from mygraph.search import keyword
 from mygraph.store.graph import Graph
+from mygraph.store.history import was_removed
 from mygraph.store.store import Store
 
 # The field of an edge that holds what the other program wrote, to give it back as it was.
@@ -118,6 +119,7 @@ def _new(
         ends = (edge.dst,) if node else (edge.src, edge.dst)
         if (
             not barred.isdisjoint((edge.src, edge.dst, source.id))
+            or was_removed(graph, key)
             or (has_stones and graph.record(TOMBSTONE, tombstone(key)))
             or (has_verdicts and graph.record(VERDICT, candidate_key(source.id, edge.name)))
             or not all(end in nodes or exists(end) for end in ends)

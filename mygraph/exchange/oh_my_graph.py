@@ -20,7 +20,7 @@ from mygraph.exchange.imported import (
     json_lines,
     peer_source,
 )
-from mygraph.model.ids import digest, node_id
+from mygraph.model.ids import digest, is_valid_id, node_id
 from mygraph.model.records import Edge, Json, Node, parse_time
 from mygraph.model.text import one_line
 from mygraph.model.vocabulary import CLAIM_TYPES, LOW, MEDIUM, MENTIONED_IN
@@ -118,7 +118,9 @@ def _records(log: Path, source: Node, errors: list[str]) -> Iterator[tuple[Node 
 def _node(data: Json) -> Node:
     kind, name = data["type"] if data["type"] in CLAIM_TYPES else "entity", data["node_id"]
     key = node_id(kind, name)
-    key = key if key == f"{kind}:{name}" else f"{key}-{digest(name, length=6)}"
+    if is_valid_id(name) and name.partition(":")[0] in CLAIM_TYPES:  # one that we wrote
+        key = name
+    key = key if key == name or key == f"{kind}:{name}" else f"{key}-{digest(name, length=6)}"
     sure, tags = data.get("confidence"), data.get("tags")
     return Node(
         *(key, kind, _label(data), str(data.get("description") or "")),

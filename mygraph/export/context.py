@@ -13,6 +13,8 @@ from mygraph.model.vocabulary import (
     HIGH,
     LOW,
     MEDIUM,
+    OWNER,
+    REMARK,
     SOURCE,
     TASK,
     UNREVIEWED,
@@ -113,6 +115,8 @@ def _choose(graph: Graph, node_type: str, tasks: bool, room: int, day: str) -> t
     per_source = Counter[str]()
     for node in graph.most_important(node_type, room * 4, day, min_strength=floor, tasks=tasks):
         claim = Claim(node, None if node.type in _LISTED_ONLY else best_quote(graph, node.id, day))
+        if node.kind in (REMARK, OWNER):
+            continue
         source = claim.quote.source_id if claim.quote else node.id
         per_source[source] += 1
         (chosen if per_source[source] <= max(room // 3, 3) else spare).append(claim)

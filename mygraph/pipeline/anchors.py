@@ -1,5 +1,6 @@
 """How a source's quotes follow it to a new version."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -9,8 +10,10 @@ from mygraph.errors import MykgError
 from mygraph.model.candidates import Quote
 from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
-from mygraph.model.vocabulary import ASSERTED, HIGH, MEDIUM, MENTIONED_IN, SOURCE, VERIFIED
+from mygraph.model.vocabulary import ASSERTED, HIGH, MEDIUM, MENTIONED_IN, SOURCE, TASK, VERIFIED
+from mygraph.proof.fold import fold
 from mygraph.proof.locate import Found, Locator
+from mygraph.proof.markup import mask_markup
 from mygraph.proof.negation import cut_off
 from mygraph.proof.setting import Setting, setting_of
 from mygraph.proof.support import doubt_node, doubt_relation, is_enough
@@ -19,7 +22,8 @@ from mygraph.readers.reading import TEXT
 from mygraph.store.graph import Graph
 
 Nodes = Callable[[str], Node | None]
-_CHANGES_MEANING = {"negation_cut", "hedged", "assistant_said"}
+_CHANGES_MEANING = {"negation_cut", "hedged", "assistant_said", "put_away"}
+_TICKED = re.compile(r"\[[xX-]\]\s+$|\b(?:DONE|CANCELL?ED) $")
 
 
 def reanchor(graph: Graph, source: Node, version: SourceText | None) -> Iterator[tuple[str, Edge]]:
@@ -85,8 +89,25 @@ def _doubts(edge: Edge, ends: list[Node], setting: Setting) -> list[str]:
     if edge.derived:  # Its quote never stated it, so only a "not" tells against it.
         return ["negation_cut"] if cut_off(setting) else []
     if edge.type == MENTIONED_IN:
-        return [doubt.reason for doubt in doubt_node(ends[0], setting)]
-    return [doubt.reason for doubt in doubt_relation(edge.type, ends, setting)]
+        doubts = doubt_node(ends[0], setting)
+    else:
+        doubts = doubt_relation(edge.type, ends, setting)
+    is_put_away = edge.evidence == VERIFIED and _is_put_away(ends, setting)
+    return [doubt.reason for doubt in doubts] + ["put_away"] * is_put_away
+
+
+def _is_put_away(ends: list[Node], setting: Setting) -> bool:
+    """Whether the words are commented out, or are a task that has been ticked off."""
+    text, start = setting.note.source.text, setting.found.proof.start
+    if any(TASK in end.tags for end in ends) and _TICKED.search(text[max(0, start - 12) : start]):
+        return True
+    return any(comment.start < start < comment.end for comment in setting.note.comments)
+
+
+def same_words(one: Edge, other: Edge) -> bool:
+    """From one source, however each is spelt."""
+    first, second = (fold(mask_markup(edge.excerpt)).text for edge in (one, other))
+    return one.source_id == other.source_id and first == second
 
 
 def reread(source: Node) -> SourceText | None:

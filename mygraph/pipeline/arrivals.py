@@ -15,7 +15,7 @@ from mygraph.pipeline.batch import Batch
 from mygraph.pipeline.drift import recall
 from mygraph.pipeline.identity import Identifier
 from mygraph.pipeline.merge import seen_key
-from mygraph.readers.notes import parse_note
+from mygraph.readers.notes import last_time, parse_note
 from mygraph.readers.reading import PassedOver, Reading
 from mygraph.readers.recognise import Found, find_files, read_file, read_one
 from mygraph.store.graph import Graph
@@ -36,18 +36,18 @@ class Arrivals:
         self._store, self._extractor, self._given, self._force = store, extractor, given, force
         staged = {(a.source.path, a.source.part): a.source.id for a in store.inbox().arrivals()}
         self._identifier = store.read(lambda graph: Identifier(graph, staged, given.source_name))
-        self._lengths: dict[str, int] = {}  # of this run's sources
+        self._newest: dict[str, tuple[str, int]] = {}  # each source's last message and length
 
     def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[Batch]:
+        self._identifier.roots = [os.path.realpath(path.expanduser()) for path in paths]
         yield from self._batches(self._found(paths, progress))
-        if not (self._lengths or self.errors):
-            self.errors += [
-                f"{note.path}: {note.reason}" for note in self.passed_over if note.is_unreadable
-            ]
-            self.passed_over = [note for note in self.passed_over if not note.is_unreadable]
-        self._store.read(lambda graph: self._note_deletions(graph, paths))
+        if not (self._newest or self.errors) and all(n.is_unreadable for n in self.passed_over):
+            self.errors += [f"{note.path}: {note.reason}" for note in self.passed_over]
+            self.passed_over = []
+        self._store.read(self._note_deletions)
 
     def from_one(self, path: Path, *, any_text: bool) -> Iterator[Batch]:
+        self._identifier.roots = [os.path.realpath(path.expanduser())]
         found: Found
         try:
             found = read_one(path, self._recall, any_text=any_text)
@@ -70,7 +70,7 @@ class Arrivals:
         doubtful: list[Reading] = []
 
         def take(graph: Graph, note: Reading) -> Node | None:
-            if reason := self._identifier.why_barred(graph, note):
+            if reason := self._identifier.why_barred(graph, note, force=self._force):
                 self.passed_over.append(
                     PassedOver(f"{note.path}{': ' * bool(note.part)}{note.part}", reason)
                 )
@@ -100,20 +100,12 @@ class Arrivals:
         source = replace(
             source,
             **{name: getattr(note, name) for name in ("path", "part", "hash", "file_hash")},
-            label=note.label if is_renamed else source.label,
+            label=note.label
+            if is_renamed or note.label.endswith(f"/{source.label}")
+            else source.label,
             missing_since="",
         )
-        # Two exports may hold one chat, and the older has nothing to add.
-        copy = (
-            held
-            and note.kind in CHAT_KINDS
-            and held.hash != note.hash
-            and graph.copies.load(held.hash)
-        )
-        is_older = self._lengths.get(key, -1) >= len(note.text) or (
-            copy and copy.text.startswith(note.text)
-        )
-        self._lengths[key] = max(len(note.text), self._lengths.get(key, 0))
+        is_older = self._is_older(graph, note, key, held)
         mark = graph.record(SEEN, seen_key(key, self._extractor))
         is_seen = mark == {"hash": note.hash} or not self._extractor
         is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)
@@ -124,15 +116,26 @@ class Arrivals:
             self.moved.append(Arrival(source, ""))
         return None
 
+    def _is_older(self, graph: Graph, note: Reading, key: str, held: Node | None) -> bool:
+        """Two exports may hold one chat, and the one that ends earlier has nothing to add."""
+        age = last_time(note.text) if note.kind in CHAT_KINDS else "", len(note.text)
+        is_older = key in self._newest and self._newest[key] >= age
+        self._newest[key] = max(age, self._newest.get(key, age))
+        if not held or note.kind not in CHAT_KINDS or held.hash == note.hash:
+            return is_older
+        copy = graph.copies.load(held.hash)
+        return is_older or bool(
+            copy and (last_time(copy.text) > age[0] or copy.text.startswith(note.text))
+        )
+
     def _batch(self, note: Reading, source: Node) -> Batch:
         document = parse_note(note.path, note.text, note.kind, note.part)
         body = source.body or self._given.source_body
         source = replace(source, kind=document.kind, date=document.date, body=body)
         return Batch(Arrival(source, self._extractor), document, self._given)
 
-    def _note_deletions(self, graph: Graph, paths: Sequence[Path]) -> None:
-        folders = (os.path.realpath(path.expanduser()) for path in paths)
-        for folder in filter(os.path.isdir, folders):
+    def _note_deletions(self, graph: Graph) -> None:
+        for folder in filter(os.path.isdir, self._identifier.roots):
             for source in graph.sources_in(folder):
                 is_note = source.hash and source.kind not in CHAT_KINDS and not source.part
                 is_new = source.id not in self._identifier.taken and not source.missing_since

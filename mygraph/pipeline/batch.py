@@ -52,11 +52,11 @@ class Batch:
         )
         moved = [edge for _, edge in reanchor(graph, source, text)] if result.candidates else []
         candidates = under_known_ids(graph, result.candidates, moved)
-        self.refused, anchored = result.refused, {edge.key for edge in moved}
+        self.refused, anchored = result.refused, {edge.name for edge in moved if not edge.derived}
         self.new, self.known, self.rejected_before = [], [], 0
         gone: set[str] = set()
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-            if is_known(graph, candidate, anchored):
+            if is_known(graph, self._own_part(candidate), anchored):
                 self.known.append(candidate)
             elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
                 self.rejected_before += 1
@@ -64,6 +64,14 @@ class Batch:
                     gone.add(candidate.id)
             else:
                 self.new.append(candidate)
+
+    def _own_part(self, candidate: Candidate) -> Candidate:
+        """An alias that another note gives a topic is no news from this one."""
+        if not (node := candidate.node) or not node.aliases:
+            return candidate
+        said = f"{self.document.name}\n{self.document.source.text}".casefold()
+        aliases = tuple(alias for alias in node.aliases if alias.casefold() in said)
+        return replace(candidate, node=replace(node, aliases=aliases))
 
     def warnings(self) -> Iterator[Warned]:
         for candidate in self.new:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from mygraph.model.records import Edge, Json, parse_time
-from mygraph.model.text import command_line, one_line
-from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED, type_rank
 from mygraph.pipeline.drift import Drift, Notice, live_drift
 from mygraph.search.entries import cite
 from mygraph.store import logs
@@ -100,15 +100,11 @@ def _gone(graph: Graph, drift: Drift) -> Iterator[Problem]:
     """A link that shares its words with a claim is told with that claim."""
     edges = drift.gone.values()
     told = {(edge.source_id, edge.excerpt) for edge in edges if edge.type == MENTIONED_IN}
-    for edge in edges:
+    for edge in sorted(edges, key=lambda edge: type_rank(edge.src.partition(":")[0])):
         if edge.type == MENTIONED_IN or (edge.source_id, edge.excerpt) not in told:
-            quote, name = cite(graph, edge), _claim(edge).split(" ")
-            how = (
-                "which is deleted" if edge.source_id in drift.deleted else "which no longer says it"
-            )
-            mend = f"`{command_line('confirm', *name)}` keeps it, and `mykg retract` ends it."
-            message = f"“{one_line(quote.excerpt, 200)}” was at {quote.place}, {how}. {mend}"
-            yield Problem("quote_gone", _claim(edge), message)
+            how = "is deleted" if edge.source_id in drift.deleted else "no longer says it"
+            was = f"“{one_line(edge.excerpt, 200)}” was at {cite(graph, edge).place}"
+            yield Problem("quote_gone", _claim(edge), f"{was}, which {how}.")
 
 
 def _claim(edge: Edge) -> str:

@@ -9,10 +9,10 @@ from pathlib import PurePath
 from mygraph.model.candidates import Quote
 from mygraph.model.change import FORGOTTEN, TOMBSTONE, tombstone
 from mygraph.model.ids import legacy_source_id, origin_id, source_id
-from mygraph.model.records import Node
+from mygraph.model.records import Json, Node
 from mygraph.model.source import SourceText
 from mygraph.model.text import command_line
-from mygraph.model.vocabulary import CHAT_KINDS, SOURCE
+from mygraph.model.vocabulary import CHAT_KINDS, MENTIONED_IN, SOURCE, STATEMENT_TYPES
 from mygraph.model.words import is_unspaced, words
 from mygraph.proof.locate import Locator
 from mygraph.readers.notes import DATE
@@ -23,9 +23,13 @@ _SAME_NOTE = 0.5
 
 
 def _runs(text: str) -> set[int]:
-    """Each run of three words, so that neither order nor line wraps count for much."""
-    units = [unit for word in words(text) for unit in (word if is_unspaced(word[0]) else [word])]
-    return set(map(hash, zip(units, units[1:], units[2:], strict=False)))
+    """Each run of three words in a line, so that neither order nor line wraps count for much."""
+    runs: set[int] = set()
+    for line in text.split("\n"):
+        units = [u for word in words(line) for u in (word if is_unspaced(word[0]) else [word])]
+        starts = range(max(len(units) - 2, bool(units)))
+        runs.update(hash(tuple(units[start : start + 3])) for start in starts)
+    return runs
 
 
 def is_alike(one: str, other: str) -> bool:
@@ -51,7 +55,9 @@ class Lookalikes:
         runs, day = _runs(text) if self._facts else set(), _day_in(path)
         shared = Counter(key for run in runs for key in self._holders.get(run, ()))
         scores = {
+            # A short note may have grown to several times its size.
             key: number / max(len(runs), self._facts[key][0])
+            + _SAME_NOTE * (number >= max(3, 0.9 * self._facts[key][0]))
             for key, number in shared.items()
             if not day or self._facts[key][1] in ("", day)
         }
@@ -75,21 +81,29 @@ class Identifier:
         self._staged, self._name = staged, name
         self._displaced: list[Node] = []  # whose paths now hold something else
         self._left: set[str] = set()  # folders from which notes have moved
-        self._forgotten: dict[object, str] = {
-            mark: source["id"]
+        self.roots: list[str] = []  # the files and folders that were named
+        self._forgotten: dict[object, Json] = {
+            mark: source
             for record in graph.records(FORGOTTEN).values()
             for source in record["sources"]
             for mark in (source["id"], (source["path"], source["part"]), source["hash"])
         }
 
-    def why_barred(self, graph: Graph, note: Reading) -> str:
+    def why_barred(self, graph: Graph, note: Reading, *, force: bool) -> str:
         marks = [note.hash] * bool(note.text.strip())
         marks += [origin_id(note.kind, note.origin)] * bool(note.origin)
         if any(graph.record(TOMBSTONE, tombstone(mark)) for mark in marks):
             return "it was purged"
+        if graph.sources_at(note.path, note.part):
+            return ""
+        is_insisted = force and note.path in self.roots
+        if graph.record(TOMBSTONE, tombstone(note.path)) and not is_insisted:
+            return "it was purged, and has changed since. To read it, name it with --force"
         for mark in (*marks, *[(note.path, note.part)] * (not note.origin)):
-            if mark in self._forgotten and not graph.sources_at(note.path, note.part):
-                mend = command_line("restore", self._forgotten[mark])
+            source = self._forgotten.get(mark)
+            copy = graph.copies.load(source["hash"]) if source and mark not in marks else None
+            if source and (not copy or is_alike(copy.text, note.text)):
+                mend = command_line("restore", source["id"])
                 return f"it was forgotten. `{mend}` brings it back"
         return ""
 
@@ -120,7 +134,7 @@ class Identifier:
             like = (
                 key for key in lost.like(note.part or note.path, note.text) if key not in self.taken
             )
-            if key := next(like, None):
+            if key := next((k for k in like if _keeps_a_claim(graph, k, note)), None):
                 found[number] = self._take(key)
         return [
             found.get(number) or self._take(self._fallback(graph, note, displaced[number]))
@@ -128,13 +142,14 @@ class Identifier:
         ]
 
     def _missing(self, graph: Graph, notes: Sequence[Reading]) -> Iterator[Node]:
-        """Not those whose whole folder is absent, which are more likely on another device."""
+        """Those from where this run reads, or from where its other notes came."""
         names = {PurePath(note.path).name for note in notes}
+        folders = self._left | {os.path.dirname(note.path) for note in notes}  # noqa: PTH120
         for key, path in graph.source_paths() if notes else ():
             if key not in self.taken and os.path.isabs(path) and not os.path.lexists(path):  # noqa: PTH117
                 folder, name = os.path.split(path)
-                above = os.path.dirname(folder)  # noqa: PTH120
-                is_near = folder in self._left or name in names or os.path.isdir(above)  # noqa: PTH112
+                is_inside = any(map(PurePath(path).is_relative_to, self.roots))
+                is_near = is_inside or folder in folders or name in names
                 if is_near and "\n" not in path and (source := graph.node(key)):
                     yield from [source] if source.kind not in CHAT_KINDS else ()
 
@@ -165,6 +180,15 @@ class Identifier:
     def _take(self, key: str) -> str:
         self.taken.add(key)
         return key
+
+
+def _keeps_a_claim(graph: Graph, key: str, note: Reading) -> bool:
+    """Two notes from one template share most of their words, and none of their statements."""
+    mentions = (edge for edge in graph.citing(key).values() if edge.type == MENTIONED_IN)
+    quotes = [e.excerpt for e in mentions if (n := graph.node(e.src)) and n.type in STATEMENT_TYPES]
+    locator = Locator(SourceText(note.text, ()))
+    # One alone proves little either way: it may be the very line that was edited.
+    return len(quotes) < 2 or any(locator.find(Quote(quote)) for quote in quotes)
 
 
 def _is_missing(source: Node, note: Reading) -> bool:

@@ -37,7 +37,10 @@ def seen_key(source_id: str, extractor: str) -> str:
 
 
 def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) -> bool:
-    """Whether merging would add nothing. `anchored` has the keys that old quotes will move to."""
+    """Whether merging would add nothing worth asking about.
+
+    `anchored` names the edges that an edited note still bears out with their old quotes.
+    """
     if candidate.is_derived:
         is_mutual = candidate.type in (*DERIVED_TYPES, "RELATES_TO")
         return any(
@@ -48,7 +51,7 @@ def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) 
         held = graph.node(node.id)
         if held is None or _enriched(held, node) != held:
             return False
-    return all(edge.key in anchored or graph.edge(edge.key) for edge in candidate.edges)
+    return all(edge.name in anchored or graph.edge(edge.key) for edge in candidate.edges)
 
 
 def _enriched(held: Node, new: Node) -> Node:

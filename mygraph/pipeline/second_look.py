@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from mygraph.model.change import EDGE, Op
 from mygraph.model.records import Edge, Node, now, today
 from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, RETRACTED, STATEMENT_TYPES, UNREVIEWED
+from mygraph.model.words import content_words
 from mygraph.pipeline.drift import matters
+from mygraph.proof.locate import Locator
 from mygraph.store.graph import Graph
 
 
@@ -18,6 +20,7 @@ class Doubted:
     claim_id: str
     source_id: str = ""  # from which `edges` are gone. Without it, the claim is unreviewed.
     edges: dict[str, Edge] = field(default_factory=dict)
+    now_reads: str = ""  # the likest sentence that the note has now
     keep: bool | None = None  # the owner's verdict
 
 
@@ -31,7 +34,16 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None) -> list[Doubted]
         groups: dict[str, dict[str, Edge]] = defaultdict(dict)
         for key, edge in gone.items():
             groups[next((end for end in (edge.src, edge.dst) if end in claims), "")][key] = edge
-        found += [Doubted(claim_id, source_id, edges) for claim_id, edges in groups.items()]
+        source = graph.node(source_id) if claims else None
+        copy = graph.copies.load(source.hash) if source and not source.missing_since else None
+        note = Locator(copy) if copy else None
+        for claim_id, edges in groups.items():
+            was = next(iter(edges.values())).excerpt
+            now_reads = note.nearest(was) if note and claim_id else ""
+            is_like = len(content_words(was) & content_words(now_reads)) * 2 >= len(
+                content_words(was)
+            )
+            found.append(Doubted(claim_id, source_id, edges, now_reads * is_like))
     return sorted(found, key=lambda doubted: not doubted.claim_id)
 
 
@@ -40,7 +52,9 @@ def unreviewed(graph: Graph) -> list[Doubted]:
 
 
 def has_other_evidence(graph: Graph, node_id: str, lost: Collection[str]) -> bool:
-    return any(edge.key not in lost for edge in graph.mentions(node_id))
+    return any(
+        edge.key not in lost and edge.status != UNREVIEWED for edge in graph.mentions(node_id)
+    )
 
 
 def retracted(node: Node, day: str = "") -> Node:
@@ -53,7 +67,14 @@ def verdict_ops(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
     dropped = {k: e for item in items if item.keep is False for k, e in item.edges.items()}
     bare = {edge.src for edge in dropped.values() if edge.type == MENTIONED_IN}
     bare = {node_id for node_id in bare if not has_other_evidence(graph, node_id, dropped)}
-    bare |= {item.claim_id for item in items if item.keep is False and not item.source_id}
+    for node in (graph.node(i.claim_id) for i in items if i.keep is False and not i.source_id):
+        if node and node.status == UNREVIEWED:
+            bare.add(node.id)
+        elif node:  # Only what the import added goes.
+            added = graph.touching(node.id).items()
+            yield from (
+                Op.delete(EDGE, k) for k, e in added if e.src == node.id and e.status == UNREVIEWED
+            )
     yield from (Op.put(retracted(node)) for node in map(graph.node, sorted(bare)) if node)
     for item in items:
         for key, edge in item.edges.items():

@@ -13,7 +13,7 @@ from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ASSISTANT
 from mygraph.model.words import content_words, is_unspaced, sentences, words
 from mygraph.proof.fold import Folded, fold
-from mygraph.proof.markup import HIDDEN, mask_markup, strip_markup
+from mygraph.proof.markup import COMMENT, HIDDEN, mask_markup, strip_markup
 
 MIN_WORDS = 3
 MIN_UNSPACED = 4
@@ -82,6 +82,10 @@ class Locator:
     @cached_property
     def vocabulary(self) -> set[str]:
         return content_words(self.source.text)
+
+    @cached_property
+    def comments(self) -> list[Span]:
+        return [Span(*comment.span()) for comment in COMMENT.finditer(self.source.text)]
 
     def _stands_at(self, text: str, start: int) -> bool:
         """Whether an extractor's own offset is right. It spares folding the whole note."""

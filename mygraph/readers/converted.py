@@ -5,6 +5,7 @@ import logging
 import re
 import unicodedata
 import warnings
+from collections.abc import Iterator
 from contextlib import suppress
 
 from mygraph.errors import InputError
@@ -18,16 +19,19 @@ MAX_BYTES = 100 * 2**20
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
 _UNSEEN = "head, script, style, template, noscript, nav, svg, img, iframe, [hidden]"
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+# What a browser or a word processor prints at the top or foot of each page.
+_MARGIN = re.compile(
+    r"(?:Page )?\d{1,4}(?:(?: of |/)\d{1,4})?|.*(?:file|https?)://\S+ \d+/\d+"
+    r"|[\d/.]{6,10}, \d\d?:\d\d\b.*"
+)
 _PAGE_BREAK = "\n\f\n"
 
 
-def text_of(file: File, kind: str, data: bytes) -> str:
+def text_of(file: File, kind: str, data: bytes) -> tuple[str, bool]:
+    """Also says whether it may have had a private part."""
     try:
-        text = (
-            _pdf(data)
-            if kind == PDF
-            else _markdown(_word(data) if kind == WORD else _html(file, data))
-        )
+        whole = _pdf(data) if kind == PDF else _word(data) if kind == WORD else _html(file, data)
+        text = _in_pages(whole) if kind == PDF else _markdown(without_private(whole))
     except InputError:
         raise
     except Exception as error:  # These parsers raise whatever a damaged file leads them to.
@@ -36,7 +40,7 @@ def text_of(file: File, kind: str, data: bytes) -> str:
         ) from error
     if kind == PDF and not re.search(rf"^(?!{MARK}).*\w", text, re.MULTILINE):
         raise InputError(f"{file}: this PDF has no text, as a scan has none. Run OCR on it first.")
-    return text
+    return text, bool(re.search("(?:<|&lt;)private", whole, re.IGNORECASE))
 
 
 def _html(file: File, data: bytes) -> str:
@@ -46,7 +50,7 @@ def _html(file: File, data: bytes) -> str:
     if declared and not declared[1].lower().startswith((b"utf", b"iso-8859-1")):
         with suppress(LookupError, UnicodeDecodeError):
             data = data.decode(declared[1].decode()).encode()
-    return without_private(decoded(data, file))
+    return decoded(data, file)
 
 
 def _word(data: bytes) -> str:
@@ -84,10 +88,21 @@ def _pdf(data: bytes) -> str:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     pages = [page.extract_text().replace("\f", "\n") for page in PdfReader(io.BytesIO(data)).pages]
     text = plain_text(_PAGE_BREAK.join(pages))
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    return _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+
+
+def _in_pages(text: str) -> str:
     # A private part may run over several pages. Its newlines stay, so they can still be told apart.
     lines, public = text.split("\n"), without_private(text).split("\n")
     found: list[list[str]] = [[]]
     for line, kept in zip(lines, public, strict=True):
         found.append([]) if line == "\f" else found[-1].append(kept.strip())
-    return "".join(marked(f"Page {n}", "\n".join(page)) for n, page in enumerate(found, 1))
+    return "".join(
+        marked(f"Page {n}", "\n".join(_without_margins(page))) for n, page in enumerate(found, 1)
+    )
+
+
+def _without_margins(lines: list[str]) -> Iterator[str]:
+    for number, line in enumerate(lines):
+        if 2 <= number < len(lines) - 3 or not _MARGIN.fullmatch(line):
+            yield line

@@ -24,6 +24,7 @@ Rules = Sequence[tuple[Path, "IgnoreFilter"]]
 _NOT_CONTENT = ("node_modules", "__MACOSX", "__pycache__", "tool-results", "subagents")
 _LOGSEQ = ("bak", "version-files")
 _NOT_A_NOTE = re.compile(r"^\.|^~\$|\.excalidraw\.md$", re.IGNORECASE)
+_SESSION = re.compile(r"[0-9a-f-]{36}\.jsonl")
 EXPORT_FILE = re.compile(r"conversations(?:-\d+)?\.json", re.IGNORECASE)
 # The rest of a chat export repeats its conversations, or is about the account.
 _BESIDE_EXPORT = re.compile(
@@ -46,6 +47,7 @@ def content_files(names: Collection[str], folder: str) -> list[str]:
         name
         for name in names
         if not _NOT_A_NOTE.search(name) and not (is_export and _BESIDE_EXPORT.fullmatch(name))
+        if not (folder == "projects" and name.endswith(".json"))
         if not (folder == "logseq" and name in ("custom.js", "export.css"))
     )
 
@@ -83,6 +85,8 @@ def walk(
             # A broken link is reported under its own name.
             is_link = entries[name].is_symlink() and path.exists()
             yield file_at(path.resolve() if is_link else path, path.relative_to(root).as_posix())
+    if any(_SESSION.fullmatch(name) for name in entries) or folder.name.startswith("-"):
+        folders.discard("memory")  # Claude Code's own notes are not the owner's.
     for name in sorted(folders):
         is_content = is_content_folder(name, folder.name) and not entries[name].is_symlink()
         if is_content and not _is_ignored(rules, folder / name, "/"):

@@ -51,6 +51,11 @@ def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Do
     return Document(path, name, kind, source, tuple(blocks), properties, day)
 
 
+def last_time(text: str) -> str:
+    """Of a chat's messages."""
+    return max((mark[2] for mark in _SECTION.finditer(text)), default="")
+
+
 def _in_sections(text: str, kind: str) -> Iterator[Block]:
     """Each turn or page on its own, so that a code fence left open in one spoils no other."""
     from mygraph.readers.markdown import read_blocks

@@ -155,7 +155,8 @@ def _converted(file: File, kind: str, stream: IO[bytes], recall: Recall) -> Read
     file_hash = hashlib.sha256(data).hexdigest()
     if (text := recall(file.path, file_hash)) is None:
         _require(file, "This format", converted.EXTRA, *converted.NEEDS[kind])
-        text = converted.text_of(file, kind, data)
+        text, has_private = converted.text_of(file, kind, data)
+        file_hash = "" if has_private else file_hash
     if len(text) > reading.MAX_NOTE_BYTES:
         raise InputError(
             f"{file}: its text is over the limit of 10 MB. Split it into smaller files."

@@ -7,6 +7,7 @@ from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import FORGOTTEN, Change
 from mygraph.model.records import Edge, Node, Proof
 from mygraph.model.vocabulary import NODE_TYPES, VERIFIED
+from mygraph.model.words import content_words
 from mygraph.search import keyword
 from mygraph.search.terms import terms
 from mygraph.store import history
@@ -82,9 +83,11 @@ def citation(edge: Edge, source: Node | None) -> Citation:
     )
 
 
-def best_quote(graph: Graph, node_id: str, day: str = END_OF_TIME) -> Citation | None:
-    """The best of those that had been said by `day`."""
-    edges = graph.mentions(node_id, 1 if day == END_OF_TIME else NO_LIMIT)
+def best_quote(graph: Graph, node_id: str, day: str, asked: str = "") -> Citation | None:
+    """The best of those that had been said by `day`, and have most of the words `asked`."""
+    edges = graph.mentions(node_id, NO_LIMIT if day != END_OF_TIME else 50 if asked else 1)
+    if wanted := content_words(asked):
+        edges.sort(key=lambda edge: -len(wanted & content_words(edge.excerpt)))
     quotes = [(cite(graph, edge), edge.created_at[:10]) for edge in edges]
     in_time = (quote for quote, recorded in quotes if (quote.date or recorded) <= day)
     return next(in_time, quotes[0][0] if quotes else None)
@@ -118,6 +121,8 @@ def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = Fal
 
 def resolve(graph: Graph, name: str) -> Node:
     """The node with this id, label, alias or path; else the only one whose id starts so."""
+    if not name.strip():
+        raise UsageError("A name is empty. Give an id or a label.")
     if node := graph.node(name) or graph.node(graph.survivor(name)):
         return node
     if graph.record(FORGOTTEN, name):

@@ -57,7 +57,7 @@ def search(graph: Graph, text: str, limit: int, kind: str | None, day: str) -> l
     hits: list[Hit] = []
     if expression and kind != PASSAGE:
         claims = _ranked(lambda n: keyword.nodes(graph, expression, n), 2 * limit + 10)
-        hits += islice(filter(None, (_claim(graph, *hit, day) for hit in claims)), limit)
+        hits += islice(filter(None, (_claim(graph, *hit, day, text) for hit in claims)), limit)
     if expression and kind != CLAIM:
         passages = _ranked(lambda n: keyword.passages(graph, expression, n), limit)
         hits += islice(filter(None, (_passage(graph, hit, day) for hit in passages)), limit)
@@ -73,12 +73,12 @@ def _ranked(best: Callable[[int], list[T]], size: int) -> Iterator[T]:
         size *= 8
 
 
-def _claim(graph: Graph, node_id: str, score: float, day: str) -> Hit | None:
+def _claim(graph: Graph, node_id: str, score: float, day: str, asked: str) -> Hit | None:
     node = graph.node(node_id)
     # Sources share the table, and their names can match too.
     if not node or node.type == SOURCE or not graph.holds(node_id, day):
         return None
-    if not (quote := best_quote(graph, node_id, day)):
+    if not (quote := best_quote(graph, node_id, day, asked)):
         return Hit(CLAIM, node_id, score, node.label, "", None, None, status=node.status)
     lines = quote.line, quote.line and quote.line + quote.excerpt.count("\n")
     return Hit(

@@ -146,7 +146,12 @@ class Graph:
         return first or "", last or ""
 
     def unreviewed(self) -> list[str]:
-        query = "SELECT id FROM nodes INDEXED BY nodes_unreviewed WHERE status = 'unreviewed'"
+        """Those claims, and accepted ones to which an import has added a quote or a link."""
+        query = """SELECT id FROM nodes INDEXED BY nodes_unreviewed WHERE status = 'unreviewed'
+            UNION SELECT src FROM edges INDEXED BY edges_unreviewed
+            JOIN nodes one ON one.id = src JOIN nodes other ON other.id = dst
+            WHERE edges.status = 'unreviewed' AND one.status = 'accepted'
+            AND other.status = 'accepted'"""
         return [node_id for (node_id,) in self.db.execute(query)]
 
     def outdated(self, source_id: str) -> dict[str, Edge]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mygraph.errors import NotFoundError, StoreError
-from mygraph.model.change import DELETED, EDGE, NODE, PURGED, Change, Op
+from mygraph.model.change import DELETED, EDGE, NODE, PURGED, TOMBSTONE, Change, Op
 from mygraph.model.records import Json
 from mygraph.model.vocabulary import OWNER
 from mygraph.store.graph import LEAVES_NODE, Graph
@@ -104,6 +104,13 @@ def last_version(graph: Graph, kind: str, key: str) -> Json | None:
     return next(iter(versions_of(graph, kind, key)), None)
 
 
+def was_removed(graph: Graph, edge_key: str) -> bool:
+    """On purpose: not by an undo, nor with the whole graph."""
+    query = """SELECT 1 FROM records JOIN changes USING (seq) WHERE kind = 'edge' AND key = ?
+        AND body IS NULL AND undoes = '' AND reason NOT IN ('reset', 'seed the demo graph')"""
+    return bool(graph.db.execute(query, (edge_key,)).fetchone())
+
+
 def every_version(graph: Graph, kind: str) -> Iterator[tuple[str, int, Json]]:
     """The key, sequence number and fields of all that was ever set of one kind."""
     query = f"SELECT key, seq, body FROM {_VERSIONS} WHERE kind = ? AND body IS NOT NULL"
@@ -157,7 +164,21 @@ def inverse(graph: Graph, change: Change) -> list[Op]:
         raise StoreError(
             f"Later changes depend on {change.id[:8]}: {names}. Undo those first, in that order."
         )
+    if graph.has_any(TOMBSTONE):
+        _require_evidence(graph, change, ops)
     return ops
+
+
+def _require_evidence(graph: Graph, change: Change, ops: list[Op]) -> None:
+    """A purge may have erased the evidence that a claim had before this change."""
+    gone = {op.key for op in ops if op.deletes}
+    back = {op.fields["src"] for op in ops if op.kind == EDGE and not op.deletes}
+    for key in {op.key.partition("\t")[0] for op in ops if op.kind == EDGE} - gone - back:
+        if (mentions := graph.mentions(key)) and gone >= {edge.key for edge in mentions}:
+            raise StoreError(
+                f"Since a purge, {key} has no evidence but that of {change.id[:8]}. "
+                "Use `mykg forget` on the source instead."
+            )
 
 
 def _would_be_orphaned(graph: Graph, ops: list[Op]) -> set[int]:

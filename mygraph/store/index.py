@@ -49,6 +49,7 @@ _SCHEMA = (
         shown INTEGER, PRIMARY KEY (src, key)) WITHOUT ROWID""",
     "CREATE INDEX edges_dst ON edges (dst, type, shown, derived)",
     "CREATE INDEX edges_source ON edges (source_id)",
+    "CREATE INDEX edges_unreviewed ON edges (src) WHERE status = 'unreviewed'",
     "CREATE INDEX edges_hidden ON edges (key) WHERE NOT shown",
     # When each node, or an edge of it, last changed: what `search` catches up from.
     "CREATE TABLE touched (id TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID",

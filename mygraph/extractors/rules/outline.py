@@ -122,6 +122,8 @@ class Outline:
         the outermost item that is short enough to be one, else the note."""
         above = [p for p in block.ancestors() if p is not self.title_block and p in self._readable]
         items = [parent for parent in reversed(above) if parent.kind == ITEM]
+        # A line straight after a task is in that item only by Markdown's rules.
+        items = [item for item in items if not (item.checkbox and block.kind != ITEM)]
         titled = [item for item in items if self._is_set_off(item)]
         # People forget to indent: a bare ticket on the line before starts a new matter.
         for inner in (block, *above):
