@@ -266,7 +266,7 @@ def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
                 else:
                     note = write(Path(folder, step[0]), "\n\n".join(step[1]))
                     memory.ingest(note, accept=step[2])
-    assert {problem.kind for problem in memory.check().problems} <= {"quote_gone"}
+            assert {problem.kind for problem in memory.check().problems} <= {"quote_gone"}
             counts, context = memory.summary(), memory.context().sections
         expected = content(Path(folder, "graph.json").read_bytes())
         assert (counts.nodes, counts.edges) == (len(expected["nodes"]), len(expected["edges"]))

@@ -12,7 +12,7 @@ from mygraph.analytics.summary import caveats
 from mygraph.analytics.weak import WeakNode
 from mygraph.cli.models import print_usage
 from mygraph.cli.outcome import print_refusals
-from mygraph.cli.output import dim, say, styled, type_tag, warn
+from mygraph.cli.output import brief, dim, say, styled, type_tag, warn
 from mygraph.model.text import counted, one_line, without_addresses
 from mygraph.search.entries import Citation
 
@@ -123,15 +123,7 @@ def _print_row(row: NodeRow, note: str) -> None:
 
 
 def _print_link(src: str, edge_type: str, dst: str) -> None:
-    say(_brief(src), styled(one_line(edge_type), "blue"), _brief(dst), indent=2)
-
-
-def _brief(label: str) -> str:
-    """The subject gives way first: two claims often share it."""
-    subject, _, claim = label.rpartition(": ")
-    return one_line(
-        f"{one_line(subject, 25)}: {claim}" if subject and len(label) > 70 else label, 70
-    )
+    say(brief(src), styled(one_line(edge_type), "blue"), brief(dst), indent=2)
 
 
 def _print_caveats(methods: dict[str, str]) -> None:

@@ -10,7 +10,17 @@ from pathlib import Path
 import typer
 
 from mygraph.cli.models import print_usage
-from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, type_tag, warn
+from mygraph.cli.output import (
+    as_text,
+    brief,
+    dim,
+    say,
+    say_json,
+    short_path,
+    styled,
+    type_tag,
+    warn,
+)
 from mygraph.model.candidates import Refusal
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import type_rank
@@ -136,7 +146,7 @@ def print_outcome(outcome: Outcome) -> None:
     else:
         say("The graph is unchanged:", merged)
     for pair in outcome.conflicts[:_MAX_WARNINGS]:
-        old, new = (one_line(label, 70) for label in (pair.older_label, pair.newer_label))
+        old, new = brief(pair.older_label), brief(pair.newer_label)
         say(
             styled("Conflict?", "yellow"),
             f"“{old}” ({pair.older_date}), then “{new}” ({pair.newer_date}).",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typer
 
-from mygraph.model.text import printable
+from mygraph.model.text import one_line, printable
 
 _COLOURS = {
     "decision": "green",
@@ -89,3 +89,11 @@ def _as_json(value: object) -> object:
     fields = dict(vars(value))
     # A result about one node has that node's fields at its top level.
     return {**fields.pop("node").to_json(), **fields} if "node" in fields else fields
+
+
+def brief(label: str) -> str:
+    """The subject gives way first: two claims often share it."""
+    subject, _, claim = label.rpartition(": ")
+    return one_line(
+        f"{one_line(subject, 25)}: {claim}" if subject and len(label) > 70 else label, 70
+    )

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from mygraph.curation.doomed import GRACE_DAYS, doomed_by, overdue
+from mygraph.curation.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.errors import StoreError
 from mygraph.model.change import TOMBSTONE
 from mygraph.model.text import counted

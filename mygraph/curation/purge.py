@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mygraph.curation.doomed import Doomed, doomed_by
+from mygraph.curation.doomed import Doomed
 from mygraph.curation.plans import unseen
+from mygraph.curation.reach import doomed_by
 from mygraph.errors import StoreError
 from mygraph.export.files import beside_graph
 from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, tombstone

@@ -153,6 +153,8 @@ class Review:
         # A derived link has many quotes, often of one passage: they show without surroundings.
         copies = [None if edge.derived else graph.copies.of(edge) for edge in edges]
         known = first.node and graph.node(first.node.id)
+        offered = self._offers(graph, group)
+        like = near_duplicates(graph, first.node) if first.node and not known else []
         return Card(
             position=self._at + 1,
             total=len(self._groups),
@@ -164,8 +166,8 @@ class Review:
             ),
             doubts=tuple(dict.fromkeys(d for item in group for d in item.candidate.doubts)),
             known=known,
-            similar=tuple(near_duplicates(graph, first.node)) if first.node and not known else (),
-            offers=tuple(self._offers(graph, group)),
+            similar=tuple(n for n in like if n not in (offer.other for offer in offered)),
+            offers=tuple(offered),
             left_of_kind=self._open_of_type[first.type],
             left_in_source=self._open_in_source[first.source_id],
         )

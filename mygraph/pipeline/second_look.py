@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from mygraph.model.change import EDGE, Op
 from mygraph.model.records import Edge, Node, now, today
+from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, RETRACTED, STATEMENT_TYPES, UNREVIEWED
 from mygraph.model.words import content_words
 from mygraph.pipeline.drift import matters
@@ -43,6 +44,8 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None) -> list[Doubted]
             is_like = len(content_words(was) & content_words(now_reads)) * 2 >= len(
                 content_words(was)
             )
+            if copy and (at := copy.text.find(was)) >= 0:  # ticked off, or struck out
+                now_reads = one_line(copy.text.split("\n")[copy.line_at(at) - 1], 400)
             found.append(Doubted(claim_id, source_id, edges, now_reads * is_like))
     return sorted(found, key=lambda doubted: not doubted.claim_id)
 

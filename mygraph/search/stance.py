@@ -29,6 +29,7 @@ _ONE_AT_A_TIME = {
     "work": re.compile(r"(.*?)\bwork(?:s|ing)? (?:at|for) (.+)", re.IGNORECASE),
     "own": re.compile(r"((?:my|our) (?:\w+ ){1,2})is (?:now )?(.+)", re.IGNORECASE),
 }
+_TWO_WAYS = "They seem to settle one matter in two ways."
 _FILLER = content_words("now currently still user owner")
 
 
@@ -89,6 +90,10 @@ def stance(ours: Node, theirs: Node) -> tuple[str, str] | None:
     if not (one.subject and other.subject):
         return found
     if len(one.subject & other.subject) >= 0.7 * len(one.subject | other.subject):
+        differ = (one.words - other.words, other.words - one.words)
+        is_swap = one.words & other.words and [*map(len, differ)] == [1, 1]
+        if not found and is_swap and one.type == other.type == "decision":
+            return CONFLICTS, _TWO_WAYS
         return found or (TOUCHES, "They are on one subject.")
     # "Close it" under two tickets is two matters.
     is_telling = found and found[0] != TOUCHES and one.words & other.words - _DISPOSING
@@ -119,5 +124,5 @@ def _by_words(one: _Gist, other: _Gist) -> tuple[str, str] | None:
     if all(any(map(str.isdigit, word)) for word in only_ours | only_theirs):
         return CONFLICTS, "Their figures differ."
     if one.type in _CHOICES and other.type == one.type and shared >= 0.6 * more:
-        return CONFLICTS, "They seem to settle one matter in two ways."
+        return CONFLICTS, _TWO_WAYS
     return TOUCHES, ""
