@@ -38,7 +38,7 @@ class Chat:
         if not turns:
             return None
         title = one_line(without_private(plain_text(self.title)), 100)
-        title = title or said[0][0].time[:16].replace("T", " ") or "untitled"
+        title = title or said[0][0].time[:10] or "untitled"
         label, origin = f"{_PROGRAMS[self.kind]}: {title}", self.id or turns[0]
         return Reading(file.path, label, self.kind, "".join(turns), title, plain_text(origin))
 
