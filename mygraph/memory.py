@@ -25,6 +25,7 @@ from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
 from mygraph.search import keyword
+from mygraph.search.chain import Chain, chain
 from mygraph.search.entries import Entry, entry, resolve, resolve_type
 from mygraph.search.path import Step, shortest_path
 from mygraph.search.query import HIT_KINDS, Hit, query, search
@@ -244,6 +245,20 @@ class Memory:
         """The shortest way between two nodes, named by id or label. Empty if there is none."""
         return self._store.read(
             lambda graph: shortest_path(graph, *(resolve(graph, _asked(n)) for n in (start, end)))
+        )
+
+    def chain(
+        self,
+        name: str,
+        *,
+        causes: bool = True,
+        effects: bool = True,
+        depth: int = 5,
+        limit: int = 30,
+    ) -> Chain:
+        """What led to a node and what it led to, with up to `limit` steps each way."""
+        return self._store.read(
+            lambda graph: chain(graph, resolve(graph, _asked(name)), depth, limit, causes, effects)
         )
 
     def context(self, *, limit: int = 20, max_ideas: int | None = None, as_of: str = "") -> Context:

@@ -1,0 +1,101 @@
+"""The command that follows causes and effects."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import BROWSE, AsJson, Session, command, flag
+from mygraph.cli.browse import _NAME, _marks, _print_quote
+from mygraph.cli.output import dim, say, say_json, styled, type_tag
+from mygraph.model.records import Node
+from mygraph.model.text import counted, one_line
+from mygraph.model.vocabulary import ACCEPTED, LOW
+from mygraph.search.chain import CYCLE, MERGE, Step, Tree
+
+_REPEATS = {CYCLE: "a cycle, back to a claim above", MERGE: "also in another branch"}
+_INDENT = 3
+
+
+@command("chain", BROWSE, "event:gap --causes")
+def chain(
+    session: Session,
+    name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
+    causes: Annotated[bool, flag("--causes", help="Only what led to it.")] = False,
+    effects: Annotated[bool, flag("--effects", help="Only what it led to.")] = False,
+    depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N steps each way.")
+    ] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Follow a claim's causes and effects, each with its quote."""
+    found = session.memory.chain(
+        " ".join(name),
+        causes=causes or not effects,
+        effects=effects or not causes,
+        depth=depth,
+        limit=limit,
+    )
+    if as_json:
+        return say_json(found)
+    say(*_heading(found.node))
+    both = {"cause": found.causes, "effect": found.effects}
+    trees = {noun: tree for noun, tree in both.items() if tree}
+    if not any(tree.steps for tree in trees.values()):
+        say(f"No {' or '.join(f'{noun}s' for noun in trees)} are recorded.", indent=2)
+        node_id = shlex.quote(found.node.id)
+        ends = f"CAUSE CAUSES {node_id}" if found.causes else f"{node_id} CAUSES EFFECT"
+        hint = f"`mykg link {ends}` records one. `mykg show {node_id}` has its other links."
+        return say(dim(one_line(hint)), err=True)
+    for noun, tree in trees.items():
+        _print_tree(tree, noun, depth)
+    return None
+
+
+def _print_tree(tree: Tree, noun: str, depth: int) -> None:
+    say(styled(f"{noun.capitalize()}s", bold=True), "" if tree.steps else dim("(none)"), indent=2)
+    # What was left out of a branch is said where the branch ends.
+    unfinished = [(0, tree.more)]
+
+    def finish_branches(down_to: int) -> None:
+        while unfinished and unfinished[-1][0] >= down_to:
+            level, more = unfinished.pop()
+            if more:
+                option = "--depth" if level == depth else "--limit"
+                note = f"and {counted(more, f'more {noun}')}; raise {option}"
+                say(dim(note), indent=_margin(level + 1))
+
+    for step in tree.steps:
+        finish_branches(step.depth)
+        _print_step(step)
+        unfinished.append((step.depth, step.more))
+    finish_branches(0)
+
+
+def _print_step(step: Step) -> None:
+    link, margin = step.via, _margin(step.depth)
+    marks = ["derived link"] * link.derived
+    marks += [f"{step.link_status} link"] * (step.link_status != ACCEPTED)
+    marks += ["link of low confidence"] * (link.confidence == LOW)
+    say(
+        styled("->" if link.outgoing else "<-", "blue"),
+        *_heading(step.node),
+        styled(one_line(f"({', '.join(marks)})"), "yellow") if marks else "",
+        dim(f"({_REPEATS[step.repeat]})") if step.repeat else "",
+        indent=margin,
+    )
+    if link.derived:
+        reason = f"No note states this link. {link.rationale}"
+        say(dim(one_line(reason, 300)), indent=margin + _INDENT)
+    _print_quote(link.quote, margin + _INDENT, 300)
+    if step.quote_count > 1:
+        say(dim(f"and {counted(step.quote_count - 1, 'more quote')}"), indent=margin + _INDENT)
+
+
+def _heading(node: Node) -> tuple[str, ...]:
+    return type_tag(node.type), one_line(node.label, 120), dim(f"({node.id})"), _marks(node)
+
+
+def _margin(depth: int) -> int:
+    return 4 + _INDENT * (depth - 1)
