@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from mygraph.analytics import attention
+from mygraph.analytics import attention, trial
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.bridges import Bridges, bridges
 from mygraph.analytics.duplicates import duplicates
+from mygraph.analytics.learned import learned_links
 from mygraph.analytics.likely import Judged
 from mygraph.analytics.links import MissingLinks
 from mygraph.analytics.proposals import Chooser, Proposed
@@ -30,6 +31,8 @@ class Discovery:
     bridges: Bridges
     tensions: list[Proposed]
     duplicates: list[Proposed]
+    link_prediction: trial.Comparison
+    transe_candidates: list[Proposed]  # none unless TransE won
     methods: dict[str, str]
     judged: Judged | None = None  # if a model was asked
 
@@ -37,7 +40,8 @@ class Discovery:
     def proposals(self) -> list[Proposed]:
         """A model's answer on a pair takes the place of the guesses about it."""
         answered = {frozenset((a.a_id, a.b_id)) for a in self.judged.answers} if self.judged else ()
-        guesses = (*self.serves_candidates, *self.related_candidates, *self.co_mentions)
+        predicted = (*self.transe_candidates, *self.related_candidates)
+        guesses = (*self.serves_candidates, *predicted, *self.co_mentions)
         return [
             *(self.judged.proposals if self.judged else ()),
             *self.tensions,
@@ -55,6 +59,8 @@ def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: in
     snapshot = analysis.snapshot
     timeline, chooser = attention.Timeline(snapshot), Chooser(analysis, limit)
     missing = MissingLinks(analysis, chooser)
+    part = trial.Part.of(analysis)
+    comparison = trial.compare(part)
     return Discovery(
         _SCHEMA_VERSION,
         {"semantic_nodes": len(snapshot.claims), "semantic_edges": len(snapshot.relations)},
@@ -67,5 +73,7 @@ def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: in
         bridges(analysis, chooser),
         tensions(snapshot, chooser),
         duplicates(analysis, chooser),
+        comparison,
+        learned_links(snapshot, part, chooser) if comparison.method == trial.TRANSE else [],
         analysis.methods,
     )

@@ -9,6 +9,7 @@ from mygraph.analytics.likely import Judged
 from mygraph.analytics.proposals import Proposed
 from mygraph.analytics.rows import NodeRow
 from mygraph.analytics.summary import caveats
+from mygraph.analytics.trial import FEWEST_HIDDEN, TRANSE, Comparison
 from mygraph.analytics.weak import WeakNode
 from mygraph.cli.models import print_usage
 from mygraph.cli.outcome import print_refusals
@@ -70,7 +71,7 @@ def print_discovery(found: Discovery) -> None:
         "Tensions": found.tensions,
         "Likely duplicates": found.duplicates,
         "Goal alignment": found.serves_candidates,
-        "Predicted links": found.related_candidates,
+        "Predicted links": [*found.transe_candidates, *found.related_candidates],
         "Co-mentions": found.co_mentions,
         "Bridges": found.bridges.bridge_edges,
     }
@@ -79,13 +80,28 @@ def print_discovery(found: Discovery) -> None:
             _print_link(proposal.src_label, proposal.type, proposal.dst_label)
             say(one_line(proposal.rationale), indent=4)
             _print_quotes(proposal.quotes)
-    if empty := [title.lower() for title, proposals in lists.items() if claims and not proposals]:
+    if claims:
         say()
-        say(dim(f"None found: {', '.join(empty)}."))
+        if empty := [title.lower() for title, proposals in lists.items() if not proposals]:
+            say(dim(f"None found: {', '.join(empty)}."))
+        say(dim(_comparison(found.link_prediction)))
     if found.judged:
         say()
         print_judged(found.judged)
     _print_caveats(found.methods)
+
+
+def _comparison(trial: Comparison) -> str:
+    if not (trial.transe and trial.adamic_adar):
+        few = f"{counted(trial.hidden, 'link')} could be hidden, and a trial takes {FEWEST_HIDDEN}"
+        return f"TransE was not tried against Adamic-Adar: {few}."
+    ours, theirs = trial.transe, trial.adamic_adar
+    verdict = "TransE won" if trial.method == TRANSE else "TransE had no clear win, and is not used"
+    return (
+        f"TransE against Adamic-Adar on {trial.hidden:,} hidden links: "
+        f"MRR {ours.mrr:.2f} to {theirs.mrr:.2f}, "
+        f"precision {ours.precision:.0%} to {theirs.precision:.0%}. {verdict}."
+    )
 
 
 def print_judged(judged: Judged) -> None:
