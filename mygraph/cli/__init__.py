@@ -6,7 +6,8 @@ import sys
 from itertools import pairwise
 
 # Importing them registers their commands, in the order of the help.
-from mygraph.cli import ingest, browse, chain, insight, curate, deepdive, check, manage, upkeep, setup  # noqa: E501, F401  # isort: skip
+from mygraph.cli import ingest, browse, chain, insight, topics  # noqa: F401  # isort: skip
+from mygraph.cli import curate, deepdive, check, manage, upkeep, setup  # noqa: F401  # isort: skip
 from mygraph.cli.app import app
 from mygraph.cli.running import run
 

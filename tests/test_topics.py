@@ -1,0 +1,97 @@
+import random
+import sys
+from dataclasses import astuple
+from pathlib import Path
+
+import pytest
+from conftest import graph_file, write
+
+from mygraph import MykgError
+from mygraph.analytics import topics
+
+SUBJECTS = {
+    "sourdough starter": "flour oven crust dough yeast loaf",
+    "marathon training": "shoes pace knee tempo miles stretch",
+    "tomato seedlings": "compost soil greenhouse frost mulch prune",
+}
+
+
+def sentence(subject, rng):
+    return f"The {subject} and the {', '.join(rng.sample(SUBJECTS[subject].split(), 4))}."
+
+
+def journal(name="2024-{:02}-01"):
+    """Bread gives way to running in September. The garden goes on."""
+    rng = random.Random(0)
+    bread, running, garden = SUBJECTS
+    for month in range(1, 13):
+        subjects = [running if month > 8 else bread, garden] * 2
+        text = "".join(f"# {n}\n\n{sentence(s, rng)}\n\n" for n, s in enumerate(subjects))
+        write(f"notes/{name.format(month)}.md", text)
+    return "notes"
+
+
+def test_stored_notes_get_named_topics_with_trends(mykg, memory):
+    memory.add(journal())
+    found = memory.topics()
+    assert astuple(found.period) == ("2024-09-01", "2024-12-01", 16, 32)
+    assert [(t.keywords[0], t.size, *astuple(t.trend)) for t in found.topics] == [
+        ("tomato seedlings", 24, "steady", 0.5, 0.5),
+        ("sourdough starter", 16, "fading", 0.5, 0),
+        ("marathon training", 8, "growing", 0, 0.5),
+    ]
+    examples = found.topics[2].examples
+    assert len({example.source for example in examples}) == 3
+    for example in examples:
+        assert Path(example.path).read_text().split("\n")[example.line - 1] == example.text
+    shown = mykg("topics", "--limit", 2, "--days", 31).stdout
+    assert "2024-11-01 to 2024-12-01" in shown
+    assert "(16 snippets in 8 sources) fading, 40.0% to 0.0%" in shown
+    assert "and 1 smaller topic" in shown
+    assert memory.topics(days=10**9).period is None
+
+
+def test_a_large_memory_is_sampled_and_an_undated_one_has_no_trends(memory, monkeypatch):
+    memory.add(journal("note {}"))
+    monkeypatch.setattr(topics, "MOST_SNIPPETS", 40)
+    found = memory.topics()
+    assert (found.snippets, found.sampled, found.period) == (48, 40, None)
+    assert {t.keywords[0]: t.trend for t in found.topics} == dict.fromkeys(SUBJECTS)
+    assert found == memory.topics()
+
+
+def test_claims_without_notes_are_clustered(mykg, memory):
+    rng = random.Random(0)
+    labels = {f"idea:{s[0]}{n}": sentence(s, rng) for s in SUBJECTS for n in range(6)}
+    graph_file(mykg.path, [], labels, **{"idea:s0": {"status": "retracted"}})
+    found = {t.keywords[0]: (t.size, t.examples[0].claim[:6]) for t in memory.topics().topics}
+    assert found == {s: (6 - (s[0] == "s"), f"idea:{s[0]}") for s in SUBJECTS}
+
+
+def test_chinese_and_japanese_names_are_whole_words(memory):
+    texts = {
+        "机器学习": ["今天的机器学习，{}很难。", "模型 训练 数据 梯度 参数"],
+        "红烧肉": ["我在做红烧肉，要{}。", "酱油 冰糖 料酒 生姜 小火"],
+        "データベース": ["データベースの{}について。", "索引 移行 障害 複製 設計"],
+    }
+    for name, (frame, words) in texts.items():
+        for n, word in enumerate(words.split() * 2):
+            write(f"notes/{len(name)}{n}.md", frame.format(word) + "。" * n)
+    memory.add("notes")
+    assert {t.keywords[0]: t.size for t in memory.topics().topics} == dict.fromkeys(texts, 10)
+
+
+def test_empty_and_tiny_memories(mykg, memory):
+    assert "Your memory is empty" in mykg("topics").stdout
+    memory.add(write("a.md", "One thought."))
+    found = mykg.json("topics")
+    assert (found["topics"], found["unclustered"], found["period"]) == ([], 1, None)
+    for n in range(9):
+        memory.add(write(f"{n}.md", f"The same thought, {n}."))
+    assert memory.topics().snippets == 10
+
+
+def test_the_missing_extra_is_named(memory, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    with pytest.raises(MykgError, match="the topics extra"):
+        memory.topics()
