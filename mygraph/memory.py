@@ -1,7 +1,7 @@
 """Memory, the one facade. Each command of the CLI is one of its methods."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -9,10 +9,11 @@ from mygraph.asking.proposers import caller_for, extractor_for
 from mygraph.backends.choice import THE_RULES, Choice, Usage
 from mygraph.errors import UsageError
 from mygraph.export import files
-from mygraph.export.context import Context, build_context
+from mygraph.export.briefing import brief
+from mygraph.export.context import MARKDOWN, Context
 from mygraph.extractors import Extractor
 from mygraph.model.change import Change
-from mygraph.model.records import Json, Node, last_day_of
+from mygraph.model.records import Json, Node, first_day_of, last_day_of
 from mygraph.model.text import encodable, without_private
 from mygraph.pipeline import reset
 from mygraph.pipeline.anchors import reread
@@ -24,14 +25,18 @@ from mygraph.pipeline.ingest import IngestReport, Intake
 from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.search.chain import Chain, chain
 from mygraph.search.entries import Entry, entry, resolve, resolve_type
+from mygraph.search.finder import Finder
+from mygraph.search.hits import Hits
 from mygraph.search.path import Step, shortest_path
-from mygraph.search.query import HIT_KINDS, Hit, query, search
-from mygraph.settings import load_settings, user_file
+from mygraph.search.profiles import SCORE, Weights
+from mygraph.search.query import query
+from mygraph.search.request import Filters, Ranking
+from mygraph.settings import load_profiles, load_settings, user_file
 from mygraph.store import history, logs
-from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Counts, Graph
+from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Counts, Graph, View
 from mygraph.store.history import LogEntry
 from mygraph.store.layout import Layout
 from mygraph.store.publish import current_bytes
@@ -42,6 +47,7 @@ if TYPE_CHECKING:
     from mygraph.analytics.audit import Audit
     from mygraph.analytics.discover import Discovery
     from mygraph.analytics.likely import Judged
+    from mygraph.analytics.topics import Topics
     from mygraph.asking.probes import Prospect
     from mygraph.curation.curator import Curator
     from mygraph.curation.doctor import Diagnosis
@@ -53,6 +59,8 @@ if TYPE_CHECKING:
     from mygraph.export.insight import Page
 
 PathLike = str | os.PathLike[str]
+Names = str | Sequence[str]
+Profiles = Mapping[str, Weights]
 Reviewer = Callable[[Review], None]
 _EXPORTS = (
     "For your chats, ask for an export (ChatGPT: Settings, Data controls; Claude: Settings, "
@@ -64,18 +72,26 @@ _EXPORTS = (
 class Memory:
     """One graph. Use it in a `with` block: the graph file is written when it closes."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, profiles: Profiles | None = None) -> None:
         self._layout = layout
         self._store = Store(layout, reread)
+        self._finder = Finder(self._store, profiles or {})
 
     @classmethod
-    def open(cls, path: PathLike | None = None, *, space: str | None = None) -> Self:
+    def open(
+        cls,
+        path: PathLike | None = None,
+        *,
+        space: str | None = None,
+        profiles: Profiles | None = None,
+    ) -> Self:
         """Open the graph file at `path`; by default, the one that the command line uses."""
         if path is None:
             settings = load_settings(space=space)
             path, space = settings["graph"].value, settings["space"].value
+            profiles = load_profiles() if profiles is None else profiles
         layout = Layout(Path(os.path.realpath(Path(path).expanduser())))
-        return cls(layout if space is None else layout.space(space))
+        return cls(layout if space is None else layout.space(space), profiles)
 
     def close(self) -> None:
         self._store.close()
@@ -118,7 +134,9 @@ class Memory:
             return intake.dry_run()
         flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
         flags["non_interactive"] = reviewer is None
-        return look_again(store, intake.review(decide, flags), intake.source_ids, second_look)
+        report = look_again(store, intake.review(decide, flags), intake.source_ids, second_look)
+        self._finder.embed_new(progress)
+        return report
 
     def add(
         self, *paths: PathLike, force: bool = False, progress: Progress | None = None
@@ -126,7 +144,9 @@ class Memory:
         """Store and index notes without proposing anything."""
         intake = Intake(self._store, None, progress, force=force)
         intake.read(_paths(paths))
-        return look_again(self._store, intake.review(lambda _: None, {}), intake.source_ids, None)
+        report = look_again(self._store, intake.review(lambda _: None, {}), intake.source_ids, None)
+        self._finder.embed_new(progress)
+        return report
 
     def watch(self, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
         """Ingest the folders now, and again whenever a file in them is saved."""
@@ -140,7 +160,9 @@ class Memory:
     def import_graph(self, path: Path, take_edits: Callable[[list[str]], bool]) -> "list[Imported]":
         from mygraph.exchange.run import import_path
 
-        return import_path(self._store, path, take_edits)
+        imported = import_path(self._store, path, take_edits)
+        self._finder.embed_new()
+        return imported
 
     def curate(self) -> "Curator":
         """remember, edit, link, supersede, retract, pin, confirm, merge, split, forget, restore."""
@@ -208,6 +230,7 @@ class Memory:
         items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
         decide(Review(self._store, items, sources))
         outcome, _ = conclude(self._store, "review", items, {source.id for source in sources})
+        self._finder.embed_new()
         return look_again(self._store, outcome, None, second_look)
 
     def pending(self) -> int:
@@ -222,14 +245,31 @@ class Memory:
         return self._store.read(lambda graph: query(graph, _asked(words), limit))
 
     def search(
-        self, query: str, limit: int = 10, kind: str | None = None, *, as_of: str = ""
-    ) -> list[Hit]:
+        self,
+        query: str,
+        limit: int = 10,
+        kind: str | None = None,
+        *,
+        as_of: str = "",
+        type: Names = (),
+        status: Names = (),
+        source: Names = (),
+        tag: Names = (),
+        since: str = "",
+        until: str = "",
+        profile: str = "",
+        lens: str = "",
+        weights: Weights | None = None,
+        fusion: str = SCORE,
+    ) -> Hits:
         """Claims and passages of sources, best first. `kind` is "claim" or "passage"."""
-        if kind not in (None, *HIT_KINDS):
-            raise UsageError(f"{kind!r} is not a kind of hit. Use claim or passage.")
-        return self._store.read(
-            lambda graph: search(graph, _asked(query), limit, kind, _day(as_of))
+        filters = Filters(
+            kind,
+            *(_listed(type), _listed(status), _listed(source), _listed(tag)),
+            *(since and first_day_of(since), until and last_day_of(until), _day(as_of)),
         )
+        ranking = Ranking(profile, lens, weights or {}, fusion)
+        return self._finder.search(_asked(query), limit, filters, ranking)
 
     def nodes(self, node_type: str, *, limit: int | None = None) -> list[Node]:
         """The nodes of one type, by label. The type may be a plural."""
@@ -261,8 +301,25 @@ class Memory:
             lambda graph: chain(graph, resolve(graph, _asked(name)), depth, limit, causes, effects)
         )
 
-    def context(self, *, limit: int = 20, max_ideas: int | None = None, as_of: str = "") -> Context:
-        return self._store.read(lambda graph: build_context(graph, limit, max_ideas, _day(as_of)))
+    def context(
+        self,
+        query: str = "",
+        *,
+        budget: int | None = None,
+        format: str = MARKDOWN,
+        unreviewed: bool = False,
+        limit: int = 20,
+        max_ideas: int | None = None,
+        as_of: str = "",
+    ) -> Context:
+        """What bears on `query`, or else what matters most, within `budget` tokens."""
+        return brief(
+            *(self._store, self._finder, _asked(query), View(_day(as_of), unreviewed)),
+            budget=budget,
+            form=format,
+            limit=limit,
+            max_ideas=max_ideas,
+        )
 
     def audit(
         self, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
@@ -284,6 +341,12 @@ class Memory:
         from mygraph.asking.probes import run_discover
 
         return run_discover(self._store, using, limit, stale_days, min_co_sources)
+
+    def topics(self, *, limit: int = 20, days: int | None = None) -> "Topics":
+        """Clusters of the memory, with how each has changed in the last `days`."""
+        from mygraph.analytics.topics import topics
+
+        return self._store.read(lambda graph: topics(graph, limit, days))
 
     def viz(
         self,
@@ -355,10 +418,21 @@ class Memory:
         """Empty the graph and the inbox."""
         return reset.reset(self._store)
 
-    def index(self) -> Counts:
-        """Adopt a graph file that has no journal yet, and bring the index up to date."""
+    def index(
+        self,
+        *,
+        semantic: bool = False,
+        models: Mapping[str, str] | None = None,
+        progress: Progress | None = None,
+    ) -> Counts:
+        """Adopt a graph file that has no journal yet, and bring the index up to date.
+
+        `semantic` also downloads the models, by lens, and embeds whatever is not yet embedded.
+        """
         with self._store.writing():
-            self._store.read(keyword.catch_up)
+            self._store.read(tables.catch_up)
+        if semantic:
+            self._finder.set_up(models or {}, progress)
         return self.summary()
 
     def state(self, text: str | None = None) -> list[Json]:
@@ -389,6 +463,10 @@ def _paths(paths: Sequence[PathLike]) -> list[Path]:
             "Name a note or a folder of notes, as in `mykg ingest ~/notes`. " + _EXPORTS
         )
     return [Path(path) for path in paths]
+
+
+def _listed(names: Names) -> list[str]:
+    return [*filter(None, map(_asked, [names] if isinstance(names, str) else names))]
 
 
 def _day(as_of: str) -> str:

@@ -6,12 +6,15 @@ import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from mygraph.backends import RULES
-from mygraph.errors import InputError
+from mygraph.errors import InputError, UsageError
 from mygraph.model.text import read_text
+from mygraph.search import models
+from mygraph.search.profiles import checked
 from mygraph.store.disk import replace_file
 from mygraph.store.layout import DEFAULT_SPACE
 
@@ -19,6 +22,7 @@ log = logging.getLogger(__name__)
 
 PROJECT_FILE = ".mykg.toml"
 DEFAULT = "default"  # the origin of a setting that nobody gave
+_PROFILES = "profiles"
 _VARIABLES = {
     "graph": "MYGRAPH_PATH",
     "space": "MYGRAPH_SPACE",
@@ -26,6 +30,7 @@ _VARIABLES = {
     "claude_model": "MYGRAPH_MODEL",
     "openai_model": "MYGRAPH_OPENAI_MODEL",
     "ollama_model": "OLLAMA_DEFAULT_MODEL",
+    **{f"{lens}_model": f"MYGRAPH_{lens.upper()}_MODEL" for lens in models.DEFAULTS},
 }
 
 
@@ -42,6 +47,7 @@ def user_file() -> Path:
 def load_settings(**flags: str | None) -> dict[str, Setting]:
     default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
     defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
+    defaults |= {f"{lens}_model": name for lens, name in models.DEFAULTS.items()}
     settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
     settings |= _read_file(user_file())
     settings |= _read_project_file()
@@ -53,6 +59,17 @@ def load_settings(**flags: str | None) -> dict[str, Setting]:
     graph = settings["graph"]
     path = os.path.realpath(os.path.expanduser(graph.value))  # noqa: PTH111
     return settings | {"graph": Setting(path, graph.origin)}
+
+
+def load_profiles() -> dict[str, dict[str, float]]:
+    """The user's own weights for search, from tables such as `[profiles.mine]`."""
+    tables = _parsed(path := user_file()).get(_PROFILES, {})
+    if not isinstance(tables, dict) or not all(isinstance(each, dict) for each in tables.values()):
+        raise InputError(f"{path}: a profile must be a table. Begin it with [profiles.NAME].")
+    try:
+        return {name: checked(weights) for name, weights in tables.items()}
+    except UsageError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def remember(name: str, value: str) -> None:
@@ -86,18 +103,24 @@ def _read_project_file() -> dict[str, Setting]:
     return {}
 
 
-def _read_file(path: Path) -> dict[str, Setting]:
+def _parsed(path: Path) -> dict[str, Any]:
     if not os.path.exists(path):  # noqa: PTH110
         return {}
     try:
-        data = tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}. Mend it there.") from None
+
+
+def _read_file(path: Path) -> dict[str, Setting]:
+    data = _parsed(path)
+    if path == user_file():
+        data.pop(_PROFILES, None)
     for name, value in data.items():
         if name not in _VARIABLES:
             log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(_VARIABLES))
         elif not isinstance(value, str):
             raise InputError(f"{path}: {name} must be text. Put it in quotes.")
-        elif name == "graph":
+        elif name == "graph" or value.startswith(("./", "../")):
             data[name] = str(path.parent / Path(value).expanduser())
     return {name: Setting(data[name], str(path)) for name in _VARIABLES if name in data}

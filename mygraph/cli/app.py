@@ -11,7 +11,7 @@ import typer
 from mygraph.cli.output import say, warn
 from mygraph.memory import Memory
 from mygraph.model.ids import name_key
-from mygraph.settings import Setting, load_settings
+from mygraph.settings import Setting, load_profiles, load_settings
 
 MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
 _SHARED = "Shared options"
@@ -88,9 +88,10 @@ def command(
             given = {flag: arguments.pop(flag) for flag in ("graph", "space")}
             flags = context.obj | {k: v for k, v in given.items() if v is not None}
             settings = load_settings(**flags, backend=arguments.pop("backend", None))
-            with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
+            graph, space = settings["graph"].value, settings["space"].value
+            with Memory.open(graph, space=space, profiles=load_profiles()) as memory:
                 function(Session(memory, settings), **arguments)
-                if name_key(space := settings["space"].value) not in memory.spaces():
+                if name_key(space) not in memory.spaces():
                     warn(f"There is no space called {space!r} yet. `mykg spaces` lists them.")
 
         own = list(inspect.signature(function).parameters.values())[1:]

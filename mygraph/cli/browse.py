@@ -2,51 +2,19 @@
 
 import sys
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command
-from mygraph.cli.output import as_text, dim, say, say_json, short_path, styled, type_tag
+from mygraph.cli.app import BROWSE, AsJson, Limit, Session, command
+from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
 Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
-AsOf = Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")]
 _NAME = "An id, the start of one, or a label."
-
-
-@command("context", MAIN, "| pbcopy", alias="export_context")
-def context(
-    session: Session,
-    limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N in a section.")
-    ] = 20,
-    max_ideas: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="At most N ideas.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
-    ] = None,
-    as_of: AsOf = "",
-    as_json: AsJson = False,
-) -> None:
-    """Print your goals, decisions, ideas and open questions, cited, to paste into a chat."""
-    memory = session.memory
-    result = memory.context(limit=limit, max_ideas=max_ideas, as_of=as_of)
-    if out and str(out) != "-":
-        memory.write_export(out, as_text(result) if as_json else str(result), is_markdown=True)
-        say(f"Wrote {out}", err=True)
-    elif as_json:
-        say_json(result)
-    else:
-        say(str(result).rstrip())
-    if waiting := memory.pending():
-        note = f"Not included: {counted(waiting, 'candidate')} waiting for `mykg review`."
-        say(dim(note), err=True)
 
 
 @command("query", BROWSE, "ultrasonic sensors")
@@ -66,31 +34,6 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
     if len(found) > limit:
         say(dim("There are more matches. --limit shows them."), err=True)
     return None
-
-
-@command("search", BROWSE, "battery frost --kind passage")
-def search(
-    session: Session,
-    words: Words,
-    kind: Annotated[str | None, typer.Option(metavar="claim|passage", help="Only these.")] = None,
-    as_of: AsOf = "",
-    limit: Limit = 10,
-    as_json: AsJson = False,
-) -> None:
-    """Find claims and passages of your notes by keyword."""
-    hits = session.memory.search(" ".join(words), limit=limit, kind=kind, as_of=as_of)
-    if as_json:
-        return say_json({"results": hits})
-    for hit in hits:
-        mark = styled(f"({hit.status})", "yellow") if hit.status not in ("", ACCEPTED) else ""
-        say(type_tag(hit.kind), one_line(hit.text, 300), mark)
-        if hit.quote:
-            say(f'"{one_line(hit.quote, 300)}"', indent=2)
-        name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
-        said = f" ({hit.speaker}, {hit.date})" if hit.speaker else ""
-        place = one_line(place_in(name, hit.line, hit.page) + said)
-        say(dim(f"{place}  {hit.id if hit.kind == 'claim' else ''}".strip()), indent=2)
-    return None if hits else say(f"Nothing matches '{' '.join(words)}'.")
 
 
 @command("show", BROWSE, "decision:lora")

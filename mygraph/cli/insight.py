@@ -9,8 +9,9 @@ import typer
 from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
-from mygraph.cli.output import as_text, dim, say, say_json, short_path, warn
+from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.errors import UsageError
+from mygraph.model.jsontext import as_text
 from mygraph.model.text import counted, one_line
 
 if TYPE_CHECKING:

@@ -7,10 +7,12 @@ import typer
 from mygraph.cli.app import MANAGE, AsJson, Limit, Session, command, flag
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, say_json, styled
+from mygraph.cli.progress import Display
 from mygraph.errors import MykgError
 from mygraph.memory import Memory
 from mygraph.model.ids import name_key
 from mygraph.model.text import counted, one_line
+from mygraph.search import models
 from mygraph.settings import user_file
 
 Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
@@ -70,11 +72,21 @@ def reset(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     _print_size(memory, "Emptied", as_json)
 
 
-@command("index", MANAGE, "--graph old-graph.json")
-def index(session: Session, as_json: AsJson = False) -> None:
-    """Adopt a bare graph file, such as knowledge-worker's, so that it opens fast."""
-    session.memory.index()
+@command("index", MANAGE, "--semantic")
+def index(
+    session: Session,
+    semantic: Annotated[
+        bool, flag("--semantic", help="Download the models, and embed the memory.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Set up search by meaning, or adopt a bare graph file so that it opens fast."""
+    names = {lens: session.settings[f"{lens}_model"].value for lens in models.DEFAULTS}
+    with Display("texts") as display:
+        session.memory.index(semantic=semantic, models=names, progress=display)
     _print_size(session.memory, "Indexed", as_json)
+    if semantic and not as_json:
+        say("Search and context now go by meaning too. New text is embedded as it arrives.")
 
 
 @command("state", MANAGE, '"Tired; keep answers short"')
@@ -115,8 +127,16 @@ def config(session: Session, as_json: AsJson = False) -> None:
         return say_json({"settings": session.settings, "file": user_file()})
     for name, setting in session.settings.items():
         say(
-            f"{name:<13}",
-            styled(setting.value or "the backend's own", bold=True),
+            f"{name:<16}",
+            styled(
+                setting.value
+                or (
+                    "none"
+                    if name.removesuffix("_model") in models.DEFAULTS
+                    else "the backend's own"
+                ),
+                bold=True,
+            ),
             dim(f"({setting.origin})"),
         )
     return say(dim(f"Your settings file: {user_file()}"))

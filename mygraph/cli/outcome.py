@@ -11,7 +11,6 @@ import typer
 
 from mygraph.cli.models import print_usage
 from mygraph.cli.output import (
-    as_text,
     brief,
     dim,
     say,
@@ -22,6 +21,7 @@ from mygraph.cli.output import (
     warn,
 )
 from mygraph.model.candidates import Refusal
+from mygraph.model.jsontext import as_text
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import type_rank
 from mygraph.pipeline.conclude import Outcome

@@ -1,7 +1,5 @@
 """Printing. Whatever came from a note is data: it is cleaned before it reaches a terminal."""
 
-import dataclasses
-import json
 import logging
 import os
 import sys
@@ -9,6 +7,7 @@ from pathlib import Path
 
 import typer
 
+from mygraph.model.jsontext import as_text
 from mygraph.model.text import one_line, printable
 
 _COLOURS = {
@@ -69,26 +68,12 @@ def short_path(path: str) -> str:
     return path
 
 
-def as_text(value: object, *, ensure_ascii: bool = False) -> str:
-    return json.dumps(value, default=_as_json, ensure_ascii=ensure_ascii, indent=2)
-
-
 def say_json(value: object) -> None:
     text = as_text(value)
     is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf-8")
     if not is_utf8 or printable(text) != text:
         text = as_text(value, ensure_ascii=True)
     typer.echo(text)
-
-
-def _as_json(value: object) -> object:
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    if not dataclasses.is_dataclass(value):
-        return str(value)
-    fields = dict(vars(value))
-    # A result about one node has that node's fields at its top level.
-    return {**fields.pop("node").to_json(), **fields} if "node" in fields else fields
 
 
 def brief(label: str) -> str:

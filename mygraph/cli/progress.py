@@ -10,14 +10,17 @@ if TYPE_CHECKING:
 
 
 class Display:
-    def __init__(self) -> None:
+    def __init__(self, noun: str = "notes") -> None:
+        self._noun = noun
         self._bar: Progress | None = None
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if not sys.stderr.isatty():
+        if not total:
+            say(stage, err=True)
+        elif not sys.stderr.isatty():
             if total > 1 and done % 1000 == 0:
                 count = f": {done:,} of {total:,}" if done else f" {total:,}"
-                say(f"{stage}{count} notes", err=True)
+                say(f"{stage}{count} {self._noun}", err=True)
         elif done == total:
             self.hide()  # Review needs the terminal next.
         else:

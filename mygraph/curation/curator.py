@@ -8,7 +8,7 @@ from mygraph.curation import claims, forgetting, joining, remarks
 from mygraph.curation.plans import Plan
 from mygraph.errors import UsageError
 from mygraph.model.records import Json, last_day_of, today
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -83,7 +83,7 @@ class Curator:
                     if plan.leaving & {i.candidate.id, *i.candidate.needs}
                 ]
                 store.settle(change, [], keys)
-            store.read(keyword.catch_up)
+            store.read(tables.catch_up)
         return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)
 
 

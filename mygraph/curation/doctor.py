@@ -13,7 +13,7 @@ from mygraph.model.change import TOMBSTONE
 from mygraph.model.text import counted
 from mygraph.model.vocabulary import VERIFIED
 from mygraph.pipeline.anchors import reread
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.store import graphfile, history
 from mygraph.store.graph import Graph
 from mygraph.store.index import Index
@@ -84,7 +84,7 @@ def _index(store: Store) -> Iterator[Finding]:
     else:
         store.discard_index()
         yield Finding("index", REPAIRED, "It did not agree with the journal, and was built again.")
-    store.read(keyword.catch_up)
+    store.read(tables.catch_up)
 
 
 def _checksum(db: sqlite3.Connection) -> int:

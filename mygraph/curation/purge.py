@@ -11,7 +11,8 @@ from mygraph.curation.reach import doomed_by
 from mygraph.errors import StoreError
 from mygraph.export.files import beside_graph
 from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, tombstone
-from mygraph.search import keyword
+from mygraph.search import tables
+from mygraph.search.finder import Finder
 from mygraph.store import logs
 from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
@@ -51,7 +52,7 @@ def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purg
                 f"{store.layout.sidecar}: the purge stopped half way ({error.strerror}). "
                 "Free some space or check the permissions, then run `mykg purge` to finish it."
             ) from error
-        store.read(keyword.catch_up)
+        store.read(tables.catch_up)
     return replace(shown, erased=True)
 
 
@@ -107,6 +108,7 @@ def _erase(store: Store, doomed: Doomed) -> None:
         *_files_holding(layout, doomed),
     ):
         path.unlink()
+    Finder(store, {}).erase_unused()
     store.discard_index()
     store.journal.rewrite(doomed.kept, lambda line: not doomed.is_in(line))
     # The graph file is written anew, and must not be set aside as it is.

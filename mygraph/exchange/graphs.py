@@ -16,7 +16,7 @@ from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
 from mygraph.pipeline.anchors import same_words
 from mygraph.pipeline.merge import is_refused
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.store import graphfile
 from mygraph.store.copies import Copies
 from mygraph.store.graph import Graph
@@ -50,7 +50,7 @@ def read(store: Store, path: Path, take_edits: Callable[[list[str]], bool]) -> I
         edges = _with_copies(store, new, Copies(Layout(path).sources))
         changes = [*map(Op.put, (*new.nodes.values(), *taken)), *edges]
         change = store.commit(f"import {encodable(path.name)}", lambda _: changes, restoring=True)
-        store.read(keyword.catch_up)
+        store.read(tables.catch_up)
     result.nodes, result.edges, result.barred = len(new.nodes), len(new.edges), new.barred
     result.edited, result.edits_left = len(taken), [] if is_taken else [*edits]
     return replace(result, changes=[change.id] if change else [])

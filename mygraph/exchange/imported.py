@@ -13,7 +13,7 @@ from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.text import encodable, without_private
 from mygraph.model.vocabulary import ASSERTED, MEDIUM, SOURCE, UNREVIEWED
 from mygraph.readers import streams
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.store.graph import Graph
 from mygraph.store.history import was_removed
 from mygraph.store.store import Store
@@ -95,7 +95,7 @@ def bring_in(
             ops = store.read(partial(_new, source=source, records=group, result=result))
             if change := store.commit(f"import {source.label}", partial(_same, ops)):
                 result.changes.append(change.id)
-    store.read(keyword.catch_up)
+    store.read(tables.catch_up)
     return result
 
 

@@ -37,6 +37,11 @@ def parse_time(text: str) -> datetime | None:
         return None
 
 
+def first_day_of(text: str) -> str:
+    last, parts = last_day_of(text), len(re.findall(r"\d+", text))
+    return last if parts > 2 else f"{last[:7]}-01" if parts == 2 else f"{last[:4]}-01-01"
+
+
 def last_day_of(text: str) -> str:
     """A year, a month or a day, as its last day."""
     year, month, day = [*re.split("[-/.]", text.strip()), "", ""][:3]

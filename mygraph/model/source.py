@@ -13,6 +13,10 @@ from mygraph.model.vocabulary import CONTEXT_TITLE
 _OUR_CONTEXT = re.compile(
     rf"(?:# )?{re.escape(CONTEXT_TITLE)}\n+\*?Generated: .*\n(?:\n*Claims from my notes.*\n)?"
     r"(?:\n*## .*\n\n?(?:(?:- | +> ).*(?:\n|\Z))+)*"
+    # As XML, whole or cut short; and as JSON.
+    rf'|<mykg-context title="{re.escape(CONTEXT_TITLE)}".*'
+    r"(?:(?s:(?!</?mykg-context).)*+</mykg-context>|(?:\n[ \t]*<.*)*)"
+    rf'|"title": "{re.escape(CONTEXT_TITLE)}",(?:\n[ \t]*["{{}}\[\]].*)*'
 )
 
 

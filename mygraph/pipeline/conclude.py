@@ -8,7 +8,7 @@ from mygraph.model.candidates import Candidate
 from mygraph.model.text import counted
 from mygraph.pipeline.merge import Merge, Merged
 from mygraph.pipeline.second_look import Doubted, lost_quotes, unreviewed, verdict_ops
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.search.reversals import Reversal, can_reverse, reversals_of
 from mygraph.store import logs
 from mygraph.store.graph import Graph
@@ -64,7 +64,7 @@ def conclude(
         stranded = merge.stranded([c for c, _ in waiting]) if change else set()
         settled = merge.settled | stranded
         store.settle(change, [arrival.source.id for arrival in arrivals], settled)
-        store.read(keyword.catch_up)
+        store.read(tables.catch_up)
     logs.record_eval(store.layout, merge.events)
     added = merge.added.values()
     outcome = Outcome(

@@ -15,6 +15,7 @@ from mygraph.proof.markup import COMMENT, strip_markup
 from mygraph.readers.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 from mygraph.readers.outliner import BOOKKEEPING
 
+TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _BULLETS = ("- ", "* ", "+ ")
 _LEAD = re.compile(

@@ -8,7 +8,7 @@ from mygraph.model.change import FORGOTTEN, Change
 from mygraph.model.records import Edge, Node, Proof
 from mygraph.model.vocabulary import NODE_TYPES, VERIFIED
 from mygraph.model.words import content_words
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.search.terms import terms
 from mygraph.store import history
 from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph
@@ -135,7 +135,7 @@ def resolve(graph: Graph, name: str) -> Node:
         ids = ", ".join(node.id for node in found[:5])
         raise NotFoundError(f"{name!r} names several nodes: {ids}. Give one of these ids.")
     phrases = terms(name.partition(":")[2] or name)
-    near = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
+    near = tables.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
     mend = f"Did you mean {' or '.join(n.id for n in near)}?" if near else "Try `mykg query`."
     raise NotFoundError(f"No node has the id or label {name!r}. {mend}")
 

@@ -7,7 +7,7 @@ from mygraph.model.records import Node
 from mygraph.model.text import without_addresses
 from mygraph.model.vocabulary import NAME_TYPES, RETIRED, SOURCE
 from mygraph.model.words import content_words, words
-from mygraph.search import keyword
+from mygraph.search import tables
 from mygraph.search.terms import terms
 from mygraph.store.graph import Graph
 
@@ -19,7 +19,7 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     """Other nodes that may say or name the same thing, the likeliest first."""
     # Prefixes, so that Postgres and PostgreSQL find each other.
     prefixes = [f'"{phrase[1:-1][:5]}"*' for phrase in terms(node.label)]
-    hits = keyword.nodes(graph, f"label : ({' OR '.join(prefixes)})", 30) if prefixes else []
+    hits = tables.nodes(graph, f"label : ({' OR '.join(prefixes)})", 30) if prefixes else []
     others = filter(None, (graph.node(hit.id) for hit in hits if hit.id != node.id))
     scored = [(_likeness(node, other), other) for other in others]
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
@@ -32,7 +32,7 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
     """
     phrases = terms(text, _MAX_TERMS)
     tried = min(20 * limit, 30 + 2 * len(phrases))
-    hits = keyword.nodes(graph, f"label : ({' OR '.join(phrases)})", tried) if phrases else []
+    hits = tables.nodes(graph, f"label : ({' OR '.join(phrases)})", tried) if phrases else []
     # A long text has most common words somewhere, so they must stand together.
     lines = [content_words(line) for line in without_addresses(text).splitlines() if line.strip()]
     stretches = [one | other for one, other in pairwise([set[str](), *lines])]

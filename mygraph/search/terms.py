@@ -1,7 +1,10 @@
 """Text as FTS5 indexes it, and a user's words as an FTS5 query that cannot fail."""
 
 import re
+import sqlite3
 import unicodedata
+from collections.abc import Sequence
+from contextlib import closing
 
 from mygraph.model.words import STOP_WORDS, UNSPACED, is_unspaced, words
 
@@ -9,6 +12,9 @@ TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _UNSPACED_CHAR = re.compile(f"([{UNSPACED}])")
 _LINK_TARGET = re.compile(r"\]\(https?://[^\s)]{1,2000}\)")
 _SYMBOL_NAME = re.compile(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_JOINT = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
+_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,79}")
 _MAX_TERMS = 32
 
 
@@ -23,13 +29,45 @@ def indexable(text: str) -> str:
     return _UNSPACED_CHAR.sub(r" \1 ", _with_symbols_spelt(text))
 
 
-def terms(query: str, limit: int = _MAX_TERMS) -> list[str]:
-    """Quoted FTS5 phrases. Stop words are dropped unless there is nothing else."""
+def phrases(query: str, limit: int = _MAX_TERMS) -> list[str]:
+    """Words, and pairs of unspaced characters. Stop words go unless there is nothing else."""
     found = words(_with_symbols_spelt(query))
-    phrases = []
+    kept = []
     for word in [word for word in found if word not in STOP_WORDS] or found:
         if is_unspaced(word[0]):
-            phrases += [" ".join(word[i : i + 2]) for i in range(max(1, len(word) - 1))]
+            kept += [" ".join(word[i : i + 2]) for i in range(max(1, len(word) - 1))]
         else:
-            phrases.append(word.removesuffix("'s"))
-    return [f'"{phrase}"' for phrase in dict.fromkeys(phrases)][:limit]
+            kept.append(word.removesuffix("'s"))
+    return list(dict.fromkeys(kept))[:limit]
+
+
+def terms(query: str, limit: int = _MAX_TERMS) -> list[str]:
+    """The phrases, quoted for FTS5."""
+    return [f'"{phrase}"' for phrase in phrases(query, limit)]
+
+
+def stems(texts: Sequence[str]) -> list[list[str]]:
+    """The tokens that the index would hold for each text. Only SQLite knows its own stemmer."""
+    found: list[list[str]] = [[] for _ in texts]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f'CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = "{TOKENIZER}")')
+        db.execute("CREATE VIRTUAL TABLE tokens USING fts5vocab (texts, instance)")
+        db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", enumerate(texts))
+        for number, token in db.execute("SELECT doc, term FROM tokens ORDER BY doc, offset"):
+            found[number].append(token)
+    return found
+
+
+def identifiers(text: str) -> list[list[str]]:
+    """The parts of each name such as `parseConfig`, `HTTPServer` or `max_retries`."""
+    names = _NAME.findall(_LINK_TARGET.sub("]", text)) if _JOINT.search(text) else ()
+    return [
+        _HUMP.sub("_", name).lower().replace("_", " ").split()
+        for name in names
+        if _JOINT.search(name)
+    ]
+
+
+def code_words(text: str) -> str:
+    """Each identifier as one word, however it is cased, and then in its parts."""
+    return " ".join(f"{''.join(parts)} {' '.join(parts)}" for parts in identifiers(text))

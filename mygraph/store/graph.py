@@ -19,15 +19,16 @@ _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = n
 _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges.key"
 _IS_RELATION = "edges.type NOT IN ('MENTIONED_IN', 'MADE_AT')"
 # In these, :day is the day asked about, or END_OF_TIME.
-_HOLDS = """{0}.since <= :day AND (
+HOLDS = """{0}.since <= :day AND (
     {0}.status NOT IN ('superseded', 'retracted') OR {0}.until > :day)"""
+_IN_VIEW = f"{HOLDS.format('nodes')} AND (:unreviewed OR nodes.status != 'unreviewed')"
 _IS_ANSWERED = f"""EXISTS (
     SELECT 1 FROM edges JOIN nodes answer ON answer.id = src
     WHERE dst = nodes.id AND NOT derived AND edges.status = 'accepted'
     AND answer.status != 'unreviewed' AND answer.since <= :day
     AND (answer.status != 'retracted' OR answer.until > :day) AND (
         edges.type IN ('ANSWERS', 'RESOLVES')
-        OR (edges.type = 'ABOUT' AND answer.type = 'decision' AND {_HOLDS.format("answer")})
+        OR (edges.type = 'ABOUT' AND answer.type = 'decision' AND {HOLDS.format("answer")})
     ))"""
 END_OF_TIME = "9999-12-31"
 # The keys of the edges that leave node ?1: its id, then a tab.
@@ -48,6 +49,14 @@ class Counts:
     @property
     def edges(self) -> int:
         return sum(self.edge_types.values())
+
+
+@dataclass(frozen=True)
+class View:
+    """Which claims count: those that held on `day`, with or without the unreviewed."""
+
+    day: str
+    unreviewed: bool
 
 
 class Graph:
@@ -106,29 +115,34 @@ class Graph:
         return self._nodes("type = ? ORDER BY name, id LIMIT ?", node_type, limit)
 
     def most_important(
-        self, node_type: str, limit: int, day: str, *, min_strength: int = 0, tasks: bool = False
+        self, node_type: str, limit: int, view: View, *, min_strength: int = 0, tasks: bool = False
     ) -> list[Node]:
-        """Nodes that held on `day`, newest first among equals. Of questions, the open ones."""
+        """Newest first among equals. Of questions, the open ones."""
         is_open = f"AND NOT {_IS_ANSWERED}" if node_type == "question" else ""
         return self._nodes_by(
             f"""type = :type AND is_task = :tasks AND strength >= :least AND NOT pinned
-            AND {_HOLDS.format("nodes")} {is_open}
+            AND {_IN_VIEW} {is_open}
             ORDER BY weight DESC, date DESC, id LIMIT :limit""",
-            {"type": node_type, "tasks": tasks, "least": min_strength, "limit": limit, "day": day},
+            {"type": node_type, "tasks": tasks, "least": min_strength, "limit": limit} | vars(view),
         )
 
-    def count_holding(self, node_type: str, day: str, *, tasks: bool) -> int:
+    def count_holding(self, node_type: str, view: View, *, tasks: bool) -> int:
         """How many `most_important` would have to choose from, answered questions too."""
         query = f"""SELECT count(*) FROM nodes INDEXED BY nodes_ranked WHERE type = :type
-            AND is_task = :tasks AND NOT pinned AND {_HOLDS.format("nodes")}"""
-        values = {"type": node_type, "tasks": tasks, "day": day}
+            AND is_task = :tasks AND NOT pinned AND {_IN_VIEW}"""
+        values = {"type": node_type, "tasks": tasks, **vars(view)}
         return int(self.db.execute(query, values).fetchone()[0])
 
-    def pinned(self, day: str) -> list[Node]:
-        return self._nodes_by(f"pinned AND {_HOLDS.format('nodes')}", {"day": day})
+    def pinned(self, view: View) -> list[Node]:
+        return self._nodes_by(f"pinned AND {_IN_VIEW}", vars(view))
+
+    def count_unreviewed(self) -> int:
+        query = """SELECT count(*) FROM nodes INDEXED BY nodes_unreviewed
+            WHERE status = 'unreviewed' AND type != 'source'"""
+        return int(self.db.execute(query).fetchone()[0])
 
     def holds(self, node_id: str, day: str = END_OF_TIME) -> bool:
-        query = f"SELECT 1 FROM nodes WHERE id = :id AND {_HOLDS.format('nodes')}"
+        query = f"SELECT 1 FROM nodes WHERE id = :id AND {HOLDS.format('nodes')}"
         return bool(self.db.execute(query, {"id": node_id, "day": day}).fetchone())
 
     def is_answered(self, node_id: str) -> bool:

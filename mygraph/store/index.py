@@ -14,7 +14,7 @@ from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 3
+VERSION = 5
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -144,7 +144,8 @@ class Index:
         db.execute("PRAGMA page_size = 16384")
         with transaction(db):
             # Virtual tables first: dropping one drops the tables that back it.
-            tables = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
+            tables = """SELECT name FROM sqlite_master WHERE type = 'table'
+                AND name != 'sqlite_sequence' ORDER BY rootpage"""
             for (name,) in db.execute(tables).fetchall():
                 db.execute(f'DROP TABLE IF EXISTS "{name}"')
             for statement in _SCHEMA:

@@ -35,6 +35,10 @@ class Layout:
         return self.sidecar / "sources"
 
     @property
+    def vectors(self) -> Path:
+        return self.sidecar / "vectors"
+
+    @property
     def inbox(self) -> Path:
         return self.sidecar / "inbox" / "inbox.sqlite"
 

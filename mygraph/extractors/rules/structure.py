@@ -16,11 +16,11 @@ from mygraph.model.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
 from mygraph.model.words import content_words
 from mygraph.proof.markup import COMMENT, blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
+from mygraph.readers.markdown import TAG
 from mygraph.readers.reading import SOURCE_CODE
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000})[^()]*\)")
-_TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|mov|wav|canvas|excalidraw)$", re.I
 )
@@ -82,7 +82,7 @@ def named_in(draft: Draft, span: Span) -> Iterator[tuple[Node, Span]]:
         if target.endswith(".md") and "://" not in target and draft.names.find(_note_name(target)):
             found.append((link, _note_name(target)))
     prose = _LINK.sub(lambda link: "x" * len(link[0]), shape)
-    found += [(tag, tag[1]) for tag in _TAG.finditer(prose)]
+    found += [(tag, tag[1]) for tag in TAG.finditer(prose)]
     for match, name in found:
         is_name = not _ATTACHMENT.search(name) and not labels.is_a_day(name)
         if is_name and any(map(str.isalnum, name)) and "{{" not in name and "<%" not in name:

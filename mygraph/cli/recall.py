@@ -1,0 +1,194 @@
+"""context and search: the commands that answer a question from the memory."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
+from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
+from mygraph.errors import MykgError, UsageError
+from mygraph.export.briefing import QUERY_BUDGET
+from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context, tokens
+from mygraph.model.text import counted, one_line, without_addresses
+from mygraph.model.vocabulary import ACCEPTED
+from mygraph.model.words import content_words, sentences
+from mygraph.search.entries import place_in
+from mygraph.search.hits import Hit
+from mygraph.search.profiles import PROFILES, SCORE
+
+AsOf = Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")]
+_FILTERS, _RANKING = "Filters", "Ranking"
+_SHOWN = 300
+
+
+def _filter(name: str, metavar: str, text: str) -> object:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_FILTERS)
+
+
+def _ranking(name: str, metavar: str, text: str) -> object:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_RANKING)
+
+
+Several = list[str] | None
+
+
+@command("context", MAIN, '"which radio did we choose?" --copy', alias="export_context")
+def context(
+    session: Session,
+    query: Annotated[
+        Several, typer.Argument(metavar="[QUERY]", help="What you are about to ask.")
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="TOKENS", help=f"At most this. With a query, {QUERY_BUDGET}."),
+    ] = None,
+    form: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+    ] = MARKDOWN,
+    copy: Annotated[bool, flag("--copy", help="Put it on the clipboard.")] = False,
+    unreviewed: Annotated[bool, flag("--unreviewed", help="Add agents' notes, marked.")] = False,
+    limit: Annotated[
+        int,
+        typer.Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
+    ] = 20,
+    max_ideas: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="With no query, at most N ideas.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
+    ] = None,
+    as_of: AsOf = "",
+    as_json: AsJson = False,
+) -> None:
+    """Print what bears on a question, or else what matters most, cited, to paste into a chat."""
+    memory = session.memory
+    result = memory.context(
+        " ".join(query or ()),
+        budget=budget,
+        format=JSON if as_json else form,
+        unreviewed=unreviewed,
+        limit=limit,
+        max_ideas=max_ideas,
+        as_of=as_of,
+    )
+    if out and str(out) != "-":
+        memory.write_export(out, str(result), is_markdown=True)
+        say(f"Wrote {out}", err=True)
+    elif out or not copy:
+        _print(result)
+    if copy:
+        _copy(result, is_shown=bool(out))
+    if waiting := memory.pending():
+        note = f"Not included: {counted(waiting, 'candidate')} waiting for `mykg review`."
+        say(dim(note), err=True)
+    if result.unreviewed:
+        note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."
+        say(dim(note), err=True)
+
+
+def _print(result: Context) -> None:
+    return say_json(result) if result.format == JSON else say(str(result).rstrip())
+
+
+def _copy(result: Context, *, is_shown: bool) -> None:
+    import pyperclip
+
+    try:
+        pyperclip.copy(text := str(result))
+    except (pyperclip.PyperclipException, OSError):
+        if not is_shown:
+            _print(result)
+        raise MykgError(
+            "There is no clipboard to copy to. On Linux, install wl-clipboard or xclip."
+        ) from None
+    claims = counted(sum(len(section.claims) for section in result.sections), "claim")
+    held = f"{claims} and {counted(len(result.passages), 'passage')}" if result.passages else claims
+    say(f"Copied {held}, at most about {tokens(text):,} tokens.", err=True)
+
+
+@command("search", BROWSE, "battery frost --since 2024 --explain")
+def search(
+    session: Session,
+    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, or words.")],
+    limit: Limit = 10,
+    explain: Annotated[bool, flag("--explain", help="Show what each lens gave.")] = False,
+    as_json: AsJson = False,
+    kind: Annotated[str | None, _filter("--kind", "KIND", "claim or passage.")] = None,
+    types: Annotated[Several, _filter("--type", "TYPE", "Claims of this type.")] = None,
+    statuses: Annotated[Several, _filter("--status", "STATUS", "Such as superseded.")] = None,
+    sources: Annotated[Several, _filter("--source", "NOTE", "A file, folder or title.")] = None,
+    tags: Annotated[Several, _filter("--tag", "TAG", "Of a claim, or of its note.")] = None,
+    since: Annotated[str, _filter("--since", "DATE", "Said then or later.")] = "",
+    until: Annotated[str, _filter("--until", "DATE", "Said then or earlier.")] = "",
+    as_of: Annotated[str, _filter("--as-of", "DATE", "What held then, as in 2024-06.")] = "",
+    profile: Annotated[str, _ranking("--profile", "NAME", f"{', '.join(PROFILES)}.")] = "",
+    lens: Annotated[str, _ranking("--lens", "LENS", "Use one lens alone.")] = "",
+    weights: Annotated[Several, _ranking("--weight", "LENS=N", "Change one weight.")] = None,
+    fusion: Annotated[str, _ranking("--fusion", "HOW", "Fuse by score or by rank.")] = SCORE,
+) -> None:
+    """Find the claims and the passages of your notes that bear on a question."""
+    query = " ".join(words)
+    hits = session.memory.search(
+        *(query, limit, kind),
+        type=types or (),
+        status=statuses or (),
+        source=sources or (),
+        tag=tags or (),
+        since=since,
+        until=until,
+        as_of=as_of,
+        profile=profile,
+        lens=lens,
+        weights=dict(map(_weight, weights or ())),
+        fusion=fusion,
+    )
+    if as_json:
+        return say_json({"results": hits, "profile": hits.profile, "failures": hits.failures})
+    if explain and hits.profile:
+        say(dim(f"Profile: {hits.profile}\n"))
+    for hit in hits:
+        _print_hit(hit, query, explain)
+    return None if hits else say(f"Nothing matches '{one_line(query, 100)}'.")
+
+
+def _weight(given: str) -> tuple[str, float]:
+    lens, _, number = given.partition("=")
+    try:
+        return lens.strip(), float(number)
+    except ValueError:
+        raise UsageError(f"{given!r} is not a weight. Write it as in recency=0.5.") from None
+
+
+def _print_hit(hit: Hit, query: str, explain: bool) -> None:
+    marks = [hit.type, hit.status if hit.status != ACCEPTED else ""]
+    mark = (
+        styled(
+            f"({', '.join(filter(None, marks))})", "yellow" if marks[1] else None, dim=not marks[1]
+        )
+        if hit.type
+        else ""
+    )
+    say(type_tag(hit.kind), _gist(hit.text, query), mark)
+    if hit.quote and one_line(hit.quote).rstrip(".") != hit.text:
+        say(f'"{_gist(hit.quote, query)}"', indent=2)
+    name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
+    place = place_in(name, hit.line, hit.page)
+    if said := [part for part in (hit.speaker, hit.date) if part not in place]:
+        place += f" ({', '.join(said)})"
+    beside = hit.id if hit.type else one_line(without_addresses("".join(hit.headings[-1:])), 60)
+    say(dim(f"{one_line(place)}  {beside}".strip()), indent=2)
+    if explain:
+        parts = (f"{lens} {score:.2f}" for lens, score in hit.lenses.items() if abs(score) >= 0.005)
+        say(styled(f"{hit.score:.2f} = {' + '.join(parts)}", "cyan"), indent=2)
+
+
+def _gist(text: str, query: str) -> str:
+    """A long text, from the sentence that has most of the query's words."""
+    line, wanted = one_line(without_addresses(text)), content_words(query)
+    spans = [*sentences(line, 0, len(line))] if len(line) > _SHOWN else []
+    best = max(
+        spans, key=lambda s: len(wanted & content_words(line[s.start : s.end])), default=None
+    )
+    start = best.start if best and best.end > _SHOWN else 0
+    return "…" * bool(start) + one_line(line[start:], _SHOWN)

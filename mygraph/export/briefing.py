@@ -1,0 +1,108 @@
+"""Makes a context: what to offer, what to warn of, and how much fits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from mygraph.errors import UsageError
+from mygraph.export.budget import Offer, fill
+from mygraph.export.context import FORMATS, Claim, Context, Section
+from mygraph.export.overview import overview
+from mygraph.export.relevant import relevant
+from mygraph.model.records import Node, now
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import ANSWERING_TYPES, UNREVIEWED
+from mygraph.search.entries import best_quote
+from mygraph.search.finder import Finder
+from mygraph.search.hits import Hits
+from mygraph.search.request import Filters, Ranking
+from mygraph.search.reversals import can_reverse, reversal, reversals_of, stated_reversals
+from mygraph.store.graph import END_OF_TIME, Graph, View
+from mygraph.store.reader import Reader
+
+QUERY_BUDGET = 2000
+_MAX_COMPARED, _MAX_LOOKED_UP = 300, 20
+_STATED = {"CHALLENGES": "challenged by"} | dict.fromkeys(ANSWERING_TYPES, "answered by")
+
+
+def brief(
+    store: Reader,
+    finder: Finder,
+    query: str,
+    view: View,
+    *,
+    budget: int | None,
+    form: str,
+    limit: int,
+    max_ideas: int | None,
+) -> Context:
+    if form not in FORMATS:
+        raise UsageError(f"{form!r} is not a format. Use one of: {', '.join(FORMATS)}.")
+    hits: Hits | None = None
+    if query:
+        budget = QUERY_BUDGET if budget is None else budget
+        wanted = min(max(budget // 20, 50), 2000)
+        hits = finder.search(query, wanted, Filters(day=view.day), Ranking())
+
+    def build(graph: Graph) -> Context:
+        pinned = [Claim(node, best_quote(graph, node.id, view.day)) for node in graph.pinned(view)]
+        if hits is None:
+            sections, offers = overview(graph, view, limit, max_ideas)
+            unreviewed = 0 if view.unreviewed else graph.count_unreviewed()
+        else:
+            sections, offers, unreviewed = relevant(graph, view, query, hits, pinned)
+        offers = [
+            *(Offer(claim, 0) for claim in pinned),
+            *(replace(o, section=o.section + 1) if o.section >= 0 else o for o in offers),
+        ]
+        counts, as_of = graph.counts(), None if view.day == END_OF_TIME else view.day
+        empty = Context(
+            *(now(), counts.nodes, counts.edges, (Section("Pinned", "pinned", (), 0), *sections)),
+            as_of=as_of,
+            query=query,
+            omitted_passages=hits.more_passages if hits else 0,
+            unreviewed=unreviewed,
+            format=form,
+        )
+        return fill(empty, _with_cautions(graph, offers, view, look_further=bool(query)), budget)
+
+    return store.read(build)
+
+
+def _with_cautions(
+    graph: Graph, offers: list[Offer], view: View, look_further: bool
+) -> list[Offer]:
+    """Two claims that conflict are never both given without a word."""
+    nodes = [offer.item.node for offer in offers if isinstance(offer.item, Claim)]
+    shown = [*filter(can_reverse, nodes)][:_MAX_COMPARED]
+    found = [reversal(graph, one, other) for one, other in combinations(shown, 2)]
+    found += [pair for node in shown for pair in stated_reversals(graph, node, view.day)]
+    # What reversed a claim may share no word with the query.
+    for node in shown[:_MAX_LOOKED_UP] if look_further else ():
+        found += [p for p in reversals_of(graph, node) if _counts(graph, p.newer, view)]
+    cautions = dict(caution for node in nodes for caution in _stated(graph, node, view))
+    for pair in filter(None, found):
+        newer = f"“{one_line(pair.newer_label, 120)}” ({pair.newer_date})"
+        cautions[pair.older] = f"may be replaced by {newer}"
+    return [
+        replace(offer, item=replace(offer.item, caution=cautions.get(offer.item.node.id, "")))
+        if isinstance(offer.item, Claim)
+        else offer
+        for offer in offers
+    ]
+
+
+def _stated(graph: Graph, node: Node, view: View) -> Iterator[tuple[str, str]]:
+    rows = graph.db.execute(
+        """SELECT src, type FROM edges WHERE dst = ? AND type IN (?, ?, ?) AND shown
+        AND NOT derived AND (status = 'accepted' OR ?) LIMIT 5""",
+        (node.id, *_STATED, view.unreviewed),
+    )
+    for other_id, relation in rows.fetchall():
+        if _counts(graph, other_id, view) and (other := graph.node(other_id)):
+            yield node.id, f"{_STATED[relation]} “{one_line(other.label, 120)}”"
+
+
+def _counts(graph: Graph, node_id: str, view: View) -> bool:
+    node = graph.node(node_id) if graph.holds(node_id, view.day) else None
+    return bool(node and (view.unreviewed or node.status != UNREVIEWED))

@@ -1,0 +1,90 @@
+"""Which passages and claims a search may return."""
+
+import json
+import os
+
+import numpy as np
+
+from mygraph.errors import NotFoundError
+from mygraph.model.ids import name_key
+from mygraph.model.vocabulary import SOURCE
+from mygraph.search.corpus import Corpus, Mask, numbers_in
+from mygraph.search.entries import resolve_type
+from mygraph.search.notes import title_key
+from mygraph.search.request import CLAIM, PASSAGE, Filters
+from mygraph.search.traits import ordinal
+from mygraph.store.graph import END_OF_TIME, HOLDS, Graph
+
+_AMONG = "IN (SELECT value FROM json_each(:{}))".format
+_QUOTED_FROM = f"""nodes.id IN (SELECT src FROM edges
+    WHERE dst {_AMONG("{0}")} AND type = 'MENTIONED_IN' AND shown)"""
+_TAGGED = f"""EXISTS (
+    SELECT 1 FROM records, json_each(CAST(body AS TEXT), '$.tags') AS tag
+    WHERE kind = 'node' AND records.key = nodes.id AND lower(tag.value) {_AMONG("tags")})"""
+
+
+def allowed(graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
+    tags = [name_key(tag).removeprefix("#") for tag in filters.tags]
+    sources = [source for name in filters.sources for source in _sources_called(graph, name)]
+    tagged = [source for tag in tags for source in _notes_with(graph, "tag", tag)]
+    mask = np.zeros(corpus.size, np.bool_)
+    if filters.kind != CLAIM and not (filters.types or filters.statuses):
+        days = corpus.traits["day"]
+        last = ordinal(min(filters.until or END_OF_TIME, filters.day))
+        mask = (days >= ordinal(filters.since)) & (days <= last)
+        for is_given, chosen in ((filters.sources, set(sources)), (tags, set(tagged))):
+            if is_given:
+                mask &= np.array([*(key in chosen for key in corpus.note_ids), False])[corpus.note]
+        mask[corpus.passages :] = False
+    if filters.kind != PASSAGE:
+        values = {
+            "types": [resolve_type(graph, name) for name in filters.types],
+            "statuses": [*filters.statuses],
+            "sources": sources,
+            "tags": tags,
+            "tagged": tagged,
+        }
+        (rows,) = graph.db.execute(
+            f"""SELECT group_concat(row) FROM nodes JOIN search_nodes USING (id)
+            WHERE {_where(filters)}""",
+            vars(filters) | {name: json.dumps(value) for name, value in values.items()},
+        ).fetchone()
+        places = corpus.of_claims(numbers_in(rows))
+        mask[places[places >= 0]] = True
+    return mask
+
+
+def _where(filters: Filters) -> str:
+    tests = (
+        (not filters.statuses, HOLDS.format("nodes")),
+        (filters.statuses, f"status {_AMONG('statuses')} AND since <= :day"),
+        (filters.types, f"type {_AMONG('types')}"),
+        (filters.sources, _QUOTED_FROM.format("sources")),
+        (filters.tags, f"{_QUOTED_FROM.format('tagged')} OR {_TAGGED}"),
+        (filters.since, "max(date, since) >= :since"),
+        (filters.until, "since <= :until"),
+    )
+    return " AND ".join(f"({test})" for is_given, test in tests if is_given)
+
+
+def _sources_called(graph: Graph, name: str) -> list[str]:
+    path = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+    nodes = [graph.node(name), *graph.sources_in(path), *graph.named(name)]
+    found = [node.id for node in nodes if node and node.type == SOURCE]
+    found = found or _notes_with(graph, "title", title_key(name))
+    # The end of a path, or a folder's name, wherever the user stands.
+    part = f"{os.sep}{os.path.normpath(name)}{os.sep}"
+    if found := found or [key for key, place in graph.source_paths() if part in place + os.sep]:
+        return found
+    raise NotFoundError(f"No source is called {name!r}. `mykg list sources` shows them.")
+
+
+def _notes_with(graph: Graph, sort: str, name: str) -> list[str]:
+    """A tag takes in those nested under it, as `work` does `work/hiring`."""
+    rows = graph.db.execute(
+        """SELECT id FROM search_names JOIN search_notes ON row = note
+        WHERE sort = ?1 AND name >= ?2 AND name < ?2 || '0'
+        AND (name = ?2 OR substr(name, length(?2) + 1, 1) = '/')""",
+        (sort, name),
+    )
+    return [source_id for (source_id,) in rows]

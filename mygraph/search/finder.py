@@ -1,0 +1,89 @@
+"""Search as the rest of mykg uses it. Nothing here imports numpy until it is needed."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from mygraph.errors import MykgError
+from mygraph.model.text import counted
+from mygraph.search import models
+from mygraph.search.hits import Hits
+from mygraph.search.profiles import Weights
+from mygraph.search.request import Filters, Ranking
+from mygraph.store.reader import Reader
+
+if TYPE_CHECKING:
+    from mygraph.search.searcher import Searcher
+
+log = logging.getLogger(__name__)
+
+Progress = Callable[[str, int, int], None]
+_WHILE_THE_USER_WAITS = 50
+
+
+class Finder:
+    def __init__(self, store: Reader, profiles: Mapping[str, Weights]) -> None:
+        self._store, self._profiles = store, profiles
+        self._checked = ""
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from mygraph.search.searcher import Searcher
+
+        return Searcher(self._store.layout, self._profiles)
+
+    def search(self, text: str, limit: int, filters: Filters, ranking: Ranking) -> Hits:
+        searcher = self._searcher
+        if (
+            self._has_models()
+            and (stamp := self._store.read(searcher.corpus).stamp) != self._checked
+        ):
+            self._checked = stamp
+            self._embed_a_few()
+        return self._store.read(lambda graph: searcher.search(graph, text, limit, filters, ranking))
+
+    def set_up(self, names: Mapping[str, str], progress: Progress | None) -> None:
+        """The only way in which a model is ever downloaded."""
+        from mygraph.search.embed import embed
+
+        tell = progress or _quiet
+        self._searcher.meanings.set_up(
+            models.DEFAULTS | {**names}, lambda name: tell(f"Fetching {name}", 0, 0)
+        )
+        embed(self._store, self._searcher, tell)
+
+    def embed_new(self, progress: Progress | None = None) -> None:
+        """After a write, which stands whatever happens here."""
+        if self._has_models():
+            from mygraph.search.embed import embed
+
+            try:
+                embed(self._store, self._searcher, progress or _quiet)
+            except (MykgError, OSError, ImportError) as error:
+                log.warning("The new text is saved, but is not embedded. %s", error)
+
+    def erase_unused(self) -> None:
+        if self._has_models():
+            from mygraph.search.embed import erase_unused
+
+            erase_unused(self._store, self._searcher)
+
+    def _embed_a_few(self) -> None:
+        """Those that an edit or an undo has brought."""
+        from mygraph.search.embed import embed
+
+        try:
+            left = embed(self._store, self._searcher, _quiet, _WHILE_THE_USER_WAITS)
+        except MykgError:
+            return  # The lens will meet the same fault, and report it.
+        if left:
+            lacking = counted(left, "text")
+            log.warning("Search by meaning misses %s. Run `mykg index --semantic`.", lacking)
+
+    def _has_models(self) -> bool:
+        return self._store.layout.vectors.is_dir()
+
+
+def _quiet(_stage: str, _done: int, _total: int) -> None:
+    """Nobody is watching."""

@@ -1,0 +1,66 @@
+"""What a search returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from mygraph.model.records import Node
+from mygraph.model.vocabulary import SOURCE
+from mygraph.search.entries import best_quote
+from mygraph.search.request import CLAIM, PASSAGE
+from mygraph.store.graph import Graph
+
+RELEVANT = 0.4  # of the best score
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A claim or a passage of a source. Lines count from 1, in the user's file."""
+
+    kind: str
+    id: str
+    score: float
+    text: str
+    path: str
+    line: int | None
+    end_line: int | None
+    quote: str = ""
+    status: str = ""  # of a claim, as it is now
+    source: str = ""
+    date: str = ""
+    speaker: str = ""
+    page: int | None = None
+    type: str = ""  # of a claim
+    headings: tuple[str, ...] = ()  # above a passage
+    lenses: Mapping[str, float] = field(default_factory=dict, compare=False)  # add up to the score
+
+
+class Hits(list[Hit]):
+    """Best first, with the profile that ranked them and why any lens failed."""
+
+    def __init__(self, hits: Iterable[Hit], profile: str, failures: Mapping[str, str]) -> None:
+        super().__init__(hits)
+        self.profile, self.failures = profile, failures
+        # How many others are RELEVANT, beyond the limit.
+        self.more_claims = self.more_passages = 0
+
+
+def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:
+    node = graph.node(node_id) or Node(node_id, "", node_id)
+    if not (quote := best_quote(graph, node_id, day, asked)):
+        return Hit(CLAIM, node_id, 0, node.label, "", None, None, "", node.status, type=node.type)
+    lines = quote.line, quote.line and quote.line + quote.excerpt.count("\n")
+    return Hit(
+        *(CLAIM, node_id, 0, node.label, quote.path, *lines, quote.excerpt, node.status),
+        *(quote.source, quote.date, quote.speaker, quote.page, node.type),
+    )
+
+
+def passage_hit(graph: Graph, source_id: str, row: int, start: int, date: str) -> Hit:
+    source = graph.node(source_id) or Node(source_id, SOURCE, source_id)
+    query = "SELECT text, headings, line, page, speaker FROM search_texts WHERE row = ?"
+    text, headings, line, page, speaker = graph.db.execute(query, (row,)).fetchone()
+    return Hit(
+        *(PASSAGE, f"{source_id}#{start}", 0, text, source.path, line, line + text.count("\n")),
+        *("", "", source.label, date, speaker, page or None),
+        headings=tuple(filter(None, headings.split("\n"))),
+    )

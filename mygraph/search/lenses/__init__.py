@@ -1,0 +1,14 @@
+"""The ways of looking. Each module here has one function, `look(question)`.
+
+It gives a score for every passage and claim, on a scale where 1 is as good as the best match of
+the query's words, or None if it has nothing to say.
+"""
+
+# These find things by themselves.
+FINDING = ("keyword", "typo", "code", "semantic", "paraphrase")
+# These build on what has been found, in this order.
+FOLLOWING = (
+    *("expansion", "sequence", "note", "detail", "speaker", "dates", "recency", "periodic"),
+    *("repeats", "rerank", "entity", "graph", "causal"),
+)
+LENSES = FINDING + FOLLOWING

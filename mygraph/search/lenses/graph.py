@@ -1,0 +1,33 @@
+"""One step on from the best hits: along a claim's edges, and to the notes that a text names."""
+
+import numpy as np
+
+from mygraph.search.corpus import Scores
+from mygraph.search.mentions import notes_named
+from mygraph.search.question import Question
+
+_SEEDS, _MOST_EDGES = 3, 30
+_NEIGHBOURS = f"""SELECT dst FROM edges WHERE src = ?1 AND shown AND NOT derived
+    AND type NOT IN ('MENTIONED_IN', 'MADE_AT')
+    UNION SELECT src FROM edges WHERE dst = ?1 AND shown AND NOT derived
+    AND type NOT IN ('MENTIONED_IN', 'MADE_AT') LIMIT {_MOST_EDGES}"""
+_ALONG_AN_EDGE = 0.5
+
+
+def look(question: Question) -> Scores:
+    corpus, scores = question.corpus, question.corpus.zeros()
+    seeds = question.best(_SEEDS)
+    for seed in seeds:
+        top, own = question.so_far[seeds[0]], question.so_far[seed]
+        if seed >= corpus.passages:
+            rows = question.graph.db.execute(_NEIGHBOURS, (question.claim_id(seed),))
+            places = question.places_of(node_id for (node_id,) in rows.fetchall())
+            # A hub's neighbours have little to do with each other.
+            own = own * _ALONG_AN_EDGE / max(1, len(places)) ** 0.5
+        else:
+            notes = notes_named(question, question.text_of(seed)) - {corpus.note[seed]}
+            places = question.ways_in(notes)
+        # What a hit leads to comes after that hit.
+        lift = own * (own / top) ** 2 - question.so_far[places]
+        scores[places] = np.maximum(scores[places], lift)
+    return scores

@@ -1,0 +1,8 @@
+"""A second opinion on meaning, from another embedding model."""
+
+from mygraph.search.corpus import Scores
+from mygraph.search.question import Question
+
+
+def look(question: Question) -> Scores | None:
+    return question.meanings.nearness("paraphrase", question)

@@ -1,0 +1,33 @@
+"""A passage is read with its neighbours: a reply rarely repeats the words of the question."""
+
+import numpy as np
+
+from mygraph.search.corpus import Scores
+from mygraph.search.question import Question
+
+# What a passage takes from the one that is so many places before it.
+_TAKES = {1: 0.3, -1: 0.3, 2: 0.3, -2: 0.15}
+_FROM_A_QUESTION = 0.7
+
+
+def look(question: Question) -> Scores:
+    corpus = question.corpus
+    scores = corpus.zeros()
+    for term in question.terms.values():
+        own = corpus.zeros()
+        own[term.prose.places] = term.prose.gains
+        scores += np.maximum(_spilt(question, own)[corpus.home] - own, 0)
+    return scores / question.unit
+
+
+def _spilt(question: Question, own: Scores) -> Scores:
+    corpus = question.corpus
+    givers = np.flatnonzero(own[: corpus.passages])
+    spilt = corpus.zeros()
+    for distance, share in _TAKES.items():
+        takers = np.clip(givers + distance, 0, corpus.passages - 1)
+        is_near = (corpus.note[takers] == corpus.note[givers]) & (takers - givers == distance)
+        asks = corpus.traits["asks"][givers] & (distance == 1)
+        given = (own[givers] * np.where(asks, _FROM_A_QUESTION, share))[is_near]
+        spilt[takers[is_near]] = np.maximum(spilt[takers[is_near]], given)
+    return spilt

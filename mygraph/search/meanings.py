@@ -1,0 +1,137 @@
+"""The models' part in search: embedding what is new, and comparing a query with it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mygraph.embedding import hub
+from mygraph.embedding.card import local_folder, place_of
+from mygraph.embedding.encoder import CrossEncoder, Encoder
+from mygraph.errors import ModelError, UsageError
+from mygraph.search import models, tables
+from mygraph.search.corpus import Corpus, Places, Scores
+from mygraph.search.models import EMBEDDING, RERANK, models_folder
+from mygraph.search.neighbours import Neighbours
+from mygraph.search.traits import embedded_text
+from mygraph.search.vectors import Vectors
+from mygraph.store.graph import Graph
+from mygraph.store.layout import Layout
+
+if TYPE_CHECKING:
+    from mygraph.search.question import Question
+
+_NEAREST = 200
+
+
+class Space:
+    """One embedding model, with its vectors."""
+
+    def __init__(self, name: str, layout: Layout) -> None:
+        self.name = name
+        self.vectors = Vectors(layout.vectors / f"{place_of(name, layout.vectors).name}.sqlite")
+        self.neighbours = Neighbours(self.vectors)
+        self._encoder: Encoder | None = None
+        self._rows: tuple[tuple[str, int], Places] | None = None
+
+    @property
+    def encoder(self) -> Encoder:
+        self._encoder = self._encoder or Encoder(_ready(self.name), models_folder())
+        return self._encoder
+
+    def lacking(self, corpus: Corpus) -> Places:
+        """One place for each text that has no vector."""
+        keys, places = np.unique(corpus.traits["meaning"], return_index=True)
+        return np.sort(places[~np.isin(keys, self.vectors.keys())])
+
+    def cosines(self, corpus: Corpus, text: str) -> Scores:
+        """-1 where there is no vector, or the HNSW graph did not come upon it."""
+        query, wanted = self.encoder.query(text), corpus.traits["meaning"]
+        keys = self.neighbours.refresh()
+        if not self._rows or self._rows[0] != (corpus.stamp, len(keys)):
+            self._rows = (corpus.stamp, len(keys)), _rows_of(keys, wanted)
+        found = np.append(self.neighbours.exact(query), np.float32(-1))[self._rows[1]]
+        if near := self.neighbours.approximate(query):
+            found = np.maximum(found, np.append(near[1], np.float32(-1))[_rows_of(near[0], wanted)])
+        return found
+
+
+class Meanings:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._spaces: dict[str, Space] = {}
+        self._judges: dict[str, CrossEncoder] = {}
+
+    def set_up(self, names: Mapping[str, str], announce: Callable[[str], None]) -> None:
+        """Fetch the models, make them this graph's, and drop the vectors of any others."""
+        names = {lens: str(local_folder(name) or name) for lens, name in names.items() if name}
+        for lens, name in names.items():
+            if not hub.is_ready(name, models_folder()):
+                announce(name)
+                hub.fetch(name, models_folder())
+            (CrossEncoder if lens == RERANK else Encoder)(name, models_folder())
+        models.choose(self._layout, names)
+        kept = ("models.json", *(f"{space.vectors.path.stem}." for space in self.spaces()))
+        for file in self._layout.vectors.iterdir():
+            if not file.name.startswith(kept):
+                file.unlink()
+
+    def spaces(self) -> list[Space]:
+        return [*filter(None, map(self._space, EMBEDDING))]
+
+    def require(self, lens: str) -> None:
+        if lens in models.DEFAULTS and lens not in models.chosen(self._layout):
+            setting = f"Set {lens}_model, then run" if lens == "paraphrase" else "Run"
+            raise UsageError(
+                f"The {lens} lens has no model yet. {setting} `mykg index --semantic`."
+            )
+
+    def nearness(self, lens: str, question: "Question") -> Scores | None:
+        """From 0 for the cosine that many reach, to 1 for the best: models differ in both."""
+        if not (space := self._space(lens)):
+            return None
+        cosines = space.cosines(question.corpus, question.text)
+        known = cosines[question.allowed & (cosines > -1)]
+        if not len(known):
+            return None
+        rank = min(_NEAREST, len(known) // 2 + 1)
+        floor = np.partition(known, -rank)[-rank] if len(known) > 1 else 0
+        return np.maximum(cosines - floor, 0) / max(known.max() - floor, 1e-6)
+
+    def relevance(self, question: "Question", places: Sequence[int]) -> Scores | None:
+        if not (name := models.chosen(self._layout).get(RERANK)):
+            return None
+        if name not in self._judges:
+            self._judges[name] = CrossEncoder(_ready(name), models_folder())
+        texts = [*map(partial(text_to_embed, question.graph, question.corpus), places)]
+        return self._judges[name].scores(question.text[:500], texts)
+
+    def _space(self, lens: str) -> Space | None:
+        if (name := models.chosen(self._layout).get(lens)) and name not in self._spaces:
+            self._spaces[name] = Space(name, self._layout)
+        return self._spaces[name] if name else None
+
+
+def text_to_embed(graph: Graph, corpus: Corpus, place: int) -> str:
+    if place < corpus.passages:
+        query = "SELECT text, headings FROM search_texts WHERE row = ?"
+        return embedded_text(*graph.db.execute(query, (corpus.row(place),)).fetchone())
+    query = "SELECT id FROM search_nodes WHERE row = ?"
+    node = graph.node(graph.db.execute(query, (corpus.row(place),)).fetchone()[0])
+    return embedded_text(tables.claim_text(node), "") if node else ""
+
+
+def _ready(name: str) -> str:
+    if not hub.is_ready(name, models_folder()):
+        raise ModelError(f"The model {name} is not on this machine. Run `mykg index --semantic`.")
+    return name
+
+
+def _rows_of(keys: Places, wanted: Places) -> Places:
+    """Where each wanted key is among `keys`, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order = np.argsort(keys)
+    found = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
+    return np.where(keys[found] == wanted, found, -1)

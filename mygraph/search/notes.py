@@ -1,0 +1,90 @@
+"""A stored source as search sees it: its titles, its tags and the passages worth finding."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mygraph.model.ids import name_key
+from mygraph.model.records import Node
+from mygraph.model.source import Passage, SourceText, Span
+from mygraph.model.words import sentences, words
+from mygraph.readers.frontmatter import read_front_matter
+from mygraph.readers.markdown import TAG
+
+# A longer block is cut into pieces that a model can read whole and a chat can afford.
+_LONGEST, _PIECE = 1500, 1000
+_HASHES = re.compile(r"#{1,6}[ \t]+")
+_UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
+_QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
+_LINE = re.compile(r".+")
+_RUN = re.compile(rf"\S(?:.{{0,{_PIECE}}}(?=\s|\Z)|.{{{_PIECE}}})", re.DOTALL)
+MAX_TITLE_WORDS = 16
+
+
+def title_words(text: str) -> list[str]:
+    return [word.removesuffix("'s") for word in words(text)]
+
+
+def title_key(title: str) -> str:
+    return " ".join(title_words(title))
+
+
+def titles_and_tags(source: Node, copy: SourceText) -> tuple[set[str], set[str]]:
+    """Its file's name, its own heading, and what its front matter calls it."""
+    titles, tags = [source.title], []
+    if source.kind != "code":
+        properties, _ = read_front_matter(copy.text)
+        for key, entry in properties.items():
+            if key in ("title", "alias", "aliases"):
+                titles += entry.values
+            elif key in ("tag", "tags"):
+                tags += re.findall(r"[^\s,#\[\]]+", " ".join(entry.values))
+        tags += TAG.findall(copy.text) if "#" in copy.text else ()
+        if copy.passages and _is_heading(copy, first := copy.passages[0]):
+            titles.append(copy.text[first.start : first.end])
+    # "Mercury (planet)" is mentioned as Mercury.
+    titles += [_QUALIFIER.sub("", title) for title in titles]
+    keys = {title_key(title[:300]) for title in titles}
+    return {k for k in keys if k and k.count(" ") < MAX_TITLE_WORDS}, {*map(name_key, tags)}
+
+
+def passages(copy: SourceText) -> Iterator[Passage]:
+    """A heading with text under it is found through that text, and our own context not at all."""
+    for passage, following in zip(copy.passages, [*copy.passages[1:], None], strict=False):
+        leads = following and len(following.headings) > len(passage.headings)
+        if (leads and _is_heading(copy, passage)) or copy.is_echo(passage.start, passage.end):
+            continue
+        if passage.end - passage.start <= _LONGEST:
+            yield passage
+        else:
+            for start, end in _pieces(copy.text, passage):
+                yield replace(passage, start=start, end=end)
+
+
+def _is_heading(copy: SourceText, passage: Passage) -> bool:
+    line_start = copy.line_starts[copy.line_at(passage.start) - 1]
+    return bool(
+        _HASHES.fullmatch(copy.text, line_start, passage.start)
+        or _UNDERLINE.match(copy.text, passage.end)
+    )
+
+
+def _pieces(text: str, passage: Passage) -> Iterator[Span]:
+    start, end = None, passage.start
+    for part in _parts(text, passage):
+        if start is not None and part.end - start > _PIECE:
+            yield Span(start, end)
+            start = None
+        start, end = part.start if start is None else start, part.end
+    if start is not None:
+        yield Span(start, end)
+
+
+def _parts(text: str, passage: Passage) -> Iterator[Span]:
+    """Sentences; where one is too long, lines; and where a line is, runs of words."""
+    for sentence in sentences(text, passage.start, passage.end):
+        if sentence.end - sentence.start <= _PIECE:
+            yield sentence
+        else:
+            for line in _LINE.finditer(text, *sentence):
+                yield from (Span(*run.span()) for run in _RUN.finditer(text, *line.span()))

@@ -1,0 +1,76 @@
+"""How much each lens counts. A query's wording chooses the profile, unless the user does."""
+
+import math
+import re
+from collections.abc import Mapping
+
+from mygraph.errors import UsageError
+from mygraph.search.causes import asked_side
+from mygraph.search.lenses import LENSES
+from mygraph.search.terms import identifiers
+
+Weights = Mapping[str, float]
+GENERAL = "general"
+SCORE, RANK = FUSIONS = ("score", "rank")
+
+_GENERAL = {
+    "keyword": 1.0,
+    "typo": 1.0,
+    "code": 0.5,
+    "entity": 1.0,
+    "semantic": 0.7,
+    "paraphrase": 0.3,
+    "sequence": 1.0,
+    "note": 0.4,
+    "detail": 0.4,
+    "speaker": 0.4,
+    "dates": 0.8,
+    "periodic": 0.2,
+    "graph": 0.8,
+    "repeats": 0.4,
+    "rerank": 0.5,
+}
+# Each holds what it changes in the general profile.
+PROFILES: dict[str, Weights] = {
+    GENERAL: {},
+    "causal": {"causal": 1.0},
+    "code": {"code": 1.0, "detail": 0, "speaker": 0, "sequence": 0.3, "typo": 0.5},
+    "facts": {"entity": 1.1},
+    "recent": {"recency": 1.0},
+    "typo-tolerant": {"typo": 1.3},
+}
+_CODE = re.compile(r"\w\(\)|::|->|`|\b(?:function|method|variable|regex|stack trace)\b")
+_RECENT = re.compile(r"\b(?:latest|newest|recent(?:ly)?|lately|currently|nowadays)\b", re.I)
+_FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
+
+
+def by_intent(query: str, has_unknown_words: bool) -> str:
+    signs = {
+        "causal": asked_side(query),
+        # A name such as iPhone or McKay has a hump too.
+        "code": _CODE.search(query) or any(len(p[0]) > 2 for p in identifiers(query) if p),
+        "recent": _RECENT.search(query),
+        "typo-tolerant": has_unknown_words,
+        "facts": _FACT.match(query),
+    }
+    return next((name for name, sign in signs.items() if sign), GENERAL)
+
+
+def weights_of(name: str, own: Mapping[str, Weights]) -> dict[str, float]:
+    """The user's `own` profiles add to ours, or change them."""
+    if name not in PROFILES and name not in own:
+        raise UsageError(f"{name!r} is not a profile. Use one of: {', '.join(PROFILES | {**own})}.")
+    return {**_GENERAL, **own.get(GENERAL, {}), **PROFILES.get(name, {}), **own.get(name, {})}
+
+
+def checked(weights: Mapping[str, object]) -> dict[str, float]:
+    found = {}
+    for lens, weight in weights.items():
+        if lens not in LENSES:
+            raise UsageError(f"{lens!r} is not a lens. Use one of: {', '.join(LENSES)}.")
+        if not isinstance(weight, int | float) or not (
+            math.isfinite(weight) and 0 <= weight <= 100
+        ):
+            raise UsageError(f"The weight of {lens} is {weight!r}. Give a number from 0 to 100.")
+        found[lens] = float(weight)
+    return found

@@ -1,0 +1,132 @@
+"""What a lens is given: the query, the memory, and how the lenses before it have scored."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mygraph.model.records import Node
+from mygraph.model.words import STOP_WORDS, is_unspaced, words
+from mygraph.search.corpus import Corpus, Mask, Places, Scores, best, numbers_in
+from mygraph.search.postings import Postings, postings
+from mygraph.search.terms import phrases, stems
+from mygraph.store.graph import Graph
+
+if TYPE_CHECKING:
+    from mygraph.search.meanings import Meanings
+
+_MAX_WORDS, _MAX_NAME_WORDS = 100, 5
+_LONG_QUERY, _MOST_TERMS = 200, 32
+
+
+class Question:
+    def __init__(
+        self, text: str, graph: Graph, corpus: Corpus, allowed: Mask, meanings: "Meanings"
+    ) -> None:
+        self.text, self.graph, self.corpus, self.meanings = text, graph, corpus, meanings
+        self.allowed = allowed
+        self.so_far = corpus.zeros()
+        self.words = [word.removesuffix("'s") for word in words(text)[:_MAX_WORDS]]
+        self._postings: dict[tuple[str, ...], Postings] = {}
+        self._texts: dict[int, str] = {}
+
+    @cached_property
+    def terms(self) -> dict[str, Postings]:
+        """The query's words, one for each stem. Of a pasted page, the rarest."""
+        found = self.lookup(phrases(self.text, _LONG_QUERY))
+        distinct = {id(each): (word, each) for word, each in found.items()}.values()
+        by_use = sorted(distinct, key=lambda term: len(term[1].prose.places) or self.corpus.size)
+        return dict(by_use[:_MOST_TERMS])
+
+    @cached_property
+    def bm25(self) -> Scores:
+        scores = self.corpus.zeros()
+        for term in self.terms.values():
+            scores[term.prose.places] += term.prose.gains
+        return scores
+
+    @cached_property
+    def unit(self) -> float:
+        """The BM25 score that counts as 1: the best, or that of the rarest word if it is more."""
+        rarest = max((term.prose.rarity for term in self.terms.values()), default=1)
+        return max(float(self.bm25.max(where=self.allowed, initial=0)), rarest)
+
+    @cached_property
+    def names(self) -> dict[str, list[Node]]:
+        """The nodes whose label or alias stands in the query."""
+        rows = self.graph.db.execute(
+            "SELECT name, id FROM names WHERE name IN (SELECT value FROM json_each(?)) LIMIT 20",
+            (json.dumps([*runs(self.words, _MAX_NAME_WORDS)]),),
+        )
+        found: dict[str, list[Node]] = {}
+        for name, node_id in rows.fetchall():
+            if name not in STOP_WORDS and (node := self.graph.node(node_id)):
+                found.setdefault(name, []).append(node)
+        return found
+
+    def lookup(self, wanted: Iterable[str]) -> dict[str, Postings]:
+        listed, found = list(wanted), {}
+        for phrase, tokens in zip(listed, stems(listed) if listed else [], strict=True):
+            if (key := tuple(tokens)) not in self._postings:
+                self._postings[key] = postings(self.graph, self.corpus, phrase, tokens)
+            found[phrase] = self._postings[key]
+        return found
+
+    def is_known(self, word: str) -> bool:
+        """False of a term of the query that is nowhere in the memory."""
+        return word not in self.terms or len(self.terms[word].prose.places) > 0
+
+    def share(self, name: str) -> float:
+        """How much of what the query says is in these words."""
+        inside = set(phrases(name))
+        rarities = {word: term.prose.rarity for word, term in self.terms.items()}
+        return sum(rarities.get(word, 0) for word in inside) / (sum(rarities.values()) or 1)
+
+    def best(self, count: int) -> list[int]:
+        return best(self.so_far, count)
+
+    def claim_id(self, place: int) -> str:
+        query = "SELECT id FROM search_nodes WHERE row = ?"
+        return str(self.graph.db.execute(query, (self.corpus.row(place),)).fetchone()[0])
+
+    def places_of(self, node_ids: Iterable[str]) -> Places:
+        (rows,) = self.graph.db.execute(
+            "SELECT group_concat(row) FROM json_each(?) JOIN search_nodes n ON n.id = value",
+            (json.dumps([*node_ids]),),
+        ).fetchone()
+        places = self.corpus.of_claims(numbers_in(rows))
+        return places[places >= 0]
+
+    def text_of(self, place: int) -> str:
+        """A passage, or a claim's label and body with its first quote."""
+        if place not in self._texts:
+            if place < self.corpus.passages:
+                query = "SELECT text FROM search_texts WHERE row = ?"
+                text = self.graph.db.execute(query, (self.corpus.row(place),)).fetchone()[0]
+            else:
+                node = self.graph.node(self.claim_id(place))
+                parts = (node.label, node.body, *self.graph.quotes(node.id, 1)) if node else ()
+                text = "\n".join(part[:1500] for part in parts if part)
+            self._texts[place] = text
+        return self._texts[place]
+
+    def ways_in(self, notes: Iterable[int]) -> Places:
+        """Of each note, its best passage so far, or else its first."""
+        spans = (self.corpus.firsts[note : note + 2] for note in notes)
+        return np.array([a + self.so_far[a:b].argmax() for a, b in spans if a < b], np.int64)
+
+    def by_note(self, values: Scores) -> Scores:
+        """Each passage and claim takes its note's value."""
+        return np.append(values, np.float32(0)).take(self.corpus.note)
+
+
+def runs(found: list[str], longest: int) -> Iterator[str]:
+    """Every run of up to `longest` words; in unspaced scripts, of characters too."""
+    for start, word in enumerate(found):
+        for end in range(start + 1, min(start + longest, len(found)) + 1):
+            yield " ".join(found[start:end])
+        if is_unspaced(word[0]):
+            spans = ((at, size) for at in range(min(len(word), 200)) for size in range(2, 11))
+            yield from (word[at : at + size] for at, size in spans if at + size <= len(word))

@@ -1,0 +1,164 @@
+"""Runs the lenses over a query, and fuses their scores into one ranking."""
+
+import importlib
+import logging
+import sqlite3
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from functools import cache
+
+import numpy as np
+
+from mygraph.model.words import words
+from mygraph.search import profiles, spellings, tables
+from mygraph.search.corpus import Corpus, Mask, Scores, best
+from mygraph.search.filters import allowed
+from mygraph.search.hits import RELEVANT, Hit, Hits, claim_hit, passage_hit
+from mygraph.search.lenses import FOLLOWING, LENSES
+from mygraph.search.meanings import Meanings
+from mygraph.search.question import Question
+from mygraph.search.request import Filters, Ranking
+from mygraph.store.graph import Graph
+from mygraph.store.layout import Layout
+
+log = logging.getLogger(__name__)
+
+_RANK_OFFSET, _RANKED = 60, 1000  # the offset is that of Cormack and others (2009)
+_MOSTLY = 0.7
+_MAX_QUERY = 20_000
+
+
+class Searcher:
+    """Keeps what is slow to load from one search to the next."""
+
+    def __init__(self, layout: Layout, own: Mapping[str, profiles.Weights]) -> None:
+        self._own = own
+        self.meanings = Meanings(layout)
+        self._corpus: Corpus | None = None
+        self._masks: dict[str, Mask] = {}
+        self._told: set[str] = set()
+
+    def corpus(self, graph: Graph) -> Corpus:
+        tables.catch_up(graph)
+        if not self._corpus or self._corpus.stamp != graph.index.get(tables.STAMP):
+            self._corpus, self._masks = Corpus(graph), {}
+        return self._corpus
+
+    def search(
+        self, graph: Graph, text: str, limit: int, filters: Filters, ranking: Ranking
+    ) -> Hits:
+        corpus = self.corpus(graph)
+        question = Question(
+            text[:_MAX_QUERY], graph, corpus, self._mask(graph, filters), self.meanings
+        )
+        is_blank = not question.allowed.any() or not text
+        profile = ranking.profile or profiles.by_intent(
+            question.text, not is_blank and _has_unknown_words(question)
+        )
+        weights = profiles.weights_of(profile, self._own) | {**ranking.weights}
+        if ranking.lens:
+            self.meanings.require(ranking.lens)
+            # One that builds on other hits is given those of the keyword lens.
+            profile, weights = "", {"keyword": ranking.lens in FOLLOWING, ranking.lens: 1}
+        if is_blank or limit < 1:
+            return Hits([], profile, {})
+        parts, failures = self._fuse(question, weights, ranking.fusion)
+        if ranking.lens:
+            parts = {ranking.lens: parts.get(ranking.lens, corpus.zeros())}
+            question.so_far = parts[ranking.lens]
+        found, passed = _best_hits(question, limit, filters.day)
+        hits = Hits((_explained(hit, at, parts) for at, hit in found.items()), profile, failures)
+        if hits:
+            is_more = question.so_far >= RELEVANT * hits[0].score
+            is_more[passed] = False
+            hits.more_passages = int(is_more[: corpus.passages].sum())
+            hits.more_claims = int(is_more[corpus.passages :].sum())
+        return hits
+
+    def _mask(self, graph: Graph, filters: Filters) -> Mask:
+        # A relative path depends on where the user stands.
+        if filters.sources or len(self._masks) > 16:
+            self._masks.clear()
+        if (key := repr(filters)) not in self._masks:
+            self._masks[key] = allowed(graph, self.corpus(graph), filters)
+        return self._masks[key]
+
+    def _fuse(
+        self, question: Question, weights: profiles.Weights, fusion: str
+    ) -> tuple[dict[str, Scores], dict[str, str]]:
+        parts, failures = {}, {}
+        for lens in (lens for lens in LENSES if weights.get(lens)):
+            try:
+                scores = importlib.import_module(f"mygraph.search.lenses.{lens}").look(question)
+            except sqlite3.DatabaseError:
+                raise  # The store mends its index, and asks again.
+            except Exception as error:
+                failures[lens] = str(error) or type(error).__name__
+                if lens not in self._told:
+                    log.warning("Searching without the %s lens. %s", lens, failures[lens])
+                self._told.add(lens)
+                continue
+            if scores is not None:
+                scores = scores * question.allowed
+                scores = _by_rank(scores) if fusion == profiles.RANK else scores
+                parts[lens] = (weights[lens] * scores).astype(np.float32, copy=False)
+                question.so_far = question.so_far + parts[lens]
+        return parts, failures
+
+
+def _by_rank(scores: Scores) -> Scores:
+    """Reciprocal ranks, on a scale where the first is 1."""
+    places, ranked = best(scores, _RANKED), np.zeros_like(scores)
+    ahead = np.searchsorted(-scores[places], -scores[places])
+    ranked[places] = (_RANK_OFFSET + 1) / (_RANK_OFFSET + 1 + ahead)
+    return ranked
+
+
+def _has_unknown_words(question: Question) -> bool:
+    """Whether a third of them are nowhere in the memory."""
+    unknown = [word for word in question.terms if not question.is_known(word)]
+    return 3 * len([*filter(spellings.SPELT.fullmatch, unknown)]) >= max(1, len(question.terms))
+
+
+def _best_hits(question: Question, limit: int, day: str) -> tuple[dict[int, Hit], list[int]]:
+    """By the place that scored, with every place that they stand for.
+
+    A passage that says little more than a claim's quote gives way to that claim.
+    """
+    corpus, hit_at = question.corpus, cache(lambda place: _hit(question, place, day))
+    places = question.best(2 * limit + 10)
+    claims_in = defaultdict(list)
+    for place in places:
+        if (home := int(corpus.home[place])) != place and question.allowed[home]:
+            claims_in[home].append(place)
+
+    def shown_for(place: int) -> int:
+        for claim in claims_in.get(place, ()):
+            quote, text = hit_at(claim).quote, question.text_of(place)
+            if quote in text and len(words(quote)) >= _MOSTLY * len(words(text)):
+                return claim
+        return place
+
+    found: dict[int, int] = {}
+    passed = []
+    for place in places:
+        if (shown := shown_for(place)) in found or len(found) < limit:
+            found.setdefault(shown, place)
+            passed += [place, shown]
+    return {place: hit_at(shown) for shown, place in found.items()}, passed
+
+
+def _explained(hit: Hit, place: int, parts: dict[str, Scores]) -> Hit:
+    lenses = {lens: round(float(part[place]), 4) for lens, part in parts.items() if part[place]}
+    return replace(hit, score=round(float(sum(p[place] for p in parts.values())), 4), lenses=lenses)
+
+
+def _hit(question: Question, place: int, day: str) -> Hit:
+    corpus, traits = question.corpus, question.corpus.traits
+    if place >= corpus.passages:
+        return claim_hit(question.graph, question.claim_id(place), day, question.text)
+    said = date.fromordinal(traits["day"][place]).isoformat() if traits["is_dated"][place] else ""
+    source_id, start = corpus.note_ids[corpus.note[place]], int(traits["start"][place])
+    return passage_hit(question.graph, source_id, corpus.row(place), start, said)

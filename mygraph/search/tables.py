@@ -1,0 +1,206 @@
+"""Search's own tables in the store's index, kept in step with the graph."""
+
+import secrets
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from mygraph.model.ids import digest, name_key
+from mygraph.model.records import Node
+from mygraph.model.source import Passage, SourceText
+from mygraph.model.vocabulary import SOURCE
+from mygraph.search import spellings, traits
+from mygraph.search.terms import TOKENIZER, code_words, indexable
+from mygraph.search.traits import Traits
+from mygraph.store.graph import Graph
+
+# A hub's thousandth quote says nothing new about it, and would be indexed again at each change.
+_MAX_QUOTES = 200
+# A passage's row is its note's row, shifted by this, plus its place in the note.
+NOTE_SHIFT = 24
+STAMP = "search stamp"  # new whenever the tables change
+
+_SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS search_nodes (
+        row INTEGER PRIMARY KEY, id TEXT UNIQUE, folded TEXT)""",
+    """CREATE TABLE IF NOT EXISTS search_traits (
+        row INTEGER PRIMARY KEY, source_id TEXT, traits BLOB)""",
+    f"""CREATE VIRTUAL TABLE IF NOT EXISTS search_claims
+        USING fts5 (label, body, quotes, code, tokenize = "{TOKENIZER}")""",
+    # No row is used twice, so that nothing left of a deleted note can pass for a new one's.
+    """CREATE TABLE IF NOT EXISTS search_notes (
+        row INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, version TEXT, title TEXT,
+        traits BLOB)""",
+    """CREATE TABLE IF NOT EXISTS search_names (
+        sort TEXT, name TEXT, note INTEGER, PRIMARY KEY (sort, name, note)) WITHOUT ROWID""",
+    "CREATE INDEX IF NOT EXISTS search_names_note ON search_names (note)",
+    """CREATE TABLE IF NOT EXISTS search_texts (
+        row INTEGER PRIMARY KEY, text TEXT, headings TEXT, line INTEGER, page INTEGER,
+        speaker TEXT)""",
+    f"""CREATE VIRTUAL TABLE IF NOT EXISTS search_passages
+        USING fts5 (text, headings, code, content = '', tokenize = "{TOKENIZER}")""",
+    *(
+        f"CREATE VIRTUAL TABLE IF NOT EXISTS {table}_terms USING fts5vocab ({table}, instance)"
+        for table in ("search_claims", "search_passages")
+    ),
+    *spellings.SCHEMA,
+)
+_FIRST_QUOTE = """SELECT dst, json_extract(CAST(body AS TEXT), '$.proof.start')
+    FROM edges JOIN nodes source ON source.id = dst
+    CROSS JOIN records ON kind = 'edge' AND records.key = edges.key
+    WHERE src = ? AND edges.type = 'MENTIONED_IN' AND shown
+    ORDER BY version != substr(source.hash, 1, 12), source.date DESC LIMIT 1"""
+
+
+class Scored(NamedTuple):
+    id: str
+    score: float
+
+
+def catch_up(graph: Graph) -> None:
+    graph.follow("search", _update)
+
+
+def nodes(graph: Graph, expression: str, limit: int) -> list[Scored]:
+    catch_up(graph)
+    rows = graph.db.execute(
+        """SELECT id, score FROM (
+            SELECT rowid, -bm25(search_claims, 8, 3, 1, 1) AS score FROM search_claims
+            WHERE search_claims MATCH ? ORDER BY score DESC LIMIT ?
+        ) AS best JOIN search_nodes ON row = best.rowid ORDER BY score DESC, id""",
+        (expression, limit),
+    )
+    return [Scored(*row) for row in rows]
+
+
+def nodes_containing(graph: Graph, text: str, limit: int) -> list[Scored]:
+    """Nodes whose id, label or body holds `text`, even inside a word."""
+    catch_up(graph)
+    query = "SELECT id, 0.0 FROM search_nodes WHERE instr(folded, ?) LIMIT ?"
+    return [Scored(*row) for row in graph.db.execute(query, (name_key(text), limit))]
+
+
+def claim_text(node: Node) -> str:
+    return f"{node.label}\n{node.body[:1000]}".strip()
+
+
+def _update(graph: Graph, changed: Sequence[str]) -> None:
+    for statement in _SCHEMA:
+        graph.db.execute(statement)
+    spelt: set[str] = set()
+    for node_id in changed:
+        node = graph.node(node_id)
+        _index_node(graph, node_id, node, spelt)
+        if node is None or node.hash:
+            _index_note(graph, node_id, node, spelt)
+    spellings.add(graph.db, spelt)
+    graph.index.put(STAMP, secrets.token_hex(8))
+
+
+def _index_node(graph: Graph, node_id: str, node: Node | None, spelt: set[str]) -> None:
+    db = graph.db
+    if held := db.execute("SELECT row FROM search_nodes WHERE id = ?", (node_id,)).fetchone():
+        for table in ("search_claims", "search_nodes", "search_traits"):
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", held)
+    if not node:
+        return
+    folded = name_key(f"{node.id} {node.label} {node.body}")
+    row = db.execute("INSERT INTO search_nodes VALUES (NULL, ?, ?)", (node.id, folded)).lastrowid
+    columns = (
+        (node.label, *node.aliases),
+        (node.body, *node.tags),
+        graph.quotes(node.id, _MAX_QUOTES),
+    )
+    label, body, quotes = (indexable("\n".join(column)) for column in columns)
+    db.execute(
+        "INSERT INTO search_claims (rowid, label, body, quotes, code) VALUES (?, ?, ?, ?, ?)",
+        (row, label, body, quotes, code_words(claim_text(node))),
+    )
+    if node.type != SOURCE:
+        spelt.update(spellings.SPELT.findall(f"{label} {body}"))
+        source_id, start = db.execute(_FIRST_QUOTE, (node.id,)).fetchone() or ("", None)
+        found = Traits(
+            traits.meaning_key(traits.embedded_text(claim_text(node), "")),
+            *(len(label.split()), len(body.split()) + len(quotes.split())),
+            start if isinstance(start, int) and 0 <= start < 2**31 else -1,
+            traits.ordinal(node.created_at),
+        )
+        db.execute("INSERT INTO search_traits VALUES (?, ?, ?)", (row, source_id, found.packed()))
+
+
+def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[str]) -> None:
+    # Only a write needs the Markdown parser, which is slow to import.
+    from mygraph.search import notes
+
+    db = graph.db
+    version = source and digest(source.hash, source.title, source.date)
+    query = "SELECT row, version, title FROM search_notes WHERE id = ?"
+    if held := db.execute(query, (source_id,)).fetchone():
+        if held[1] == version:
+            return
+        _drop_note(db, held[0], held[2])
+    if source and (copy := graph.copies.load(source.hash)):
+        insert = "INSERT INTO search_notes VALUES (NULL, ?, ?, ?, NULL)"
+        note = db.execute(insert, (source_id, version, source.title)).lastrowid or 0
+        packed = _add_passages(db, note, source, copy, notes.passages(copy), spelt)
+        db.execute("UPDATE search_notes SET traits = ? WHERE row = ?", (packed, note))
+        for sort, names in zip(("title", "tag"), notes.titles_and_tags(source, copy), strict=True):
+            rows = ((sort, name, note) for name in names)
+            db.executemany("INSERT INTO search_names VALUES (?, ?, ?)", rows)
+
+
+def _add_passages(
+    db: sqlite3.Connection,
+    note: int,
+    source: Node,
+    copy: SourceText,
+    passages: Iterable[Passage],
+    spelt: set[str],
+) -> bytes:
+    packed = []
+    for row, passage in enumerate(passages, note << NOTE_SHIFT):
+        text, headings = copy.text[passage.start : passage.end], "\n".join(passage.headings)
+        db.execute(
+            "INSERT INTO search_texts VALUES (?, ?, ?, ?, ?, ?)",
+            (row, text, headings, copy.line_at(passage.start), passage.page, passage.speaker),
+        )
+        main, side, code = _columns(text, headings, source.title)
+        db.execute(
+            "INSERT INTO search_passages (rowid, text, headings, code) VALUES (?, ?, ?, ?)",
+            (row, main, side, code),
+        )
+        spelt.update(spellings.SPELT.findall(f"{main} {side} {code}"))
+        day = traits.ordinal(passage.time) or traits.ordinal(source.date)
+        found = Traits(
+            traits.meaning_key(traits.embedded_text(text, headings)),
+            *(len(main.split()), len(side.split()), passage.start),
+            day or traits.ordinal(source.created_at),
+            traits.speaker_key(passage.speaker or traits.speaker_in(text)),
+            *(traits.minute_of(passage.time), bool(day), "?" in text or "？" in text),
+        )
+        packed.append(found.packed())
+    return b"".join(packed)
+
+
+def _columns(text: str, headings: str, title: str) -> tuple[str, str, str]:
+    side = headings if title.casefold() in headings.casefold() else f"{title}\n{headings}"
+    return indexable(text), indexable(side), code_words(f"{side}\n{text}")
+
+
+def _drop_note(db: sqlite3.Connection, note: int, title: str) -> None:
+    ours, ends = (
+        "search_texts WHERE row >= ? AND row < ?",
+        (note << NOTE_SHIFT, note + 1 << NOTE_SHIFT),
+    )
+    # A table that keeps no text must be told what it is to forget.
+    for row, text, headings in db.execute(
+        f"SELECT row, text, headings FROM {ours}", ends
+    ).fetchall():
+        db.execute(
+            """INSERT INTO search_passages (search_passages, rowid, text, headings, code)
+            VALUES ('delete', ?, ?, ?, ?)""",
+            (row, *_columns(text, headings, title)),
+        )
+    db.execute(f"DELETE FROM {ours}", ends)
+    db.execute("DELETE FROM search_names WHERE note = ?", (note,))
+    db.execute("DELETE FROM search_notes WHERE row = ?", (note,))
