@@ -41,10 +41,14 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	cd web && npm ci --silent && npm run --silent lint
 
+# DATA is a folder with the public question sets that docs/benchmarks.md names.
 bench: .venv/installed-dev $(VIEWER)
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/insight.py
 	$(BIN)/python benchmarks/sources.py
+	$(BIN)/python benchmarks/links.py
+	$(BIN)/python benchmarks/retrieval.py $(DATA) --semantic
+	$(if $(DATA),$(BIN)/python benchmarks/search_speed.py $(DATA) --semantic)
 
 # Needs micromamba, and downloads about 300 MB on its first run.
 real-ollama: .venv/installed-dev

@@ -154,7 +154,10 @@ def _xml(context: Context) -> Iterator[str]:
         yield '<passages reviewed="no">'
         for hit in context.passages:
             yield _element(
-                "passage", "\n".join(_lines_of(hit)), place=", ".join(_place(hit)), under=_above(hit)
+                "passage",
+                "\n".join(_lines_of(hit)),
+                place=", ".join(_place(hit)),
+                under=_above(hit),
             )
         yield "</passages>"
     yield f'<omitted claims="{context.omitted_claims}" passages="{context.omitted_passages}"/>'

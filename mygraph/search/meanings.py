@@ -22,7 +22,7 @@ from mygraph.store.layout import Layout
 if TYPE_CHECKING:
     from mygraph.search.question import Question
 
-_NEAREST = 200
+_NEAREST = 100
 
 
 class Space:

@@ -18,17 +18,17 @@ _GENERAL = {
     "typo": 1.0,
     "code": 0.5,
     "entity": 1.0,
-    "semantic": 0.7,
-    "paraphrase": 0.3,
+    "semantic": 1.0,
+    "paraphrase": 0.4,
     "sequence": 1.0,
-    "note": 0.4,
+    "note": 0.35,
     "detail": 0.4,
     "speaker": 0.4,
-    "dates": 0.8,
+    "dates": 1.2,
     "periodic": 0.2,
     "graph": 0.8,
     "repeats": 0.4,
-    "rerank": 0.5,
+    "rerank": 0.7,
 }
 # Each holds what it changes in the general profile.
 PROFILES: dict[str, Weights] = {

@@ -6,18 +6,20 @@ from mygraph.search.corpus import Scores
 from mygraph.search.question import Question
 
 # What a passage takes from the one that is so many places before it.
-_TAKES = {1: 0.3, -1: 0.3, 2: 0.3, -2: 0.15}
-_FROM_A_QUESTION = 0.7
+_TAKES = {1: 0.4, -1: 0.35, 2: 0.35, -2: 0.2}
+_FROM_A_QUESTION = 0.75
+_OF_THE_WHOLE = 0.25
 
 
 def look(question: Question) -> Scores:
+    """It gains most by the words that its neighbours have and it lacks."""
     corpus = question.corpus
     scores = corpus.zeros()
     for term in question.terms.values():
         own = corpus.zeros()
         own[term.prose.places] = term.prose.gains
         scores += np.maximum(_spilt(question, own)[corpus.home] - own, 0)
-    return scores / question.unit
+    return scores / question.unit + _OF_THE_WHOLE * _spilt(question, question.so_far)[corpus.home]
 
 
 def _spilt(question: Question, own: Scores) -> Scores:
