@@ -74,12 +74,12 @@ def warm(graph: Path, questions: list[str], rerank: float) -> str:
 def add_random_vectors(graph: Path) -> None:
     store, searcher = Reader(Layout(graph)), Searcher(Layout(graph), {})
     searcher.meanings.set_up(models.DEFAULTS, print)
-    (space,) = searcher.meanings.spaces()
+    (model,) = searcher.meanings.embeddings()
     keys = np.unique(store.read(searcher.corpus).traits["meaning"])
     rng = np.random.default_rng(0)
     for batch in np.array_split(keys, len(keys) // 125):
-        vectors = rng.normal(size=(len(batch), space.encoder.dimensions))
-        space.vectors.add(batch, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+        vectors = rng.normal(size=(len(batch), model.encoder.dimensions))
+        model.vectors.add(batch, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def apart(work: Callable[..., object], *arguments: object) -> object:

@@ -13,11 +13,11 @@ from mygraph.export.briefing import brief
 from mygraph.export.context import MARKDOWN, Context
 from mygraph.extractors import Extractor
 from mygraph.model.change import Change
+from mygraph.model.progress import Progress
 from mygraph.model.records import Json, Node, first_day_of, last_day_of
 from mygraph.model.text import encodable, without_private
 from mygraph.pipeline import reset
 from mygraph.pipeline.anchors import reread
-from mygraph.pipeline.arrivals import Progress
 from mygraph.pipeline.batch import Batch
 from mygraph.pipeline.check import CheckReport, check
 from mygraph.pipeline.conclude import Outcome, SecondLook, conclude, look_again

@@ -50,7 +50,7 @@ def test_a_reversal_is_offered_in_review_and_history_keeps_both(mykg):
 
     assert (held(), held("--as-of", "2024"), held("--as-of", "2023")) == ([NO_MORE], [RUNNING], [])
     assert held("--as-of", "2025-02-01") == [NO_MORE]
-    assert len(mykg.json("search", "running", "--as-of", "2024")["results"]) == 2
+    assert len(mykg.json("search", "running", "--kind=passage", "--as-of=2024")["results"]) == 1
     assert "superseded 2025-02-01" in mykg("show", RUNNING).stdout
     mykg("context", "--as-of", "May", status=2)
 

@@ -47,7 +47,7 @@ def test_the_memory_servers_file_goes_in_and_comes_back(mykg, encoding):
     mykg("import", file)
     graph = mykg.graph()
     assert {(e["evidence"], e["status"]) for e in graph["edges"]} == {("asserted", "unreviewed")}
-    assert [(h["id"], h["status"]) for h in mykg.json("search", "zither")["results"]] == [
+    assert [(h["id"], h["status"]) for h in mykg.json("search", "zither", "-n1")["results"]] == [
         ("person:ines", "unreviewed")
     ]
     assert mykg.json("search", "zither")["results"][0]["quote"] == "Zither player"
@@ -85,7 +85,7 @@ def test_oh_my_graphs_topics_become_spaces_and_come_back(mykg):
         write(f"omg/{name}/graph.jsonl", lines(*records, records[0]))
     spaces = [result["space"] for result in mykg.json("import", "omg")["imported"]]
     assert len(set(spaces)) == 3 and "cache" in spaces
-    assert "[unreviewed]" in mykg("context", "--space", spaces[1]).stdout
+    assert "[unreviewed]" in mykg("context", "--unreviewed", "--space", spaces[1]).stdout
     assert not any(result["changes"] for result in mykg.json("import", "omg")["imported"])
     mykg("remember", "We chose Redis for the cache", "--space", "cache")
     mykg("export", "--oh-my-graph", "--out", "omg")

@@ -10,9 +10,9 @@ from mygraph.analytics.snapshot import load
 from mygraph.asking.judge import judge
 from mygraph.asking.proposers import caller_for, extractor_for
 from mygraph.backends.choice import Choice
+from mygraph.model.progress import Progress
 from mygraph.model.records import Json
 from mygraph.model.vocabulary import type_rank
-from mygraph.pipeline.arrivals import Progress
 from mygraph.pipeline.ingest import IngestReport, Intake
 from mygraph.store import logs
 from mygraph.store.store import Store

@@ -13,7 +13,7 @@ from mygraph.memory import Memory
 from mygraph.model.ids import name_key
 from mygraph.model.text import counted, one_line
 from mygraph.search import models
-from mygraph.settings import user_file
+from mygraph.settings import DEFAULT, user_file
 
 Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
 
@@ -81,7 +81,8 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Set up search by meaning, or adopt a bare graph file so that it opens fast."""
-    names = {lens: session.settings[f"{lens}_model"].value for lens in models.DEFAULTS}
+    settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
+    names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
     with Display("texts") as display:
         session.memory.index(semantic=semantic, models=names, progress=display)
     _print_size(session.memory, "Indexed", as_json)

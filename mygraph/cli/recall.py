@@ -174,7 +174,8 @@ def _print_hit(hit: Hit, query: str, explain: bool) -> None:
         say(f'"{_gist(hit.quote, query)}"', indent=2)
     name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
     place = place_in(name, hit.line, hit.page)
-    if said := [part for part in (hit.speaker, hit.date) if part not in place]:
+    gone = "no longer in the note" * hit.is_gone
+    if said := [part for part in (hit.speaker, hit.date, gone) if part not in place]:
         place += f" ({', '.join(said)})"
     beside = hit.id if hit.type else one_line(without_addresses("".join(hit.headings[-1:])), 60)
     say(dim(f"{one_line(place)}  {beside}".strip()), indent=2)

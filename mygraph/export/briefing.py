@@ -6,13 +6,12 @@ from itertools import combinations
 
 from mygraph.errors import UsageError
 from mygraph.export.budget import Offer, fill
-from mygraph.export.context import FORMATS, Claim, Context, Section
+from mygraph.export.context import FORMATS, Claim, Context, Section, claim_of
 from mygraph.export.overview import overview
 from mygraph.export.relevant import relevant
 from mygraph.model.records import Node, now
 from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ANSWERING_TYPES, UNREVIEWED
-from mygraph.search.entries import best_quote
 from mygraph.search.finder import Finder
 from mygraph.search.hits import Hits
 from mygraph.search.request import Filters, Ranking
@@ -42,15 +41,15 @@ def brief(
     if query:
         budget = QUERY_BUDGET if budget is None else budget
         wanted = min(max(budget // 20, 50), 2000)
-        hits = finder.search(query, wanted, Filters(day=view.day), Ranking())
+        filters = Filters(day=view.day, unreviewed=view.unreviewed, bare_names=False)
+        hits = finder.search(query, wanted, filters, Ranking())
 
     def build(graph: Graph) -> Context:
-        pinned = [Claim(node, best_quote(graph, node.id, view.day)) for node in graph.pinned(view)]
+        pinned = [claim_of(graph, node, view, query) for node in graph.pinned(view)]
         if hits is None:
             sections, offers = overview(graph, view, limit, max_ideas)
-            unreviewed = 0 if view.unreviewed else graph.count_unreviewed()
         else:
-            sections, offers, unreviewed = relevant(graph, view, query, hits, pinned)
+            sections, offers = relevant(graph, view, query, hits, pinned)
         offers = [
             *(Offer(claim, 0) for claim in pinned),
             *(replace(o, section=o.section + 1) if o.section >= 0 else o for o in offers),
@@ -61,7 +60,7 @@ def brief(
             as_of=as_of,
             query=query,
             omitted_passages=hits.more_passages if hits else 0,
-            unreviewed=unreviewed,
+            unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
             format=form,
         )
         return fill(empty, _with_cautions(graph, offers, view, look_further=bool(query)), budget)

@@ -9,9 +9,19 @@ from html import escape
 from mygraph.model.jsontext import as_text
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, one_line, printable, without_addresses
-from mygraph.model.vocabulary import CONTEXT_TITLE, HIGH, MEDIUM, SOURCE, UNREVIEWED, VERIFIED
-from mygraph.search.entries import Citation, place_in
+from mygraph.model.vocabulary import (
+    ASSERTED,
+    CONTEXT_TITLE,
+    HIGH,
+    MEDIUM,
+    NAME_TYPES,
+    SOURCE,
+    UNREVIEWED,
+    VERIFIED,
+)
+from mygraph.search.entries import Citation, best_quotes, place_in
 from mygraph.search.hits import Hit
+from mygraph.store.graph import Graph, View
 
 MARKDOWN, XML, JSON = FORMATS = ("markdown", "xml", "json")
 LISTED_ONLY = ("topic", SOURCE)
@@ -20,6 +30,7 @@ _LEGEND = (
 )
 _MARKS = " `~` marks medium confidence and `WARN` low."
 _PASSAGES = "Passages from My Notes (not reviewed)"
+_MOST_OBSERVATIONS = 12
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
@@ -30,6 +41,7 @@ class Claim:
     quote: Citation | None
     caution: str = ""
     behind: str = ""  # the label of a claim that hangs on this one
+    observations: tuple[Citation, ...] = ()  # what else is said of a person or a thing
 
 
 @dataclass(frozen=True)
@@ -63,9 +75,30 @@ class Context:
 
     def to_json(self) -> Json:
         """The title comes first: ingest knows our own context by it."""
-        shown = ("id", "text", "source", "path", "line", "end_line", "page", "date", "speaker")
+        shown = (
+            "id",
+            "text",
+            "source",
+            "path",
+            "line",
+            "end_line",
+            "page",
+            "date",
+            "speaker",
+            "is_gone",
+        )
         passages = [{key: getattr(hit, key) for key in shown} for hit in self.passages]
         return {"title": CONTEXT_TITLE, **vars(self), "passages": passages}
+
+
+def claim_of(graph: Graph, node: Node, view: View, asked: str = "") -> Claim:
+    """A statement's quotes all say one thing, but each of a name's may say something new."""
+    if node.type in LISTED_ONLY and not asked:
+        return Claim(node, None)
+    most = _MOST_OBSERVATIONS if node.type in NAME_TYPES else 1
+    quotes = best_quotes(graph, node.id, view, asked, most)
+    told = tuple(quote for quote in quotes[1:] if quote.evidence == ASSERTED)
+    return Claim(node, next(iter(quotes), None), observations=told)
 
 
 def tokens(text: str) -> int:
@@ -101,12 +134,12 @@ def _markdown(context: Context) -> Iterator[str]:
         else:
             yield from (f"- ({place})", *(f"  > {line}" for line in lines))
     claims = context.omitted_claims - sum(section.omitted for section in context.sections)
-    if left := [counted(n, f"more {noun}") for n, noun in _left_out(context, claims) if n]:
-        yield from ("", "## Left Out", f"- {' and '.join(left)} did not fit.")
-
-
-def _left_out(context: Context, claims: int) -> tuple[tuple[int, str], ...]:
-    return (claims, "claim"), (context.omitted_passages, "passage")
+    left = {"more claim": claims, "more passage": context.omitted_passages}
+    if listed := " and ".join(counted(number, noun) for noun, number in left.items() if number):
+        yield from ("", "## Left Out", f"- {listed} did not fit.")
+    if not _nothing(context):
+        # Without it, a list that the user writes next would pass for one of ours.
+        yield from ("", "*End of context.*")
 
 
 def _nothing(context: Context) -> str:
@@ -130,14 +163,19 @@ def _claim_lines(claim: Claim, section: Section) -> Iterator[str]:
     mark = {HIGH: "", MEDIUM: " ~"}.get(node.confidence, " WARN")
     mark += "".join(f" [{words}]" for words in marks)
     kind = f"{one_line(node.type)}: " if section.type not in (node.type, *node.tags) else ""
-    cited = f"({', '.join(_place(quote) + _doubts(quote))})" if quote else "(no source)"
-    cited = f'"{_excerpt(claim)}" {cited}' if _excerpt(claim) else cited
+    cited = _cited(quote, node) if quote else "(no source)"
     if _is_its_quote(claim):
         yield f"- {kind}{cited}{mark}"
     else:
         body = f": {one_line(node.body)}" if node.body else ""
         yield f"- {kind}**{one_line(node.label)}**{mark}{body}"
         yield f"  > {cited}"
+    yield from (f"  > {_cited(other, node)}" for other in claim.observations)
+
+
+def _cited(quote: Citation, node: Node) -> str:
+    place = f"({', '.join(_place(quote) + _doubts(quote, node))})"
+    return f'"{_excerpt(quote)}" {place}' if quote.excerpt else place
 
 
 def _xml(context: Context) -> Iterator[str]:
@@ -153,9 +191,11 @@ def _xml(context: Context) -> Iterator[str]:
     if context.passages:
         yield '<passages reviewed="no">'
         for hit in context.passages:
+            # Indented, a code fence in a passage cannot close one that the user put round us.
+            text = "\n    ".join(_lines_of(hit))
             yield _element(
                 "passage",
-                "\n".join(_lines_of(hit)),
+                text,
                 place=", ".join(_place(hit)),
                 under=_above(hit),
             )
@@ -165,7 +205,7 @@ def _xml(context: Context) -> Iterator[str]:
 
 
 def _claim_element(claim: Claim, section: Section) -> str:
-    node, quote = claim.node, claim.quote
+    node = claim.node
     about = _attributes(
         type=node.type,
         confidence=node.confidence != HIGH and node.confidence,
@@ -176,9 +216,9 @@ def _claim_element(claim: Claim, section: Section) -> str:
     inside = "" if _is_its_quote(claim) else _element("label", one_line(node.label))
     if section.type not in LISTED_ONLY:
         inside += _element("body", one_line(node.body)) if node.body else ""
-    if quote:
-        place, doubts = ", ".join(_place(quote)), ", ".join(_doubts(quote))
-        inside += _element("quote", _excerpt(claim), place=place, caution=doubts)
+    for quote in filter(None, (claim.quote, *claim.observations)):
+        place, doubts = ", ".join(_place(quote)), ", ".join(_doubts(quote, node))
+        inside += _element("quote", _excerpt(quote), place=place, caution=doubts)
     return f"<claim{about}>{inside}</claim>"
 
 
@@ -196,15 +236,15 @@ def _escaped(text: str, *, quote: bool) -> str:
     return escaped.replace('"', "&quot;") if quote else escaped
 
 
-def _excerpt(claim: Claim) -> str:
+def _excerpt(quote: Citation | None) -> str:
     # Addresses cost many tokens and tell a chat nothing.
-    return one_line(without_addresses(claim.quote.excerpt)) if claim.quote else ""
+    return one_line(without_addresses(quote.excerpt)) if quote else ""
 
 
 def _is_its_quote(claim: Claim) -> bool:
     """Saying it twice would only cost tokens."""
     label = one_line(claim.node.label)
-    return not claim.node.body and _excerpt(claim) in (label, f"{label}.")
+    return not claim.node.body and _excerpt(claim.quote) in (label, f"{label}.")
 
 
 def _lines_of(hit: Hit) -> list[str]:
@@ -221,10 +261,11 @@ def _above(hit: Hit) -> str:
 def _place(found: Citation | Hit) -> list[str]:
     place = one_line(place_in(found.source, found.line, found.page))
     said = [f"said by the {one_line(found.speaker)}"] if found.speaker else []
-    return [place, *[one_line(found.date)] * (found.date not in place), *said]
+    gone = ["no longer in the note"] if found.is_gone else []
+    return [place, *[one_line(found.date)] * (found.date not in place), *said, *gone]
 
 
-def _doubts(quote: Citation) -> list[str]:
+def _doubts(quote: Citation, node: Node) -> list[str]:
     doubts = [one_line(quote.evidence)] if quote.evidence != VERIFIED else []
-    doubts += ["no longer in the note"] if quote.is_gone else []
+    doubts += [UNREVIEWED] if quote.status == UNREVIEWED != node.status else []
     return doubts + [f"warning: {one_line(reason)}" for reason in quote.warnings]

@@ -5,9 +5,8 @@ from collections import Counter
 from itertools import chain, zip_longest
 
 from mygraph.export.budget import Offer
-from mygraph.export.context import LISTED_ONLY, Claim, Section
+from mygraph.export.context import Claim, Section, claim_of
 from mygraph.model.vocabulary import LOW, MEDIUM, OWNER, REMARK, SOURCE, TASK, strength
-from mygraph.search.entries import best_quote
 from mygraph.store.graph import Graph, View
 
 # Each section's title and node type, and its length as a share of `limit`.
@@ -21,9 +20,12 @@ _SECTIONS = (
     ("Tasks", TASK, 0.25),
     ("Blockers", "blocker", 0.25),
     ("Projects", "project", 0.25),
+    ("People", "person", 0.25),
+    ("Things", "entity", 0.25),
     ("Core Topics", "topic", 1.0),
     ("Recent Sources", SOURCE, 0.25),
 )
+_IF_OBSERVED = ("person", "entity")  # A bare name tells a chat nothing.
 
 
 def overview(
@@ -51,12 +53,12 @@ def _choose(graph: Graph, node_type: str, tasks: bool, room: int, view: View) ->
     spare: list[Claim] = []
     per_source = Counter[str]()
     for node in graph.most_important(node_type, room * 4, view, min_strength=floor, tasks=tasks):
-        quote = None if node.type in LISTED_ONLY else best_quote(graph, node.id, view.day)
-        if node.kind in (REMARK, OWNER):
+        claim = claim_of(graph, node, view)
+        if node.kind in (REMARK, OWNER) or (node.type in _IF_OBSERVED and not claim.observations):
             continue
-        source = quote.source_id if quote else node.id
+        source = claim.quote.source_id if claim.quote else node.id
         per_source[source] += 1
-        (chosen if per_source[source] <= max(room // 3, 3) else spare).append(Claim(node, quote))
+        (chosen if per_source[source] <= max(room // 3, 3) else spare).append(claim)
         if len(chosen) == room:
             break
     return (chosen + spare)[:room]

@@ -1,16 +1,20 @@
 """The context for a query: the claims that bear on it, what they hang on, and then passages."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from mygraph.export.budget import Offer
-from mygraph.export.context import Claim, Section
+from mygraph.export.context import Claim, Section, claim_of
+from mygraph.model.change import EDGE, FORGOTTEN
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
-from mygraph.model.vocabulary import MENTIONED_IN, UNREVIEWED
-from mygraph.search.entries import best_quote
+from mygraph.model.vocabulary import MENTIONED_IN, STATEMENT_TYPES, UNREVIEWED
 from mygraph.search.hits import RELEVANT, Hit, Hits
 from mygraph.search.request import CLAIM
+from mygraph.store import history
 from mygraph.store.graph import Graph, View
 
 _FOUND, _BEHIND = range(2)
@@ -28,23 +32,21 @@ _HANGS_ON = """SELECT DISTINCT other.id FROM (
 
 def relevant(
     graph: Graph, view: View, query: str, hits: Hits, given: list[Claim]
-) -> tuple[list[Section], list[Offer], int]:
-    """Also counts the unreviewed claims that it passes over. `given` are there already."""
+) -> tuple[list[Section], list[Offer]]:
+    """The claims that are `given` are there already."""
     top = hits[0].score if hits else 0
     near = [hit for hit in hits if hit.score >= RELEVANT * top]
     near.sort(key=lambda hit: (hit.score < _STRONG * top, hit.kind != CLAIM))
     seen = {key for claim in given for key in _keys(claim)}
-    offers, unreviewed = [], 0
+    offers = []
 
     def is_new(*keys: str) -> bool:
         fresh = seen.isdisjoint(keys)
         seen.update(keys if fresh else ())
         return fresh
 
-    def claim_of(node: Node, behind: str = "") -> Claim:
-        return Claim(node, best_quote(graph, node.id, view.day, query), behind=behind)
-
-    withdrawn = cache(lambda source_id: _withdrawn(graph, source_id, view.day))
+    forgotten = _forgotten(graph)
+    withdrawn = cache(lambda source_id: _retired(graph, source_id, view.day) + forgotten[source_id])
     found = {hit.id for hit in near if hit.score >= _STRONG * top}
     for hit in near:
         if hit.kind != CLAIM:
@@ -52,24 +54,19 @@ def relevant(
                 name_key(hit.text)
             ):
                 offers.append(Offer(hit))
-        elif (node := graph.node(hit.id)) and _says_something(node):
-            if node.status == UNREVIEWED and not view.unreviewed:
-                unreviewed += 1
-            elif is_new(*_keys(claim := claim_of(node))):
-                offers.append(Offer(claim, _FOUND))
-                for other, label in _behind(graph, view, node):
-                    if other.id not in found and is_new(*_keys(claim := claim_of(other, label))):
-                        offers.append(Offer(claim, _BEHIND, needs=node.id))
+        elif (node := graph.node(hit.id)) and is_new(
+            *_keys(claim := claim_of(graph, node, view, query))
+        ):
+            offers.append(Offer(claim, _FOUND))
+            for other, label in _behind(graph, view, node):
+                claim = replace(claim_of(graph, other, view, query), behind=label)
+                if other.id not in found and is_new(*_keys(claim)):
+                    offers.append(Offer(claim, _BEHIND, needs=node.id))
     sections = [
         Section("Relevant Claims", "relevant", (), hits.more_claims),
         Section("Goals and Decisions Behind Them", "behind", (), 0),
     ]
-    return sections, offers, unreviewed
-
-
-def _says_something(node: Node) -> bool:
-    """The passages that mention a topic or a link say more than its name does."""
-    return node.type not in ("topic", "reference") or " " in node.body
+    return sections, offers
 
 
 def _keys(claim: Claim) -> tuple[str, ...]:
@@ -97,13 +94,28 @@ def _behind(graph: Graph, view: View, start: Node) -> Iterator[tuple[Node, str]]
                 yield other, node.label
 
 
-def _withdrawn(graph: Graph, source_id: str, day: str) -> list[str]:
-    """The quotes of claims that are superseded, retracted or forgotten."""
+def _retired(graph: Graph, source_id: str, day: str) -> list[str]:
+    """The quotes of its statements that do not hold."""
     rows = graph.db.execute(
-        "SELECT src, key FROM edges WHERE dst = ? AND type = ?", (source_id, MENTIONED_IN)
+        """SELECT src, key FROM edges JOIN nodes ON id = src WHERE dst = ? AND edges.type = ?
+        AND nodes.status != 'accepted' AND nodes.type IN (SELECT value FROM json_each(?))""",
+        (source_id, MENTIONED_IN, json.dumps(STATEMENT_TYPES)),
     )
     edges = (graph.edge(key) for src, key in rows.fetchall() if not graph.holds(src, day))
     return [edge.excerpt for edge in edges if edge and edge.excerpt]
+
+
+def _forgotten(graph: Graph) -> dict[str, list[str]]:
+    """The quotes of forgotten statements, by their source. Only the history has them."""
+    quotes = defaultdict(list)
+    for node_id, record in graph.records(FORGOTTEN).items():
+        if record["type"] in STATEMENT_TYPES and not graph.node(node_id):
+            for edge in filter(
+                None, (history.last_version(graph, EDGE, key) for key in record["edges"])
+            ):
+                if edge["type"] == MENTIONED_IN and edge.get("excerpt"):
+                    quotes[edge["dst"]].append(edge["excerpt"])
+    return quotes
 
 
 def _repeats(passage: Hit, withdrawn: list[str]) -> bool:

@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 from mygraph.model.vocabulary import CONTEXT_TITLE
 
+_BREAK = r"\n(?:> ?)?"  # The whole may have been pasted as a quotation.
 _OUR_CONTEXT = re.compile(
-    rf"(?:# )?{re.escape(CONTEXT_TITLE)}\n+\*?Generated: .*\n(?:\n*Claims from my notes.*\n)?"
-    r"(?:\n*## .*\n\n?(?:(?:- | +> ).*(?:\n|\Z))+)*"
+    rf"(?:# )?{re.escape(CONTEXT_TITLE)}(?:{_BREAK})+\*?Generated: .*"
+    rf"(?:(?:{_BREAK})+Claims from my notes.*)?"
+    rf"(?:(?:{_BREAK})+## .*(?:{_BREAK})?(?:{_BREAK}(?:- | +> ).*)+)*"
+    rf"(?:(?:{_BREAK})+\*End of context\.\*)?"
     # As XML, whole or cut short; and as JSON.
     rf'|<mykg-context title="{re.escape(CONTEXT_TITLE)}".*'
     r"(?:(?s:(?!</?mykg-context).)*+</mykg-context>|(?:\n[ \t]*<.*)*)"

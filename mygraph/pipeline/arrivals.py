@@ -1,7 +1,7 @@
 """The first half of an ingest: read what was named, and find what is new or has changed."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from mygraph.errors import InputError
 from mygraph.model.candidates import Proposal
 from mygraph.model.change import SEEN
+from mygraph.model.progress import Progress
 from mygraph.model.records import Node, today
 from mygraph.model.vocabulary import CHAT_KINDS, SOURCE
 from mygraph.pipeline.batch import Batch
@@ -23,7 +24,6 @@ from mygraph.store.inbox import Arrival
 from mygraph.store.store import Store
 
 # Called with the stage, the notes done and the notes in all.
-Progress = Callable[[str, int, int], None]
 
 
 class Arrivals:

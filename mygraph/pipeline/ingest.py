@@ -9,10 +9,11 @@ from mygraph.errors import InputError, ModelError, NotAskedError, UsageError
 from mygraph.extractors import Extractor
 from mygraph.model.candidates import Proposal, Refusal
 from mygraph.model.ids import digest
+from mygraph.model.progress import Progress, unwatched
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, encodable
 from mygraph.model.vocabulary import CHAT_KINDS
-from mygraph.pipeline.arrivals import Arrivals, Progress
+from mygraph.pipeline.arrivals import Arrivals
 from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import candidate_json, read_candidates, write_candidates
 from mygraph.pipeline.conclude import Outcome, conclude
@@ -59,7 +60,7 @@ class Intake:
         """`origin` is an extractor, a candidates file, or None to store the notes only."""
         self.batches: list[Batch] = []
         self._store, self._is_dry = store, dry_run
-        self._progress = progress or (lambda *_: None)
+        self._progress = progress or unwatched
         self._extractor = None if isinstance(origin, Path | Pasted) else origin
         self._file = origin if isinstance(origin, Path | Pasted) else None
         given = read_candidates(self._file) if self._file else Proposal()

@@ -67,6 +67,10 @@ class Corpus:
         note = self.note[place]
         return int((self.note_rows[note] << NOTE_SHIFT) + place - self.firsts[note])
 
+    def claim_id(self, graph: Graph, place: int) -> str:
+        query = "SELECT id FROM search_nodes WHERE row = ?"
+        return str(graph.db.execute(query, (self.row(place),)).fetchone()[0])
+
     def titles(self, graph: Graph) -> dict[str, list[int]]:
         """The notes that have each title."""
         if self._titles is None:

@@ -4,10 +4,12 @@ from functools import partial
 
 import numpy as np
 
+from mygraph.model.progress import Progress
 from mygraph.search.corpus import Corpus, Places
-from mygraph.search.finder import Progress
-from mygraph.search.meanings import Space, text_to_embed
+from mygraph.search.meanings import Embedding, text_to_embed
+from mygraph.search.neighbours import Neighbours
 from mygraph.search.searcher import Searcher
+from mygraph.search.vectors import Vectors
 from mygraph.store.graph import Graph
 from mygraph.store.reader import Reader
 
@@ -17,48 +19,45 @@ _BATCH = 125
 def embed(store: Reader, searcher: Searcher, progress: Progress, most: int | None = None) -> int:
     """Returns how many texts still lack a vector. With more than `most` of them, does nothing."""
     left = 0
-    for space in searcher.meanings.spaces():
+    for model in searcher.meanings.embeddings():
         corpus = store.read(searcher.corpus)
-        lacking = space.lacking(corpus)
+        lacking = model.lacking(corpus)
         if most is not None and len(lacking) > most:
             left += len(lacking)
-        else:
-            _embed(store, searcher, space, corpus, lacking, progress)
+            continue
+        for done in range(0, len(lacking), _BATCH):
+            progress("Embedding", done, len(lacking))
+            _embed(store, searcher, model, corpus, lacking[done : done + _BATCH])
+        if len(lacking):
+            progress("Embedding", len(lacking), len(lacking))
         if most is None:
-            space.neighbours.grow(len(space.vectors.keys()), partial(progress, "Linking"))
+            model.neighbours.grow(store.lock, partial(progress, "Linking"))
     return left
 
 
 def erase_unused(store: Reader, searcher: Searcher) -> None:
-    for space in searcher.meanings.spaces():
-        space.neighbours.discard()
-        space.vectors.keep_only(store.read(searcher.corpus).traits["meaning"])
+    """In every file of vectors, whichever models are now in use."""
+    for vectors in map(Vectors, store.layout.vectors.glob("*.sqlite")):
+        Neighbours(vectors).discard()
+        if not vectors.discard_if_damaged():
+            vectors.keep_only(store.read(searcher.corpus).traits["meaning"])
 
 
 def _embed(
-    store: Reader,
-    searcher: Searcher,
-    space: Space,
-    corpus: Corpus,
-    places: Places,
-    progress: Progress,
+    store: Reader, searcher: Searcher, model: Embedding, corpus: Corpus, places: Places
 ) -> None:
-    def texts(wanted: Places, graph: Graph) -> dict[int, str]:
-        # The store is not held while the model runs, so another process may have changed it.
+    """The store is not held while the model runs, so another process may change or purge it."""
+
+    def texts(graph: Graph) -> dict[int, str]:
         now = searcher.corpus(graph)
-        keys = now.traits["meaning"]
-        found = (
-            wanted
-            if now is corpus
-            else np.flatnonzero(np.isin(keys, corpus.traits["meaning"][wanted]))
-        )
+        keys, wanted = now.traits["meaning"], corpus.traits["meaning"][places]
+        found = places if now is corpus else np.flatnonzero(np.isin(keys, wanted))
         return {int(keys[place]): text_to_embed(graph, now, place) for place in found.tolist()}
 
-    for done in range(0, len(places), _BATCH):
-        progress("Embedding", done, len(places))
-        if batch := store.read(partial(texts, places[done : done + _BATCH])):
-            space.vectors.add(
-                np.array([*batch], np.int64), space.encoder.passages([*batch.values()])
-            )
-    if len(places):
-        progress("Embedding", len(places), len(places))
+    batch = store.read(texts)
+    keys, vectors = np.array([*batch], np.int64), model.encoder.passages([*batch.values()])
+    with store.lock.held():
+        now = store.read(searcher.corpus)
+        is_wanted = np.isin(keys, keys if now is corpus else now.traits["meaning"])
+        if is_wanted.any():
+            model.vectors.add(keys[is_wanted], vectors[is_wanted])

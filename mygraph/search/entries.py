@@ -2,16 +2,17 @@
 
 import os
 from dataclasses import dataclass
+from itertools import islice
 
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import FORGOTTEN, Change
 from mygraph.model.records import Edge, Node, Proof
-from mygraph.model.vocabulary import NODE_TYPES, VERIFIED
+from mygraph.model.vocabulary import NODE_TYPES, UNREVIEWED, VERIFIED
 from mygraph.model.words import content_words
 from mygraph.search import tables
 from mygraph.search.terms import terms
 from mygraph.store import history
-from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph
+from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph, View
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Citation:
     time: str  # of a message
     page: int | None
     is_gone: bool  # from its note, when that was last read
+    status: str
 
     @property
     def place(self) -> str:
@@ -79,18 +81,23 @@ def citation(edge: Edge, source: Node | None) -> Citation:
     return Citation(
         *(edge.excerpt, edge.evidence, source.id, source.label, source.path),
         *(proof.line or None, proof.time[:10] or source.date, proof.speaker, edge.warnings),
-        *(proof.time, proof.page or None, is_gone),
+        *(proof.time, proof.page or None, is_gone, edge.status),
     )
 
 
-def best_quote(graph: Graph, node_id: str, day: str, asked: str = "") -> Citation | None:
-    """The best of those that had been said by `day`, and have most of the words `asked`."""
-    edges = graph.mentions(node_id, NO_LIMIT if day != END_OF_TIME else 50 if asked else 1)
+def best_quotes(graph: Graph, node_id: str, view: View, asked: str, limit: int) -> list[Citation]:
+    """Of those that had been said by the day: the ones with most of the words `asked` first."""
+    read = NO_LIMIT if view.day != END_OF_TIME else 200 if asked else limit + 5
+    edges = [e for e in graph.mentions(node_id, read) if view.unreviewed or e.status != UNREVIEWED]
     if wanted := content_words(asked):
         edges.sort(key=lambda edge: -len(wanted & content_words(edge.excerpt)))
-    quotes = [(cite(graph, edge), edge.created_at[:10]) for edge in edges]
-    in_time = (quote for quote, recorded in quotes if (quote.date or recorded) <= day)
-    return next(in_time, quotes[0][0] if quotes else None)
+    quotes = ((cite(graph, edge), edge.created_at[:10]) for edge in edges)
+    in_time = (quote for quote, recorded in quotes if (quote.date or recorded) <= view.day)
+    return [*islice(in_time, limit)] or [cite(graph, edge) for edge in edges[:1]]
+
+
+def best_quote(graph: Graph, node_id: str, day: str, asked: str = "") -> Citation | None:
+    return next(iter(best_quotes(graph, node_id, View(day, unreviewed=True), asked, 1)), None)
 
 
 def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:

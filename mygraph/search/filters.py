@@ -18,9 +18,9 @@ from mygraph.store.graph import END_OF_TIME, HOLDS, Graph
 _AMONG = "IN (SELECT value FROM json_each(:{}))".format
 _QUOTED_FROM = f"""nodes.id IN (SELECT src FROM edges
     WHERE dst {_AMONG("{0}")} AND type = 'MENTIONED_IN' AND shown)"""
-_TAGGED = f"""EXISTS (
+_TAGGED = """EXISTS (
     SELECT 1 FROM records, json_each(CAST(body AS TEXT), '$.tags') AS tag
-    WHERE kind = 'node' AND records.key = nodes.id AND lower(tag.value) {_AMONG("tags")})"""
+    WHERE kind = 'node' AND records.key = nodes.id AND is_wanted_tag(tag.value))"""
 
 
 def allowed(graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
@@ -37,11 +37,15 @@ def allowed(graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
                 mask &= np.array([*(key in chosen for key in corpus.note_ids), False])[corpus.note]
         mask[corpus.passages :] = False
     if filters.kind != PASSAGE:
+        if tags:
+            starts = tuple(f"{tag}/" for tag in tags)
+            graph.db.create_function(
+                "is_wanted_tag", 1, lambda tag: f"{name_key(str(tag))}/".startswith(starts)
+            )
         values = {
             "types": [resolve_type(graph, name) for name in filters.types],
             "statuses": [*filters.statuses],
             "sources": sources,
-            "tags": tags,
             "tagged": tagged,
         }
         (rows,) = graph.db.execute(
@@ -51,13 +55,14 @@ def allowed(graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
         ).fetchone()
         places = corpus.of_claims(numbers_in(rows))
         mask[places[places >= 0]] = True
-    return mask
+    return mask if filters.bare_names else mask & ~corpus.traits["is_bare"]
 
 
 def _where(filters: Filters) -> str:
     tests = (
         (not filters.statuses, HOLDS.format("nodes")),
         (filters.statuses, f"status {_AMONG('statuses')} AND since <= :day"),
+        (not filters.unreviewed, "status != 'unreviewed'"),
         (filters.types, f"type {_AMONG('types')}"),
         (filters.sources, _QUOTED_FROM.format("sources")),
         (filters.tags, f"{_QUOTED_FROM.format('tagged')} OR {_TAGGED}"),

@@ -1,11 +1,13 @@
 """Search as the rest of mykg uses it. Nothing here imports numpy until it is needed."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from mygraph.errors import MykgError
+from mygraph.model.progress import Progress, unwatched
 from mygraph.model.text import counted
 from mygraph.search import models
 from mygraph.search.hits import Hits
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[str, int, int], None]
 _WHILE_THE_USER_WAITS = 50
 
 
@@ -47,9 +48,13 @@ class Finder:
         """The only way in which a model is ever downloaded."""
         from mygraph.search.embed import embed
 
-        tell = progress or _quiet
+        # Other models would cost the user every vector, so only a setting changes them.
+        kept: dict[str, str] = {}
+        with suppress(MykgError):
+            kept = models.chosen(self._store.layout)
+        tell = progress or unwatched
         self._searcher.meanings.set_up(
-            models.DEFAULTS | {**names}, lambda name: tell(f"Fetching {name}", 0, 0)
+            models.DEFAULTS | kept | {**names}, lambda name: tell(f"Fetching {name}", 0, 0)
         )
         embed(self._store, self._searcher, tell)
 
@@ -59,8 +64,8 @@ class Finder:
             from mygraph.search.embed import embed
 
             try:
-                embed(self._store, self._searcher, progress or _quiet)
-            except (MykgError, OSError, ImportError) as error:
+                embed(self._store, self._searcher, progress or unwatched)
+            except Exception as error:
                 log.warning("The new text is saved, but is not embedded. %s", error)
 
     def erase_unused(self) -> None:
@@ -74,7 +79,7 @@ class Finder:
         from mygraph.search.embed import embed
 
         try:
-            left = embed(self._store, self._searcher, _quiet, _WHILE_THE_USER_WAITS)
+            left = embed(self._store, self._searcher, unwatched, _WHILE_THE_USER_WAITS)
         except MykgError:
             return  # The lens will meet the same fault, and report it.
         if left:
@@ -83,7 +88,3 @@ class Finder:
 
     def _has_models(self) -> bool:
         return self._store.layout.vectors.is_dir()
-
-
-def _quiet(_stage: str, _done: int, _total: int) -> None:
-    """Nobody is watching."""

@@ -30,6 +30,7 @@ class Hit:
     speaker: str = ""
     page: int | None = None
     type: str = ""  # of a claim
+    is_gone: bool = False  # from its note, or with it, when that was last read
     headings: tuple[str, ...] = ()  # above a passage
     lenses: Mapping[str, float] = field(default_factory=dict, compare=False)  # add up to the score
 
@@ -51,7 +52,7 @@ def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:
     lines = quote.line, quote.line and quote.line + quote.excerpt.count("\n")
     return Hit(
         *(CLAIM, node_id, 0, node.label, quote.path, *lines, quote.excerpt, node.status),
-        *(quote.source, quote.date, quote.speaker, quote.page, node.type),
+        *(quote.source, quote.date, quote.speaker, quote.page, node.type, quote.is_gone),
     )
 
 
@@ -62,5 +63,6 @@ def passage_hit(graph: Graph, source_id: str, row: int, start: int, date: str) -
     return Hit(
         *(PASSAGE, f"{source_id}#{start}", 0, text, source.path, line, line + text.count("\n")),
         *("", "", source.label, date, speaker, page or None),
+        is_gone=bool(source.missing_since),
         headings=tuple(filter(None, headings.split("\n"))),
     )

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _NEAREST = 100
 
 
-class Space:
+class Embedding:
     """One embedding model, with its vectors."""
 
     def __init__(self, name: str, layout: Layout) -> None:
@@ -33,7 +33,7 @@ class Space:
         self.vectors = Vectors(layout.vectors / f"{place_of(name, layout.vectors).name}.sqlite")
         self.neighbours = Neighbours(self.vectors)
         self._encoder: Encoder | None = None
-        self._rows: tuple[tuple[str, int], Places] | None = None
+        self._rows: tuple[object, Places] | None = None
 
     @property
     def encoder(self) -> Encoder:
@@ -48,9 +48,9 @@ class Space:
     def cosines(self, corpus: Corpus, text: str) -> Scores:
         """-1 where there is no vector, or the HNSW graph did not come upon it."""
         query, wanted = self.encoder.query(text), corpus.traits["meaning"]
-        keys = self.neighbours.refresh()
-        if not self._rows or self._rows[0] != (corpus.stamp, len(keys)):
-            self._rows = (corpus.stamp, len(keys)), _rows_of(keys, wanted)
+        state = corpus.stamp, self.neighbours.refresh()
+        if not self._rows or self._rows[0] != state:
+            self._rows = state, _rows_of(self.neighbours.keys(), wanted)
         found = np.append(self.neighbours.exact(query), np.float32(-1))[self._rows[1]]
         if near := self.neighbours.approximate(query):
             found = np.maximum(found, np.append(near[1], np.float32(-1))[_rows_of(near[0], wanted)])
@@ -60,28 +60,32 @@ class Space:
 class Meanings:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._spaces: dict[str, Space] = {}
+        self._embeddings: dict[str, Embedding] = {}
         self._judges: dict[str, CrossEncoder] = {}
 
     def set_up(self, names: Mapping[str, str], announce: Callable[[str], None]) -> None:
         """Fetch the models, make them this graph's, and drop the vectors of any others."""
-        names = {lens: str(local_folder(name) or name) for lens, name in names.items() if name}
-        for lens, name in names.items():
+        names = {lens: str(local_folder(name) or name) for lens, name in names.items()}
+        for lens, name in (pair for pair in names.items() if pair[1]):
             if not hub.is_ready(name, models_folder()):
                 announce(name)
                 hub.fetch(name, models_folder())
             (CrossEncoder if lens == RERANK else Encoder)(name, models_folder())
         models.choose(self._layout, names)
-        kept = ("models.json", *(f"{space.vectors.path.stem}." for space in self.spaces()))
+        kept = ("models.json", *(f"{model.vectors.path.stem}." for model in self.embeddings()))
         for file in self._layout.vectors.iterdir():
             if not file.name.startswith(kept):
                 file.unlink()
+        for model in self.embeddings():
+            if model.vectors.discard_if_damaged():
+                model.neighbours.discard()
+        self._embeddings.clear()
 
-    def spaces(self) -> list[Space]:
-        return [*filter(None, map(self._space, EMBEDDING))]
+    def embeddings(self) -> list[Embedding]:
+        return [*filter(None, map(self._embedding, EMBEDDING))]
 
     def require(self, lens: str) -> None:
-        if lens in models.DEFAULTS and lens not in models.chosen(self._layout):
+        if lens in models.DEFAULTS and not models.chosen(self._layout).get(lens):
             setting = f"Set {lens}_model, then run" if lens == "paraphrase" else "Run"
             raise UsageError(
                 f"The {lens} lens has no model yet. {setting} `mykg index --semantic`."
@@ -89,9 +93,9 @@ class Meanings:
 
     def nearness(self, lens: str, question: "Question") -> Scores | None:
         """From 0 for the cosine that many reach, to 1 for the best: models differ in both."""
-        if not (space := self._space(lens)):
+        if not (model := self._embedding(lens)):
             return None
-        cosines = space.cosines(question.corpus, question.text)
+        cosines = model.cosines(question.corpus, question.text)
         known = cosines[question.allowed & (cosines > -1)]
         if not len(known):
             return None
@@ -107,18 +111,17 @@ class Meanings:
         texts = [*map(partial(text_to_embed, question.graph, question.corpus), places)]
         return self._judges[name].scores(question.text[:500], texts)
 
-    def _space(self, lens: str) -> Space | None:
-        if (name := models.chosen(self._layout).get(lens)) and name not in self._spaces:
-            self._spaces[name] = Space(name, self._layout)
-        return self._spaces[name] if name else None
+    def _embedding(self, lens: str) -> Embedding | None:
+        if (name := models.chosen(self._layout).get(lens)) and name not in self._embeddings:
+            self._embeddings[name] = Embedding(name, self._layout)
+        return self._embeddings[name] if name else None
 
 
 def text_to_embed(graph: Graph, corpus: Corpus, place: int) -> str:
     if place < corpus.passages:
         query = "SELECT text, headings FROM search_texts WHERE row = ?"
         return embedded_text(*graph.db.execute(query, (corpus.row(place),)).fetchone())
-    query = "SELECT id FROM search_nodes WHERE row = ?"
-    node = graph.node(graph.db.execute(query, (corpus.row(place),)).fetchone()[0])
+    node = graph.node(corpus.claim_id(graph, place))
     return embedded_text(tables.claim_text(node), "") if node else ""
 
 

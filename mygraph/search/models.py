@@ -23,11 +23,11 @@ def models_folder() -> Path:
 
 
 def chosen(layout: Layout) -> dict[str, str]:
-    """By lens. Empty until `mykg index --semantic` has been run."""
+    """By lens, with "" for none. Empty until `mykg index --semantic` has been run."""
     path = layout.vectors / "models.json"
     try:
         found = json.loads(path.read_bytes())
-        return {lens: str(found[lens]) for lens in DEFAULTS if found.get(lens)}
+        return {lens: str(found[lens]) for lens in DEFAULTS if lens in found}
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, AttributeError) as error:

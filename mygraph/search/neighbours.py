@@ -1,15 +1,17 @@
 """The vectors nearest to a query's: by comparing them all, or through an HNSW graph if many."""
 
-import os
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mygraph.errors import StoreError
 from mygraph.search.corpus import Places, Scores
 from mygraph.search.vectors import Vectors
+from mygraph.store.disk import Lock
 
 # Comparing this many takes about 30 ms and 300 MB.
 EXACT_UP_TO = 200_000
@@ -22,17 +24,18 @@ class Neighbours:
 
     def __init__(self, vectors: Vectors) -> None:
         self._vectors = vectors
-        self._file: Path | None = None
+        self._start: tuple[int, Path | None] | None = None
         self._graph: Any = None
         self._last = 0
         self._keys: list[Places] = []
         self._blocks: list[Scores] = []
 
-    def refresh(self) -> Places:
-        """Take in what has been added. Returns the keys of those that are compared exactly."""
-        if (file := self._newest()) != self._file:
+    def refresh(self) -> object:
+        """Take in what has been added. Returns a value that changes whenever `keys` does."""
+        start = self._vectors.generation(), (file := self._newest())
+        if start != self._start:
             self._graph = _restored(file, view=True) if file else None
-            self._file, self._last, self._keys, self._blocks = file, _last_in(file), [], []
+            self._start, self._last, self._keys, self._blocks = start, _last_in(file), [], []
         for number, keys, vectors in self._vectors.batches(self._last):
             self._last = number
             self._keys.append(keys)
@@ -40,6 +43,10 @@ class Neighbours:
             if self._blocks and len(self._blocks[-1]) < 2048:
                 vectors = np.concatenate([self._blocks.pop(), vectors])
             self._blocks.append(vectors)
+        return start, self._last
+
+    def keys(self) -> Places:
+        """Of those that are compared exactly."""
         return np.concatenate([np.zeros(0, np.int64), *self._keys])
 
     def exact(self, query: Scores) -> Scores:
@@ -51,11 +58,15 @@ class Neighbours:
         found = self._graph.search(query, _FROM_THE_GRAPH)
         return found.keys.view(np.int64), 1 - found.distances
 
-    def grow(self, total: int, progress: Callable[[int, int], None]) -> None:
-        """Build or extend the graph, if `total` vectors call for that."""
-        old = self._newest()
-        graph = _restored(old, view=True) if old else None
-        if total - len(graph or ()) <= EXACT_UP_TO * (_MOST_OUTSIDE if old else 1):
+    def grow(self, lock: Lock, progress: Callable[[int, int], None]) -> None:
+        """Build or extend the graph, if the number of vectors calls for that."""
+        generation, total = self._vectors.generation(), len(self._vectors.keys())
+        try:
+            held = len(_restored(old, view=True)) if (old := self._newest()) else 0
+        except StoreError:
+            self.discard()
+            old, held = None, 0
+        if total - held <= EXACT_UP_TO * (_MOST_OUTSIDE if old else 1):
             return
         from usearch.index import Index
 
@@ -68,18 +79,19 @@ class Neighbours:
             if is_new.any():
                 graph.add(keys[is_new].view(np.uint64), vectors[is_new])
             progress(min(len(graph), total - 1), total)
-        if graph is not None and last:
-            draft = self._vectors.path.with_suffix(f".{secrets.token_hex(4)}.draft")
-            graph.save(draft)
-            self.discard(but=draft)
-            os.replace(draft, self._vectors.path.with_suffix(f".{last}.hnsw"))  # noqa: PTH105
+        with lock.held():
+            if graph is not None and last and generation == self._vectors.generation():
+                self.discard()
+                graph.save(
+                    draft := self._vectors.path.with_suffix(f".{secrets.token_hex(4)}.draft")
+                )
+                draft.replace(self._vectors.path.with_suffix(f".{last}.hnsw"))
         progress(total, total)
 
-    def discard(self, but: Path | None = None) -> None:
-        self._graph = None
-        for file in {*self._files("hnsw"), *self._files("draft")} - {but}:
-            if file:
-                file.unlink(missing_ok=True)
+    def discard(self) -> None:
+        self._graph = self._start = None
+        for file in (*self._files("hnsw"), *self._files("draft")):
+            file.unlink(missing_ok=True)
 
     def _files(self, suffix: str) -> list[Path]:
         return [*self._vectors.path.parent.glob(f"{self._vectors.path.stem}.*.{suffix}")]
@@ -95,4 +107,7 @@ def _last_in(file: Path | None) -> int:
 def _restored(file: Path, *, view: bool) -> Any:
     from usearch.index import Index
 
-    return Index.restore(file, view=view)
+    with suppress(ValueError, RuntimeError):
+        if (graph := Index.restore(file, view=view)) is not None:
+            return graph
+    raise StoreError(f"{file}: this file is damaged. Run `mykg index --semantic`.")

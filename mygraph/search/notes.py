@@ -43,7 +43,7 @@ def titles_and_tags(source: Node, copy: SourceText) -> tuple[set[str], set[str]]
         if copy.passages and _is_heading(copy, first := copy.passages[0]):
             titles.append(copy.text[first.start : first.end])
     # "Mercury (planet)" is mentioned as Mercury.
-    titles += [_QUALIFIER.sub("", title) for title in titles]
+    titles += [_QUALIFIER.sub("", title[:300]) for title in titles]
     keys = {title_key(title[:300]) for title in titles}
     return {k for k in keys if k and k.count(" ") < MAX_TITLE_WORDS}, {*map(name_key, tags)}
 

@@ -52,6 +52,8 @@ def postings(graph: Graph, corpus: Corpus, phrase: str, tokens: list[str]) -> Po
             found.append(locate(numbers >> 2) * 4 + (numbers & 3))
     every = np.concatenate(found)
     places, fields_of = np.divmod(every[every >= 0], 4)
+    is_own = (fields_of != _SIDE) | ~corpus.traits["is_bare"][places]
+    places, fields_of = places[is_own], fields_of[is_own]
     is_side, is_code = fields_of == _SIDE, fields_of == _CODE
     relative = np.where(is_side, corpus.relative["side"][places], corpus.relative["length"][places])
     weights = np.where(is_side, _SIDE_WEIGHT, 1) / (1 + _LENGTH_MATTERS * (relative - 1))

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from mygraph.errors import UsageError
 from mygraph.search.causes import asked_side
 from mygraph.search.lenses import LENSES
-from mygraph.search.terms import identifiers
 
 Weights = Mapping[str, float]
 GENERAL = "general"
@@ -39,7 +38,8 @@ PROFILES: dict[str, Weights] = {
     "recent": {"recency": 1.0},
     "typo-tolerant": {"typo": 1.3},
 }
-_CODE = re.compile(r"\w\(\)|::|->|`|\b(?:function|method|variable|regex|stack trace)\b")
+# Names such as iPhone and YouTube have a hump too.
+_CODE = re.compile(r"\w\(\)|::|`|[a-z\d]_[a-z]|\b[a-z]{3,20}[A-Z][a-z]|\bfunctions?\b")
 _RECENT = re.compile(r"\b(?:latest|newest|recent(?:ly)?|lately|currently|nowadays)\b", re.I)
 _FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
 
@@ -47,8 +47,7 @@ _FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNOREC
 def by_intent(query: str, has_unknown_words: bool) -> str:
     signs = {
         "causal": asked_side(query),
-        # A name such as iPhone or McKay has a hump too.
-        "code": _CODE.search(query) or any(len(p[0]) > 2 for p in identifiers(query) if p),
+        "code": _CODE.search(query),
         "recent": _RECENT.search(query),
         "typo-tolerant": has_unknown_words,
         "facts": _FACT.match(query),

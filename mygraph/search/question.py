@@ -88,8 +88,7 @@ class Question:
         return best(self.so_far, count)
 
     def claim_id(self, place: int) -> str:
-        query = "SELECT id FROM search_nodes WHERE row = ?"
-        return str(self.graph.db.execute(query, (self.corpus.row(place),)).fetchone()[0])
+        return self.corpus.claim_id(self.graph, place)
 
     def places_of(self, node_ids: Iterable[str]) -> Places:
         (rows,) = self.graph.db.execute(

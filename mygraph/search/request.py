@@ -24,6 +24,8 @@ class Filters:
     since: str = ""
     until: str = ""
     day: str = END_OF_TIME
+    unreviewed: bool = True
+    bare_names: bool = True
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):

@@ -11,6 +11,7 @@ from functools import cache
 
 import numpy as np
 
+from mygraph.model.vocabulary import STATEMENT_TYPES
 from mygraph.model.words import words
 from mygraph.search import profiles, spellings, tables
 from mygraph.search.corpus import Corpus, Mask, Scores, best
@@ -136,8 +137,9 @@ def _best_hits(question: Question, limit: int, day: str) -> tuple[dict[int, Hit]
 
     def shown_for(place: int) -> int:
         for claim in claims_in.get(place, ()):
-            quote, text = hit_at(claim).quote, question.text_of(place)
-            if quote in text and len(words(quote)) >= _MOSTLY * len(words(text)):
+            hit, text = hit_at(claim), question.text_of(place)
+            is_most = hit.quote in text and len(words(hit.quote)) >= _MOSTLY * len(words(text))
+            if is_most and hit.type in STATEMENT_TYPES:
                 return claim
         return place
 

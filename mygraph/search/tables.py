@@ -124,6 +124,7 @@ def _index_node(graph: Graph, node_id: str, node: Node | None, spelt: set[str]) 
             *(len(label.split()), len(body.split()) + len(quotes.split())),
             start if isinstance(start, int) and 0 <= start < 2**31 else -1,
             traits.ordinal(node.created_at),
+            is_bare=node.type in ("topic", "reference") and start is not None,
         )
         db.execute("INSERT INTO search_traits VALUES (?, ?, ?)", (row, source_id, found.packed()))
 

@@ -26,12 +26,13 @@ class Traits(NamedTuple):
     minute: int = -1  # of the day, in UTC
     is_dated: bool = False
     asks: bool = False
+    is_bare: bool = False  # a topic or a link: only a name for something in a passage
 
     def packed(self) -> bytes:
         return _PACKING.pack(*self)
 
 
-CODES = "qiiiiIh??"  # which struct and numpy read alike
+CODES = "qiiiiIh???"  # which struct and numpy read alike
 _PACKING = struct.Struct(f"<{CODES}")
 
 

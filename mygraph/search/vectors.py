@@ -3,6 +3,7 @@
 They take far longer to make than the index does, so they have a file of their own.
 """
 
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -27,6 +28,11 @@ class Vectors:
         with self._open() as db:
             _insert(db, keys, vectors)
 
+    def generation(self) -> int:
+        """New for a new file, and after an erasure: what was read before then no longer holds."""
+        with self._open() as db:
+            return _generation(db)
+
     def keys(self) -> Places:
         with self._open() as db:
             rows = db.execute("SELECT keys FROM batches").fetchall()
@@ -50,6 +56,7 @@ class Vectors:
             db.execute("PRAGMA secure_delete = ON")
             gone = set(np.setdiff1d(self.keys(), wanted).tolist())
             with transaction(db):
+                _renew(db)
                 for number, listed in db.execute("SELECT number, keys FROM batches").fetchall():
                     if not gone.isdisjoint(np.frombuffer(listed, _KEY).tolist()):
                         ours = "FROM batches WHERE number = ?"
@@ -59,17 +66,40 @@ class Vectors:
                         if kept := [at for at, key in enumerate(keys.tolist()) if key not in gone]:
                             _insert(db, keys[kept], vectors[kept])
 
+    def discard_if_damaged(self) -> bool:
+        try:
+            with closing(connect(self.path)) as db:
+                is_whole = db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+        except sqlite3.OperationalError:
+            return False  # The disk is at fault, or another process has the file.
+        except sqlite3.DatabaseError:
+            is_whole = False
+        if not is_whole:
+            self.path.unlink()
+        return not is_whole
+
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(connect(self.path)) as db:
-                db.execute(_SCHEMA)
+                if not _generation(db):
+                    with transaction(db):
+                        db.execute(_SCHEMA)
+                        _renew(db)
                 yield db
         except sqlite3.DatabaseError as error:
             raise StoreError(
                 f"{self.path}: cannot be used ({error}). Check the free space and the "
-                "permissions. If it is damaged, delete it and run `mykg index --semantic`."
+                "permissions, and run `mykg index --semantic`."
             ) from error
+
+
+def _generation(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _renew(db: sqlite3.Connection) -> None:
+    db.execute(f"PRAGMA user_version = {1 + secrets.randbelow(2**30)}")
 
 
 def _insert(db: sqlite3.Connection, keys: Places, vectors: Scores) -> None:

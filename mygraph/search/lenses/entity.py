@@ -7,6 +7,7 @@ from mygraph.search.corpus import Scores
 from mygraph.search.mentions import notes_named, titles_in
 from mygraph.search.notes import title_key
 from mygraph.search.question import Question
+from mygraph.search.terms import indexable
 
 _BEHIND_THE_BEST = 0.95
 _SHARE = 0.3
@@ -21,7 +22,10 @@ def look(question: Question) -> Scores:
     for name, nodes in question.names.items():
         for node in (node for node in nodes if node.type != SOURCE):
             others = {*map(title_key, (node.label, *node.aliases))} - {title_key(name), ""}
-            found = [each.prose.places for each in question.lookup(sorted(others)[:8]).values()]
+            found = [
+                each.prose.places
+                for each in question.lookup(map(indexable, sorted(others)[:8])).values()
+            ]
             places = np.concatenate([question.places_of([node.id]), *found])
             # Another name counts as the one in the query would have.
             lift = question.share(name) * top * _BEHIND_THE_BEST - question.so_far[places] / 2

@@ -19,7 +19,10 @@ def look(question: Question) -> Scores:
         own = corpus.zeros()
         own[term.prose.places] = term.prose.gains
         scores += np.maximum(_spilt(question, own)[corpus.home] - own, 0)
-    return scores / question.unit + _OF_THE_WHOLE * _spilt(question, question.so_far)[corpus.home]
+    scores = scores / question.unit + _OF_THE_WHOLE * _spilt(question, question.so_far)[corpus.home]
+    # Only a reply can be an answer without matching anything itself.
+    is_reply = np.roll(corpus.traits["asks"], 1)[corpus.home] & ~corpus.traits["is_bare"]
+    return np.where(is_reply | (question.so_far > 0), scores, 0)
 
 
 def _spilt(question: Question, own: Scores) -> Scores:

@@ -11,7 +11,7 @@ from mygraph.search.corpus import Scores
 from mygraph.search.postings import Occurrences, saturated
 from mygraph.search.question import Question
 
-_MOST_WORDS, _MOST_SPELLINGS = 10, 4
+_MOST_WORDS, _MOST_TRIED, _MOST_SPELLINGS = 10, 8, 4
 _DOUBT = 0.75  # what each slip leaves of a match
 _RARE = 2  # a spelling in more places than this is a word of its own
 
@@ -57,5 +57,8 @@ def _near(question: Question, word: str, most: int) -> dict[str, int]:
     """The nearest spellings, each with its number of slips."""
     like = spellings.like(question.graph.db, word, most)
     slips = {other: OSA.distance(word, other, score_cutoff=most) for other in like}
+    # The list of words keeps those that have since been edited away.
+    found = question.lookup([other for other in slips if slips[other] <= most][:_MOST_TRIED])
+    slips = {k: slips[k] for k, v in found.items() if len(v.prose.places) or len(v.code.places)}
     fewest = min([most, *slips.values()])
     return dict([pair for pair in slips.items() if pair[1] == fewest][:_MOST_SPELLINGS])
