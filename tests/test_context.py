@@ -84,6 +84,46 @@ def test_what_follows_a_pasted_context_is_the_users_own(memory, form, prefix):
     assert {hit.source for hit in memory.search("Helix", lens="keyword")} == {"a.md"}
 
 
+def test_a_question_for_decisions_gets_those_of_its_time(memory):
+    write("notes/2024-02-05.md", "Decision: Rent a van.\n")
+    write("notes/2024-03-05.md", "Decision: Paint the shed.\n\nGoal: Sell more bread.\n")
+    memory.ingest("notes", accept="all")
+
+    def given(query):
+        return [claim.node.label for claim in memory.context(query).sections[0].claims]
+
+    assert given("what decisions have we made?") == ["Paint the shed", "Rent a van"]
+    assert (
+        given("what did we decide in February?") == given("decisions on the van") == ["Rent a van"]
+    )
+
+
+def test_a_finished_task_keeps_its_tick(memory):
+    memory.add(write("a.md", "- [x] Pay the invoice\n"))
+    assert '"[x] Pay the invoice" (a.md:1)' in str(memory.context("what do I have to pay?"))
+
+
+def test_a_superseded_claims_words_are_marked_in_search_and_kept_out_of_context(mykg, memory):
+    old = write("a.md", "- Decision: Use Postgres for orders.\n  - It suits the orders.\n")
+    memory.ingest(old, write("b.md", "Decision: Keep orders in SQLite.\n"), accept="all")
+    memory.add(
+        write("c.md", "Reminder: use Postgres for orders.\n\nNever use Postgres for orders.")
+    )
+    mykg("supersede", "Use Postgres for orders", "Keep orders in SQLite")
+    assert "for orders. (superseded)" in mykg("search", "postgres").stdout
+    passages = [hit.text for hit in memory.context("Postgres orders").passages]
+    assert passages == ["Never use Postgres for orders."]
+
+
+def test_a_chat_comes_with_its_outcome_and_a_person_with_their_relations(mykg, memory):
+    talk = chats.chatgpt("Advice", "Which laptop is best?", "The Framework.", "I got a ThinkPad.")
+    memory.add(write("conversations.json", json.dumps([talk])))
+    assert "I got a ThinkPad." in [hit.text for hit in memory.search("laptop")]
+    link = {"type": "relation", "from": "Bo Li", "to": "Al", "relationType": "reports to"}
+    mykg("import", write("memory.jsonl", json.dumps(link)))
+    assert "Bo Li reports to Al" in str(memory.context("who is Bo Li?", unreviewed=True))
+
+
 def test_it_says_when_nothing_bears_on_the_query(mykg, radios):
     assert mykg("context", "zebra").stdout.endswith("Nothing in my notes bears on this.\n")
 
@@ -135,7 +175,8 @@ def test_claims_in_conflict_are_flagged(mykg, memory):
 
 def test_a_challenge_and_an_answer_are_named(mykg, memory):
     graph_file(
-        mykg.path, ["finding:frost CHALLENGES idea:solar", "finding:yes ANSWERS question:solar"]
+        mykg.path,
+        ["finding:frost CHALLENGES idea:solar", "finding:yes ANSWERS question:solar-cost"],
     )
     shown = str(memory.context("solar"))
     assert "[challenged by “frost”]" in shown and "[answered by “yes”]" in shown

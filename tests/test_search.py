@@ -61,6 +61,9 @@ def test_explain_shows_parts_that_add_up_to_the_score(mykg):
         ("running", "She runs at dawn."),
         ("数据库", "我们决定使用数据库来保存笔记。"),
         ("会議", "明日の会議は十時からです。"),
+        ("buy", "We bought a van."),
+        ("データベース", "ﾃﾞｰﾀﾍﾞｰｽを使う。"),
+        ("API", "ＡＰＩを使う。"),
         ("cafe", "Meet at the café."),
         ("C++", "The parser is in C++."),
         ("restaruant", "The restaurant shuts on Mondays."),
@@ -154,6 +157,12 @@ def test_a_hit_leads_to_the_note_that_it_names(memory, mention):
     notes = {"Vera Holt": "Born in Oslo.\n", "Time": "It flies.\n", "1999": "A year.\n"}
     add(memory, film=f"Nightfall was directed by {mention} in 1999, on time.\n", **notes)
     assert texts(memory, "Nightfall")[1:] == ["Born in Oslo."]
+
+
+def test_a_common_word_is_rare_as_a_title(memory):
+    add(memory, **{f"m{n}": f"The meeting ran over by {n} minutes." for n in range(9)})
+    add(memory, Meetings="Send an agenda first.")
+    assert first(memory, "a better meeting") == "Send an agenda first."
 
 
 def test_an_alias_finds_what_was_said_under_another_name(mykg, memory):

@@ -55,8 +55,8 @@ class Trend:
 
     @classmethod
     def of(cls, members: Sequence[Snippet], period: Period) -> Self | None:
-        """A change must be large, and two standard errors from none. None for undated members."""
-        if not (dates := [member.date for member in members if member.date]):
+        """A change must be large, and two standard errors from none. None if few have a date."""
+        if 4 * len(dates := [member.date for member in members if member.date]) < len(members):
             return None
         recent = sum(day >= period.since for day in dates)
         before, now = (len(dates) - recent) / period.earlier, recent / period.recent

@@ -1,5 +1,8 @@
 """context and search: the commands that answer a question from the memory."""
 
+import shutil
+import sys
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
@@ -79,6 +82,8 @@ def context(
         _print(result)
     if copy:
         _copy(result, is_shown=bool(out))
+    if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
+        say(dim("Nothing fits whole. Raise --budget."), err=True)
     if waiting := memory.pending():
         note = f"Not included: {counted(waiting, 'candidate')} waiting for `mykg review`."
         say(dim(note), err=True)
@@ -147,6 +152,8 @@ def search(
         return say_json({"results": hits, "profile": hits.profile, "failures": hits.failures})
     if explain and hits.profile:
         say(dim(f"Profile: {hits.profile}\n"))
+    if hits.is_doubtful:
+        say(dim("Nothing clearly matches. These are only the nearest in meaning."), err=True)
     for hit in hits:
         _print_hit(hit, query, explain)
     return None if hits else say(f"Nothing matches '{one_line(query, 100)}'.")
@@ -161,17 +168,16 @@ def _weight(given: str) -> tuple[str, float]:
 
 
 def _print_hit(hit: Hit, query: str, explain: bool) -> None:
-    marks = [hit.type, hit.status if hit.status != ACCEPTED else ""]
-    mark = (
-        styled(
-            f"({', '.join(filter(None, marks))})", "yellow" if marks[1] else None, dim=not marks[1]
-        )
-        if hit.type
-        else ""
-    )
-    say(type_tag(hit.kind), _gist(hit.text, query), mark)
+    is_current = hit.status in ("", ACCEPTED)
+    marks = ", ".join(filter(None, (hit.type, "" if is_current else hit.status)))
+    mark = styled(f"({marks})", None if is_current else "yellow", dim=is_current) if marks else ""
+    first, *rest = _wrapped(_gist(hit.text, query), len(hit.kind) + 3)
+    say(type_tag(hit.kind), first, "" if rest else mark)
+    for number, line in enumerate(rest, 1):
+        say(line, mark if number == len(rest) else "", indent=2)
     if hit.quote and one_line(hit.quote).rstrip(".") != hit.text:
-        say(f'"{_gist(hit.quote, query)}"', indent=2)
+        for line in _wrapped(f'"{_gist(hit.quote, query)}"', 2):
+            say(line, indent=2)
     name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
     place = place_in(name, hit.line, hit.page)
     gone = "no longer in the note" * hit.is_gone
@@ -182,6 +188,15 @@ def _print_hit(hit: Hit, query: str, explain: bool) -> None:
     if explain:
         parts = (f"{lens} {score:.2f}" for lens, score in hit.lenses.items() if abs(score) >= 0.005)
         say(styled(f"{hit.score:.2f} = {' + '.join(parts)}", "cyan"), indent=2)
+
+
+def _wrapped(text: str, taken: int) -> list[str]:
+    """At a terminal, in lines that fit after an indent. `taken` is the width of the first one's."""
+    if not sys.stdout.isatty():
+        return [text]
+    width = max(30, shutil.get_terminal_size().columns - 2)
+    lines = textwrap.wrap(text, width, initial_indent=" " * (taken - 2))
+    return [line.lstrip() for line in lines] or [""]
 
 
 def _gist(text: str, query: str) -> str:

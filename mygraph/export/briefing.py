@@ -61,6 +61,7 @@ def brief(
             query=query,
             omitted_passages=hits.more_passages if hits else 0,
             unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
+            is_doubtful=bool(hits and hits.is_doubtful),
             format=form,
         )
         return fill(empty, _with_cautions(graph, offers, view, look_further=bool(query)), budget)

@@ -26,7 +26,9 @@ def fill(empty: Context, offers: Sequence[Offer], budget: int | None) -> Context
     """`empty` has the sections, and the counts of what is not even on offer."""
     floor = tokens(str(_with(empty, [], offers)))
     if budget is not None and floor > budget:
-        raise UsageError(f"A budget of {budget} tokens has no room for a claim. Give {2 * floor}.")
+        raise UsageError(
+            f"A budget of {budget} tokens has no room for a claim. Try {floor // 100 * 100 + 300}."
+        )
     taken: list[Offer] = []
     ids, opened, spent = {""}, set[int](), floor
     for offer in offers:

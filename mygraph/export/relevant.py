@@ -1,30 +1,26 @@
 """The context for a query: the claims that bear on it, what they hang on, and then passages."""
 
-import json
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 from mygraph.export.budget import Offer
 from mygraph.export.context import Claim, Section, claim_of
-from mygraph.model.change import EDGE, FORGOTTEN
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
-from mygraph.model.vocabulary import MENTIONED_IN, STATEMENT_TYPES, UNREVIEWED
-from mygraph.search.hits import RELEVANT, Hit, Hits
+from mygraph.model.vocabulary import NAME_TYPES, UNREVIEWED
+from mygraph.search.hits import RELEVANT, Hits
 from mygraph.search.request import CLAIM
-from mygraph.store import history
 from mygraph.store.graph import Graph, View
 
 _FOUND, _BEHIND = range(2)
 _STRONG = 0.65  # of the best score. A strong passage comes before a weak claim.
 _MOST_BEHIND = 3
+_PARTS = (*NAME_TYPES, "event")  # A statement from the same sentence says more.
 _HANGS_ON = """SELECT DISTINCT other.id FROM (
         SELECT dst AS id, status FROM edges WHERE src = :id AND shown AND NOT derived
         AND type IN ('SERVES', 'DEPENDS_ON', 'PART_OF', 'ABOUT', 'BLOCKS', 'CAUSES', 'CHALLENGES')
         UNION ALL SELECT src, status FROM edges WHERE dst = :id AND shown AND NOT derived
-        AND type IN ('SUPPORTED_BY', 'CAUSES', 'PRODUCES', 'ABOUT', 'ANSWERS', 'RESOLVES')
+        AND type IN ('SUPPORTED_BY', 'CAUSES', 'PRODUCES', 'ANSWERS', 'RESOLVES')
     ) AS link JOIN nodes other USING (id)
     WHERE other.type IN ('goal', 'decision') AND (:unreviewed OR link.status = 'accepted')
     ORDER BY other.weight DESC, other.id LIMIT 10"""
@@ -36,7 +32,7 @@ def relevant(
     """The claims that are `given` are there already."""
     top = hits[0].score if hits else 0
     near = [hit for hit in hits if hit.score >= RELEVANT * top]
-    near.sort(key=lambda hit: (hit.score < _STRONG * top, hit.kind != CLAIM))
+    near.sort(key=lambda hit: (hit.score < _STRONG * top, hit.kind != CLAIM, hit.type in _PARTS))
     seen = {key for claim in given for key in _keys(claim)}
     offers = []
 
@@ -45,14 +41,10 @@ def relevant(
         seen.update(keys if fresh else ())
         return fresh
 
-    forgotten = _forgotten(graph)
-    withdrawn = cache(lambda source_id: _retired(graph, source_id, view.day) + forgotten[source_id])
     found = {hit.id for hit in near if hit.score >= _STRONG * top}
     for hit in near:
         if hit.kind != CLAIM:
-            if not _repeats(hit, withdrawn(hit.id.rpartition("#")[0])) and is_new(
-                name_key(hit.text)
-            ):
+            if not hit.status and is_new(name_key(hit.text)):
                 offers.append(Offer(hit))
         elif (node := graph.node(hit.id)) and is_new(
             *_keys(claim := claim_of(graph, node, view, query))
@@ -70,16 +62,14 @@ def relevant(
 
 
 def _keys(claim: Claim) -> tuple[str, ...]:
-    """Two claims of one type from one sentence say the same."""
-    said = (
-        claim.quote and claim.quote.excerpt and f"{claim.node.type} {name_key(claim.quote.excerpt)}"
-    )
-    return claim.node.id, said or claim.node.id
+    """Two claims from one sentence say the same."""
+    return claim.node.id, name_key(claim.quote.excerpt if claim.quote else "") or claim.node.id
 
 
 def _behind(graph: Graph, view: View, start: Node) -> Iterator[tuple[Node, str]]:
     """Up to two links away, as from a finding through a decision to its goal."""
-    reached, ids = [(start, 0)], {start.id}
+    # Everything in a project is linked to its name.
+    reached, ids = [] if start.type in NAME_TYPES else [(start, 0)], {start.id}
     for node, depth in reached:
         rows = (
             graph.db.execute(_HANGS_ON, {"id": node.id, **vars(view)}).fetchall()
@@ -92,31 +82,3 @@ def _behind(graph: Graph, view: View, start: Node) -> Iterator[tuple[Node, str]]
                 ids.add(other.id)
                 reached.append((other, depth + 1))
                 yield other, node.label
-
-
-def _retired(graph: Graph, source_id: str, day: str) -> list[str]:
-    """The quotes of its statements that do not hold."""
-    rows = graph.db.execute(
-        """SELECT src, key FROM edges JOIN nodes ON id = src WHERE dst = ? AND edges.type = ?
-        AND nodes.status != 'accepted' AND nodes.type IN (SELECT value FROM json_each(?))""",
-        (source_id, MENTIONED_IN, json.dumps(STATEMENT_TYPES)),
-    )
-    edges = (graph.edge(key) for src, key in rows.fetchall() if not graph.holds(src, day))
-    return [edge.excerpt for edge in edges if edge and edge.excerpt]
-
-
-def _forgotten(graph: Graph) -> dict[str, list[str]]:
-    """The quotes of forgotten statements, by their source. Only the history has them."""
-    quotes = defaultdict(list)
-    for node_id, record in graph.records(FORGOTTEN).items():
-        if record["type"] in STATEMENT_TYPES and not graph.node(node_id):
-            for edge in filter(
-                None, (history.last_version(graph, EDGE, key) for key in record["edges"])
-            ):
-                if edge["type"] == MENTIONED_IN and edge.get("excerpt"):
-                    quotes[edge["dst"]].append(edge["excerpt"])
-    return quotes
-
-
-def _repeats(passage: Hit, withdrawn: list[str]) -> bool:
-    return any(quote in passage.text or passage.text in quote for quote in withdrawn)

@@ -24,7 +24,7 @@ class Hit:
     line: int | None
     end_line: int | None
     quote: str = ""
-    status: str = ""  # of a claim, as it is now
+    status: str = ""  # of a claim; of a passage, that of a retired claim whose words it holds
     source: str = ""
     date: str = ""
     speaker: str = ""
@@ -43,6 +43,7 @@ class Hits(list[Hit]):
         self.profile, self.failures = profile, failures
         # How many others are RELEVANT, beyond the limit.
         self.more_claims = self.more_passages = 0
+        self.is_doubtful = False  # They are only the nearest in meaning, and not near.
 
 
 def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:

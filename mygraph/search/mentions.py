@@ -36,8 +36,8 @@ def _is_name(title: str, text: str) -> bool:
     """A common word is no mention. It must be linked, or have a capital that a name would."""
     if is_unspaced(title[0]):
         return True
-    written = r"(?:'s)?\W+".join(map(re.escape, title.split()))
-    for found in re.finditer(rf"\b{written}\b", text.replace("’", "'"), re.IGNORECASE):
+    written = r"s?(?:'s)?\W+".join(map(re.escape, title.split()))
+    for found in re.finditer(rf"\b{written}s?\b", text.replace("’", "'"), re.IGNORECASE):
         before, after = text[: found.start()].rstrip(), text[found.end() :]
         if before.rfind("[[") > before.rfind("]]"):
             return True

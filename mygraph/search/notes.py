@@ -16,13 +16,15 @@ _LONGEST, _PIECE = 1500, 1000
 _HASHES = re.compile(r"#{1,6}[ \t]+")
 _UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
+_CHECKBOX = re.compile(r"\[[ xX/>-]\][ \t]+\Z")
 _LINE = re.compile(r".+")
 _RUN = re.compile(rf"\S(?:.{{0,{_PIECE}}}(?=\s|\Z)|.{{{_PIECE}}})", re.DOTALL)
 MAX_TITLE_WORDS = 16
 
 
 def title_words(text: str) -> list[str]:
-    return [word.removesuffix("'s") for word in words(text)]
+    """A note called Meetings is about a meeting too."""
+    return [re.sub(r"(?<=...)s$", "", word.removesuffix("'s")) for word in words(text)]
 
 
 def title_key(title: str) -> str:
@@ -54,6 +56,9 @@ def passages(copy: SourceText) -> Iterator[Passage]:
         leads = following and len(following.headings) > len(passage.headings)
         if (leads and _is_heading(copy, passage)) or copy.is_echo(passage.start, passage.end):
             continue
+        # Without its tick, a task that is done would read as one to do.
+        if box := _CHECKBOX.search(copy.text, max(0, passage.start - 8), passage.start):
+            passage = replace(passage, start=box.start())
         if passage.end - passage.start <= _LONGEST:
             yield passage
         else:

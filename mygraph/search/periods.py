@@ -33,6 +33,7 @@ _RELATIVE = re.compile(
     rf"\b(?:(today|yesterday)|(this|last|past) (week|month|year)|last ({'|'.join(WEEKDAYS)})"
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
+RECENT = re.compile(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
 _MOST_YEARS = 30
 
 Period = tuple[int, int]
@@ -52,6 +53,13 @@ def periods_in(query: str, earliest: int, latest: int) -> list[Period]:
         text = form.sub(" ", text)
     # Beside a date, "last week" counts from that date and not from today.
     return (found or [*filter(None, map(_relative, _RELATIVE.finditer(text)))])[:100]
+
+
+def without_dates(query: str) -> str:
+    text = query[:1000].casefold()
+    for form in (*_FORMS, _RELATIVE):
+        text = form.sub(" ", text)
+    return text
 
 
 def _period(year: int, month: str | None, day: str | None) -> Period:

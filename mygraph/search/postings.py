@@ -1,7 +1,9 @@
 """Where a word occurs, and what BM25 makes of that (Robertson and Zaragoza, 2009)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -35,14 +37,15 @@ class Postings:
     code: Occurrences  # as an identifier, or a part of one
 
 
-def postings(graph: Graph, corpus: Corpus, phrase: str, tokens: list[str]) -> Postings:
-    """`tokens` are the stems of `phrase`. Several must stand side by side, and count once."""
+def postings(graph: Graph, corpus: Corpus, forms: Mapping[tuple[str, ...], str]) -> Postings:
+    """Of any of the `forms`, each given by its stems. Several must stand side by side."""
     found = []
-    for table, main, locate in (
+    tables = (
         ("search_passages", "text", corpus.of_passages),
         ("search_claims", "label", corpus.of_claims),
-    ):
-        asked: list[tuple[str, tuple[object, ...]]] = [(_OF_A_TOKEN, (*tokens,))]
+    )
+    for (table, main, locate), (tokens, phrase) in product(tables, forms.items()):
+        asked: list[tuple[str, tuple[object, ...]]] = [(_OF_A_TOKEN, tokens)]
         if len(tokens) != 1:
             fields = ((_MAIN, f"{main} :"), (_SIDE, f"- {{{main} code}} :"))
             asked = [(_OF_A_PHRASE, (field, f'{which} "{phrase}"')) for field, which in fields]

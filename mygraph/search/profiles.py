@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from mygraph.errors import UsageError
 from mygraph.search.causes import asked_side
 from mygraph.search.lenses import LENSES
+from mygraph.search.periods import RECENT
 
 Weights = Mapping[str, float]
 GENERAL = "general"
@@ -20,6 +21,7 @@ _GENERAL = {
     "semantic": 1.0,
     "paraphrase": 0.4,
     "sequence": 1.0,
+    "type": 1.0,
     "note": 0.35,
     "detail": 0.4,
     "speaker": 0.4,
@@ -40,7 +42,6 @@ PROFILES: dict[str, Weights] = {
 }
 # Names such as iPhone and YouTube have a hump too.
 _CODE = re.compile(r"\w\(\)|::|`|[a-z\d]_[a-z]|\b[a-z]{3,20}[A-Z][a-z]|\bfunctions?\b")
-_RECENT = re.compile(r"\b(?:latest|newest|recent(?:ly)?|lately|currently|nowadays)\b", re.I)
 _FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
 
 
@@ -48,7 +49,7 @@ def by_intent(query: str, has_unknown_words: bool) -> str:
     signs = {
         "causal": asked_side(query),
         "code": _CODE.search(query),
-        "recent": _RECENT.search(query),
+        "recent": RECENT.search(query),
         "typo-tolerant": has_unknown_words,
         "facts": _FACT.match(query),
     }

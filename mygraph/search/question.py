@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,14 +11,18 @@ import numpy as np
 from mygraph.model.records import Node
 from mygraph.model.words import STOP_WORDS, is_unspaced, words
 from mygraph.search.corpus import Corpus, Mask, Places, Scores, best, numbers_in
+from mygraph.search.irregular import forms_of
+from mygraph.search.periods import RECENT, periods_in
 from mygraph.search.postings import Postings, postings
-from mygraph.search.terms import phrases, stems
+from mygraph.search.terms import folded, phrases, stems
 from mygraph.store.graph import Graph
 
 if TYPE_CHECKING:
     from mygraph.search.meanings import Meanings
 
 _MAX_WORDS, _MAX_NAME_WORDS = 100, 5
+# So many days make a lapse of 1. People write of a day after it more than before.
+_DAYS_AFTER, _DAYS_BEFORE, _FAR = 7, 2, 60
 _LONG_QUERY, _MOST_TERMS = 200, 32
 
 
@@ -28,14 +33,16 @@ class Question:
         self.text, self.graph, self.corpus, self.meanings = text, graph, corpus, meanings
         self.allowed = allowed
         self.so_far = corpus.zeros()
-        self.words = [word.removesuffix("'s") for word in words(text)[:_MAX_WORDS]]
-        self._postings: dict[tuple[str, ...], Postings] = {}
+        self.is_doubtful = False  # whether the reranker found even the best hit beside the point
+        self.words = [word.removesuffix("'s") for word in words(folded(text))[:_MAX_WORDS]]
+        self._postings: dict[object, Postings] = {}
         self._texts: dict[int, str] = {}
 
     @cached_property
     def terms(self) -> dict[str, Postings]:
         """The query's words, one for each stem. Of a pasted page, the rarest."""
-        found = self.lookup(phrases(self.text, _LONG_QUERY))
+        # "Latest" asks for new text, and not for text that has that word.
+        found = self.lookup(phrases(RECENT.sub(" ", self.text), _LONG_QUERY) or phrases(self.text))
         distinct = {id(each): (word, each) for word, each in found.items()}.values()
         by_use = sorted(distinct, key=lambda term: len(term[1].prose.places) or self.corpus.size)
         return dict(by_use[:_MOST_TERMS])
@@ -66,11 +73,27 @@ class Question:
                 found.setdefault(name, []).append(node)
         return found
 
+    @cached_property
+    def lapse(self) -> Scores | None:
+        """How far each text is from the days that the query names, if it names any."""
+        days, is_dated = self.corpus.traits["day"], self.corpus.traits["is_dated"]
+        known = days[is_dated]
+        if not len(known) or not (periods := periods_in(self.text, known.min(), known.max())):
+            return None
+        lapse = np.full(len(days), _FAR, np.float32)
+        for (first, last), said in product(periods, (days, self.corpus.traits["first_day"])):
+            away = np.maximum((said - last) / _DAYS_AFTER, (first - said) / _DAYS_BEFORE)
+            np.minimum(lapse, np.maximum(away, 0), out=lapse)
+        return np.where(is_dated, lapse, _FAR)
+
     def lookup(self, wanted: Iterable[str]) -> dict[str, Postings]:
-        listed, found = list(wanted), {}
-        for phrase, tokens in zip(listed, stems(listed) if listed else [], strict=True):
-            if (key := tuple(tokens)) not in self._postings:
-                self._postings[key] = postings(self.graph, self.corpus, phrase, tokens)
+        forms = {phrase: forms_of(phrase) for phrase in wanted}
+        every = [form for group in forms.values() for form in group]
+        tokens, found = dict(zip(every, stems(every) if every else [], strict=True)), {}
+        for phrase, group in forms.items():
+            if (key := tuple(tuple(tokens[form]) for form in group)) not in self._postings:
+                ways = dict(zip(key, group, strict=True))
+                self._postings[key] = postings(self.graph, self.corpus, ways)
             found[phrase] = self._postings[key]
         return found
 

@@ -11,6 +11,7 @@ from functools import cache
 
 import numpy as np
 
+from mygraph.model.change import FORGOTTEN
 from mygraph.model.vocabulary import STATEMENT_TYPES
 from mygraph.model.words import words
 from mygraph.search import profiles, spellings, tables
@@ -21,6 +22,7 @@ from mygraph.search.lenses import FOLLOWING, LENSES
 from mygraph.search.meanings import Meanings
 from mygraph.search.question import Question
 from mygraph.search.request import Filters, Ranking
+from mygraph.search.withdrawn import Withdrawn
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 
@@ -39,6 +41,7 @@ class Searcher:
         self.meanings = Meanings(layout)
         self._corpus: Corpus | None = None
         self._masks: dict[str, Mask] = {}
+        self._withdrawn: tuple[object, Withdrawn] | None = None
         self._told: set[str] = set()
 
     def corpus(self, graph: Graph) -> Corpus:
@@ -69,9 +72,12 @@ class Searcher:
         if ranking.lens:
             parts = {ranking.lens: parts.get(ranking.lens, corpus.zeros())}
             question.so_far = parts[ranking.lens]
-        found, passed = _best_hits(question, limit, filters.day)
+        found, passed = _best_hits(
+            question, limit, filters.day, self._withdrawn_on(graph, filters.day)
+        )
         hits = Hits((_explained(hit, at, parts) for at, hit in found.items()), profile, failures)
         if hits:
+            hits.is_doubtful = question.is_doubtful
             is_more = question.so_far >= RELEVANT * hits[0].score
             is_more[passed] = False
             hits.more_passages = int(is_more[: corpus.passages].sum())
@@ -85,6 +91,12 @@ class Searcher:
         if (key := repr(filters)) not in self._masks:
             self._masks[key] = allowed(graph, self.corpus(graph), filters)
         return self._masks[key]
+
+    def _withdrawn_on(self, graph: Graph, day: str) -> Withdrawn:
+        key = graph.index.get(tables.STAMP), day
+        if not self._withdrawn or self._withdrawn[0] != key:
+            self._withdrawn = key, Withdrawn(graph, day)
+        return self._withdrawn[1]
 
     def _fuse(
         self, question: Question, weights: profiles.Weights, fusion: str
@@ -123,12 +135,14 @@ def _has_unknown_words(question: Question) -> bool:
     return 3 * len([*filter(spellings.SPELT.fullmatch, unknown)]) >= max(1, len(question.terms))
 
 
-def _best_hits(question: Question, limit: int, day: str) -> tuple[dict[int, Hit], list[int]]:
+def _best_hits(
+    question: Question, limit: int, day: str, withdrawn: Withdrawn
+) -> tuple[dict[int, Hit], list[int]]:
     """By the place that scored, with every place that they stand for.
 
     A passage that says little more than a claim's quote gives way to that claim.
     """
-    corpus, hit_at = question.corpus, cache(lambda place: _hit(question, place, day))
+    corpus, hit_at = question.corpus, cache(lambda place: _hit(question, place, day, withdrawn))
     places = question.best(2 * limit + 10)
     claims_in = defaultdict(list)
     for place in places:
@@ -147,7 +161,8 @@ def _best_hits(question: Question, limit: int, day: str) -> tuple[dict[int, Hit]
     passed = []
     for place in places:
         if (shown := shown_for(place)) in found or len(found) < limit:
-            found.setdefault(shown, place)
+            if hit_at(shown).status != FORGOTTEN:
+                found.setdefault(shown, place)
             passed += [place, shown]
     return {place: hit_at(shown) for shown, place in found.items()}, passed
 
@@ -157,10 +172,11 @@ def _explained(hit: Hit, place: int, parts: dict[str, Scores]) -> Hit:
     return replace(hit, score=round(float(sum(p[place] for p in parts.values())), 4), lenses=lenses)
 
 
-def _hit(question: Question, place: int, day: str) -> Hit:
+def _hit(question: Question, place: int, day: str, withdrawn: Withdrawn) -> Hit:
     corpus, traits = question.corpus, question.corpus.traits
     if place >= corpus.passages:
         return claim_hit(question.graph, question.claim_id(place), day, question.text)
     said = date.fromordinal(traits["day"][place]).isoformat() if traits["is_dated"][place] else ""
     source_id, start = corpus.note_ids[corpus.note[place]], int(traits["start"][place])
-    return passage_hit(question.graph, source_id, corpus.row(place), start, said)
+    hit = passage_hit(question.graph, source_id, corpus.row(place), start, said)
+    return replace(hit, status=withdrawn.status_of(source_id, hit.text, hit.headings))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mygraph.model.ids import digest, name_key
 from mygraph.model.records import Node
 from mygraph.model.source import Passage, SourceText
-from mygraph.model.vocabulary import SOURCE
+from mygraph.model.vocabulary import SOURCE, TASK
 from mygraph.search import spellings, traits
 from mygraph.search.terms import TOKENIZER, code_words, indexable
 from mygraph.search.traits import Traits
@@ -125,6 +125,8 @@ def _index_node(graph: Graph, node_id: str, node: Node | None, spelt: set[str]) 
             start if isinstance(start, int) and 0 <= start < 2**31 else -1,
             traits.ordinal(node.created_at),
             is_bare=node.type in ("topic", "reference") and start is not None,
+            first_day=traits.ordinal(graph.said(node.id)[0]),
+            type=traits.type_code(TASK if TASK in node.tags else node.type),
         )
         db.execute("INSERT INTO search_traits VALUES (?, ?, ?)", (row, source_id, found.packed()))
 

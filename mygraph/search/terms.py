@@ -23,15 +23,21 @@ def _with_symbols_spelt(text: str) -> str:
     return _SYMBOL_NAME.sub(lambda s: "sharp" if s[0] == "#" else "plusplus", text)
 
 
+def folded(text: str) -> str:
+    """Without letter case, ligatures, or the full and half widths of East Asian text."""
+    # The trade mark sign would become letters, and join the name before it.
+    return unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
+
+
 def indexable(text: str) -> str:
     """Each character of an unspaced script becomes a token, so that a phrase finds any word."""
-    text = unicodedata.normalize("NFC", _LINK_TARGET.sub("]", text).casefold())
+    text = folded(_LINK_TARGET.sub("]", text))
     return _UNSPACED_CHAR.sub(r" \1 ", _with_symbols_spelt(text))
 
 
 def phrases(query: str, limit: int = _MAX_TERMS) -> list[str]:
     """Words, and pairs of unspaced characters. Stop words go unless there is nothing else."""
-    found = words(_with_symbols_spelt(query))
+    found = words(_with_symbols_spelt(folded(query)))
     kept = []
     for word in [word for word in found if word not in STOP_WORDS] or found:
         if is_unspaced(word[0]):

@@ -8,6 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from mygraph.model.text import without_addresses
+from mygraph.model.vocabulary import STATEMENT_TYPES, TASK
 from mygraph.model.words import words
 
 _SPEAKER = re.compile(
@@ -27,12 +28,14 @@ class Traits(NamedTuple):
     is_dated: bool = False
     asks: bool = False
     is_bare: bool = False  # a topic or a link: only a name for something in a passage
+    type: int = 0  # of a claim
+    first_day: int = 0  # on which a claim was said. Its `day` is the last.
 
     def packed(self) -> bytes:
         return _PACKING.pack(*self)
 
 
-CODES = "qiiiiIh???"  # which struct and numpy read alike
+CODES = "qiiiiIh???bi"  # which struct and numpy read alike
 _PACKING = struct.Struct(f"<{CODES}")
 
 
@@ -54,6 +57,11 @@ def speaker_in(text: str) -> str:
     """The first name in a line of a transcript, such as `Ana Silva: yes`."""
     named = _SPEAKER.match(text)
     return named[1] if named else ""
+
+
+def type_code(name: str) -> int:
+    types = (*STATEMENT_TYPES, TASK)
+    return types.index(name) + 1 if name in types else 0
 
 
 def ordinal(day: str) -> int:

@@ -8,7 +8,7 @@ the query's words, or None if it has nothing to say.
 FINDING = ("keyword", "typo", "code", "semantic", "paraphrase")
 # These build on what has been found, in this order.
 FOLLOWING = (
-    *("expansion", "sequence", "note", "detail", "speaker", "dates", "recency", "periodic"),
+    *("expansion", "sequence", "type", "note", "detail", "speaker", "dates", "recency", "periodic"),
     *("repeats", "rerank", "entity", "graph", "causal"),
 )
 LENSES = FINDING + FOLLOWING

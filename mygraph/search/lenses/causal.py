@@ -6,6 +6,7 @@ from mygraph.search.corpus import Scores
 from mygraph.search.question import Question
 
 _READ, _SEEDS = 30, 3
+_A_STEP_FURTHER = 0.8
 _EDGES = "SELECT {} FROM edges WHERE {} = ? AND type = 'CAUSES' AND shown LIMIT 20"
 _TO_CAUSES, _TO_EFFECTS = _EDGES.format("src", "dst"), _EDGES.format("dst", "src")
 
@@ -28,13 +29,16 @@ def look(question: Question) -> Scores | None:
     claims = [place for place in found if place >= question.corpus.passages][:_SEEDS]
     for seed in claims:
         toward, away = (_TO_CAUSES, _TO_EFFECTS)[:: 1 if side == CAUSE else -1]
-        answers, others = (
-            question.places_of(row[0] for row in question.graph.db.execute(query, (node_id,)))
-            for node_id in [question.claim_id(seed)]
-            for query in (toward, away)
-        )
-        if len(answers) or len(others):
-            scores[answers] += question.so_far[seed]
+        answers, others = _linked(question, toward, [seed]), _linked(question, away, [seed])
+        if answers or others:
+            further = [*set(_linked(question, toward, answers)) - {seed, *answers}]
             scores[others] = -question.so_far[others] / 2
+            scores[answers] += question.so_far[seed]
+            scores[further] += question.so_far[seed] * _A_STEP_FURTHER
             break
     return scores
+
+
+def _linked(question: Question, query: str, places: list[int]) -> list[int]:
+    rows = (question.graph.db.execute(query, (question.claim_id(place),)) for place in places)
+    return [*map(int, question.places_of(row[0] for found in rows for row in found))]

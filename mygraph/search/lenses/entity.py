@@ -3,25 +3,29 @@
 import numpy as np
 
 from mygraph.model.vocabulary import SOURCE
+from mygraph.model.words import words
 from mygraph.search.corpus import Scores
 from mygraph.search.mentions import notes_named, titles_in
-from mygraph.search.notes import title_key
+from mygraph.search.postings import rarity
 from mygraph.search.question import Question
 from mygraph.search.terms import indexable
 
 _BEHIND_THE_BEST = 0.95
-_SHARE = 0.3
+_BY_TITLE = 0.4
 
 
 def look(question: Question) -> Scores:
     text, top = question.text[:1000], max(1, question.so_far.max())
-    notes = np.zeros(len(question.corpus.note_ids), np.float32)
-    for title, named in titles_in(question, text).items():
-        notes[named] = np.maximum(notes[named], question.share(title))
-    scores = question.by_note(notes) * question.so_far * _SHARE
+    corpus = question.corpus
+    notes = np.zeros(len(corpus.note_ids), np.float32)
+    for named in titles_in(question, text).values():
+        # A common word can be a rare title.
+        worth = rarity(int(np.diff(corpus.firsts)[named].sum()), corpus.size) / question.unit
+        notes[named] = np.maximum(notes[named], min(1, worth))
+    scores = question.by_note(notes) * (question.so_far > 0) * top * _BY_TITLE
     for name, nodes in question.names.items():
         for node in (node for node in nodes if node.type != SOURCE):
-            others = {*map(title_key, (node.label, *node.aliases))} - {title_key(name), ""}
+            others = {*(" ".join(words(each)) for each in (node.label, *node.aliases))} - {name, ""}
             found = [
                 each.prose.places
                 for each in question.lookup(map(indexable, sorted(others)[:8])).values()

@@ -21,8 +21,8 @@ def look(question: Question) -> Scores:
         scores += np.maximum(_spilt(question, own)[corpus.home] - own, 0)
     scores = scores / question.unit + _OF_THE_WHOLE * _spilt(question, question.so_far)[corpus.home]
     # Only a reply can be an answer without matching anything itself.
-    is_reply = np.roll(corpus.traits["asks"], 1)[corpus.home] & ~corpus.traits["is_bare"]
-    return np.where(is_reply | (question.so_far > 0), scores, 0)
+    is_reply = (np.roll(corpus.traits["asks"], 1) | (corpus.traits["speaker"] > 0))[corpus.home]
+    return np.where((is_reply & ~corpus.traits["is_bare"]) | (question.so_far > 0), scores, 0)
 
 
 def _spilt(question: Question, own: Scores) -> Scores:
