@@ -46,7 +46,9 @@ def marks(graphs: Graphs, **how: object) -> dict[str, float]:
 def variants(semantic: bool) -> dict[str, dict]:
     base = {"weights": NO_MODELS}
     rows: dict[str, dict] = {"keyword alone": {"lens": "keyword"}, "**Base install**": base}
-    used = weights_of(GENERAL, {}).keys() - {"keyword", "paraphrase", *NO_MODELS} | {"causal"}
+    used = weights_of(GENERAL, {}).keys() - {"keyword", "paraphrase", "type", *NO_MODELS} | {
+        "causal"
+    }
     rows |= {f"without {lens}": {"weights": NO_MODELS | {lens: 0}} for lens in sorted(used)}
     for lens in ("expansion", "recency"):
         rows[f"with {lens} at 0.3"] = {"weights": NO_MODELS | {lens: 0.3}}

@@ -1,7 +1,7 @@
 """The models' part in search: embedding what is new, and comparing a query with it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from mygraph.search.question import Question
 
 _NEAREST = 100
+_ASKED = re.compile(r"[^.!]{0,150}\?")
 
 
 class Embedding:
@@ -108,7 +109,7 @@ class Meanings:
             return None
         if name not in self._judges:
             self._judges[name] = CrossEncoder(_ready(name), models_folder())
-        texts = [*map(partial(text_to_embed, question.graph, question.corpus), places)]
+        texts = [_with_its_question(question, place) for place in places]
         return self._judges[name].scores(question.text[:500], texts)
 
     def _embedding(self, lens: str) -> Embedding | None:
@@ -123,6 +124,15 @@ def text_to_embed(graph: Graph, corpus: Corpus, place: int) -> str:
         return embedded_text(*graph.db.execute(query, (corpus.row(place),)).fetchone())
     node = graph.node(corpus.claim_id(graph, place))
     return embedded_text(tables.claim_text(node), "") if node else ""
+
+
+def _with_its_question(question: "Question", place: int) -> str:
+    """A reply may make no sense without it."""
+    corpus, text = question.corpus, text_to_embed(question.graph, question.corpus, place)
+    if not 0 < place < corpus.passages or corpus.note[place - 1] != corpus.note[place]:
+        return text
+    asked = _ASKED.findall(question.text_of(place - 1))
+    return f"{asked[-1].strip()} {text}" if asked else text
 
 
 def _ready(name: str) -> str:

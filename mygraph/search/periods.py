@@ -5,7 +5,14 @@ from calendar import monthrange
 from contextlib import suppress
 from datetime import date, timedelta
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+DAYS = {name: [day] for day, name in enumerate(_WEEKDAYS)} | {"weekend": [5, 6]}
+HOURS = {
+    "morning": range(5, 12),
+    "afternoon": range(12, 18),
+    "evening": range(17, 23),
+    "night": [21, 22, 23, 0, 1, 2, 3, 4],
+}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -30,7 +37,7 @@ _FORMS = tuple(
 _UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = ("a", "two", "three", "four", "five", "six")
 _RELATIVE = re.compile(
-    rf"\b(?:(today|yesterday)|(this|last|past) (week|month|year)|last ({'|'.join(WEEKDAYS)})"
+    rf"\b(?:(today|yesterday)|(this|last|past) (week|month|year)|last ({'|'.join(_WEEKDAYS)})"
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
 RECENT = re.compile(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
@@ -77,7 +84,7 @@ def _relative(named: re.Match[str]) -> Period | None:
     if day:
         return (now - (day == "yesterday"),) * 2
     if weekday:
-        return (now - (today.weekday() - WEEKDAYS.index(weekday) - 1) % 7 - 1,) * 2
+        return (now - (today.weekday() - _WEEKDAYS.index(weekday) - 1) % 7 - 1,) * 2
     if which == "past":
         return now - _UNITS[unit], now
     if which:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from mygraph.errors import UsageError
 from mygraph.search.causes import asked_side
 from mygraph.search.lenses import LENSES
-from mygraph.search.periods import RECENT
+from mygraph.search.periods import DAYS, HOURS, RECENT
 
 Weights = Mapping[str, float]
 GENERAL = "general"
@@ -26,7 +26,6 @@ _GENERAL = {
     "detail": 0.4,
     "speaker": 0.4,
     "dates": 1.2,
-    "periodic": 0.2,
     "graph": 0.8,
     "repeats": 0.4,
     "rerank": 0.7,
@@ -38,10 +37,12 @@ PROFILES: dict[str, Weights] = {
     "code": {"code": 1.0, "detail": 0, "speaker": 0, "sequence": 0.3, "typo": 0.5},
     "facts": {"entity": 1.1},
     "recent": {"recency": 1.0},
+    "periodic": {"periodic": 0.3},
     "typo-tolerant": {"typo": 1.3},
 }
 # Names such as iPhone and YouTube have a hump too.
 _CODE = re.compile(r"\w\(\)|::|`|[a-z\d]_[a-z]|\b[a-z]{3,20}[A-Z][a-z]|\bfunctions?\b")
+_PERIODIC = re.compile(rf"(?i)\b(?:{'|'.join((*DAYS, *HOURS))})s?\b")
 _FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
 
 
@@ -50,6 +51,7 @@ def by_intent(query: str, has_unknown_words: bool) -> str:
         "causal": asked_side(query),
         "code": _CODE.search(query),
         "recent": RECENT.search(query),
+        "periodic": _PERIODIC.search(query),
         "typo-tolerant": has_unknown_words,
         "facts": _FACT.match(query),
     }

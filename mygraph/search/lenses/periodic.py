@@ -5,22 +5,14 @@ import time
 import numpy as np
 
 from mygraph.search.corpus import Scores
-from mygraph.search.periods import WEEKDAYS
+from mygraph.search.periods import DAYS, HOURS
 from mygraph.search.question import Question
-
-_DAYS = {name: [day] for day, name in enumerate(WEEKDAYS)} | {"weekend": [5, 6]}
-_HOURS = {
-    "morning": range(5, 12),
-    "afternoon": range(12, 18),
-    "evening": range(17, 23),
-    "night": [21, 22, 23, 0, 1, 2, 3, 4],
-}
 
 
 def look(question: Question) -> Scores | None:
     named = {word.removesuffix("s") for word in question.words}
-    days = [day for word in named for day in _DAYS.get(word, ())]
-    hours = [hour for word in named for hour in _HOURS.get(word, ())]
+    days = [day for word in named for day in DAYS.get(word, ())]
+    hours = [hour for word in named for hour in HOURS.get(word, ())]
     if not days and not hours:
         return None
     traits = question.corpus.traits
