@@ -173,12 +173,13 @@ def _add_passages(
             (row, main, side, code),
         )
         spelt.update(spellings.SPELT.findall(f"{main} {side} {code}"))
+        named = "" if source.kind == "code" else traits.speaker_in(text)
         day = traits.ordinal(passage.time) or traits.ordinal(source.date)
         found = Traits(
             traits.meaning_key(traits.embedded_text(text, headings)),
             *(len(main.split()), len(side.split()), passage.start),
             day or traits.ordinal(source.created_at),
-            traits.speaker_key(passage.speaker or traits.speaker_in(text)),
+            traits.speaker_key(passage.speaker or named),
             *(traits.minute_of(passage.time), bool(day), "?" in text or "？" in text),
         )
         packed.append(found.packed())
