@@ -10,7 +10,8 @@ import chats
 import pytest
 from conftest import HOSTILE, candidates, edge, graph_file, node, write
 
-from mygraph.export.context import FORMATS, tokens
+from mygraph.export.budget import tokens
+from mygraph.export.context import FORMATS
 
 NOTE = """Our aim is to warn the valley early.
 

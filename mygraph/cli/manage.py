@@ -127,19 +127,8 @@ def config(session: Session, as_json: AsJson = False) -> None:
     if as_json:
         return say_json({"settings": session.settings, "file": user_file()})
     for name, setting in session.settings.items():
-        say(
-            f"{name:<16}",
-            styled(
-                setting.value
-                or (
-                    "none"
-                    if name.removesuffix("_model") in models.DEFAULTS
-                    else "the backend's own"
-                ),
-                bold=True,
-            ),
-            dim(f"({setting.origin})"),
-        )
+        unset = "none" if name.removesuffix("_model") in models.DEFAULTS else "the backend's own"
+        say(f"{name:<16}", styled(setting.value or unset, bold=True), dim(f"({setting.origin})"))
     return say(dim(f"Your settings file: {user_file()}"))
 
 

@@ -12,7 +12,8 @@ from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
 from mygraph.errors import MykgError, UsageError
 from mygraph.export.briefing import QUERY_BUDGET
-from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context, tokens
+from mygraph.export.budget import tokens
+from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context
 from mygraph.model.text import counted, one_line, without_addresses
 from mygraph.model.vocabulary import ACCEPTED
 from mygraph.model.words import content_words, sentences

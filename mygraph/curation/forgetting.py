@@ -1,6 +1,5 @@
 """Take claims and sources out of every view, and bring them back. The history keeps them."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -14,15 +13,9 @@ from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.text import command_line, counted, listed
 from mygraph.model.vocabulary import MENTIONED_IN, REMARK, SOURCE
 from mygraph.pipeline.anchors import Updater
-from mygraph.search.entries import resolve
+from mygraph.search.entries import real_path, resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
-
-
-def real_path(name: str) -> str:
-    if not name.strip():  # It would mean the current folder.
-        raise UsageError("A name is empty. Give an id, a label or a path.")
-    return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
 
 
 def forget(graph: Graph, names: Sequence[str]) -> Plan:

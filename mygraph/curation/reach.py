@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 
 from mygraph.curation.doomed import Doomed
-from mygraph.curation.forgetting import real_path
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import (
     EDGE,
@@ -22,6 +21,7 @@ from mygraph.model.records import Json
 from mygraph.model.text import command_line, counted, one_line
 from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
 from mygraph.model.words import content_words
+from mygraph.search.entries import real_path
 from mygraph.store.graph import Graph
 from mygraph.store.history import every_version, last_version, versions_of
 

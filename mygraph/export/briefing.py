@@ -6,12 +6,13 @@ from itertools import combinations
 
 from mygraph.errors import UsageError
 from mygraph.export.budget import Offer, fill
-from mygraph.export.context import FORMATS, Claim, Context, Section, claim_of
+from mygraph.export.context import FORMATS, Claim, Context, Section
+from mygraph.export.evidence import claim_of
 from mygraph.export.overview import overview
 from mygraph.export.relevant import relevant
 from mygraph.model.records import Node, now
 from mygraph.model.text import one_line
-from mygraph.model.vocabulary import ANSWERING_TYPES, UNREVIEWED
+from mygraph.model.vocabulary import ANSWERING_TYPES
 from mygraph.search.finder import Finder
 from mygraph.search.hits import Hits
 from mygraph.search.request import Filters, Ranking
@@ -79,7 +80,7 @@ def _with_cautions(
     found += [pair for node in shown for pair in stated_reversals(graph, node, view.day)]
     # What reversed a claim may share no word with the query.
     for node in shown[:_MAX_LOOKED_UP] if look_further else ():
-        found += [p for p in reversals_of(graph, node) if _counts(graph, p.newer, view)]
+        found += [p for p in reversals_of(graph, node) if graph.node_in(p.newer, view)]
     cautions = dict(caution for node in nodes for caution in _stated(graph, node, view))
     for pair in filter(None, found):
         newer = f"“{one_line(pair.newer_label, 120)}” ({pair.newer_date})"
@@ -99,10 +100,5 @@ def _stated(graph: Graph, node: Node, view: View) -> Iterator[tuple[str, str]]:
         (node.id, *_STATED, view.unreviewed),
     )
     for other_id, relation in rows.fetchall():
-        if _counts(graph, other_id, view) and (other := graph.node(other_id)):
+        if other := graph.node_in(other_id, view):
             yield node.id, f"{_STATED[relation]} “{one_line(other.label, 120)}”"
-
-
-def _counts(graph: Graph, node_id: str, view: View) -> bool:
-    node = graph.node(node_id) if graph.holds(node_id, view.day) else None
-    return bool(node and (view.unreviewed or node.status != UNREVIEWED))

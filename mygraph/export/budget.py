@@ -1,14 +1,17 @@
 """Fills a context with whole claims and passages, in their order of worth, until it is full."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mygraph.errors import UsageError
-from mygraph.export.context import Claim, Context, Section, tokens
+from mygraph.export.context import Claim, Context, Section
 from mygraph.model.text import without_addresses
 from mygraph.model.words import words
 from mygraph.search.hits import Hit
 
+_TOKEN = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
 _LONGEST = 1500  # tokens in one claim, when there is no budget to say otherwise
 _FEWEST_NEW_WORDS = 6
 
@@ -20,6 +23,13 @@ class Offer:
     item: Claim | Hit
     section: int = -1
     needs: str = ""  # the id of a claim without which it makes no sense
+
+
+def tokens(text: str) -> int:
+    """An estimate, since every assistant has a tokenizer of its own."""
+    # Outside ASCII, a character is often more than one token.
+    beyond = (len(text.encode()) - len(text)) / 4
+    return math.ceil(max(len(_TOKEN.findall(text)) + beyond, len(text) / 3.8))
 
 
 def fill(empty: Context, offers: Sequence[Offer], budget: int | None) -> Context:

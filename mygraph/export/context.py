@@ -1,6 +1,5 @@
 """What an assistant is told, and the three forms in which it is written."""
 
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,18 +9,15 @@ from mygraph.model.jsontext import as_text
 from mygraph.model.records import Json, Node
 from mygraph.model.text import counted, one_line, printable, without_addresses
 from mygraph.model.vocabulary import (
-    ASSERTED,
     CONTEXT_TITLE,
     HIGH,
     MEDIUM,
-    NAME_TYPES,
     SOURCE,
     UNREVIEWED,
     VERIFIED,
 )
-from mygraph.search.entries import Citation, best_quotes, cite, place_in
+from mygraph.search.entries import Citation, place_in
 from mygraph.search.hits import Hit
-from mygraph.store.graph import Graph, View
 
 MARKDOWN, XML, JSON = FORMATS = ("markdown", "xml", "json")
 LISTED_ONLY = ("topic", SOURCE)
@@ -31,8 +27,6 @@ _LEGEND = (
 _MARKS = " `~` marks medium confidence and `WARN` low."
 _DOUBT = " Nothing clearly bears on my question: these are only the nearest in meaning."
 _PASSAGES = "Passages from My Notes (not reviewed)"
-_MOST_OBSERVATIONS = 12
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
 
@@ -91,26 +85,6 @@ class Context:
         )
         passages = [{key: getattr(hit, key) for key in shown} for hit in self.passages]
         return {"title": CONTEXT_TITLE, **vars(self), "passages": passages}
-
-
-def claim_of(graph: Graph, node: Node, view: View, asked: str = "") -> Claim:
-    """A statement's quotes all say one thing, but each of a name's may say something new."""
-    if node.type in LISTED_ONLY and not asked:
-        return Claim(node, None)
-    most = _MOST_OBSERVATIONS if node.type in NAME_TYPES else 1
-    quotes = best_quotes(graph, node.id, view, asked, most)
-    links = graph.relations(node.id, most, distinct=True) if node.type in NAME_TYPES else []
-    links = [edge for edge in links if view.unreviewed or edge.status != UNREVIEWED]
-    others = [*quotes[1:], *(cite(graph, edge) for edge in links if not edge.derived)]
-    told = tuple(q for q in others if q.evidence == ASSERTED and q.date <= view.day)
-    return Claim(node, next(iter(quotes), None), observations=told)
-
-
-def tokens(text: str) -> int:
-    """An estimate that errs high, since every assistant has a tokenizer of its own."""
-    # Outside ASCII, a character is often more than one token.
-    beyond = (len(text.encode()) - len(text)) / 4
-    return math.ceil(max(len(_TOKEN.findall(text)) + beyond, len(text) / 3.8))
 
 
 def _markdown(context: Context) -> Iterator[str]:
@@ -228,17 +202,17 @@ def _claim_element(claim: Claim, section: Section) -> str:
 
 
 def _element(name: str, text: str, **attributes: object) -> str:
-    return f"<{name}{_attributes(**attributes)}>{_escaped(text, quote=False)}</{name}>"
+    return f"<{name}{_attributes(**attributes)}>{_escaped(text)}</{name}>"
 
 
 def _attributes(**values: object) -> str:
     given = ((name, one_line(str(value))) for name, value in values.items() if value)
-    return "".join(f' {name}="{_escaped(value, quote=True)}"' for name, value in given)
+    quoted = ((name, _escaped(value).replace('"', "&quot;")) for name, value in given)
+    return "".join(f' {name}="{value}"' for name, value in quoted)
 
 
-def _escaped(text: str, *, quote: bool) -> str:
-    escaped = escape(_NOT_XML.sub("\ufffd", text), quote=False)
-    return escaped.replace('"', "&quot;") if quote else escaped
+def _escaped(text: str) -> str:
+    return escape(_NOT_XML.sub("\ufffd", text), quote=False)
 
 
 def _excerpt(quote: Citation | None) -> str:

@@ -5,7 +5,8 @@ from collections import Counter
 from itertools import chain, zip_longest
 
 from mygraph.export.budget import Offer
-from mygraph.export.context import Claim, Section, claim_of
+from mygraph.export.context import Claim, Section
+from mygraph.export.evidence import claim_of
 from mygraph.model.vocabulary import LOW, MEDIUM, OWNER, REMARK, SOURCE, TASK, strength
 from mygraph.store.graph import Graph, View
 

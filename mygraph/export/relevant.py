@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mygraph.export.budget import Offer
-from mygraph.export.context import Claim, Section, claim_of
+from mygraph.export.context import Claim, Section
+from mygraph.export.evidence import claim_of
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
-from mygraph.model.vocabulary import NAME_TYPES, UNREVIEWED
+from mygraph.model.vocabulary import NAME_TYPES
 from mygraph.search.hits import RELEVANT, Hits
 from mygraph.search.request import CLAIM
 from mygraph.store.graph import Graph, View
@@ -71,14 +72,11 @@ def _behind(graph: Graph, view: View, start: Node) -> Iterator[tuple[Node, str]]
     # Everything in a project is linked to its name.
     reached, ids = [] if start.type in NAME_TYPES else [(start, 0)], {start.id}
     for node, depth in reached:
-        rows = (
-            graph.db.execute(_HANGS_ON, {"id": node.id, **vars(view)}).fetchall()
-            if depth < 2
-            else ()
-        )
-        for other in filter(None, (graph.node(row[0]) for row in rows if row[0] not in ids)):
-            is_shown = view.unreviewed or other.status != UNREVIEWED
-            if is_shown and graph.holds(other.id, view.day) and len(ids) <= _MOST_BEHIND:
+        if depth == 2:
+            break
+        for (other_id,) in graph.db.execute(_HANGS_ON, {"id": node.id, **vars(view)}).fetchall():
+            is_wanted = other_id not in ids and len(ids) <= _MOST_BEHIND
+            if is_wanted and (other := graph.node_in(other_id, view)):
                 ids.add(other.id)
                 reached.append((other, depth + 1))
                 yield other, node.label

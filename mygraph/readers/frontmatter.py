@@ -29,6 +29,11 @@ def read_front_matter(text: str) -> tuple[dict[str, Property], int]:
     return properties, position
 
 
+def tags_in(entry: Property) -> list[str]:
+    """They may be parted by spaces or commas, and written as #tags or [[links]]."""
+    return re.findall(r"[^\s,#\[\]]+", " ".join(entry.values))
+
+
 def _next_block(text: str, position: int) -> tuple[Span, int] | None:
     opening = _OPENING.match(text, position)
     if not opening:

@@ -47,18 +47,14 @@ class Corpus:
     def zeros(self) -> Scores:
         return np.zeros(self.size, np.float32)
 
-    def of_notes(self, rows: Places) -> Places:
-        """The number of each note, by its row."""
-        return np.searchsorted(self.note_rows, rows)
-
     def of_passages(self, rows: Places) -> Places:
         """The place of each row of the passages' table, or -1."""
-        notes = _positions(self.note_rows, rows >> NOTE_SHIFT)
+        notes = positions(self.note_rows, rows >> NOTE_SHIFT)
         return np.where(notes < 0, -1, self.firsts[notes] + (rows & (1 << NOTE_SHIFT) - 1))
 
     def of_claims(self, rows: Places) -> Places:
         """The place of each row of the nodes' table, or -1 for a source's."""
-        found = _positions(self.claim_rows, rows)
+        found = positions(self.claim_rows, rows)
         return np.where(found < 0, -1, found + self.passages)
 
     def row(self, place: int) -> int:
@@ -117,7 +113,8 @@ def best(scores: Scores, count: int) -> list[int]:
     return [int(place) for place in places[np.argsort(-scores[places], kind="stable")[:count]]]
 
 
-def _positions(ordered: Places, wanted: Places) -> Places:
+def positions(ordered: Places, wanted: Places) -> Places:
+    """Where each wanted number is among the `ordered`, or -1."""
     if not len(ordered):
         return np.full(len(wanted), -1)
     found = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)

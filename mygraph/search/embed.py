@@ -57,7 +57,8 @@ def _embed(
     batch = store.read(texts)
     keys, vectors = np.array([*batch], np.int64), model.encoder.passages([*batch.values()])
     with store.lock.held():
-        now = store.read(searcher.corpus)
-        is_wanted = np.isin(keys, keys if now is corpus else now.traits["meaning"])
-        if is_wanted.any():
-            model.vectors.add(keys[is_wanted], vectors[is_wanted])
+        if (now := store.read(searcher.corpus)) is not corpus:
+            is_wanted = np.isin(keys, now.traits["meaning"])
+            keys, vectors = keys[is_wanted], vectors[is_wanted]
+        if len(keys):
+            model.vectors.add(keys, vectors)

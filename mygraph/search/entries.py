@@ -126,6 +126,12 @@ def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = Fal
     )
 
 
+def real_path(name: str) -> str:
+    if not name.strip():  # It would mean the current folder.
+        raise UsageError("A name is empty. Give an id, a label or a path.")
+    return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+
+
 def resolve(graph: Graph, name: str) -> Node:
     """The node with this id, label, alias or path; else the only one whose id starts so."""
     if not name.strip():
@@ -134,8 +140,7 @@ def resolve(graph: Graph, name: str) -> Node:
         return node
     if graph.record(FORGOTTEN, name):
         raise NotFoundError(f"{name} was forgotten. `mykg restore` brings it back.")
-    path = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
-    found = graph.named(name) or graph.sources_at(path) or graph.with_id_prefix(name, 6)
+    found = graph.named(name) or graph.sources_at(real_path(name)) or graph.with_id_prefix(name, 6)
     if len(found) == 1:
         return found[0]
     if found:

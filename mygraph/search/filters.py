@@ -9,7 +9,7 @@ from mygraph.errors import NotFoundError
 from mygraph.model.ids import name_key
 from mygraph.model.vocabulary import SOURCE
 from mygraph.search.corpus import Corpus, Mask, numbers_in
-from mygraph.search.entries import resolve_type
+from mygraph.search.entries import real_path, resolve_type
 from mygraph.search.notes import title_key
 from mygraph.search.request import CLAIM, PASSAGE, Filters
 from mygraph.search.traits import ordinal
@@ -73,8 +73,7 @@ def _where(filters: Filters) -> str:
 
 
 def _sources_called(graph: Graph, name: str) -> list[str]:
-    path = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
-    nodes = [graph.node(name), *graph.sources_in(path), *graph.named(name)]
+    nodes = [graph.node(name), *graph.sources_in(real_path(name)), *graph.named(name)]
     found = [node.id for node in nodes if node and node.type == SOURCE]
     found = found or _notes_with(graph, "title", title_key(name))
     # The end of a path, or a folder's name, wherever the user stands.

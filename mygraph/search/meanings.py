@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from mygraph.embedding.card import local_folder, place_of
 from mygraph.embedding.encoder import CrossEncoder, Encoder
 from mygraph.errors import ModelError, UsageError
 from mygraph.search import models, tables
-from mygraph.search.corpus import Corpus, Places, Scores
+from mygraph.search.corpus import Corpus, Places, Scores, positions
 from mygraph.search.models import EMBEDDING, RERANK, models_folder
 from mygraph.search.neighbours import Neighbours
 from mygraph.search.traits import embedded_text
@@ -33,13 +34,11 @@ class Embedding:
         self.name = name
         self.vectors = Vectors(layout.vectors / f"{place_of(name, layout.vectors).name}.sqlite")
         self.neighbours = Neighbours(self.vectors)
-        self._encoder: Encoder | None = None
         self._rows: tuple[object, Places] | None = None
 
-    @property
+    @cached_property
     def encoder(self) -> Encoder:
-        self._encoder = self._encoder or Encoder(_ready(self.name), models_folder())
-        return self._encoder
+        return Encoder(_ready(self.name), models_folder())
 
     def lacking(self, corpus: Corpus) -> Places:
         """One place for each text that has no vector."""
@@ -143,8 +142,5 @@ def _ready(name: str) -> str:
 
 def _rows_of(keys: Places, wanted: Places) -> Places:
     """Where each wanted key is among `keys`, or -1."""
-    if not len(keys):
-        return np.full(len(wanted), -1)
     order = np.argsort(keys)
-    found = order[np.minimum(np.searchsorted(keys[order], wanted), len(keys) - 1)]
-    return np.where(keys[found] == wanted, found, -1)
+    return np.append(order, -1).take(positions(keys[order], wanted))

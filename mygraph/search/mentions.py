@@ -15,7 +15,7 @@ _FILE_LINK = re.compile(r"\]\(<?(?:[^()]{0,200}/)?([^()/]{1,200})\.md\b")
 def titles_in(question: Question, text: str) -> dict[str, list[int]]:
     """The titles among its words, less those inside a longer one, each with its notes."""
     titles = question.corpus.titles(question.graph)
-    found = {run: 0 for run in runs(title_words(text), MAX_TITLE_WORDS) if run in titles}
+    found = dict.fromkeys(run for run in runs(title_words(text), MAX_TITLE_WORDS) if run in titles)
     return {
         title: titles[title]
         for title in found

@@ -13,7 +13,7 @@ from mygraph.search.corpus import Places, Scores
 from mygraph.search.vectors import Vectors
 from mygraph.store.disk import Lock
 
-# Comparing this many takes about 30 ms and 300 MB.
+# Comparing this many takes about 20 ms and 300 MB.
 EXACT_UP_TO = 200_000
 _MOST_OUTSIDE = 0.1  # of that, before they too are put into the graph
 _FROM_THE_GRAPH = 1000

@@ -8,7 +8,7 @@ from mygraph.model.ids import name_key
 from mygraph.model.records import Node
 from mygraph.model.source import Passage, SourceText, Span
 from mygraph.model.words import sentences, words
-from mygraph.readers.frontmatter import read_front_matter
+from mygraph.readers.frontmatter import read_front_matter, tags_in
 from mygraph.readers.markdown import TAG
 
 # A longer block is cut into pieces that a model can read whole and a chat can afford.
@@ -40,7 +40,7 @@ def titles_and_tags(source: Node, copy: SourceText) -> tuple[set[str], set[str]]
             if key in ("title", "alias", "aliases"):
                 titles += entry.values
             elif key in ("tag", "tags"):
-                tags += re.findall(r"[^\s,#\[\]]+", " ".join(entry.values))
+                tags += tags_in(entry)
         tags += TAG.findall(copy.text) if "#" in copy.text else ()
         if copy.passages and _is_heading(copy, first := copy.passages[0]):
             titles.append(copy.text[first.start : first.end])

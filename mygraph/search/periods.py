@@ -20,9 +20,10 @@ _MONTH = (
 )
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b", r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _THEN_YEAR = rf"(?:,? ?(?:of )?{_YEAR})?"
-# The fuller forms come first, and take their words out of the query.
+# The fuller forms come first, and take their words out of the query. Every command imports this
+# module, so they are compiled only when used.
 _FORMS = tuple(
-    re.compile(rf"(?<![a-z\d]){form}")
+    rf"(?<![a-z\d]){form}"
     for form in (
         rf"{_YEAR}[-/.年](?P<month>\d\d?)(?!\d)(?:[-/.月](?P<day>\d\d?))?",
         rf"{_DAY} (?:of )?{_MONTH}{_THEN_YEAR}",
@@ -36,7 +37,7 @@ _FORMS = tuple(
 )
 _UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = ("a", "two", "three", "four", "five", "six")
-_RELATIVE = re.compile(
+_RELATIVE = (
     rf"\b(?:(today|yesterday)|(this|last|past) (week|month|year)|last ({'|'.join(_WEEKDAYS)})"
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
@@ -52,20 +53,20 @@ def periods_in(query: str, earliest: int, latest: int) -> list[Period]:
     last_year = date.fromordinal(latest).year
     years = range(max(date.fromordinal(earliest).year, last_year - _MOST_YEARS), last_year + 1)
     for form in _FORMS:
-        for named in form.finditer(text):
+        for named in re.finditer(form, text):
             parts = named.groupdict()
             for year in [int(parts["year"])] if parts.get("year") else years:
                 with suppress(ValueError):
                     found.append(_period(year, parts.get("month"), parts.get("day")))
-        text = form.sub(" ", text)
+        text = re.sub(form, " ", text)
     # Beside a date, "last week" counts from that date and not from today.
-    return (found or [*filter(None, map(_relative, _RELATIVE.finditer(text)))])[:100]
+    return (found or [*filter(None, map(_relative, re.finditer(_RELATIVE, text)))])[:100]
 
 
 def without_dates(query: str) -> str:
     text = query[:1000].casefold()
     for form in (*_FORMS, _RELATIVE):
-        text = form.sub(" ", text)
+        text = re.sub(form, " ", text)
     return text
 
 

@@ -17,13 +17,12 @@ _OF_A_TOKEN = """SELECT group_concat(doc * 4 + iif(col = '{main}', 0, iif(col = 
 _OF_A_PHRASE = "SELECT group_concat(rowid * 4 + ?) FROM {table} WHERE {table} MATCH ?"
 _SATURATION = 0.9
 _LENGTH_MATTERS = 0.5
-_SIDE_WEIGHT = 1
 
 
 @dataclass(frozen=True)
 class Occurrences:
     places: Places  # in order, each once
-    counts: Scores  # for length, and with less for a heading
+    counts: Scores  # adjusted for length
     rarity: float
 
     @property
@@ -59,7 +58,7 @@ def postings(graph: Graph, corpus: Corpus, forms: Mapping[tuple[str, ...], str])
     places, fields_of = places[is_own], fields_of[is_own]
     is_side, is_code = fields_of == _SIDE, fields_of == _CODE
     relative = np.where(is_side, corpus.relative["side"][places], corpus.relative["length"][places])
-    weights = np.where(is_side, _SIDE_WEIGHT, 1) / (1 + _LENGTH_MATTERS * (relative - 1))
+    weights = 1 / (1 + _LENGTH_MATTERS * (relative - 1))
     return Postings(
         _added_up(corpus, places[~is_code], weights[~is_code]),
         _added_up(corpus, places[is_code], weights[is_code]),

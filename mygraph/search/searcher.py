@@ -41,13 +41,13 @@ class Searcher:
         self.meanings = Meanings(layout)
         self._corpus: Corpus | None = None
         self._masks: dict[str, Mask] = {}
-        self._withdrawn: tuple[object, Withdrawn] | None = None
+        self._withdrawn: dict[str, Withdrawn] = {}
         self._told: set[str] = set()
 
     def corpus(self, graph: Graph) -> Corpus:
         tables.catch_up(graph)
         if not self._corpus or self._corpus.stamp != graph.index.get(tables.STAMP):
-            self._corpus, self._masks = Corpus(graph), {}
+            self._corpus, self._masks, self._withdrawn = Corpus(graph), {}, {}
         return self._corpus
 
     def search(
@@ -55,7 +55,7 @@ class Searcher:
     ) -> Hits:
         corpus = self.corpus(graph)
         question = Question(
-            text[:_MAX_QUERY], graph, corpus, self._mask(graph, filters), self.meanings
+            text[:_MAX_QUERY], graph, corpus, self._mask(graph, corpus, filters), self.meanings
         )
         is_blank = not question.allowed.any() or not text
         profile = ranking.profile or profiles.by_intent(
@@ -84,19 +84,18 @@ class Searcher:
             hits.more_claims = int(is_more[corpus.passages :].sum())
         return hits
 
-    def _mask(self, graph: Graph, filters: Filters) -> Mask:
+    def _mask(self, graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
         # A relative path depends on where the user stands.
         if filters.sources or len(self._masks) > 16:
             self._masks.clear()
         if (key := repr(filters)) not in self._masks:
-            self._masks[key] = allowed(graph, self.corpus(graph), filters)
+            self._masks[key] = allowed(graph, corpus, filters)
         return self._masks[key]
 
     def _withdrawn_on(self, graph: Graph, day: str) -> Withdrawn:
-        key = graph.index.get(tables.STAMP), day
-        if not self._withdrawn or self._withdrawn[0] != key:
-            self._withdrawn = key, Withdrawn(graph, day)
-        return self._withdrawn[1]
+        if day not in self._withdrawn:
+            self._withdrawn = {day: Withdrawn(graph, day)}
+        return self._withdrawn[day]
 
     def _fuse(
         self, question: Question, weights: profiles.Weights, fusion: str

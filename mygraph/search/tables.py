@@ -192,14 +192,11 @@ def _columns(text: str, headings: str, title: str) -> tuple[str, str, str]:
 
 
 def _drop_note(db: sqlite3.Connection, note: int, title: str) -> None:
-    ours, ends = (
-        "search_texts WHERE row >= ? AND row < ?",
-        (note << NOTE_SHIFT, note + 1 << NOTE_SHIFT),
-    )
+    ours = "search_texts WHERE row >= ? AND row < ?"
+    ends = note << NOTE_SHIFT, (note + 1) << NOTE_SHIFT
+    rows = db.execute(f"SELECT row, text, headings FROM {ours}", ends).fetchall()
     # A table that keeps no text must be told what it is to forget.
-    for row, text, headings in db.execute(
-        f"SELECT row, text, headings FROM {ours}", ends
-    ).fetchall():
+    for row, text, headings in rows:
         db.execute(
             """INSERT INTO search_passages (search_passages, rowid, text, headings, code)
             VALUES ('delete', ?, ?, ?, ?)""",

@@ -136,6 +136,10 @@ class Graph:
     def pinned(self, view: View) -> list[Node]:
         return self._nodes_by(f"pinned AND {_IN_VIEW}", vars(view))
 
+    def node_in(self, node_id: str, view: View) -> Node | None:
+        found = self._nodes_by(f"id = :id AND {_IN_VIEW}", {"id": node_id, **vars(view)})
+        return found[0] if found else None
+
     def count_unreviewed(self) -> int:
         query = """SELECT count(*) FROM nodes INDEXED BY nodes_unreviewed
             WHERE status = 'unreviewed' AND type != 'source'"""

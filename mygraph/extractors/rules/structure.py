@@ -16,6 +16,7 @@ from mygraph.model.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
 from mygraph.model.words import content_words
 from mygraph.proof.markup import COMMENT, blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
+from mygraph.readers.frontmatter import tags_in
 from mygraph.readers.markdown import TAG
 from mygraph.readers.reading import SOURCE_CODE
 
@@ -126,7 +127,7 @@ def _propose_properties(draft: Draft) -> None:
             for name in _people(", ".join(entry.values)):
                 _propose_person(draft, name, entry.span)
         elif key in ("tags", "tag"):
-            for tag in re.findall(r"[^\s,#\[\]]+", " ".join(entry.values)):
+            for tag in tags_in(entry):
                 if not tag.isdigit() and not labels.is_placeholder(tag):
                     node = draft.add(draft.names.resolve(tag), HIGH, entry.span)
                     draft.link(draft.topic, "ABOUT", node, HIGH, entry.span)
