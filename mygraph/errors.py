@@ -21,6 +21,10 @@ class StoreError(MykgError):
     """The store cannot be read or written, or it refused a change."""
 
 
+class ConflictError(MykgError):
+    """What an edit was made against has changed since."""
+
+
 class NotFoundError(MykgError):
     """No single node or change has the given name."""
 

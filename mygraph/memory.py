@@ -26,6 +26,7 @@ from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
 from mygraph.pipeline.review import POLICIES, Review
 from mygraph.search import tables
+from mygraph.search.around import Neighbourhood, around
 from mygraph.search.chain import Chain, chain
 from mygraph.search.entries import Entry, entry, resolve, resolve_type
 from mygraph.search.finder import Finder
@@ -44,6 +45,7 @@ from mygraph.store.store import Store
 
 # These need numpy, which takes longer to import than a query takes to run.
 if TYPE_CHECKING:
+    from mygraph.agents.agent import Agent
     from mygraph.analytics.audit import Audit
     from mygraph.analytics.discover import Discovery
     from mygraph.analytics.likely import Judged
@@ -52,11 +54,14 @@ if TYPE_CHECKING:
     from mygraph.curation.curator import Curator
     from mygraph.curation.doctor import Diagnosis
     from mygraph.curation.purge import Purge
+    from mygraph.curation.waiting import Queue
     from mygraph.deepdive.dive import Dive
     from mygraph.deepdive.workspace import Workspace, Written
     from mygraph.exchange.imported import Imported
     from mygraph.export.formats import Exported
     from mygraph.export.insight import Page
+    from mygraph.export.picture import Picture
+    from mygraph.export.view import Cut
 
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -96,6 +101,14 @@ class Memory:
     def close(self) -> None:
         self._store.close()
 
+    def flush(self) -> None:
+        """For a program that stays open: write the graph file, and embed what is new."""
+        self._store.flush()
+        self._finder.embed_new()
+
+    def load_models(self) -> None:
+        self._finder.load()
+
     def __enter__(self) -> Self:
         return self
 
@@ -105,6 +118,16 @@ class Memory:
     @property
     def graph_path(self) -> Path:
         return self._layout.graph
+
+    @property
+    def version(self) -> int:
+        """Grows with each change."""
+        return self._store.read(lambda graph: graph.version)
+
+    @property
+    def stamp(self) -> int:
+        """Differs once anything has been written. It reads no index, so any thread may ask."""
+        return self._store.journal.size()
 
     def ingest(
         self,
@@ -169,6 +192,18 @@ class Memory:
         from mygraph.curation.curator import Curator
 
         return Curator(self._store)
+
+    def agent(self, name: str, writes: str, topic: str = "") -> "Agent":
+        """The graph as an agent may use it. `writes` is direct, propose or off."""
+        from mygraph.agents.agent import Agent
+
+        return Agent(self._store, name, writes, topic)
+
+    def queue(self) -> "Queue":
+        """All that waits for the owner, to be listed and decided in any order."""
+        from mygraph.curation.waiting import Queue
+
+        return Queue(self._store)
 
     def purge(self, names: Sequence[str], days: int, approve: "Callable[[Purge], bool]") -> "Purge":
         from mygraph.curation.purge import purge
@@ -281,6 +316,20 @@ class Memory:
             lambda graph: entry(graph, resolve(graph, _asked(name)), limit, limit, full=True)
         )
 
+    def neighbours(
+        self,
+        name: str,
+        *,
+        depth: int = 1,
+        types: Sequence[str] = (),
+        limit: int = 30,
+        offset: int = 0,
+    ) -> Neighbourhood:
+        """The claims within `depth` links of a node, the nearest first. `types` are of links."""
+        return self._store.read(
+            lambda graph: around(graph, resolve(graph, _asked(name)), depth, types, offset, limit)
+        )
+
     def path(self, start: str, end: str) -> list[Step]:
         """The shortest way between two nodes, named by id or label. Empty if there is none."""
         return self._store.read(
@@ -359,13 +408,32 @@ class Memory:
     ) -> "Page":
         """Write the viewer, by default into the store, for the graph or a part of it."""
         from mygraph.export.insight import write_viewer
+
+        return write_viewer(self._store, self._cut(query, types, around, depth), out)
+
+    def picture(
+        self,
+        limit: int,
+        *,
+        query: str = "",
+        types: Sequence[str] = (),
+        around: str = "",
+        depth: int = 1,
+    ) -> "Picture":
+        """Up to `limit` claims for a live canvas. Unlike `viz`, it never reads the whole graph."""
+        from mygraph.export.picture import chosen, picture
+
+        cut = self._cut(query, types, around, depth)
+        return self._store.read(lambda g: picture(g, *chosen(g, cut, limit), focus=cut.around))
+
+    def _cut(self, query: str, types: Sequence[str], around: str, depth: int) -> "Cut":
         from mygraph.export.view import Cut
 
         def resolved(graph: Graph) -> Cut:
             centre = around and resolve(graph, _asked(around)).id
             return Cut(_asked(query), [resolve_type(graph, t) for t in types], centre, depth)
 
-        return write_viewer(self._store, self._store.read(resolved), out)
+        return self._store.read(resolved)
 
     def export(
         self, form: str | None, out: Path | None = None, *, round_trip: bool = False
@@ -406,6 +474,10 @@ class Memory:
         """The newest changes first."""
         return self._store.read(lambda g: [] if g.is_preview else history.log(g, limit))
 
+    def changes(self, since: int | None, limit: int) -> list[tuple[LogEntry, list[Node]]]:
+        """Those after a version, or else the newest; oldest first, each with its first claims."""
+        return self._store.read(lambda graph: history.with_claims(graph, since, limit))
+
     def undo(self, change_id: str | None = None) -> LogEntry:
         """Take back a change, by default the newest. Returns the change that was undone."""
         return self._store.undo(change_id)
@@ -443,6 +515,10 @@ class Memory:
 
     def spaces(self) -> list[str]:
         return (self._layout.parent or self._layout).space_names()
+
+    def space_for(self, topic: str) -> str:
+        """The space that stands for another program's topic or group."""
+        return (self._layout.parent or self._layout).space_for(_asked(topic))
 
 
 def _decider(accept: str, reviewer: Reviewer | None) -> Reviewer:

@@ -13,6 +13,7 @@ import platformdirs
 from mygraph.backends import RULES
 from mygraph.errors import InputError, UsageError
 from mygraph.model.text import read_text
+from mygraph.model.vocabulary import DIRECT
 from mygraph.search import models
 from mygraph.search.profiles import checked
 from mygraph.store.disk import replace_file
@@ -27,6 +28,7 @@ _VARIABLES = {
     "graph": "MYGRAPH_PATH",
     "space": "MYGRAPH_SPACE",
     "backend": "MYGRAPH_BACKEND",
+    "agent_writes": "MYGRAPH_AGENT_WRITES",
     "claude_model": "MYGRAPH_MODEL",
     "openai_model": "MYGRAPH_OPENAI_MODEL",
     "ollama_model": "OLLAMA_DEFAULT_MODEL",
@@ -47,6 +49,7 @@ def user_file() -> Path:
 def load_settings(**flags: str | None) -> dict[str, Setting]:
     default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
     defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
+    defaults |= {"agent_writes": DIRECT}
     defaults |= {f"{lens}_model": name for lens, name in models.DEFAULTS.items()}
     settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
     settings |= _read_file(user_file())

@@ -39,10 +39,12 @@ def chat_prompt(store: Store, path: Path) -> str:
     note = read_one(path)
     if not (parts := parts_of(parse_note(note.path, note.text, note.kind, note.part), None)):
         raise InputError(f"{path}: the note is empty, or all private. Name another.")
-    known = prompts.known_nodes(
-        {n.id: n.label for n in known_for(store, parts[0])}, Room.within(LARGE_WINDOW).lists
-    )
-    return prompts.for_chat(parts[0], known)
+    return prompts.for_chat(parts[0], background_for(store, parts[0]))
+
+
+def background_for(store: Store, part: Part) -> str:
+    labels = {node.id: node.label for node in known_for(store, part)}
+    return prompts.known_nodes(labels, Room.within(LARGE_WINDOW).lists)
 
 
 class ModelExtractor:

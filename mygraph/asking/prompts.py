@@ -126,3 +126,18 @@ def for_chat(part: Part, background: str) -> str:
         'example), "nodes" and "edges".'
     )
     return "\n\n".join([_instructions(example), finding(part, background).message, closing]) + "\n"
+
+
+def for_agent(part: Part | None, background: str, source_id: str) -> str:
+    """The same task, for a model that has our tools. With no `part`, its chat is the note."""
+    where = f"source={json.dumps(source_id)}"
+    note = "\n\n".join(filter(None, (background, quoted(part)))) if part else ""
+    if not part:
+        note = "The note is what I, the user, have said in this conversation."
+        where = "a short title as source, and as text my own messages that you quote, word for word"
+    closing = (
+        f"Do not print the JSON. Call the propose tool with its nodes and edges, and with {where}. "
+        "Mend what is refused, from the hints, and propose that again, once. Then tell me in a "
+        "line or two what waits, and offer to call review."
+    )
+    return "\n\n".join([_INSTRUCTIONS, note, closing])

@@ -116,7 +116,7 @@ def print_second_looks(outcome: Outcome) -> None:
             "`mykg review` asks what to keep.",
         )
     if outcome.unreviewed:
-        say(f"{counted(outcome.unreviewed, 'imported claim')} still unreviewed.")
+        say(f"{outcome.unreviewed:,} from agents and imports still unreviewed.")
 
 
 def print_watched(report: IngestReport, told: Container[object], *, as_json: bool) -> None:

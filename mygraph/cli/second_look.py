@@ -1,4 +1,4 @@
-"""Ask about claims whose words have left their notes, and about unreviewed imports."""
+"""Ask about claims whose words have left their notes, and about what agents and imports wrote."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from mygraph.cli.keys import at_terminal, read_answer, single_keys
 from mygraph.cli.output import dim, say, styled, type_tag
 from mygraph.memory import Memory
 from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN
+from mygraph.model.vocabulary import MENTIONED_IN
 from mygraph.pipeline.second_look import Doubted
 
 _KEYS = {"k": True, "keep": True, "d": False, "drop": False, "s": None, "skip": None}
@@ -20,17 +20,13 @@ def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> None:
         for number, item in enumerate(items):
             if item.keep is not None:
                 continue
-            alike = [
-                other for other in items[number:] if bool(other.source_id) == bool(item.source_id)
-            ]
-            title = "Gone from its note" if item.source_id else "Unreviewed"
+            title = _title(item)
+            alike = [other for other in items[number:] if _title(other) == title]
             say(dim(f"{number + 1}/{len(items)}"), styled(title, "yellow", bold=True), err=err)
-            _show(memory, item, err)
-            say(
-                dim(f"k keep  d drop  s skip  q quit  K/D all {len(alike):,} like this"),
-                indent=2,
-                err=err,
-            )
+            (_show_lost if item.source_id else _show_unreviewed)(memory, item, err)
+            keep = "k keep (do it)" if item.proposal else "k keep"
+            keys = f"{keep}  d drop  s skip  q quit  K/D all {len(alike):,} like this"
+            say(dim(keys), indent=2, err=err)
             while (answer := read_answer()) not in (*_KEYS, *_ALL):
                 if answer in (None, "q", "quit") or not at_terminal():
                     return
@@ -39,7 +35,22 @@ def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> None:
             say(err=err)
 
 
-def _show(memory: Memory, item: Doubted, err: bool) -> None:
+def _title(item: Doubted) -> str:
+    return "Gone from its note" if item.source_id else "Proposed" if item.proposal else "Unreviewed"
+
+
+def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
+    """All of it, since a yes covers all of it."""
+    row = memory.queue().described(item)
+    mark = type_tag(row.type) if row.type else ""
+    say(mark, styled(one_line(row.label), bold=True), indent=2, err=err)
+    lines = [row.body, *(f'"{quote.excerpt}"' for quote in row.quotes), *row.effects]
+    for line in filter(None, lines):
+        say(one_line(line), indent=2, err=err)
+    say(dim(one_line(f"From {', '.join(row.sources)}.")), indent=2, err=err)
+
+
+def _show_lost(memory: Memory, item: Doubted, err: bool) -> None:
     if not item.claim_id:
         source = memory.show(item.source_id, limit=1).node
         size = counted(len(item.edges), "name or link").replace("name or links", "names and links")
@@ -53,19 +64,12 @@ def _show(memory: Memory, item: Doubted, err: bool) -> None:
         return
     entry = memory.show(item.claim_id, limit=50)
     say(type_tag(entry.node.type), styled(one_line(entry.node.label), bold=True), indent=2, err=err)
-    lost = [
-        q
-        for q in entry.quotes
-        if not item.source_id or (q.source_id == item.source_id and q.is_gone)
-    ]
+    lost = [q for q in entry.quotes if q.source_id == item.source_id and q.is_gone]
     for quote in lost[:_SHOWN]:
         say(f'"{one_line(quote.excerpt, 300)}"', dim(one_line(quote.place)), indent=2, err=err)
     if item.now_reads:
         say(dim("The note now has:"), f'"{item.now_reads}"', indent=2, err=err)
-    if not item.source_id and entry.node.status == ACCEPTED:
-        say(dim("You have this claim. Dropping removes what was imported."), indent=2, err=err)
-        return
-    others = entry.quote_count - len(lost) if item.source_id else 0
+    others = entry.quote_count - len(lost)
     effect = (
         f"Dropping it leaves {counted(others, 'other quote')}."
         if others

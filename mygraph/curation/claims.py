@@ -10,7 +10,6 @@ from mygraph.curation.plans import (
     claim_named,
     link_named,
     quoted,
-    refusal,
     relation_type,
 )
 from mygraph.errors import UsageError
@@ -28,9 +27,10 @@ from mygraph.model.vocabulary import (
     RETRACTED,
     SOURCE,
 )
+from mygraph.pipeline.amendments import retired
 from mygraph.pipeline.drift import live_drift
-from mygraph.pipeline.merge import Merge
-from mygraph.pipeline.second_look import accept_ops, retracted
+from mygraph.pipeline.merge import Merge, refusal
+from mygraph.pipeline.second_look import accept_ops
 from mygraph.pipeline.ties import OWNER_SOURCE, SUPERSEDES
 from mygraph.proof.locate import Found, Locator
 from mygraph.proof.setting import setting_of
@@ -44,7 +44,7 @@ EDITABLE = ("label", "body", "type", "confidence", "aliases", "tags")
 def edit(graph: Graph, name: str, changes: Json) -> Plan:
     """The id and the quotes stay. If the new wording outruns them, that is said, and allowed."""
     old = claim_named(graph, name)
-    new = replace(old, **{key: _checked(graph, key, value) for key, value in changes.items()})
+    new = replace(old, **{key: checked(graph, key, value) for key, value in changes.items()})
     remarks = []
     for edge in graph.mentions(old.id, 1):
         if edge.proof and (copy := graph.copies.of(edge)):
@@ -54,7 +54,7 @@ def edit(graph: Graph, name: str, changes: Json) -> Plan:
     return Plan(f"edit {old.id}", f"Edited {quoted([new])}.", [old.id], [Op.put(new)], remarks)
 
 
-def _checked(graph: Graph, key: str, value: object) -> Any:
+def checked(graph: Graph, key: str, value: object) -> Any:
     def clean(text: object) -> str:
         if not isinstance(text, str):
             raise UsageError(f"{key} must be text{', in a list' * (key in ('aliases', 'tags'))}.")
@@ -76,23 +76,26 @@ def _checked(graph: Graph, key: str, value: object) -> Any:
 
 
 def link(graph: Graph, src_name: str, word: str, dst_name: str, because: str) -> Plan:
-    kind = relation_type(word)
-    if kind not in RELATION_TYPES:
-        raise UsageError(
-            f"{word!r} is not a type of link. Use one of: {', '.join(RELATION_TYPES)}."
-        )
-    if kind == SUPERSEDES:
+    if (kind := link_type(word)) == SUPERSEDES:
         return supersede(graph, dst_name, src_name, "")
-    src, dst = _two(graph, src_name, dst_name)
+    src, dst = two_claims(graph, src_name, dst_name)
     merge = Merge(graph)
     merge.tie(Tie(src.id, kind, dst.id), without_private(plain_text(because)).strip())
     summary = f"Linked {quoted([src])} {kind} {quoted([dst])}."
     return Plan(f"link {src.id} {kind} {dst.id}", summary, [src.id, dst.id], merge.ops())
 
 
+def link_type(word: str) -> str:
+    if (kind := relation_type(word) or "") not in RELATION_TYPES:
+        raise UsageError(
+            f"{word!r} is not a type of link. Use one of: {', '.join(RELATION_TYPES)}."
+        )
+    return kind
+
+
 def supersede(graph: Graph, old_name: str, new_name: str, day: str) -> Plan:
     """The old claim held until the new one was said."""
-    old, new = _two(graph, old_name, new_name)
+    old, new = two_claims(graph, old_name, new_name)
     if new.status in RETIRED:
         mend = command_line("confirm", new.id)
         raise UsageError(f"{new.id} is {new.status} itself. `{mend}` makes it current again.")
@@ -105,7 +108,7 @@ def supersede(graph: Graph, old_name: str, new_name: str, day: str) -> Plan:
     return Plan(f"supersede {old.id}", summary, [old.id, new.id], merge.ops(), remarks)
 
 
-def _two(graph: Graph, one: str, other: str) -> tuple[Node, Node]:
+def two_claims(graph: Graph, one: str, other: str) -> tuple[Node, Node]:
     first, second = claim_named(graph, one), claim_named(graph, other)
     if first.id == second.id:
         raise UsageError(f"Both are {first.id}. Name two different claims.")
@@ -122,7 +125,7 @@ def retract(graph: Graph, names: Sequence[str], day: str) -> Plan:
     for node in nodes:
         if day and day < (first := graph.said(node.id)[0]):
             raise UsageError(f"{node.id} was first said on {first}. Give --on a later day.")
-    ops = [Op.put(retracted(n, day)) for n in nodes if n.status != RETRACTED or day]
+    ops = [Op.put(retired(n, RETRACTED, day)) for n in nodes if n.status != RETRACTED or day]
     return Plan(
         f"retract {by_id(nodes)}", f"Retracted {quoted(nodes)}.", [n.id for n in nodes], ops
     )

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from mygraph.curation import claims, forgetting, joining, remarks
+from mygraph.curation import canvas, claims, forgetting, joining, remarks
 from mygraph.curation.plans import Plan
 from mygraph.errors import UsageError
 from mygraph.model.records import Json, last_day_of, today
+from mygraph.readers.document import Document
 from mygraph.search import tables
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
@@ -30,10 +31,7 @@ class Curator:
     def remember(self, text: str, node_type: str = "", answers: str = "") -> Curated:
         remark = remarks.remark(text)
         plan = partial(remarks.remember, remark=remark, node_type=node_type, answers=answers)
-        self._store.read(plan)
-        with self._store.writing():
-            self._store.copies.save([remark.source])
-            return self._commit(plan)
+        return self._commit(plan, remark)
 
     def edit(self, name: str, changes: Json) -> Curated:
         return self._commit(lambda graph: claims.edit(graph, name, changes))
@@ -65,15 +63,21 @@ class Curator:
     def restore(self, names: Sequence[str]) -> Curated:
         return self._commit(lambda graph: forgetting.restore(graph, names))
 
+    def draw(self, stroke: canvas.Stroke) -> Curated:
+        """An edit on the canvas. Raises ConflictError if it was made on an outdated picture."""
+        remark = remarks.remark(stroke.text) if stroke.action == canvas.ADD else None
+        return self._commit(lambda graph: canvas.plan(graph, stroke, remark), remark)
+
     def forgotten(self) -> list[Json]:
         return self._store.read(forgetting.listing)
 
-    def _commit(self, planning: Callable[[Graph], Plan]) -> Curated:
+    def _commit(self, planning: Callable[[Graph], Plan], remark: Document | None = None) -> Curated:
         store = self._store
         if not store.has_changes():
             store.read(planning)  # so that a mistake makes no store
         with store.writing():
             plan = store.read(planning)
+            store.copies.save([remark.source] if remark else [])
             change = store.commit(plan.reason, lambda _: plan.ops, restoring=plan.is_restoring)
             if change and plan.leaving:
                 waiting = store.inbox().waiting()

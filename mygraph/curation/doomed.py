@@ -9,12 +9,14 @@ from mygraph.model.change import (
     FORGOTTEN,
     MERGED,
     NODE,
+    PROPOSAL,
     SEEN,
     VERDICT,
     Op,
 )
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json
+from mygraph.store.disk import encode
 
 _LISTS = ("aliases", "tags")
 
@@ -41,6 +43,8 @@ class Doomed:
             cited = re.findall("“(.*?)”", fields.get("rationale", ""))
             is_cited = any(name_key(name) in self.names for name in cited)
             return _without(op, "rationale") if is_cited else op
+        if op.kind == PROPOSAL:
+            return None if self.is_in(encode(fields)) else op
         if op.kind == SEEN:
             return None if self._has(key.partition(" ")[0]) else op
         if op.kind == VERDICT:

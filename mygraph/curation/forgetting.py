@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from mygraph.curation.plans import Plan, by_id, quoted, refusal, unseen
+from mygraph.curation.plans import Plan, by_id, quoted, unseen
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import EDGE, FORGOTTEN, NODE, VERDICT, Op
 from mygraph.model.ids import name_key
@@ -13,6 +13,7 @@ from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.text import command_line, counted, listed
 from mygraph.model.vocabulary import MENTIONED_IN, REMARK, SOURCE
 from mygraph.pipeline.anchors import Updater
+from mygraph.pipeline.merge import refusal
 from mygraph.search.entries import real_path, resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version

@@ -4,11 +4,10 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from mygraph.errors import NotFoundError, UsageError
-from mygraph.model.candidates import DISCOVER, candidate_key
-from mygraph.model.change import SEEN, VERDICT, Op
+from mygraph.model.change import SEEN, Op
 from mygraph.model.records import Edge, Node
 from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import DERIVED_TYPES, MENTIONED_IN, RELATION_TYPES, SOURCE
+from mygraph.model.vocabulary import DERIVED_TYPES, RELATION_TYPES, SOURCE
 from mygraph.search.entries import resolve
 from mygraph.store.graph import Graph
 
@@ -45,14 +44,6 @@ def link_named(graph: Graph, names: Sequence[str]) -> dict[str, Edge] | None:
     if not edges:
         raise NotFoundError(f"There is no link {' '.join(wanted)}. `mykg show` lists a claim's.")
     return edges
-
-
-def refusal(edge: Edge, verdict: str) -> Op:
-    """Keeps a note from proposing this claim or link again."""
-    name = edge.src if edge.type == MENTIONED_IN else edge.name
-    source_id = DISCOVER if edge.derived else edge.source_id
-    fields = {"verdict": verdict, "source_id": source_id, "id": name}
-    return Op(VERDICT, candidate_key(source_id, name), fields)
 
 
 def unseen(graph: Graph, source_ids: Container[str]) -> list[Op]:

@@ -13,7 +13,7 @@ from mygraph.export.files import beside_graph
 from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, tombstone
 from mygraph.search import tables
 from mygraph.search.finder import Finder
-from mygraph.store import logs
+from mygraph.store import cursors, logs
 from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
 from mygraph.store.history import every_version
@@ -43,6 +43,7 @@ def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purg
         # First an ordinary change. If we are killed after it, the next purge sees it and goes on.
         rows = (i.candidate for i in store.inbox().waiting())
         losing = {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
+        store.read(cursors.last)
         store.commit(PURGED, lambda graph: _last_rites(graph, doomed, losing), restoring=True)
         publish(store, wait=True)
         try:
@@ -88,7 +89,7 @@ def _last_rites(graph: Graph, doomed: Doomed, losing: set[str]) -> list[Op]:
     """Sources that are `losing` a waiting candidate will be read again by the next ingest."""
     ops = [Op.delete(NODE, key) for key in (*doomed.sources, *doomed.claims)]
     ops += [Op.delete(EDGE, key) for key in doomed.edges]
-    ops += unseen(graph, losing)
+    ops += unseen(graph, losing) + cursors.marks(graph, doomed.claims | doomed.edges)
     names = (*doomed.sources, *doomed.versions, *doomed.asserted, *doomed.paths)
     # The count makes a second tombstone for one name a new record.
     turn = {"purge": graph.db.execute("SELECT max(seq) FROM changes").fetchone()[0]}

@@ -13,13 +13,14 @@ from mygraph.model.change import (
     FORGOTTEN,
     MERGED,
     NODE,
+    PROPOSAL,
     TOMBSTONE,
     tombstone,
 )
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json
 from mygraph.model.text import command_line, counted, one_line
-from mygraph.model.vocabulary import ASSERTED, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
+from mygraph.model.vocabulary import AGENT, ASSERTED, IMPORT, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
 from mygraph.model.words import content_words
 from mygraph.search.entries import real_path
 from mygraph.store.graph import Graph
@@ -37,6 +38,10 @@ class _History:
         for key, seq, fields in every_version(graph, NODE):
             self.nodes[key].append(fields)
             self.first_seq[key] = min(seq, self.first_seq.get(key, seq))
+        for _, seq, proposal in every_version(graph, PROPOSAL):
+            for node in proposal["nodes"]:
+                self.nodes[node["id"]].append(node)
+                self.first_seq.setdefault(node["id"], seq)
         self.cited: dict[str, set[str]] = defaultdict(set)
         # What a merge only lent to a claim, and a split or an undo took back, it never said.
         lent = {k for _, _, merge in every_version(graph, MERGED) for k in merge["edges"].values()}
@@ -47,6 +52,14 @@ class _History:
 
     def is_source(self, key: str) -> bool:
         return any(version["type"] == SOURCE for version in self.nodes.get(key, ()))
+
+    def texts_of(self, claim: str) -> set[str]:
+        """Its sources, less the agents and imports, whose words are on its own edges alone."""
+        return {
+            source
+            for source in self.cited.get(claim, ())
+            if not any(node.get("kind") in (AGENT, IMPORT) for node in self.nodes.get(source, ()))
+        }
 
     def named(self, name: str) -> list[str]:
         path, folded = real_path(name), name_key(name)
@@ -69,13 +82,12 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
     """With no `names`: the sources that were forgotten over `days` ago."""
     history, doomed = _History(graph), Doomed()
     targets = [key for name in names for key in history.named(name)]
-    for key in targets:
-        if not history.is_source(key):
-            doomed.claims.add(key)
+    sources = set(filter(history.is_source, targets))
+    for key in (key for key in targets if not history.is_source(key)):
+        doomed.claims.add(key)
+        if texts_of_it := history.texts_of(key):
+            sources |= texts_of_it
             doomed.remarks.append(f"To erase {key}, each source that has said it must go.")
-    sources = {
-        s for key in targets for s in ([key] if history.is_source(key) else history.cited[key])
-    }
     sources |= _unfinished(graph, history) | (
         set() if names else _due(graph, history, days, doomed)
     )
@@ -109,7 +121,11 @@ def _due(graph: Graph, history: _History, days: int, doomed: Doomed) -> set[str]
     gone = (key for record in records.values() for key in record["nodes"] if not graph.node(key))
     due = set(filter(history.is_source, gone))
     for key in records:
-        if not graph.node(key) and (living := history.cited.get(key, set()) - due):
+        if graph.node(key) or history.is_source(key):
+            continue
+        if not (living := history.texts_of(key) - due):
+            doomed.claims.add(key)
+        else:
             labels = ", ".join(
                 one_line(history.nodes[s][-1]["label"])
                 for s in sorted(living)
@@ -148,7 +164,9 @@ def _gather(graph: Graph, history: _History, doomed: Doomed) -> None:
     for key, _, edge in every_version(graph, EDGE):
         if not leaving.isdisjoint((edge["src"], edge["dst"], edge["source_id"])):
             doomed.edges.add(key)
-            if edge["evidence"] == ASSERTED and edge["source_id"] in sources:
+            if edge["evidence"] == ASSERTED and not leaving.isdisjoint(
+                (edge["src"], edge["source_id"])
+            ):
                 doomed.asserted.add(key)
     for key, versions in history.nodes.items():
         for node in versions if key in leaving else ():

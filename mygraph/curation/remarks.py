@@ -41,7 +41,10 @@ def remark(text: str) -> Document:
     return parse_note("", text)
 
 
-def remember(graph: Graph, remark: Document, node_type: str, answers: str) -> Plan:
+def remember(
+    graph: Graph, remark: Document, node_type: str, answers: str, worded: Node | None = None
+) -> Plan:
+    """The claim is `worded` by the owner, or else from the remark."""
     text, version, day = remark.source.text, remark.source.hash, today()
     if graph.record(TOMBSTONE, tombstone(version)):
         raise UsageError("Those very words were purged. To record it after all, word it otherwise.")
@@ -49,14 +52,15 @@ def remember(graph: Graph, remark: Document, node_type: str, answers: str) -> Pl
     source = Node(source_id(f"remark {day}", version), SOURCE, f"remembered {day}")
     source = replace(source, hash=version, kind=REMARK, date=day)
     question = claim_named(graph, answers) if answers else None
-    node = _claim(graph, text, node_type, "decision" if question else "finding")
+    node = worded or claim_in(graph, text, node_type, "decision" if question else "finding")
+    node = graph.node(graph.survivor(node.id)) or node
+    node = replace(node, tags=(*node.tags, REMEMBERED))
     proof = Proof(version, 0, len(text), 1, OWNER)
 
     def said(edge_type: str, dst: str) -> tuple[Edge]:
         return (Edge(node.id, dst, edge_type, source.id, text, evidence=VERIFIED, proof=proof),)
 
-    named = (other for other in Names(graph.named).mentioned_in(text) if other.id != node.id)
-    links = [said("INVOLVES" if n.type == "person" else "ABOUT", n.id) for n in named]
+    links = [said(*link) for link in names_in(graph, text, node)]
     merge = Merge(graph)
     merge.arrive(Arrival(source, ""))
     merge.accept(
@@ -83,7 +87,13 @@ def _hint(offer: Offer) -> str:
     return f"It may reverse {other}. If so: {command_line('supersede', tie.dst, tie.src)}"
 
 
-def _claim(graph: Graph, text: str, node_type: str, default: str) -> Node:
+def names_in(graph: Graph, text: str, claim: Node) -> list[tuple[str, str]]:
+    """A link's type and end, for each known name that the text holds."""
+    named = (other for other in Names(graph.named).mentioned_in(text) if other.id != claim.id)
+    return [("INVOLVES" if other.type == "person" else "ABOUT", other.id) for other in named]
+
+
+def claim_in(graph: Graph, text: str, node_type: str, default: str) -> Node:
     marker = leading_marker(text, is_item=False)
     plain = labels.plain(text[marker.length :] if marker else text)
     worded = "question" if plain.endswith(("?", "？")) else wording.kind_of(plain, is_advice=False)
@@ -93,6 +103,4 @@ def _claim(graph: Graph, text: str, node_type: str, default: str) -> Node:
         raise UsageError("A source is a file. Give --type the type of a claim.")
     label, tags = labels.statement(plain) or one_line(text, 200), (TASK,) * (kind == TASK)
     kind = "goal" if kind == TASK else kind
-    if held := graph.node(graph.survivor(node_id(kind, label))):
-        return replace(held, tags=(*held.tags, REMEMBERED))
-    return Node(node_id(kind, label), kind, label, tags=(*tags, REMEMBERED))
+    return Node(node_id(kind, label), kind, label, tags=tags)

@@ -1,8 +1,10 @@
 """Vectors and relevance scores from a model that `hub.fetch` has got ready."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,8 @@ from numpy.typing import NDArray
 from mygraph.embedding.card import is_whole, place_of
 from mygraph.embedding.runtime import Runner
 from mygraph.errors import ModelError, missing_extra
+
+_LOADING = Lock()
 
 
 class Encoder:
@@ -69,12 +73,19 @@ def _open(name: str, folder: Path) -> tuple[Runner, tuple[int, ...]]:
     if not is_whole(place):
         raise ModelError(f"The model {name} is not in {folder}. Fetch it first.")
     try:
-        runner = Runner(place)
-        return runner, runner.trial()
+        with _LOADING:
+            return _loaded(place, place.stat().st_mtime_ns)
     except Exception as error:  # The native libraries' errors have no other root.
         raise ModelError(
             f"Cannot load the model {name}: {error}. Delete {place} and fetch the model again."
         ) from error
+
+
+@lru_cache(maxsize=4)
+def _loaded(place: Path, _fetched_at: int) -> tuple[Runner, tuple[int, ...]]:
+    """Once in a process, however many graphs a server has open."""
+    runner = Runner(place)
+    return runner, runner.trial()
 
 
 def _run(

@@ -31,11 +31,11 @@ def export_topics(store: Store, out: Path | None) -> Exported:
     root = store.layout.parent or store.layout
     folder = (out or files.beside_graph(root, ".topics")).expanduser().resolve()
     nodes = edges = 0
-    for name in [store.layout.graph.parent.name] if store.layout.parent else root.space_names():
+    for name in [store.layout.space_name] if store.layout.parent else root.space_names():
         with closing(Reader(root.space(name))) as reader:
             snapshot = reader.read(load)
         if snapshot.claims:
-            path = folder / oh_my_graph.topic_of(snapshot, name) / oh_my_graph.LOG
+            path = folder / oh_my_graph.topic_of(snapshot.nodes.values(), name) / oh_my_graph.LOG
             try:
                 if not folder.is_relative_to(root.sidecar):
                     path.parent.mkdir(parents=True, exist_ok=True)

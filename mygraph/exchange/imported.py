@@ -11,7 +11,7 @@ from mygraph.model.candidates import candidate_key
 from mygraph.model.change import EDGE, FORGOTTEN, MERGED, NODE, TOMBSTONE, VERDICT, Op, tombstone
 from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.text import encodable, without_private
-from mygraph.model.vocabulary import ASSERTED, MEDIUM, SOURCE, UNREVIEWED
+from mygraph.model.vocabulary import ASSERTED, IMPORT, MEDIUM, MENTIONED_IN, SOURCE, UNREVIEWED
 from mygraph.readers import streams
 from mygraph.search import tables
 from mygraph.store.graph import Graph
@@ -20,6 +20,8 @@ from mygraph.store.store import Store
 
 # The field of an edge that holds what the other program wrote, to give it back as it was.
 PEER = "peer"
+# On an agent's edge, the program whose tools it used. An import's source says that itself.
+PEER_FORMAT = "peer_format"
 # A larger file becomes several changes, so that memory does not grow with it.
 _AT_ONCE = 50_000
 
@@ -38,7 +40,7 @@ class Imported:
 
     @classmethod
     def into(cls, store: Store, name: str) -> "Imported":
-        return cls(name, store.layout.graph.parent.name if store.layout.parent else "default")
+        return cls(name, store.layout.space_name)
 
 
 def clean(value: Any) -> Any:
@@ -67,17 +69,32 @@ def json_lines(path: Path, errors: list[str] | None) -> Iterator[tuple[int, Any]
 
 def peer_source(name: str, label: str, **peer: str) -> Node:
     """One for each program, wherever its file lies: so a copy of the file adds nothing."""
-    return Node(
-        f"{SOURCE}:{name}", SOURCE, label, kind="import", extra={PEER: peer} if peer else {}
-    )
+    return Node(f"{SOURCE}:{name}", SOURCE, label, kind=IMPORT, extra={PEER: peer} if peer else {})
 
 
-def asserted(
-    src: str, edge_type: str, dst: str, source: Node, words: str, peer: Json, time: str = ""
-) -> Edge:
-    time = time or now()
-    edge = Edge(src, dst, edge_type, source.id, words, MEDIUM, UNREVIEWED, ASSERTED)
-    return replace(edge, created_at=time, last_seen=time, extra={PEER: peer})
+@dataclass(frozen=True)
+class Voice:
+    """Whose word new edges rest on: a file's, or an agent's through some program's tools."""
+
+    source: Node
+    format: str = ""
+
+    def link(self, src: str, kind: str, dst: str, words: str, peer: Json, time: str = "") -> Edge:
+        extra: Json = {PEER: peer} if self.format else {}
+        if self.format and self.source.id != f"{SOURCE}:{self.format}":
+            extra[PEER_FORMAT] = self.format
+        edge = Edge(src, dst, kind, self.source.id, words, MEDIUM, UNREVIEWED, ASSERTED)
+        return replace(edge, created_at=time or now(), last_seen=time or now(), extra=extra)
+
+    def mention(self, node_id: str, words: str, peer: Json, time: str = "") -> Edge:
+        return self.link(node_id, MENTIONED_IN, self.source.id, words, peer, time)
+
+
+def peer_of(edge: Edge, form: str) -> Json | None:
+    """None unless the edge was written in that program's terms."""
+    is_its = edge.extra.get(PEER_FORMAT) == form or edge.source_id == f"{SOURCE}:{form}"
+    peer = edge.extra.get(PEER) if is_its else None
+    return peer if isinstance(peer, dict) else None
 
 
 def forgotten_ids(graph: Graph) -> set[str]:

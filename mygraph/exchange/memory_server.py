@@ -12,42 +12,42 @@ from typing import Any
 
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.exchange.imported import (
-    PEER,
     Imported,
-    asserted,
+    Voice,
     bring_in,
     clean,
     json_lines,
+    peer_of,
     peer_source,
 )
 from mygraph.extractors.rules.lexicon import RELATIONS
 from mygraph.model.ids import node_id
 from mygraph.model.records import Edge, Json, Node
 from mygraph.model.text import one_line
-from mygraph.model.vocabulary import CLAIM_TYPES, MEDIUM, MENTIONED_IN, RELATION_TYPES
+from mygraph.model.vocabulary import CLAIM_TYPES, MEDIUM, RELATION_TYPES
 from mygraph.store.store import Store
 
 FORMAT = "memory-server"
-_SOURCE = peer_source(FORMAT, "the memory server")
+SOURCE = peer_source(FORMAT, "the memory server")
 _FIELDS = {"entity": ("name", "entityType"), "relation": ("from", "to", "relationType")}
 
 
 def read(store: Store, path: Path) -> Imported:
     result = Imported.into(store, FORMAT)
-    return bring_in(store, _SOURCE, _records(path, result.errors), result)
+    return bring_in(store, SOURCE, _records(path, result.errors), result)
 
 
 def _lines(path: Path, errors: list[str] | None, wanted: str) -> Iterator[tuple[int, Json]]:
     for number, line in json_lines(path, errors):
-        if not _is_whole(line) and errors is not None:
+        if not is_whole(line) and errors is not None:
             errors.append(f"{path}: line {number} is no entity or relation, and is left out.")
-        elif _is_whole(line) and line["type"] == wanted:
+        elif is_whole(line) and line["type"] == wanted:
             line = clean(line)
             if all(line[name].strip() for name in _FIELDS[wanted] if not name.endswith("Type")):
                 yield number, line
 
 
-def _is_whole(line: Any) -> bool:
+def is_whole(line: Any) -> bool:
     names = _FIELDS.get(str(line.get("type"))) if isinstance(line, dict) else None
     said = line.get("observations", []) if names else None
     return isinstance(said, list) and all(
@@ -55,86 +55,104 @@ def _is_whole(line: Any) -> bool:
     )
 
 
-def _entity(name: str, word: str) -> Node:
+def entity_node(name: str, word: str) -> Node:
     kind = word.lower() if word.lower() in CLAIM_TYPES else "entity"
     return Node(node_id(kind, name), kind, one_line(name), confidence=MEDIUM)
+
+
+def declaration(voice: Voice, node: Node, number: int, line: Json) -> Edge:
+    """The mention which says that an entity exists. `number` is its place among all."""
+    peer: Json = {"line": number, "data": line}
+    if node.label != one_line(line["name"]):
+        peer["label"] = node.label
+    return voice.mention(node.id, f"{line['name']} ({line['entityType']})", peer)
+
+
+def observation(voice: Voice, node: Node, name: str, order: int, words: str) -> Edge:
+    return voice.mention(node.id, words, {"of": name, "order": order})
+
+
+def relation(voice: Voice, src: str, dst: str, number: int, line: Json) -> Edge:
+    word = line["relationType"].strip().replace(" ", "_").replace("-", "_")
+    kind = word.upper() if word.upper() in RELATION_TYPES else RELATIONS.get(word, "RELATES_TO")
+    return voice.link(src, kind, dst, words_of(line), {"line": number, "data": line})
+
+
+def words_of(line: Json) -> str:
+    return f"{line['from']} {line['relationType']} {line['to']}"
 
 
 def _records(path: Path, errors: list[str]) -> Iterator[tuple[Node | None, Edge]]:
     """Two passes, since a relation may come before its entities."""
     ids: dict[str, str] = {}
+    voice = Voice(SOURCE, FORMAT)
     for number, line in _lines(path, errors, "entity"):
         name, observations = line["name"], line.pop("observations", [])
-        node = _entity(name, line["entityType"])
+        node = entity_node(name, line["entityType"])
         ids.setdefault(name, node.id)
-        peer = {"line": number, "data": line}
-        yield node, _mention(node, f"{name} ({line['entityType']})", peer)
+        yield node, declaration(voice, node, number, line)
         for order, words in enumerate(filter(str.strip, observations)):
-            yield node, _mention(node, words, {"of": name, "order": order})
+            yield node, observation(voice, node, name, order, words)
     for number, line in _lines(path, None, "relation"):
-        words = f"{line['from']} {line['relationType']} {line['to']}"
         # The server does not check that a relation's ends exist.
         for name in (name for name in (line["from"], line["to"]) if name not in ids):
-            node = _entity(name, "")
+            node = entity_node(name, "")
             ids[name] = node.id
-            yield node, _mention(node, words, {})
-        word = line["relationType"].strip().replace(" ", "_").replace("-", "_")
-        kind = word.upper() if word.upper() in RELATION_TYPES else RELATIONS.get(word, "RELATES_TO")
-        ends = ids[line["from"]], kind, ids[line["to"]]
-        yield None, asserted(*ends, _SOURCE, words, {"line": number, "data": line})
-
-
-def _mention(node: Node, words: str, peer: Json) -> Edge:
-    return asserted(node.id, MENTIONED_IN, _SOURCE.id, _SOURCE, words, peer)
+            yield node, voice.mention(node.id, words_of(line), {})
+        yield None, relation(voice, ids[line["from"]], ids[line["to"]], number, line)
 
 
 def write(snapshot: Snapshot) -> Iterator[str]:
     """What was imported, as it was written; then our own claims, with their quotes."""
-    names: dict[str, str] = {}
+    names: dict[str, list[str]] = defaultdict(list)
     entities: dict[str, tuple[float, Json]] = {}
     for node in snapshot.claims.values():
-        for place, entity in _entities(node, snapshot.mentions(node.id)):
+        for place, entity in entities_of(node, snapshot.mentions(node.id)):
             if entity["name"] in entities:  # Two of our claims can share a label.
                 entity["name"] = f"{entity['name']} ({node.id})"
             entities[entity["name"]] = place, entity
-            names.setdefault(node.id, entity["name"])
+            names[node.id].append(entity["name"])
     relations: dict[tuple[str, ...], tuple[float, Json]] = {}
     for edge in snapshot.links:
-        peer = _peer(edge)
-        src, dst = (names.get(end, snapshot.nodes[end].label) for end in (edge.src, edge.dst))
-        line = {"type": "relation", "from": src, "to": dst, "relationType": edge.type.lower()}
-        line |= peer.get("data", {})
-        # An end may have been renamed or merged since.
-        line |= {k: name for k, name in (("from", src), ("to", dst)) if line[k] not in entities}
-        key = tuple(line[name] for name in _FIELDS["relation"])
-        relations.setdefault(key, (peer.get("line", math.inf), line))
+        src, dst = ((snapshot.nodes[end], names[end]) for end in (edge.src, edge.dst))
+        place, line = relation_of(edge, src, dst)
+        relations.setdefault(tuple(line[name] for name in _FIELDS["relation"]), (place, line))
     for found in (entities, relations):
         for _, line in sorted(found.values(), key=lambda entry: entry[0]):
             yield json.dumps(_in_order(line), ensure_ascii=False, separators=(",", ":")) + "\n"
 
 
-def _peer(edge: Edge) -> Json:
-    peer = edge.extra.get(PEER) if edge.source_id == _SOURCE.id else None
-    return peer if isinstance(peer, dict) else {}
+def peer(edge: Edge) -> Json:
+    return peer_of(edge, FORMAT) or {}
 
 
-def _entities(node: Node, mentions: list[Edge]) -> Iterator[tuple[float, Json]]:
+def entities_of(node: Node, mentions: list[Edge]) -> Iterator[tuple[float, Json]]:
+    """Each with its place in the file. A node that is only the end of a relation has none."""
+    declared = sorted((p for p in map(peer, mentions) if "data" in p), key=lambda p: p["line"])
+    names = [each["data"]["name"] for each in declared]
     observed: dict[str, list[str]] = defaultdict(list)
-    for edge in sorted(mentions, key=lambda edge: _peer(edge).get("order", 0)):
-        observed[_peer(edge).get("of", "")] += [edge.excerpt] * ("of" in _peer(edge))
-    own = [node.body, *(e.excerpt for e in mentions if e.source_id != _SOURCE.id)]
-    own = [*dict.fromkeys(filter(None, own))]
-    declared = [_peer(edge) for edge in mentions if "data" in _peer(edge)]
-    for peer in sorted(declared, key=lambda peer: peer["line"]):
-        entity = peer["data"] | {"observations": observed[peer["data"]["name"]] + own}
-        is_renamed = len(declared) == 1 and one_line(entity["name"]) != node.label
-        yield peer["line"], entity | ({"name": node.label} if is_renamed else {})
+    for edge in sorted(mentions, key=lambda edge: peer(edge).get("order", 0)):
+        if name := peer(edge).get("of"):
+            observed[name if name in names else next(iter(names), "")].append(edge.excerpt)
+    own = [node.body, *(edge.excerpt for edge in mentions if peer_of(edge, FORMAT) is None)]
+    own = [*filter(None, own)]
+    for each, name in zip(declared, names, strict=True):
+        entity = each["data"] | {"observations": [*dict.fromkeys(observed[name] + own)]}
+        is_renamed = len(declared) == 1 and each.get("label", one_line(name)) != node.label
+        yield each["line"], entity | ({"name": node.label} if is_renamed else {})
         own = []
-    if not declared and (own or not mentions):
-        yield (
-            math.inf,
-            {"type": "entity", "name": node.label, "entityType": node.type, "observations": own},
-        )
+    if not declared and (own or observed or not mentions):
+        entity = {"type": "entity", "name": node.label, "entityType": node.type}
+        yield math.inf, entity | {"observations": [*dict.fromkeys(own + observed[""])]}
+
+
+def relation_of(edge: Edge, *ends: tuple[Node, list[str]]) -> tuple[float, Json]:
+    """Each end is a node, with the names of its entities. It may have been renamed since."""
+    line = {"type": "relation", "relationType": edge.type.lower(), **peer(edge).get("data", {})}
+    for side, (node, names) in zip(("from", "to"), ends, strict=True):
+        if side not in line or (names and line[side] not in names):
+            line[side] = next(iter(names), node.label)
+    return peer(edge).get("line", math.inf), line
 
 
 def _in_order(line: Json) -> Json:

@@ -4,34 +4,35 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import closing, nullcontext, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from mygraph.analytics.snapshot import Snapshot
-from mygraph.errors import InputError, UsageError
+from mygraph.errors import InputError
 from mygraph.exchange.imported import (
     PEER,
     Imported,
-    asserted,
+    Voice,
     bring_in,
     clean,
     json_lines,
+    peer_of,
     peer_source,
 )
 from mygraph.model.ids import digest, is_valid_id, node_id
 from mygraph.model.records import Edge, Json, Node, parse_time
 from mygraph.model.text import one_line
-from mygraph.model.vocabulary import CLAIM_TYPES, LOW, MEDIUM, MENTIONED_IN
+from mygraph.model.vocabulary import CLAIM_TYPES, LOW, MEDIUM, SOURCE
 from mygraph.pipeline.anchors import reread
-from mygraph.store.layout import Layout
 from mygraph.store.store import Store
 
 FORMAT, LOG = "oh-my-graph", "graph.jsonl"
 SOURCE_ID = peer_source(FORMAT, "").id
-_FIELDS = {"node": ("node_id", "type"), "edge": ("edge_id", "type", "from_node_id", "to_node_id")}
-_NODE_TYPES = "finding concept blocker question decision artifact entity event message".split()  # noqa: SIM905
+ENDS = ("from_node_id", "to_node_id")
+_FIELDS = {"node": ("node_id", "type"), "edge": ("edge_id", "type", *ENDS)}
+NODE_TYPES = "finding concept blocker question decision artifact entity event message".split()  # noqa: SIM905
 _SAME = (
     "resolves",
     "produces",
@@ -42,12 +43,12 @@ _SAME = (
     "references",
     "replies_to",
 )
-_EDGE_TYPES = {word: word.upper() for word in _SAME} | {
+EDGE_TYPES = {word: word.upper() for word in _SAME} | {
     "supports": "SUPPORTED_BY",  # which runs the other way
     "contradicts": "CHALLENGES",
     "deprecates": "SUPERSEDES",
 }
-_WORDS = {kind: word for word, kind in _EDGE_TYPES.items()} | {"ANSWERS": "resolves"}
+_WORDS = {kind: word for word, kind in EDGE_TYPES.items()} | {"ANSWERS": "resolves"}
 
 
 def read_folder(store: Store, path: Path) -> list[Imported]:
@@ -59,7 +60,8 @@ def read_folder(store: Store, path: Path) -> list[Imported]:
     for log in logs:
         topic = log.parent.name
         is_shadowed = topic != topic.lower() and folded[topic.lower()] > 1
-        layout = _space(store.layout.parent or store.layout, topic, is_shadowed)
+        root = store.layout.parent or store.layout
+        layout = root.space(root.space_for(topic, is_shadowed=is_shadowed))
         with (
             nullcontext(store)
             if layout == store.layout
@@ -71,15 +73,6 @@ def read_folder(store: Store, path: Path) -> list[Imported]:
     return results
 
 
-def _space(root: Layout, topic: str, is_shadowed: bool) -> Layout:
-    """A space's name has one letter case, and begins and ends with a letter or digit."""
-    with suppress(UsageError):
-        if not is_shadowed:
-            return root.space(topic)
-    words = re.findall("[a-z0-9]+", topic.lower()[:50])
-    return root.space("-".join([*words, digest(topic, length=6)]))
-
-
 def _is_whole(line: Any) -> bool:
     names = _FIELDS.get(str(line.get("type"))) if isinstance(line, dict) else None
     data = line.get("data") if names else None
@@ -89,33 +82,30 @@ def _is_whole(line: Any) -> bool:
 def _records(log: Path, source: Node, errors: list[str]) -> Iterator[tuple[Node | None, Edge]]:
     ids: dict[str, str] = {}
     seen: set[str] = set()
+    voice = Voice(source, FORMAT)
     for number, line in json_lines(log, errors):
         if not _is_whole(line):
             errors.append(f"{log}: line {number} is no node or edge, and is left out.")
             continue
         line = clean(line)
-        data, time = line["data"], parse_time(str(line.get("ts")))
-        stamp = time.isoformat(timespec="seconds") if time else ""
+        data = line["data"]
         # As in that program, the first record with an id wins.
         if line["type"] == "node" and data["node_id"] not in ids:
-            node = _node(data)
+            node = node_from(data)
             ids[data["node_id"]] = node.id
-            yield node, asserted(node.id, MENTIONED_IN, source.id, source, node.label, line, stamp)
+            yield node, mention_from(voice, node, line)
         elif line["type"] == "edge" and data["edge_id"] not in seen:
             seen.add(data["edge_id"])
-            ends = [ids.get(data[end], "") for end in ("from_node_id", "to_node_id")]
-            src, dst = reversed(ends) if data["type"] == "supports" else ends
-            words = "{from_node_id} {type} {to_node_id} ({edge_id})".format_map(data)
-            kind = _EDGE_TYPES.get(data["type"], "RELATES_TO")
+            ends = [ids.get(data[end], "") for end in ENDS]
             if all(ends):
-                yield None, asserted(src, kind, dst, source, words, line, stamp)
+                yield None, edge_from(voice, ends, line)
             else:
                 errors.append(
                     f"{log}: line {number} links a node that is not there, and is left out."
                 )
 
 
-def _node(data: Json) -> Node:
+def node_from(data: Json) -> Node:
     kind, name = data["type"] if data["type"] in CLAIM_TYPES else "entity", data["node_id"]
     key = node_id(kind, name)
     if is_valid_id(name) and name.partition(":")[0] in CLAIM_TYPES:  # one that we wrote
@@ -129,46 +119,64 @@ def _node(data: Json) -> Node:
     )
 
 
+def mention_from(voice: Voice, node: Node, line: Json) -> Edge:
+    return voice.mention(node.id, node.label, line, _stamp(line))
+
+
+def edge_from(voice: Voice, ends: list[str], line: Json) -> Edge:
+    """`ends` are our ids of the nodes that it leads from and to."""
+    data = line["data"]
+    src, dst = reversed(ends) if data["type"] == "supports" else ends
+    words = "{from_node_id} {type} {to_node_id} ({edge_id})".format_map(data)
+    return voice.link(
+        src, EDGE_TYPES.get(data["type"], "RELATES_TO"), dst, words, line, _stamp(line)
+    )
+
+
+def _stamp(line: Json) -> str:
+    time = parse_time(str(line.get("ts")))
+    return time.isoformat(timespec="seconds") if time else ""
+
+
 def _label(data: Json) -> str:
     return one_line(str(data.get("summary") or "")) or one_line(data["node_id"]) or "(untitled)"
 
 
-def topic_of(snapshot: Snapshot, space: str) -> str:
-    source = snapshot.nodes.get(SOURCE_ID)
-    topic = source.extra.get(PEER, {}).get("topic") if source else None
-    return re.sub(r"[^a-zA-Z0-9_-]", "_", str(topic or space))[:64]
+def topic_of(nodes: Iterable[Node], space: str) -> str:
+    """As it was written, which a source among `nodes` records."""
+    peers = (node.extra.get(PEER) for node in nodes if node.type == SOURCE)
+    topic = next((p["topic"] for p in peers if isinstance(p, dict) and "topic" in p), space)
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", str(topic))[:64]
 
 
 def write(snapshot: Snapshot) -> Iterator[str]:
     """Imported records keep their ids, times and numbers. Ours follow them."""
-    names: dict[str, str] = {}
-    lines: list[Json] = []
-    for node in snapshot.claims.values():
-        theirs = next(filter(None, map(_peer, snapshot.mentions(node.id))), {})
-        kind = node.type if node.type in _NODE_TYPES else "concept"
-        data = dict(theirs.get("data") or {"node_id": node.id, "type": kind})
-        if not theirs or _label(data) != node.label:
-            data["summary"] = node.label
-        if node.body != (data.get("description") or ""):
-            data["description"] = node.body
-        names[node.id] = data["node_id"]
-        lines.append({"type": "node", "ts": node.created_at, **theirs, "data": data})
-    links = {_peer(e).get("data", {}).get("edge_id") or digest(e.name): e for e in snapshot.links}
-    for name, edge in links.items():
-        theirs, ends = _peer(edge), [names[edge.src], names[edge.dst]]
-        data = {"edge_id": name, "type": _WORDS.get(edge.type, "references")} | theirs.get(
-            "data", {}
-        )
-        data["from_node_id"], data["to_node_id"] = (
-            reversed(ends) if data["type"] == "supports" else ends
-        )
-        lines.append({"type": "edge", "ts": edge.created_at, **theirs, "data": data})
-    yield from _numbered(lines)
+    nodes = {key: node_line(node, snapshot.mentions(key)) for key, node in snapshot.claims.items()}
+    edges = {}
+    for line, ends in map(edge_line, snapshot.links):
+        line["data"] |= zip(ENDS, (nodes[end]["data"]["node_id"] for end in ends), strict=True)
+        edges[line["data"]["edge_id"]] = line
+    yield from _numbered([*nodes.values(), *edges.values()])
 
 
-def _peer(edge: Edge) -> Json:
-    peer = edge.extra.get(PEER) if edge.source_id == SOURCE_ID else None
-    return peer if isinstance(peer, dict) else {}
+def node_line(node: Node, mentions: Iterable[Edge]) -> Json:
+    theirs: Json = next(filter(None, (peer_of(edge, FORMAT) for edge in mentions)), {})
+    kind = node.type if node.type in NODE_TYPES else "concept"
+    data = dict(theirs.get("data") or {"node_id": node.id, "type": kind})
+    if not theirs or _label(data) != node.label:
+        data["summary"] = node.label
+    if node.body != (data.get("description") or ""):
+        data["description"] = node.body
+    return {"type": "node", "ts": node.created_at, **theirs, "data": data}
+
+
+def edge_line(edge: Edge) -> tuple[Json, list[str]]:
+    """Also our ids of the nodes that it leads from and to."""
+    theirs, ends = peer_of(edge, FORMAT) or {}, [edge.src, edge.dst]
+    data = {"edge_id": digest(edge.name), "type": _WORDS.get(edge.type, "references")}
+    data |= theirs.get("data", {})
+    line = {"type": "edge", "ts": edge.created_at, **theirs, "data": data}
+    return line, ends[::-1] if data["type"] == "supports" else ends
 
 
 def _numbered(lines: list[Json]) -> Iterator[str]:

@@ -73,3 +73,8 @@ def _asset(name: str) -> str:
 
 def _commands(sentence: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
+
+
+def app_page() -> str:
+    """The viewer as an MCP App. It holds no data: it asks its host for that."""
+    return "<!doctype html>"

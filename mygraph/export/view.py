@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.ids import name_key
-from mygraph.model.records import Json
+from mygraph.model.records import Edge, Json
 from mygraph.model.vocabulary import ACCEPTED, HIGH, PROVENANCE_TYPES, SOURCE, type_rank
 
 _MAX_GROUPS = 30
@@ -106,6 +106,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
             | {"source": place.get(e.source_id, -1), "evidence": e.evidence}
             | _unusual(line=e.proof and e.proof.line, speaker=e.proof and e.proof.speaker)
             | _unusual(warnings=e.warnings, derived=e.derived, rationale=e.rationale)
+            | _unusual(word=_peers_word(e))
             | _standing(e.confidence, e.status)
             for e in snapshot.edges
         ],
@@ -119,6 +120,12 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
         ],
         "focus": place.get(focus),
     }
+
+
+def _peers_word(edge: Edge) -> object:
+    """What a memory server called the relation, which says more than our RELATES_TO."""
+    data = peer.get("data") if isinstance(peer := edge.extra.get("peer"), dict) else None
+    return isinstance(data, dict) and str(data.get("relationType") or "")
 
 
 def _unusual(**fields: object) -> Json:

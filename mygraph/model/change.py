@@ -16,6 +16,8 @@ SEEN = "seen"  # the version of a source that an extractor has read
 FORGOTTEN = "forgotten"  # what one `forget` removed
 MERGED = "merged"  # a claim that was joined to another
 TOMBSTONE = "tombstone"  # the hash of something that was purged
+PROPOSAL = "proposal"  # what an agent wants done, and only the owner may do
+CURSOR = "cursor"  # how far the cursors had counted, at a change that a purge took from
 GRAPH = "graph"  # top-level fields of an adopted graph file
 
 PURGED = "(purged)"  # the reason of a change from which a purge took something

@@ -4,8 +4,8 @@ import dataclasses
 import json
 
 
-def as_text(value: object, *, ensure_ascii: bool = False) -> str:
-    return json.dumps(value, default=_as_json, ensure_ascii=ensure_ascii, indent=2)
+def as_text(value: object, *, ensure_ascii: bool = False, indent: int | None = 2) -> str:
+    return json.dumps(value, default=_as_json, ensure_ascii=ensure_ascii, indent=indent)
 
 
 def _as_json(value: object) -> object:

@@ -29,12 +29,17 @@ SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
 CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex")
 REMARK = "remark"  # the owner's own words, given to `remember`
+AGENT = "agent"  # stands for whatever one agent has said in its own words
+IMPORT = "import"  # stands for what another program held
+RELAYED = "relayed"  # a text that an agent handed in, to quote from
 REMEMBERED = "remembered"  # the tag of such a claim
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 # Opens a page that only repeats a note, and so is no further evidence.
 GENERATED = "<!-- Written by mykg deep-dive. Folder ingests pass over this page. -->"
 OWNER = "owner"
+# What becomes of an agent's writes.
+DIRECT, PROPOSE, OFF = AGENT_WRITES = ("direct", "propose", "off")
 USER, ASSISTANT = "user", "assistant"
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from mygraph.model.candidates import Candidate
-from mygraph.model.text import counted
 from mygraph.pipeline.merge import Merge, Merged
-from mygraph.pipeline.second_look import Doubted, lost_quotes, unreviewed, verdict_ops
+from mygraph.pipeline.second_look import Doubted, commit_verdicts, lost_quotes, unreviewed
 from mygraph.search import tables
 from mygraph.search.reversals import Reversal, can_reverse, reversals_of
 from mygraph.store import logs
@@ -27,7 +26,7 @@ class Outcome:
     change: str | None = None
     conflicts: tuple[Reversal, ...] = ()  # between what was accepted and what else stands
     gone: int = 0  # claims whose quotes have left their notes, and that wait for a verdict
-    unreviewed: int = 0
+    unreviewed: int = 0  # from imports and agents, with agents' proposals
     second_looks: int = 0  # of those two kinds, how many were decided
 
 
@@ -97,8 +96,7 @@ def look_again(
     if items and ask:
         ask(items)
     if decided := [item for item in items if item.keep is not None]:
-        reason = f"look again at {counted(len(decided), 'claim')}"
-        change = store.commit(reason, lambda graph: list(verdict_ops(graph, decided)))
+        change = commit_verdicts(store, decided)
         outcome = replace(outcome, change=change.id if change else outcome.change)
     left = [bool(item.source_id) for item in items if item.keep is None]
     gone = sum(left)

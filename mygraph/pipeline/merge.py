@@ -3,12 +3,13 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from mygraph.model.candidates import Candidate, Tie
+from mygraph.model.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.model.change import DELETED, EDGE, SEEN, VERDICT, Op
 from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.vocabulary import (
     ACCEPTED,
     DERIVED_TYPES,
+    MENTIONED_IN,
     NAME_TYPES,
     SUPERSEDED,
     UNREVIEWED,
@@ -68,6 +69,14 @@ def _enriched(held: Node, new: Node) -> Node:
 def is_refused(graph: Graph, candidate: Candidate) -> bool:
     """Whether the owner rejected this claim from this note, or replaced it with another."""
     return graph.record(VERDICT, candidate.key) is not None
+
+
+def refusal(edge: Edge, verdict: str) -> Op:
+    """Keeps a note from proposing this claim or link again."""
+    name = edge.src if edge.type == MENTIONED_IN else edge.name
+    source_id = DISCOVER if edge.derived else edge.source_id
+    fields = {"verdict": verdict, "source_id": source_id, "id": name}
+    return Op(VERDICT, candidate_key(source_id, name), fields)
 
 
 class Merge:

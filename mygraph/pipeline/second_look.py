@@ -1,27 +1,40 @@
-"""What is in the graph but waits for the owner: quotes that left their notes, and imports."""
+"""What is in the graph but waits for the owner: lost quotes, imports and agents' writes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mygraph.model.change import EDGE, Op
-from mygraph.model.records import Edge, Node, now, today
-from mygraph.model.text import one_line
-from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, RETRACTED, STATEMENT_TYPES, UNREVIEWED
+from mygraph.model.change import EDGE, NODE, PROPOSAL, Change, Op
+from mygraph.model.records import Edge, Node, now
+from mygraph.model.text import counted, one_line
+from mygraph.model.vocabulary import (
+    ACCEPTED,
+    MENTIONED_IN,
+    RETIRED,
+    RETRACTED,
+    STATEMENT_TYPES,
+    SUPERSEDED,
+    UNREVIEWED,
+)
 from mygraph.model.words import content_words
+from mygraph.pipeline.amendments import Proposed, approval_ops, proposals, retired
 from mygraph.pipeline.drift import matters
+from mygraph.pipeline.ties import SUPERSEDES
 from mygraph.proof.locate import Locator
 from mygraph.store.graph import Graph
+from mygraph.store.store import Store
 
 
 @dataclass
 class Doubted:
-    """A claim; or with no `claim_id`, the names and links that one note has lost."""
+    """A claim; or with no `claim_id`, a proposal, or the names and links that a note has lost."""
 
     claim_id: str
     source_id: str = ""  # from which `edges` are gone. Without it, the claim is unreviewed.
     edges: dict[str, Edge] = field(default_factory=dict)
     now_reads: str = ""  # the likest sentence that the note has now
+    version: int = 0  # of the graph in which an unreviewed claim was found
+    proposal: Proposed | None = None
     keep: bool | None = None  # the owner's verdict
 
 
@@ -51,7 +64,21 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None) -> list[Doubted]
 
 
 def unreviewed(graph: Graph) -> list[Doubted]:
-    return [Doubted(node_id) for node_id in graph.unreviewed()]
+    """What agents have proposed, then what they and imports have written."""
+    version = graph.version
+    proposed = [Doubted("", proposal=proposal) for proposal in proposals(graph)]
+    return proposed + [Doubted(node_id, version=version) for node_id in graph.unreviewed()]
+
+
+def with_its_claim(graph: Graph, item: Doubted) -> dict[str, Edge]:
+    """The unreviewed quotes and links that a verdict on an unreviewed claim covers."""
+    is_new = (node := graph.node(item.claim_id)) and node.status == UNREVIEWED
+    return {
+        key: edge
+        for key, edge in graph.touching(item.claim_id).items()
+        if edge.status == UNREVIEWED and (is_new or edge.src == item.claim_id)
+        if graph.version_of(EDGE, key) <= item.version
+    }
 
 
 def has_other_evidence(graph: Graph, node_id: str, lost: Collection[str]) -> bool:
@@ -60,28 +87,54 @@ def has_other_evidence(graph: Graph, node_id: str, lost: Collection[str]) -> boo
     )
 
 
-def retracted(node: Node, day: str = "") -> Node:
-    return replace(node, status=RETRACTED, ended_at=day or today(), pinned=False)
+def commit_verdicts(store: Store, items: Sequence[Doubted]) -> Change | None:
+    return store.commit(
+        f"look again at {counted(len(items), 'claim')}",
+        lambda graph: [
+            *_on_unreviewed(graph, [item for item in items if item.version]),
+            *_on_lost_quotes(graph, [item for item in items if item.source_id]),
+            *_on_proposals(graph, items),
+        ],
+    )
 
 
-def verdict_ops(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
+def _on_proposals(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
+    for item in items:
+        if item.proposal and graph.record(PROPOSAL, item.proposal.key):
+            yield Op.delete(PROPOSAL, item.proposal.key)
+            yield from approval_ops(graph, item.proposal.amendment) if item.keep else ()
+
+
+def _on_unreviewed(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
+    """Only what was shown: whatever an agent has written since then goes on waiting."""
+    shown = [item for item in items if graph.version_of(NODE, item.claim_id) <= item.version]
+    nodes = {i.claim_id: node for i in shown if (node := graph.node(i.claim_id))}
+    kept = {item.claim_id for item in shown if item.keep}
+    superseded = []
+    for item in (item for item in shown if item.claim_id in nodes):
+        node, edges = nodes[item.claim_id], with_its_claim(graph, item)
+        if item.keep:
+            yield from [Op.put(_accepted(node))] * (node.status not in RETIRED)
+            for key, edge in edges.items():
+                if _joins_accepted(graph, edge, kept):
+                    yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
+                    superseded += [edge.dst] * (edge.type == SUPERSEDES)
+        elif node.status == UNREVIEWED:
+            yield Op.put(retired(node, RETRACTED))
+        else:  # Only what was added goes.
+            yield from (Op.delete(EDGE, key) for key in edges)
+    yield from (Op.put(retired(node, SUPERSEDED)) for node in map(graph.node, superseded) if node)
+
+
+def _on_lost_quotes(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
     """Dropping a claim's last quote retracts the claim, and the quote stays as its history."""
-    yield from accept_ops(graph, {i.claim_id for i in items if i.keep and not i.source_id})
-    dropped = {k: e for item in items if item.keep is False for k, e in item.edges.items()}
+    dropped = {k: e for item in items if not item.keep for k, e in item.edges.items()}
     bare = {edge.src for edge in dropped.values() if edge.type == MENTIONED_IN}
     bare = {node_id for node_id in bare if not has_other_evidence(graph, node_id, dropped)}
-    for node in (graph.node(i.claim_id) for i in items if i.keep is False and not i.source_id):
-        if node and node.status == UNREVIEWED:
-            bare.add(node.id)
-        elif node:  # Only what the import added goes.
-            added = graph.touching(node.id).items()
-            yield from (
-                Op.delete(EDGE, k) for k, e in added if e.src == node.id and e.status == UNREVIEWED
-            )
-    yield from (Op.put(retracted(node)) for node in map(graph.node, sorted(bare)) if node)
+    yield from (Op.put(retired(node, RETRACTED)) for node in map(graph.node, sorted(bare)) if node)
     for item in items:
         for key, edge in item.edges.items():
-            if graph.edge(key) != edge or item.keep is None:
+            if graph.edge(key) != edge:
                 continue  # Another run has dealt with it meanwhile.
             if item.keep:
                 yield Op(EDGE, key, replace(edge, kept=True).to_json())
@@ -91,12 +144,19 @@ def verdict_ops(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
 
 def accept_ops(graph: Graph, node_ids: Collection[str]) -> Iterator[Op]:
     """These claims, with their own quotes, and their links to claims that are accepted."""
-
-    def is_in(node_id: str) -> bool:
-        return node_id in node_ids or bool((n := graph.node(node_id)) and n.status == ACCEPTED)
-
     for node in filter(None, map(graph.node, node_ids)):
-        yield Op.put(replace(node, status=ACCEPTED, ended_at="", confirmed_at=now()))
+        yield Op.put(_accepted(node))
         for key, edge in graph.touching(node.id).items():
-            if edge.status == UNREVIEWED and is_in(edge.src) and is_in(edge.dst):
+            if edge.status == UNREVIEWED and _joins_accepted(graph, edge, node_ids):
                 yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
+
+
+def _accepted(node: Node) -> Node:
+    return replace(node, status=ACCEPTED, ended_at="", confirmed_at=now())
+
+
+def _joins_accepted(graph: Graph, edge: Edge, accepted_now: Collection[str]) -> bool:
+    return all(
+        end in accepted_now or ((node := graph.node(end)) and node.status == ACCEPTED)
+        for end in (edge.src, edge.dst)
+    )

@@ -58,6 +58,10 @@ class Finder:
         )
         embed(self._store, self._searcher, tell)
 
+    def load(self) -> None:
+        """Whatever would make the first search slow, but without touching the index."""
+        self._searcher.meanings.load()
+
     def embed_new(self, progress: Progress | None = None) -> None:
         """After a write, which stands whatever happens here."""
         if self._has_models():

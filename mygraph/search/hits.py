@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from mygraph.model.records import Node
-from mygraph.model.vocabulary import SOURCE
+from mygraph.model.vocabulary import ACCEPTED, SOURCE, UNREVIEWED
 from mygraph.search.entries import best_quote
 from mygraph.search.request import CLAIM, PASSAGE
 from mygraph.store.graph import Graph
@@ -50,9 +50,10 @@ def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:
     node = graph.node(node_id) or Node(node_id, "", node_id)
     if not (quote := best_quote(graph, node_id, day, asked)):
         return Hit(CLAIM, node_id, 0, node.label, "", None, None, "", node.status, type=node.type)
+    status = UNREVIEWED if (node.status, quote.status) == (ACCEPTED, UNREVIEWED) else node.status
     lines = quote.line, quote.line and quote.line + quote.excerpt.count("\n")
     return Hit(
-        *(CLAIM, node_id, 0, node.label, quote.path, *lines, quote.excerpt, node.status),
+        *(CLAIM, node_id, 0, node.label, quote.path, *lines, quote.excerpt, status),
         *(quote.source, quote.date, quote.speaker, quote.page, node.type, quote.is_gone),
     )
 

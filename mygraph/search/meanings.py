@@ -81,6 +81,11 @@ class Meanings:
                 model.neighbours.discard()
         self._embeddings.clear()
 
+    def load(self) -> None:
+        for lens, name in models.chosen(self._layout).items():
+            if name:
+                (CrossEncoder if lens == RERANK else Encoder)(_ready(name), models_folder())
+
     def embeddings(self) -> list[Embedding]:
         return [*filter(None, map(self._embedding, EMBEDDING))]
 

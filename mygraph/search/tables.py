@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mygraph.model.ids import digest, name_key
 from mygraph.model.records import Node
 from mygraph.model.source import Passage, SourceText
-from mygraph.model.vocabulary import SOURCE, TASK
+from mygraph.model.vocabulary import RELAYED, SOURCE, TASK
 from mygraph.search import spellings, traits
 from mygraph.search.terms import TOKENIZER, code_words, indexable
 from mygraph.search.traits import Traits
@@ -142,7 +142,8 @@ def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[st
         if held[1] == version:
             return
         _drop_note(db, held[0], held[2])
-    if source and (copy := graph.copies.load(source.hash)):
+    # An agent's text must not reach search and context but through claims that the owner accepts.
+    if source and source.kind != RELAYED and (copy := graph.copies.load(source.hash)):
         insert = "INSERT INTO search_notes VALUES (NULL, ?, ?, ?, NULL)"
         note = db.execute(insert, (source_id, version, source.title)).lastrowid or 0
         packed = _add_passages(db, note, source, copy, notes.passages(copy), spelt)

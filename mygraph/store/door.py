@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from mygraph.errors import StoreError
-from mygraph.model.change import EDGE, NODE, TOMBSTONE, Op, tombstone
+from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
 from mygraph.model.records import Edge, Node
-from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, VERIFIED
+from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, UNREVIEWED, VERIFIED
 from mygraph.store.graph import Graph
 
 
@@ -53,6 +53,25 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
         claim = node(node_id)
         if claim and claim.type != SOURCE and gone >= {e.key for e in graph.mentions(node_id)}:
             raise _refuse(node_id, "it would have no evidence")
+
+
+def admit_agent(graph: Graph, ops: Sequence[Op]) -> None:
+    """An agent accepts nothing, and alters nothing that the owner has decided.
+
+    It may have a note read again, which moves that note's quotes to its new version.
+    """
+    reread = {op.key for op in ops if op.kind == NODE and op.fields.get("hash")}
+    for op in ops:
+        for fields in filter(
+            None, (graph.record(op.kind, op.key), {} if op.deletes else op.fields)
+        ):
+            if not (
+                (op.kind == PROPOSAL and not op.deletes)
+                or fields.get("status") == UNREVIEWED
+                or (op.kind == NODE and fields["type"] == SOURCE and not op.deletes)
+                or (op.kind == EDGE and fields["source_id"] in reread)
+            ):
+                raise StoreError(f"Only the owner can change {op.key}. The graph is unchanged.")
 
 
 def _has_evidence(graph: Graph, edge: Edge) -> bool:

@@ -12,7 +12,7 @@ from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
 from mygraph.model.vocabulary import MENTIONED_IN
 from mygraph.store.copies import Copies
-from mygraph.store.index import SAID, Index, place_key, transaction
+from mygraph.store.index import COUNTS, SAID, Index, place_key, transaction
 from mygraph.store.journal import Position
 
 _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = nodes.id"
@@ -80,6 +80,20 @@ class Graph:
     def keys(self, kind: str) -> frozenset[str]:
         query = "SELECT key FROM records WHERE kind = ? AND body IS NOT NULL"
         return frozenset(key for (key,) in self.db.execute(query, (kind,)))
+
+    @property
+    def version(self) -> int:
+        """Grows with each change."""
+        return int(self.db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()[0])
+
+    def version_of(self, kind: str, key: str) -> int:
+        """The graph's version when this record was last set or deleted."""
+        query = "SELECT coalesce(max(seq), 0) FROM records WHERE kind = ? AND key = ?"
+        return int(self.db.execute(query, (kind, key)).fetchone()[0])
+
+    def changed_since(self, kind: str, version: int) -> list[str]:
+        query = "SELECT key FROM records INDEXED BY records_seq WHERE seq > ? AND kind = ?"
+        return [key for (key,) in self.db.execute(query, (version, kind))]
 
     def has_any(self, kind: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM records WHERE kind = ?", (kind,)).fetchone())
@@ -158,19 +172,23 @@ class Graph:
         """The first and last days on which a claim was said."""
         first, last = self.db.execute(
             f"""SELECT min({SAID}), max({SAID}) FROM edges JOIN nodes source ON source.id = dst
-            WHERE src = ? AND edges.type = ?""",
+            JOIN nodes ON nodes.id = src WHERE src = ? AND edges.type = ? AND {COUNTS}""",
             (node_id, MENTIONED_IN),
         ).fetchone()
         return first or "", last or ""
 
     def unreviewed(self) -> list[str]:
-        """Those claims, and accepted ones to which an import has added a quote or a link."""
+        """Those claims, and accepted ones to which an agent or import has added a quote or link."""
         query = """SELECT id FROM nodes INDEXED BY nodes_unreviewed WHERE status = 'unreviewed'
             UNION SELECT src FROM edges INDEXED BY edges_unreviewed
             JOIN nodes one ON one.id = src JOIN nodes other ON other.id = dst
             WHERE edges.status = 'unreviewed' AND one.status = 'accepted'
             AND other.status = 'accepted'"""
         return [node_id for (node_id,) in self.db.execute(query)]
+
+    def unreviewed_sources(self, node_id: str) -> list[str]:
+        query = "SELECT DISTINCT source_id FROM edges WHERE src = ? AND +status = 'unreviewed'"
+        return [source_id for (source_id,) in self.db.execute(query, (node_id,))]
 
     def outdated(self, source_id: str) -> dict[str, Edge]:
         """A source's quotes that were not in it when it was last read, less those that are kept."""
@@ -329,17 +347,21 @@ class Graph:
 
     def follow(self, name: str, update: Callable[["Graph", Sequence[str]], None]) -> None:
         """Bring another layer's tables up to date: `update` gets the ids of the changed nodes."""
-        head = "SELECT CAST(coalesce(max(seq), 0) AS TEXT) FROM changes"
-        if self.index.get(name) == self.db.execute(head).fetchone()[0]:
+        if self.index.get(name) == str(self.version):
             return
         # Two readers that both turned their read into a write would deadlock.
         self.db.commit()
         with transaction(self.db):
-            since = int(self.index.get(name) or 0)
-            changed = self.db.execute("SELECT id FROM touched WHERE seq > ?", (since,))
+            changed = self.db.execute(
+                "SELECT id FROM touched WHERE seq > ?", (self.followed(name),)
+            )
             update(self, [node_id for (node_id,) in changed])
-            self.index.put(name, self.db.execute(head).fetchone()[0])
+            self.index.put(name, str(self.version))
         self.db.execute("BEGIN")
+
+    def followed(self, name: str) -> int:
+        """The version that those tables were last brought up to."""
+        return int(self.index.get(name) or 0)
 
     def _nodes(self, where: str, *values: object) -> list[Node]:
         return self._nodes_by(where, values)

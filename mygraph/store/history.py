@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from mygraph.errors import NotFoundError, StoreError
 from mygraph.model.change import DELETED, EDGE, NODE, PURGED, TOMBSTONE, Change, Op
-from mygraph.model.records import Json
+from mygraph.model.records import Json, Node
 from mygraph.model.vocabulary import OWNER
 from mygraph.store.graph import LEAVES_NODE, Graph
 
 _VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
 MIN_PREFIX = 4
 RECENT = 20
+_CLAIMS_TOLD = 5
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ def head(graph: Graph) -> Change | None:
 
 
 def recent_ids(graph: Graph) -> list[str]:
-    return [change.id for change in _changes(graph, "ORDER BY seq DESC LIMIT ?", RECENT)]
+    """Of the owner's changes: busy agents must not cut short what can be undone."""
+    newest = _changes(graph, "WHERE actor = ? ORDER BY seq DESC LIMIT ?", OWNER, RECENT)
+    return [change.id for change in newest]
 
 
 def next_counter(graph: Graph) -> int:
@@ -76,6 +79,23 @@ def log(graph: Graph, limit: int) -> list[LogEntry]:
     undone_ids = undone(graph)
     changes = _changes(graph, "ORDER BY seq DESC LIMIT ?", limit)
     return [entry(graph, change, undone_ids) for change in changes]
+
+
+def with_claims(graph: Graph, since: int | None, limit: int) -> list[tuple[LogEntry, list[Node]]]:
+    """The oldest first, so that whoever goes on from the last one misses none."""
+    undone_ids, start = undone(graph), graph.version - limit if since is None else since
+    changes = _changes(graph, "WHERE seq > ? ORDER BY seq LIMIT ?", start, limit)
+    return [(entry(graph, change, undone_ids), _claims_in(graph, change)) for change in changes]
+
+
+def _claims_in(graph: Graph, change: Change) -> list[Node]:
+    """Those that it wrote, or whose edges it did, and that are still in the graph."""
+    rows = graph.db.execute(
+        f"""SELECT DISTINCT substr(key, 1, instr(key || char(9), char(9)) - 1) FROM {_VERSIONS}
+        WHERE seq = ? AND kind IN ('node', 'edge') AND key NOT LIKE 'source:%' LIMIT ?""",
+        (change.seq, _CLAIMS_TOLD),
+    )
+    return [node for (node_id,) in rows if (node := graph.node(node_id))]
 
 
 def of_node(graph: Graph, node_id: str) -> list[Change]:

@@ -14,7 +14,7 @@ from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 4
+VERSION = 5
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
@@ -47,7 +47,7 @@ _SCHEMA = (
     """CREATE TABLE edges (key TEXT, src TEXT, dst TEXT, type TEXT, source_id TEXT,
         evidence TEXT, said TEXT, recorded TEXT, version TEXT, status TEXT, derived INTEGER,
         shown INTEGER, PRIMARY KEY (src, key)) WITHOUT ROWID""",
-    "CREATE INDEX edges_dst ON edges (dst, type, shown, derived)",
+    "CREATE INDEX edges_dst ON edges (dst, type, shown, derived, status)",
     "CREATE INDEX edges_source ON edges (source_id)",
     "CREATE INDEX edges_unreviewed ON edges (src) WHERE status = 'unreviewed'",
     "CREATE INDEX edges_hidden ON edges (key) WHERE NOT shown",
@@ -74,6 +74,8 @@ _SCHEMA = (
 
 # The day on which an edge's words were said. A note may be dated ahead, as a plan is.
 SAID = "min(iif(said != '', said, iif(source.since != '', source.since, recorded)), recorded)"
+# What an agent has added to an accepted claim counts for nothing until it is reviewed.
+COUNTS = "(edges.status != 'unreviewed' OR nodes.status != 'accepted')"
 # Importance, kept up to date here so that `context` never reads the whole graph: the node's
 # confidence, two for each source that mentions it, and one for each relation that is not derived.
 # What the owner asked to have remembered starts ahead. Tasks go by their date alone.
@@ -81,14 +83,14 @@ _REWEIGH = f"""
 UPDATE nodes SET
     weight = (NOT is_task) * (strength + bonus
         + 2 * (SELECT count(DISTINCT dst) FROM edges
-               WHERE src = :id AND type = 'MENTIONED_IN' AND shown)
-        + (SELECT count(*) FROM edges
-           WHERE src = :id AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown AND NOT derived)
-        + (SELECT count(*) FROM edges WHERE dst = :id AND shown AND NOT derived)),
+               WHERE src = :id AND type = 'MENTIONED_IN' AND shown AND {COUNTS})
+        + (SELECT count(*) FROM edges WHERE src = :id
+           AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown AND NOT derived AND {COUNTS})
+        + (SELECT count(*) FROM edges WHERE dst = :id AND shown AND NOT derived AND {COUNTS})),
     (date, since) = (
         SELECT coalesce(max(iif(said = '', source.date, said)), ''), coalesce(min({SAID}), '')
         FROM edges JOIN nodes source ON source.id = dst
-        WHERE src = :id AND edges.type = 'MENTIONED_IN')
+        WHERE src = :id AND edges.type = 'MENTIONED_IN' AND {COUNTS})
 WHERE id = :id AND type != 'source'
 """
 _HAS_ENDS = """EXISTS (SELECT 1 FROM nodes WHERE id = {})
@@ -112,7 +114,17 @@ def place_key(path: str, part: str) -> str:
 
 def connect(path: Path | None) -> sqlite3.Connection:
     # No write-ahead log: with one, even a reader needs to write, and a full disk would stop it.
-    return sqlite3.connect(path or ":memory:", timeout=LOCK_PATIENCE, isolation_level=None)
+    # A server lends a connection to its threads, one at a time.
+    return sqlite3.connect(
+        path or ":memory:", timeout=LOCK_PATIENCE, isolation_level=None, check_same_thread=False
+    )
+
+
+def _identity(path: Path | None) -> int | None:
+    try:
+        return path.stat().st_ino if path else None
+    except FileNotFoundError:
+        return None
 
 
 class Index:
@@ -120,6 +132,11 @@ class Index:
         """Without a `path` the index lives in memory."""
         self.path = path
         self.db = connect(path)
+        self._identity = _identity(path)
+
+    def is_replaced(self) -> bool:
+        """Whether another process has discarded the file that this has open."""
+        return _identity(self.path) != self._identity
 
     def position(self) -> Position | None:
         """None if this index is empty, or was made by another version."""

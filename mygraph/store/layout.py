@@ -1,11 +1,12 @@
 """Where the parts of a store are."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mygraph.errors import UsageError
-from mygraph.model.ids import name_key
+from mygraph.model.ids import digest, name_key
 
 DEFAULT_SPACE = "default"
 _SPACE_NAME = re.compile(r"\w(?:[\w.-]{0,62}\w)?")
@@ -57,6 +58,21 @@ class Layout:
                 "with - _ or . between them."
             )
         return Layout(self.sidecar / "spaces" / folder / "mygraph.json", parent=self)
+
+    def space_for(self, topic: str, *, is_shadowed: bool = False) -> str:
+        """The space for another program's topic or group, whose name may be any text.
+
+        It `is_shadowed` if another topic differs from it in letter case alone.
+        """
+        hashed = "-".join([*re.findall("[a-z0-9]+", topic.lower()[:50]), digest(topic, length=6)])
+        with suppress(UsageError):
+            if not is_shadowed and not self.space(hashed).sidecar.exists():
+                return self.space(topic).space_name
+        return hashed
+
+    @property
+    def space_name(self) -> str:
+        return self.graph.parent.name if self.parent else DEFAULT_SPACE
 
     def space_names(self) -> list[str]:
         found = (path.parent.name for path in self.sidecar.glob("spaces/*/mygraph.json.d"))

@@ -115,6 +115,8 @@ class Reader:
         """None while the journal holds no change."""
         if not self.journal.size():
             return None
+        if self._index and self._index.is_replaced():
+            self._disconnect()
         is_new = self._index is None
         if self._index is None:
             self._index = Index(self.layout.index if self._disk_is_usable else None)

@@ -32,16 +32,31 @@ class Store(Reader):
         super().__init__(layout)
         self._reread = reread
         self._wrote = False
+        self._actor = OWNER
+
+    @contextmanager
+    def acting_as(self, agent: str) -> Iterator[None]:
+        """Changes are then that agent's, and the door keeps them off what the owner has decided."""
+        before, self._actor = self._actor, agent
+        try:
+            yield
+        finally:
+            self._actor = before
 
     def commit(self, reason: str, plan: Plan, *, restoring: bool = False) -> Change | None:
         """Commit what `plan` makes of the current graph. None if that changes nothing.
 
         `restoring` is for records that the owner already had, as the door describes.
         """
+
+        def prepare(graph: Graph) -> tuple[Change, list[Op]]:
+            change, ops = _prepare(graph, plan(graph), reason, restoring=restoring)
+            if self._actor != OWNER:
+                door.admit_agent(graph, ops)
+            return replace(change, actor=self._actor), ops
+
         with self.writing():
-            return self._append(
-                *self.read(lambda graph: _prepare(graph, plan(graph), reason, restoring=restoring))
-            )
+            return self._append(*self.read(prepare))
 
     def undo(self, change_id: str | None) -> history.LogEntry:
         """Take a change back, with a new one. Returns the change that was undone."""
@@ -85,11 +100,15 @@ class Store(Reader):
             )
 
     def close(self) -> None:
-        """Also brings the graph file up to date."""
+        self.flush()
+        self._disconnect()
+        self._disk_is_usable = True  # There may be room by the next time.
+
+    def flush(self) -> None:
+        """Bring the graph file up to date."""
         if self._index or self._wrote:
             publish(self, wait=self._wrote)
         self._wrote = False
-        self._disconnect()
 
     def verifier(self) -> Callable[[Edge, Node | None], bool]:
         """Tells whether a quote from a file is in its note, and keeps a copy of each such note."""

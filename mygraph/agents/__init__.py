@@ -1,0 +1,1 @@
+"""What an agent may do to a graph, in our terms and in those of other memory servers."""

@@ -1,0 +1,85 @@
+"""An agent at one graph: its name, and what the owner lets it do."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from mygraph.agents.draft import Draft
+from mygraph.errors import UsageError
+from mygraph.exchange.imported import clean
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import AGENT_WRITES, OFF, OWNER, PROPOSE
+from mygraph.store.graph import Graph
+from mygraph.store.graphfile import ADOPTER
+from mygraph.store.store import Store
+
+T = TypeVar("T")
+_MOST_TOLD = 5
+
+
+@dataclass(frozen=True)
+class Written(Generic[T]):
+    result: T
+    version: int  # of the graph, after it
+    change: str | None = None
+    proposed: tuple[str, ...] = ()  # what was not done, and waits for the owner
+
+    @property
+    def notice(self) -> str:
+        if not self.proposed:
+            return ""
+        told = [one_line(line, 200) for line in self.proposed[:_MOST_TOLD]]
+        told += [f"and {len(self.proposed) - _MOST_TOLD} more"] * (len(self.proposed) > _MOST_TOLD)
+        return f"Not done, but proposed to the owner for `mykg review`: {'; '.join(told)}."
+
+
+def checked_policy(writes: str) -> str:
+    if writes not in AGENT_WRITES:
+        raise UsageError(f"agent_writes is one of {', '.join(AGENT_WRITES)}, not {writes!r}.")
+    return writes
+
+
+class Agent:
+    def __init__(self, store: Store, name: str, writes: str, topic: str = "") -> None:
+        """`topic` is the agent's own name for this space."""
+        self.store, self._writes, self._topic = store, checked_policy(writes), topic
+        name = one_line(clean(name), 40)
+        # The name is the client's own word, so it must not pass for the owner's.
+        self.name = "unnamed" if name.casefold() in ("", OWNER, ADOPTER) else name
+
+    @contextmanager
+    def acting(self) -> Iterator[None]:
+        if self._writes == OFF:
+            raise UsageError(
+                "The owner has turned agents' writes off (agent_writes). Nothing was stored."
+            )
+        with self.store.acting_as(self.name):
+            yield
+
+    def read(self, question: Callable[[Graph], T]) -> T:
+        return self.store.read(question)
+
+    def write(self, reason: str, plan: Callable[[Draft], T]) -> Written[T]:
+        """One change, on disk before this returns. `plan` may run more than once."""
+        store = self.store
+
+        def drafted(graph: Graph) -> tuple[Draft, T]:
+            draft = Draft(graph, self.name, self._topic, proposes_only=self._writes == PROPOSE)
+            return draft, plan(draft)
+
+        def tried(graph: Graph) -> Written[T] | None:
+            draft, result = drafted(graph)
+            return None if draft.ops() else Written(result, graph.version)
+
+        with self.acting():
+            # A mistake, or a write of nothing, must not make a store.
+            if not store.journal.size() and (nothing := store.read(tried)):
+                return nothing
+            with store.writing():
+                draft, result = store.read(drafted)
+                ops, version = store.read(lambda graph: (draft.ops(), graph.version))
+                change = store.commit(one_line(clean(reason), 120), lambda _: ops)
+        if change:
+            return Written(result, change.seq, change.id, tuple(draft.proposed))
+        return Written(result, version, None, tuple(draft.proposed))

@@ -1,0 +1,115 @@
+"""One write by an agent: done at once where it touches only unreviewed notes, else proposed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from mygraph.errors import UsageError
+from mygraph.exchange.imported import PEER, Voice
+from mygraph.model.amendment import Amendment
+from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
+from mygraph.model.ids import digest, node_id
+from mygraph.model.records import Edge, Node, now
+from mygraph.model.vocabulary import AGENT, MENTIONED_IN, SOURCE, UNREVIEWED
+from mygraph.pipeline.amendments import Proposed, effects, proposals, reworded
+from mygraph.pipeline.ties import SUPERSEDES
+from mygraph.store.graph import Graph
+
+
+class Draft:
+    def __init__(self, graph: Graph, agent: str, topic: str, *, proposes_only: bool) -> None:
+        """`topic` is what the agent called this space, which its name may not keep."""
+        self.graph, self.proposes_only = graph, proposes_only
+        self.proposed: list[str] = []  # what waits for the owner, in words
+        self._agent = agent
+        self._source = Node(
+            *(node_id(SOURCE, f"agent {agent}"), SOURCE, f"agent {agent}"),
+            created_at=now(),
+            kind=AGENT,
+            extra={PEER: {"topic": topic}} if topic else {},
+        )
+        self._ops: list[Op] = []
+        self._nodes: dict[str, Node] = {}  # that this write adds
+        self._edges: list[Edge] = []
+
+    def voice(self, form: str = "") -> Voice:
+        return Voice(self._source, form)
+
+    def add(self, amendment: Amendment) -> bool:
+        """False if it could only be proposed."""
+        graph = self.graph
+        if any(graph.record(TOMBSTONE, tombstone(edge.key)) for edge in amendment.edges):
+            raise UsageError("The owner has purged those very words. Nothing was stored.")
+        if not amendment:
+            return True
+        nodes = (replace(n, status=UNREVIEWED, created_at=now()) for n in amendment.nodes)
+        amendment = replace(amendment, nodes=tuple(n for n in nodes if not graph.node(n.id)))
+        if self.proposes_only or self._is_protected(amendment):
+            whole = self._with_its_ends(amendment)
+            if not graph.record(PROPOSAL, whole.key):
+                self._ops.append(Proposed(whole.key, self._agent, now(), whole).op())
+            self.proposed += effects(graph, whole)
+            return False
+        self._nodes |= {node.id: node for node in amendment.nodes}
+        self._edges += amendment.edges
+        self._ops += self._direct(amendment)
+        return True
+
+    def ops(self) -> list[Op]:
+        is_first = self._ops and not self.graph.node(self._source.id)
+        return [*self._ops, *[Op.put(self._source)] * bool(is_first)]
+
+    def is_taken(self, key: str) -> bool:
+        return key in self._nodes or bool(self.graph.node(key)) or self.graph.survivor(key) != key
+
+    def own_id(self, node: Node, name: str) -> Node:
+        """With an id that nothing has: ours make no difference between Al, AL and al."""
+        others = (f"{node.id}-{digest(name, str(turn), length=6)}" for turn in count())
+        return (
+            node
+            if not self.is_taken(node.id)
+            else replace(node, id=next(k for k in others if not self.is_taken(k)))
+        )
+
+    def awaiting(self) -> Iterator[tuple[Node, Edge]]:
+        """Each node that has only been proposed, with each quote, for others to build on."""
+        for proposal in proposals(self.graph) if self.proposes_only else ():
+            nodes = {node.id: node for node in proposal.amendment.nodes}
+            for edge in proposal.amendment.edges:
+                if edge.type == MENTIONED_IN and edge.src in nodes:
+                    yield nodes[edge.src], edge
+
+    def _is_protected(self, amendment: Amendment) -> bool:
+        graph = self.graph
+        superseded = (edge.dst for edge in amendment.edges if edge.type == SUPERSEDES)
+        nodes = map(graph.node, (*amendment.edits, *amendment.removed_nodes, *superseded))
+        keys = (*self._removed_edges(amendment), *(edge.key for edge in amendment.edges))
+        records = (*nodes, *map(graph.edge, keys))
+        return any(record and record.status != UNREVIEWED for record in records)
+
+    def _removed_edges(self, amendment: Amendment) -> list[str]:
+        along = (key for node in amendment.removed_nodes for key in self.graph.touching(node))
+        return [*amendment.removed_edges, *along]
+
+    def _direct(self, amendment: Amendment) -> Iterator[Op]:
+        yield from (Op.delete(EDGE, key) for key in self._removed_edges(amendment))
+        yield from (Op.delete(NODE, key) for key in amendment.removed_nodes)
+        for key, wording in amendment.edits.items():
+            if node := self.graph.node(key):
+                yield Op.put(reworded(node, wording))
+        yield from map(Op.put, amendment.nodes)
+        yield from map(Op.put, amendment.edges)
+
+    def _with_its_ends(self, amendment: Amendment) -> Amendment:
+        """A link is no use to the owner without the unreviewed notes that it joins."""
+        graph, nodes, edges = self.graph, [*amendment.nodes], [*amendment.edges]
+        ends = dict.fromkeys(end for edge in amendment.edges for end in (edge.src, edge.dst))
+        for end in ends.keys() - {node.id for node in nodes}:
+            node = self._nodes.get(end) or graph.node(end)
+            if node and node.status == UNREVIEWED:
+                said = (*graph.mentions(end), *self._edges)
+                nodes.append(node)
+                edges += (e for e in said if (e.src, e.type) == (end, MENTIONED_IN))
+        wanted = {e.key: e for e in edges if e.key not in amendment.removed_edges}
+        nodes.sort(key=lambda node: node.id)
+        return replace(amendment, nodes=tuple(nodes), edges=tuple(wanted.values()))

@@ -1,0 +1,273 @@
+"""Entities in our store. Each is a node; that it exists, and each observation, is a mention."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from mygraph.agents.agent import Agent, Written
+from mygraph.agents.draft import Draft
+from mygraph.agents.entities import Contents, Editor, Entity, Relation
+from mygraph.agents.entity_tables import Held, Tables
+from mygraph.errors import UsageError
+from mygraph.exchange import memory_server as theirs
+from mygraph.exchange.imported import peer_of
+from mygraph.model.amendment import Amendment
+from mygraph.model.change import NODE
+from mygraph.model.ids import digest, name_key
+from mygraph.model.records import Edge, Json, Node
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
+from mygraph.pipeline.amendments import reworded
+from mygraph.store.graph import Graph
+
+if TYPE_CHECKING:
+    from mygraph.export.picture import Picture
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class EntityStore:
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self._store = agent, agent.store
+
+    def take_over(self, file: Path) -> None:
+        """Import the memory server's file, if there is one and that has never been done."""
+        was_done = self._store.read(lambda graph: graph.version_of(NODE, theirs.SOURCE.id))
+        if not was_done and file.is_absolute() and file.is_file():
+            done = theirs.read(self._store, file)
+            for error in done.errors:
+                log.warning("%s", error)
+            if done.changes:
+                log.warning("Imported %s. That file is not read or written again.", file)
+        self.named([])  # builds the tables
+
+    def contents(self) -> Contents:
+        return self._store.read(lambda graph: Tables(graph).everything())
+
+    def named(self, names: Sequence[str]) -> Contents:
+        return self._store.read(lambda graph: Tables(graph).named(names))
+
+    def containing(self, query: str) -> Contents:
+        return self._store.read(lambda graph: Tables(graph).containing(query))
+
+    def picture(self, part: Contents, limit: int, focus: str) -> "Picture":
+        """The nodes of these entities, with their quotes; of too many, the newest."""
+        from mygraph.export.picture import picture
+
+        def take(graph: Graph) -> "Picture":
+            tables = Tables(graph)
+            names = [focus, *(entity.name for entity in part.entities[-limit:])]
+            centre, *others = (held.node_id if held else "" for held in map(tables.held, names))
+            omitted = len(part.entities) - len(others)
+            return picture(graph, {centre, *others} - {""}, omitted, focus=centre)
+
+        return self._store.read(take)
+
+    def write(self, reason: str, plan: Callable[[Editor], T]) -> Written[T]:
+        def edit(draft: Draft) -> T:
+            editor = _Editor(draft)
+            result = plan(editor)
+            editor.finish()
+            return result
+
+        return self._agent.write(reason, edit)
+
+
+class _Editor:
+    """A relation may name an entity that does not exist. A bare node then stands in for it."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._graph, self._tables = draft, draft.graph, Tables(draft.graph)
+        self._voice = draft.voice(theirs.FORMAT)
+        self._lines = count(self._tables.last_line() + 1)
+        self._removed: set[str] = set()  # the keys of edges
+        self._created: dict[str, Node] = {}
+        self.version = draft.graph.version
+
+    def entity(self, name: str) -> Entity | None:
+        if held := self._tables.held(name):
+            return held.entity
+        awaited = self._awaited.get(name)
+        return Entity(name, theirs.peer(awaited[1])["data"]["entityType"]) if awaited else None
+
+    def is_taken(self, name: str) -> bool:
+        """One of the owner's claims can still be declared, or its observations would be lost."""
+        return bool((held := self._tables.held(name)) and held.is_declared)
+
+    def relations_of(self, name: str) -> list[Relation]:
+        return [*dict.fromkeys(self._tables.relations_of(name).values())]
+
+    def has_link(self, relation: Relation) -> bool:
+        return bool(self._tables.keys_of(relation))
+
+    def create(self, entity: Entity) -> bool:
+        node = self._home(entity)
+        edges = [self._declaration(node, entity, next(self._lines))]
+        edges += self._observations(node, entity.name, entity.observations)
+        if is_done := self._add(Amendment((node,), self._new(edges))):
+            self._created[entity.name] = node
+        return is_done
+
+    def update(self, old: Entity, new: Entity) -> bool:
+        node, with_it = self._end(old.name)
+        held = self._tables.held(old.name)
+        own = self._mentions(held) if held else []
+        declarations = [edge for edge in own if "data" in theirs.peer(edge)]
+        dropped = {*old.observations} - {*new.observations}
+        removed = [edge for edge in own if edge.excerpt in dropped and edge not in declarations]
+        added = [text for text in new.observations if text not in old.observations]
+        wording = {"body": ""} if node.body in dropped else {}
+        if new.observations == (*(t for t in old.observations if t not in dropped), *added):
+            edges = self._observations(node, new.name, added)
+        else:
+            edges = self._reordered(node, new, own, added)
+            removed += [edge for edge in own if edge.key in {each.key for each in edges}]
+        is_bare = own and not edges and len(removed) == len(own)
+        if is_bare or (new.name, new.type) != (old.name, old.type):
+            if len(self._tables.on_node(node.id)) <= 1:
+                worded = theirs.entity_node(_named(new.name), new.type)
+                wording |= {"label": worded.label} if new.name != old.name else {}
+                wording |= {"type": worded.type} if new.type != old.type else {}
+            line = int(held.line) if held and held.is_declared else next(self._lines)
+            edges.append(self._declaration(reworded(node, wording), new, line))
+            removed += declarations
+        keys, edits = tuple(edge.key for edge in removed), {node.id: wording} if wording else {}
+        edges = [*with_it, *self._new(edges, keys)] if edges else []
+        return self._add(
+            Amendment((node,) * bool(with_it and edges), tuple(edges), edits, (), keys)
+        )
+
+    def delete(self, name: str) -> bool:
+        held, keys = self._tables.held(name), [*self._tables.relations_of(name)]
+        if held and len(self._tables.on_node(held.node_id)) == 1:
+            touching = self._graph.touching(held.node_id)
+            elsewhere = tuple(key for key in keys if key not in touching)
+            is_done = self._add(Amendment(removed_nodes=(held.node_id,), removed_edges=elsewhere))
+            self._removed.update(touching if is_done else ())
+            return is_done
+        keys += [edge.key for edge in self._mentions(held)] if held else []
+        return self._add(Amendment(removed_edges=tuple(keys)))
+
+    def link(self, relation: Relation) -> bool:
+        line = {"type": "relation", "from": relation.src, "to": relation.dst}
+        line["relationType"] = relation.type
+        ends = [self._end(name, theirs.words_of(line)) for name in (relation.src, relation.dst)]
+        edge = theirs.relation(self._voice, ends[0][0].id, ends[1][0].id, next(self._lines), line)
+        nodes = {node.id: node for node, mentions in ends if mentions}
+        edges = self._new([*ends[0][1], *ends[1][1], edge])
+        return self._add(Amendment(tuple(nodes.values()), edges))
+
+    def unlink(self, relation: Relation) -> bool:
+        return self._add(Amendment(removed_edges=tuple(self._tables.keys_of(relation))))
+
+    def finish(self) -> None:
+        """Relations go over to the entities that they waited for, and idle stand-ins go."""
+        graph, homes = self._graph, self._created
+        waiting = (each for name in homes for each in self._tables.relations_of(name).items())
+        for key, relation in dict(waiting).items():
+            if (edge := graph.edge(key)) and edge.status == UNREVIEWED:
+                src, dst = (
+                    homes[name].id if name in homes and self._stands_in(end) else end
+                    for name, end in ((relation.src, edge.src), (relation.dst, edge.dst))
+                )
+                if (src, dst) != (edge.src, edge.dst):
+                    moved = replace(edge, src=src, dst=dst)
+                    self._add(Amendment(edges=(moved,), removed_edges=(key,)))
+        edges = filter(None, map(graph.edge, [*self._removed]))
+        ends = {end for e in edges if e.type != MENTIONED_IN for end in (e.src, e.dst)}
+        for end in sorted(ends - {node.id for node in homes.values()}):
+            if self._stands_in(end):
+                links = {k for k, e in graph.touching(end).items() if e.type != MENTIONED_IN}
+                self._draft.add(Amendment(removed_nodes=(end,) * (links <= self._removed)))
+
+    def _add(self, amendment: Amendment) -> bool:
+        if is_done := self._draft.add(amendment):
+            self._removed.update(amendment.removed_edges)
+        return is_done
+
+    def _new(self, edges: Iterable[Edge], removed: Sequence[str] = ()) -> tuple[Edge, ...]:
+        """Of two that have one key, the first."""
+        by_key = {edge.key: edge for edge in reversed([*edges])}
+        return tuple(
+            e for k, e in reversed(by_key.items()) if k in removed or not self._graph.edge(k)
+        )
+
+    def _stands_in(self, node_id: str) -> bool:
+        node = self._graph.node(node_id)
+        return bool(node and node.status == UNREVIEWED and not self._tables.on_node(node_id))
+
+    def _home(self, entity: Entity) -> Node:
+        """The owner's claim of that name if there is one, so that both are one memory."""
+        node = theirs.entity_node(_named(entity.name), entity.type)
+        named = self._tables.held(entity.name)
+        held = self._graph.node(named.node_id if named else node.id)
+        if (
+            held
+            and held.status not in RETIRED
+            and name_key(held.label) == name_key(node.label)
+            and not any(each.is_declared for each in self._tables.on_node(held.id))
+            and all(held.id != other.id for other in self._created.values())
+        ):
+            return held
+        return self._draft.own_id(node, entity.name)
+
+    def _end(self, name: str, words: str = "") -> tuple[Node, list[Edge]]:
+        """The node of this name, with the evidence that it needs if the graph lacks it."""
+        held = self._tables.held(name)
+        if node := held and self._graph.node(held.node_id):
+            return node, []
+        if name in self._awaited:
+            return self._awaited[name][0], [self._awaited[name][1]]
+        node = theirs.entity_node(_named(name), "")
+        node = replace(node, id=f"{node.id}-{digest(name, length=6)}")
+        if (was := self._graph.node(node.id)) and was.status not in RETIRED:
+            return was, []
+        node = self._draft.own_id(node, name) if was else node
+        return node, [self._voice.mention(node.id, words, {})]
+
+    @cached_property
+    def _awaited(self) -> dict[str, tuple[Node, Edge]]:
+        found = ((theirs.peer(edge), node, edge) for node, edge in self._draft.awaiting())
+        return {peer["data"]["name"]: (node, edge) for peer, node, edge in found if "data" in peer}
+
+    def _mentions(self, held: Held) -> list[Edge]:
+        """Of the entities on one node, the first also has all that names none of them."""
+        first, *others = (each.entity.name for each in self._tables.on_node(held.node_id))
+
+        def owner(edge: Edge) -> str:
+            peer = peer_of(edge, theirs.FORMAT) or {}
+            name = peer.get("of") or peer.get("data", {}).get("name")
+            return str(name) if name in others else first
+
+        return [e for e in self._graph.mentions(held.node_id) if owner(e) == held.entity.name]
+
+    def _declaration(self, node: Node, entity: Entity, number: int) -> Edge:
+        line: Json = {"type": "entity", "name": entity.name, "entityType": entity.type}
+        return theirs.declaration(self._voice, node, number, line)
+
+    def _observations(self, node: Node, name: str, texts: Sequence[str]) -> list[Edge]:
+        orders = (theirs.peer(edge).get("order", 0) for edge in self._graph.mentions(node.id))
+        numbered = enumerate(texts, 1 + max(orders, default=-1))
+        return [theirs.observation(self._voice, node, name, *each) for each in numbered]
+
+    def _reordered(self, node: Node, new: Entity, own: list[Edge], added: list[str]) -> list[Edge]:
+        """What the owner has accepted keeps its place."""
+        held = {e.excerpt: e for e in own if e.status == UNREVIEWED and "of" in theirs.peer(e)}
+        return [
+            replace(held.get(text, edge), extra=edge.extra)
+            for order, text in enumerate(new.observations)
+            if text in held or text in added
+            for edge in [theirs.observation(self._voice, node, new.name, order, text)]
+        ]
+
+
+def _named(name: str) -> str:
+    if not one_line(name):
+        raise UsageError("A name is empty, or all private. Nothing was stored.")
+    return name

@@ -1,0 +1,63 @@
+"""An agent's own words as a claim, and its links."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mygraph.agents.agent import Agent, Written
+from mygraph.agents.draft import Draft
+from mygraph.curation.claims import link_type
+from mygraph.curation.plans import claim_named
+from mygraph.curation.remarks import claim_in, names_in
+from mygraph.errors import UsageError
+from mygraph.exchange.imported import clean
+from mygraph.model.amendment import Amendment
+from mygraph.model.records import Edge, Node
+from mygraph.model.vocabulary import MEDIUM, RETIRED, UNREVIEWED
+
+
+def remember(
+    agent: Agent, text: str, node_type: str = "", links: Sequence[tuple[str, str]] = ()
+) -> Written[tuple[Node, bool]]:
+    """Each of `links` is a type, and the id or label of the claim that it leads to.
+
+    The result is the claim, and whether it is in the graph now.
+    """
+    text = said(text)
+
+    def plan(draft: Draft) -> tuple[Node, bool]:
+        graph, voice = draft.graph, draft.voice()
+        node = standing(draft, claim_in(graph, text, node_type, "finding"))
+        asked = [(link_type(word), claim_named(graph, clean(name)).id) for word, name in links]
+        if node.id in (ends := {end for _, end in asked}):
+            raise UsageError(f"That text is {node.id} itself, so it cannot link to it.")
+        named = [link for link in names_in(graph, text, node) if link[1] not in ends]
+        edges = [voice.link(node.id, kind, end, text, {}) for kind, end in (*named, *asked)]
+        note(draft, node, voice.mention(node.id, text, {}), edges)
+        held = graph.node(node.id)
+        return held or replace(node, status=UNREVIEWED), bool(held) or not draft.proposes_only
+
+    return agent.write(f"remember {text}", plan)
+
+
+def said(text: str) -> str:
+    text = str(clean(text)).strip()
+    if not any(map(str.isalnum, text)):
+        raise UsageError("There is nothing to store: the text is empty, or all private.")
+    return text
+
+
+def standing(draft: Draft, node: Node) -> Node:
+    """The claim that the graph has under this id, unless the owner has retired that one."""
+    held = draft.graph.node(draft.graph.survivor(node.id))
+    node = replace(node, confidence=MEDIUM)
+    return held if held and held.status not in RETIRED else draft.own_id(node, node.label)
+
+
+def note(draft: Draft, node: Node, mention: Edge, links: Sequence[Edge] = ()) -> None:
+    """Each link stands alone, so that one which must be proposed holds up nothing else."""
+    new = [edge for edge in (mention, *links) if not draft.graph.edge(edge.key)]
+    if draft.proposes_only:
+        draft.add(Amendment((node,), tuple(new)) if new else Amendment())
+        return
+    for edge in new:
+        draft.add(Amendment((node,) * (edge is mention), (edge,)))

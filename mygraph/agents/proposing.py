@@ -1,0 +1,136 @@
+"""Claims that an agent proposes from a text, each with a quote. They wait in the inbox."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mygraph.agents.agent import Agent
+from mygraph.agents.notes import said
+from mygraph.asking import prompts
+from mygraph.asking.extract import background_for
+from mygraph.asking.parts import parts_of
+from mygraph.errors import InputError, NotFoundError, UsageError
+from mygraph.exchange.imported import clean
+from mygraph.model.candidates import Candidate, Doubt, Refusal
+from mygraph.model.change import TOMBSTONE, Op, tombstone
+from mygraph.model.ids import source_id
+from mygraph.model.records import Json, Node, now, today
+from mygraph.model.source import SourceText
+from mygraph.model.text import one_line, plain_text
+from mygraph.model.vocabulary import HIGH, MEDIUM, RELAYED, SOURCE
+from mygraph.pipeline.batch import Batch, Warned
+from mygraph.pipeline.candidates import parse_candidates
+from mygraph.pipeline.ingest import Intake
+from mygraph.readers.document import Document
+from mygraph.readers.folders import is_content_folder
+from mygraph.readers.notes import parse_note
+from mygraph.readers.reading import MAX_NOTE_BYTES, NOTE_SUFFIXES
+from mygraph.search.entries import real_path
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import Arrival
+
+
+@dataclass(frozen=True)
+class Offered:
+    source: str
+    waiting: list[str]  # the ids of the candidates that passed
+    known: int
+    rejected_before: int
+    refused: list[Refusal]
+    warned: list[Warned]
+
+
+def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence[Path]) -> Offered:
+    """`found` has the nodes and edges of a candidates file.
+
+    They quote `text`, which `source` then only names; or else the note `source`.
+    """
+    store = agent.store
+    proposal = parse_candidates({"source": {"id": "source:note"}, **found}, "propose")
+    if not (source.strip() or text):
+        raise UsageError("Give the note that you quote as `source`, or its words as `text`.")
+    with agent.acting():
+        node, copy = _relayed(agent, source, text) if text else note_named(agent, source, folders)
+        document = Document(node.path, node.title, node.kind, copy, (), {}, node.date)
+        batch = Batch(Arrival(node, ""), document, proposal)
+        store.read(lambda graph: batch.sift(graph, {}))
+        if node.kind == RELAYED:
+            batch.new = [*map(_second_hand, batch.new)]
+        if batch.new:
+            with store.writing():
+                if not store.read(lambda graph: graph.node(node.id)):
+                    store.copies.save([copy])
+                    store.commit(f"add {node.label}", lambda _: [Op.put(node)])
+                store.inbox().add(f"agent:{agent.name}", batch.new)
+    waiting = [candidate.id for candidate in batch.new]
+    warned = [warning for warning in batch.warnings() if warning.reason != RELAYED]
+    return Offered(
+        node.id, waiting, len(batch.known), batch.rejected_before, [*batch.refused], warned
+    )
+
+
+def ingest_task(agent: Agent, name: str, folders: Sequence[Path]) -> str:
+    """What to tell a model that is to propose the claims of a note, or of its conversation."""
+    if not name.strip():
+        return prompts.for_agent(None, "", "")
+    source, copy = note_named(agent, name, folders)
+    document = parse_note(source.path, copy.text, source.kind, source.part)
+    if not (parts := parts_of(document, None)):
+        raise InputError(f"{source.label}: the note is empty, or all private. Name another.")
+    return prompts.for_agent(parts[0], background_for(agent.store, parts[0]), source.id)
+
+
+def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, SourceText]:
+    """A stored source. A note within `folders` is first read afresh. No other file ever is."""
+    store, name = agent.store, clean(name).strip()
+    held = store.read(lambda graph: _source(graph, name))
+    path = Path(held.path if held and held.path else real_path(name))
+    if any(_is_note_in(path, folder) for folder in folders) and path.is_file():
+        with agent.acting():
+            intake = Intake(store, None)
+            intake.read([path])
+            report = intake.review(lambda _: None, {})
+        for cause in (*report.errors, *(f"{p.path}: {p.reason}." for p in report.passed_over)):
+            raise InputError(cause)
+        held = store.read(lambda graph: _source(graph, str(path)))
+    if not held or not (copy := store.copies.load(held.hash)):
+        raise NotFoundError(
+            f"No stored note is called {name!r}. Give its words as `text`, "
+            "or have the user run `mykg add` on it."
+        )
+    return held, copy
+
+
+def _source(graph: Graph, name: str) -> Node | None:
+    found = [graph.node(name), *graph.sources_at(real_path(name))]
+    found = [*filter(None, found)] or [*graph.named(name)]
+    sources = [node for node in found if node and node.type == SOURCE and node.hash]
+    if len(sources) > 1:
+        ids = ", ".join(node.id for node in sources[:5])
+        raise NotFoundError(f"{name!r} names several notes: {ids}. Give one of these ids.")
+    return next(iter(sources), None)
+
+
+def _is_note_in(path: Path, folder: Path) -> bool:
+    is_within = path.is_relative_to(folder) and path.suffix.lower() in NOTE_SUFFIXES
+    return is_within and all(is_content_folder(step, "") for step in path.relative_to(folder).parts)
+
+
+def _relayed(agent: Agent, title: str, text: str) -> tuple[Node, SourceText]:
+    if len(text) > MAX_NOTE_BYTES:
+        raise UsageError("The text is too long. Give the part that you quote from.")
+    copy = parse_note("", said(plain_text(text))).source
+    if agent.read(lambda graph: graph.record(TOMBSTONE, tombstone(copy.hash))):
+        raise UsageError("The owner has purged that very text. Nothing was stored.")
+    title = one_line(clean(title), 80) or "a conversation"
+    node = Node(source_id(title, copy.hash), SOURCE, f"{title}, via {agent.name}", created_at=now())
+    return replace(node, hash=copy.hash, kind=RELAYED, date=today()), copy
+
+
+def _second_hand(candidate: Candidate) -> Candidate:
+    """The quote is in the text, but the text is only the agent's word."""
+    doubt = Doubt(RELAYED, "an agent gave this text, and mykg has not seen the original")
+    sure = MEDIUM if candidate.confidence == HIGH else candidate.confidence
+    edges = (replace(e, confidence=sure, warnings=(*e.warnings, RELAYED)) for e in candidate.edges)
+    node = candidate.node and replace(candidate.node, confidence=sure)
+    return replace(candidate, node=node, edges=tuple(edges), doubts=(*candidate.doubts, doubt))

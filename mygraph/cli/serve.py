@@ -1,0 +1,60 @@
+"""The commands that offer the memory to assistants, over MCP."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.cli.app import MANAGE, Session, command
+from mygraph.cli.output import say
+from mygraph.errors import UsageError, missing_extra
+from mygraph.model.vocabulary import AGENT_WRITES
+from mygraph.server.toolsets import NAMES
+from mygraph.settings import load_profiles
+
+if TYPE_CHECKING:
+    from mygraph.server.hub import Hub
+
+ToolSet = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")]
+AgentWrites = Annotated[
+    str | None, typer.Option(metavar="HOW", help=f"One of {', '.join(AGENT_WRITES)}.")
+]
+
+
+@command("mcp", MANAGE, "--tools memory")
+def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites = None) -> None:
+    """Be the MCP server of one assistant, on stdin and stdout."""
+    # A client that was started in a project may quote its notes. A home or a root is no project.
+    folders = [] if Path.home().resolve().is_relative_to(here := Path.cwd().resolve()) else [here]
+    hub = open_hub(session, tools, agent_writes, folders)
+    from mygraph.server import stdio
+
+    stdio.serve(hub, tools)
+
+
+@command("serve", MANAGE, "--watch ~/notes")
+def serve(
+    session: Session,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 is any.")] = 7780,
+    tools: ToolSet = NAMES[0],
+    agent_writes: AgentWrites = None,
+) -> None:
+    """Serve the memory to many assistants over HTTP, with a live graph and an inbox."""
+    hub = open_hub(session, tools, agent_writes, [])
+    from mygraph.server import web
+
+    web.serve(hub, tools, host, port, lambda url: say(f"Serving {url}", err=True))
+
+
+def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence[Path]) -> "Hub":
+    if tools not in NAMES:
+        raise UsageError(f"{tools!r} is not a set of tools. Use one of: {', '.join(NAMES)}.")
+    if not find_spec("mcp"):
+        raise missing_extra("The server", "mcp")
+    from mygraph.server.hub import Hub
+
+    graph, space, policy = (session.settings[k].value for k in ("graph", "space", "agent_writes"))
+    return Hub(graph, space, load_profiles(), writes or policy, folders)

@@ -1,0 +1,142 @@
+"""Amendments that an agent may only propose: what the owner is shown, and what a yes does."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from mygraph.model.amendment import Amendment
+from mygraph.model.change import EDGE, PROPOSAL, Op
+from mygraph.model.records import Edge, Json, Node, now, today
+from mygraph.model.vocabulary import (
+    ACCEPTED,
+    MENTIONED_IN,
+    RETIRED,
+    RETRACTED,
+    SUPERSEDED,
+    VERIFIED,
+)
+from mygraph.pipeline.merge import refusal
+from mygraph.pipeline.ties import SUPERSEDES
+from mygraph.store.graph import Graph
+
+
+@dataclass(frozen=True)
+class Proposed:
+    key: str
+    agent: str
+    time: str
+    amendment: Amendment
+
+    def op(self) -> Op:
+        fields = {"agent": self.agent, "time": self.time, **self.amendment.to_json()}
+        return Op(PROPOSAL, self.key, fields)
+
+    @classmethod
+    def from_json(cls, key: str, fields: Json) -> "Proposed":
+        return cls(key, fields["agent"], fields["time"], Amendment.from_json(fields))
+
+
+def proposals(graph: Graph) -> list[Proposed]:
+    """The oldest first."""
+    found = (Proposed.from_json(*record) for record in graph.records(PROPOSAL).items())
+    return sorted(found, key=lambda proposed: graph.version_of(PROPOSAL, proposed.key))
+
+
+def effects(graph: Graph, amendment: Amendment) -> list[str]:
+    """All that accepting it would do now, the weightiest first. The words are ours."""
+    added = {node.id: node for node in amendment.nodes}
+    leaving = filter(None, map(graph.node, _leaving(graph, amendment)))
+    lines = [f"Retract the {n.type} “{n.label}”" for n in leaving if n.status != RETRACTED]
+    lines += [adding(graph, edge, added) for edge in amendment.edges if edge.type == SUPERSEDES]
+    for node_id, wording in amendment.edits.items():
+        if held := graph.node(node_id):
+            lines += [
+                f"Change the {field} of “{held.label}” to “{new}”"
+                + f", from “{old}”" * bool(old and field != "label")
+                for field, new in wording.items()
+                if (old := getattr(held, field)) != new
+            ]
+    removed = filter(None, map(graph.edge, amendment.removed_edges))
+    lines += [f"Remove {_in_words(graph, edge, {})}" for edge in removed]
+    new = {key: node for key, node in added.items() if _is_open(graph.node(key))}
+    for node in new.values():
+        more = " ".join([*[node.body] * bool(node.body), *(f"#{tag}" for tag in node.tags)])
+        lines.append(f"Add the {node.type} “{node.label}”" + f": {more}" * bool(more))
+    for edge in amendment.edges:
+        is_told = edge.type == MENTIONED_IN and edge.src in new and _only_names(edge, new[edge.src])
+        lines += [adding(graph, edge, added)] * (not is_told)
+    return [*dict.fromkeys(lines)] or ["Nothing: the graph has changed since this was proposed"]
+
+
+def adding(graph: Graph, edge: Edge, added: Mapping[str, Node]) -> str:
+    """What accepting an edge does. `added` are the nodes that come with it."""
+    if edge.type != SUPERSEDES:
+        return f"Add {_in_words(graph, edge, added)}"
+    new, old = _labels(graph, edge, added)
+    return f"Replace “{old}” with “{new}”"
+
+
+def _in_words(graph: Graph, edge: Edge, added: Mapping[str, Node]) -> str:
+    src, dst = _labels(graph, edge, added)
+    if edge.type == MENTIONED_IN:
+        return f"“{edge.excerpt}”, said of “{src}”"
+    because = f", because “{edge.excerpt}”" * (edge.excerpt.rstrip(".") != src)
+    return f"the link “{src}” {edge.type} “{dst}”{because}"
+
+
+def _labels(graph: Graph, edge: Edge, added: Mapping[str, Node]) -> list[str]:
+    ends = ((end, added.get(end) or graph.node(end)) for end in (edge.src, edge.dst))
+    return [node.label if node else end for end, node in ends]
+
+
+def _only_names(mention: Edge, node: Node) -> bool:
+    return mention.excerpt.rstrip(".") in (node.label, node.body, f"{node.label} ({node.type})")
+
+
+def approval_ops(graph: Graph, amendment: Amendment) -> Iterator[Op]:
+    """What it adds is accepted. What it removes stays as history, as after `mykg retract`."""
+    nodes = {
+        node.id: replace(node, status=ACCEPTED, confirmed_at=now())
+        for node in amendment.nodes
+        if _is_open(graph.node(node.id))
+    }
+
+    def node(node_id: str) -> Node | None:
+        return nodes.get(node_id) or graph.node(node_id)
+
+    leaving = _leaving(graph, amendment)
+    for key in amendment.removed_edges:
+        if (edge := graph.edge(key)) and not (edge.type == MENTIONED_IN and edge.src in leaving):
+            yield Op.delete(EDGE, key)
+            yield from [refusal(edge, "retract")] * (edge.evidence == VERIFIED)
+    for node_id, wording in amendment.edits.items():
+        if held := node(node_id):
+            nodes[node_id] = reworded(held, wording)
+    for edge in amendment.edges:
+        if (dst := node(edge.dst)) and node(edge.src) and node(edge.source_id):
+            yield Op.put(replace(edge, status=ACCEPTED))
+            if edge.type == SUPERSEDES:
+                nodes[dst.id] = retired(dst, SUPERSEDED)
+    nodes |= {n.id: retired(n, RETRACTED) for n in map(node, leaving) if n}
+    yield from map(Op.put, nodes.values())
+
+
+def reworded(node: Node, wording: Mapping[str, str]) -> Node:
+    return Node.from_json(node.to_json() | {**wording})
+
+
+def retired(node: Node, status: str, day: str = "") -> Node:
+    is_so = node.status == status and not day
+    return node if is_so else replace(node, status=status, ended_at=day or today(), pinned=False)
+
+
+def _is_open(held: Node | None) -> bool:
+    return held is None or held.status not in (ACCEPTED, *RETIRED)
+
+
+def _leaving(graph: Graph, amendment: Amendment) -> list[str]:
+    """The claims that it removes, or leaves with no evidence."""
+    gone = {*amendment.removed_edges}
+    losing = {e.src for e in map(graph.edge, gone) if e and e.type == MENTIONED_IN}
+    losing -= {edge.src for edge in amendment.edges if edge.type == MENTIONED_IN}
+    bare = (key for key in sorted(losing) if gone >= {edge.key for edge in graph.mentions(key)})
+    return [*dict.fromkeys([*amendment.removed_nodes, *bare])]

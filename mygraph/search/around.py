@@ -1,0 +1,61 @@
+"""The claims that are linked to one, the nearest first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from mygraph.model.records import Node
+from mygraph.model.vocabulary import PROVENANCE_TYPES
+from mygraph.search.entries import Link, link_from
+from mygraph.store.graph import Graph
+
+# Read lazily, so that the first few neighbours of a hub cost no more than those of any node.
+_EDGES = (
+    "SELECT dst, key, type FROM edges WHERE src = ? AND shown",
+    "SELECT src, key, type FROM edges WHERE dst = ? AND shown",
+)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    node: Node
+    hops: int
+    parent: str  # the id of the claim from which `via` leads here
+    via: Link
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    node: Node
+    neighbours: list[Neighbour]
+    has_more: bool
+
+
+def around(
+    graph: Graph, start: Node, depth: int, types: Sequence[str], offset: int, limit: int
+) -> Neighbourhood:
+    reached = [*islice(walk(graph, [start.id], depth, types), offset, offset + limit + 1)]
+    found = [
+        Neighbour(node, hops, parent, link_from(graph, parent, edge))
+        for node_id, hops, parent, key in reached[:limit]
+        if (node := graph.node(node_id)) and (edge := graph.edge(key))
+    ]
+    return Neighbourhood(start, found, len(reached) > limit)
+
+
+def walk(
+    graph: Graph, starts: Sequence[str], depth: int, types: Sequence[str] = ()
+) -> Iterator[tuple[str, int, str, str]]:
+    """Each node's id and distance, with the node and the edge that led to it.
+
+    It goes from a source to its claims, but never into a source: that would bring in all of them.
+    """
+    hops = dict.fromkeys(starts, 0)
+    for node_id in (queue := [*hops]):
+        for is_incoming, query in enumerate(_EDGES if hops[node_id] < depth else ()):
+            for other, key, kind in graph.db.execute(query, (node_id,)):
+                is_wanted = kind in types if types else is_incoming or kind not in PROVENANCE_TYPES
+                if is_wanted and other not in hops:
+                    hops[other] = hops[node_id] + 1
+                    queue.append(other)
+                    yield other, hops[other], node_id, key

@@ -1,0 +1,1 @@
+"""The MCP server and the pages: parse, call Memory, reply."""

@@ -1,0 +1,53 @@
+"""Which outside file graph-view's `backend` names, found where that program looks."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from mygraph.errors import InputError, UsageError
+from mygraph.model.text import parse_json, read_text
+
+STORE, FILE, MIRROR = "mykg", "anthropic-file", "remote-memory-mirror"
+KINDS = {
+    STORE: STORE,
+    **dict.fromkeys((FILE, "anthropic", "memory"), FILE),
+    **dict.fromkeys((MIRROR, "remote-memory", "mirror"), MIRROR),
+}
+# The mirror comes first: whoever has set it up has moved on from the plain file.
+_PLACES = {MIRROR: ("LOCAL_MIRROR_PATH", "remote-memory"), FILE: ("MEMORY_FILE_PATH", "memory")}
+
+
+def backend(asked: str | None) -> tuple[str, Path | None]:
+    """Its kind, and its file unless it is our store."""
+    name = (asked or os.environ.get("GRAPH_VIEW_BACKEND", "")).strip().lower()
+    if name and name not in KINDS:
+        raise UsageError(f"{name!r} is not a backend. Use one of: {', '.join(KINDS)}.")
+    set_up = (kind for kind, (variable, _) in _PLACES.items() if os.environ.get(variable))
+    if (kind := KINDS[name] if name else next(set_up, STORE)) == STORE:
+        return STORE, None
+    variable, server = _PLACES[kind]
+    if not (path := os.environ.get(variable) or _in_desktop_config(server, variable)):
+        raise InputError(
+            f"The backend {kind} is not set up. Set {variable}, here or for the server "
+            f"{server!r} in {_desktop_config()}."
+        )
+    if not (file := Path(path).expanduser()).is_absolute():
+        raise InputError(f"{variable} is {path!r}, which could be anywhere. Give its whole path.")
+    return kind, file
+
+
+def _desktop_config() -> Path:
+    folders = {
+        "win32": Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming"),
+        "darwin": Path.home() / "Library/Application Support",
+    }
+    return folders.get(sys.platform, Path.home() / ".config") / "Claude/claude_desktop_config.json"
+
+
+def _in_desktop_config(server: str, variable: str) -> str:
+    if (path := _desktop_config()).exists():
+        config = parse_json(read_text(path), path)
+        with suppress(KeyError, TypeError):
+            return str(config["mcpServers"][server]["env"][variable] or "").strip()
+    return ""

@@ -1,0 +1,121 @@
+"""The graphs that a server has open. Each is lent to one request at a time."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from mygraph.agents.agent import checked_policy
+from mygraph.errors import StoreError
+from mygraph.memory import Memory, Profiles
+
+log = logging.getLogger(__name__)
+
+PATIENCE = 50.0  # seconds for which a request waits its turn
+_IDLE, _FORGOTTEN = 2.0, 600.0  # seconds until a graph's file is written, and until it is closed
+_MOST_OPEN = 64
+
+
+@dataclass
+class _Open:
+    memory: Memory
+    turn: threading.Lock = field(default_factory=threading.Lock)
+    used: float = field(default_factory=time.monotonic)
+    journal: object = None  # as it was when the graph file was last written
+
+
+class Hub:
+    """Use it in a `with` block. A `space` of None is the one that the server was started on."""
+
+    def __init__(
+        self, graph: str, space: str, profiles: Profiles, writes: str, folders: Sequence[Path] = ()
+    ) -> None:
+        """An agent may have the notes within `folders` read."""
+        self.space, self.writes, self.folders = space, checked_policy(writes), folders
+        self._graph, self._profiles = graph, profiles
+        self.root = self._new(None)  # for what needs no turn: its path, and the names of spaces
+        self._open: dict[Path, _Open] = {}
+        self._opening, self._stopped = threading.Lock(), threading.Event()
+        self.on_change: list[Callable[[], None]] = []  # called when that space has changed
+
+    def __enter__(self) -> Self:
+        self.in_background(self._tend)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stopped.set()
+        for each in [*self._open.values()]:
+            with self._turn_at(each):
+                each.memory.close()
+
+    @contextmanager
+    def memory(self, space: str | None = None) -> Iterator[Memory]:
+        memory = self._new(space)
+        with self._opening:
+            held = self._open.setdefault(memory.graph_path, _Open(memory))
+            held.used = time.monotonic()
+        with self._turn_at(held):
+            try:
+                yield held.memory
+            finally:
+                held.used = time.monotonic()
+
+    def apart(self, space: str | None = None) -> Memory:
+        """For long work, which must not hold up other requests. Use it in a `with` block."""
+        return self._new(space)
+
+    def in_background(self, work: Callable[[], object]) -> None:
+        threading.Thread(target=_warning_of_faults, args=[work], daemon=True).start()
+
+    def _new(self, space: str | None) -> Memory:
+        name = self.space if space is None else space
+        return Memory.open(self._graph, space=name, profiles=self._profiles)
+
+    @contextmanager
+    def _turn_at(self, held: _Open) -> Iterator[None]:
+        if not held.turn.acquire(timeout=PATIENCE):
+            raise StoreError("The graph is busy with other work. Nothing was done. Try again.")
+        try:
+            yield
+        finally:
+            held.turn.release()
+
+    def _tend(self) -> None:
+        stamp = self.root.stamp
+        while not self._stopped.wait(0.25):
+            if stamp != (stamp := self.root.stamp):
+                for tell in self.on_change:
+                    _warning_of_faults(tell)
+            newest_first = sorted([*self._open.values()], key=lambda each: -each.used)
+            for place, each in enumerate(newest_first):
+                if time.monotonic() - each.used > _IDLE and each.turn.acquire(blocking=False):
+                    try:
+                        _warning_of_faults(self._rest, each, place >= _MOST_OPEN)
+                    finally:
+                        each.turn.release()
+
+    def _rest(self, held: _Open, is_one_too_many: bool) -> None:
+        if held.journal != (stamp := held.memory.stamp):
+            held.journal = stamp
+            held.memory.flush()
+        with self._opening:
+            idle = time.monotonic() - held.used
+            is_done = idle > (_IDLE if is_one_too_many else _FORGOTTEN)
+            if is_done:
+                del self._open[held.memory.graph_path]
+        if is_done:
+            held.memory.close()
+
+
+def _warning_of_faults(work: Callable[..., object], *arguments: object) -> None:
+    try:
+        work(*arguments)
+    except Exception as error:
+        log.warning("%s", error)

@@ -1,0 +1,58 @@
+"""What the pages' routes share: the space that is asked for, a checked body, and errors."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from mygraph.errors import ConflictError, MykgError, NotFoundError, UsageError
+from mygraph.model.jsontext import as_text
+from mygraph.server.hub import Hub
+
+T = TypeVar("T")
+_STATUSES = ((UsageError, 400), (NotFoundError, 404), (ConflictError, 409), (MykgError, 503))
+
+
+@dataclass(frozen=True)
+class Asked:
+    request: Request
+    space: str  # from ?topic=, or else the server's own
+    body: bytes
+
+    def given(self, shape: type[T]) -> T:
+        """A POST's JSON, or a GET's query, as a dataclass."""
+        adapter = TypeAdapter(shape)
+        try:
+            if self.request.method == "POST":
+                return adapter.validate_json(self.body)
+            return adapter.validate_python({**self.request.query_params})
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = "GET") -> Route:
+    """`answer` runs in a thread. What it returns is sent as JSON, unless it is a Response."""
+
+    def respond(request: Request, body: bytes) -> Response:
+        try:
+            space = hub.root.space_for(request.query_params.get("topic") or hub.space)
+            result = answer(Asked(request, space, body))
+        except MykgError as error:
+            status = next(status for kind, status in _STATUSES if isinstance(error, kind))
+            if path.startswith("/api/"):
+                return JSONResponse({"error": str(error)}, status)
+            return PlainTextResponse(str(error), status)
+        if isinstance(result, Response):
+            return result
+        return Response(as_text(result, indent=None), media_type="application/json")
+
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(respond, request, await request.body())
+
+    return Route(path, endpoint, methods=[method])

@@ -1,0 +1,144 @@
+"""The five Graphiti tools that the opencode-graphiti plugin calls. A group is a space."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from mygraph.agents import episodes
+from mygraph.agents.episodes import Episode
+from mygraph.errors import NotFoundError
+from mygraph.memory import Memory
+from mygraph.server.hub import Hub
+from mygraph.server.toolsets.tools import Tools
+
+_INSTRUCTIONS = """The user's long-term memory, in groups. Search it before you ask the user for
+something that they may have told you before, and add what they ask you to remember."""
+# The plugin asks this for whatever a group knows of the user, and no word of it need match.
+_PROFILE_QUERY = "user preferences"
+
+Groups = Annotated[list[str] | None, Field(max_length=20, description="By default, the server's.")]
+Most = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Message(TypedDict):
+    message: str
+
+
+class NodeData(TypedDict):
+    uuid: str
+    name: str
+    summary: str
+    created_at: str
+
+
+class FactData(TypedDict):
+    uuid: str
+    fact: str
+    created_at: str
+
+
+class EpisodeData(TypedDict):
+    uuid: str
+    name: str
+    content: str
+    created_at: str
+
+
+class Nodes(TypedDict):
+    nodes: list[NodeData]
+
+
+class Facts(TypedDict):
+    facts: list[FactData]
+
+
+class Episodes(TypedDict):
+    episodes: list[EpisodeData]
+
+
+class _Graphiti(Tools):
+    is_stateless = True
+
+    def prepare(self) -> None:
+        self.hub.root.load_models()
+
+
+def build(hub: Hub) -> Tools:
+    tools = _Graphiti(hub, _INSTRUCTIONS)
+
+    def gather(
+        groups: list[str] | None, most: int, find: Callable[[Memory], list[Episode]]
+    ) -> list[tuple[str, Episode]]:
+        """Each with its uuid, which names its space too. The groups take turns."""
+        found = []
+        for space in dict.fromkeys(map(hub.root.space_for, groups or [hub.space])):
+            with hub.memory(space) as memory:
+                found += [(rank, f"{space}/{e.id}", e) for rank, e in enumerate(find(memory))]
+        return [(uuid, each) for _, uuid, each in sorted(found, key=lambda row: row[0])[:most]]
+
+    def newest(memory: Memory, most: int) -> list[Episode]:
+        return memory.agent("", hub.writes).read(lambda graph: episodes.newest(graph, most))
+
+    def matching(memory: Memory, query: str, most: int) -> list[Episode]:
+        hits, agent = memory.search(query, most, "claim"), memory.agent("", hub.writes)
+        found = agent.read(lambda graph: [episodes.episode(graph, hit.id) for hit in hits])
+        found += newest(memory, most) if query == _PROFILE_QUERY else []
+        return [*dict.fromkeys(filter(None, found))]
+
+    @tools.adding
+    def add_memory(
+        name: str,
+        episode_body: str,
+        group_id: str | None = None,
+        source: str = "text",
+        source_description: str | None = None,
+    ) -> Message:
+        """Store a text in a group. It can be found at once, and the user reviews it later."""
+        about = {"name": name, "source": source, "source_description": source_description or ""}
+        with tools.agent(group_id or None) as agent:
+            done = episodes.add(agent, episode_body, about)
+        return {"message": done.notice or f"Stored as {done.result}."}
+
+    @tools.reading
+    def search_nodes(query: str, group_ids: Groups = None, max_nodes: Most = 10) -> Nodes:
+        """Find the memories that bear on a question, the best first."""
+        found = gather(group_ids, max_nodes, lambda memory: matching(memory, query, max_nodes))
+        return {
+            "nodes": [
+                {"uuid": uuid, "name": e.name, "summary": e.text, "created_at": e.created_at}
+                for uuid, e in found
+            ]
+        }
+
+    @tools.reading
+    def search_memory_facts(query: str, group_ids: Groups = None, max_facts: Most = 10) -> Facts:
+        """Find the statements that bear on a question, the best first."""
+        found = gather(group_ids, max_facts, lambda memory: matching(memory, query, max_facts))
+        return {
+            "facts": [{"uuid": u, "fact": e.text, "created_at": e.created_at} for u, e in found]
+        }
+
+    @tools.reading
+    def get_episodes(group_ids: Groups = None, max_episodes: Most = 10) -> Episodes:
+        """List the newest memories as they were written."""
+        found = gather(group_ids, 20 * max_episodes, lambda memory: newest(memory, max_episodes))
+        found.sort(key=lambda row: row[1].created_at, reverse=True)
+        return {
+            "episodes": [
+                {"uuid": uuid, "name": e.name, "content": e.content, "created_at": e.created_at}
+                for uuid, e in found[:max_episodes]
+            ]
+        }
+
+    @tools.changing
+    def delete_episode(uuid: str) -> Message:
+        """Delete a memory, named by a uuid from any of these tools. The user can undo it."""
+        space, _, node_id = uuid.partition("/")
+        if space not in hub.root.spaces():
+            raise NotFoundError(f"There is no episode {uuid}. get_episodes lists them.")
+        with tools.agent(space) as agent:
+            return {"message": episodes.delete(agent, node_id).notice or f"Deleted {uuid}."}
+
+    return tools

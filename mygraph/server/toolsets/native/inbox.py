@@ -1,0 +1,137 @@
+"""What waits for the owner. A model can list it, and can have the owner asked; it cannot decide."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
+from mcp.server.mcpserver import Context, Elicit, Resolve
+from mcp.types import CallToolResult
+from pydantic import BaseModel, Field, create_model
+from typing_extensions import TypedDict
+
+from mygraph.curation.waiting import Among, Listing, Waiting
+from mygraph.errors import UsageError
+from mygraph.model.records import Json
+from mygraph.model.text import one_line
+from mygraph.server.toolsets.native import rows
+from mygraph.server.toolsets.native.rows import Limit, Offset, Paged
+from mygraph.server.toolsets.tools import Tools, reply
+
+_AT_ONCE = 8
+_ELSEWHERE = "They can decide with `mykg review`, or `mykg review --web` in a browser."
+Keys = Annotated[
+    list[str] | None,
+    Field(max_length=_AT_ONCE, description="Keys from `inbox`, or ids. By default, the first few."),
+]
+
+
+class Item(TypedDict):
+    key: str
+    kind: str
+    label: str
+    id: NotRequired[str]
+    type: NotRequired[str]
+    sources: NotRequired[list[str]]
+    quotes: NotRequired[list[str]]
+    warnings: NotRequired[list[str]]
+
+
+class Inbox(Paged):
+    total: int
+    items: list[Item]
+
+
+class Reviewed(TypedDict):
+    accepted: list[str]
+    rejected: list[str]
+    undecided: list[str]
+    still_waiting: int
+    next: NotRequired[str]
+
+
+def add_to(tools: Tools) -> None:
+    hub = tools.hub
+
+    @tools.reading
+    def inbox(
+        kind: Literal["candidate", "note", "proposal", "gone"] | None = None,
+        query: Annotated[str, Field(description="Text that the label holds.")] = "",
+        limit: Limit = 10,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, Inbox]:
+        """List what waits for the user's verdict: candidates quoted from notes, agents' notes,
+        agents' proposals to change something, and claims whose words are gone from their note."""
+        with hub.memory() as memory:
+            found = memory.queue().listing(Among(kind or "", text=query), offset, limit)
+        total, items = len(found.keys), [*map(_item, found.items)]
+        return reply(
+            {"total": total, "items": items} | rows.page(offset, limit, total > offset + limit)
+        )
+
+    def shown(keys: list[str] | None) -> Listing:
+        with hub.memory() as memory:
+            return memory.queue().listing(Among(keys=keys or None), 0, _AT_ONCE)
+
+    def ask(listing: Annotated[Listing, Resolve(shown)], context: Context) -> Elicit[Any] | None:
+        can = context.client_capabilities and context.client_capabilities.elicitation
+        if not can or (can.url is not None and can.form is None):
+            raise UsageError(f"This client cannot put a question to the user. {_ELSEWHERE}")
+        return Elicit(_question(listing), _form(listing)) if listing.items else None
+
+    @tools.changing
+    def review(
+        listing: Annotated[Listing, Resolve(shown)],
+        answer: Annotated[ElicitationResult[Any], Resolve(ask)],
+        keys: Keys = None,
+    ) -> Annotated[CallToolResult, Reviewed]:
+        """Ask the user to accept or reject up to eight waiting items, in a form that only they can
+        fill in. You cannot give the verdicts. Call it when the user wants to review."""
+        form = answer.data if isinstance(answer, AcceptedElicitation) else None
+        verdicts = [*form.model_dump().values()] if form else ["later"] * len(listing.items)
+        given = [*zip(listing.items, verdicts, strict=True)]
+        with hub.memory() as memory:
+            queue = memory.queue()
+            for verdict in ("accept", "reject"):
+                if chosen := [item.key for item, said in given if said == verdict]:
+                    queue.decide(chosen, listing.version, accept=verdict == "accept")
+            left = {*queue.listing(Among(), 0, 0).keys}
+        done = [(item.label, "later" if item.key in left else said) for item, said in given]
+        lists = {"accepted": "accept", "rejected": "reject", "undecided": "later"}
+        data: Json = {
+            k: [rows.cut(label, 200) for label, said in done if said == v] for k, v in lists.items()
+        }
+        told = "Nothing of that name waits." if not given else _ELSEWHERE * (not form)
+        return reply(data | {"still_waiting": len(left)} | rows.filled(next=told))
+
+
+def _item(row: Waiting) -> Json:
+    return {"key": row.key, "kind": row.kind, "label": rows.cut(row.label, 300)} | rows.filled(
+        id=row.id,
+        type=row.type,
+        sources=[*row.sources[:3]],
+        quotes=[rows.cut(quote.excerpt, 300) for quote in row.quotes[:2]],
+        warnings=[doubt.reason for doubt in row.warnings],
+    )
+
+
+def _question(listing: Listing) -> str:
+    """Nothing is cut short, since a yes covers all of it. Each text is kept to one line."""
+    lines = ["Should mykg keep these? Only you can decide."]
+    for number, row in enumerate(listing.items, 1):
+        by = ", ".join(row.sources[:3])
+        lines += ["", one_line(f"{number}. [{row.type or row.kind}] {row.label} (from {by})")]
+        details = [row.body, *(f"“{quote.excerpt}” ({quote.place})" for quote in row.quotes)]
+        details += [*row.effects, *(f"Caution: {doubt.detail}" for doubt in row.warnings)]
+        details += [f"Needs “{label}” to be accepted too" for label in row.lacks]
+        lines += [f"   - {one_line(detail)}" for detail in details if detail]
+    return "\n".join(lines)
+
+
+def _form(listing: Listing) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        f"item_{number}": (
+            Literal["accept", "reject", "later"],
+            Field("later", title=f"{number}. {one_line(row.label, 70)}"),
+        )
+        for number, row in enumerate(listing.items, 1)
+    }
+    return create_model("Verdicts", **fields)

@@ -1,0 +1,153 @@
+"""The tools that read the whole graph. They take a while, so each has a connection of its own."""
+
+from collections.abc import Iterable
+from threading import Lock
+from typing import TYPE_CHECKING, Annotated, NotRequired
+
+from mcp.types import CallToolResult
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from mygraph.model.records import Json
+from mygraph.search.entries import place_in
+from mygraph.server.toolsets.native import rows
+from mygraph.server.toolsets.tools import Tools, reply
+
+if TYPE_CHECKING:
+    from mygraph.analytics.rows import NodeRow
+
+Most = Annotated[int, Field(ge=1, le=25, description="In each list.")]
+
+
+class Named(TypedDict):
+    id: str
+    label: str
+
+
+class Weak(Named):
+    why: str
+    command: str
+
+
+class Cluster(TypedDict):
+    name: str
+    size: int
+
+
+class Audited(TypedDict):
+    summary: list[str]
+    most_important: list[Named]
+    bridges: list[Named]
+    communities: list[Cluster]
+    weak: list[Weak]
+    weak_count: int
+
+
+class Suggested(TypedDict):
+    src: str
+    type: str
+    dst: str
+    src_label: str
+    dst_label: str
+    why: str
+
+
+class Discovered(TypedDict):
+    open_questions: list[Named]
+    open_question_count: int
+    stale: list[Named]
+    tensions: list[Suggested]
+    duplicates: list[Suggested]
+    likely_links: list[Suggested]
+
+
+class TopicRow(Cluster):
+    keywords: list[str]
+    sources: int
+    trend: NotRequired[str]
+    examples: list[str]
+
+
+class Topics(TypedDict):
+    topics: list[TopicRow]
+    topic_count: int
+
+
+def add_to(tools: Tools) -> None:
+    # Each holds the whole graph in memory.
+    hub, one_at_a_time = tools.hub, Lock()
+
+    @tools.reading
+    def audit(limit: Most = 8) -> Annotated[CallToolResult, Audited]:
+        """Size up the whole memory: what it centres on, what joins its parts, and which claims are
+        weakly supported, each with a command by which the user can settle it."""
+        from mygraph.analytics.weak import WeakNode
+
+        with one_at_a_time, hub.apart() as memory:
+            found, _ = memory.audit(max_items=limit, max_communities=max(limit, 2))
+        weak = [
+            {"id": row.id, "label": rows.cut(row.label, 200)}
+            if isinstance(row, WeakNode)
+            else {"id": f"{row.src} {row.type} {row.dst}", "label": rows.cut(row.excerpt, 200)}
+            for row in found.weak
+        ]
+        return reply(
+            {
+                "summary": [*found.summary],
+                "most_important": _named(found.centrality["pagerank"]),
+                "bridges": _named(found.centrality["betweenness"]),
+                "communities": [{"name": c.name, "size": c.size} for c in found.communities],
+                "weak": [
+                    named | {"why": row.prompt, "command": row.command}
+                    for named, row in zip(weak, found.weak, strict=True)
+                ],
+                "weak_count": found.stats.weak_claims,
+            }
+        )
+
+    @tools.reading
+    def discover(limit: Most = 5) -> Annotated[CallToolResult, Discovered]:
+        """Find what the memory suggests but does not say: open questions, stale claims, tensions,
+        duplicates and likely links. These are guesses: put them to the user as such."""
+        with one_at_a_time, hub.apart() as memory:
+            found = memory.discover(limit=limit)
+        likely = [*found.serves_candidates, *found.related_candidates, *found.co_mentions]
+        links = {"tensions": found.tensions, "duplicates": found.duplicates, "likely_links": likely}
+        data: Json = {
+            name: [
+                {"src": p.src, "type": p.type, "dst": p.dst, "why": p.rationale}
+                | {"src_label": rows.cut(p.src_label, 200), "dst_label": rows.cut(p.dst_label, 200)}
+                for p in proposals[:limit]
+            ]
+            for name, proposals in links.items()
+        }
+        debt, stale = found.question_debt, _named(found.staleness_radar.stale)
+        questions = {"open_questions": _named(debt.open), "open_question_count": debt.open_count}
+        return reply(questions | {"stale": stale} | data)
+
+    @tools.reading
+    def topics(
+        limit: Most = 10,
+        days: Annotated[int | None, Field(ge=1, description="What counts as recent.")] = None,
+    ) -> Annotated[CallToolResult, Topics]:
+        """List what the user's notes are about, the largest topic first, and whether each is
+        growing or fading."""
+        with one_at_a_time, hub.apart() as memory:
+            found = memory.topics(limit=limit, days=days)
+        listed = [
+            {"name": topic.name, "size": topic.size, "sources": topic.sources}
+            | rows.filled(trend=topic.trend and topic.trend.direction)
+            | {"keywords": topic.keywords}
+            | {
+                "examples": [
+                    f"{rows.cut(e.text, 200)} ({place_in(e.source, e.line, e.page)})"
+                    for e in topic.examples[:2]
+                ]
+            }
+            for topic in found.topics
+        ]
+        return reply({"topics": listed, "topic_count": found.topic_count})
+
+
+def _named(found: "Iterable[NodeRow]") -> list[Json]:
+    return [{"id": row.id, "label": rows.cut(row.label, 200)} for row in found]

@@ -1,0 +1,93 @@
+"""Claims, quotes and links as a model gets them: short, and without empty fields."""
+
+from typing import Annotated, Any, NotRequired
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from mygraph.model.records import Json, Node
+from mygraph.model.vocabulary import ACCEPTED, HIGH
+from mygraph.search.entries import Citation, Link
+
+Name = Annotated[str, Field(description="A claim's id, or its label.")]
+Limit = Annotated[int, Field(ge=1, le=50)]
+Offset = Annotated[int, Field(ge=0, le=10**6, description="The next_offset of the page before.")]
+_LONGEST = 1200
+
+
+class Paged(TypedDict):
+    next_offset: NotRequired[int]
+
+
+class Claim(TypedDict):
+    """Without a status it is accepted, and without a confidence that is high."""
+
+    id: str
+    type: str
+    label: str
+    body: NotRequired[str]
+    status: NotRequired[str]
+    confidence: NotRequired[str]
+
+
+class Quote(TypedDict):
+    """Evidence is verified (found in the source), asserted (someone's word) or unverified."""
+
+    text: NotRequired[str]
+    source: NotRequired[str]
+    evidence: str
+    date: NotRequired[str]
+    speaker: NotRequired[str]
+    cautions: NotRequired[list[str]]
+
+
+class Relation(TypedDict):
+    src: str
+    type: str
+    dst: str
+    label: Annotated[NotRequired[str], Field(description="Of the far end.")]
+    quote: Quote
+
+
+def cut(text: str, longest: int = _LONGEST) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}… [{len(text) - longest:,} more]"
+
+
+def filled(**fields: Any) -> Json:
+    return {name: value for name, value in fields.items() if value}
+
+
+def claim(node: Node, longest: int = _LONGEST) -> Json:
+    return {"id": node.id, "type": node.type, "label": cut(node.label)} | filled(
+        body=cut(node.body, longest),
+        status=node.status != ACCEPTED and node.status,
+        confidence=node.confidence != HIGH and node.confidence,
+    )
+
+
+def quote(cited: Citation, longest: int = _LONGEST, *more: str) -> Json:
+    cautions = [*cited.warnings, *more, *[cited.status] * (cited.status != ACCEPTED)]
+    return filled(
+        text=cut(cited.excerpt, longest),
+        source=cited.place,
+        evidence=cited.evidence,
+        date=cited.date,
+        speaker=cited.speaker,
+        cautions=cautions + ["no longer in the note"] * cited.is_gone,
+    )
+
+
+def relation(start: str, link: Link) -> Json:
+    src, dst = (start, link.id) if link.outgoing else (link.id, start)
+    cited = quote(link.quote, 300, *["inferred: no note states this link"] * link.derived)
+    return {
+        "src": src,
+        "type": link.type,
+        "dst": dst,
+        "label": cut(link.label, 200),
+        "quote": cited,
+    }
+
+
+def page(offset: int, limit: int, has_more: bool) -> Json:
+    return filled(next_offset=has_more and offset + limit)

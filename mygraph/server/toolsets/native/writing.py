@@ -1,0 +1,110 @@
+"""The tools that add to the memory."""
+
+from typing import Annotated, Any, NotRequired
+
+from mcp.types import CallToolResult
+from pydantic import Field, WithJsonSchema
+from typing_extensions import TypedDict
+
+from mygraph.agents import notes, proposing
+from mygraph.model.vocabulary import CLAIM_TYPES, RELATION_TYPES
+from mygraph.pipeline.candidates import SCHEMA
+from mygraph.server.toolsets.native import rows
+from mygraph.server.toolsets.native.rows import Claim, Name
+from mygraph.server.toolsets.tools import Tools, reply
+
+# Described by the candidates file's schema, but checked one by one: a bad item refuses only itself.
+Nodes = Annotated[list[Any], Field(max_length=200), WithJsonSchema(SCHEMA["properties"]["nodes"])]
+Edges = Annotated[list[Any], Field(max_length=400), WithJsonSchema(SCHEMA["properties"]["edges"])]
+
+
+class LinkTo(TypedDict):
+    type: Annotated[str, Field(json_schema_extra={"enum": [*RELATION_TYPES]})]
+    to: Name
+
+
+class Refused(TypedDict):
+    id: str
+    reason: str
+    hint: str
+
+
+class Proposed(TypedDict):
+    waiting: list[str]
+    refused: list[Refused]
+    warned: list[Refused]
+    already_known: int
+    rejected_before: int
+    next: str
+
+
+class Remembered(Claim):
+    stored: bool
+    proposed: NotRequired[list[str]]
+    next: str
+
+
+def add_to(tools: Tools) -> None:
+    @tools.adding
+    def propose(
+        nodes: Nodes,
+        edges: Edges = [],  # noqa: B006
+        source: Annotated[
+            str,
+            Field(description="A note, by its path, id or title. With `text`, a title for that."),
+        ] = "",
+        text: Annotated[
+            str,
+            Field(description="The user's or a document's exact words, if they are in no note."),
+        ] = "",
+    ) -> Annotated[CallToolResult, Proposed]:
+        """Propose claims from one note, or from `text`, for the user to review. Each node and edge
+        needs an `excerpt`: three or more words copied exactly from it, with any "not" or "maybe".
+        What is not found there is refused, with the nearest passage as a hint: mend those and call
+        again. Search first, and reuse the id of a claim that is known."""
+        with tools.agent() as agent:
+            done = proposing.propose(
+                agent, {"nodes": nodes, "edges": edges}, source, text, tools.hub.folders
+            )
+        steps = ["Mend what was refused, and propose only that again."] * bool(done.refused)
+        steps += ["What is waiting joins the memory once the user accepts it."] * bool(done.waiting)
+        return reply(
+            {
+                "waiting": done.waiting,
+                "refused": [
+                    {"id": r.id, "reason": r.reason, "hint": r.advice} for r in done.refused
+                ],
+                "warned": [{"id": w.id, "reason": w.reason, "hint": w.detail} for w in done.warned],
+                "already_known": done.known,
+                "rejected_before": done.rejected_before,
+                "next": " ".join(steps) or "Nothing here is new.",
+            }
+        )
+
+    @tools.adding
+    def remember(
+        text: Annotated[str, Field(description="One statement that makes sense on its own.")],
+        type: Annotated[
+            str,
+            Field(
+                description="By default the wording decides.",
+                json_schema_extra={"enum": ["", *CLAIM_TYPES]},
+            ),
+        ] = "",
+        links: Annotated[
+            list[LinkTo] | None,
+            Field(
+                max_length=20,
+                description="SUPERSEDES corrects a claim; ANSWERS settles a question.",
+            ),
+        ] = None,
+    ) -> Annotated[CallToolResult, Remembered]:
+        """Store one statement in your own words. It can be read at once, marked as unreviewed until
+        the user accepts it. To correct what they have accepted, link with SUPERSEDES: that link is
+        proposed to them. Where you can quote the user or a note, prefer `propose`."""
+        with tools.agent() as agent:
+            done = notes.remember(agent, text, type, [(to["type"], to["to"]) for to in links or ()])
+        node, is_stored = done.result
+        told = "Stored. The user will see it in review." if done.change else "It was known already."
+        data = rows.claim(node) | {"stored": is_stored} | rows.filled(proposed=[*done.proposed])
+        return reply(data | {"next": done.notice or told})

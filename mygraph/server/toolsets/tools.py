@@ -1,0 +1,104 @@
+"""What the tool sets share: the SDK's server, with faults told in each set's own way."""
+
+import inspect
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
+from pydantic import ValidationError
+
+from mygraph.agents.agent import Agent
+from mygraph.errors import MykgError, UsageError
+from mygraph.model.records import Json
+from mygraph.server.hub import Hub
+
+log = logging.getLogger(__name__)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+_CLIENT: ContextVar[str] = ContextVar("client", default="")
+
+
+def reply(data: Json | None, *texts: str, is_error: bool = False) -> CallToolResult:
+    """With no text of its own, the data is also the text."""
+    texts = texts or (json.dumps(data, ensure_ascii=False),)
+    content: list[Any] = [TextContent(type="text", text=text) for text in texts if text]
+    structured: Json = {} if data is None else {"structured_content": data}
+    return CallToolResult(content=content, is_error=is_error, **structured)
+
+
+class Tools(MCPServer[Any]):
+    # How it is served over HTTP: whatever the clients of the program it stands in for expect.
+    is_stateless = is_plain_json = False
+
+    def __init__(self, hub: Hub, instructions: str, **options: Any) -> None:
+        super().__init__(
+            "mykg",
+            instructions=instructions,
+            version=version("mykg-memory"),
+            log_level=None,
+            **options,
+        )
+        self.hub = hub
+
+    def reading(self, function: Function) -> Function:
+        return self._add(function, ToolAnnotations(read_only_hint=True))
+
+    def adding(self, function: Function) -> Function:
+        return self._add(function, ToolAnnotations(read_only_hint=False, destructive_hint=False))
+
+    def changing(self, function: Function) -> Function:
+        return self._add(function, ToolAnnotations(read_only_hint=False, destructive_hint=True))
+
+    @contextmanager
+    def agent(self, topic: str | None = None) -> Iterator[Agent]:
+        """The client of this request, at the graph of a topic or else the server's own."""
+        hub = self.hub
+        with hub.memory(None if topic is None else hub.root.space_for(topic)) as memory:
+            yield memory.agent(_CLIENT.get(), hub.writes, topic or "")
+
+    def prepare(self) -> None:
+        """What would make the first call slow. It runs in the background."""
+
+    def fault(self, error: Exception) -> CallToolResult:
+        return reply(None, str(error), is_error=True)
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        client = context and context.session.client_params
+        _CLIENT.set(client.client_info.name if client else "")
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            return self.fault(_cause(error))
+
+    def _add(self, function: Function, hints: ToolAnnotations) -> Function:
+        self.add_tool(
+            function,
+            description=inspect.cleandoc(function.__doc__ or ""),
+            annotations=hints.model_copy(update={"open_world_hint": False}),
+            meta=getattr(function, "meta", None),
+        )
+        return function
+
+
+def _cause(error: ToolError) -> Exception:
+    cause = error.__cause__
+    if isinstance(cause, MykgError):
+        return cause
+    if not isinstance(error, UnexpectedToolError):
+        if not isinstance(cause, ValidationError):
+            return UsageError(str(error))
+        faults = (
+            f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in cause.errors()[:5]
+        )
+        return UsageError(f"Invalid arguments. {'; '.join(faults)}.")
+    log.warning("%s: %r", error, cause)
+    return MykgError(f"{error}: {type(cause).__name__}. The server's log has more.")

@@ -1,0 +1,99 @@
+"""A number for each claim and link, counting from 1 in the order in which they came here.
+
+The numbers follow from the journal, so they outlast the index. An agent that asks for all after the
+last one it saw misses nothing, whoever wrote it.
+"""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+
+from mygraph.model.change import CURSOR, EDGE, NODE, Op
+from mygraph.model.records import Json
+from mygraph.model.vocabulary import PROVENANCE_TYPES, SOURCE
+from mygraph.store.graph import Graph
+
+_NAME = "cursors"
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS cursors (n INTEGER PRIMARY KEY, seq INTEGER, kind TEXT, key TEXT)",
+    "CREATE INDEX IF NOT EXISTS cursors_key ON cursors (key, n)",
+)
+# What one change set that was not there before it.
+_NEW = """SELECT kind, key, body FROM (
+        SELECT * FROM records WHERE seq = ?1 UNION ALL SELECT * FROM past WHERE seq = ?1
+    ) AS version WHERE kind IN ('node', 'edge') AND body IS NOT NULL AND (
+        SELECT body FROM past WHERE kind = version.kind AND key = version.key AND seq < ?1
+        ORDER BY seq DESC LIMIT 1) IS NULL"""
+_UNNUMBERED = 2**53  # beyond what JSON carries exactly
+
+
+def last(graph: Graph) -> int:
+    graph.follow(_NAME, _update)
+    return _last(graph)
+
+
+def catch_up(graph: Graph) -> None:
+    """For other tables that need the numbers, within their own update."""
+    _update(graph, ())
+    graph.index.put(_NAME, str(graph.version))
+
+
+def number_of(graph: Graph, key: str) -> int:
+    """Of a node's or an edge's latest coming."""
+    return int(graph.db.execute("SELECT max(n) FROM cursors WHERE key = ?", (key,)).fetchone()[0])
+
+
+def marks(graph: Graph, erased: Collection[str]) -> list[Op]:
+    """Records that keep later numbers as they are, once these keys have left the journal."""
+    last(graph)
+    rows = graph.db.execute(
+        """SELECT id, max(n) FROM cursors JOIN changes USING (seq) WHERE seq IN (
+            SELECT seq FROM cursors WHERE key IN (SELECT value FROM json_each(?))) GROUP BY id""",
+        (json.dumps([*erased]),),
+    )
+    return [Op(CURSOR, key, {"last": max(n, _mark(graph, key))}) for key, n in rows.fetchall()]
+
+
+def _mark(graph: Graph, change_id: str) -> int:
+    return int((graph.record(CURSOR, change_id) or {}).get("last", 0))
+
+
+def _last(graph: Graph) -> int:
+    return int(graph.index.get("last cursor") or 0)
+
+
+def _update(graph: Graph, _: Sequence[str]) -> None:
+    db, number = graph.db, _last(graph)
+    for statement in _SCHEMA:
+        db.execute(statement)
+    since = graph.followed(_NAME)
+    for seq, change_id in db.execute(
+        "SELECT seq, id FROM changes WHERE seq > ?", (since,)
+    ).fetchall():
+        for theirs, kind, key in sorted(_arrivals(graph, seq), key=_nodes_first):
+            number = max(number + 1, theirs % _UNNUMBERED)
+            db.execute("INSERT INTO cursors VALUES (?, ?, ?, ?)", (number, seq, kind, key))
+        number = max(number, _mark(graph, change_id))
+    graph.index.put("last cursor", str(number))
+
+
+def _nodes_first(arrival: tuple[int, str, str]) -> tuple[int, bool, str]:
+    return arrival[0], arrival[1] != NODE, arrival[2]
+
+
+def _arrivals(graph: Graph, seq: int) -> Iterator[tuple[int, str, str]]:
+    """Each with the number that it was written with, which it keeps if that is still to come."""
+    claims, theirs = [], dict[str, int]()
+    for kind, key, body in graph.db.execute(_NEW, (seq,)):
+        fields = json.loads(body)
+        if kind == NODE:
+            claims += [key] * (fields["type"] != SOURCE)
+        elif fields["type"] in PROVENANCE_TYPES:
+            theirs[fields["src"]] = min(_given(fields), theirs.get(fields["src"], _UNNUMBERED))
+        else:
+            yield _given(fields), EDGE, key
+    yield from ((theirs.get(key, _UNNUMBERED), NODE, key) for key in claims)
+
+
+def _given(edge: Json) -> int:
+    number = peer.get("seq") if isinstance(peer := edge.get("peer"), dict) else None
+    return number if isinstance(number, int) and 0 < number < _UNNUMBERED else _UNNUMBERED
