@@ -60,7 +60,8 @@ examples: .venv/installed-dev
 	$(DEMO) export --ttl --round-trip
 	$(DEMO) discover --limit 3 --out examples/demo_discovery.json
 
-$(VIEWER): $(wildcard web/src/*) web/build.js web/package-lock.json
+# One build makes the bundles of all the pages.
+$(VIEWER): $(wildcard web/src/* web/src/*/*) web/build.js web/package-lock.json
 	cd web && npm ci --silent && npm run --silent build
 
 .venv/installed: pyproject.toml

@@ -1,24 +1,38 @@
-// Bundles the viewer into the Python package, with the licences of the libraries in it.
-import { readFileSync, writeFileSync } from "node:fs";
+// Bundles each page's script and style into the Python package, with its libraries' licences.
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
-const { outputFiles, metafile } = buildSync({
-  entryPoints: [
-    { in: "src/main.ts", out: "viewer" },
-    { in: "src/viewer.css", out: "viewer" },
-  ],
-  outdir: "../mygraph/export/assets",
-  bundle: true,
-  minify: true,
-  target: "es2022",
-  legalComments: "inline",
-  metafile: true,
-  write: false,
-});
-const folders = Object.keys(metafile.inputs).map((path) => path.match(/^node_modules\/[^/]+/)?.[0]);
-const licences = [...new Set(folders.filter(Boolean))].map(
-  (folder) => `/*! ${folder.split("/")[1]}\n${readFileSync(`${folder}/LICENSE`, "utf8")}*/\n`,
-);
-for (const { path, text } of outputFiles) {
-  writeFileSync(path, path.endsWith(".js") ? licences.join("") + text : text);
+const BUNDLES = {
+  viewer: ["src/main.ts", "src/viewer.css"],
+  live: ["src/live/page.ts", "src/live/live.css"],
+  app: ["src/live/app.ts", "src/live/live.css"],
+  inbox: ["src/inbox.ts", "src/inbox.css"],
+};
+const asked = process.argv.slice(2);
+
+for (const [out, entries] of Object.entries(BUNDLES)) {
+  if (asked.length && !asked.includes(out)) continue;
+  const { outputFiles, metafile } = buildSync({
+    entryPoints: entries.filter(existsSync).map((entry) => ({ in: entry, out })),
+    outdir: "../mygraph/export/assets",
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    legalComments: "inline",
+    metafile: true,
+    write: false,
+  });
+  const names = Object.keys(metafile.inputs).map(
+    (path) => path.match(/^node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1],
+  );
+  const licences = [...new Set(names.filter(Boolean))].map(
+    (name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/\n`,
+  );
+  for (const { path, text } of outputFiles) {
+    // A page's CSP has the script's hash, and a browser reads every line end as a line feed.
+    const script = (licences.join("") + text).replaceAll("\r", "");
+    // A running server must not read half a file.
+    writeFileSync(`${path}.new`, path.endsWith(".js") ? script : text);
+    renameSync(`${path}.new`, path);
+  }
 }

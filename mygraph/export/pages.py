@@ -1,4 +1,4 @@
-"""Render a page: one offline HTML file that holds its style, its data and the viewer."""
+"""Render a page as one piece of HTML that holds its style and its script, and offline its data."""
 
 import base64
 import hashlib
@@ -33,6 +33,32 @@ def viewer_page(snapshot: Snapshot, cut: Cut, name: str) -> tuple[str, Snapshot]
 
 
 def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:
+    # With no "<" in it, no text can end the script element or open a comment.
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    environment = _environment()
+    environment.globals["snapshot"] = snapshot
+    return environment.get_template(template).render(
+        _bundle("viewer"), data=Markup(text), **context
+    )
+
+
+def served_page(template: str, bundle: str, **context: object) -> str:
+    """The template extends served.html, which needs `space` and `token`. `bundle` may be empty."""
+    built = _bundle(bundle, "served.css")
+    is_built = bool(built["script"] or not bundle)
+    return _environment().get_template(template).render(built, is_built=is_built, **context)
+
+
+def app_page() -> str:
+    """The viewer as an MCP App. It holds no data: it asks its host for that."""
+    return _environment().get_template("app.html").render(_bundle("app"))
+
+
+def has_canvas() -> bool:
+    return bool(_asset("viewer.js"))
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__, "assets"),
         autoescape=True,
@@ -47,34 +73,23 @@ def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> 
         plain=without_addresses,
         commands=_commands,
     )
-    environment.globals["snapshot"] = snapshot
-    script = _asset("viewer.js")
-    return environment.get_template(template).render(
-        style=Markup(_asset("page.css") + _asset("viewer.css")),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        # With no "<" in it, no text can end the script element or open a comment.
-        data=Markup(
-            json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-        ),
-        **context,
-    )
+    return environment
 
 
-def has_canvas() -> bool:
-    return bool(_asset("viewer.js"))
+def _bundle(name: str, *sheets: str) -> dict[str, str]:
+    script = _asset(f"{name}.js")
+    return {
+        "style": Markup("".join(map(_asset, ("page.css", *sheets, f"{name}.css")))),
+        "script": Markup(script),
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
 
 
 def _asset(name: str) -> str:
-    """Empty for the viewer's files if the package was built without npm."""
+    """Empty for a bundle if the package was built without npm."""
     file = resources.files(__package__) / "assets" / name
     return file.read_text("utf-8") if file.is_file() else ""
 
 
 def _commands(sentence: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-def app_page() -> str:
-    """The viewer as an MCP App. It holds no data: it asks its host for that."""
-    return "<!doctype html>"

@@ -1,0 +1,44 @@
+/** Calls to `mykg serve` from one of its pages, about the space that the page shows. */
+
+type Params = Record<string, string | number | boolean | undefined>;
+
+/** A `status` of 0 means that no reply came. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const PATIENCE = 60_000;
+const { space = "", token = "" } = document.body.dataset;
+
+export const get = <T>(path: string, params: Params = {}) => call<T>(path, params, {});
+
+export function post<T>(path: string, body: unknown): Promise<T> {
+  const headers = { "Content-Type": "application/json", "X-Mykg-Token": token };
+  return call<T>(path, {}, { method: "POST", headers, body: JSON.stringify(body) });
+}
+
+async function call<T>(path: string, params: Params, request: RequestInit): Promise<T> {
+  const query = new URLSearchParams({ topic: space });
+  for (const [name, value] of Object.entries(params)) {
+    if (value !== undefined && value !== "") query.set(name, String(value));
+  }
+  const signal = AbortSignal.timeout(PATIENCE);
+  const reply = await fetch(`${path}?${query}`, { ...request, signal }).catch(() => {
+    throw new ApiError(0, "The server does not answer. Is mykg serve still running?");
+  });
+  if (reply.ok) return reply.json();
+  const { status } = reply;
+  if (status === 401) {
+    location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
+  }
+  if (status === 403) {
+    throw new ApiError(status, "The server has restarted since this page opened. Reload the page.");
+  }
+  const told = await reply.json().catch(() => ({}));
+  throw new ApiError(status, told.error ?? `The server answered ${status}.`);
+}
