@@ -70,9 +70,10 @@ $(VIEWER): $(wildcard web/src/* web/src/*/*) web/build.js web/package-lock.json
 	@touch $@
 
 # The tests exchange graph files with the real knowledge-worker. Its import package has our
-# name, so it gets an environment of its own.
+# name, so it gets an environment of its own. The official memory server is compared with too.
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	$(PYTHON) -m venv .venv/peer
 	.venv/peer/bin/pip install --quiet --disable-pip-version-check 'knowledge-worker[rdf]==0.8.2'
+	npm install --silent --prefix .venv/peer @modelcontextprotocol/server-memory@2026.8.31
 	@touch $@

@@ -169,6 +169,7 @@ class _Editor:
     def finish(self) -> None:
         """Relations go over to the entities that they waited for, and idle stand-ins go."""
         graph, homes = self._graph, self._created
+        in_use = {node.id for node in homes.values()}
         waiting = (each for name in homes for each in self._tables.relations_of(name).items())
         for key, relation in dict(waiting).items():
             if (edge := graph.edge(key)) and edge.status == UNREVIEWED:
@@ -178,10 +179,11 @@ class _Editor:
                 )
                 if (src, dst) != (edge.src, edge.dst):
                     moved = replace(edge, src=src, dst=dst)
+                    in_use.update((src, dst))
                     self._add(Amendment(edges=(moved,), removed_edges=(key,)))
         edges = filter(None, map(graph.edge, [*self._removed]))
         ends = {end for e in edges if e.type != MENTIONED_IN for end in (e.src, e.dst)}
-        for end in sorted(ends - {node.id for node in homes.values()}):
+        for end in sorted(ends - in_use):
             if self._stands_in(end):
                 links = {k for k, e in graph.touching(end).items() if e.type != MENTIONED_IN}
                 self._draft.add(Amendment(removed_nodes=(end,) * (links <= self._removed)))

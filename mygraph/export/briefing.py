@@ -77,7 +77,8 @@ def _with_cautions(
     nodes = [offer.item.node for offer in offers if isinstance(offer.item, Claim)]
     shown = [*filter(can_reverse, nodes)][:_MAX_COMPARED]
     found = [reversal(graph, one, other) for one, other in combinations(shown, 2)]
-    found += [pair for node in shown for pair in stated_reversals(graph, node, view.day)]
+    stated = (pair for node in shown for pair in stated_reversals(graph, node, view.day))
+    found += [pair for pair in stated if graph.node_in(pair.newer, view)]
     # What reversed a claim may share no word with the query.
     for node in shown[:_MAX_LOOKED_UP] if look_further else ():
         found += [p for p in reversals_of(graph, node) if graph.node_in(p.newer, view)]

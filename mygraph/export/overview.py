@@ -7,7 +7,17 @@ from itertools import chain, zip_longest
 from mygraph.export.budget import Offer
 from mygraph.export.context import Claim, Section
 from mygraph.export.evidence import claim_of
-from mygraph.model.vocabulary import LOW, MEDIUM, OWNER, REMARK, SOURCE, TASK, strength
+from mygraph.model.vocabulary import (
+    AGENT,
+    LOW,
+    MEDIUM,
+    OWNER,
+    RELAYED,
+    REMARK,
+    SOURCE,
+    TASK,
+    strength,
+)
 from mygraph.store.graph import Graph, View
 
 # Each section's title and node type, and its length as a share of `limit`.
@@ -26,6 +36,7 @@ _SECTIONS = (
     ("Core Topics", "topic", 1.0),
     ("Recent Sources", SOURCE, 0.25),
 )
+_NOT_NOTES = (REMARK, OWNER, AGENT, RELAYED)
 _IF_OBSERVED = ("person", "entity")  # A bare name tells a chat nothing.
 
 
@@ -55,7 +66,7 @@ def _choose(graph: Graph, node_type: str, tasks: bool, room: int, view: View) ->
     per_source = Counter[str]()
     for node in graph.most_important(node_type, room * 4, view, min_strength=floor, tasks=tasks):
         claim = claim_of(graph, node, view)
-        if node.kind in (REMARK, OWNER) or (node.type in _IF_OBSERVED and not claim.observations):
+        if node.kind in _NOT_NOTES or (node.type in _IF_OBSERVED and not claim.observations):
             continue
         source = claim.quote.source_id if claim.quote else node.id
         per_source[source] += 1
