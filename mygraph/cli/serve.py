@@ -1,14 +1,18 @@
 """The commands that offer the memory to assistants, over MCP."""
 
+import os
+import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, Session, command
-from mygraph.cli.output import say
+from mygraph.cli.app import MANAGE, Session, command, flag
+from mygraph.cli.outcome import print_watched
+from mygraph.cli.output import dim, say, short_path
 from mygraph.errors import UsageError, missing_extra
 from mygraph.model.vocabulary import AGENT_WRITES
 from mygraph.server.toolsets import NAMES
@@ -41,12 +45,42 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 is any.")] = 7780,
     tools: ToolSet = NAMES[0],
     agent_writes: AgentWrites = None,
+    watch: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", readable=False, help="Fill the inbox from DIR. Repeatable."),
+    ] = None,
+    auth: Annotated[
+        bool, flag("--auth", help="Ask everyone to sign in. Needed beyond this machine.")
+    ] = False,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="Admit an MCP client that is a web page. Repeatable."),
+    ] = None,
 ) -> None:
     """Serve the memory to many assistants over HTTP, with a live graph and an inbox."""
     hub = open_hub(session, tools, agent_writes, [])
-    from mygraph.server import web
+    from mygraph.server import watching, web
+    from mygraph.server.auth.owner import owner_from
 
-    web.serve(hub, tools, host, port, lambda url: say(f"Serving {url}", err=True))
+    hub.folders = watching.checked(watch or [])
+    owner = owner_from(os.environ, Path(session.settings["graph"].value)) if auth else None
+
+    def ready(url: str) -> None:
+        base = owner.issuer if owner else url
+        say(f"Serving {url}", err=True)
+        rows = [("Pages", f"{base}/"), ("MCP", f"{base}/mcp ({tools} tools)")]
+        rows += [("Clients", f"{base}/clients")] * auth
+        rows += [("Graph", short_path(str(hub.root.graph_path)))]
+        rows += [("Watching", short_path(str(folder))) for folder in hub.folders]
+        for name, value in rows:
+            say(dim(f"{name:8}"), value, indent=2, err=True)
+        if hub.folders:
+            hub.in_background(partial(watching.watch, hub, partial(print_watched, as_json=False)))
+
+    origins, debug = allow_origin or (), "--debug" in sys.argv
+    web.serve(hub, tools, host, port, ready, owner=owner, origins=origins, debug=debug)
+    # A thread that is watching or loading a model would abort an orderly end of the interpreter.
+    os._exit(0)
 
 
 def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence[Path]) -> "Hub":

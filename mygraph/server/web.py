@@ -1,25 +1,84 @@
 """One process for many clients: each tool set over Streamable HTTP, and the pages."""
 
 import secrets
-import socket
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
 
-import uvicorn
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from mygraph.server import pages
+from mygraph.backends.environment import is_loopback
+from mygraph.errors import UsageError
+from mygraph.server import endpoints, listening, pages, toolsets
+from mygraph.server.auth.gate import Auth, Gate
+from mygraph.server.auth.owner import Owner
+from mygraph.server.guard import Guard, Site, origin_of
 from mygraph.server.hub import Hub
+from mygraph.server.limits import Limits
 
 
-def serve(hub: Hub, tool_set: str, host: str, port: int, ready: Callable[[str], None]) -> None:
-    listener = socket.create_server((host, port))
+def serve(
+    hub: Hub,
+    tool_set: str,
+    host: str,
+    port: int,
+    ready: Callable[[str], None],
+    *,
+    owner: Owner | None = None,
+    origins: Collection[str] = (),
+    debug: bool = False,
+) -> None:
+    """Until a signal comes. With an `owner`, everyone has to sign in."""
+    if not owner and not is_loopback(host):
+        raise UsageError(
+            f"--host {host} would let anyone who can reach it read and change your memory. "
+            "Add --auth, or leave --host out."
+        )
+    guests = [origin_of(origin, "--allow-origin") for origin in origins]
+    listener = listening.listen(host, port)
+    port, token, paths = (
+        listener.getsockname()[1],
+        secrets.token_urlsafe(),
+        endpoints.paths(tool_set),
+    )
+    sets = {name: endpoints.Endpoint(name, hub) for name in toolsets.NAMES}
+    auth = Auth(owner, paths) if owner else None
 
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, str]]:
-        with hub:
-            ready(f"http://{host}:{listener.getsockname()[1]}")
-            yield {"token": secrets.token_urlsafe()}
+    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, object]]:
+        async with AsyncExitStack() as stack:
+            for endpoint in sets.values():
+                await stack.enter_async_context(endpoint.sessions.run())
+            ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+            hub.in_background(sets[tool_set].tools.prepare)
+            hub.in_background(hub.root.load_models)
+            yield {"token": token, "has_login": bool(auth)}
 
-    app = Starlette(routes=pages.routes(hub), lifespan=lifespan)
-    uvicorn.Server(uvicorn.Config(app, log_config=None)).run([listener])
+    about = {"version": version("mykg-memory")}
+    routes = [
+        *(Route(path, sets[name]) for path, name in paths.items()),
+        Route("/version", lambda _: JSONResponse(about)),
+        *(auth.routes if auth else ()),
+        *pages.routes(hub),
+    ]
+    gate = [Middleware(Gate, auth)] if auth else []
+    app = Starlette(routes=routes, middleware=[*gate, Middleware(Limits)], lifespan=lifespan)
+    client_paths = {*paths, *(auth.client_paths if auth else ())}
+    site = Site(port, owner.issuer if owner else None, guests, client_paths)
+    with listener, hub:
+        listening.run(_ignoring_last_slash(Guard(app, site, token)), listener, debug=debug)
+
+
+def _ignoring_last_slash(app: ASGIApp) -> ASGIApp:
+    """Many clients do not follow a redirect, or drop their token when they do."""
+
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        if "path" in scope:
+            scope["path"] = scope["path"].rstrip("/") or "/"
+        await app(scope, receive, send)
+
+    return call

@@ -1,0 +1,110 @@
+"""How large, how slow and how many requests may be. docs/serving.md states the same figures."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import anyio
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from mygraph.server.deadline import answer_within
+from mygraph.server.guard import refusal
+
+
+@dataclass(frozen=True)
+class Share:
+    body: int  # bytes
+    rate: float  # requests a second from one caller
+    burst: int
+    at_once: int  # from all such callers, open streams included
+
+
+# Those who have yet to sign in have a share of their own, so they cannot crowd out the rest.
+KNOWN = Share(body=16 * 2**20, rate=2000, burst=10_000, at_once=500)
+STRANGERS = Share(body=16 * 2**10, rate=10, burst=200, at_once=100)
+HEAD_SECONDS, BODY_SECONDS, ANSWER_SECONDS = 10.0, 30.0, 120.0
+SESSIONS, SESSION_SECONDS = 2000, 3600.0  # for each tool set; until an idle one ends
+CLIENTS = 200  # registered for OAuth
+_MOST_CALLERS = 10_000
+
+
+class Allowance:
+    """A token bucket for each caller."""
+
+    def __init__(self, rate: float, burst: int) -> None:
+        self._cost, self._slack = 1 / rate, (burst - 1) / rate
+        self._full_at: dict[str, float] = {}
+
+    def wait(self, caller: str) -> int:
+        """Seconds until `caller` may go ahead."""
+        return max(0, math.ceil(self._full_at.get(caller, 0) - time.monotonic() - self._slack))
+
+    def spend(self, caller: str) -> None:
+        self._full_at[caller] = max(self._full_at.pop(caller, 0), time.monotonic()) + self._cost
+        if len(self._full_at) > _MOST_CALLERS:
+            del self._full_at[next(iter(self._full_at))]
+
+
+def address_of(request: Request) -> str:
+    """Behind a proxy on this machine, uvicorn has taken it from X-Forwarded-For."""
+    return request.client.host if request.client else ""
+
+
+class Limits:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._allowances = {each: Allowance(each.rate, each.burst) for each in (KNOWN, STRANGERS)}
+        self._open = Counter[Share]()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope, receive)
+        share = STRANGERS if scope["state"].get("is_stranger") else KNOWN
+        if refused := self._too_many(share, address_of(request)):
+            return await refused(scope, receive, send)
+        self._open[share] += 1
+        try:
+            body = await _read(request, share.body)
+            if isinstance(body, Response):
+                return await body(scope, receive, send)
+            unread: list[Message] = [{"type": "http.request", "body": body}]
+
+            async def again() -> Message:
+                return unread.pop() if unread else await receive()
+
+            return await answer_within(ANSWER_SECONDS, self._app, scope, again, send, body)
+        except ClientDisconnect:
+            return None
+        finally:
+            self._open[share] -= 1
+
+    def _too_many(self, share: Share, caller: str) -> Response | None:
+        if wait := self._allowances[share].wait(caller):
+            message = f"More than {share.rate:g} requests a second. Slow down."
+            return refusal(429, message, retry_after=str(wait))
+        self._allowances[share].spend(caller)
+        if self._open[share] >= share.at_once:
+            message = f"{share.at_once} requests are open already. Try again shortly."
+            return refusal(503, message, retry_after="1")
+        return None
+
+
+async def _read(request: Request, most: int) -> bytes | Response:
+    body = bytearray()
+    size = int(request.headers.get("content-length", 0))
+    with anyio.move_on_after(BODY_SECONDS) as clock:
+        if size <= most:
+            async for chunk in request.stream():
+                body += chunk
+                if (size := len(body)) > most:
+                    break
+    if clock.cancelled_caught:
+        message = f"The request took over {BODY_SECONDS:g} seconds to arrive. Send it again."
+        return refusal(408, message, connection="close")
+    if size > most:
+        return refusal(413, f"The request is over {most:,} bytes. Send less at a time.")
+    return bytes(body)
