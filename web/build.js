@@ -1,5 +1,5 @@
 // Bundles each page's script and style into the Python package, with its libraries' licences.
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 
 const BUNDLES = {
@@ -22,12 +22,9 @@ for (const [out, entries] of Object.entries(BUNDLES)) {
     metafile: true,
     write: false,
   });
-  const names = Object.keys(metafile.inputs).map(
-    (path) => path.match(/^node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1],
-  );
-  const licences = [...new Set(names.filter(Boolean))].map(
-    (name) => `/*! ${name}\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}*/\n`,
-  );
+  const used = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const names = used.map((path) => path.match(/^node_modules\/((?:@[^/]+\/)?[^/]+)/)?.[1]);
+  const licences = [...new Set(names.filter(Boolean))].map(licenceOf);
   for (const { path, text } of outputFiles) {
     // A page's CSP has the script's hash, and a browser reads every line end as a line feed.
     const script = (licences.join("") + text).replaceAll("\r", "");
@@ -35,4 +32,9 @@ for (const [out, entries] of Object.entries(BUNDLES)) {
     writeFileSync(`${path}.new`, path.endsWith(".js") ? script : text);
     renameSync(`${path}.new`, path);
   }
+}
+
+function licenceOf(name) {
+  const file = readdirSync(`node_modules/${name}`).find((each) => /^licen[cs]e/i.test(each));
+  return `/*! ${name}\n${readFileSync(`node_modules/${name}/${file}`, "utf8")}*/\n`;
 }

@@ -5,17 +5,21 @@ import cytoscape, {
   type Core,
   type ElementDefinition,
   type LayoutOptions,
+  type NodeCollection,
   type NodeSingular,
   type Position,
 } from "cytoscape";
 import fcose from "cytoscape-fcose";
 import { styleIn } from "./style";
-import { tidy, unclutter } from "./tidy";
+import { squeezeIn, tidy, unclutter } from "./tidy";
 
 cytoscape.use(fcose);
 
 export const LAYOUTS = ["fcose", "concentric", "grid"] as const;
 export type Layout = (typeof LAYOUTS)[number];
+
+/** Lay it all out; keep what has been drawn, if there is room; or move nothing, nor the view. */
+export type Keeping = "nothing" | "places" | "everything";
 
 const MARGIN = 28;
 const CLOSEST_FIT = 1.3;
@@ -44,11 +48,10 @@ export class Canvas {
     this.cy.style(styleIn(this.element));
   }
 
-  /** With `inPlace`, the nodes that have been drawn before stay where they were. */
-  draw(scene: ElementDefinition[], inPlace: boolean): void {
+  draw(scene: ElementDefinition[], keeping: Keeping): void {
     const { cy } = this;
     for (const node of cy.nodes()) this.positions.set(node.id(), { ...node.position() });
-    if (!inPlace) this.positions.clear();
+    if (keeping === "nothing") this.positions.clear();
     cy.resize().elements().remove();
     cy.add(scene);
     const leaves = cy.nodes(":childless");
@@ -56,6 +59,11 @@ export class Canvas {
     const position = (node: NodeSingular) => this.positions.get(node.id()) ?? { x: 0, y: 0 };
     placed.positions(position);
     if (placed.length === leaves.length) return;
+    const isMostlyKnown = leaves.length - placed.length <= Math.max(FEW, placed.length);
+    if (keeping === "everything" && this.positions.size && isMostlyKnown) {
+      this.admit(leaves.difference(placed));
+      return;
+    }
     // Many newcomers find no room among nodes that cannot move.
     const pinned = leaves.length - placed.length <= FEW ? placed : cy.collection();
     const fixed = pinned.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
@@ -111,6 +119,22 @@ export class Canvas {
       return ahead > 0 ? ahead + 2 * Math.abs(dx * way.y - dy * way.x) : Infinity;
     };
     return nodes.min(cost).ele;
+  }
+
+  /** Each goes beside a node that it is linked to, or else into the middle of the view. */
+  private admit(newcomers: NodeCollection): void {
+    const { x1, y1, w, h } = this.cy.extent();
+    const isPlaced = (node: NodeSingular) => this.positions.has(node.id());
+    const goalOf = (node: NodeSingular) => {
+      const [anchor] = node.ancestors().union(node.neighborhood().nodes()).nodes().filter(isPlaced);
+      return this.positions.get(anchor?.id() ?? "") ?? { x: x1 + w / 2, y: y1 + h / 2 };
+    };
+    // First roughly, or a box would stretch to the origin for a node that still waits.
+    newcomers.positions(goalOf);
+    for (const node of newcomers) {
+      squeezeIn(node, goalOf(node), this.cy.nodes().filter(isPlaced).difference(node.ancestors()));
+      this.positions.set(node.id(), { ...node.position() });
+    }
   }
 
   private options(fixed: object[]): LayoutOptions {

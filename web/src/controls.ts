@@ -15,13 +15,15 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function toolbar(viewer: Viewer): HTMLElement {
   const { root, canvas, search } = viewer;
+  const { fullScreen = document.fullscreenEnabled && (() => switchFullScreen(root)) } =
+    viewer.extras;
   const commands: [key: string, face: string, name: string, run: () => void][] = [
     ["-", "−", "Zoom out", () => canvas.zoomBy(1 / 1.3)],
     ["+", "+", "Zoom in", () => canvas.zoomBy(1.3)],
     ["0", "Fit", "Fit", () => canvas.fit()],
     ["t", "◐", "Light or dark", () => switchTheme(viewer)],
-    ["f", "⤢", "Full screen", () => switchFullScreen(root)],
   ];
+  if (fullScreen) commands.push(["f", "⤢", "Full screen", fullScreen]);
   const keys = new Map(commands.map(([key, , , run]) => [key, run]));
   keys.set("=", () => canvas.zoomBy(1.3)).set("/", () => search.input.select());
   keys.set("Escape", () => viewer.back());
@@ -29,7 +31,7 @@ export function toolbar(viewer: Viewer): HTMLElement {
   prefersDark.addEventListener("change", () => canvas.restyle());
   // In a page that scrolls, the wheel zooms only once the canvas has been clicked.
   const leaveWheel = (event: WheelEvent) => {
-    const scrolls = document.documentElement.scrollHeight > innerHeight;
+    const scrolls = document.documentElement.scrollHeight > innerHeight || window !== parent;
     const isWanted = event.ctrlKey || document.fullscreenElement || viewer.stage.matches(":focus");
     if (scrolls && !isWanted) event.stopPropagation();
   };
@@ -40,10 +42,9 @@ export function toolbar(viewer: Viewer): HTMLElement {
     (name) => new Option(name === "fcose" ? "organic (fcose)" : name, name),
   );
   const layout = h("select", { ariaLabel: "Layout" }, ...options);
+  layout.value = canvas.layout;
   layout.onchange = () => viewer.arrange(layout.value as Layout);
-  const buttons = commands
-    .filter(([key]) => key !== "f" || document.fullscreenEnabled)
-    .map(([, face, name, run]) => button(face, run, name));
+  const buttons = commands.map(([, face, name, run]) => button(face, run, name));
   return h("div", { className: "toolbar" }, search.element, layout, ...buttons);
 }
 
@@ -68,6 +69,7 @@ function onKey(viewer: Viewer, event: KeyboardEvent, keys: Map<string, () => voi
   const { target, key } = event;
   const { top, bottom } = viewer.root.getBoundingClientRect();
   if (event.ctrlKey || event.metaKey || event.altKey || top > innerHeight || bottom < 0) return;
+  if (viewer.root.querySelector("dialog[open]")) return;
   if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) {
     if (key === "Escape") viewer.stage.focus();
     return;

@@ -29,6 +29,8 @@ export interface Edge extends Standing {
   warnings?: string[];
   derived?: boolean;
   rationale?: string;
+  /** What a memory server called the relation. */
+  word?: string;
 }
 
 export interface Data {
@@ -45,6 +47,8 @@ export interface Link {
   src: Node;
   dst: Node;
   type: string;
+  /** The type, unless a memory server had a word of its own for it. */
+  word: string;
   quotes: Edge[];
 }
 
@@ -57,6 +61,9 @@ export const isMention = ({ type }: { type: string }) =>
   type === "MENTIONED_IN" || type === "MADE_AT";
 export const otherEnd = (link: Link, node: Node) => (link.src === node ? link.dst : link.src);
 export const isDerived = (link: Link) => link.quotes.every((quote) => quote.derived);
+export const isUnreviewed = ({ status }: Standing) => status === "unreviewed";
+export const linkId = (link: Link) =>
+  JSON.stringify([link.src.id, link.type, link.word, link.dst.id, isDerived(link)]);
 
 export class Graph {
   readonly groups: Group[];
@@ -84,6 +91,16 @@ export class Graph {
     return this.data.nodes[this.places.get(id) ?? -1];
   }
 
+  /** Those of these that it has. */
+  nodes(ids: Iterable<string>): Node[] {
+    return [...ids].flatMap((id) => this.node(id) ?? []);
+  }
+
+  neighbours(node: Node): Node[] {
+    const others = this.links(node).map((link) => otherEnd(link, node));
+    return [...new Set(others)].filter((other) => other !== node);
+  }
+
   colour(type: string): string {
     return this.colours.get(type) ?? "grey";
   }
@@ -102,8 +119,9 @@ export class Graph {
     const found = new Map<string, Link>();
     for (const edge of this.edges(node)) {
       const [src, dst] = [this.data.nodes[edge.src], this.data.nodes[edge.dst]];
-      const key = `${edge.src} ${edge.dst} ${edge.derived} ${edge.type}`;
-      if (src && dst && !found.has(key)) found.set(key, { src, dst, type: edge.type, quotes: [] });
+      const { type, word = type } = edge;
+      const key = `${edge.src} ${edge.dst} ${edge.derived} ${type} ${word}`;
+      if (src && dst && !found.has(key)) found.set(key, { src, dst, type, word, quotes: [] });
       found.get(key)?.quotes.push(edge);
     }
     const place = (link: Link) => this.place(otherEnd(link, node));

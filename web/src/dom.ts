@@ -27,17 +27,24 @@ export function tag(text: string, colour: string): HTMLElement {
   return element;
 }
 
+export const mark = (text: string, tone = "") => h("span", { className: `mark ${tone}` }, text);
+
 /** The first rows, with a button for the next: a hub may have thousands. */
-export function paged<T>(items: T[], row: (item: T) => Element, size: number): HTMLElement {
+export function paged<T>(
+  items: T[],
+  row: (item: T) => Element,
+  size: number,
+  first = size,
+): HTMLElement {
   const list = h("div", { className: "list" });
-  const showFrom = (start: number) => {
-    const rows = items.slice(start, start + size).map(row);
+  const showFrom = (start: number, count = size) => {
+    const rows = items.slice(start, start + count).map(row);
     list.append(...rows);
-    const left = items.length - start - size;
+    const left = items.length - start - count;
     if (left > 0) {
       const more = button(`${left.toLocaleString("en")} more`, () => {
         more.remove();
-        showFrom(start + size)
+        showFrom(start + count)
           ?.querySelector("button")
           ?.focus();
       });
@@ -45,7 +52,7 @@ export function paged<T>(items: T[], row: (item: T) => Element, size: number): H
     }
     return rows[0];
   };
-  showFrom(0);
+  showFrom(0, first);
   return list;
 }
 

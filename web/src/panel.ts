@@ -6,14 +6,19 @@ import {
   type Group,
   isDerived,
   isMention,
+  isUnreviewed,
   type Link,
   type Node,
   otherEnd,
   type Standing,
 } from "./data";
-import { button, type Child, counted, cut, fill, h, paged, spoken, tag } from "./dom";
+import { button, type Child, counted, cut, fill, h, mark, paged, spoken, tag } from "./dom";
+import type { Extras } from "./extras";
 
 export interface Actions {
+  readonly graph: Graph;
+  readonly extras: Extras;
+  selectLink(link: Link): void;
   select(node: Node): void;
   expand(node: Node): void;
   open(group: Group): void;
@@ -25,14 +30,32 @@ const KEYS =
 
 export class Panel {
   readonly element = h("aside", { className: "side", ariaLabel: "Details", tabIndex: -1 });
+  /** While it is redrawn in place: how many rows each of its lists had. */
+  private lengths: number[] = [];
 
-  constructor(
-    private readonly graph: Graph,
-    private readonly actions: Actions,
-  ) {}
+  constructor(private readonly actions: Actions) {}
+
+  private get graph(): Graph {
+    return this.actions.graph;
+  }
+
+  /** Whatever `show` puts here, the reader keeps their place in it. */
+  inPlace(show: () => void): void {
+    const { element } = this;
+    const buttons = () => [...element.querySelectorAll("button")];
+    const focused = buttons().findIndex((each) => each.matches(":focus"));
+    const { scrollTop } = element;
+    const lists = [...element.querySelectorAll(".list")];
+    this.lengths = lists.map((list) => list.querySelectorAll(":scope > :not(button)").length);
+    show();
+    this.lengths = [];
+    element.scrollTop = scrollTop;
+    buttons()[focused]?.focus({ preventScroll: true });
+  }
 
   /** `undrawn` counts the neighbours that are not on the canvas. */
   showNode(node: Node, undrawn: number): void {
+    const { isBare, nodeTools } = this.actions.extras;
     const quotes = this.graph.quotes(node);
     const links = this.graph.links(node).filter((link) => !isMention(link) || link.dst === node);
     const facts = [
@@ -41,30 +64,33 @@ export class Panel {
       ...(node.tags ?? []).map((word) => `#${word}`),
     ];
     this.show(
-      h("p", { className: "marks" }, this.tag(node), ...standing(node)),
+      h("p", { className: "marks" }, this.tag(node), ...(isBare ? [] : standing(node))),
       h("h2", { dir: "auto" }, node.label),
-      node.body && h("p", { dir: "auto" }, node.body),
-      h("p", { className: "muted" }, h("code", {}, node.id), ` ${facts.join(" ")}`),
+      node.body && h("p", { dir: "auto", className: "body" }, node.body),
+      !isBare && h("p", { className: "muted" }, h("code", {}, node.id), ` ${facts.join(" ")}`),
+      nodeTools?.(node),
       undrawn > 0 &&
         button(`Expand: ${counted(undrawn, "more neighbour")}`, () => this.actions.expand(node)),
-      node.type !== "source" && h("h3", {}, counted(quotes.length, "quote")),
-      paged(quotes, (quote) => this.quote(quote), 3),
+      !isBare && node.type !== "source" && h("h3", {}, counted(quotes.length, "quote")),
+      this.paged(quotes, (quote) => this.quote(quote), 3),
       h("h3", {}, counted(links.length, "link")),
-      paged(links, (link) => this.neighbour(link, node), 30),
+      this.paged(links, (link) => this.neighbour(link, node), 30),
     );
   }
 
   showLink(link: Link): void {
-    const [first] = link.quotes;
+    const { isBare, linkTools } = this.actions.extras;
+    const first = link.quotes.find((quote) => !quote.status) ?? link.quotes[0];
     const derived = isDerived(link) && mark("derived", "warn");
     this.show(
-      h("p", { className: "marks" }, derived, ...standing(first ?? {})),
+      !isBare && h("p", { className: "marks" }, derived, ...standing(first ?? {})),
       this.row(link.src),
-      h("h2", {}, `↓ ${spoken(link.type)}`),
+      h("h2", {}, `↓ ${spoken(link.word)}`),
       this.row(link.dst),
       first?.rationale && h("p", {}, first.rationale),
-      h("h3", {}, counted(link.quotes.length, "quote")),
-      paged(link.quotes, (quote) => this.quote(quote), 6),
+      linkTools?.(link),
+      !isBare && h("h3", {}, counted(link.quotes.length, "quote")),
+      !isBare && this.paged(link.quotes, (quote) => this.quote(quote), 6),
     );
   }
 
@@ -75,25 +101,37 @@ export class Panel {
 
   showGroups(groups: Group[]): void {
     const about = "Open one to see its claims, or search for any claim.";
-    this.showList("Communities", about, groups, (group) => {
+    const held = groups.filter((group) => group.members.length);
+    this.showList("Communities", about, held, (group) => {
       const size = h("small", {}, counted(group.members.length, "claim"));
       return choice(() => this.actions.open(group), h("bdi", {}, group.name), size);
     });
   }
 
-  private showList<T>(title: string, about: string, items: T[], row: (item: T) => Element): void {
+  showList<T>(
+    title: string,
+    about: string,
+    items: T[],
+    row: (item: T) => Element,
+    tool?: Child,
+  ): void {
     this.show(
       h("h2", { dir: "auto" }, title),
       h("p", { className: "muted" }, about),
-      paged(items, row, 30),
-      h("p", { className: "muted keys" }, KEYS),
+      tool,
+      this.paged(items, row, 30),
+      h("p", { className: "muted keys" }, KEYS, this.actions.extras.keys),
     );
+  }
+
+  private paged<T>(items: T[], row: (item: T) => Element, size: number): HTMLElement {
+    return paged(items, row, size, Math.max(size, this.lengths.shift() ?? 0));
   }
 
   private show(...children: Child[]): void {
     // The focused row is about to go, and the keyboard must not be left nowhere.
     const hadFocus = this.element.contains(document.activeElement);
-    fill(this.element, ...children);
+    fill(this.element, this.actions.extras.tabs, ...children);
     this.element.scrollTop = 0;
     if (hadFocus) this.element.focus({ preventScroll: true });
   }
@@ -102,15 +140,20 @@ export class Panel {
     return tag(text, this.graph.colour(node.type));
   }
 
-  private row(node: Node, note = node.type): HTMLElement {
-    const label = h("bdi", {}, cut(node.label, 160));
+  row(node: Node, note = node.type, ...marks: Child[]): HTMLElement {
+    const waits = isUnreviewed(node) && mark("unreviewed", "warn");
+    const label = h("span", {}, h("bdi", {}, cut(node.label, 160)), " ", waits, ...marks);
     return choice(() => this.actions.select(node), label, this.tag(node, note));
   }
 
   private neighbour(link: Link, node: Node): HTMLElement {
-    const word = spoken(link.type) + (isDerived(link) ? " (derived)" : "");
+    const doubt = isDerived(link) ? "derived" : link.quotes.every(isUnreviewed) && "unreviewed";
+    const word = spoken(link.word) + (doubt ? ` (${doubt})` : "");
     const row = this.row(otherEnd(link, node), link.src === node ? `${word} →` : `← ${word}`);
-    const why = button("“", () => this.showLink(link), "Show this link's quotes");
+    const show = () => this.actions.selectLink(link);
+    const why = this.actions.extras.isBare
+      ? button("›", show, "Show this link")
+      : button("“", show, "Show this link's quotes");
     return h("div", { className: "neighbour" }, row, why);
   }
 
@@ -127,13 +170,12 @@ export class Panel {
         {},
         `${[place, date, edge.speaker].filter(Boolean).join(" · ")} `,
         edge.excerpt && mark(edge.evidence, edge.evidence === "verified" ? "good" : "warn"),
+        isUnreviewed(edge) && mark("unreviewed", "warn"),
         ...(edge.warnings ?? []).map((warning) => mark(spoken(warning), "warn")),
       ),
     );
   }
 }
-
-const mark = (text: string, tone = "") => h("span", { className: `mark ${tone}` }, text);
 
 const standing = ({ status, confidence }: Standing) => [
   mark(status ?? "accepted", status && "warn"),

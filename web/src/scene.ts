@@ -1,7 +1,16 @@
 /** What the canvas is to draw: some nodes with their links, or the communities. */
 
 import type { ElementDefinition } from "cytoscape";
-import { type Graph, isDerived, isMention, type Link, type Node, otherEnd } from "./data";
+import {
+  type Graph,
+  isDerived,
+  isMention,
+  isUnreviewed,
+  type Link,
+  linkId,
+  type Node,
+  otherEnd,
+} from "./data";
 import { counted, cut, spoken } from "./dom";
 
 const HOLDS = new Set(["contains", "has_a", "parent_of"]);
@@ -38,23 +47,26 @@ export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDe
       size: Math.min(14 + 6 * Math.sqrt(degree.get(node) ?? 0), 52),
       node,
     };
-    const isDoubted = node.confidence || node.status;
-    return { data, classes: [node.type === "source" ? "source" : "", isDoubted ? "doubted" : ""] };
+    const isSource = node.type === "source";
+    const doubted = node.confidence || node.status ? "doubted" : "";
+    const unreviewed = isUnreviewed(node) ? "unreviewed" : "";
+    return { data, classes: [isSource ? "source" : "", doubted, unreviewed] };
   };
   // Among many links their labels are a fog, so only the selected node's have them.
   const isDense = links.length > Math.max(80, 2 * nodes.length);
   const drawLink = (link: Link): ElementDefinition => ({
     data: {
-      id: JSON.stringify([link.src.id, link.type, link.dst.id, isDerived(link)]),
+      id: linkId(link),
       source: link.src.id,
       target: link.dst.id,
-      label: isMention(link) ? "" : cut(spoken(link.type), 24),
+      label: isMention(link) ? "" : cut(spoken(link.word), 24),
       width: 1.2,
       link,
     },
     classes: [
       isDerived(link) ? "derived" : isMention(link) ? "mention" : "",
       isDense ? "dense" : "",
+      link.quotes.every(isUnreviewed) ? "unreviewed" : "",
     ],
   });
   return [...nodes.map(drawNode), ...links.filter((link) => !boxes.has(link)).map(drawLink)];
@@ -64,7 +76,7 @@ export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDe
 function nestingOf(links: Link[]): Map<Node, Link> {
   const nesting = new Map<Node, Link>();
   for (const link of links) {
-    const word = link.type.toLowerCase().replace(/[ -]/g, "_");
+    const word = link.word.toLowerCase().replace(/[ -]/g, "_");
     if (!HOLDS.has(word) && !IS_IN.has(word)) continue;
     const child = HOLDS.has(word) ? link.dst : link.src;
     let above: Node | undefined = otherEnd(link, child);

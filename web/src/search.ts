@@ -1,11 +1,13 @@
 /** The search box. It looks through the whole graph, drawn or not. */
 
 import type { Graph, Node } from "./data";
-import { counted, cut, fill, h, tag } from "./dom";
+import { button, counted, cut, fill, h, tag } from "./dom";
 
 const SHOWN = 12;
 
 const folded = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+let boxes = 0;
 
 export class Search {
   readonly input = h("input", {
@@ -15,15 +17,18 @@ export class Search {
     role: "combobox",
     ariaExpanded: "false",
   });
-  private readonly list = h("div", { role: "listbox", id: "results", hidden: true });
+  private readonly list = h("div", { role: "listbox", id: `results-${boxes++}`, hidden: true });
   readonly element = h("div", { className: "search" }, this.input, this.list);
   private texts?: { name: string; all: string }[];
   private found: Node[] = [];
   private at = 0;
+  /** Set when the graph is only a part of what there is, to look in the rest. */
+  further?: (query: string) => void;
 
   constructor(
-    private readonly graph: Graph,
+    private graph: Graph,
     private readonly choose: (node: Node) => void,
+    private readonly fits = (_: Node) => true,
   ) {
     this.input.setAttribute("aria-controls", this.list.id);
     this.input.oninput = this.input.onfocus = () => {
@@ -34,6 +39,18 @@ export class Search {
     this.input.onkeydown = (event) => this.onKey(event);
     // Or the box would lose focus, and close the list, before the click arrives.
     this.list.onmousedown = (event) => event.preventDefault();
+  }
+
+  use(graph: Graph): void {
+    [this.graph, this.texts] = [graph, undefined];
+    if (this.list.hidden) return;
+    const marked = this.found[this.at]?.id;
+    this.found = this.matches(this.input.value);
+    this.at = Math.max(
+      this.found.slice(0, SHOWN).findIndex((node) => node.id === marked),
+      0,
+    );
+    this.render(true);
   }
 
   /** Nodes with all of the words: the one so named, those with them in the name, the others. */
@@ -52,7 +69,7 @@ export class Search {
       const { name = "", all = "" } = this.texts?.[place] ?? {};
       if (has(all)) tiers[name === words.join(" ") ? 0 : has(name) ? 1 : 2]?.push(node);
     });
-    return tiers.flat();
+    return tiers.flat().filter(this.fits);
   }
 
   private onKey(event: KeyboardEvent): void {
@@ -64,9 +81,17 @@ export class Search {
       this.at = (this.at + step) % count;
       this.render(true);
       event.preventDefault();
-    } else if (event.key === "Enter" && node) {
-      this.choose(node);
+    } else if (event.key === "Enter" && !this.list.hidden) {
+      event.preventDefault();
+      if (node && !event.shiftKey) this.choose(node);
+      else this.lookFurther();
     }
+  }
+
+  private lookFurther(): void {
+    if (!this.further) return;
+    this.further(this.input.value.trim());
+    this.input.blur();
   }
 
   private render(isOpen: boolean): void {
@@ -75,7 +100,7 @@ export class Search {
         "div",
         {
           role: "option",
-          id: `result-${place}`,
+          id: `${this.list.id}-${place}`,
           className: "choice",
           ariaSelected: String(place === this.at),
           onclick: () => this.choose(node),
@@ -86,10 +111,11 @@ export class Search {
     );
     const left = this.found.length - options.length;
     const note = left ? `and ${counted(left, "more node")}` : !options.length && "Nothing matches.";
-    fill(this.list, ...options, note && h("p", { className: "none" }, note));
+    const further = this.further && button("Search all of the memory", () => this.lookFurther());
+    fill(this.list, ...options, note && h("p", { className: "none" }, note), further);
     this.list.hidden = !isOpen;
     this.input.ariaExpanded = String(isOpen);
     this.input.setAttribute("aria-activedescendant", options[this.at]?.id ?? "");
-    options[this.at]?.scrollIntoView({ block: "nearest" });
+    if (isOpen) options[this.at]?.scrollIntoView({ block: "nearest" });
   }
 }

@@ -7,7 +7,14 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     element.style.color = `var(--${name})`;
     return getComputedStyle(element).color;
   };
-  const [ink, muted, card, accent] = ["ink", "muted", "card", "accent"].map(colour);
+  const [ink, muted, card, accent, warn, good] = [
+    "ink",
+    "muted",
+    "card",
+    "accent",
+    "warn",
+    "good",
+  ].map(colour);
   const font = { "font-family": "Inter, system-ui, sans-serif" };
   const slice = (number: number, part: number) => (node: NodeSingular) =>
     node.data("slices")[number]?.[part] ?? (part ? 0 : "grey");
@@ -51,6 +58,9 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       "text-max-width": 220,
       padding: 10,
     },
+    "node.unreviewed": { "border-color": warn, "border-style": "dashed", "border-width": 2.5 },
+    "node.fresh": { "underlay-color": good, "underlay-opacity": 0.3, "underlay-padding": 9 },
+    "node.fresh:childless": { "underlay-shape": "ellipse" },
     edge: {
       ...font,
       label: "data(label)",
@@ -78,7 +88,18 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       "target-arrow-color": accent,
       "line-opacity": 0.9,
     },
-    "node:selected": { "outline-color": accent, "outline-width": 3, "outline-offset": 3 },
+    "edge.unreviewed": {
+      "line-style": "dashed",
+      "line-color": warn,
+      "line-opacity": 0.9,
+      "target-arrow-color": warn,
+      color: warn,
+    },
+    "node:selected, node.aimed": {
+      "outline-color": accent,
+      "outline-width": 3,
+      "outline-offset": 3,
+    },
     // Not `opacity`, which a box would pass on to the nodes in it.
     "node.far": { "text-opacity": 0.25, "border-opacity": 0.25 },
     "node.far:childless": { opacity: 0.25, "text-opacity": 1 },

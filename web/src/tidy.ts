@@ -1,6 +1,6 @@
 /** Finish a force layout, which leaves long tails, an empty frame and labels on top of each other. */
 
-import type { Core, NodeCollection, NodeSingular } from "cytoscape";
+import type { Core, NodeCollection, NodeSingular, Position } from "cytoscape";
 
 /** The drawing's area, in units of the area that its nodes and labels cover. */
 const AIR = 2.6;
@@ -30,11 +30,30 @@ export function unclutter(nodes: NodeCollection, pinned?: NodeCollection): void 
   rearrange(nodes, (boxes) => separate(boxes, new Set(pinned?.map((node) => node.id()))));
 }
 
+/** Move only this node: to the spot nearest to `goal` that none of `others` covers. */
+export function squeezeIn(node: NodeSingular, goal: Position, others: NodeCollection): void {
+  const taken = others.map(boxOf);
+  const { x, y, w, h } = boxOf(node);
+  for (let step = 0; ; step++) {
+    // A sunflower's spiral, which tries spots evenly and ever further out.
+    const [far, turn] = [14 * Math.sqrt(step), 2.4 * step];
+    const at = { x: goal.x + far * Math.cos(turn), y: goal.y + far * Math.sin(turn) };
+    const covers = (box: Box) =>
+      Math.abs(box.x - at.x) < (box.w + w) / 2 + GAP &&
+      Math.abs(box.y - at.y) < (box.h + h) / 2 + GAP;
+    if (taken.some(covers)) continue;
+    node.shift({ x: at.x - x, y: at.y - y });
+    return;
+  }
+}
+
+function boxOf(node: NodeSingular): Box {
+  const { x1, y1, w, h } = node.boundingBox();
+  return { node, x: x1 + w / 2, y: y1 + h / 2, w, h };
+}
+
 function rearrange(nodes: NodeCollection, move: (boxes: Box[]) => void): void {
-  const before = nodes.map((node) => {
-    const { x1, y1, w, h } = node.boundingBox();
-    return { node, x: x1 + w / 2, y: y1 + h / 2, w, h };
-  });
+  const before = nodes.map(boxOf);
   const after = before.map((box) => ({ ...box }));
   move(after);
   after.forEach(({ node, x, y }, at) => {

@@ -1,24 +1,18 @@
 /** The viewer: which nodes are drawn, which is selected, and the parts that show it. */
 
 import type { NodeSingular, Position } from "cytoscape";
-import { Canvas, type Layout } from "./canvas";
+import { Canvas, type Keeping, type Layout } from "./canvas";
 import { legend, toolbar } from "./controls";
-import { type Data, Graph, type Group, type Node, otherEnd } from "./data";
+import { type Data, Graph, type Group, isUnreviewed, type Link, linkId, type Node } from "./data";
 import { button, counted, cut, fill, h } from "./dom";
+import type { Extras } from "./extras";
 import { Panel } from "./panel";
+import { Part, STEP } from "./part";
 import { overviewOf, sceneOf } from "./scene";
 import { Search } from "./search";
 
 /** A graph with more nodes than this opens on its communities. */
-const WHOLE = 150;
-/** How many nodes one expansion adds. */
-const STEP = 40;
-
-/** Of `members`, the first `room` that the filter lets through are drawn, and all of `added`. */
-interface Part extends Group {
-  room: number;
-  added: Set<Node>;
-}
+export const WHOLE = 150;
 
 export class Viewer {
   readonly stage = h("div", {
@@ -29,23 +23,25 @@ export class Viewer {
   });
   readonly canvas: Canvas;
   readonly search: Search;
-  readonly graph: Graph;
-  private readonly panel: Panel;
+  readonly panel = new Panel(this);
+  graph: Graph;
+  selected?: Node;
+  link?: Link;
   private readonly legend = h("div", { className: "legend", role: "group", ariaLabel: "Types" });
   private readonly status = h("div", { className: "status", role: "status" });
-  private types: Set<string>;
+  /** Whether each type that has been seen is shown. */
+  private readonly types = new Map<string, boolean>();
   /** Without one, the whole graph is shown: as nodes if they are few, else as communities. */
   private part?: Part;
+  private isOverview = false;
   private drawn = new Set<Node>();
-  private selected?: Node;
 
   constructor(
     readonly root: HTMLElement,
     data: Data,
+    readonly extras: Extras = {},
   ) {
     this.graph = new Graph(data);
-    this.types = new Set(data.types.filter((type) => !type.hidden).map((type) => type.name));
-    this.panel = new Panel(this.graph, this);
     this.search = new Search(this.graph, (node) => {
       this.select(node);
       this.stage.focus({ preventScroll: true });
@@ -53,49 +49,78 @@ export class Viewer {
     root.className = "viewer";
     fill(root, this.legend, this.stage, this.status, this.panel.element);
     this.canvas = new Canvas(this.stage);
+    this.canvas.layout = extras.layout ?? "fcose";
     root.prepend(toolbar(this));
-    const isOn = (type: string) => this.types.has(type);
-    fill(this.legend, ...legend(this.graph, isOn, (types) => this.filter(types)));
     this.listen();
-    this.draw(false);
-    const focus = data.nodes[data.focus ?? -1];
+    this.replace(this.graph);
+  }
+
+  /** Start again, on another graph. */
+  replace(graph: Graph): void {
+    this.adopt(graph);
+    this.showWhole();
+    const focus = graph.data.nodes[graph.data.focus ?? -1];
     if (focus) this.select(focus);
+  }
+
+  /** Take in a later state of the same graph, and disturb nothing that is still there. */
+  update(graph: Graph): void {
+    const { selected, link } = this;
+    this.part?.follow(this.graph, graph, this.drawn);
+    this.adopt(graph);
+    this.selected = selected && graph.node(selected.id);
+    const src = link && graph.node(link.src.id);
+    this.link = src && graph.links(src).find((each) => linkId(each) === linkId(link));
+    // One node more or less must not swap the nodes for communities, or back.
+    this.panel.inPlace(() => this.draw("everything", this.isOverview ? WHOLE / 2 : WHOLE * 2));
   }
 
   /** Select a node. If it is not drawn, draw it with its neighbours. */
   select(node: Node): void {
-    this.selected = node;
-    if (!this.types.has(node.type)) this.filter([...this.types, node.type]);
+    [this.selected, this.link] = [node, undefined];
+    if (!this.isShown(node)) {
+      this.types.set(node.type, true);
+      this.draw("places");
+    }
     if (!this.drawn.has(node)) {
-      const members = [node, ...this.neighbours(node)];
-      this.part = { name: `Around ${cut(node.label, 40)}`, members, room: STEP, added: new Set() };
-      this.draw(false);
+      const members = [node, ...this.graph.neighbours(node)];
+      this.part = new Part({ name: `Around ${cut(node.label, 40)}`, members });
+      this.draw("nothing");
     }
     this.describe();
     this.canvas.reveal(node.id);
   }
 
+  selectLink(link: Link): void {
+    [this.selected, this.link] = [undefined, link];
+    this.describe();
+  }
+
+  deselect(): void {
+    this.selected = this.link = undefined;
+    this.describe();
+  }
+
   open(group: Group): void {
-    this.part = { ...group, room: STEP, added: new Set() };
-    this.selected = undefined;
-    this.draw(false);
+    this.part = new Part(group);
+    this.selected = this.link = undefined;
+    this.draw("nothing");
   }
 
   expand(node: Node): void {
-    for (const other of this.undrawn(node).slice(0, STEP)) this.part?.added.add(other);
-    this.draw(true);
+    for (const other of this.undrawn(node).slice(0, STEP)) this.part?.added.add(other.id);
+    this.draw("places");
   }
 
   arrange(layout: Layout): void {
     this.canvas.layout = layout;
-    this.draw(false);
+    this.draw("nothing");
   }
 
   /** Drop the selection; with none, go back to the whole graph. */
   back(): void {
-    const isMarked = this.selected || this.canvas.cy.$(":selected").nonempty();
-    this.selected = undefined;
-    if (isMarked || !this.part) this.describe();
+    const isMarked = this.selected || this.link || this.canvas.cy.$(":selected").nonempty();
+    if (isMarked || !this.part) this.deselect();
     else this.showWhole();
   }
 
@@ -117,12 +142,8 @@ export class Viewer {
       const { node, link, group } = target === cy ? ({} as Record<string, never>) : target.data();
       this.stage.focus({ preventScroll: true });
       if (group) return this.open(group);
-      this.selected = node;
+      [this.selected, this.link] = [node, link];
       this.describe();
-      if (link) {
-        this.canvas.highlight(target.id());
-        this.panel.showLink(link);
-      }
     });
     cy.on("dbltap", "node", () => this.selected && this.expand(this.selected));
     cy.on("mouseover mouseout", "node", ({ type, target }) => {
@@ -132,67 +153,80 @@ export class Viewer {
     });
   }
 
+  private adopt(graph: Graph): void {
+    this.graph = graph;
+    this.search.use(graph);
+    for (const { name, hidden } of graph.data.types) {
+      if (!this.types.has(name)) this.types.set(name, !hidden);
+    }
+    const isOn = (type: string) => this.types.get(type) ?? true;
+    fill(this.legend, ...legend(graph, isOn, (types) => this.filter(types)));
+  }
+
   private showWhole(): void {
-    this.part = this.selected = undefined;
-    this.draw(false);
+    this.part = this.selected = this.link = undefined;
+    this.draw("nothing");
   }
 
   private filter(types: string[]): void {
-    this.types = new Set(types);
+    for (const type of this.types.keys()) this.types.set(type, types.includes(type));
     if (this.selected && !this.isShown(this.selected)) this.selected = undefined;
-    this.draw(true);
+    this.link = undefined;
+    this.draw("places");
   }
 
-  private readonly isShown = (node: Node) => this.types.has(node.type);
-
-  private neighbours(node: Node): Node[] {
-    const others = this.graph.links(node).map((link) => otherEnd(link, node));
-    return [...new Set(others)].filter((other) => other !== node);
-  }
+  private readonly isShown = (node: Node) => this.types.get(node.type) ?? true;
 
   private undrawn(node: Node): Node[] {
-    return this.neighbours(node).filter((other) => this.isShown(other) && !this.drawn.has(other));
+    return this.graph
+      .neighbours(node)
+      .filter((other) => this.isShown(other) && !this.drawn.has(other));
   }
 
   private members(): Node[] {
-    return (this.part?.members ?? this.graph.data.nodes).filter(this.isShown);
+    const { graph, part } = this;
+    return (part ? graph.nodes(part.members) : graph.data.nodes).filter(this.isShown);
   }
 
-  private draw(inPlace: boolean): void {
+  private draw(keeping: Keeping, most = WHOLE): void {
     const { graph, canvas, part } = this;
     const members = this.members();
-    const isOverview = !part && members.length > WHOLE;
-    const added = [...(part?.added ?? [])].filter(this.isShown);
-    this.drawn = new Set(isOverview ? [] : [...members.slice(0, part?.room), ...added]);
-    const scene = isOverview
+    this.isOverview = !part && members.length > most;
+    const added = graph.nodes(part?.added ?? []).filter(this.isShown);
+    this.drawn = new Set(this.isOverview ? [] : [...members.slice(0, part?.room), ...added]);
+    const scene = this.isOverview
       ? overviewOf(graph, this.isShown)
       : sceneOf(graph, [...this.drawn], canvas.layout === "fcose");
-    canvas.draw(scene, inPlace);
+    canvas.draw(scene, keeping);
 
     for (const chip of this.legend.querySelectorAll("button")) {
-      chip.ariaPressed = String(this.types.has(chip.value));
+      chip.ariaPressed = String(this.types.get(chip.value));
     }
     const total = new Set([...members, ...added]).size;
-    const left = isOverview ? 0 : total - this.drawn.size;
+    const left = this.isOverview ? 0 : total - this.drawn.size;
+    const waiting = members.filter(isUnreviewed).length;
     const more = () => {
       if (part) part.room += STEP;
-      this.draw(false);
+      this.draw("nothing");
     };
     fill(
       this.status,
       part && button("← Whole graph", () => this.showWhole()),
       h("span", {}, `${left ? `${this.drawn.size} of ` : ""}${counted(total, "node")}`),
       left > 0 && button(`Show ${Math.min(left, STEP)} more`, more),
+      waiting > 0 && h("span", { className: "key" }, `${waiting.toLocaleString("en")} unreviewed`),
     );
     this.describe();
   }
 
   private describe(): void {
-    const { selected, part, panel } = this;
-    this.canvas.highlight(selected?.id);
-    const members = selected ? [] : this.members();
-    if (selected) panel.showNode(selected, this.undrawn(selected).length);
-    else if (!part && members.length > WHOLE) panel.showGroups(this.graph.groups);
-    else panel.showNodes(part?.name ?? "Whole graph", members);
+    const { selected, link, part, panel, extras } = this;
+    this.canvas.highlight(link ? linkId(link) : selected?.id);
+    extras.onShow?.(this);
+    if (link) panel.showLink(link);
+    else if (selected) panel.showNode(selected, this.undrawn(selected).length);
+    else if (extras.showList?.(this)) return;
+    else if (this.isOverview) panel.showGroups(this.graph.groups);
+    else panel.showNodes(part?.name ?? "Whole graph", this.members());
   }
 }

@@ -1,9 +1,92 @@
-"""The live page."""
+"""The list of spaces, and the live graph with the owner's edits."""
 
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Annotated
+
+from pydantic import Field
+from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
+from mygraph.agents.topic import Topic
+from mygraph.curation.canvas import Stroke
+from mygraph.errors import MykgError
+from mygraph.model.records import Json
 from mygraph.server.hub import Hub
+from mygraph.server.pages.routing import Asked, route
+
+MOST_NODES = 2000
+
+
+@dataclass(frozen=True)
+class Look:
+    known: int | None = None  # the version that the page has
+    query: str = ""
+    type: str = ""  # several, with commas between
+    around: str = ""
+    depth: Annotated[int, Field(ge=0, le=3)] = 1
+
+
+@dataclass(frozen=True)
+class Undo:
+    change: Annotated[str, Field(min_length=1)]
 
 
 def routes(hub: Hub) -> list[Route]:
-    return []
+    return [
+        route(hub, "/", partial(_spaces, hub)),
+        route(hub, "/graph", partial(_page, "live.html", "live")),
+        route(hub, "/api/graph", partial(_everything, hub)),
+        route(hub, "/api/canvas", partial(_picture, hub)),
+        route(hub, "/api/canvas", partial(_draw, hub), "POST"),
+        route(hub, "/api/canvas/undo", partial(_undo, hub), "POST"),
+    ]
+
+
+def _page(template: str, bundle: str, asked: Asked, **context: object) -> HTMLResponse:
+    from mygraph.export.pages import served_page
+
+    token = asked.request.state.token
+    return HTMLResponse(served_page(template, bundle, space=asked.space, token=token, **context))
+
+
+def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
+    def about(name: str) -> dict[str, object]:
+        # One space that cannot be read must not hide the others.
+        try:
+            with hub.memory(name) as memory:
+                return {"counts": memory.summary(), "pending": memory.pending(), "fault": ""}
+        except MykgError as error:
+            return {"fault": str(error)}
+
+    return _page("spaces.html", "", asked, spaces={name: about(name) for name in hub.root.spaces()})
+
+
+def _everything(hub: Hub, asked: Asked) -> Json:
+    with hub.memory(asked.space) as memory:
+        return memory.agent("", hub.writes).read(lambda graph: Topic(graph).everything())
+
+
+def _picture(hub: Hub, asked: Asked) -> Json:
+    look = asked.given(Look)
+    types = [*filter(None, look.type.split(","))]
+    with hub.memory(asked.space) as memory:
+        if look.known == memory.version:
+            return {"version": look.known}
+        picture = memory.picture(
+            MOST_NODES, query=look.query, types=types, around=look.around, depth=look.depth
+        )
+    return picture.to_json()
+
+
+def _draw(hub: Hub, asked: Asked) -> Json:
+    stroke = asked.given(Stroke)
+    with hub.memory(asked.space) as memory:
+        return asdict(memory.curate().draw(stroke))
+
+
+def _undo(hub: Hub, asked: Asked) -> Json:
+    change = asked.given(Undo).change
+    with hub.memory(asked.space) as memory:
+        memory.undo(change)
+    return {"undone": change}

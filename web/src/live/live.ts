@@ -1,0 +1,112 @@
+/** A viewer that follows the graph as it changes. */
+
+import { Graph } from "../data";
+import { button, fill, h } from "../dom";
+import type { Extras } from "../extras";
+import { Viewer } from "../viewer";
+import { type Backend, messageOf, type Picture } from "./backend";
+import { Editor, KEYS } from "./editor";
+import { steadied } from "./groups";
+import { Lists } from "./lists";
+import { Notices } from "./notices";
+
+/** Try until the first picture comes. Returns the way to stop. */
+export function start(root: HTMLElement, backend: Backend, looks: Extras = {}) {
+  let live: Live | undefined;
+  let [isStopped, isInView, isBusy] = [false, true, false];
+  const look = async () => {
+    if (isStopped || isBusy || (live && (document.hidden || !isInView))) return;
+    isBusy = true;
+    try {
+      if (live) await live.refresh();
+      else live = new Live(root, backend, (await backend.read()) as Picture, looks);
+    } catch (error) {
+      const isFiltered = Object.values(backend.filters()).some((value) => value?.length);
+      const all = isFiltered && button("Show all", () => backend.narrow(""));
+      fill(root, h("p", { className: "waiting", role: "alert" }, messageOf(error), all));
+    }
+    isBusy = false;
+  };
+  const timer = setInterval(look, backend.pause);
+  document.addEventListener("visibilitychange", look);
+  // A long chat may hold many of these, most of them scrolled far away.
+  new IntersectionObserver((entries) => {
+    isInView = entries.at(-1)?.isIntersecting ?? true;
+    look();
+  }).observe(document.body);
+  look();
+  return {
+    restyle: () => live?.viewer.canvas.restyle(),
+    fit: () => live?.viewer.canvas.fit(),
+    stop() {
+      isStopped = true;
+      clearInterval(timer);
+    },
+  };
+}
+
+export class Live {
+  readonly viewer: Viewer;
+  readonly notices = new Notices(this);
+  readonly editor = new Editor(this);
+  private readonly lists = new Lists(this);
+  private queue = Promise.resolve();
+  private isPressed = false;
+
+  constructor(
+    root: HTMLElement,
+    readonly backend: Backend,
+    public picture: Picture,
+    looks: Extras,
+  ) {
+    const { editor, lists } = this;
+    this.viewer = new Viewer(root, picture.data, {
+      ...looks,
+      isBare: !picture.vocabulary.nodes,
+      tabs: lists.tabs,
+      keys: KEYS,
+      nodeTools: (node) => editor.nodeTools(node),
+      linkTools: (link) => editor.linkTools(link),
+      onShow: (viewer) => lists.mark(viewer),
+      showList: (viewer) => lists.show(viewer),
+    });
+    root.append(...this.notices.elements);
+    this.notices.tell();
+    editor.listen();
+    for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"] as const) {
+      addEventListener(type, ({ buttons }) => (this.isPressed = buttons > 0), true);
+    }
+    root.dataset.ready = "true";
+  }
+
+  /** One read at a time, so that an old picture never follows a newer one. */
+  refresh(isAnew = false): Promise<void> {
+    this.queue = this.queue.then(async () => {
+      try {
+        const picture = await this.backend.read(isAnew ? undefined : this.picture.version);
+        if ("data" in picture) await this.take(picture, isAnew);
+        this.notices.tell();
+      } catch (error) {
+        this.notices.tell(messageOf(error));
+      }
+    });
+    return this.queue;
+  }
+
+  narrow(query: string): void {
+    this.backend.narrow(query);
+    this.refresh(true);
+  }
+
+  private async take(picture: Picture, isAnew: boolean): Promise<void> {
+    // Redrawing would drop the node that is being dragged, or the button that is being clicked.
+    for (let waits = 0; this.isPressed && waits < 100; waits++) {
+      await new Promise((done) => setTimeout(done, 50));
+    }
+    const { viewer } = this;
+    if (!isAnew) this.lists.notice(viewer.graph, picture);
+    this.picture = picture;
+    if (isAnew) viewer.replace(new Graph(picture.data));
+    else viewer.update(new Graph(steadied(viewer.graph, picture.data)));
+  }
+}

@@ -1,0 +1,47 @@
+/** The live graph of `mykg serve`, where edits are the owner's. */
+
+import { ApiError, get, post } from "../api";
+import { type Backend, Conflict } from "./backend";
+import { start } from "./live";
+
+interface Curated {
+  change: string | null;
+  ids: string[];
+  summary: string;
+  remarks: string[];
+}
+
+const given = () => new URLSearchParams(location.search);
+
+const backend: Backend = {
+  pause: 2000,
+  isOwner: true,
+  filters: () => ({
+    query: given().get("query") ?? "",
+    types: given().getAll("type").filter(Boolean),
+    around: given().get("around") ?? "",
+  }),
+  narrow(query) {
+    const topic = document.body.dataset.space ?? "";
+    history.replaceState(null, "", `?${new URLSearchParams(query ? { topic, query } : { topic })}`);
+  },
+  read(known) {
+    const { query, types, around } = this.filters();
+    const depth = given().get("depth") ?? "";
+    return get("/api/canvas", { known, query, around, depth, type: types?.join(",") });
+  },
+  async draw(stroke) {
+    const { change, ids, summary, remarks } = await post<Curated>("/api/canvas", stroke).catch(
+      (error) => {
+        throw error instanceof ApiError && error.status === 409
+          ? new Conflict(error.message)
+          : error;
+      },
+    );
+    const undo = change ? () => post("/api/canvas/undo", { change }) : undefined;
+    return { summary: [summary, ...remarks].join(" "), id: ids[0], undo };
+  },
+};
+
+const root = document.getElementById("viewer");
+if (root) start(root, backend);
