@@ -1,10 +1,11 @@
 """The commands that bring notes in."""
 
+import os
 import shlex
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -27,6 +28,7 @@ from mygraph.cli.progress import Display
 from mygraph.errors import UsageError
 from mygraph.memory import Reviewer
 from mygraph.model.text import counted, read_text
+from mygraph.model.vocabulary import OFF
 from mygraph.pipeline.candidates import SCHEMA
 from mygraph.pipeline.conclude import Outcome, SecondLook
 from mygraph.pipeline.ingest import IngestReport
@@ -126,9 +128,14 @@ def review(
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
     non_interactive: NonInteractive = False,
+    web: Annotated[bool, flag("--web", help="Review in a browser. Ctrl-C stops.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Decide the candidates that wait in the inbox, or the links that `discover` proposed."""
+    if web and (file or accept_high or accept_all or non_interactive or as_json):
+        raise UsageError("--web shows the inbox. Leave out FILE, --json and the accept flags.")
+    if web:
+        _review_in_browser(session)
     accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
     outcome = session.memory.review(
         file,
@@ -147,6 +154,29 @@ def review(
         say("The inbox is empty. `mykg ingest` fills it.")
     else:
         print_outcome(outcome)
+
+
+def _review_in_browser(session: Session) -> NoReturn:
+    from mygraph.cli.serve import open_hub
+
+    # The user asked for a page, not for a way in for agents.
+    hub = open_hub(session, "native", OFF, [])
+    import webbrowser
+    from urllib.parse import urlencode
+
+    from mygraph.server import web
+
+    def browse(address: str) -> None:
+        if not webbrowser.open(address):
+            say(dim("No browser could be started. Open that address in one."), err=True)
+
+    def ready(url: str) -> None:
+        address = f"{url}/inbox?{urlencode({'topic': hub.space})}"
+        say(f"The inbox is at {address}", dim("Ctrl-C stops."), err=True)
+        hub.in_background(partial(browse, address))  # A text browser does not return at once.
+
+    web.serve(hub, "native", "127.0.0.1", 0, ready)
+    os._exit(0)  # as `serve` does
 
 
 @command("add", MAIN, "~/notes/archive")

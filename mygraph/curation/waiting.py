@@ -1,49 +1,27 @@
 """All that waits for the owner as one list, to be decided in any order."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from mygraph.errors import UsageError
-from mygraph.model.candidates import Doubt
-from mygraph.model.ids import digest, name_key
-from mygraph.model.records import Node
-from mygraph.model.text import counted
-from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN
-from mygraph.pipeline.amendments import adding, effects
-from mygraph.pipeline.cards import Sighting, in_review_order, sighting
+from mygraph.curation.backlog import Entry, Snapshot, backlog_of, inbox_stamp
+from mygraph.curation.waiting_rows import KINDS, PROPOSAL, Describer, Subject, Waiting
+from mygraph.errors import ConflictError, UsageError
+from mygraph.model import change
+from mygraph.model.candidates import Candidate, Tie
+from mygraph.model.ids import name_key
+from mygraph.model.vocabulary import UNREVIEWED
 from mygraph.pipeline.conclude import conclude
-from mygraph.pipeline.second_look import (
-    Doubted,
-    commit_verdicts,
-    lost_quotes,
-    unreviewed,
-    with_its_claim,
-)
-from mygraph.store.disk import encode
+from mygraph.pipeline.second_look import Doubted, commit_verdicts
+from mygraph.store import history, logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import ACCEPT, REJECT, Item
 from mygraph.store.store import Store
 
-PROPOSAL, CANDIDATE, NOTE, GONE = KINDS = ("proposal", "candidate", "note", "gone")
-LINK = "link"
-_MOST_QUOTES = 5  # of a candidate. Each was found in its note, unlike an agent's.
+__all__ = ["Among", "Cards", "Decided", "Listing", "Queue", "Waiting"]
 
-
-@dataclass(frozen=True)
-class Waiting:
-    key: str
-    kind: str
-    id: str  # of its claim, if it is about one
-    type: str
-    label: str
-    sources: tuple[str, ...]
-    body: str = ""
-    confidence: str = ""
-    warnings: tuple[Doubt, ...] = ()
-    quotes: tuple[Sighting, ...] = ()
-    effects: tuple[str, ...] = ()  # what accepting it does besides
-    lacks: tuple[str, ...] = ()  # the ends of a link that must be accepted before it or with it
+_FACETS = ("kind", "type", "source", "confidence")
+_MOST_QUOTES = 5
 
 
 @dataclass(frozen=True)
@@ -57,16 +35,19 @@ class Among:
     text: str = ""
     keys: Collection[str] | None = None
 
-    def has(self, row: Waiting) -> bool:
-        return (
-            all(getattr(self, name) in ("", getattr(row, name)) for name in _FACETS)
-            and self.source in ("", *row.sources)
-            and (self.keys is None or row.key in self.keys or row.id in self.keys)
-            and (not self.text or name_key(self.text) in name_key(f"{row.label} {row.body}"))
-        )
+    def of(self, entries: list[Entry], but_for: str = "") -> list[Entry]:
+        for name in _FACETS:
+            if name != but_for and (value := getattr(self, name)):
+                entries = [entry for entry in entries if value in _values(entry[0], name)]
+        if self.keys is not None:
+            entries = [(r, what) for r, what in entries if r.key in self.keys or r.id in self.keys]
+        if text := name_key(self.text):
+            entries = [(r, what) for r, what in entries if text in name_key(f"{r.label} {r.body}")]
+        return entries
 
 
-_FACETS = ("kind", "type", "confidence")
+def _values(row: Waiting, facet: str) -> Sequence[str]:
+    return row.sources if facet == "source" else (getattr(row, facet),)
 
 
 @dataclass(frozen=True)
@@ -75,170 +56,184 @@ class Listing:
     items: list[Waiting]
     keys: list[str]  # of all that fit, in order
     unwarned: list[str]  # of those, the ones that may be accepted unseen
-    facets: dict[str, dict[str, int]]  # of all that wait: how many have each value of each filter
+    facets: dict[str, dict[str, int]]  # how many would fit with each value of each filter
+    waiting: int  # whether they fit or not
+
+
+@dataclass(frozen=True)
+class Cards:
+    version: int
+    items: list[Waiting]
 
 
 @dataclass(frozen=True)
 class Decided:
-    changes: list[str]  # to undo them, the last first
+    changes: list[str]  # for `undo`
     decided: int
     left: int  # that have changed or gone since they were shown, or are links that lack an end
 
 
-_Entry = tuple[Waiting, list[Item] | Doubted]
-
-
 class Queue:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._backlog = store, backlog_of(store)
 
-    def listing(self, among: Among, offset: int, limit: int) -> Listing:
+    @property
+    def stamp(self) -> str:
+        """Differs once the list may. It reads no index, so any thread may ask."""
+        return f"{self._store.journal.size()}.{inbox_stamp(self._store)}"
+
+    def listing(self, among: Among, offset: int, limit: int, *, in_full: bool = True) -> Listing:
         if among.kind not in ("", *KINDS):
             raise UsageError(f"{among.kind!r} is not a kind. Use one of: {', '.join(KINDS)}.")
 
         def listed(graph: Graph) -> Listing:
-            entries, nodes = self._entries(graph)
-            fitting = [entry for entry in entries if among.has(entry[0])]
-            facets = {name: Counter(getattr(row, name) for row, _ in entries) for name in _FACETS}
-            facets["source"] = Counter(source for row, _ in entries for source in row.sources)
+            now = self._now(graph)
+            describe = Describer(graph, now.coming)
+            found = Among(text=among.text, keys=among.keys).of(now.entries)
+            facets = replace(among, text="", keys=None)
+            fitting = facets.of(found)
             return Listing(
                 graph.version,
-                [_in_full(graph, entry, nodes) for entry in fitting[offset : offset + limit]],
+                [
+                    describe.in_full(row, what, _MOST_QUOTES) if in_full else row
+                    for row, what in fitting[offset : offset + limit]
+                ],
                 [row.key for row, _ in fitting],
                 [row.key for row, _ in fitting if not row.warnings and row.kind != PROPOSAL],
-                {
-                    name: {k: n for k, n in tally.most_common() if k}
-                    for name, tally in facets.items()
-                },
+                {name: _tally(facets.of(found, but_for=name), name) for name in _FACETS},
+                len(now.entries),
             )
 
         return self._store.read(listed)
 
+    def cards(self, keys: Collection[str]) -> Cards:
+        """Those of them that still wait, with every quote, and with hints."""
+
+        def described(graph: Graph) -> Cards:
+            now = self._now(graph)
+            describe, entries = Describer(graph, now.coming), Among(keys=keys).of(now.entries)
+            items = [describe.with_hints(describe.in_full(*entry), entry[1]) for entry in entries]
+            return Cards(graph.version, items)
+
+        return self._store.read(described)
+
     def described(self, item: Doubted) -> Waiting:
-        def describe(graph: Graph) -> Waiting:
-            nodes = _Nodes(graph, ())
-            return _in_full(graph, (_doubted_row(graph, item, nodes), item), nodes)
+        def in_full(graph: Graph) -> Waiting:
+            describe = Describer(graph, {})
+            return describe.in_full(describe.doubted(item), item)
 
-        return self._store.read(describe)
+        return self._store.read(in_full)
 
-    def decide(self, keys: Collection[str], version: int, *, accept: bool) -> Decided:
-        """`version` is that of the listing which the owner saw."""
-        store, keys = self._store, {*keys}
+    def decide(
+        self,
+        keys: Collection[str],
+        version: int | Mapping[str, int],
+        *,
+        accept: bool,
+        tie: Tie | None = None,
+    ) -> Decided:
+        """`version` is that of the listing which the owner saw, or of each key's own.
+
+        `tie` is one that a card offered.
+        """
+        store = self._store
+        seen = {key: version if isinstance(version, int) else version[key] for key in keys}
         if not store.layout.sidecar.exists() and not store.layout.graph.exists():
-            return Decided([], 0, len(keys))
+            return Decided([], 0, len(seen))
         with store.writing():
-            entries, _ = store.read(self._entries)
-            chosen = [what for row, what in entries if row.key in keys]
-            groups = [what for what in chosen if isinstance(what, list)]
+            chosen = store.read(lambda graph: self._as_shown(graph, seen, tie))
             doubted = [
-                replace(what, keep=accept, version=what.version and min(what.version, version))
-                for what in chosen
+                replace(what, keep=accept, version=what.version and min(what.version, seen[key]))
+                for key, what in chosen.items()
                 if isinstance(what, Doubted)
             ]
             changes = []
-            if doubted and (change := commit_verdicts(store, doubted)):
-                changes.append(change.id)
-            if items := [item for group in groups for item in group]:
-                waiting = (i for _, what in entries if isinstance(what, list) for i in what)
-                changes += self._conclude(items, [*waiting], ACCEPT if accept else REJECT)
-            still = {row.key for row, _ in store.read(self._entries)[0]} & keys
-        return Decided(changes, len(chosen) - len(still), len(keys) - len(chosen) + len(still))
+            if doubted and (committed := commit_verdicts(store, doubted)):
+                changes.append(committed.id)
+            if candidates := _candidates(chosen.values()):
+                changes += self._conclude(candidates, ACCEPT if accept else REJECT, tie)
+            decided = len(chosen.keys() - {row.key for row, _ in store.read(self._now).entries})
+        return Decided(changes, decided, len(seen) - decided)
 
-    def _conclude(self, chosen: list[Item], waiting: list[Item], verdict: str) -> list[str]:
+    def undo(self, changes: Sequence[str]) -> None:
+        """Take a verdict back, unless the inbox may have let go of its candidates."""
+        if not {*changes} <= {*self._store.read(history.recent_ids)}:
+            raise ConflictError(
+                "That verdict is too far back to undo here. `mykg log` lists the changes."
+            )
+        for change_id in reversed(changes):
+            self._store.undo(change_id)
+
+    def _now(self, graph: Graph) -> Snapshot:
+        return self._backlog.now(self._store, graph)
+
+    def _as_shown(self, graph: Graph, seen: dict[str, int], tie: Tie | None) -> dict[str, Subject]:
+        """Those that still wait, and still are what the owner saw."""
+
+        def chosen() -> dict[str, Subject]:
+            return {row.key: what for row, what in self._now(graph).entries if row.key in seen}
+
+        found = chosen()
+        candidates = _candidates(found.values())
+        stored = self._store.inbox().waiting({candidate.source_id for candidate in candidates})
+        fresh = {item.candidate.key: item.candidate for item in stored}
+        if any(fresh.get(candidate.key) != candidate for candidate in candidates):
+            self._backlog.forget()
+            found = chosen()
+        describe = Describer(graph, self._now(graph).coming)
+
+        def stands(what: Subject, version: int) -> bool:
+            if isinstance(what, Doubted):
+                key = what.proposal and what.proposal.key
+                return not tie and (not key or graph.version_of(change.PROPOSAL, key) <= version)
+            # Accepting a candidate also accepts an agent's wording of the same claim.
+            held = graph.node(what[0].id) if what[0].node else None
+            is_agents = held and held.status == UNREVIEWED
+            if is_agents and graph.version_of(change.NODE, what[0].id) > version:
+                return False
+            return not tie or any(offer.tie == tie for offer in describe.offers(what))
+
+        return {key: what for key, what in found.items() if stands(what, seen[key])}
+
+    def _conclude(self, chosen: list[Candidate], verdict: str, tie: Tie | None) -> list[str]:
         """The links of a rejected claim go with it, unless another note still proposes it."""
-        for item in chosen:
-            item.verdict = verdict
-        ids = {item.candidate.id for item in chosen}
-        links = [
-            i for i in waiting if not i.candidate.node and ids & {i.candidate.id, *i.candidate.ends}
-        ]
-        ends = ids | {end for item in links for end in item.candidate.ends}
-        near = [item for item in waiting if item.candidate.node and item.candidate.id in ends]
-        self._store.inbox().save((item.candidate.key, replace(item, verdict="")) for item in chosen)
-        arriving = {arrival.source.id for arrival in self._store.inbox().arrivals()}
-        outcome, _ = conclude(self._store, "review", [*near, *links], arriving)
+        store, inbox = self._store, self._store.inbox()
+        waiting = _candidates([what for _, what in store.read(self._now).entries])
+        # Apart, since undoing the change that took a note in also withdraws its candidates.
+        if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
+            conclude(store, "review", [], arriving)
+        items = [Item(replace(candidate, tie=tie), "", verdict) for candidate in chosen]
+        # This verdict overrules one that a review at the terminal has saved but not merged.
+        saved, keys = inbox.verdicts(), [candidate.key for candidate in chosen]
+        if overruled := [
+            (k, Item(c, "")) for k, c in zip(keys, chosen, strict=True) if saved.get(k)
+        ]:
+            inbox.save(overruled)
+        ids, decided = {candidate.id for candidate in chosen}, {*keys}
+        links = [c for c in waiting if not c.node and not ids.isdisjoint(c.ends)]
+        ends = ids | {end for c in (*links, *chosen) for end in c.ends}
+        near = [c for c in waiting if c.node and c.id in ends]
+        items += [Item(c, "") for c in (*near, *links) if c.key not in decided]
+        outcome, _ = conclude(store, "review", items, ())
+        self._backlog.settled(store)
+        logs.record_eval(store.layout, (_event(candidate, verdict) for candidate in chosen))
         return [outcome.change] if outcome.change else []
 
-    def _entries(self, graph: Graph) -> tuple[list[_Entry], "_Nodes"]:
-        inbox = self._store.inbox()
-        items = inbox.waiting()
-        coming = [*(a.source for a in inbox.arrivals()), *(i.candidate.node for i in items)]
-        nodes = _Nodes(graph, [*filter(None, coming)])
-        doubted = [*unreviewed(graph), *lost_quotes(graph, None)]
-        entries: list[_Entry] = [(_doubted_row(graph, item, nodes), item) for item in doubted]
-        entries += [(_candidate_row(group, nodes), group) for group in in_review_order(items)]
-        return sorted(entries, key=lambda entry: KINDS.index(entry[0].kind)), nodes
+
+def _tally(entries: list[Entry], facet: str) -> dict[str, int]:
+    values = (value for row, _ in entries for value in _values(row, facet) if value)
+    return dict(Counter(values).most_common())
 
 
-class _Nodes(dict[str, Node]):
-    """Those of the graph, and those that are to come."""
-
-    def __init__(self, graph: Graph, coming: Sequence[Node]) -> None:
-        self._graph, self._coming = graph, {node.id: node for node in coming}
-
-    def __missing__(self, key: str) -> Node:
-        self[key] = self._graph.node(key) or self._coming.get(key) or Node(key, "", key)
-        return self[key]
+def _candidates(subjects: Collection[Subject]) -> list[Candidate]:
+    return [candidate for what in subjects if not isinstance(what, Doubted) for candidate in what]
 
 
-def _candidate_row(group: list[Item], nodes: _Nodes) -> Waiting:
-    candidates = [item.candidate for item in group]
-    first, node = candidates[0], candidates[0].node
-    src, dst = first.ends
-    return Waiting(
-        # A verdict holds for these very words.
-        digest(*(encode(candidate.to_json()).decode() for candidate in candidates)),
-        *(CANDIDATE, first.id, node.type if node else LINK),
-        node.label if node else f"{nodes[src].label} {first.type} {nodes[dst].label}",
-        tuple(dict.fromkeys(nodes[candidate.source_id].label for candidate in candidates)),
-        node.body if node else first.edges[0].rationale,
-        first.confidence,
-        tuple(dict.fromkeys(doubt for candidate in candidates for doubt in candidate.doubts)),
-    )
-
-
-def _doubted_row(graph: Graph, item: Doubted, nodes: _Nodes) -> Waiting:
-    if proposal := item.proposal:
-        first, *others = effects(graph, proposal.amendment)
-        return Waiting(
-            proposal.key, PROPOSAL, "", "", first, (proposal.agent,), effects=tuple(others)
-        )
-    if not item.claim_id:
-        what = counted(len(item.edges), "name or link").replace("name or links", "names and links")
-        return Waiting(digest(*item.edges), GONE, "", LINK, what, (nodes[item.source_id].label,))
-    node = nodes[item.claim_id]
-    sources = [item.source_id] if item.source_id else graph.unreviewed_sources(node.id)
-    key, kind = (digest(*item.edges), GONE) if item.source_id else (digest(NOTE, node.id), NOTE)
-    return Waiting(
-        *(key, kind, node.id, node.type, node.label, tuple(nodes[key].label for key in sources)),
-        *(node.body, node.confidence),
-    )
-
-
-def _in_full(graph: Graph, entry: _Entry, nodes: _Nodes) -> Waiting:
-    row, what = entry
-    if isinstance(what, list):
-        first = what[0].candidate
-        edges = [edge for item in what for edge in item.candidate.edges][:_MOST_QUOTES]
-        known = first.node and graph.node(first.id)
-        told = [f"Adds evidence to “{known.label}”, which keeps its wording"] if known else []
-        told += ["No note states this link"] * first.is_derived
-        lacks = (nodes[end].label for end in first.ends if not first.node and not graph.node(end))
-        row = replace(row, lacks=tuple(lacks))
-    elif what.proposal:
-        return row
-    elif what.source_id:
-        edges = [*what.edges.values()]
-        told = ["These words have left the note. Accepting keeps them, and rejecting drops them"]
-        told += [f"The note now has “{what.now_reads}”"] * bool(what.now_reads)
-    else:
-        covered = with_its_claim(graph, what).values()
-        edges = [edge for edge in covered if edge.type == MENTIONED_IN]
-        told = [adding(graph, edge, {}) for edge in covered if edge.type != MENTIONED_IN]
-        if nodes[row.id].status == ACCEPTED:
-            told.append("You have this claim. Rejecting removes only what was added to it")
-    quotes = (
-        sighting(e, nodes[e.source_id], graph.copies.of(e) if e.proof and not e.derived else None)
-        for e in edges
-    )
-    return replace(row, quotes=tuple(quotes), effects=tuple(told))
+def _event(candidate: Candidate, verdict: str) -> dict[str, str]:
+    return {
+        "kind": "review",
+        "verdict": verdict,
+        "candidate_id": candidate.id,
+        "source_id": candidate.source_id,
+        "extractor_confidence": candidate.confidence,
+    }

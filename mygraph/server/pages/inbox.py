@@ -1,9 +1,95 @@
-"""The inbox page."""
+"""The inbox page, and the routes by which it lists what waits and gives the owner's verdicts."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
+from mygraph.curation.waiting import Among, Cards, Decided
+from mygraph.export.pages import served_page
+from mygraph.export.view import colour_of
+from mygraph.model.candidates import Tie
+from mygraph.model.records import Json
+from mygraph.model.text import one_line
 from mygraph.server.hub import Hub
+from mygraph.server.pages.routing import Asked, route
+
+
+@dataclass(frozen=True)
+class _Filters:
+    kind: str = ""
+    type: str = ""
+    source: str = ""
+    confidence: str = ""
+    text: str = ""
+    limit: Annotated[int, Field(ge=0)] = 100
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    keys: Annotated[str, Field(max_length=2000)]  # with spaces between
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    shown: dict[str, int]  # the version in which the owner saw each key
+    accept: bool
+    tie: Tie | None = None
+
+
+@dataclass(frozen=True)
+class _Undoing:
+    changes: list[str]
 
 
 def routes(hub: Hub) -> list[Route]:
-    return []
+    def page(asked: Asked) -> HTMLResponse:
+        token = asked.request.state.token
+        return HTMLResponse(served_page("inbox.html", "inbox", space=asked.space, token=token))
+
+    def stamp(asked: Asked) -> Json:
+        # It takes no turn, or an open page would keep the graph from ever being idle.
+        with hub.apart(asked.space) as memory:
+            return {"stamp": memory.queue().stamp}
+
+    def listing(asked: Asked) -> Json:
+        given = asked.given(_Filters)
+        among = Among(given.kind, given.type, given.source, given.confidence, given.text)
+        with hub.memory(asked.space) as memory:
+            queue = memory.queue()
+            before, found = queue.stamp, queue.listing(among, 0, given.limit, in_full=False)
+        rows = [
+            {"key": row.key, "kind": row.kind, "type": row.type, "link": row.link}
+            | {"label": one_line(row.label, 200), "warned": bool(row.warnings)}
+            for row in found.items
+        ]
+        colours = {name: colour_of(name) for name in {row.type for row in found.items} if name}
+        return vars(found) | {"items": rows, "colours": colours, "stamp": before}
+
+    def cards(asked: Asked) -> Cards:
+        keys = asked.given(_Wanted).keys.split()
+        with hub.memory(asked.space) as memory:
+            return memory.queue().cards(keys)
+
+    def decide(asked: Asked) -> Decided:
+        given = asked.given(_Verdict)
+        with hub.memory(asked.space) as memory:
+            shown = given.shown
+            return memory.queue().decide(shown, shown, accept=given.accept, tie=given.tie)
+
+    def undo(asked: Asked) -> Json:
+        changes = asked.given(_Undoing).changes
+        with hub.memory(asked.space) as memory:
+            memory.queue().undo(changes)
+        return {"undone": changes}
+
+    return [
+        route(hub, "/inbox", page),
+        route(hub, "/api/inbox", listing),
+        route(hub, "/api/inbox/stamp", stamp),
+        route(hub, "/api/inbox/cards", cards),
+        route(hub, "/api/inbox/decide", decide, "POST"),
+        route(hub, "/api/inbox/undo", undo, "POST"),
+    ]

@@ -1,0 +1,234 @@
+/** What waits, and where the owner is in it. A verdict shows at once, and is sent in its turn. */
+
+import { get, post } from "./api";
+import { counted, cut } from "./dom";
+import type { Card, Dealt, Decided, Filters, Listing, Row, Verdict } from "./inbox-data";
+
+export const PAGE = 100;
+const AHEAD = 6;
+// The store gives candidates back for the owner's last 20 changes, and each undo is one more.
+const UNDOABLE = 10;
+
+export interface Watcher {
+  draw(): void;
+  say(message: string, isWarning?: boolean): void;
+  /** With no error, the server answers again. */
+  trouble(error?: Error): void;
+  /** The card is about to change, though the owner did not move. */
+  surprise(): void;
+}
+
+export class Desk {
+  filters: Filters = {};
+  listing?: Listing;
+  current = "";
+  readonly selected = new Set<string>();
+  readonly done: { changes: string[]; key: string; words: string }[] = [];
+  /** How many requests are under way that will change the card. */
+  jumps = 0;
+  private readonly cards = new Map<string, Dealt & { stamp: string }>();
+  private readonly sending = new Set<string>();
+  private limit = PAGE;
+  private turn: Promise<unknown> = Promise.resolve();
+  private isDealing = false;
+
+  constructor(private readonly watcher: Watcher) {}
+
+  get rows(): Row[] {
+    return this.listing?.items.filter((row) => !this.sending.has(row.key)) ?? [];
+  }
+
+  get keys(): string[] {
+    return this.listing?.keys.filter((key) => !this.sending.has(key)) ?? [];
+  }
+
+  get dealt(): Dealt | undefined {
+    return this.cards.get(this.current);
+  }
+
+  get isSending(): boolean {
+    return this.sending.size > 0;
+  }
+
+  go(key: string): void {
+    this.current = key;
+    this.changed();
+    if (this.keys.indexOf(key) + AHEAD > this.limit) this.showMore();
+  }
+
+  move(step: number): void {
+    const { keys } = this;
+    const key = keys[keys.indexOf(this.current) + step];
+    if (key) this.go(key);
+  }
+
+  select(key: string): void {
+    if (!this.selected.delete(key)) this.selected.add(key);
+    this.changed();
+  }
+
+  showMore(): void {
+    this.limit += PAGE;
+    this.inTurn(() => this.load());
+  }
+
+  filter(filters: Filters): void {
+    this.filters = filters;
+    this.selected.clear();
+    this.jump(async () => {
+      if (this.filters !== filters) return; // The owner has typed on.
+      this.limit = PAGE;
+      await this.load("");
+    });
+  }
+
+  async poll(): Promise<void> {
+    await this.inTurn(async () => {
+      const { stamp } = await get<{ stamp: string }>("/api/inbox/stamp");
+      if (stamp !== this.listing?.stamp) await this.load();
+      this.watcher.trouble();
+    });
+  }
+
+  /** `card` is there if the verdict is on that alone. `more` is said after the outcome. */
+  decide(verdict: Verdict, card?: Card, more = ""): void {
+    const keys = Object.keys(verdict.shown);
+    const before = this.keys;
+    const at = this.current;
+    for (const key of keys) this.sending.add(key);
+    this.current = nearest(before, this.current, new Set(this.keys));
+    const send = async () => {
+      let back: string | undefined = at;
+      try {
+        const { changes, decided, left } = await post<Decided>("/api/inbox/decide", verdict);
+        const what = card ? `“${cut(card.label, 70)}”` : counted(decided, "item");
+        const words = `${verdict.accept ? "Accepted" : "Rejected"} ${what}`;
+        if (changes.length) this.remember({ changes, key: at, words });
+        if (card && left) this.watcher.say(refusal(card), true);
+        else this.watcher.say([`${words}.`, more, stayed(left)].join(" "), left > 0);
+        if (!card || !left) back = undefined;
+      } catch (error) {
+        this.watcher.say("That verdict may not have been saved.", true);
+        throw error;
+      } finally {
+        if (back) this.watcher.surprise();
+        // Until the list has been read again, it still holds what was decided.
+        await this.load(back, keys).finally(() => this.release(keys, back));
+      }
+    };
+    if (card) this.inTurn(send);
+    else this.jump(send);
+    this.changed();
+  }
+
+  undo(): void {
+    this.jump(async () => {
+      const last = this.done.at(-1);
+      if (!last) return this.watcher.say("There is nothing more to undo here.", true);
+      await post("/api/inbox/undo", { changes: last.changes });
+      this.done.pop();
+      await this.load(last.key);
+      this.watcher.say(`Undone: ${last.words}.`);
+    });
+  }
+
+  private remember(verdict: Desk["done"][number]): void {
+    this.done.push(verdict);
+    while (this.done.flatMap(({ changes }) => changes).length > UNDOABLE) this.done.shift();
+  }
+
+  private release(keys: string[], back?: string): void {
+    for (const key of keys) this.sending.delete(key);
+    if (back && this.listing?.keys.includes(back)) this.current = back;
+  }
+
+  /** Read the list again, and go to `focus` if it is there. "" is the first item. */
+  private async load(focus?: string, sent: string[] = []): Promise<void> {
+    const listing = await get<Listing>("/api/inbox", { ...this.filters, limit: this.limit });
+    const needed = listing.keys.indexOf(focus ?? this.current) + AHEAD;
+    if (needed > this.limit) {
+      this.limit = needed + PAGE;
+      return this.load(focus, sent);
+    }
+    const before = this.keys;
+    this.listing = listing;
+    this.release(sent);
+    const there = new Set(this.keys);
+    for (const key of this.selected) if (!there.has(key)) this.selected.delete(key);
+    for (const key of this.cards.keys()) if (!there.has(key)) this.cards.delete(key);
+    if (focus === "") this.current = this.keys[0] ?? "";
+    else if (focus && there.has(focus)) this.current = focus;
+    else if (!there.has(this.current)) {
+      if (this.current && !sent.length) {
+        this.watcher.say("The item that you were on has changed, or was decided elsewhere.", true);
+      }
+      this.watcher.surprise();
+      this.current = nearest(before, this.current, there);
+    }
+  }
+
+  /** Fetch the next cards before they are needed. A verdict can change what they say. */
+  private async deal(): Promise<void> {
+    const { keys } = this;
+    const stamp = this.listing?.stamp ?? "";
+    const at = keys.indexOf(this.current);
+    const wanted = keys.slice(at, at + AHEAD).filter((key, n) => {
+      const held = this.cards.get(key);
+      return !held || (n < 2 && held.stamp !== stamp);
+    });
+    if (this.isDealing || !wanted.length) return;
+    this.isDealing = true;
+    try {
+      type Cards = { version: number; items: Card[] };
+      const { version, items } = await get<Cards>("/api/inbox/cards", { keys: wanted.join(" ") });
+      for (const card of items) this.cards.set(card.key, { card, version, stamp });
+      this.isDealing = false;
+      // If one has gone, the next poll finds out.
+      if (items.length === wanted.length) this.changed();
+      else this.watcher.draw();
+    } catch (error) {
+      this.isDealing = false;
+      this.watcher.trouble(error as Error);
+    }
+  }
+
+  private jump(work: () => Promise<void>): void {
+    this.jumps += 1;
+    this.inTurn(() => work().finally(() => this.jumps--));
+    this.watcher.draw();
+  }
+
+  private inTurn(work: () => Promise<void>): Promise<unknown> {
+    this.turn = this.turn
+      .then(work)
+      .catch((error) => this.watcher.trouble(error))
+      .then(() => this.changed());
+    return this.turn;
+  }
+
+  private changed(): void {
+    this.watcher.draw();
+    this.deal();
+  }
+}
+
+/** The first that is still `there` from `key` on, or else the last before it. */
+function nearest(keys: string[], key: string, there: Set<string>): string {
+  const isThere = (other: string) => there.has(other);
+  const [first = ""] = there;
+  return (
+    keys.slice(Math.max(keys.indexOf(key), 0)).find(isThere) ?? keys.findLast(isThere) ?? first
+  );
+}
+
+function refusal(card: Card): string {
+  const why = card.lacks.length
+    ? "needs both its ends to be accepted first"
+    : "has changed since it was shown, or was decided elsewhere";
+  return `Not done: “${cut(card.label, 50)}” ${why}.`;
+}
+
+const stayed = (left: number) =>
+  left
+    ? `Passed over ${counted(left, "item")}: changed meanwhile, or a link that lacks an end.`
+    : "";
