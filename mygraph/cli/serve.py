@@ -59,7 +59,7 @@ def serve(
 ) -> None:
     """Serve the memory to many assistants over HTTP, with a live graph and an inbox."""
     hub = open_hub(session, tools, agent_writes, [])
-    from mygraph.server import watching, web
+    from mygraph.server import watching
     from mygraph.server.auth.owner import owner_from
 
     hub.folders = watching.checked(watch or [])
@@ -76,6 +76,8 @@ def serve(
             say(dim(f"{name:8}"), value, indent=2, err=True)
         if hub.folders:
             hub.in_background(partial(watching.watch, hub, partial(print_watched, as_json=False)))
+
+    from mygraph.server import web
 
     origins, debug = allow_origin or (), "--debug" in sys.argv
     web.serve(hub, tools, host, port, ready, owner=owner, origins=origins, debug=debug)

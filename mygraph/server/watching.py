@@ -23,7 +23,7 @@ def checked(folders: Sequence[Path]) -> list[Path]:
         raise missing_extra("--watch", "watch")
     roots = [folder.expanduser().resolve() for folder in folders]
     for root in (root for root in roots if not root.is_dir()):
-        raise InputError(f"{root}: this is not a folder. Give --watch a folder of notes.")
+        raise InputError(f"{root}: this is not a folder. Make it, or give --watch another.")
     return roots
 
 
@@ -40,6 +40,7 @@ def watch(hub: Hub, tell: Callable[[IngestReport, Container[object]], None]) -> 
                     if not number or report.change or report.read or faults - told:
                         tell(report, told)
                     told, pause, failure = faults, _PAUSE, ""
+                    checked(hub.folders)  # One that is made again needs a new watch.
         except Exception as error:
             if failure != (failure := str(error)):
                 log.warning("The watch failed, and will keep trying. %s", error)
