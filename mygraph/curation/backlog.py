@@ -47,25 +47,27 @@ class Backlog:
         self._last: tuple[object, Snapshot] | None = None
 
     def now(self, store: Store, graph: Graph) -> Snapshot:
-        stamp, inbox = inbox_stamp(store), store.inbox()
+        stamp = inbox_stamp(store)
+        state = stamp, graph.version, store.journal.size()
+        if self._last and self._last[0] == state:
+            return self._last[1]
+        inbox = store.inbox()
         keys = inbox.verdicts().keys()
         if stamp != self._stamp or not keys <= self._items.keys():
             self._items = {item.candidate.key: item for item in inbox.waiting()}
             self._wordings = {item: _wording(item.candidate) for item in self._items.values()}
-            self._stamp, self._last = stamp, None
-        state = graph.version, store.journal.size(), {*keys}
-        if not self._last or self._last[0] != state:
-            items = [item for key, item in self._items.items() if key in keys]
-            sources = [arrival.source for arrival in inbox.arrivals()]
-            self._last = state, self._snapshot(graph, items, sources)
+            self._stamp = stamp
+        items = [item for key, item in self._items.items() if key in keys]
+        sources = [arrival.source for arrival in inbox.arrivals()]
+        self._last = state, self._snapshot(graph, items, sources)
         return self._last[1]
 
     def settled(self, store: Store) -> None:
         """The last write to the inbox was our own, and reworded nothing."""
-        self._stamp = inbox_stamp(store)
+        self._stamp, self._last = inbox_stamp(store), None
 
     def forget(self) -> None:
-        self._items = {}
+        self._items, self._last = {}, None
 
     def _snapshot(self, graph: Graph, items: list[Item], sources: list[Node]) -> Snapshot:
         coming = {n.id: n for n in (*sources, *(item.candidate.node for item in items)) if n}

@@ -15,7 +15,7 @@ const WARNINGS: Record<string, string> = {
 const LONG_ADDRESS = /(?<=\]\()https?:\/\/[^\s)]{30,}/g;
 
 export const typeTag = (row: Row | Card, colours: Record<string, string>) =>
-  tag(row.type || row.kind, colours[row.type] ?? "var(--warn)");
+  tag(row.type || row.kind, colours[row.type] ?? (row.type ? "var(--muted)" : "var(--warn)"));
 
 export function wording({ label, link }: Row | Card): Child[] {
   if (!link.length) return [label];
@@ -41,7 +41,7 @@ export function cardContent(
         h("span", { className: `mark ${isSure ? "good" : ""}` }, `${card.confidence} confidence`),
       h("span", { className: "muted" }, origin(card)),
     ),
-    h("h2", { dir: "auto" }, ...wording(card)),
+    h("h2", { dir: "auto", className: card.label.length > 140 ? "long" : "" }, ...wording(card)),
     !!card.body && h("p", { className: "body", dir: "auto" }, card.body),
     names.length > 0 && h("p", { className: "muted" }, names.join(" · ")),
     ...card.warnings.map(({ reason, detail }) =>
@@ -66,13 +66,13 @@ function origin({ kind, sources, quotes }: Card): string {
   const from = sources.join(", ") || "an agent or an import";
   return {
     proposal: `Proposed by ${from}. Nothing changes unless you accept.`,
-    note: `Written by ${from}. No note of yours was checked for it.`,
+    note: `Written by ${from}, and not checked against your notes.`,
     gone: `No longer in ${from}`,
     candidate: quotes.length > 1 ? counted(quotes.length, "quote") : "",
   }[kind];
 }
 
-const remark = (kind: string, ...content: Child[]) =>
+export const remark = (kind: string, ...content: Child[]) =>
   h("p", { className: `remark ${kind}` }, h("span", {}, ...content));
 
 function offered({ tie, other, other_day, reason }: Offer, card: Card): string {
@@ -95,7 +95,8 @@ function quote(sighting: Sighting): HTMLElement {
       "blockquote",
       { dir: "auto" },
       before,
-      h("mark", {}, sighting.excerpt),
+      // Only words that were found in a source have a line, and only those are lit up.
+      h(line ? "mark" : "q", {}, sighting.excerpt),
       tidy(sighting.after).trimEnd(),
     ),
     !!reply && h("p", { className: "reply" }, h("b", {}, "You replied: "), reply),

@@ -27,7 +27,9 @@ export class Desk {
   /** How many requests are under way that will change the card. */
   jumps = 0;
   private readonly cards = new Map<string, Dealt & { stamp: string }>();
+  /** Those with a verdict that the listing does not reflect yet, and of those the ones saved. */
   private readonly sending = new Set<string>();
+  private sent: string[] = [];
   private limit = PAGE;
   private turn: Promise<unknown> = Promise.resolve();
   private isDealing = false;
@@ -85,7 +87,7 @@ export class Desk {
   async poll(): Promise<void> {
     await this.inTurn(async () => {
       const { stamp } = await get<{ stamp: string }>("/api/inbox/stamp");
-      if (stamp !== this.listing?.stamp) await this.load();
+      if (stamp !== this.listing?.stamp || this.sent.length) await this.load();
       this.watcher.trouble();
     });
   }
@@ -98,23 +100,26 @@ export class Desk {
     for (const key of keys) this.sending.add(key);
     this.current = nearest(before, this.current, new Set(this.keys));
     const send = async () => {
-      let back: string | undefined = at;
-      try {
-        const { changes, decided, left } = await post<Decided>("/api/inbox/decide", verdict);
-        const what = card ? `“${cut(card.label, 70)}”` : counted(decided, "item");
-        const words = `${verdict.accept ? "Accepted" : "Rejected"} ${what}`;
-        if (changes.length) this.remember({ changes, key: at, words });
-        if (card && left) this.watcher.say(refusal(card), true);
-        else this.watcher.say([`${words}.`, more, stayed(left)].join(" "), left > 0);
-        if (!card || !left) back = undefined;
-      } catch (error) {
+      const decided = await post<Decided>("/api/inbox/decide", verdict).catch((error) => {
+        for (const key of keys) this.sending.delete(key);
+        this.turnBack(at);
         this.watcher.say("That verdict may not have been saved.", true);
         throw error;
-      } finally {
-        if (back) this.watcher.surprise();
-        // Until the list has been read again, it still holds what was decided.
-        await this.load(back, keys).finally(() => this.release(keys, back));
+      });
+      const { changes, left } = decided;
+      const what = card ? `“${cut(card.label, 70)}”` : counted(decided.decided, "item");
+      const words = `${verdict.accept ? "Accepted" : "Rejected"} ${what}`;
+      if (changes.length) this.remember({ changes, key: at, words });
+      this.sent = this.sent.concat(keys);
+      if (card && left) {
+        const partly = `${words}. It has changed since it was shown, and what is new still waits.`;
+        this.watcher.say(changes.length ? partly : refusal(card), true);
+        await this.load(at);
+        return this.turnBack(at);
       }
+      this.watcher.say([`${words}.`, more, stayed(left)].join(" "), left > 0);
+      // Of several verdicts in a row, the last reads the list for all.
+      if (this.sending.size <= this.sent.length) await this.load();
     };
     if (card) this.inTurn(send);
     else this.jump(send);
@@ -137,29 +142,30 @@ export class Desk {
     while (this.done.flatMap(({ changes }) => changes).length > UNDOABLE) this.done.shift();
   }
 
-  private release(keys: string[], back?: string): void {
-    for (const key of keys) this.sending.delete(key);
-    if (back && this.listing?.keys.includes(back)) this.current = back;
+  private turnBack(key: string): void {
+    if (this.keys.includes(key)) this.current = key;
+    this.watcher.surprise();
   }
 
   /** Read the list again, and go to `focus` if it is there. "" is the first item. */
-  private async load(focus?: string, sent: string[] = []): Promise<void> {
+  private async load(focus?: string): Promise<void> {
     const listing = await get<Listing>("/api/inbox", { ...this.filters, limit: this.limit });
     const needed = listing.keys.indexOf(focus ?? this.current) + AHEAD;
     if (needed > this.limit) {
       this.limit = needed + PAGE;
-      return this.load(focus, sent);
+      return this.load(focus);
     }
     const before = this.keys;
     this.listing = listing;
-    this.release(sent);
+    const sent = this.sent.splice(0);
+    for (const key of sent) this.sending.delete(key);
     const there = new Set(this.keys);
     for (const key of this.selected) if (!there.has(key)) this.selected.delete(key);
     for (const key of this.cards.keys()) if (!there.has(key)) this.cards.delete(key);
     if (focus === "") this.current = this.keys[0] ?? "";
     else if (focus && there.has(focus)) this.current = focus;
     else if (!there.has(this.current)) {
-      if (this.current && !sent.length) {
+      if (this.current && !sent.length && focus === undefined) {
         this.watcher.say("The item that you were on has changed, or was decided elsewhere.", true);
       }
       this.watcher.surprise();

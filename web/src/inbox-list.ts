@@ -27,7 +27,9 @@ export class List {
       const named = rows.map((row, n) => [names[n] ?? "", row] as const);
       this.made = new Map(named.map(([name, row]) => [name, made.get(name) ?? this.row(row)]));
       const more = left > 0 && button(`${left.toLocaleString("en")} more`, () => desk.showMore());
+      const { scrollTop } = this.element;
       fill(this.element, ...this.made.values(), more);
+      this.element.scrollTop = scrollTop;
       this.order = order;
     }
     for (const element of this.made.values()) {

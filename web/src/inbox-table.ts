@@ -1,7 +1,7 @@
 /** The card on show, and the rule that a verdict falls only on one that could have been read. */
 
 import { button, fill, h } from "./dom";
-import { cardContent } from "./inbox-card";
+import { cardContent, remark } from "./inbox-card";
 import type { Card, Dealt, Tie } from "./inbox-data";
 import type { Desk } from "./inbox-desk";
 
@@ -59,7 +59,7 @@ export class Table {
     const { scrollTop, clientHeight, scrollHeight } = this.element;
     if (tieKey && !tie) this.say("Nothing of that kind is offered here.", true);
     else if (accept && card.lacks.length && !this.desk.isSending) {
-      this.say(`Accept “${card.lacks.join("” and “")}” first.`, true);
+      this.say("Accept both ends of this link first.", true);
     } else if (
       accept &&
       card.kind !== "candidate" &&
@@ -105,7 +105,7 @@ export class Table {
     else if (substance(card) === substance(was)) return;
     else if (card.kind !== "candidate") {
       element.scrollTo(0, 0);
-      this.say("This item has just changed. Read it again.", true);
+      element.prepend(remark("warn", "This item has just changed. Read it again."));
       this.surprise();
     }
     this.arm();

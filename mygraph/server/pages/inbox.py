@@ -8,6 +8,7 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
 from mygraph.curation.waiting import Among, Cards, Decided
+from mygraph.curation.waiting_rows import LINK
 from mygraph.export.pages import served_page
 from mygraph.export.view import colour_of
 from mygraph.model.candidates import Tie
@@ -65,7 +66,7 @@ def routes(hub: Hub) -> list[Route]:
             | {"label": one_line(row.label, 200), "warned": bool(row.warnings)}
             for row in found.items
         ]
-        colours = {name: colour_of(name) for name in {row.type for row in found.items} if name}
+        colours = {name: colour_of(name) for name in found.facets["type"] if name != LINK}
         return vars(found) | {"items": rows, "colours": colours, "stamp": before}
 
     def cards(asked: Asked) -> Cards:
