@@ -291,6 +291,17 @@ def test_a_signal_ends_it_cleanly_with_streams_open(mykg, sign):
     assert "Ada" in mykg.path.read_text()
 
 
+def test_a_signal_ends_it_even_while_a_write_waits_for_another_program(tmp_path):
+    hurry = "from mygraph.server import listening; listening._LAST_MOMENT = 2"
+    nodes = [{"node_id": "a", "type": "finding", "summary": "Stuck"}]
+    with started(tmp_path, first=f"{hurry}; limits.ANSWER_SECONDS = 0.5") as server:
+        server.sidecar.mkdir(exist_ok=True)
+        with Lock(server.sidecar / "lock").held():
+            server.http.post("/omg-mcp", json=call("write", topic="default", nodes=nodes))
+            server.terminate()
+            assert server.wait(40) == 0
+
+
 def test_what_cannot_be_served_is_one_line_with_the_mend(mykg, server):
     for arguments, status, mend in [
         (["--port", server.port], 1, "another --port"),

@@ -26,6 +26,7 @@ _HEADERS = {
     "X-Frame-Options": "DENY",
 }
 _MOST_TOLD = 20
+STALE_TOKEN = "The page's token is missing or out of date. Reload the page."
 
 
 def refusal(status: int, message: str, **headers: str) -> Response:
@@ -107,7 +108,7 @@ class Guard:
             return self._refuse(403, f"The origin {origin[:100]!r} may not call this. {mend}")
         is_write = scope["path"].startswith("/api/") and scope["method"] not in ("GET", "HEAD")
         if is_write and not is_same(headers.get("x-mykg-token", ""), self._token):
-            return refusal(403, "The page's token is missing or out of date. Reload the page.")
+            return refusal(403, STALE_TOKEN)
         return self._app
 
     def _refuse(self, status: int, message: str) -> Response:

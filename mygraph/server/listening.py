@@ -3,8 +3,10 @@
 import asyncio
 import errno
 import logging
+import os
 import signal
 import socket
+import threading
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -16,6 +18,7 @@ from mygraph.server import limits
 log = logging.getLogger(__name__)
 
 _GRACE = 1  # seconds for open requests to end. A stream never would.
+_LAST_MOMENT = 10  # seconds until the process ends, whatever it is doing
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -46,7 +49,7 @@ def run(app: ASGIApp, listener: socket.socket, *, debug: bool) -> None:
         server_header=False,
         timeout_graceful_shutdown=_GRACE,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     if not debug:
         for name in ("asyncio", "mcp", "python_multipart", "sse_starlette", "uvicorn"):
             logging.getLogger(name).addHandler(_OneLine(server))
@@ -54,6 +57,20 @@ def run(app: ASGIApp, listener: socket.socket, *, debug: bool) -> None:
     for sign in (signal.SIGTERM, signal.SIGINT):
         signal.signal(sign, lambda *_: setattr(server, "should_exit", True))
     server.run([listener])
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A thread cannot be stopped, and may be waiting for a lock. The store survives a kill.
+        timer = threading.Timer(_LAST_MOMENT, _abandon)
+        timer.daemon = True
+        timer.start()
+        await super().shutdown(sockets)
+
+
+def _abandon() -> None:
+    log.warning("Stopped with work under way. Every write that was answered is saved.")
+    os._exit(0)
 
 
 class _Impatient(H11Protocol):

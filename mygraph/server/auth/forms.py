@@ -19,7 +19,7 @@ from mygraph.server.auth.ledger import LIFETIMES, Grant, Ledger
 from mygraph.server.auth.owner import Owner
 from mygraph.server.auth.passphrase import Passphrase, Wrong
 from mygraph.server.auth.provider import Provider
-from mygraph.server.guard import is_same, refusal
+from mygraph.server.guard import STALE_TOKEN, is_same, refusal
 
 # A browser reads //host and /\host as other sites, and drops tabs and newlines first.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
@@ -86,7 +86,7 @@ class Forms:
     async def _clients(self, request: Request) -> Response:
         if request.method == "POST":
             if not is_same(await _field(request, "token"), request.state.token):
-                return refusal(403, "The page's token is missing or out of date. Reload the page.")
+                return refusal(403, STALE_TOKEN)
             family = await _field(request, "family")
             with self._ledger.change():
                 self._ledger.revoke(family)
