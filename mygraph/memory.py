@@ -12,7 +12,7 @@ from mygraph.export import files
 from mygraph.export.briefing import brief
 from mygraph.export.context import MARKDOWN, Context
 from mygraph.extractors import Extractor
-from mygraph.model.change import Change
+from mygraph.model.change import PROPOSAL, Change
 from mygraph.model.progress import Progress
 from mygraph.model.records import Json, Node, first_day_of, last_day_of
 from mygraph.model.text import encodable, without_private
@@ -101,9 +101,9 @@ class Memory:
     def close(self) -> None:
         self._store.close()
 
-    def flush(self) -> None:
-        """For a program that stays open: write the graph file, and embed what is new."""
-        self._store.flush()
+    def catch_up(self) -> None:
+        """Do what agents' writes leave for later: index and embed them for search."""
+        self._store.read(tables.catch_up)
         self._finder.embed_new()
 
     def load_models(self) -> None:
@@ -271,6 +271,10 @@ class Memory:
     def pending(self) -> int:
         """How many candidates wait in the inbox."""
         return self._store.inbox().count()
+
+    def unreviewed(self) -> int:
+        """How many notes and proposals of agents and imports wait for a verdict."""
+        return self._store.read(lambda graph: len(graph.unreviewed()) + len(graph.keys(PROPOSAL)))
 
     def summary(self) -> Counts:
         return self._store.read(Graph.counts)

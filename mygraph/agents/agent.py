@@ -43,7 +43,7 @@ def checked_policy(writes: str) -> str:
 class Agent:
     def __init__(self, store: Store, name: str, writes: str, topic: str = "") -> None:
         """`topic` is the agent's own name for this space."""
-        self.store, self._writes, self._topic = store, checked_policy(writes), topic
+        self.store, self._writes, self._topic = store, checked_policy(writes), clean(topic)
         name = one_line(clean(name), 40)
         # The name is the client's own word, so it must not pass for the owner's.
         self.name = "unnamed" if name.casefold() in ("", OWNER, ADOPTER) else name

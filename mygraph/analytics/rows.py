@@ -13,11 +13,12 @@ class NodeRow:
     type: str
     label: str
     confidence: str
+    status: str
 
     @classmethod
     def of(cls, node: Node, **more: Any) -> Self:
         """`more` holds the fields that a subclass adds."""
-        return cls(node.id, node.type, node.label, node.confidence, **more)
+        return cls(node.id, node.type, node.label, node.confidence, node.status, **more)
 
 
 @dataclass(frozen=True)

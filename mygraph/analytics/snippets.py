@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from mygraph.model.records import Edge, Node, parse_time, today
 from mygraph.model.source import Passage, SourceText
-from mygraph.model.vocabulary import MENTIONED_IN, REMARK
+from mygraph.model.vocabulary import MENTIONED_IN, RELAYED, REMARK
 from mygraph.proof.markup import strip_markup
 from mygraph.search.entries import cite, place_in
 from mygraph.store.graph import Graph
@@ -52,7 +52,8 @@ def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
     runs: list[tuple[Node, int, int]] = []
     read = []
     for source in sources:
-        if not source.missing_since and (copy := graph.copies.load(source.hash)):
+        is_its_own = not source.missing_since and source.kind != RELAYED
+        if is_its_own and (copy := graph.copies.load(source.hash)):
             read.append(source.id)
             runs += [(source, *run) for run in _runs(copy)]
     claims = [key for (key,) in graph.db.execute(_OTHER_CLAIMS, (json.dumps(read),))]

@@ -7,8 +7,9 @@ from mygraph.analytics.audit import Audit
 from mygraph.analytics.centrality import EXACT
 from mygraph.analytics.communities import LOUVAIN
 from mygraph.analytics.coverage import NONE
+from mygraph.analytics.rows import NodeRow
 from mygraph.model.text import counted, listed, one_line
-from mygraph.model.vocabulary import ASSERTED, TASK, UNVERIFIED, VERIFIED
+from mygraph.model.vocabulary import ASSERTED, TASK, UNREVIEWED, UNVERIFIED, VERIFIED
 
 _NAMED_KINDS = ("decision", "goal", "question", "idea", TASK, "blocker", "finding", "preference")
 _EVIDENCE = {
@@ -51,11 +52,12 @@ def _sentences(audit: Audit) -> Iterator[str]:
     size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
     among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
     yield f"Your memory holds {size}{among}."
-    if leading := [row.label or row.id for row in audit.centrality["pagerank"] if row.degree][:3]:
+    central = [row for row in audit.centrality["pagerank"] if row.degree]
+    if leading := central[:3]:
         yield f"It centres on {_named(leading)}."
     if stats.communities_found > 1 and (bridges := audit.centrality["betweenness"]):
         groups, bridge = f"{stats.communities_found:,} communities", bridges[0]
-        yield f"It falls into {groups}. Its main bridge is {_named([bridge.label or bridge.id])}."
+        yield f"It falls into {groups}. Its main bridge is {_named([bridge])}."
     if stats.unlinked_nodes:
         yield f"{_have(stats.unlinked_nodes)} no link to another."
     evidence = audit.coverage.nodes_by_evidence
@@ -76,6 +78,10 @@ def _have(number: int) -> str:
     return f"{counted(number, 'claim')} {'has' if number == 1 else 'have'}"
 
 
-def _named(labels: Sequence[str]) -> str:
-    # Backticks mark our own commands in these sentences.
-    return listed([f"“{one_line(label.replace('`', ''), 60)}”" for label in labels])
+def _named(rows: Sequence[NodeRow]) -> str:
+    def named(row: NodeRow) -> str:
+        # Backticks mark our own commands in these sentences.
+        label = one_line((row.label or row.id).replace("`", ""), 60)
+        return f"“{label}”" + f" ({UNREVIEWED})" * (row.status == UNREVIEWED)
+
+    return listed([*map(named, rows)])

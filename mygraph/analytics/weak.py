@@ -62,6 +62,7 @@ class _Urgency(NamedTuple):
 
 
 _NO_SOURCE, _LOW, _WARNED, _MEDIUM = range(4)
+_UNSEEN = "An agent or an import wrote it, and you have not reviewed it."
 
 
 def weak_claims(analysis: Analysis, limit: int) -> WeakClaims:
@@ -86,11 +87,7 @@ def _nodes(analysis: Analysis) -> Iterator[tuple[_Urgency, Weak]]:
         if node.id in drifted:
             kind, level, prompt = "quote_gone", _NO_SOURCE, _GONE
         elif node.status == UNREVIEWED:
-            kind, level, prompt = (
-                "unreviewed",
-                _WARNED,
-                "It was imported, and you have not seen it.",
-            )
+            kind, level, prompt = "unreviewed", _WARNED, _UNSEEN
         elif not snapshot.sources_of(node.id):
             kind, level, prompt = "missing_node_provenance", _NO_SOURCE, _UNSOURCED
         elif node.confidence != HIGH:

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from mygraph.cli.app import BROWSE, AsJson, Limit, Session, command
-from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
+from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, unreviewed_mark
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, VERIFIED, type_rank
+from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
 Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
@@ -87,8 +87,18 @@ def path(
         return say_json({"path": steps})
     for step in steps:
         if step.via:
-            say(dim(f"{_arrow(step.via)}  {_place(step.via.quote)}"), indent=2)
-        say(type_tag(step.node.type), one_line(step.node.label) + " ", dim(f"({step.node.id})"))
+            say(
+                dim(f"{_arrow(step.via)}  {_place(step.via.quote)}"),
+                unreviewed_mark(step.via.quote.status),
+                indent=2,
+            )
+        node = step.node
+        say(
+            type_tag(node.type),
+            f"{one_line(node.label)} ",
+            dim(f"({node.id})"),
+            unreviewed_mark(node.status),
+        )
     return None if steps else say(f"No path between {start} and {end}.")
 
 
@@ -96,10 +106,10 @@ def path(
 def summary(session: Session, as_json: AsJson = False) -> None:
     """Count what the graph holds."""
     memory = session.memory
-    counts, pending = memory.summary(), memory.pending()
+    counts, pending, unreviewed = memory.summary(), memory.pending(), memory.unreviewed()
     if as_json:
         totals = {"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges}
-        return say_json({**totals, **vars(counts), "pending": pending})
+        return say_json({**totals, **vars(counts), "pending": pending, "unreviewed": unreviewed})
     say(f"mygraph - {memory.graph_path}")
     say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
     tables = {
@@ -112,8 +122,10 @@ def summary(session: Session, as_json: AsJson = False) -> None:
             say(f"\n  {title}:")
         for name, number in rows:
             say(f"{name:<14} {number:>6}", indent=4)
-    if pending:
-        say(f"\n  {counted(pending, 'candidate')} waiting for `mykg review`.")
+    waiting = [counted(pending, "candidate")] * bool(pending)
+    waiting += [f"{unreviewed:,} from agents and imports"] * bool(unreviewed)
+    if waiting:
+        say(f"\n  {' and '.join(waiting)} waiting for `mykg review`.")
     elif not counts.nodes:
         say("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
     return None
@@ -159,8 +171,8 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
         say(styled("Links", bold=True), indent=2)
     quoted = {quote.excerpt for quote in entry.quotes}
     for _, (first, *others) in groupby(entry.links, key=lambda link: (_arrow(link), link.id)):
-        label = one_line(first.label, 80)
-        say(styled(_arrow(first), "blue"), label, dim(f"({first.id})"), indent=depth)
+        label, mark = one_line(first.label, 80), unreviewed_mark(first.quote.status)
+        say(styled(_arrow(first), "blue"), label, dim(f"({first.id})"), mark, indent=depth)
         if in_full and first.rationale:
             say(dim(one_line(first.rationale)), indent=depth + 3)
         for link in (first, *others) if in_full else ():
@@ -173,6 +185,7 @@ def _print_quote(quote: Citation, indent: int, cut: int | None) -> None:
     text = f'"{one_line(quote.excerpt, cut)}"' if quote.excerpt else "(no quote)"
     notes = [quote.evidence if cut is None or quote.evidence != VERIFIED else "", quote.speaker]
     notes += [quote.time[:16].replace("T", " "), "no longer in the note" * quote.is_gone]
+    notes += [UNREVIEWED] * (quote.status == UNREVIEWED)
     notes = [note for note in (*notes, *quote.warnings) if note]
     say(text, dim(_place(quote) + (f" ({', '.join(notes)})" if notes else "")), indent=indent)
 

@@ -13,7 +13,7 @@ from mygraph.analytics.trial import FEWEST_HIDDEN, TRANSE, Comparison
 from mygraph.analytics.weak import WeakNode
 from mygraph.cli.models import print_usage
 from mygraph.cli.outcome import print_refusals
-from mygraph.cli.output import brief, dim, say, styled, type_tag, warn
+from mygraph.cli.output import brief, dim, say, styled, type_tag, unreviewed_mark, warn
 from mygraph.model.text import counted, one_line, without_addresses
 from mygraph.search.entries import Citation
 
@@ -135,7 +135,8 @@ def _section(title: str, rows: Sequence[T]) -> Iterator[T]:
 
 
 def _print_row(row: NodeRow, note: str) -> None:
-    say(type_tag(row.type), one_line(row.label, 100), dim(f"({one_line(note)})"), indent=2)
+    label, note = one_line(row.label, 100), dim(f"({one_line(note)})")
+    say(type_tag(row.type), label, note, unreviewed_mark(row.status), indent=2)
 
 
 def _print_link(src: str, edge_type: str, dst: str) -> None:

@@ -9,6 +9,7 @@ import typer
 
 from mygraph.model.jsontext import as_text
 from mygraph.model.text import one_line, printable
+from mygraph.model.vocabulary import UNREVIEWED
 
 _COLOURS = {
     "decision": "green",
@@ -43,6 +44,10 @@ def type_colour(node_type: str) -> str:
 
 def type_tag(node_type: str) -> Styled:
     return styled(f"[{node_type}]", type_colour(node_type))
+
+
+def unreviewed_mark(status: str) -> str:
+    return styled(status, "yellow") if status == UNREVIEWED else ""
 
 
 def say(*parts: str, indent: int = 0, err: bool = False) -> None:

@@ -12,7 +12,7 @@ import typer
 
 from mygraph.cli.app import MANAGE, Session, command, flag
 from mygraph.cli.outcome import print_watched
-from mygraph.cli.output import dim, say, short_path
+from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.errors import UsageError, missing_extra
 from mygraph.model.vocabulary import AGENT_WRITES
 from mygraph.server.toolsets import NAMES
@@ -35,6 +35,8 @@ def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites =
     hub = open_hub(session, tools, agent_writes, folders)
     from mygraph.server import stdio
 
+    if sys.stdin.isatty():
+        warn("This command is for an assistant to start: see docs/mcp.md. Ctrl-C stops it.")
     stdio.serve(hub, tools)
 
 

@@ -23,9 +23,13 @@ _MOST_OPEN = 64
 @dataclass
 class _Open:
     memory: Memory
+    space: str | None
     turn: threading.Lock = field(default_factory=threading.Lock)
     used: float = field(default_factory=time.monotonic)
-    journal: object = None  # as it was when the graph file was last written
+    is_written: bool = False  # since its graph file last was
+
+    def has_been_idle(self, seconds: float) -> bool:
+        return not self.turn.locked() and time.monotonic() - self.used > seconds
 
 
 class Hub:
@@ -59,13 +63,15 @@ class Hub:
     def memory(self, space: str | None = None) -> Iterator[Memory]:
         memory = self._new(space)
         with self._opening:
-            held = self._open.setdefault(memory.graph_path, _Open(memory))
+            held = self._open.setdefault(memory.graph_path, _Open(memory, space))
             held.used = time.monotonic()
         with self._turn_at(held):
+            stamp = memory.stamp
             try:
                 yield held.memory
             finally:
                 held.used = time.monotonic()
+                held.is_written |= memory.stamp != stamp
 
     def apart(self, space: str | None = None) -> Memory:
         """For long work, which must not hold up other requests. Use it in a `with` block."""
@@ -95,23 +101,18 @@ class Hub:
                     _warning_of_faults(tell)
             newest_first = sorted([*self._open.values()], key=lambda each: -each.used)
             for place, each in enumerate(newest_first):
-                if time.monotonic() - each.used > _IDLE and each.turn.acquire(blocking=False):
-                    try:
-                        _warning_of_faults(self._rest, each, place >= _MOST_OPEN)
-                    finally:
-                        each.turn.release()
+                _warning_of_faults(self._rest, each, _FORGOTTEN if place < _MOST_OPEN else _IDLE)
 
-    def _rest(self, held: _Open, is_one_too_many: bool) -> None:
-        if held.journal != (stamp := held.memory.stamp):
-            held.journal = stamp
-            held.memory.flush()
+    def _rest(self, held: _Open, kept_for: float) -> None:
+        if held.is_written and held.has_been_idle(_IDLE):
+            held.is_written = False
+            with self.apart(held.space) as memory:
+                memory.catch_up()
         with self._opening:
-            idle = time.monotonic() - held.used
-            is_done = idle > (_IDLE if is_one_too_many else _FORGOTTEN)
-            if is_done:
-                del self._open[held.memory.graph_path]
-        if is_done:
-            held.memory.close()
+            if not held.has_been_idle(kept_for):
+                return
+            del self._open[held.memory.graph_path]
+        held.memory.close()
 
 
 def _warning_of_faults(work: Callable[..., object], *arguments: object) -> None:

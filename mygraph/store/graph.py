@@ -92,8 +92,15 @@ class Graph:
         return int(self.db.execute(query, (kind, key)).fetchone()[0])
 
     def changed_since(self, kind: str, version: int) -> list[str]:
-        query = "SELECT key FROM records INDEXED BY records_seq WHERE seq > ? AND kind = ?"
-        return [key for (key,) in self.db.execute(query, (version, kind))]
+        """The keys of those set or deleted since, less the mentions that stand."""
+        rows = self.db.execute(
+            f"""SELECT key FROM records INDEXED BY records_seq WHERE seq > ? AND kind = ?
+            AND NOT EXISTS (SELECT 1 FROM edges WHERE edges.key = records.key
+                AND src = substr(records.key, 1, instr(records.key, char(9)) - 1)
+                AND NOT {_IS_RELATION})""",
+            (version, kind),
+        )
+        return [key for (key,) in rows]
 
     def has_any(self, kind: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM records WHERE kind = ?", (kind,)).fetchone())
@@ -351,6 +358,7 @@ class Graph:
             return
         # Two readers that both turned their read into a write would deadlock.
         self.db.commit()
+        self.db.execute("PRAGMA cache_size = -65536")
         with transaction(self.db):
             changed = self.db.execute(
                 "SELECT id FROM touched WHERE seq > ?", (self.followed(name),)

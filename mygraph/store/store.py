@@ -100,15 +100,12 @@ class Store(Reader):
             )
 
     def close(self) -> None:
-        self.flush()
-        self._disconnect()
-        self._disk_is_usable = True  # There may be room by the next time.
-
-    def flush(self) -> None:
-        """Bring the graph file up to date."""
+        """Also brings the graph file up to date."""
         if self._index or self._wrote:
             publish(self, wait=self._wrote)
         self._wrote = False
+        self._disconnect()
+        self._disk_is_usable = True  # There may be room by the next time.
 
     def verifier(self) -> Callable[[Edge, Node | None], bool]:
         """Tells whether a quote from a file is in its note, and keeps a copy of each such note."""

@@ -9,6 +9,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from mygraph.model.records import Json
+from mygraph.model.vocabulary import ACCEPTED
 from mygraph.search.entries import place_in
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.tools import Tools, reply
@@ -22,6 +23,7 @@ Most = Annotated[int, Field(ge=1, le=25, description="In each list.")]
 class Named(TypedDict):
     id: str
     label: str
+    status: NotRequired[str]
 
 
 class Weak(Named):
@@ -150,4 +152,8 @@ def add_to(tools: Tools) -> None:
 
 
 def _named(found: "Iterable[NodeRow]") -> list[Json]:
-    return [{"id": row.id, "label": rows.cut(row.label, 200)} for row in found]
+    return [
+        {"id": row.id, "label": rows.cut(row.label, 200)}
+        | rows.filled(status=row.status != ACCEPTED and row.status)
+        for row in found
+    ]
