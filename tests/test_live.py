@@ -229,7 +229,8 @@ def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, m
     left_out = min(mykg.claims() - {node["id"] for node in shown})
     page.get_by_label("Search").fill(left_out.removeprefix("idea:"))
     button(page, "Search all of the memory").click()
-    until(page, lambda: left_out in drawn(page))
+    page.get_by_role("listbox").get_by_role("option").first.click()
+    assert drawn(page, ":selected") == [left_out]
     button(page, "Show all").click()
     until(page, lambda: drawn(page, ".group"))
 
@@ -334,7 +335,7 @@ def test_the_app_follows_its_host_and_its_edits_are_an_agents(page, mykg, bakery
     assert "Sell by bike" in context and "proposed" in context
 
     app.get_by_role("button", name="Unlinked").click()
-    button(app, "Ask the model to link them all").click()
+    button(app, "Ask the model to link all").click()
     told(app, "Asked the model")
     assert "idea:stray" in page.evaluate("seen.messages[0].content[0].text")
 
@@ -348,13 +349,14 @@ def test_the_app_follows_its_host_and_its_edits_are_an_agents(page, mykg, bakery
 
 def test_the_app_as_a_lens_on_another_servers_file(page, chat):
     rows = [
-        {"type": "entity", "name": name, "entityType": "place", "observations": ["Old", HOSTILE]}
-        for name in ("Town", "Mill")
+        {"type": "entity", "name": name, "entityType": kind, "observations": ["Old", HOSTILE]}
+        for name, kind in (("Town", "company"), ("Mill", "team"))
     ]
     rows.append({"type": "relation", "from": "Town", "to": "Mill", "relationType": "contains"})
     file = write("memory.jsonl", "\n".join(map(json.dumps, rows))).resolve()
     app, client = chat({"theme": "light"}, "--tools", "view", env={"MEMORY_FILE_PATH": str(file)})
     assert drawn(app, ":child", "e.parent().id()") == ["Town"]
+    assert len(set(drawn(app, "node", "e.data('colour')"))) == 2  # Their names hash alike.
     expect(app.locator(".viewer")).to_have_css("background-color", "rgb(255, 255, 255)")
     click(app, "Mill")
     side, dialog = app.locator(".side"), app.get_by_role("dialog")

@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from heapq import nlargest
+from string import punctuation
 
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Node
@@ -54,11 +55,16 @@ def suggestions(snapshot: Snapshot, ids: Iterable[str]) -> dict[str, list[Sugges
                 src, dst = (key, other) if names(other, key) else (other, key)
                 found.append((True, score, Suggestion(src, _about(claims[dst]), dst, "names it")))
             elif len(shared := labels[key] & labels[other]) >= 2:
-                reason = f"shares {', '.join(sorted(shared)[:4])}"
+                reason = f"shares {_as_written(shared, claims[key].label)}"
                 found.append((False, score, Suggestion(key, "RELATES_TO", other, reason)))
         return [entry[2] for entry in nlargest(_MOST, found, key=lambda entry: entry[:2])]
 
     return {key: for_one(key) for key in ids}
+
+
+def _as_written(stems: Set[str], label: str) -> str:
+    words = (word.strip(punctuation) for word in label.split() if content_words(word) & stems)
+    return ", ".join([*dict.fromkeys(words)][:4])
 
 
 def _about(name: Node) -> str:

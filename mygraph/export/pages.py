@@ -37,6 +37,8 @@ def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> 
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     environment = _environment()
     environment.globals["snapshot"] = snapshot
+    drawn = {kind["name"]: kind["colour"] for kind in data["types"]}
+    environment.filters["colour"] = lambda kind: drawn.get(kind) or colour_of(kind)
     return environment.get_template(template).render(
         _bundle("viewer"), data=Markup(text), **context
     )

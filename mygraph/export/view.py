@@ -19,6 +19,8 @@ _COLOURS = {
     "concept": "#9a8cf5", "entity": "#2bb5a0", "artifact": "#b39b4d", "reference": "#7d8ba1",
     SOURCE: "#a3a39b",
 }  # fmt: skip
+# Less the greys, which are hard to tell apart.
+_SPARE = [c for kind, c in _COLOURS.items() if kind not in ("message", "reference", SOURCE)]
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,11 @@ class Cut:
         return not (self.query or self.types or self.around)
 
 
-def colour_of(node_type: str) -> str:
-    spare = [*_COLOURS.values()][:-1]
-    return _COLOURS.get(node_type) or spare[zlib.crc32(node_type.encode()) % len(spare)]
+def colour_of(node_type: str, taken: Collection[str] = ()) -> str:
+    """A type that is not ours borrows a colour, if it can one that is not `taken`."""
+    start = zlib.crc32(node_type.encode()) % len(_SPARE)
+    free = (colour for colour in _SPARE[start:] + _SPARE[:start] if colour not in taken)
+    return _COLOURS.get(node_type) or next(free, _SPARE[start])
 
 
 def chosen_by(snapshot: Snapshot, cut: Cut) -> set[str]:
@@ -94,6 +98,9 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
     )
     place = {node.id: number for number, node in enumerate(nodes)}
     types = sorted({node.type for node in nodes}, key=lambda kind: (type_rank(kind), kind))
+    colours: dict[str, str] = {}
+    for kind in sorted(types, key=lambda kind: kind not in _COLOURS):
+        colours[kind] = colour_of(kind, colours.values())
     return {
         "nodes": [
             {"id": n.id, "type": n.type, "label": n.label or n.id}
@@ -115,7 +122,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
             for group in analysis.groups(_MAX_GROUPS)
         ],
         "types": [
-            {"name": kind, "colour": colour_of(kind), "hidden": kind == SOURCE and not show_sources}
+            {"name": kind, "colour": colours[kind], "hidden": kind == SOURCE and not show_sources}
             for kind in types
         ],
         "focus": place.get(focus),

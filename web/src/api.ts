@@ -36,9 +36,9 @@ async function call<T>(path: string, params: Params, request: RequestInit): Prom
   if (status === 401) {
     location.assign(`/login?next=${encodeURIComponent(location.pathname + location.search)}`);
   }
-  if (status === 403) {
+  const told = await reply.json().catch(() => ({}));
+  if (status === 403 && /\btoken\b/.test(told.error)) {
     throw new ApiError(status, "The server has restarted since this page opened. Reload the page.");
   }
-  const told = await reply.json().catch(() => ({}));
   throw new ApiError(status, told.error ?? `The server answered ${status}.`);
 }

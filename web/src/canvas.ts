@@ -75,7 +75,17 @@ export class Canvas {
     this.fit();
     // On a phone the whole would be only dots, so it starts at the first node.
     const first = cy.nodes().first();
-    if (cy.width() < NARROW && cy.zoom() < READABLE) cy.zoom(READABLE).center(first);
+    if (cy.width() < NARROW && cy.zoom() < READABLE) this.closeIn(first);
+  }
+
+  /** Centre on a node, but not so far that the view runs off the drawing. */
+  private closeIn(node: NodeCollection): void {
+    const { cy } = this;
+    cy.zoom(READABLE).center(node);
+    const { x1, x2, y1, y2 } = cy.elements().renderedBoundingBox();
+    const slack = (low: number, high: number, size: number) =>
+      high - low < size ? (size - low - high) / 2 : Math.max(size - high, 0) - Math.max(low, 0);
+    cy.panBy({ x: slack(x1, x2, cy.width()), y: slack(y1, y2, cy.height()) });
   }
 
   fit(): void {

@@ -59,7 +59,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       padding: 10,
     },
     "node.unreviewed": { "border-color": warn, "border-style": "dashed", "border-width": 2.5 },
-    "node.fresh": { "underlay-color": good, "underlay-opacity": 0.3, "underlay-padding": 9 },
+    "node.fresh": { "underlay-color": good, "underlay-opacity": 0.3, "underlay-padding": 12 },
     "node.fresh:childless": { "underlay-shape": "ellipse" },
     edge: {
       ...font,
@@ -103,6 +103,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     // Not `opacity`, which a box would pass on to the nodes in it.
     "node.far": { "text-opacity": 0.25, "border-opacity": 0.25 },
     "node.far:childless": { opacity: 0.25, "text-opacity": 1 },
+    "node.far.fresh": { opacity: 1 },
     "edge.far": { opacity: 0.25, "text-opacity": 0 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));

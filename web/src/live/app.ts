@@ -15,6 +15,7 @@ const app = new App(
   { autoResize: false },
 );
 let shown: Shown = {};
+let switchedAt = 0;
 let live: ReturnType<typeof start> | undefined;
 
 const isFull = () => app.getHostContext()?.displayMode === "fullscreen";
@@ -38,6 +39,7 @@ function resize(): void {
 
 async function switchFullScreen(): Promise<void> {
   const { mode } = await app.requestDisplayMode({ mode: isFull() ? "inline" : "fullscreen" });
+  switchedAt = Date.now();
   // Not every host sends its context again after this.
   Object.assign(app.getHostContext() ?? {}, { displayMode: mode });
   resize();
@@ -61,17 +63,20 @@ function begin(given: Shown): void {
 }
 
 app.ontoolinput = (input) => begin(input.arguments ?? {});
+// In case a host sends no input for a call without arguments.
+app.ontoolresult = () => begin({});
 app.ontoolcancelled = () => {
   if (!live) say("This was cancelled.");
 };
 app.onhostcontextchanged = (changed) => {
   if (changed.theme) paint();
+  if (changed.displayMode) switchedAt = Date.now();
   if (changed.displayMode || changed.containerDimensions) resize();
 };
 app.onteardown = () => {
   live?.stop();
   return {};
 };
-// The host resizes the frame, in its own time, when it opens and for full screen.
-addEventListener("resize", () => live?.fit());
+// The host resizes the frame in its own time. Only going to or from full screen refits the view.
+new ResizeObserver(() => Date.now() - switchedAt < 1500 && live?.fit()).observe(root);
 app.connect().then(paint, (error) => say(`The chat did not answer: ${messageOf(error)}`));

@@ -24,13 +24,15 @@ export function openDialog(live: Live, sheet: Sheet): void {
   const go = button(sheet.verb, submit);
   go.className = sheet.isDangerous ? "primary danger" : "primary";
   const cancel = button("Cancel", () => dialog.close());
+  // A list of results closes when its box loses the focus, which would move these mid-click.
+  const footer = h("footer", { onmousedown: (event) => event.preventDefault() }, cancel, go);
   const dialog: HTMLDialogElement = h(
     "dialog",
     { ariaLabel: sheet.title },
     h("h2", {}, sheet.title),
     ...sheet.content,
     alert,
-    h("footer", {}, cancel, go),
+    footer,
   );
 
   async function submit(): Promise<void> {

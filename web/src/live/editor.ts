@@ -1,7 +1,7 @@
 /** The buttons and keys that begin an edit, and what follows one. */
 
 import { isMention, type Link, type Node } from "../data";
-import { button, type Child, h } from "../dom";
+import { button, type Child, h, spoken } from "../dom";
 import { Conflict, type Done, messageOf, type Stroke } from "./backend";
 import { openDialog } from "./dialog";
 import { onShiftDrag } from "./drag";
@@ -61,8 +61,11 @@ export class Editor {
     }
   }
 
-  private async follow({ action }: Stroke, { summary, id, proposed, undo }: Done): Promise<void> {
+  private async follow({ action, type = "" }: Stroke, done: Done): Promise<void> {
     const { live } = this;
+    const { id, proposed, undo } = done;
+    const said = done.summary.replace(`” ${type} “`, () => `” ${spoken(type)} “`);
+    const summary = action === "unlink" && !proposed ? "Removed the link." : said;
     const back = undo && button("Undo", () => this.undo(undo));
     live.notices.toast(summary, back, proposed ? "proposed" : "");
     await live.refresh();

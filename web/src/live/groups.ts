@@ -1,19 +1,23 @@
 /** Communities that hold still. Found afresh, they could all reshuffle for one new link. */
 
-import type { Data, Graph } from "../data";
+import { type Data, type Graph, isMention } from "../data";
 import { WHOLE } from "../viewer";
 
 /** With a larger share of newcomers, the old communities no longer describe the graph. */
 const CHURN = 0.25;
 
-/** The old communities. A newcomer joins the one that holds most of its own. */
-export function steadied(old: Graph, data: Data): Data {
-  const homes = new Map(
-    old.groups.flatMap(({ members }, number) => members.map(({ id }) => [id, number] as const)),
-  );
+/** The old communities, if they still fit. A newcomer joins the one that holds most of its own. */
+export function steadied(old: Graph, data: Data): Data | undefined {
+  const homes = new Map<string, number>();
+  old.groups.forEach(({ members }, number) => {
+    // One that had no link is free to go where its first link leads.
+    const tied = members.filter((node) => !old.links(node).every(isMention));
+    for (const { id } of tied) homes.set(id, number);
+  });
   const homeOf = (place: number) => homes.get(data.nodes[place]?.id ?? "");
   const newcomers = data.nodes.filter(({ id }) => !old.node(id)).length;
-  if (homes.size < WHOLE / 2 || newcomers > CHURN * homes.size) return data;
+  const { length } = old.data.nodes;
+  if (length < WHOLE / 2 || newcomers > CHURN * length) return undefined;
 
   const groups: Data["groups"] = old.groups.map(({ name }) => ({ name, members: [] }));
   for (const { name, members } of data.groups) {
@@ -22,7 +26,8 @@ export function steadied(old: Graph, data: Data): Data {
       if (home !== undefined) votes[home] = (votes[home] ?? 0) + 1;
     }
     const most = Math.max(...votes);
-    const likely = most ? votes.indexOf(most) : groups.push({ name, members: [] }) - 1;
+    let likely = most ? votes.indexOf(most) : groups.findIndex((group) => group.name === name);
+    if (likely < 0) likely = groups.push({ name, members: [] }) - 1;
     for (const place of members) groups[homeOf(place) ?? likely]?.members.push(place);
   }
   for (const { members } of groups) members.sort((one, other) => one - other);

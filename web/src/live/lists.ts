@@ -94,7 +94,7 @@ export class Lists {
         ),
       );
     const all = strays.map(({ node }) => node);
-    panel.showList("Unlinked", about, strays, row, asking("Ask the model to link them all", all));
+    panel.showList("Unlinked", about, strays, row, asking("Ask the model to link all", all));
   }
 
   private offer(graph: Graph, node: Node, { src, type, dst, reason }: Suggestion): Element {

@@ -15,7 +15,9 @@ export function start(root: HTMLElement, backend: Backend, looks: Extras = {}) {
   let live: Live | undefined;
   let [isStopped, isInView, isBusy] = [false, true, false];
   const look = async () => {
-    if (isStopped || isBusy || (live && (document.hidden || !isInView))) return;
+    // In a frame that has no size yet, there is nothing to lay the graph out in.
+    const isSeen = live ? isInView && !document.hidden : root.clientWidth > 0;
+    if (isStopped || isBusy || !isSeen) return;
     isBusy = true;
     try {
       if (live) await live.refresh();
@@ -70,11 +72,12 @@ export class Live {
       onShow: (viewer) => lists.mark(viewer),
       showList: (viewer) => lists.show(viewer),
     });
+    if (this.viewer.extras.isBare) this.viewer.search.input.placeholder = "Search";
     root.append(...this.notices.elements);
     this.notices.tell();
     editor.listen();
     for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel"] as const) {
-      addEventListener(type, ({ buttons }) => (this.isPressed = buttons > 0), true);
+      addEventListener(type, ({ buttons }) => (this.isPressed = buttons === 1), true);
     }
     root.dataset.ready = "true";
   }
@@ -93,9 +96,11 @@ export class Live {
     return this.queue;
   }
 
-  narrow(query: string): void {
+  async narrow(query: string): Promise<void> {
     this.backend.narrow(query);
-    this.refresh(true);
+    await this.refresh(true);
+    // Which opens its results, now that they are in the picture.
+    if (query) this.viewer.search.input.focus();
   }
 
   private async take(picture: Picture, isAnew: boolean): Promise<void> {
@@ -106,7 +111,11 @@ export class Live {
     const { viewer } = this;
     if (!isAnew) this.lists.notice(viewer.graph, picture);
     this.picture = picture;
-    if (isAnew) viewer.replace(new Graph(picture.data));
-    else viewer.update(new Graph(steadied(viewer.graph, picture.data)));
+    if (isAnew) return viewer.replace(new Graph(picture.data));
+    const steady = steadied(viewer.graph, picture.data);
+    viewer.update(new Graph(steady ?? picture.data));
+    // These are other communities, and the places of the old ones mean nothing.
+    if (!steady && viewer.canvas.cy.nodes(".group").nonempty())
+      viewer.arrange(viewer.canvas.layout);
   }
 }

@@ -52,7 +52,7 @@ export class Notices {
 
   toast(text: string, action?: Child, tone = ""): void {
     const close = button("×", () => toast.remove(), "Dismiss");
-    const words = h("span", { dir: "auto" }, cut(text, 260));
+    const words = h("span", { dir: "auto" }, cut(text.replace(/`(mykg [^`]+)`/g, "$1"), 260));
     const toast: HTMLElement = h("div", { className: `toast ${tone}` }, words, action, close);
     const expire = () => {
       if (toast.matches(":hover, :focus-within")) setTimeout(expire, LINGER);

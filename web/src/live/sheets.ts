@@ -27,7 +27,7 @@ export function claimSheet(live: Live, node?: Node): Sheet {
   const used = live.picture.data.types.map(({ name }) => name);
   const type = wordField("Type", types, used, node?.type ?? (types ? "idea" : ""));
   const label = h("input", { value: node?.label ?? "", dir: "auto" });
-  const body = h("textarea", { value: node?.body ?? "", dir: "auto", rows: 5 });
+  const body = h("textarea", { value: node?.body ?? "", dir: "auto", rows: 4 });
   const controls = { type: type.control, label, body };
   // As the controls have it, since they normalise line ends.
   const before = { type: type.control.value, label: label.value, body: body.value };
@@ -55,8 +55,8 @@ export function claimSheet(live: Live, node?: Node): Sheet {
       node = live.viewer.graph.node(node.id);
       if (!node) return [h("p", {}, `It is gone. Saving adds your text as a new ${noun}.`)];
       for (const part of PARTS) {
-        before[part] = node[part] ?? "";
-        if (!mine.includes(part)) controls[part].value = before[part];
+        if (!mine.includes(part)) controls[part].value = node[part] ?? "";
+        before[part] = mine.includes(part) ? (node[part] ?? "") : controls[part].value;
       }
       return [h("p", {}, "What you typed is kept. It will replace this:"), ...wording(node)];
     },
