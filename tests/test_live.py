@@ -126,8 +126,11 @@ def test_a_change_comes_in_and_disturbs_nothing(page, mykg, bakery, server):
     page.get_by_label("Search").fill("bake rye")
     page.keyboard.press("Enter")
     server.terminate()
+    server.wait()
+    button(page, "Refresh").click()
     expect(page.locator(".banner")).to_contain_text("does not answer", **SOON)
     with serving("--port", server.url.rpartition(":")[2]):
+        button(page, "Refresh").click()
         expect(page.locator(".banner")).to_be_empty(**SOON)
         page.keyboard.press("Delete")
         page.keyboard.press("Enter")
@@ -216,12 +219,14 @@ def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, m
     expect(page.locator(".banner")).to_contain_text("46 claims did not fit")
     before = places(page)
     mykg("remember", "Kites need wind", "--type", "idea")
+    button(page, "Refresh").click()
     expect(page.locator(".tabs")).to_contain_text("+1", **SOON)
     assert places(page).items() >= before.items() and len(drawn(page, ".group.fresh")) == 1
 
     page.locator(".side .choice", has_text="t0").click()
     inside = places(page)
     mykg("link", "Kites need wind", "ABOUT", "topic:t0")
+    button(page, "Refresh").click()
     until(page, lambda: len(drawn(page, ".fresh")) == 1)
     assert places(page).items() > inside.items()
 
