@@ -45,6 +45,9 @@ export class Table {
   }
 
   draw(): void {
+    // What an undo brings back is in a newer version than the one that was seen.
+    const waiting = new Set(this.desk.keys);
+    for (const key of this.seen.keys()) if (!waiting.has(key)) this.seen.delete(key);
     const was = this.shown?.card;
     this.shown = this.desk.dealt;
     const card = this.shown?.card;
