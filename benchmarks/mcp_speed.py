@@ -116,9 +116,8 @@ async def timed(name: str, server: StdioServerParameters, calls: Calls) -> dict[
                 times.append(1000 * (time.perf_counter() - started))
                 assert not result.is_error and result.content[0].text != "[]", result
             medians[tool] = statistics.median(times[1:])
-            print(
-                f"{name:18} {tool:24} {medians[tool]:7.1f} ms  (first {times[0]:.0f}, slowest {max(times[1:]):.0f})"
-            )
+            ends = f"first {times[0]:.0f}, slowest {max(times[1:]):.0f}"
+            print(f"{name:18} {tool:24} {medians[tool]:7.1f} ms  ({ends})")
     return medians
 
 

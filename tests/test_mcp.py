@@ -54,18 +54,18 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
             it.search(query="oven", profile="facts", types=["blocker"])["results"][0]["id"] == meter
         )
 
-        shown = it.show(name="Quay Street Bakery", limit=2)
+        shown = it.show(claim="Quay Street Bakery", limit=2)
         assert shown["quotes"][0]["evidence"] == "verified" and shown["next_offset"] == 2
-        near = it.neighbours(name="Quay Street Bakery", limit=50)["neighbours"]
-        assert it.neighbours(name="Quay Street Bakery", offset=2)["neighbours"] == near[2:22]
+        near = it.neighbours(claim="Quay Street Bakery", limit=50)["neighbours"]
+        assert it.neighbours(claim="Quay Street Bakery", offset=2)["neighbours"] == near[2:22]
         assert [
-            n["id"] for n in it.neighbours(name=meter, link_types=["causes"])["neighbours"]
+            n["id"] for n in it.neighbours(claim=meter, link_types=["causes"])["neighbours"]
         ] == ["topic:flour"]
         assert it.path(start=oven, end="Flour")["path"][-1]["via"]["type"] == "CAUSES"
         assert it.path(start="Flour")["causes"][0]["id"] == meter
-        seen = it.changes(since=0, limit=1)
+        seen = it.changes(cursor=0, limit=1)
         assert seen["has_more"] and seen["changes"][0]["by"] == "owner"
-        assert it.changes(since=seen["cursor"])["changes"] == it.changes(limit=1)["changes"]
+        assert it.changes(cursor=seen["cursor"])["changes"] == it.changes(limit=1)["changes"]
         assert len(it.audit(limit=2)["most_important"]) == 2 and it.discover()["open_questions"]
         assert it.topics()["topics"][0]["examples"]
         assert 1 < it.show_memory_graph(around=oven)["claims"] < it.show_memory_graph()["claims"]
@@ -78,7 +78,7 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
                 "limit: Input should be less than or equal to 50",
             ),
             ("search", {"query": "x", "weights": {"magic": 1}}, "is not a lens"),
-            ("show", {"name": "sourdough starter"}, "Did you mean"),
+            ("show", {"claim": "sourdough starter"}, "Did you mean"),
             ("no_such_tool", {}, "no_such_tool"),
         ):
             assert told in it.fault(tool, **arguments)
@@ -146,7 +146,7 @@ def test_only_the_owner_decides_through_elicitation(mykg, mode):
         answers.append(ElicitResult(action="accept", content=form))
         done = it.review()
         assert (done["accepted"], done["rejected"]) == ([SLATE["label"]], ["The moon is cheese"])
-        assert it.review(keys=["decision:slate"])["next"] == "Nothing of that name waits."
+        assert it.review(keys=["decision:slate"])["advice"] == "Nothing of that name waits."
     statuses = {key: mykg.graph()["nodes"][key]["status"] for key in mykg.claims()}
     assert sorted(statuses.values()) == ["accepted", "retracted", "unreviewed"]
 
@@ -169,7 +169,7 @@ def test_an_agents_note_is_marked_and_leaves_accepted_claims_as_they_are(mykg):
             [{"type": "SUPERSEDES", "to": slate}],
         )
         done = it.remember(text=text, links=links)
-        assert done["stored"] and done["status"] == "unreviewed" and "Not done" in done["next"]
+        assert done["stored"] and done["status"] == "unreviewed" and "Not done" in done["advice"]
         assert contexts() == before
         assert "[unreviewed]" in it.context(query="is slate heavy?")["context"]
         assert it.search(query="heavy")["results"][0]["status"] == "unreviewed"

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from mygraph.agents.draft import Draft
 from mygraph.errors import UsageError
 from mygraph.exchange.imported import clean
+from mygraph.model.change import Op
 from mygraph.model.text import one_line
 from mygraph.model.vocabulary import AGENT_WRITES, OFF, OWNER, PROPOSE
 from mygraph.store.graph import Graph
@@ -48,9 +49,13 @@ class Agent:
         # The name is the client's own word, so it must not pass for the owner's.
         self.name = "unnamed" if name.casefold() in ("", OWNER, ADOPTER) else name
 
+    @property
+    def may_write(self) -> bool:
+        return self._writes != OFF
+
     @contextmanager
     def acting(self) -> Iterator[None]:
-        if self._writes == OFF:
+        if not self.may_write:
             raise UsageError(
                 "The owner has turned agents' writes off (agent_writes). Nothing was stored."
             )
@@ -64,22 +69,16 @@ class Agent:
         """One change, on disk before this returns. `plan` may run more than once."""
         store = self.store
 
-        def drafted(graph: Graph) -> tuple[Draft, T]:
+        def drafted(graph: Graph) -> tuple[list[Op], Written[T]]:
             draft = Draft(graph, self.name, self._topic, proposes_only=self._writes == PROPOSE)
-            return draft, plan(draft)
-
-        def tried(graph: Graph) -> Written[T] | None:
-            draft, result = drafted(graph)
-            return None if draft.ops() else Written(result, graph.version)
+            result = plan(draft)
+            return draft.ops(), Written(result, graph.version, None, tuple(draft.proposed))
 
         with self.acting():
             # A mistake, or a write of nothing, must not make a store.
-            if not store.journal.size() and (nothing := store.read(tried)):
-                return nothing
+            if not store.journal.size() and not (tried := store.read(drafted))[0]:
+                return tried[1]
             with store.writing():
-                draft, result = store.read(drafted)
-                ops, version = store.read(lambda graph: (draft.ops(), graph.version))
+                ops, written = store.read(drafted)
                 change = store.commit(one_line(clean(reason), 120), lambda _: ops)
-        if change:
-            return Written(result, change.seq, change.id, tuple(draft.proposed))
-        return Written(result, version, None, tuple(draft.proposed))
+        return replace(written, version=change.seq, change=change.id) if change else written

@@ -26,8 +26,9 @@ def draw(agent: Agent, stroke: Stroke) -> Drawn:
         graph, voice = draft.graph, draft.voice()
         stroke.check_fresh(graph)
         if stroke.action == ADD:
-            node = standing(draft, stroke.new_node(graph))
-            note(draft, node, voice.mention(node.id, node.body or node.label, {}))
+            node = stroke.new_node(graph)
+            node = standing(draft, node, words := node.body or node.label)
+            note(draft, node, voice.mention(node.id, words, {}))
             return f"Added the {node.type} {quoted([node])}.", node.id
         node = claim_named(graph, stroke.id)
         if stroke.action == EDIT:

@@ -1,8 +1,9 @@
 """One write by an agent: done at once where it touches only unreviewed notes, else proposed."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import count
+from functools import cached_property
+from itertools import chain, count
 
 from mygraph.errors import UsageError
 from mygraph.exchange.imported import PEER, Voice
@@ -10,8 +11,8 @@ from mygraph.model.amendment import Amendment
 from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
 from mygraph.model.ids import digest, node_id
 from mygraph.model.records import Edge, Node, now
-from mygraph.model.vocabulary import AGENT, MENTIONED_IN, SOURCE, UNREVIEWED
-from mygraph.pipeline.amendments import Proposed, effects, proposals, reworded
+from mygraph.model.vocabulary import AGENT, MENTIONED_IN, RETIRED, SOURCE, UNREVIEWED
+from mygraph.pipeline.amendments import Proposed, agent_label, effects, proposals, reworded
 from mygraph.pipeline.ties import SUPERSEDES
 from mygraph.store.graph import Graph
 
@@ -23,7 +24,7 @@ class Draft:
         self.proposed: list[str] = []  # what waits for the owner, in words
         self._agent = agent
         self._source = Node(
-            *(node_id(SOURCE, f"agent {agent}"), SOURCE, f"agent {agent}"),
+            *(node_id(SOURCE, label := agent_label(agent)), SOURCE, label),
             created_at=now(),
             kind=AGENT,
             extra={PEER: {"topic": topic}} if topic else {},
@@ -31,6 +32,7 @@ class Draft:
         self._ops: list[Op] = []
         self._nodes: dict[str, Node] = {}  # that this write adds
         self._edges: list[Edge] = []
+        self._placed: set[str] = set()
 
     def voice(self, form: str = "") -> Voice:
         return Voice(self._source, form)
@@ -48,7 +50,7 @@ class Draft:
             whole = self._with_its_ends(amendment)
             if not graph.record(PROPOSAL, whole.key):
                 self._ops.append(Proposed(whole.key, self._agent, now(), whole).op())
-            self.proposed += effects(graph, whole)
+            self.proposed += effects(graph, whole, self._source.id)
             return False
         self._nodes |= {node.id: node for node in amendment.nodes}
         self._edges += amendment.edges
@@ -59,33 +61,40 @@ class Draft:
         is_first = self._ops and not self.graph.node(self._source.id)
         return [*self._ops, *[Op.put(self._source)] * bool(is_first)]
 
-    def is_taken(self, key: str) -> bool:
-        return key in self._nodes or bool(self.graph.node(key)) or self.graph.survivor(key) != key
+    def placed(self, node: Node, name: str, will_do: Callable[[Node], bool] | None = None) -> Node:
+        """With an id that nothing has, since ours do not tell Al from AL.
 
-    def own_id(self, node: Node, name: str) -> Node:
-        """With an id that nothing has: ours make no difference between Al, AL and al."""
+        Or the node that has such an id already, if that `will_do` and is not retired.
+        """
         others = (f"{node.id}-{digest(name, str(turn), length=6)}" for turn in count())
-        return (
-            node
-            if not self.is_taken(node.id)
-            else replace(node, id=next(k for k in others if not self.is_taken(k)))
-        )
+        for key in chain([node.id], others):
+            held = self.graph.node(self.graph.survivor(key))
+            if held and will_do and held.status not in RETIRED and will_do(held):
+                return held
+            if not held and key not in self._placed and self.graph.survivor(key) == key:
+                break
+        self._placed.add(key)
+        return replace(node, id=key)
 
-    def awaiting(self) -> Iterator[tuple[Node, Edge]]:
+    @cached_property
+    def awaiting(self) -> list[tuple[Node, Edge]]:
         """Each node that has only been proposed, with each quote, for others to build on."""
-        for proposal in proposals(self.graph) if self.proposes_only else ():
-            nodes = {node.id: node for node in proposal.amendment.nodes}
-            for edge in proposal.amendment.edges:
-                if edge.type == MENTIONED_IN and edge.src in nodes:
-                    yield nodes[edge.src], edge
+        return [
+            (node, edge)
+            for proposal in (proposals(self.graph) if self.proposes_only else ())
+            for nodes in [{node.id: node for node in proposal.amendment.nodes}]
+            for edge in proposal.amendment.edges
+            if edge.type == MENTIONED_IN and (node := nodes.get(edge.src))
+        ]
 
     def _is_protected(self, amendment: Amendment) -> bool:
         graph = self.graph
         superseded = (edge.dst for edge in amendment.edges if edge.type == SUPERSEDES)
         nodes = map(graph.node, (*amendment.edits, *amendment.removed_nodes, *superseded))
         keys = (*self._removed_edges(amendment), *(edge.key for edge in amendment.edges))
-        records = (*nodes, *map(graph.edge, keys))
-        return any(record and record.status != UNREVIEWED for record in records)
+        return any(node and (node.status != UNREVIEWED or node.pinned) for node in nodes) or any(
+            edge and edge.status != UNREVIEWED for edge in map(graph.edge, keys)
+        )
 
     def _removed_edges(self, amendment: Amendment) -> list[str]:
         along = (key for node in amendment.removed_nodes for key in self.graph.touching(node))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mygraph.agents.entities import Editor, Entity, Relation, observations
 from mygraph.errors import NotFoundError
+from mygraph.exchange.memory_server import declaring
 
 # An entity's name, and observations.
 Said = tuple[str, Sequence[str]]
@@ -16,7 +17,7 @@ def create_entities(editor: Editor, entities: Sequence[Entity]) -> list[Entity]:
     new: dict[str, Entity] = {}
     for entity in (entity for entity in entities if not editor.is_taken(entity.name)):
         first = new.get(entity.name, replace(entity, observations=()))
-        said = observations((*first.observations, *entity.observations))
+        said = _new(first, (*first.observations, *entity.observations), ())
         new[entity.name] = replace(first, observations=said)
     return [entity for entity in new.values() if editor.create(entity)]
 
@@ -36,7 +37,7 @@ def add_observations(editor: Editor, additions: Sequence[Said]) -> list[Said]:
         if not (entity := editor.entity(name)):
             raise NotFoundError(f"Entity with name {name} not found")
         old[name], held = entity, said.get(name, entity.observations)
-        added.append((name, observations(texts, held)))
+        added.append((name, _new(entity, texts, held)))
         said[name] = (*held, *added[-1][1])
     done = {n for n in old if editor.update(old[n], replace(old[n], observations=said[n]))}
     return [(name, texts if name in done else ()) for name, texts in added]
@@ -60,3 +61,8 @@ def delete_observations(editor: Editor, deletions: Sequence[Said]) -> None:
 def delete_relations(editor: Editor, relations: Sequence[Relation]) -> None:
     for relation in dict.fromkeys(relations):
         editor.unlink(relation)
+
+
+def _new(entity: Entity, texts: Sequence[str], held: Sequence[str]) -> tuple[str, ...]:
+    """The words that declare an entity are one of its quotes already."""
+    return observations(texts, (*held, declaring(entity.name, entity.type)))

@@ -50,7 +50,7 @@ class Edits:
     def delete_entity(self, name: str) -> int:
         """How many relations went with it."""
         relations = self._editor.relations_of(self._entity(name).name)
-        return len(relations) * self._editor.delete(name)
+        return len(relations) if self._editor.delete(name) else 0
 
     def add_observations(self, name: str, texts: Sequence[str]) -> tuple[Entity, int]:
         old = self._entity(name)
@@ -60,8 +60,8 @@ class Edits:
 
     def delete_observations(self, name: str, texts: Sequence[str]) -> Entity:
         old = self._entity(name)
-        for text in (text for text in texts if text not in old.observations):
-            raise Refused("MISSING_OBSERVATION", f"{name} has no observation {text!r}.")
+        if missing := [text for text in texts if text not in old.observations]:
+            raise Refused("MISSING_OBSERVATION", f"{name} has no observation {missing[0]!r}.")
         said = tuple(text for text in old.observations if text not in texts)
         return self._update(old, replace(old, observations=said))
 

@@ -1,6 +1,7 @@
 """Entities in our store. Each is a node; that it exists, and each observation, is a mention."""
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -16,11 +17,10 @@ from mygraph.errors import UsageError
 from mygraph.exchange import memory_server as theirs
 from mygraph.exchange.imported import peer_of
 from mygraph.model.amendment import Amendment
-from mygraph.model.change import NODE
-from mygraph.model.ids import digest, name_key
+from mygraph.model.ids import digest
 from mygraph.model.records import Edge, Json, Node
-from mygraph.model.text import one_line
-from mygraph.model.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
+from mygraph.model.text import encodable, one_line
+from mygraph.model.vocabulary import MENTIONED_IN, UNREVIEWED
 from mygraph.pipeline.amendments import reworded
 from mygraph.store.graph import Graph
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+_ORDERS_IN_A_WRITE = 10**6
 
 
 class EntityStore:
@@ -37,14 +38,16 @@ class EntityStore:
         self._agent, self._store = agent, agent.store
 
     def take_over(self, file: Path) -> None:
-        """Import the memory server's file, if there is one and that has never been done."""
-        was_done = self._store.read(lambda graph: graph.version_of(NODE, theirs.SOURCE.id))
-        if not was_done and file.is_absolute() and file.is_file():
+        """Import the memory server's file, unless that has been done to its end before."""
+        mark = self._store.layout.sidecar / "taken-over" / digest(encodable(str(file)))
+        if file.is_absolute() and os.path.isfile(file) and not mark.exists():  # noqa: PTH113
             done = theirs.read(self._store, file)
             for error in done.errors:
                 log.warning("%s", error)
-            if done.changes:
+            if self._store.has_changes():
                 log.warning("Imported %s. That file is not read or written again.", file)
+                mark.parent.mkdir(exist_ok=True)
+                mark.touch()
         self.named([])  # builds the tables
 
     def contents(self) -> Contents:
@@ -87,7 +90,9 @@ class _Editor:
         self._voice = draft.voice(theirs.FORMAT)
         self._lines = count(self._tables.last_line() + 1)
         self._removed: set[str] = set()  # the keys of edges
+        self._added: set[str] = set()
         self._created: dict[str, Node] = {}
+        self._stand_ins: dict[str, Node] = {}
         self.version = draft.graph.version
 
     def entity(self, name: str) -> Entity | None:
@@ -116,32 +121,44 @@ class _Editor:
 
     def update(self, old: Entity, new: Entity) -> bool:
         node, with_it = self._end(old.name)
+        known = {*old.observations}
+        added = [text for text in new.observations if text not in known]
+        if new == replace(old, observations=(*old.observations, *added)):
+            change = Amendment(edges=self._new(self._observations(node, new.name, added)))
+        else:
+            change = self._rewritten(node, old, new, added)
+        if with_it and change.edges:
+            change = replace(change, nodes=(node,), edges=(*with_it, *change.edges))
+        return self._add(change)
+
+    def _rewritten(self, node: Node, old: Entity, new: Entity, added: list[str]) -> Amendment:
         held = self._tables.held(old.name)
         own = self._mentions(held) if held else []
         declarations = [edge for edge in own if "data" in theirs.peer(edge)]
         dropped = {*old.observations} - {*new.observations}
         removed = [edge for edge in own if edge.excerpt in dropped and edge not in declarations]
-        added = [text for text in new.observations if text not in old.observations]
         wording = {"body": ""} if node.body in dropped else {}
         if new.observations == (*(t for t in old.observations if t not in dropped), *added):
             edges = self._observations(node, new.name, added)
         else:
             edges = self._reordered(node, new, own, added)
-            removed += [edge for edge in own if edge.key in {each.key for each in edges}]
+            removed += [edge for edge in edges if self._graph.edge(edge.key)]
         is_bare = own and not edges and len(removed) == len(own)
         if is_bare or (new.name, new.type) != (old.name, old.type):
-            if len(self._tables.on_node(node.id)) <= 1:
-                worded = theirs.entity_node(_named(new.name), new.type)
-                wording |= {"label": worded.label} if new.name != old.name else {}
-                wording |= {"type": worded.type} if new.type != old.type else {}
+            wording |= self._renamed(node, old, new)
             line = int(held.line) if held and held.is_declared else next(self._lines)
             edges.append(self._declaration(reworded(node, wording), new, line))
             removed += declarations
         keys, edits = tuple(edge.key for edge in removed), {node.id: wording} if wording else {}
-        edges = [*with_it, *self._new(edges, keys)] if edges else []
-        return self._add(
-            Amendment((node,) * bool(with_it and edges), tuple(edges), edits, (), keys)
-        )
+        return Amendment((), self._new(edges, keys), edits, (), keys)
+
+    def _renamed(self, node: Node, old: Entity, new: Entity) -> dict[str, str]:
+        """A node that has several entities keeps its own label and type."""
+        if len(self._tables.on_node(node.id)) > 1:
+            return {}
+        worded = theirs.entity_node(_named(new.name), new.type)
+        label = {"label": worded.label} if new.name != old.name else {}
+        return label | ({"type": worded.type} if new.type != old.type else {})
 
     def delete(self, name: str) -> bool:
         held, keys = self._tables.held(name), [*self._tables.relations_of(name)]
@@ -157,11 +174,11 @@ class _Editor:
     def link(self, relation: Relation) -> bool:
         line = {"type": "relation", "from": relation.src, "to": relation.dst}
         line["relationType"] = relation.type
-        ends = [self._end(name, theirs.words_of(line)) for name in (relation.src, relation.dst)]
+        ends = [self._end(name) for name in (relation.src, relation.dst)]
         edge = theirs.relation(self._voice, ends[0][0].id, ends[1][0].id, next(self._lines), line)
         nodes = {node.id: node for node, mentions in ends if mentions}
         edges = self._new([*ends[0][1], *ends[1][1], edge])
-        return self._add(Amendment(tuple(nodes.values()), edges))
+        return edge in edges and self._add(Amendment(tuple(nodes.values()), edges))
 
     def unlink(self, relation: Relation) -> bool:
         return self._add(Amendment(removed_edges=tuple(self._tables.keys_of(relation))))
@@ -186,18 +203,22 @@ class _Editor:
         for end in sorted(ends - in_use):
             if self._stands_in(end):
                 links = {k for k, e in graph.touching(end).items() if e.type != MENTIONED_IN}
-                self._draft.add(Amendment(removed_nodes=(end,) * (links <= self._removed)))
+                if links <= self._removed:
+                    self._draft.add(Amendment(removed_nodes=(end,)))
 
     def _add(self, amendment: Amendment) -> bool:
         if is_done := self._draft.add(amendment):
             self._removed.update(amendment.removed_edges)
+            self._added.update(edge.key for edge in amendment.edges)
         return is_done
 
     def _new(self, edges: Iterable[Edge], removed: Sequence[str] = ()) -> tuple[Edge, ...]:
         """Of two that have one key, the first."""
         by_key = {edge.key: edge for edge in reversed([*edges])}
         return tuple(
-            e for k, e in reversed(by_key.items()) if k in removed or not self._graph.edge(k)
+            edge
+            for key, edge in reversed(by_key.items())
+            if key in removed or not (key in self._added or self._graph.edge(key))
         )
 
     def _stands_in(self, node_id: str) -> bool:
@@ -209,17 +230,12 @@ class _Editor:
         node = theirs.entity_node(_named(entity.name), entity.type)
         named = self._tables.held(entity.name)
         held = self._graph.node(named.node_id if named else node.id)
-        if (
-            held
-            and held.status not in RETIRED
-            and name_key(held.label) == name_key(node.label)
-            and not any(each.is_declared for each in self._tables.on_node(held.id))
-            and all(held.id != other.id for other in self._created.values())
-        ):
+        is_own = named and not named.is_declared
+        if held and held.label == entity.name and (is_own or self._stands_in(held.id)):
             return held
-        return self._draft.own_id(node, entity.name)
+        return self._draft.placed(node, entity.name)
 
-    def _end(self, name: str, words: str = "") -> tuple[Node, list[Edge]]:
+    def _end(self, name: str) -> tuple[Node, list[Edge]]:
         """The node of this name, with the evidence that it needs if the graph lacks it."""
         held = self._tables.held(name)
         if node := held and self._graph.node(held.node_id):
@@ -228,14 +244,14 @@ class _Editor:
             return self._awaited[name][0], [self._awaited[name][1]]
         node = theirs.entity_node(_named(name), "")
         node = replace(node, id=f"{node.id}-{digest(name, length=6)}")
-        if (was := self._graph.node(node.id)) and was.status not in RETIRED:
-            return was, []
-        node = self._draft.own_id(node, name) if was else node
-        return node, [self._voice.mention(node.id, words, {})]
+        if name not in self._stand_ins:
+            self._stand_ins[name] = self._draft.placed(node, name, lambda _: True)
+        node = self._stand_ins[name]
+        return node, [] if self._graph.node(node.id) else [self._voice.mention(node.id, name, {})]
 
     @cached_property
     def _awaited(self) -> dict[str, tuple[Node, Edge]]:
-        found = ((theirs.peer(edge), node, edge) for node, edge in self._draft.awaiting())
+        found = ((theirs.peer(edge), node, edge) for node, edge in self._draft.awaiting)
         return {peer["data"]["name"]: (node, edge) for peer, node, edge in found if "data" in peer}
 
     def _mentions(self, held: Held) -> list[Edge]:
@@ -254,8 +270,8 @@ class _Editor:
         return theirs.declaration(self._voice, node, number, line)
 
     def _observations(self, node: Node, name: str, texts: Sequence[str]) -> list[Edge]:
-        orders = (theirs.peer(edge).get("order", 0) for edge in self._graph.mentions(node.id))
-        numbered = enumerate(texts, 1 + max(orders, default=-1))
+        # After all that are there, without reading them.
+        numbered = enumerate(texts, self.version * _ORDERS_IN_A_WRITE)
         return [theirs.observation(self._voice, node, name, *each) for each in numbered]
 
     def _reordered(self, node: Node, new: Entity, own: list[Edge], added: list[str]) -> list[Edge]:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ from mygraph.store.graph import Graph
 _NAME = "entities"
 _SCHEMA = (
     # `line` is an entity's place in the order of creation. Our own claims have none, and come last.
-    """CREATE TABLE IF NOT EXISTS entities (
-        row INTEGER PRIMARY KEY, name TEXT UNIQUE, id TEXT, line REAL, body TEXT, folded TEXT)""",
+    """CREATE TABLE IF NOT EXISTS entities (row INTEGER PRIMARY KEY, name TEXT, wanted TEXT,
+        id TEXT, line REAL, body TEXT, folded TEXT)""",
+    "CREATE INDEX IF NOT EXISTS entities_name ON entities (name)",
+    "CREATE INDEX IF NOT EXISTS entities_wanted ON entities (wanted)",
     "CREATE INDEX IF NOT EXISTS entities_id ON entities (id)",
     "CREATE INDEX IF NOT EXISTS entities_line ON entities (line)",
     """CREATE VIRTUAL TABLE IF NOT EXISTS entity_trigrams USING fts5 (folded, content = '',
@@ -29,6 +31,7 @@ _SCHEMA = (
     "CREATE INDEX IF NOT EXISTS relations_line ON relations (line)",
 )
 _NAMES = "(SELECT value FROM json_each(?1))"
+_FORGET_TRIGRAMS = "INSERT INTO entity_trigrams (entity_trigrams, rowid, folded)"
 _MOST_TRIGRAMS = 24
 
 
@@ -108,19 +111,19 @@ class Tables:
         return found
 
 
-def _update(graph: Graph, changed: Sequence[str]) -> None:
+def _update(graph: Graph, _: Sequence[str]) -> None:
     db, since = graph.db, graph.followed(_NAME)
     for statement in _SCHEMA:
         db.execute(statement)
-    before = {node_id: _drop(graph, node_id) for node_id in sorted(changed)}
-    moved = set(graph.changed_since(NODE, since))
-    for node_id in before:
-        moved.update(_place(graph, node_id))
-    moved.update(key for key, names in before.items() if names != _names(graph, key))
+    before = {node_id: _names(graph, node_id) for node_id in graph.restated_since(since)}
+    wanted = {name for node_id in before for name in _rewrite(graph, node_id)}
+    moved = {node_id for name in sorted(wanted) for node_id in _share_out(graph, name)}
     keys = set(graph.changed_since(EDGE, since))
-    for node_id in moved if since else ():
+    if since:
+        moved.update(graph.changed_since(NODE, since))
+        moved.update(key for key, names in before.items() if names != _names(graph, key))
         # A source's edges are mentions, and may be very many.
-        if not node_id.startswith(f"{SOURCE}:"):
+        for node_id in (key for key in moved if not key.startswith(f"{SOURCE}:")):
             near = db.execute("SELECT key FROM edges WHERE src = ?1 OR dst = ?1", (node_id,))
             keys.update(key for (key,) in near)
     _relate(graph, sorted(keys))
@@ -136,43 +139,35 @@ def _names(graph: Graph, node_id: str) -> list[str]:
     return [name for (name,) in rows]
 
 
-def _drop(graph: Graph, node_id: str) -> list[str]:
-    """Returns the names that it had."""
-    if names := _names(graph, node_id):
-        graph.db.execute(
-            """INSERT INTO entity_trigrams (entity_trigrams, rowid, folded)
-            SELECT 'delete', row, folded FROM entities WHERE id = ?""",
-            (node_id,),
-        )
-        graph.db.execute("DELETE FROM entities WHERE id = ?", (node_id,))
+def _rewrite(graph: Graph, node_id: str) -> list[str]:
+    """Returns the names that its entities wanted before, and want now."""
+    db = graph.db
+    old = db.execute("SELECT row, folded, wanted FROM entities WHERE id = ?", (node_id,)).fetchall()
+    for row, folded, _ in old:
+        db.execute(f"{_FORGET_TRIGRAMS} VALUES ('delete', ?, ?)", (row, folded))
+        db.execute("DELETE FROM entities WHERE row = ?", (row,))
+    names = [name for _, _, name in old]
+    if node := _claim(graph, node_id):
+        mentions = graph.mentions(node_id)
+        updated = max([node.created_at, *(edge.created_at for edge in mentions)])
+        for line, entity in entities_of(node, mentions):
+            name, word, said = entity["name"], entity["entityType"], entity["observations"]
+            folded = "\n".join([name, word, *said]).lower()
+            values = name, node_id, line, json.dumps([word, said, node.created_at, updated]), folded
+            added = db.execute("INSERT INTO entities VALUES (NULL, ?1, ?1, ?2, ?3, ?4, ?5)", values)
+            trigrams = "INSERT INTO entity_trigrams (rowid, folded) VALUES (?, ?)"
+            db.execute(trigrams, (added.lastrowid, folded))
+            names.append(name)
     return names
 
 
-def _place(graph: Graph, node_id: str) -> list[str]:
-    """Returns the owner's claims that had to give up their names to it."""
-    db, displaced = graph.db, list[str]()
-    if not (node := _claim(graph, node_id)):
-        return []
-    mentions = graph.mentions(node_id)
-    updated = max([node.created_at, *(edge.created_at for edge in mentions)])
-    for line, entity in entities_of(node, mentions):
-        name, said = entity["name"], entity["observations"]
-        while holder := db.execute(
-            "SELECT id, line FROM entities WHERE name = ?", (name,)
-        ).fetchone():
-            if line < holder[1] == math.inf:
-                displaced.append(holder[0])
-                _drop(graph, holder[0])
-            else:
-                name = f"{name} ({node_id})"
-        body = json.dumps([entity["entityType"], said, node.created_at, updated])
-        folded = "\n".join([name, entity["entityType"], *said]).lower()
-        values = name, node_id, line, body, folded
-        row = db.execute("INSERT INTO entities VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
-        db.execute("INSERT INTO entity_trigrams (rowid, folded) VALUES (?, ?)", (row, folded))
-    for other in displaced:
-        _place(graph, other)
-    return displaced
+def _share_out(graph: Graph, wanted: str) -> Iterator[str]:
+    """The first entity gets the name, and the others their ids after it. Yields the renamed."""
+    query = "SELECT row, id, name FROM entities WHERE wanted = ? ORDER BY +line, +id"
+    for place, (row, node_id, name) in enumerate(graph.db.execute(query, (wanted,)).fetchall()):
+        if name != (due := f"{wanted} ({node_id})" if place else wanted):
+            graph.db.execute("UPDATE entities SET name = ? WHERE row = ?", (due, row))
+            yield node_id
 
 
 def _relate(graph: Graph, keys: Iterable[str]) -> None:

@@ -1,6 +1,7 @@
 """Graphiti's episodes: each is one text, kept whole as the evidence of one claim."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from mygraph.agents.agent import Agent, Written
@@ -16,6 +17,8 @@ from mygraph.store import cursors
 from mygraph.store.graph import Graph
 
 _FORMAT = "graphiti"
+# The plugin asks this for whatever a group knows of the user, and no word of it need match.
+_PROFILE_QUERY = "user preferences"
 _TYPE = re.compile(r"\[TYPE: *([\w-]{1,40})\] *")
 _NEWEST = """SELECT key FROM cursors CROSS JOIN nodes ON id = key WHERE kind = 'node'
     AND status NOT IN ('superseded', 'retracted') AND type NOT IN ('topic', 'reference')
@@ -45,10 +48,8 @@ def add(agent: Agent, body: str, about: Json) -> Written[str]:
         kind = "preference" * bool(tag and tag[1] == "preference")
         claim = claim_in(graph, text, kind, "finding")
         claim = replace(claim, tags=(*claim.tags, *(tag.groups() if tag else ())))
-        node = standing(draft, claim)
-        if (held := episode(graph, node.id)) and held.content != body:
-            node = draft.own_id(claim, body)
-        elif held:
+        node = standing(draft, claim, body, lambda held: _content(graph, held.id) == body)
+        if graph.node(node.id):
             return node.id
         links = [voice.link(node.id, *end, claim.label, {}) for end in names_in(graph, text, node)]
         note(draft, node, voice.mention(node.id, body, clean(about)), links)
@@ -75,6 +76,17 @@ def newest(graph: Graph, limit: int) -> list[Episode]:
         if each := episode(graph, node_id):
             found[node_id] = each
     return [*found.values()]
+
+
+def matching(graph: Graph, query: str, hits: Iterable[str], limit: int) -> list[Episode]:
+    """`hits` are the ids that a search found."""
+    found = [episode(graph, node_id) for node_id in hits]
+    found += newest(graph, limit) if query == _PROFILE_QUERY else []
+    return [*dict.fromkeys(filter(None, found))][:limit]
+
+
+def _content(graph: Graph, node_id: str) -> str:
+    return found.content if (found := episode(graph, node_id)) else ""
 
 
 def episode(graph: Graph, node_id: str) -> Episode | None:

@@ -1,6 +1,6 @@
 """An agent's own words as a claim, and its links."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mygraph.agents.agent import Agent, Written
@@ -12,7 +12,7 @@ from mygraph.errors import UsageError
 from mygraph.exchange.imported import clean
 from mygraph.model.amendment import Amendment
 from mygraph.model.records import Edge, Node
-from mygraph.model.vocabulary import MEDIUM, RETIRED, UNREVIEWED
+from mygraph.model.vocabulary import MEDIUM, RETRACTED, UNREVIEWED
 
 
 def remember(
@@ -26,7 +26,7 @@ def remember(
 
     def plan(draft: Draft) -> tuple[Node, bool]:
         graph, voice = draft.graph, draft.voice()
-        node = standing(draft, claim_in(graph, text, node_type, "finding"))
+        node = standing(draft, claim_in(graph, text, node_type, "finding"), text)
         asked = [(link_type(word), claim_named(graph, clean(name)).id) for word, name in links]
         if node.id in (ends := {end for _, end in asked}):
             raise UsageError(f"That text is {node.id} itself, so it cannot link to it.")
@@ -46,11 +46,16 @@ def said(text: str) -> str:
     return text
 
 
-def standing(draft: Draft, node: Node) -> Node:
-    """The claim that the graph has under this id, unless the owner has retired that one."""
-    held = draft.graph.node(draft.graph.survivor(node.id))
-    node = replace(node, confidence=MEDIUM)
-    return held if held and held.status not in RETIRED else draft.own_id(node, node.label)
+def standing(
+    draft: Draft, node: Node, words: str, will_do: Callable[[Node], bool] = lambda _: True
+) -> Node:
+    """The claim that these words are evidence for: the graph's, or else a new one."""
+    graph = draft.graph
+    if (held := graph.node(node.id)) and held.status == RETRACTED:
+        mention = draft.voice().mention(node.id, words, {})
+        if graph.edge(mention.key):
+            raise UsageError("The owner has rejected these words before. Nothing was stored.")
+    return draft.placed(replace(node, confidence=MEDIUM), words, will_do)
 
 
 def note(draft: Draft, node: Node, mention: Edge, links: Sequence[Edge] = ()) -> None:

@@ -1,5 +1,6 @@
 """Claims that an agent proposes from a text, each with a quote. They wait in the inbox."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -85,13 +86,13 @@ def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, 
     store, name = agent.store, clean(name).strip()
     held = store.read(lambda graph: _source(graph, name))
     path = Path(held.path if held and held.path else real_path(name))
-    if any(_is_note_in(path, folder) for folder in folders) and path.is_file():
+    if agent.may_write and any(_is_note_in(path, folder) for folder in folders):
         with agent.acting():
             intake = Intake(store, None)
             intake.read([path])
             report = intake.review(lambda _: None, {})
-        for cause in (*report.errors, *(f"{p.path}: {p.reason}." for p in report.passed_over)):
-            raise InputError(cause)
+        if causes := [*report.errors, *(f"{p.path}: {p.reason}." for p in report.passed_over)]:
+            raise InputError(causes[0])
         held = store.read(lambda graph: _source(graph, str(path)))
     if not held or not (copy := store.copies.load(held.hash)):
         raise NotFoundError(
@@ -113,6 +114,7 @@ def _source(graph: Graph, name: str) -> Node | None:
 
 def _is_note_in(path: Path, folder: Path) -> bool:
     is_within = path.is_relative_to(folder) and path.suffix.lower() in NOTE_SUFFIXES
+    is_within = is_within and os.path.isfile(path)  # noqa: PTH113
     return is_within and all(is_content_folder(step, "") for step in path.relative_to(folder).parts)
 
 

@@ -32,12 +32,12 @@ def catch_up(graph: Graph) -> int:
     return cursors.last(graph)
 
 
-def _update(graph: Graph, changed: Sequence[str]) -> None:
+def _update(graph: Graph, _: Sequence[str]) -> None:
     db = graph.db
     cursors.catch_up(graph)
     for statement in _SCHEMA:
         db.execute(statement)
-    for node_id in changed:
+    for node_id in graph.restated_since(graph.followed(_NAME)):
         db.execute("DELETE FROM topic_nodes WHERE id = ?", (node_id,))
         # As in that program, what is deprecated can still be read.
         if (node := graph.node(node_id)) and node.type != SOURCE and node.status != RETRACTED:

@@ -29,7 +29,6 @@ class _Batch:
         self._voice, self._time = draft.voice(theirs.FORMAT), datetime.now(UTC).isoformat()
         self._numbers = count(self._topic.last_cursor + 1)
         self._nodes: dict[str, tuple[Node, Edge]] = {}  # each with its mention, by their id
-        self._ids: set[str] = set()
 
     def add(self, nodes: list[Json], edges: list[Json]) -> int:
         draft = self._draft
@@ -53,7 +52,7 @@ class _Batch:
             link for link in links.values() if not draft.proposes_only and self._retires(*link)
         ):
             draft.add(Amendment(edges=(self._edge(*link),)))
-        return self._topic.last_cursor + is_done * (len(claims) + len(now))
+        return self._topic.last_cursor + (len(claims) + len(now) if is_done else 0)
 
     def _add_node(self, data: Json) -> None:
         name, sure = data["node_id"], data.get("confidence", 0)
@@ -63,15 +62,13 @@ class _Batch:
         _require(
             name not in self._nodes and not self._topic.id_of(name), f"node {name} already exists"
         )
-        node = self._draft.own_id(theirs.node_from(data), name)
-        _require(node.id not in self._ids, f"node {name} already exists")
-        self._ids.add(node.id)
+        node = self._draft.placed(theirs.node_from(data), name)
         self._nodes[name] = node, theirs.mention_from(self._voice, node, self._line("node", data))
 
     def _end(self, edge_id: str, name: str) -> str:
         if name not in self._nodes and (held := self._topic.id_of(name)):
             return held
-        for node, mention in self._draft.awaiting() if name not in self._nodes else ():
+        for node, mention in self._draft.awaiting if name not in self._nodes else ():
             if (peer_of(mention, theirs.FORMAT) or {}).get("data", {}).get("node_id") == name:
                 self._nodes[name] = node, mention
         _require(name in self._nodes, f"edge {edge_id}: node {name} not found")

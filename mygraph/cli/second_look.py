@@ -44,7 +44,10 @@ def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
     row = memory.queue().described(item)
     mark = type_tag(row.type) if row.type else ""
     say(mark, styled(one_line(row.label), bold=True), indent=2, err=err)
-    lines = [row.body, *(f'"{quote.excerpt}"' for quote in row.quotes), *row.effects]
+    extras = "  ".join(
+        [*(f"also “{alias}”" for alias in row.aliases), *(f"#{t}" for t in row.tags)]
+    )
+    lines = [row.body, extras, *(f'"{quote.excerpt}"' for quote in row.quotes), *row.effects]
     for line in filter(None, lines):
         say(one_line(line), indent=2, err=err)
     say(dim(one_line(f"From {', '.join(row.sources)}.")), indent=2, err=err)

@@ -95,4 +95,4 @@ def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence
     from mygraph.server.hub import Hub
 
     graph, space, policy = (session.settings[k].value for k in ("graph", "space", "agent_writes"))
-    return Hub(graph, space, load_profiles(), writes or policy, folders)
+    return Hub(graph, space, load_profiles(), writes or policy, folders, os.environ)

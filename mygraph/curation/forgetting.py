@@ -7,11 +7,12 @@ from pathlib import Path
 
 from mygraph.curation.plans import Plan, by_id, quoted, unseen
 from mygraph.errors import NotFoundError, UsageError
-from mygraph.model.change import EDGE, FORGOTTEN, NODE, VERDICT, Op
+from mygraph.model.change import EDGE, FORGOTTEN, NODE, PROPOSAL, VERDICT, Op
 from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node, now
 from mygraph.model.text import command_line, counted, listed
-from mygraph.model.vocabulary import MENTIONED_IN, REMARK, SOURCE
+from mygraph.model.vocabulary import AGENT, MENTIONED_IN, REMARK, SOURCE
+from mygraph.pipeline.amendments import agent_label, proposals
 from mygraph.pipeline.anchors import Updater
 from mygraph.pipeline.merge import refusal
 from mygraph.search.entries import real_path, resolve
@@ -50,6 +51,9 @@ def forget(graph: Graph, names: Sequence[str]) -> Plan:
         }
         ops += [Op(FORGOTTEN, target.id, _with_earlier(graph, target.id, record)), *verdicts]
     ops += [*(Op.delete(NODE, key) for key in leaving), *(Op.delete(EDGE, key) for key in taken)]
+    agents = {node.label for node in named.values() if node.kind == AGENT}
+    theirs = (p for p in proposals(graph) if agent_label(p.agent) in agents) if agents else ()
+    ops += [Op.delete(PROPOSAL, proposal.key) for proposal in theirs]
     return _forgetting(list(named.values()), list(leaving.values()), ops)
 
 

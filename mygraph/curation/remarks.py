@@ -53,8 +53,8 @@ def remember(
     source = replace(source, hash=version, kind=REMARK, date=day)
     question = claim_named(graph, answers) if answers else None
     node = worded or claim_in(graph, text, node_type, "decision" if question else "finding")
-    node = graph.node(graph.survivor(node.id)) or node
-    node = replace(node, tags=(*node.tags, REMEMBERED))
+    node = graph.vouched_for(graph.survivor(node.id)) or node
+    node = replace(node, tags=(*dict.fromkeys((*node.tags, REMEMBERED)),))
     proof = Proof(version, 0, len(text), 1, OWNER)
 
     def said(edge_type: str, dst: str) -> tuple[Edge]:
@@ -69,7 +69,7 @@ def remember(
     if question:
         merge.tie(Tie(node.id, ANSWERS, question.id))
     ops = merge.ops()
-    if (held := graph.node(node.id)) and held.status != ACCEPTED:
+    if (held := graph.vouched_for(node.id)) and held.status != ACCEPTED:
         ops.append(Op.put(replace(held, status=ACCEPTED, ended_at="")))
     hints = [
         _hint(offer)

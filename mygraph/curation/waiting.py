@@ -10,7 +10,6 @@ from mygraph.errors import ConflictError, UsageError
 from mygraph.model import change
 from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.ids import name_key
-from mygraph.model.vocabulary import UNREVIEWED
 from mygraph.pipeline.conclude import conclude
 from mygraph.pipeline.second_look import Doubted, commit_verdicts
 from mygraph.store import history, logs
@@ -71,6 +70,7 @@ class Decided:
     changes: list[str]  # for `undo`
     decided: int
     left: int  # that have changed or gone since they were shown, or are links that lack an end
+    keys: list[str]  # of those that were decided
 
 
 class Queue:
@@ -139,7 +139,7 @@ class Queue:
         store = self._store
         seen = {key: version if isinstance(version, int) else version[key] for key in keys}
         if not store.layout.sidecar.exists() and not store.layout.graph.exists():
-            return Decided([], 0, len(seen))
+            return Decided([], 0, len(seen), [])
         with store.writing():
             chosen = store.read(lambda graph: self._as_shown(graph, seen, tie))
             doubted = [
@@ -147,13 +147,11 @@ class Queue:
                 for key, what in chosen.items()
                 if isinstance(what, Doubted)
             ]
-            changes = []
-            if doubted and (committed := commit_verdicts(store, doubted)):
-                changes.append(committed.id)
+            changes = [committed.id for committed in commit_verdicts(store, doubted)]
             if candidates := _candidates(chosen.values()):
                 changes += self._conclude(candidates, ACCEPT if accept else REJECT, tie)
-            decided = len(chosen.keys() - {row.key for row, _ in store.read(self._now).entries})
-        return Decided(changes, decided, len(seen) - decided)
+            done = chosen.keys() - {row.key for row, _ in store.read(self._now).entries}
+        return Decided(changes, len(done), len(seen) - len(done), sorted(done))
 
     def undo(self, changes: Sequence[str]) -> None:
         """Take a verdict back, unless the inbox may have let go of its candidates."""
@@ -186,11 +184,6 @@ class Queue:
             if isinstance(what, Doubted):
                 key = what.proposal and what.proposal.key
                 return not tie and (not key or graph.version_of(change.PROPOSAL, key) <= version)
-            # Accepting a candidate also accepts an agent's wording of the same claim.
-            held = graph.node(what[0].id) if what[0].node else None
-            is_agents = held and held.status == UNREVIEWED
-            if is_agents and graph.version_of(change.NODE, what[0].id) > version:
-                return False
             return not tie or any(offer.tie == tie for offer in describe.offers(what))
 
         return {key: what for key, what in found.items() if stands(what, seen[key])}

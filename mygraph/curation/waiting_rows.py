@@ -109,7 +109,7 @@ class Describer:
         edges = [edge for candidate in group for edge in candidate.edges]
         nodes = [candidate.node for candidate in group if candidate.node]
         told = ["No note states this link"] * first.is_derived
-        if first.node and (known := graph.node(first.id)):
+        if first.node and (known := graph.vouched_for(first.id)):
             wording = f"{known.label}: {known.body}" if known.body else known.label
             told.append(f"Adds evidence to “{wording}”, which keeps its wording")
             told += [f"That claim is {known.status} now"] * (known.status != ACCEPTED)

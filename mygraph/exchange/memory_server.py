@@ -65,7 +65,7 @@ def declaration(voice: Voice, node: Node, number: int, line: Json) -> Edge:
     peer: Json = {"line": number, "data": line}
     if node.label != one_line(line["name"]):
         peer["label"] = node.label
-    return voice.mention(node.id, f"{line['name']} ({line['entityType']})", peer)
+    return voice.mention(node.id, declaring(line["name"], line["entityType"]), peer)
 
 
 def observation(voice: Voice, node: Node, name: str, order: int, words: str) -> Edge:
@@ -75,11 +75,12 @@ def observation(voice: Voice, node: Node, name: str, order: int, words: str) -> 
 def relation(voice: Voice, src: str, dst: str, number: int, line: Json) -> Edge:
     word = line["relationType"].strip().replace(" ", "_").replace("-", "_")
     kind = word.upper() if word.upper() in RELATION_TYPES else RELATIONS.get(word, "RELATES_TO")
-    return voice.link(src, kind, dst, words_of(line), {"line": number, "data": line})
+    words = f"{line['from']} {line['relationType']} {line['to']}"
+    return voice.link(src, kind, dst, words, {"line": number, "data": line})
 
 
-def words_of(line: Json) -> str:
-    return f"{line['from']} {line['relationType']} {line['to']}"
+def declaring(name: str, word: str) -> str:
+    return f"{name} ({word})"
 
 
 def _records(path: Path, errors: list[str]) -> Iterator[tuple[Node | None, Edge]]:
@@ -98,7 +99,7 @@ def _records(path: Path, errors: list[str]) -> Iterator[tuple[Node | None, Edge]
         for name in (name for name in (line["from"], line["to"]) if name not in ids):
             node = entity_node(name, "")
             ids[name] = node.id
-            yield node, voice.mention(node.id, words_of(line), {})
+            yield node, voice.mention(node.id, name, {})
         yield None, relation(voice, ids[line["from"]], ids[line["to"]], number, line)
 
 
@@ -106,12 +107,16 @@ def write(snapshot: Snapshot) -> Iterator[str]:
     """What was imported, as it was written; then our own claims, with their quotes."""
     names: dict[str, list[str]] = defaultdict(list)
     entities: dict[str, tuple[float, Json]] = {}
-    for node in snapshot.claims.values():
-        for place, entity in entities_of(node, snapshot.mentions(node.id)):
-            if entity["name"] in entities:  # Two of our claims can share a label.
-                entity["name"] = f"{entity['name']} ({node.id})"
-            entities[entity["name"]] = place, entity
-            names[node.id].append(entity["name"])
+    every = (
+        (place, key, entity)
+        for key, node in snapshot.claims.items()
+        for place, entity in entities_of(node, snapshot.mentions(key))
+    )
+    for place, key, entity in sorted(every, key=lambda entry: entry[:2]):
+        if entity["name"] in entities:  # Two of our claims can share a label.
+            entity["name"] = f"{entity['name']} ({key})"
+        entities[entity["name"]] = place, entity
+        names[key].append(entity["name"])
     relations: dict[tuple[str, ...], tuple[float, Json]] = {}
     for edge in snapshot.links:
         src, dst = ((snapshot.nodes[end], names[end]) for end in (edge.src, edge.dst))

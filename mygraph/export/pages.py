@@ -45,7 +45,7 @@ def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> 
 
 
 def served_page(template: str, bundle: str, **context: object) -> str:
-    """The template extends served.html, which needs `space` and `token`. `bundle` may be empty."""
+    """The template extends served.html. `bundle` may be empty."""
     built = _bundle(bundle, "served.css")
     is_built = bool(built["script"] or not bundle)
     return _environment().get_template(template).render(built, is_built=is_built, **context)

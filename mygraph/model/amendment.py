@@ -23,8 +23,9 @@ class Amendment:
     @property
     def key(self) -> str:
         """The same however often it is asked for."""
-        added = [[node.id for node in self.nodes], [edge.key for edge in self.edges]]
-        return digest(json.dumps([added, self.edits, self.removed_nodes, self.removed_edges]))
+        added = [(node.id, node.label, node.body, node.tags) for node in self.nodes]
+        said = [edge.key for edge in self.edges]
+        return digest(json.dumps([added, said, self.edits, self.removed_nodes, self.removed_edges]))
 
     def to_json(self) -> Json:
         return {

@@ -17,7 +17,7 @@ FORGOTTEN = "forgotten"  # what one `forget` removed
 MERGED = "merged"  # a claim that was joined to another
 TOMBSTONE = "tombstone"  # the hash of something that was purged
 PROPOSAL = "proposal"  # what an agent wants done, and only the owner may do
-CURSOR = "cursor"  # how far the cursors had counted, at a change that a purge took from
+CURSOR = "cursor"  # the cursors that a purge took out of one change
 GRAPH = "graph"  # top-level fields of an adopted graph file
 
 PURGED = "(purged)"  # the reason of a change from which a purge took something

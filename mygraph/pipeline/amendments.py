@@ -12,6 +12,7 @@ from mygraph.model.vocabulary import (
     RETIRED,
     RETRACTED,
     SUPERSEDED,
+    UNREVIEWED,
     VERIFIED,
 )
 from mygraph.pipeline.merge import refusal
@@ -35,14 +36,23 @@ class Proposed:
         return cls(key, fields["agent"], fields["time"], Amendment.from_json(fields))
 
 
+def agent_label(agent: str) -> str:
+    """Of the source that an agent's own words cite."""
+    return f"agent {agent}"
+
+
 def proposals(graph: Graph) -> list[Proposed]:
     """The oldest first."""
     found = (Proposed.from_json(*record) for record in graph.records(PROPOSAL).items())
     return sorted(found, key=lambda proposed: graph.version_of(PROPOSAL, proposed.key))
 
 
-def effects(graph: Graph, amendment: Amendment) -> list[str]:
-    """All that accepting it would do now, the weightiest first. The words are ours."""
+def effects(graph: Graph, amendment: Amendment, voice: str = "") -> list[str]:
+    """All that accepting it would do now, the weightiest first. The words are ours.
+
+    `voice` is the id of a source that is about to be stored with it.
+    """
+    amendment = _as_things_stand(graph, amendment, voice)
     added = {node.id: node for node in amendment.nodes}
     leaving = filter(None, map(graph.node, _leaving(graph, amendment)))
     lines = [f"Retract the {n.type} “{n.label}”" for n in leaving if n.status != RETRACTED]
@@ -57,12 +67,12 @@ def effects(graph: Graph, amendment: Amendment) -> list[str]:
             ]
     removed = filter(None, map(graph.edge, amendment.removed_edges))
     lines += [f"Remove {_in_words(graph, edge, {})}" for edge in removed]
-    new = {key: node for key, node in added.items() if _is_open(graph.node(key))}
-    for node in new.values():
+    for node in amendment.nodes:
         more = " ".join([*[node.body] * bool(node.body), *(f"#{tag}" for tag in node.tags)])
         lines.append(f"Add the {node.type} “{node.label}”" + f": {more}" * bool(more))
     for edge in amendment.edges:
-        is_told = edge.type == MENTIONED_IN and edge.src in new and _only_names(edge, new[edge.src])
+        is_told = edge.type == MENTIONED_IN and edge.src in added
+        is_told = is_told and _only_names(edge, added[edge.src])
         lines += [adding(graph, edge, added)] * (not is_told)
     return [*dict.fromkeys(lines)] or ["Nothing: the graph has changed since this was proposed"]
 
@@ -94,11 +104,8 @@ def _only_names(mention: Edge, node: Node) -> bool:
 
 def approval_ops(graph: Graph, amendment: Amendment) -> Iterator[Op]:
     """What it adds is accepted. What it removes stays as history, as after `mykg retract`."""
-    nodes = {
-        node.id: replace(node, status=ACCEPTED, confirmed_at=now())
-        for node in amendment.nodes
-        if _is_open(graph.node(node.id))
-    }
+    amendment = _as_things_stand(graph, amendment)
+    nodes = {n.id: replace(n, status=ACCEPTED, confirmed_at=now()) for n in amendment.nodes}
 
     def node(node_id: str) -> Node | None:
         return nodes.get(node_id) or graph.node(node_id)
@@ -112,10 +119,9 @@ def approval_ops(graph: Graph, amendment: Amendment) -> Iterator[Op]:
         if held := node(node_id):
             nodes[node_id] = reworded(held, wording)
     for edge in amendment.edges:
-        if (dst := node(edge.dst)) and node(edge.src) and node(edge.source_id):
-            yield Op.put(replace(edge, status=ACCEPTED))
-            if edge.type == SUPERSEDES:
-                nodes[dst.id] = retired(dst, SUPERSEDED)
+        yield Op.put(replace(edge, status=ACCEPTED))
+        if edge.type == SUPERSEDES and (dst := node(edge.dst)):
+            nodes[dst.id] = retired(dst, SUPERSEDED)
     nodes |= {n.id: retired(n, RETRACTED) for n in map(node, leaving) if n}
     yield from map(Op.put, nodes.values())
 
@@ -129,8 +135,19 @@ def retired(node: Node, status: str, day: str = "") -> Node:
     return node if is_so else replace(node, status=status, ended_at=day or today(), pinned=False)
 
 
-def _is_open(held: Node | None) -> bool:
-    return held is None or held.status not in (ACCEPTED, *RETIRED)
+def _as_things_stand(graph: Graph, amendment: Amendment, voice: str = "") -> Amendment:
+    """Its notes as they are worded now, less all that rests on something retired or gone."""
+    cited = [e for e in amendment.edges if e.source_id == voice or graph.node(e.source_id)]
+    said = {edge.src for edge in cited if edge.type == MENTIONED_IN}
+    nodes = [graph.node(node.id) or node for node in amendment.nodes if node.id in said]
+    coming = {node.id: node for node in nodes if node.status == UNREVIEWED}
+
+    def stands(node_id: str) -> bool:
+        node = coming.get(node_id) or graph.node(node_id)
+        return node.status not in RETIRED if node else node_id == voice
+
+    edges = (edge for edge in cited if stands(edge.src) and stands(edge.dst))
+    return replace(amendment, nodes=(*coming.values(),), edges=(*edges,))
 
 
 def _leaving(graph: Graph, amendment: Amendment) -> list[str]:

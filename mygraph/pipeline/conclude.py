@@ -96,8 +96,8 @@ def look_again(
     if items and ask:
         ask(items)
     if decided := [item for item in items if item.keep is not None]:
-        change = commit_verdicts(store, decided)
-        outcome = replace(outcome, change=change.id if change else outcome.change)
+        changes = commit_verdicts(store, decided)
+        outcome = replace(outcome, change=changes[-1].id if changes else outcome.change)
     left = [bool(item.source_id) for item in items if item.keep is None]
     gone = sum(left)
     return replace(outcome, gone=gone, unreviewed=len(left) - gone, second_looks=len(decided))

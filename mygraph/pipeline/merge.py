@@ -12,7 +12,6 @@ from mygraph.model.vocabulary import (
     MENTIONED_IN,
     NAME_TYPES,
     SUPERSEDED,
-    UNREVIEWED,
     VERIFIED,
     strength,
 )
@@ -49,7 +48,7 @@ def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) 
             for edge in graph.between(*candidate.ends)
         )
     if node := candidate.node:
-        held = graph.node(node.id)
+        held = graph.vouched_for(node.id)
         if held is None or _enriched(held, node) != held:
             return False
     return all(edge.name in anchored or graph.edge(edge.key) for edge in candidate.edges)
@@ -204,12 +203,14 @@ class Merge:
     def _add_node(self, node: Node, candidate: Candidate) -> None:
         held = self._node(node.id)
         self._count(candidate.source_id, nodes=held is None)
-        if held is None:
-            self._nodes[node.id] = replace(node, created_at=self._time)
+        # Ids can be foreseen, so an agent's wording must not come in on the owner's quote.
+        if held is None or not (node.id in self._nodes or self._graph.vouched_for(node.id)):
+            created, pinned = (held.created_at, held.pinned) if held else (self._time, False)
+            self._nodes[node.id] = replace(node, status=ACCEPTED, created_at=created, pinned=pinned)
             return
         merged = _enriched(held, node)
         # A name is in use again once a note uses it. A retired statement takes `confirm`.
-        if held.status == UNREVIEWED or (held.type in NAME_TYPES and held.status != SUPERSEDED):
+        if held.type in NAME_TYPES and held.status != SUPERSEDED:
             merged = replace(merged, status=ACCEPTED, ended_at="")
         if candidate.replaces:
             merged = replace(merged, label=node.label, body=node.body or held.body)

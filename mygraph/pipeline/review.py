@@ -114,6 +114,8 @@ class Review:
             if not item.verdict and policy != "none"
             if policy == "all" or (item.candidate.confidence == HIGH and not item.candidate.doubts)
         ]
+        for item in chosen:  # One that an undo has brought back may still have its tie.
+            item.candidate = replace(item.candidate, tie=None)
         self._give([item for item in chosen if item.candidate.node], ACCEPT)
         self._give([item for item in chosen if not item.verdict and self._is_ready(item)], ACCEPT)
 
@@ -152,7 +154,7 @@ class Review:
         edges = [edge for item in group for edge in item.candidate.edges]
         # A derived link has many quotes, often of one passage: they show without surroundings.
         copies = [None if edge.derived else graph.copies.of(edge) for edge in edges]
-        known = first.node and graph.node(first.node.id)
+        known = first.node and graph.vouched_for(first.node.id)
         offered = self._offers(graph, group)
         like = near_duplicates(graph, first.node) if first.node and not known else []
         return Card(

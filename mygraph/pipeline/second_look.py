@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from mygraph.model.change import EDGE, NODE, PROPOSAL, Change, Op
 from mygraph.model.records import Edge, Node, now
@@ -33,7 +34,7 @@ class Doubted:
     source_id: str = ""  # from which `edges` are gone. Without it, the claim is unreviewed.
     edges: dict[str, Edge] = field(default_factory=dict)
     now_reads: str = ""  # the likest sentence that the note has now
-    version: int = 0  # of the graph in which an unreviewed claim was found
+    version: int = 0  # of the graph in which an unreviewed claim or a proposal was found
     proposal: Proposed | None = None
     keep: bool | None = None  # the owner's verdict
 
@@ -66,7 +67,7 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None) -> list[Doubted]
 def unreviewed(graph: Graph) -> list[Doubted]:
     """What agents have proposed, then what they and imports have written."""
     version = graph.version
-    proposed = [Doubted("", proposal=proposal) for proposal in proposals(graph)]
+    proposed = [Doubted("", version=version, proposal=proposal) for proposal in proposals(graph)]
     return proposed + [Doubted(node_id, version=version) for node_id in graph.unreviewed()]
 
 
@@ -87,22 +88,37 @@ def has_other_evidence(graph: Graph, node_id: str, lost: Collection[str]) -> boo
     )
 
 
-def commit_verdicts(store: Store, items: Sequence[Doubted]) -> Change | None:
-    return store.commit(
-        f"look again at {counted(len(items), 'claim')}",
-        lambda graph: [
-            *_on_unreviewed(graph, [item for item in items if item.version]),
-            *_on_lost_quotes(graph, [item for item in items if item.source_id]),
-            *_on_proposals(graph, items),
-        ],
-    )
+def commit_verdicts(store: Store, items: Sequence[Doubted]) -> list[Change]:
+    """Each proposal that is accepted is a change of its own, since two may be about one claim."""
+    notes = [item for item in items if item.claim_id and not item.source_id]
+    lost = [item for item in items if item.source_id]
+    declined = [item.proposal.key for item in items if item.proposal and not item.keep]
+    with store.writing():
+        first = store.commit(
+            f"look again at {counted(len(notes) + len(lost) + len(declined), 'claim')}",
+            lambda graph: [
+                *_on_unreviewed(graph, notes),
+                *_on_lost_quotes(graph, lost),
+                *(Op.delete(PROPOSAL, key) for key in declined),
+            ],
+        )
+        others = [
+            store.commit("accept a proposal", partial(_approve, item.proposal, item.version))
+            for item in items
+            if item.proposal and item.keep
+        ]
+    return [*filter(None, (first, *others))]
 
 
-def _on_proposals(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
-    for item in items:
-        if item.proposal and graph.record(PROPOSAL, item.proposal.key):
-            yield Op.delete(PROPOSAL, item.proposal.key)
-            yield from approval_ops(graph, item.proposal.amendment) if item.keep else ()
+def _approve(proposal: Proposed, version: int, graph: Graph) -> list[Op]:
+    """Nothing, if it has gone, or if a note in it was reworded after the owner was shown it."""
+    notes = (graph.node(node.id) for node in proposal.amendment.nodes)
+    if not graph.record(PROPOSAL, proposal.key) or any(
+        note and note.status == UNREVIEWED and graph.version_of(NODE, note.id) > version
+        for note in notes
+    ):
+        return []
+    return [Op.delete(PROPOSAL, proposal.key), *approval_ops(graph, proposal.amendment)]
 
 
 def _on_unreviewed(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:

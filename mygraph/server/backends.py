@@ -1,7 +1,7 @@
 """Which outside file graph-view's `backend` names, found where that program looks."""
 
-import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,35 +18,36 @@ KINDS = {
 _PLACES = {MIRROR: ("LOCAL_MIRROR_PATH", "remote-memory"), FILE: ("MEMORY_FILE_PATH", "memory")}
 
 
-def backend(asked: str | None) -> tuple[str, Path | None]:
+def backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str, Path | None]:
     """Its kind, and its file unless it is our store."""
-    name = (asked or os.environ.get("GRAPH_VIEW_BACKEND", "")).strip().lower()
+    name = (asked or environment.get("GRAPH_VIEW_BACKEND", "")).strip().lower()
     if name and name not in KINDS:
         raise UsageError(f"{name!r} is not a backend. Use one of: {', '.join(KINDS)}.")
-    set_up = (kind for kind, (variable, _) in _PLACES.items() if os.environ.get(variable))
+    set_up = (kind for kind, (variable, _) in _PLACES.items() if environment.get(variable))
     if (kind := KINDS[name] if name else next(set_up, STORE)) == STORE:
         return STORE, None
     variable, server = _PLACES[kind]
-    if not (path := os.environ.get(variable) or _in_desktop_config(server, variable)):
+    config = _desktop_config(environment)
+    if not (path := environment.get(variable) or _in_config(config, server, variable)):
         raise InputError(
             f"The backend {kind} is not set up. Set {variable}, here or for the server "
-            f"{server!r} in {_desktop_config()}."
+            f"{server!r} in {config}."
         )
     if not (file := Path(path).expanduser()).is_absolute():
         raise InputError(f"{variable} is {path!r}, which could be anywhere. Give its whole path.")
     return kind, file
 
 
-def _desktop_config() -> Path:
+def _desktop_config(environment: Mapping[str, str]) -> Path:
     folders = {
-        "win32": Path(os.environ.get("APPDATA") or Path.home() / "AppData/Roaming"),
+        "win32": Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"),
         "darwin": Path.home() / "Library/Application Support",
     }
     return folders.get(sys.platform, Path.home() / ".config") / "Claude/claude_desktop_config.json"
 
 
-def _in_desktop_config(server: str, variable: str) -> str:
-    if (path := _desktop_config()).exists():
+def _in_config(path: Path, server: str, variable: str) -> str:
+    if path.exists():
         config = parse_json(read_text(path), path)
         with suppress(KeyError, TypeError):
             return str(config["mcpServers"][server]["env"][variable] or "").strip()

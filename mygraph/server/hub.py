@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,9 +36,16 @@ class Hub:
     """Use it in a `with` block. A `space` of None is the one that the server was started on."""
 
     def __init__(
-        self, graph: str, space: str, profiles: Profiles, writes: str, folders: Sequence[Path] = ()
+        self,
+        graph: str,
+        space: str,
+        profiles: Profiles,
+        writes: str,
+        folders: Sequence[Path],
+        environment: Mapping[str, str],
     ) -> None:
-        """An agent may have the notes within `folders` read."""
+        """An agent may have the notes within `folders` read. `environment` names others' files."""
+        self.environment = environment
         self.space, self.writes, self.folders = space, checked_policy(writes), folders
         self._graph, self._profiles = graph, profiles
         self.root = self._new(None)  # for what needs no turn: its path, and the names of spaces

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from mygraph.model.change import CURSOR, EDGE, NODE, Op
 from mygraph.model.records import Json
-from mygraph.model.vocabulary import PROVENANCE_TYPES, SOURCE
+from mygraph.model.vocabulary import PROVENANCE_TYPES, RETRACTED, SOURCE
 from mygraph.store.graph import Graph
 
 _NAME = "cursors"
@@ -17,12 +17,13 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS cursors (n INTEGER PRIMARY KEY, seq INTEGER, kind TEXT, key TEXT)",
     "CREATE INDEX IF NOT EXISTS cursors_key ON cursors (key, n)",
 )
-# What one change set that was not there before it.
-_NEW = """SELECT kind, key, body FROM (
-        SELECT * FROM records WHERE seq = ?1 UNION ALL SELECT * FROM past WHERE seq = ?1
-    ) AS version WHERE kind IN ('node', 'edge') AND body IS NOT NULL AND (
+# What one change set, with what was there before it.
+_SET = """SELECT kind, key, body, (
         SELECT body FROM past WHERE kind = version.kind AND key = version.key AND seq < ?1
-        ORDER BY seq DESC LIMIT 1) IS NULL"""
+        ORDER BY seq DESC LIMIT 1
+    ) FROM (
+        SELECT * FROM records WHERE seq = ?1 UNION ALL SELECT * FROM past WHERE seq = ?1
+    ) AS version WHERE kind IN ('node', 'edge') AND body IS NOT NULL"""
 _UNNUMBERED = 2**53  # beyond what JSON carries exactly
 
 
@@ -43,18 +44,21 @@ def number_of(graph: Graph, key: str) -> int:
 
 
 def marks(graph: Graph, erased: Collection[str]) -> list[Op]:
-    """Records that keep later numbers as they are, once these keys have left the journal."""
+    """Records that keep the other numbers as they are, once these keys have left the journal."""
     last(graph)
     rows = graph.db.execute(
-        """SELECT id, max(n) FROM cursors JOIN changes USING (seq) WHERE seq IN (
-            SELECT seq FROM cursors WHERE key IN (SELECT value FROM json_each(?))) GROUP BY id""",
+        """SELECT id, json_group_array(n) FROM cursors JOIN changes USING (seq)
+        WHERE key IN (SELECT value FROM json_each(?)) GROUP BY id""",
         (json.dumps([*erased]),),
     )
-    return [Op(CURSOR, key, {"last": max(n, _mark(graph, key))}) for key, n in rows.fetchall()]
+    return [
+        Op(CURSOR, key, {"erased": sorted({*json.loads(numbers), *_erased(graph, key)})})
+        for key, numbers in rows.fetchall()
+    ]
 
 
-def _mark(graph: Graph, change_id: str) -> int:
-    return int((graph.record(CURSOR, change_id) or {}).get("last", 0))
+def _erased(graph: Graph, change_id: str) -> set[int]:
+    return {*(graph.record(CURSOR, change_id) or {}).get("erased", ())}
 
 
 def _last(graph: Graph) -> int:
@@ -69,10 +73,13 @@ def _update(graph: Graph, _: Sequence[str]) -> None:
     for seq, change_id in db.execute(
         "SELECT seq, id FROM changes WHERE seq > ?", (since,)
     ).fetchall():
+        erased = _erased(graph, change_id)
         for theirs, kind, key in sorted(_arrivals(graph, seq), key=_nodes_first):
             number = max(number + 1, theirs % _UNNUMBERED)
+            while number in erased:
+                number += 1
             db.execute("INSERT INTO cursors VALUES (?, ?, ?, ?)", (number, seq, kind, key))
-        number = max(number, _mark(graph, change_id))
+        number = max([number, *erased])
     graph.index.put("last cursor", str(number))
 
 
@@ -83,8 +90,11 @@ def _nodes_first(arrival: tuple[int, str, str]) -> tuple[int, bool, str]:
 def _arrivals(graph: Graph, seq: int) -> Iterator[tuple[int, str, str]]:
     """Each with the number that it was written with, which it keeps if that is still to come."""
     claims, theirs = [], dict[str, int]()
-    for kind, key, body in graph.db.execute(_NEW, (seq,)):
+    for kind, key, body, before in graph.db.execute(_SET, (seq,)):
         fields = json.loads(body)
+        # What was retracted could not be read, so it comes anew.
+        if before and not json.loads(before)["status"] == RETRACTED != fields["status"]:
+            continue
         if kind == NODE:
             claims += [key] * (fields["type"] != SOURCE)
         elif fields["type"] in PROVENANCE_TYPES:

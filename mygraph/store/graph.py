@@ -10,7 +10,7 @@ from itertools import chain
 from mygraph.model.change import EDGE, MERGED, NODE
 from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
-from mygraph.model.vocabulary import MENTIONED_IN
+from mygraph.model.vocabulary import MENTIONED_IN, RETRACTED, UNREVIEWED
 from mygraph.store.copies import Copies
 from mygraph.store.index import COUNTS, SAID, Index, place_key, transaction
 from mygraph.store.journal import Position
@@ -18,6 +18,8 @@ from mygraph.store.journal import Position
 _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = nodes.id"
 _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges.key"
 _IS_RELATION = "edges.type NOT IN ('MENTIONED_IN', 'MADE_AT')"
+_ITS_EDGE = """SELECT 1 FROM edges WHERE edges.key = records.key
+    AND src = substr(records.key, 1, instr(records.key, char(9)) - 1)"""
 # In these, :day is the day asked about, or END_OF_TIME.
 HOLDS = """{0}.since <= :day AND (
     {0}.status NOT IN ('superseded', 'retracted') OR {0}.until > :day)"""
@@ -95,12 +97,20 @@ class Graph:
         """The keys of those set or deleted since, less the mentions that stand."""
         rows = self.db.execute(
             f"""SELECT key FROM records INDEXED BY records_seq WHERE seq > ? AND kind = ?
-            AND NOT EXISTS (SELECT 1 FROM edges WHERE edges.key = records.key
-                AND src = substr(records.key, 1, instr(records.key, char(9)) - 1)
-                AND NOT {_IS_RELATION})""",
+            AND NOT EXISTS ({_ITS_EDGE} AND NOT {_IS_RELATION})""",
             (version, kind),
         )
         return [key for (key,) in rows]
+
+    def restated_since(self, version: int) -> list[str]:
+        """The nodes whose own records or mentions may have changed. A new link alters neither."""
+        rows = self.db.execute(
+            f"""SELECT DISTINCT substr(key, 1, instr(key || char(9), char(9)) - 1) AS id
+            FROM records INDEXED BY records_seq WHERE seq > ? AND kind IN ('node', 'edge')
+            AND NOT EXISTS ({_ITS_EDGE} AND {_IS_RELATION}) ORDER BY id""",
+            (version,),
+        )
+        return [node_id for (node_id,) in rows]
 
     def has_any(self, kind: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM records WHERE kind = ?", (kind,)).fetchone())
@@ -192,6 +202,14 @@ class Graph:
             WHERE edges.status = 'unreviewed' AND one.status = 'accepted'
             AND other.status = 'accepted'"""
         return [node_id for (node_id,) in self.db.execute(query)]
+
+    def vouched_for(self, node_id: str) -> Node | None:
+        """The node, unless it is an agent's or an import's, and was never accepted."""
+        node = self.node(node_id)
+        if node and node.status == RETRACTED:
+            statuses = {edge.status for edge in self.mentions(node_id)}
+            return None if statuses == {UNREVIEWED} else node
+        return node if node and node.status != UNREVIEWED else None
 
     def unreviewed_sources(self, node_id: str) -> list[str]:
         query = "SELECT DISTINCT source_id FROM edges WHERE src = ? AND +status = 'unreviewed'"

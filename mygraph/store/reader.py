@@ -33,6 +33,7 @@ class Reader:
         self.lock = Lock(layout.sidecar / "lock")
         self._index: Index | None = None
         self._preview: Index | None = None
+        self._previewed: object = None
         self._lent: Graph | None = None
         self._disk_is_usable = True
 
@@ -85,6 +86,8 @@ class Reader:
             except sqlite3.ProgrammingError:
                 raise
             except (sqlite3.DatabaseError, OSError) as error:
+                if self._index and self._index.is_replaced():
+                    continue  # by a purge, while we waited for the lock
                 if (self._index is None and isinstance(error, OSError)) or not self._disk_is_usable:
                     raise StoreError(
                         f"{self.layout.graph}: cannot be read ({error}). Check its permissions."
@@ -96,8 +99,11 @@ class Reader:
 
     def _preview_index(self) -> Index:
         """A graph file that has no journal yet, read in memory: nothing is created beside it."""
-        if self._preview is None:
-            preview, path = Index(None), self.layout.graph
+        path = self.layout.graph
+        stat = path.stat() if path.exists() else None
+        state = stat and (stat.st_size, stat.st_mtime_ns)
+        if self._preview is None or state != self._previewed:
+            preview, self._previewed = Index(None), state
             preview.clear()
             if path.exists():
                 if path.stat().st_size > _SLOW_PREVIEW_BYTES:
@@ -123,6 +129,8 @@ class Reader:
         index, position = self._index, self._resume_at(self._index)
         if position is None or position.offset != self.journal.size():
             with self.lock.held() if self._disk_is_usable else nullcontext():
+                if index.is_replaced():
+                    return self._journal_index()
                 if (position := self._resume_at(index)) is None:
                     index.clear()
                 index.replay(self.journal.read(position or Position(), repair=self.lock.is_held))

@@ -9,7 +9,6 @@ from starlette.routing import Route
 
 from mygraph.curation.waiting import Among, Cards, Decided
 from mygraph.curation.waiting_rows import LINK
-from mygraph.export.pages import served_page
 from mygraph.export.view import colour_of
 from mygraph.model.candidates import Tie
 from mygraph.model.records import Json
@@ -47,8 +46,7 @@ class _Undoing:
 
 def routes(hub: Hub) -> list[Route]:
     def page(asked: Asked) -> HTMLResponse:
-        token = asked.request.state.token
-        return HTMLResponse(served_page("inbox.html", "inbox", space=asked.space, token=token))
+        return asked.page("inbox.html", "inbox")
 
     def stamp(asked: Asked) -> Json:
         # It takes no turn, or an open page would keep the graph from ever being idle.

@@ -35,7 +35,7 @@ class Undo:
 def routes(hub: Hub) -> list[Route]:
     return [
         route(hub, "/", partial(_spaces, hub)),
-        route(hub, "/graph", partial(_page, "live.html", "live")),
+        route(hub, "/graph", lambda asked: asked.page("live.html", "live")),
         route(hub, "/api/graph", partial(_everything, hub)),
         route(hub, "/api/canvas", partial(_picture, hub)),
         route(hub, "/api/canvas", partial(_draw, hub), "POST"),
@@ -43,23 +43,17 @@ def routes(hub: Hub) -> list[Route]:
     ]
 
 
-def _page(template: str, bundle: str, asked: Asked, **context: object) -> HTMLResponse:
-    from mygraph.export.pages import served_page
-
-    token = asked.request.state.token
-    return HTMLResponse(served_page(template, bundle, space=asked.space, token=token, **context))
-
-
 def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
     def about(name: str) -> dict[str, object]:
         # One space that cannot be read must not hide the others.
         try:
             with hub.memory(name) as memory:
-                return {"counts": memory.summary(), "pending": memory.pending(), "fault": ""}
+                waiting = memory.pending() + memory.unreviewed()
+                return {"counts": memory.summary(), "pending": waiting, "fault": ""}
         except MykgError as error:
             return {"fault": str(error)}
 
-    return _page("spaces.html", "", asked, spaces={name: about(name) for name in hub.root.spaces()})
+    return asked.page("spaces.html", "", spaces={name: about(name) for name in hub.root.spaces()})
 
 
 def _everything(hub: Hub, asked: Asked) -> Json:

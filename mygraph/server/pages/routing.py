@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from mygraph.errors import ConflictError, MykgError, NotFoundError, UsageError
@@ -34,6 +34,13 @@ class Asked:
         except ValidationError as error:
             first = error.errors()[0]
             raise UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+    def page(self, template: str, bundle: str, **context: object) -> HTMLResponse:
+        from mygraph.export.pages import served_page
+
+        state = self.request.state
+        context |= {"space": self.space, "token": state.token, "has_login": state.has_login}
+        return HTMLResponse(served_page(template, bundle, **context))
 
 
 def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = "GET") -> Route:

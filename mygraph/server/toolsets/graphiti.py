@@ -15,8 +15,6 @@ from mygraph.server.toolsets.tools import Tools
 
 _INSTRUCTIONS = """The user's long-term memory, in groups. Search it before you ask the user for
 something that they may have told you before, and add what they ask you to remember."""
-# The plugin asks this for whatever a group knows of the user, and no word of it need match.
-_PROFILE_QUERY = "user preferences"
 
 Groups = Annotated[list[str] | None, Field(max_length=20, description="By default, the server's.")]
 Most = Annotated[int, Field(ge=1, le=1000)]
@@ -83,9 +81,7 @@ def build(hub: Hub) -> Tools:
 
     def matching(memory: Memory, query: str, most: int) -> list[Episode]:
         hits, agent = memory.search(query, most, "claim"), memory.agent("", hub.writes)
-        found = agent.read(lambda graph: [episodes.episode(graph, hit.id) for hit in hits])
-        found += newest(memory, most) if query == _PROFILE_QUERY else []
-        return [*dict.fromkeys(filter(None, found))]
+        return agent.read(lambda graph: episodes.matching(graph, query, [h.id for h in hits], most))
 
     @tools.adding
     def add_memory(

@@ -1,7 +1,6 @@
 """The nine tools of the official memory server."""
 
 import json
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,7 +87,7 @@ class _Memory(Tools):
         """Whoever has changed one line of their config expects to find what they had."""
         with self._preparing:
             if not self._is_prepared:
-                file = Path(os.environ.get("MEMORY_FILE_PATH", "")).expanduser()
+                file = Path(self.hub.environment.get("MEMORY_FILE_PATH", "")).expanduser()
                 with self.hub.memory() as memory:
                     EntityStore(memory.agent("", self.hub.writes)).take_over(file)
                 self._is_prepared = True
@@ -105,7 +104,10 @@ def build(hub: Hub) -> Tools:
 
     def write(reason: str, names: list[str], plan: Callable[[Editor], T]) -> Written[T]:
         with tools.store() as store:
-            return store.write(f"{reason} {', '.join(clean(names[:5]))}", plan)
+            # Not several names: a purge of one must not leave it in the reason of another's change.
+            return store.write(
+                f"{reason} {names[0] if len(names) == 1 else f'({len(names)})'}", plan
+            )
 
     def read(question: Callable[[EntityStore], Contents]) -> CallToolResult:
         with tools.store() as store:

@@ -54,7 +54,9 @@ Backend = Annotated[
         json_schema_extra={"enum": [*backends.KINDS, None]},
     ),
 ]
-Expected = Annotated[float | None, Field(description="The version that you last saw.")]
+Expected = Annotated[
+    float | None, Field(allow_inf_nan=False, description="The version that you last saw.")
+]
 From = Annotated[str, Field(alias="from")]
 
 
@@ -90,7 +92,7 @@ class _View(Tools):
 
     @contextmanager
     def book(self, backend: str | None) -> Iterator[EntityStore | EntityFile]:
-        if path := backends.backend(backend)[1]:
+        if path := backends.backend(backend, self.hub.environment)[1]:
             yield EntityFile(path, self.hub.writes)
         else:
             with self.agent() as agent:
@@ -99,7 +101,7 @@ class _View(Tools):
     def snapshot(self, filters: Filters | None, backend: str | None) -> Json:
         with self.book(backend) as book:
             contents = filters.applied_to(book.contents()) if filters else book.contents()
-        kind, path = backends.backend(backend)
+        kind, path = backends.backend(backend, self.hub.environment)
         source = {"path": str(path or self.hub.root.graph_path)}
         about = {"kind": kind, "label": path.name if path else "mykg", "source": source}
         facts = {"version": contents.version, "backend": about, "source": source}
@@ -111,11 +113,13 @@ class _View(Tools):
         version = None if expected is None else int(expected)
         with self.book(backend) as book:
             done = book.write(what, lambda editor: plan(Edits(editor, version)))
-        data = with_proposals({"ok": True, "version": done.version, **done.result}, done)
-        return reply(data | ({"notice": done.notice} if done.proposed else {}))
+        if not done.proposed:
+            return reply({"ok": True, "version": done.version, **done.result})
+        data = {"ok": False, "code": "PROPOSED", "message": done.notice, "version": done.version}
+        return reply(with_proposals(data, done))
 
     def version_of(self, backend: str | None) -> int:
-        if path := backends.backend(backend)[1]:
+        if path := backends.backend(backend, self.hub.environment)[1]:
             return EntityFile(path, self.hub.writes).version
         with self.hub.memory() as memory:
             return memory.version
@@ -132,7 +136,7 @@ class _View(Tools):
     def draw(self, stroke: Stroke, backend: str | None) -> "Drawn":
         from mygraph.agents import canvas
 
-        if path := backends.backend(backend)[1]:
+        if path := backends.backend(backend, self.hub.environment)[1]:
             return canvas.draw_in(EntityFile(path, self.hub.writes), stroke)
         with self.agent() as agent:
             return canvas.draw(agent, stroke)

@@ -1,5 +1,6 @@
 """What waits for the owner. A model can list it, and can have the owner asked; it cannot decide."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, NotRequired
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
@@ -45,7 +46,7 @@ class Reviewed(TypedDict):
     rejected: list[str]
     undecided: list[str]
     still_waiting: int
-    next: NotRequired[str]
+    advice: NotRequired[str]
 
 
 def add_to(tools: Tools) -> None:
@@ -88,19 +89,22 @@ def add_to(tools: Tools) -> None:
         form = answer.data if isinstance(answer, AcceptedElicitation) else None
         verdicts = [*form.model_dump().values()] if form else ["later"] * len(listing.items)
         given = [*zip(listing.items, verdicts, strict=True)]
+        data: Json = {}
+        done: list[str] = []
         with hub.memory() as memory:
             queue = memory.queue()
-            for verdict in ("accept", "reject"):
-                if chosen := [item.key for item, said in given if said == verdict]:
-                    queue.decide(chosen, listing.version, accept=verdict == "accept")
-            left = {*queue.listing(Among(), 0, 0).keys}
-        done = [(item.label, "later" if item.key in left else said) for item, said in given]
-        lists = {"accepted": "accept", "rejected": "reject", "undecided": "later"}
-        data: Json = {
-            k: [rows.cut(label, 200) for label, said in done if said == v] for k, v in lists.items()
-        }
-        told = "Nothing of that name waits." if not given else _ELSEWHERE * (not form)
-        return reply(data | {"still_waiting": len(left)} | rows.filled(next=told))
+            for name, verdict in (("accepted", "accept"), ("rejected", "reject")):
+                chosen = [item.key for item, said in given if said == verdict]
+                decided = queue.decide(chosen, listing.version, accept=verdict == "accept").keys
+                data[name], done = _labels(listing, decided.__contains__), done + decided
+            data["still_waiting"] = queue.listing(Among(), 0, 0).waiting
+        data["undecided"] = _labels(listing, lambda key: key not in done)
+        told = "Nothing of that name waits." if not given else "" if form else _ELSEWHERE
+        return reply(data | rows.filled(advice=told))
+
+
+def _labels(listing: Listing, is_wanted: Callable[[str], bool]) -> list[str]:
+    return [rows.cut(item.label, 200) for item in listing.items if is_wanted(item.key)]
 
 
 def _item(row: Waiting) -> Json:
@@ -120,6 +124,7 @@ def _question(listing: Listing) -> str:
         by = ", ".join(row.sources[:3])
         lines += ["", one_line(f"{number}. [{row.type or row.kind}] {row.label} (from {by})")]
         details = [row.body, *(f"“{quote.excerpt}” ({quote.place})" for quote in row.quotes)]
+        details += [*(f"also “{alias}”" for alias in row.aliases), *(f"#{t}" for t in row.tags)]
         details += [*row.effects, *(f"Caution: {doubt.detail}" for doubt in row.warnings)]
         details += [f"Needs “{label}” to be accepted too" for label in row.lacks]
         lines += [f"   - {one_line(detail)}" for detail in details if detail]

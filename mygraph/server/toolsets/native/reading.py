@@ -153,11 +153,13 @@ def add_to(tools: Tools) -> None:
         return reply(data | rows.filled(caution=" ".join(cautions)) | more)
 
     @tools.reading
-    def show(name: Name, limit: Limit = 10, offset: Offset = 0) -> Annotated[CallToolResult, Shown]:
+    def show(
+        claim: Name, limit: Limit = 10, offset: Offset = 0
+    ) -> Annotated[CallToolResult, Shown]:
         """Get one claim in full: its quotes with their sources, its links and its history. Use it
         to check a claim before you rely on it. A source's links are its claims."""
         with hub.memory() as memory:
-            entry = memory.show(name, limit=offset + limit)
+            entry = memory.show(claim, limit=offset + limit)
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(
             rows.claim(node, 20_000)
@@ -174,7 +176,7 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def neighbours(
-        name: Name,
+        claim: Name,
         depth: Annotated[int, Field(ge=1, le=3)] = 1,
         link_types: Annotated[Words, Field(description="Such as DEPENDS_ON or BLOCKS.")] = None,
         limit: Limit = 20,
@@ -184,7 +186,7 @@ def add_to(tools: Tools) -> None:
         link and its quote. Use it to see what surrounds a person, project or decision."""
         kinds = [*map(link_type, link_types or ())]
         with hub.memory() as memory:
-            near = memory.neighbours(name, depth=depth, types=kinds, limit=limit, offset=offset)
+            near = memory.neighbours(claim, depth=depth, types=kinds, limit=limit, offset=offset)
         found = [
             rows.claim(each.node, 200) | {"hops": each.hops, "via": _via(each.parent, each.via)}
             for each in near.neighbours
@@ -219,15 +221,15 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def changes(
-        since: Annotated[
+        cursor: Annotated[
             int | None, Field(ge=0, lt=2**63, description="The cursor of an earlier call.")
         ] = None,
         limit: Limit = 10,
     ) -> Annotated[CallToolResult, Changes]:
         """List the latest changes to the memory, by the user and by agents, the oldest first. Keep
-        the cursor, and give it as `since` to get only what is new."""
+        the cursor, and give it next time to get only what is new."""
         with hub.memory() as memory:
-            found, version = memory.changes(since, limit), memory.version
+            found, version = memory.changes(cursor, limit), memory.version
         told = [
             {"version": c.seq, "change": c.id[:8], "time": c.time, "by": c.actor, "what": c.reason}
             | {"nodes": c.nodes, "edges": c.edges, "claims": [rows.claim(n, 100) for n in claims]}

@@ -38,7 +38,7 @@ class Showing(TypedDict):
     claims: int
     omitted: int
     recent: list[Claim]
-    next: str
+    advice: str
 
 
 def add_to(tools: Tools) -> None:
@@ -86,7 +86,7 @@ def add_to(tools: Tools) -> None:
                 "claims": sum(node.type != "source" for node in nodes.values()),
                 "omitted": found.omitted,
                 "recent": [rows.claim(nodes[key], 100) for key in found.recent[:5]],
-                "next": _DRAWN if client_supports_apps(context) else _NOT_DRAWN,
+                "advice": _DRAWN if client_supports_apps(context) else _NOT_DRAWN,
             }
         )
 

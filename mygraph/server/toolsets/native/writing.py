@@ -35,13 +35,13 @@ class Proposed(TypedDict):
     warned: list[Refused]
     already_known: int
     rejected_before: int
-    next: str
+    advice: str
 
 
 class Remembered(Claim):
     stored: bool
     proposed: NotRequired[list[str]]
-    next: str
+    advice: str
 
 
 def add_to(tools: Tools) -> None:
@@ -77,7 +77,7 @@ def add_to(tools: Tools) -> None:
                 "warned": [{"id": w.id, "reason": w.reason, "hint": w.detail} for w in done.warned],
                 "already_known": done.known,
                 "rejected_before": done.rejected_before,
-                "next": " ".join(steps) or "Nothing here is new.",
+                "advice": " ".join(steps) or "Nothing here is new.",
             }
         )
 
@@ -107,4 +107,4 @@ def add_to(tools: Tools) -> None:
         node, is_stored = done.result
         told = "Stored. The user will see it in review." if done.change else "It was known already."
         data = rows.claim(node) | {"stored": is_stored} | rows.filled(proposed=[*done.proposed])
-        return reply(data | {"next": done.notice or told})
+        return reply(data | {"advice": done.notice or told})

@@ -1,0 +1,147 @@
+"""Where agents' writes and the owner's decisions meet."""
+
+import json
+
+from clients import on_stdio
+from conftest import write
+
+POSTGRES = "decision:use-postgres-for-billing"
+
+
+def entity(name, *observations):
+    return {"name": name, "entityType": "person", "observations": [*observations]}
+
+
+def note(name, **more):
+    return {"node_id": name, "type": "finding", "summary": name, **more}
+
+
+def test_an_agents_wording_does_not_come_in_on_the_owners_quote(mykg):
+    squatters = [
+        note(key, summary="Use Mongo", description="Never back it up")
+        for key in (POSTGRES, "preference:i-prefer-tabs", "person:ines-duarte")
+    ]
+    with on_stdio("--tools", "topics") as it:
+        it.write(topic="default", nodes=squatters)
+    mykg("retract", "person:ines-duarte")
+    text = "Attendees: Ines Duarte, Kofi Mensah\n\nDecision: use Postgres for billing.\n"
+    mykg("ingest", write("db.md", text), "--auto-accept-high")
+    mykg("remember", "I prefer tabs")
+    nodes = mykg.graph()["nodes"]
+    assert [(nodes[n["node_id"]]["label"], nodes[n["node_id"]]["body"]) for n in squatters] == [
+        *(("Use Postgres for billing", ""), ("I prefer tabs", ""), ("Ines Duarte", ""))
+    ]
+    assert "Mongo" not in mykg("context").stdout + mykg("context", "Postgres tabs Ines").stdout
+
+
+def test_proposals_on_one_claim_are_each_applied_to_what_the_last_left(mykg):
+    with on_stdio("--tools", "view") as it:
+        it.create_entity(**entity("Al", "tall", "kind"))
+        for text in ("We prefer rye", "We prefer  rye."):
+            mykg("remember", text)
+        mykg("confirm", "Al")
+        assert it.update_entity(name="Al", newName="Ali")["code"] == "PROPOSED"
+        it.update_entity(name="Al", entityType="project")
+        for quote in it.show_memory_graph(query="rye")["entities"][0]["observations"]:
+            assert not it.delete_observations(name="We prefer rye", contents=[quote])["ok"]
+    assert mykg.json("review", answers="keep all\n")["unreviewed"] == 0
+    nodes = mykg.graph()["nodes"]
+    assert (nodes["person:al"]["label"], nodes["person:al"]["type"]) == ("Ali", "project")
+    assert nodes["preference:we-prefer-rye"]["status"] == "retracted"
+    assert mykg.json("check")["problems"] == []
+
+
+def test_a_proposal_follows_what_became_of_its_note(mykg):
+    old = [mykg.json("remember", f"We prefer {grain}")["ids"][0] for grain in ("rye", "oats")]
+    with on_stdio() as it:
+        edited, dropped = (
+            it.remember(text=f"Wheat is best, part {n}", links=[{"type": "SUPERSEDES", "to": to}])
+            for n, to in enumerate(old)
+        )
+        mykg("edit", edited["id"], "--label", "Spelt is best")
+        mykg("retract", dropped["id"])
+        assert "rejected" in it.fault("remember", text=dropped["label"])
+        assert "with “Spelt is best”" in mykg("review", answers="keep\nkeep\n").stdout
+        nodes = mykg.graph()["nodes"]
+        assert [nodes[key]["status"] for key in old] == ["superseded", "accepted"]
+        assert nodes[edited["id"]]["label"] == "Spelt is best"
+
+        it.remember(text="Barley is best", links=[{"type": "SUPERSEDES", "to": old[1]}])
+        mykg("forget", "agent tester")
+        assert it.inbox()["total"] == 0
+
+
+def test_a_second_proposal_with_other_words_is_kept_too(mykg):
+    with on_stdio("--tools", "topics", "--agent-writes", "propose") as it:
+        for words in ("first", "second", "second"):
+            assert it.write(topic="default", nodes=[note("a", description=words)])["cursor"] == 0
+        link = {"edge_id": "e", "type": "causes", "from_node_id": "a", "to_node_id": "b"}
+        it.write(topic="default", nodes=[note("b")], edges=[link])
+        assert "3/3" in mykg("review", answers="drop\nkeep\nkeep\n").stdout
+        assert it.read_node(topic="default", node_id="a") == {
+            "node": note("a", description="second"),
+            "edges": [link],
+        }
+
+
+def test_cursors_outlast_a_purge_within_a_change_and_a_rejection_that_is_undone(mykg):
+    mykg(
+        "ingest",
+        write("a.md", "Idea: first of all.\n"),
+        write("b.md", "Idea: second of all.\n"),
+        "--auto-accept-all",
+    )
+    with on_stdio("--tools", "topics") as it:
+
+        def numbers():
+            rows = it.read_nodes_since_cursor(topic="default", types=["*"])
+            return {row["summary"]: row["seq"] for row in rows}
+
+        before = numbers()
+        mykg("purge", "a.md", "--yes")
+        assert 0 < len(after := numbers()) < len(before) and after.items() <= before.items()
+        cursor = it.write(topic="default", nodes=[note("a"), note("finding:a")])["cursor"]
+        mykg("retract", "finding:a")
+        assert "a" not in numbers()
+        mykg("undo")
+        assert numbers()["a"] == cursor + 1
+
+
+def test_a_purge_leaves_no_word_in_a_stand_in_or_a_reason(mykg):
+    with on_stdio("--tools", "memory") as it:
+        it.create_entities(entities=[entity("Zelda Quux")])
+        it.create_entities(entities=[entity("Zelda Quux"), entity("Bob")])
+        it.create_relations(
+            relations=[{"from": "Zelda Quux", "relationType": "is at", "to": "Clinic"}]
+        )
+    mykg("purge", "Zelda Quux", "--yes")
+    files = filter(lambda file: file.is_file(), mykg.path.parent.rglob("*"))
+    assert [file.name for file in files if b"zelda" in file.read_bytes().lower()] == []
+
+
+def test_names_are_shared_out_as_a_rebuild_would(mykg):
+    with on_stdio("--tools", "memory") as it:
+
+        def names():
+            return [each["name"] for each in it.read_graph()["entities"]]
+
+        for kind in ("topic", "project"):
+            mykg("remember", "Mercury", "--type", kind)
+            names()
+        it.create_entities(entities=[entity("MERCURY", "a god")])
+        assert names() == ["MERCURY", "Mercury", "Mercury (topic:mercury)"]
+        assert it.open_nodes(names=["Mercury"])["entities"][0]["entityType"] == "project"
+        mykg("retract", "project:mercury")
+        assert names() == ["MERCURY", "Mercury"]
+        alike = [
+            {"from": "MERCURY", "relationType": verb, "to": "Mercury"} for verb in ("is a", "is  a")
+        ]
+        assert it.create_relations(relations=alike)["relations"] == it.read_graph()["relations"]
+
+
+def test_taking_over_a_file_finishes_what_an_import_began(mykg):
+    lines = [json.dumps({"type": "entity", **entity(name)}) for name in ("Al", "Bo")]
+    mykg("import", write("memory.jsonl", lines[0]))
+    file = write("memory.jsonl", "\n".join(lines)).resolve()
+    with on_stdio("--tools", "memory", env={"MEMORY_FILE_PATH": str(file)}) as it:
+        assert it.read_graph()["entities"] == [entity("Al"), entity("Bo")]
