@@ -9,13 +9,14 @@ from mygraph.asking.proposers import caller_for, extractor_for
 from mygraph.backends.choice import THE_RULES, Choice, Usage
 from mygraph.errors import UsageError
 from mygraph.export import files
-from mygraph.export.briefing import brief
+from mygraph.export.briefing import Scope, brief
 from mygraph.export.context import MARKDOWN, Context
 from mygraph.extractors import Extractor
 from mygraph.model.change import PROPOSAL, Change
 from mygraph.model.progress import Progress
 from mygraph.model.records import Json, Node, first_day_of, last_day_of
 from mygraph.model.text import encodable, without_private
+from mygraph.model.vocabulary import PROJECT, USER
 from mygraph.pipeline import reset
 from mygraph.pipeline.anchors import reread
 from mygraph.pipeline.batch import Batch
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from mygraph.export.insight import Page
     from mygraph.export.picture import Picture
     from mygraph.export.view import Cut
+    from mygraph.sync.run import Synced
 
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]
@@ -77,10 +79,13 @@ _EXPORTS = (
 class Memory:
     """One graph. Use it in a `with` block: the graph file is written when it closes."""
 
-    def __init__(self, layout: Layout, profiles: Profiles | None = None) -> None:
+    def __init__(
+        self, layout: Layout, profiles: Profiles | None = None, *, project: bool = False
+    ) -> None:
         self._layout = layout
         self._store = Store(layout, reread)
         self._finder = Finder(self._store, profiles or {})
+        self._user = Memory(layout.parent, profiles) if project and layout.parent else None
 
     @classmethod
     def open(
@@ -88,18 +93,28 @@ class Memory:
         path: PathLike | None = None,
         *,
         space: str | None = None,
+        project: bool = False,
         profiles: Profiles | None = None,
     ) -> Self:
-        """Open the graph file at `path`; by default, the one that the command line uses."""
+        """Open the graph file at `path`; by default, the one that the command line uses.
+
+        With `project`, the space is a project's (by default, that of the current folder), and
+        `context` draws on the user's own graph too.
+        """
+        folder = Path.cwd() if project and space is None else None
         if path is None:
-            settings = load_settings(space=space)
+            settings = load_settings(project=folder, space=space)
             path, space = settings["graph"].value, settings["space"].value
             profiles = load_profiles() if profiles is None else profiles
+        elif folder:
+            space = load_settings(project=folder)["space"].value
         layout = Layout(Path(os.path.realpath(Path(path).expanduser())))
-        return cls(layout if space is None else layout.space(space), profiles)
+        return cls(layout if space is None else layout.space(space), profiles, project=project)
 
     def close(self) -> None:
         self._store.close()
+        if self._user:
+            self._user.close()
 
     def catch_up(self) -> None:
         """Do what agents' writes leave for later: index and embed them for search."""
@@ -118,6 +133,10 @@ class Memory:
     @property
     def graph_path(self) -> Path:
         return self._layout.graph
+
+    @property
+    def is_project(self) -> bool:
+        return self._user is not None
 
     @property
     def version(self) -> int:
@@ -209,6 +228,12 @@ class Memory:
         from mygraph.curation.purge import purge
 
         return purge(self._store, names, days, approve)
+
+    def sync(self, folder: Path, progress: Progress | None = None) -> "Synced":
+        """Exchange the changes and sources of every space through a shared folder."""
+        from mygraph.sync.run import sync
+
+        return sync(self._store, folder, progress)
 
     def doctor(self) -> "Diagnosis":
         from mygraph.curation.doctor import doctor
@@ -366,8 +391,10 @@ class Memory:
         as_of: str = "",
     ) -> Context:
         """What bears on `query`, or else what matters most, within `budget` tokens."""
+        scopes = [Scope(PROJECT if self._user else "", self._store, self._finder)]
+        scopes += [Scope(USER, self._user._store, self._user._finder)] if self._user else []
         return brief(
-            *(self._store, self._finder, _asked(query), View(_day(as_of), unreviewed)),
+            *(scopes, _asked(query), View(_day(as_of), unreviewed)),
             budget=budget,
             form=format,
             limit=limit,

@@ -14,6 +14,7 @@ from mygraph.backends import RULES
 from mygraph.errors import InputError, UsageError
 from mygraph.model.text import read_text
 from mygraph.model.vocabulary import DIRECT
+from mygraph.project import is_project, space_of
 from mygraph.search import models
 from mygraph.search.profiles import checked
 from mygraph.store.disk import replace_file
@@ -46,19 +47,26 @@ def user_file() -> Path:
     return platformdirs.user_config_path("mykg", appauthor=False) / "config.toml"
 
 
-def load_settings(**flags: str | None) -> dict[str, Setting]:
+def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[str, Setting]:
+    """With the folder of a `project`, the space is that project's."""
+    if project and flags.get("space") is not None:
+        raise UsageError("--project and --space each choose a space. Give one of them.")
     default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
     defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
     defaults |= {"agent_writes": DIRECT}
     defaults |= {f"{lens}_model": name for lens, name in models.DEFAULTS.items()}
     settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
     settings |= _read_file(user_file())
-    settings |= _read_project_file()
+    settings |= (local := _read_project_file(project or Path.cwd()))
     for name, variable in _VARIABLES.items():
         if flags.get(name) is not None:
             settings[name] = Setting(str(flags[name]), f"--{name}")
         elif os.environ.get(variable):
             settings[name] = Setting(os.environ[variable], variable)
+    if project and not is_project(project):
+        settings["space"] = Setting(DEFAULT_SPACE, "--project")
+    elif project:
+        settings["space"] = local.get("space") or Setting(space_of(project), "--project")
     graph = settings["graph"]
     path = os.path.realpath(os.path.expanduser(graph.value))  # noqa: PTH111
     return settings | {"graph": Setting(path, graph.origin)}
@@ -86,9 +94,9 @@ def remember(name: str, value: str) -> None:
         raise InputError(f"{path}: cannot write ({error.strerror}). Check its folder.") from None
 
 
-def _read_project_file() -> dict[str, Setting]:
+def _read_project_file(start: Path) -> dict[str, Setting]:
     """It comes with whatever folder the user cloned, so it cannot say where their notes go."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
+    for folder in (start, *start.parents):
         if os.path.isfile(path := folder / PROJECT_FILE):  # noqa: PTH113
             found = _read_file(path)
             kept = {

@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +27,9 @@ Graph = Annotated[
 Space = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=_SHARED),
+]
+Project = Annotated[
+    bool, flag("--project", help="Use this folder's project space.", rich_help_panel=_SHARED)
 ]
 Debug = Annotated[bool, flag("--debug", help="Show tracebacks.", rich_help_panel=_SHARED)]
 AsJson = Annotated[bool, flag("--json", help="Print the result as JSON.")]
@@ -59,17 +63,22 @@ def _before_command(
     context: typer.Context,
     graph: Graph = None,
     space: Space = None,
+    project: Project = False,
     debug: Debug = False,
     version: Annotated[
         bool,
         flag("--version", is_eager=True, callback=_print_version, help="Show the version."),
     ] = False,
 ) -> None:
-    context.obj = {"graph": graph, "space": space}
+    context.obj = {"graph": graph, "space": space, "project": project}
 
 
 def _shared(
-    context: typer.Context, graph: Graph = None, space: Space = None, debug: Debug = False
+    context: typer.Context,
+    graph: Graph = None,
+    space: Space = None,
+    project: Project = False,
+    debug: Debug = False,
 ) -> None:
     """Only its signature is used."""
 
@@ -84,14 +93,20 @@ def command(
 
     def register(function: Command) -> Command:
         @functools.wraps(function)
-        def run(context: typer.Context, debug: bool, **arguments: Any) -> None:
+        def run(context: typer.Context, project: bool, debug: bool, **arguments: Any) -> None:
             given = {flag: arguments.pop(flag) for flag in ("graph", "space")}
             flags = context.obj | {k: v for k, v in given.items() if v is not None}
-            settings = load_settings(**flags, backend=arguments.pop("backend", None))
+            project = flags.pop("project") or project
+            folder = Path.cwd() if project else None
+            settings = load_settings(
+                project=folder, **flags, backend=arguments.pop("backend", None)
+            )
             graph, space = settings["graph"].value, settings["space"].value
-            with Memory.open(graph, space=space, profiles=load_profiles()) as memory:
+            with Memory.open(
+                graph, space=space, project=project, profiles=load_profiles()
+            ) as memory:
                 function(Session(memory, settings), **arguments)
-                if name_key(space) not in memory.spaces():
+                if not project and name_key(space) not in memory.spaces():
                     warn(f"There is no space called {space!r} yet. `mykg spaces` lists them.")
 
         own = list(inspect.signature(function).parameters.values())[1:]

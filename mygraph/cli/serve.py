@@ -15,6 +15,7 @@ from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.errors import UsageError, missing_extra
 from mygraph.model.vocabulary import AGENT_WRITES
+from mygraph.project import is_project
 from mygraph.server.toolsets import NAMES
 from mygraph.settings import load_profiles
 
@@ -30,8 +31,8 @@ AgentWrites = Annotated[
 @command("mcp", MANAGE, "--tools memory")
 def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites = None) -> None:
     """Be the MCP server of one assistant, on stdin and stdout."""
-    # A client that was started in a project may quote its notes. A home or a root is no project.
-    folders = [] if Path.home().resolve().is_relative_to(here := Path.cwd().resolve()) else [here]
+    # A client that was started in a project may quote its notes.
+    folders = [here] if is_project(here := Path.cwd().resolve()) else []
     hub = open_hub(session, tools, agent_writes, folders)
     from mygraph.server import stdio
 
@@ -95,4 +96,5 @@ def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence
     from mygraph.server.hub import Hub
 
     graph, space, policy = (session.settings[k].value for k in ("graph", "space", "agent_writes"))
-    return Hub(graph, space, load_profiles(), writes or policy, folders, os.environ)
+    project = session.memory.is_project
+    return Hub(graph, space, load_profiles(), writes or policy, folders, os.environ, project)

@@ -1,8 +1,8 @@
 """Makes a context: what to offer, what to warn of, and how much fits."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, combinations, zip_longest
 
 from mygraph.errors import UsageError
 from mygraph.export.budget import Offer, fill
@@ -21,13 +21,25 @@ from mygraph.store.graph import END_OF_TIME, Graph, View
 from mygraph.store.reader import Reader
 
 QUERY_BUDGET = 2000
+_PINNED = 0  # the number of that section
 _MAX_COMPARED, _MAX_LOOKED_UP = 300, 20
 _STATED = {"CHALLENGES": "challenged by"} | dict.fromkeys(ANSWERING_TYPES, "answered by")
 
 
+@dataclass(frozen=True)
+class Scope:
+    """A graph to draw on. It needs a name only where there are two."""
+
+    name: str
+    store: Reader
+    finder: Finder
+
+
+Part = tuple[Context, list[Offer]]  # an empty context, and what may go into it
+
+
 def brief(
-    store: Reader,
-    finder: Finder,
+    scopes: Sequence[Scope],
     query: str,
     view: View,
     *,
@@ -38,36 +50,77 @@ def brief(
 ) -> Context:
     if form not in FORMATS:
         raise UsageError(f"{form!r} is not a format. Use one of: {', '.join(FORMATS)}.")
+    budget = QUERY_BUDGET if query and budget is None else budget
+    parts = [_part(scope, query, view, budget, limit, max_ideas) for scope in scopes]
+    empty, offers = parts[0] if len(parts) == 1 else joined(parts)
+    return fill(replace(empty, format=form), offers, budget)
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    """The graphs take turns, so that a small budget has the best of each."""
+    contexts = [context for context, _ in parts]
+    sure = [part for part in parts if part[1] and not part[0].is_doubtful]
+    sections: list[Section] = []
+    turns, passages = [], set[str]()
+    for context, offers in parts:
+        # Beside an answer from one graph, the other's mere guesses are noise.
+        if sure and context.is_doubtful:
+            offers = [offer for offer in offers if offer.section == _PINNED]
+        shift = len(sections)
+        moved = [replace(o, section=o.section + shift) if o.section >= 0 else o for o in offers]
+        turns.append([o for o in moved if isinstance(o.item, Claim) or o.item.id not in passages])
+        passages.update(o.item.id for o in offers if not isinstance(o.item, Claim))
+        sections += context.sections
+    whole = replace(
+        contexts[0],
+        nodes=sum(context.nodes for context in contexts),
+        edges=sum(context.edges for context in contexts),
+        sections=tuple(sections),
+        omitted_passages=sum(context.omitted_passages for context in contexts),
+        unreviewed=sum(context.unreviewed for context in contexts),
+        is_doubtful=not sure and any(context.is_doubtful for context in contexts),
+    )
+    return whole, [*filter(None, chain(*zip_longest(*turns)))]
+
+
+def _part(
+    scope: Scope, query: str, view: View, budget: int | None, limit: int, max_ideas: int | None
+) -> Part:
     hits: Hits | None = None
     if query:
-        budget = QUERY_BUDGET if budget is None else budget
-        wanted = min(max(budget // 20, 50), 2000)
+        wanted = min(max((budget or 0) // 20, 50), 2000)
         filters = Filters(day=view.day, unreviewed=view.unreviewed, bare_names=False)
-        hits = finder.search(query, wanted, filters, Ranking())
+        hits = scope.finder.search(query, wanted, filters, Ranking())
 
-    def build(graph: Graph) -> Context:
+    def build(graph: Graph) -> Part:
         pinned = [claim_of(graph, node, view, query) for node in graph.pinned(view)]
         if hits is None:
             sections, offers = overview(graph, view, limit, max_ideas)
         else:
             sections, offers = relevant(graph, view, query, hits, pinned)
         offers = [
-            *(Offer(claim, 0) for claim in pinned),
-            *(replace(o, section=o.section + 1) if o.section >= 0 else o for o in offers),
+            *(Offer(claim, _PINNED) for claim in pinned),
+            *(
+                replace(o, section=o.section + 1)
+                if o.section >= 0
+                else replace(o, scope=scope.name)
+                for o in offers
+            ),
         ]
         counts, as_of = graph.counts(), None if view.day == END_OF_TIME else view.day
+        sections = [Section("Pinned", "pinned", (), 0), *sections]
         empty = Context(
-            *(now(), counts.nodes, counts.edges, (Section("Pinned", "pinned", (), 0), *sections)),
+            *(now(), counts.nodes, counts.edges),
+            sections=tuple(replace(section, scope=scope.name) for section in sections),
             as_of=as_of,
             query=query,
             omitted_passages=hits.more_passages if hits else 0,
             unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
             is_doubtful=bool(hits and hits.is_doubtful),
-            format=form,
         )
-        return fill(empty, _with_cautions(graph, offers, view, look_further=bool(query)), budget)
+        return empty, _with_cautions(graph, offers, view, look_further=bool(query))
 
-    return store.read(build)
+    return scope.store.read(build)
 
 
 def _with_cautions(

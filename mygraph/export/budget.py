@@ -23,6 +23,7 @@ class Offer:
     item: Claim | Hit
     section: int = -1
     needs: str = ""  # the id of a claim without which it makes no sense
+    scope: str = ""  # of a passage. A claim has its section's.
 
 
 def tokens(text: str) -> int:
@@ -58,7 +59,8 @@ def fill(empty: Context, offers: Sequence[Offer], budget: int | None) -> Context
 def _cost(empty: Context, offer: Offer, *, is_first: bool) -> int:
     def size(count: int) -> int:
         if isinstance(offer.item, Hit):
-            part = replace(bare, passages=(offer.item,) * count)
+            scopes = {offer.item.id: offer.scope}
+            part = replace(bare, passages=(offer.item,) * count, passage_scopes=scopes)
         else:
             section = replace(
                 empty.sections[offer.section], claims=(offer.item,) * count, omitted=0
@@ -92,6 +94,7 @@ def _with(empty: Context, taken: Sequence[Offer], offers: Sequence[Offer]) -> Co
         empty,
         sections=tuple(section for section in sections if section.claims),
         passages=tuple(filter(None, passages)),
+        passage_scopes={o.item.id: o.scope for o in taken if isinstance(o.item, Hit) and o.scope},
         omitted_claims=sum(section.omitted for section in sections),
         omitted_passages=empty.omitted_passages + left.count(-1),
     )

@@ -1,8 +1,8 @@
 """What an assistant is told, and the three forms in which it is written."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from html import escape
 
 from mygraph.model.jsontext import as_text
@@ -12,8 +12,10 @@ from mygraph.model.vocabulary import (
     CONTEXT_TITLE,
     HIGH,
     MEDIUM,
+    PROJECT,
     SOURCE,
     UNREVIEWED,
+    USER,
     VERIFIED,
 )
 from mygraph.search.entries import Citation, place_in
@@ -27,6 +29,7 @@ _LEGEND = (
 _MARKS = " `~` marks medium confidence and `WARN` low."
 _DOUBT = " Nothing clearly bears on my question: these are only the nearest in meaning."
 _PASSAGES = "Passages from My Notes (not reviewed)"
+_SCOPES = {PROJECT: "this project", USER: "all my projects"}
 _NOT_XML = re.compile("[\ufffe\uffff]")
 
 
@@ -45,6 +48,7 @@ class Section:
     type: str
     claims: tuple[Claim, ...]
     omitted: int
+    scope: str = ""  # in a project: "project" or "user"
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Context:
     unreviewed: int = 0  # claims that are left out only because nobody has reviewed them
     is_doubtful: bool = False
     format: str = MARKDOWN
+    passage_scopes: Mapping[str, str] = field(default_factory=dict)  # by id
 
     def __str__(self) -> str:
         if self.format == JSON:
@@ -83,8 +88,13 @@ class Context:
             "speaker",
             "is_gone",
         )
-        passages = [{key: getattr(hit, key) for key in shown} for hit in self.passages]
-        return {"title": CONTEXT_TITLE, **vars(self), "passages": passages}
+        fields = {**vars(self)}
+        scopes = fields.pop("passage_scopes")
+        passages = [
+            {key: getattr(hit, key) for key in shown} | {"scope": scopes.get(hit.id, "")}
+            for hit in self.passages
+        ]
+        return {"title": CONTEXT_TITLE, **fields, "passages": passages}
 
 
 def _markdown(context: Context) -> Iterator[str]:
@@ -97,7 +107,8 @@ def _markdown(context: Context) -> Iterator[str]:
     is_doubted = any(c.node.confidence != HIGH for s in context.sections for c in s.claims)
     yield _nothing(context) or _LEGEND + _DOUBT * context.is_doubtful + _MARKS * is_doubted
     for section in context.sections:
-        yield from ("", f"## {section.title}")
+        scope = f" ({_SCOPES[section.scope]})" if section.scope else ""
+        yield from ("", f"## {section.title}{scope}")
         if section.type in LISTED_ONLY:
             yield "- " + "; ".join(map(_listed, section.claims))
         else:
@@ -108,6 +119,8 @@ def _markdown(context: Context) -> Iterator[str]:
         yield from ("", f"## {_PASSAGES}")
     for hit in context.passages:
         place = ", ".join(_place(hit) + [f"under “{_above(hit)}”"] * bool(_above(hit)))
+        if scope := context.passage_scopes.get(hit.id, ""):
+            place += f", for {_SCOPES[scope]}"
         if len(lines := _lines_of(hit)) == 1:
             yield f'- "{lines[0]}" ({place})'
         else:
@@ -164,7 +177,8 @@ def _xml(context: Context) -> Iterator[str]:
     yield f'<mykg-context title="{CONTEXT_TITLE}"{about}>'
     yield _element("about", _nothing(context) or _LEGEND + _DOUBT * context.is_doubtful)
     for section in context.sections:
-        yield f"<claims{_attributes(title=section.title, omitted=section.omitted)}>"
+        about = _attributes(title=section.title, scope=section.scope, omitted=section.omitted)
+        yield f"<claims{about}>"
         yield from (_claim_element(claim, section) for claim in section.claims)
         yield "</claims>"
     if context.passages:
@@ -177,6 +191,7 @@ def _xml(context: Context) -> Iterator[str]:
                 text,
                 place=", ".join(_place(hit)),
                 under=_above(hit),
+                scope=context.passage_scopes.get(hit.id),
             )
         yield "</passages>"
     yield f'<omitted claims="{context.omitted_claims}" passages="{context.omitted_passages}"/>'

@@ -41,6 +41,7 @@ OWNER = "owner"
 # What becomes of an agent's writes.
 DIRECT, PROPOSE, OFF = AGENT_WRITES = ("direct", "propose", "off")
 USER, ASSISTANT = "user", "assistant"
+PROJECT = "project"  # In a project there are two scopes: this one, and USER.
 
 
 def strength(confidence: str) -> int:

@@ -12,6 +12,7 @@ from typing import Self
 from mygraph.agents.agent import checked_policy
 from mygraph.errors import StoreError
 from mygraph.memory import Memory, Profiles
+from mygraph.model.ids import name_key
 
 log = logging.getLogger(__name__)
 
@@ -43,9 +44,11 @@ class Hub:
         writes: str,
         folders: Sequence[Path],
         environment: Mapping[str, str],
+        is_project: bool = False,
     ) -> None:
         """An agent may have the notes within `folders` read. `environment` names others' files."""
         self.environment = environment
+        self.is_project = is_project  # The user's own graph is then `memory(DEFAULT_SPACE)`.
         self.space, self.writes, self.folders = space, checked_policy(writes), folders
         self._graph, self._profiles = graph, profiles
         self.root = self._new(None)  # for what needs no turn: its path, and the names of spaces
@@ -89,7 +92,8 @@ class Hub:
 
     def _new(self, space: str | None) -> Memory:
         name = self.space if space is None else space
-        return Memory.open(self._graph, space=name, profiles=self._profiles)
+        project = self.is_project and name_key(name) == name_key(self.space)
+        return Memory.open(self._graph, space=name, project=project, profiles=self._profiles)
 
     @contextmanager
     def _turn_at(self, held: _Open) -> Iterator[None]:
