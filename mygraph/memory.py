@@ -21,7 +21,7 @@ from mygraph.pipeline import reset
 from mygraph.pipeline.anchors import reread
 from mygraph.pipeline.batch import Batch
 from mygraph.pipeline.check import CheckReport, check
-from mygraph.pipeline.conclude import Outcome, SecondLook, conclude, look_again
+from mygraph.pipeline.conclude import Outcome, SecondLook, look_again, review_all
 from mygraph.pipeline.ingest import IngestReport, Intake
 from mygraph.pipeline.pasted import Pasted
 from mygraph.pipeline.promote import promote
@@ -61,6 +61,7 @@ if TYPE_CHECKING:
     from mygraph.exchange.imported import Imported
     from mygraph.export.formats import Exported
     from mygraph.export.insight import Page
+    from mygraph.export.opening import Known
     from mygraph.export.picture import Picture
     from mygraph.export.view import Cut
     from mygraph.sync.run import Synced
@@ -139,6 +140,11 @@ class Memory:
         return self._user is not None
 
     @property
+    def user(self) -> "Memory":
+        """The user's own graph, if this is a project's; or else this one."""
+        return self._user or self
+
+    @property
     def version(self) -> int:
         """Grows with each change."""
         return self._store.read(lambda graph: graph.version)
@@ -169,7 +175,10 @@ class Memory:
                 candidates_file if isinstance(candidates_file, Pasted) else Path(candidates_file)
             )
         else:
-            origin = extractor_for(store, caller_for(store, using, afresh=force))
+            from mygraph.curation.repeats import WithoutRemarks
+
+            extractor = extractor_for(store, caller_for(store, using, afresh=force))
+            origin = WithoutRemarks(extractor, [scope.store for scope in self._scopes()])
         intake = Intake(store, origin, progress, force=force, dry_run=dry_run)
         intake.read(_paths(paths), keep_candidates=keep_candidates)
         if dry_run:
@@ -284,14 +293,12 @@ class Memory:
         second_look: SecondLook | None = None,
     ) -> Outcome:
         """Decide what waits in the inbox, or a file of discover's proposals, and merge it."""
-        decide, inbox = _decider(accept, reviewer), self._store.inbox()
+        decide = _decider(accept, reviewer)
         if file:
             return promote(self._store, file, decide)
-        items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
-        decide(Review(self._store, items, sources))
-        outcome, _ = conclude(self._store, "review", items, {source.id for source in sources})
+        outcome = review_all(self._store, decide, second_look)
         self._finder.embed_new()
-        return look_again(self._store, outcome, None, second_look)
+        return outcome
 
     def pending(self) -> int:
         """How many candidates wait in the inbox."""
@@ -391,15 +398,45 @@ class Memory:
         as_of: str = "",
     ) -> Context:
         """What bears on `query`, or else what matters most, within `budget` tokens."""
-        scopes = [Scope(PROJECT if self._user else "", self._store, self._finder)]
-        scopes += [Scope(USER, self._user._store, self._user._finder)] if self._user else []
         return brief(
-            *(scopes, _asked(query), View(_day(as_of), unreviewed)),
+            *(self._scopes(), _asked(query), View(_day(as_of), unreviewed)),
             budget=budget,
             form=format,
             limit=limit,
             max_ideas=max_ideas,
         )
+
+    def opening(self, profile_budget: int, project_budget: int, is_known: "Known") -> Context:
+        """The user's profile and the project's knowledge, for the start of a conversation."""
+        from mygraph.export.opening import opening
+
+        own, *user = self._scopes()
+        if not user:
+            return opening([(own, profile_budget + project_budget, False)], is_known)
+        return opening([(user[0], profile_budget, True), (own, project_budget, False)], is_known)
+
+    def profile(self) -> Context:
+        """What the user has pinned or had remembered, prefers, and is aiming at."""
+        from mygraph.export.opening import MOST_TOKENS, opening
+
+        return opening([(self._scopes()[-1], MOST_TOKENS, True)], lambda _: False)
+
+    def reminders(self, sentences: Sequence[str], limit: int, is_known: "Known") -> Context:
+        """The few claims that clearly bear on a prompt, if there are any."""
+        from mygraph.export.reminders import reminders
+
+        return reminders(self._scopes(), [*map(_asked, sentences)], limit, is_known)
+
+    def keep(self, sentence: str, gist: str) -> Node:
+        """The owner's "remember that ...", as a claim that is worded as `gist`."""
+        from mygraph.curation.remarks import keep
+
+        return keep(self._store, sentence, _asked(gist))
+
+    def _scopes(self) -> list[Scope]:
+        if not (user := self._user):
+            return [Scope("", self._store, self._finder)]
+        return [Scope(PROJECT, self._store, self._finder), Scope(USER, user._store, user._finder)]
 
     def audit(
         self, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False

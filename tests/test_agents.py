@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 from clients import on_stdio
-from conftest import write
+from conftest import edge, node, write
+from mcp.types import ElicitResult
 
 POSTGRES = "decision:use-postgres-for-billing"
 
@@ -25,7 +27,7 @@ def test_an_agents_wording_does_not_come_in_on_the_owners_quote(mykg):
         it.write(topic="default", nodes=squatters)
     mykg("retract", "person:ines-duarte")
     text = "Attendees: Ines Duarte, Kofi Mensah\n\nDecision: use Postgres for billing.\n"
-    mykg("ingest", write("db.md", text), "--auto-accept-high")
+    mykg("ingest", write("db.md", text), "--auto-accept-all")
     mykg("remember", "I prefer tabs")
     nodes = mykg.graph()["nodes"]
     assert [(nodes[n["node_id"]]["label"], nodes[n["node_id"]]["body"]) for n in squatters] == [
@@ -145,3 +147,67 @@ def test_taking_over_a_file_finishes_what_an_import_began(mykg):
     file = write("memory.jsonl", "\n".join(lines)).resolve()
     with on_stdio("--tools", "memory", env={"MEMORY_FILE_PATH": str(file)}) as it:
         assert it.read_graph()["entities"] == [entity("Al"), entity("Bo")]
+
+
+@pytest.mark.parametrize("where", ["terminal", "form"])
+def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_review(mykg, where):
+    async def owner(_, question):
+        assert "retires the second claim" in question.message
+        return ElicitResult(action="accept", content=dict.fromkeys(("item_1", "item_2"), "accept"))
+
+    mykg("ingest", write("old.md", "Idea: bury it under older things.\n"), "--no-review")
+    with on_stdio(elicitation_callback=owner) as it:
+        for key, text in (("pg", "We use Postgres for the app"), ("x", "We use ice for the app")):
+            it.propose(text=text, nodes=[node(f"decision:{key}", text, text)])
+        assert "waits in the inbox" in it.fault("show", claim="decision:x")
+        assert it.forget(claim="decision:x")["forgotten"]
+        recalled = it.context(query="what does the app use?")["context"]
+        assert '"We use Postgres for the app" [unreviewed]' in recalled and " ice " not in recalled
+        mykg("review", answers="accept\nquit\n")
+
+        text = "We now use SQLite for the app"
+        link = edge("decision:sq", "SUPERSEDES", "decision:pg", text)
+        assert not it.propose(text=text, nodes=[node("decision:sq", text, text)], edges=[link])[
+            "refused"
+        ]
+        if where == "form":
+            assert len(it.review(keys=["decision:sq"])["accepted"]) == 2
+        else:
+            assert "retires the second" in mykg("review", answers="accept\naccept\nquit\n").stdout
+        assert "SQLite" in (context := mykg("context").stdout) and "Postgres" not in context
+        assert not it.forget(claim=text)["forgotten"]
+
+
+def test_a_note_that_corrects_a_note_retires_it_and_both_come_before_candidates(mykg):
+    mykg("ingest", write("old.md", "Idea: bury it under older things.\n"), "--no-review")
+    with on_stdio() as it:
+        wrong = it.remember(text="The laptop is a ThinkPad")["id"]
+        it.remember(text="The laptop is a Framework", links=[{"type": "SUPERSEDES", "to": wrong}])
+        assert it.forget(claim=it.remember(text="The moon is cheese")["id"])["forgotten"]
+        assert [item["kind"] for item in it.inbox(limit=3)["items"]] == [
+            "note",
+            "note",
+            "candidate",
+        ]
+        assert "bury it" not in mykg("review", answers="accept\nquit\n").stdout
+        context = it.context(query="laptop moon")["context"]
+        assert "Framework" in context and "ThinkPad" not in context and "cheese" not in context
+
+
+def test_confirming_an_import_leaves_what_an_agent_added_to_it(mykg):
+    mykg("remember", "niko", "--type", "person")
+    mykg(
+        "import",
+        write(
+            "m.jsonl",
+            "\n".join(json.dumps({"type": "entity", **entity(n)}) for n in ("Niko", "Al")),
+        ),
+    )
+    with on_stdio("--tools", "memory") as it:
+        it.add_observations(
+            observations=[{"entityName": n, "contents": ["In Porto"]} for n in ("Niko", "Al")]
+        )
+    mykg("confirm", "the memory server")
+    assert [e["excerpt"] for e in mykg.graph()["edges"] if e["status"] == "unreviewed"] == [
+        "In Porto"
+    ] * 2

@@ -245,9 +245,9 @@ def test_an_agents_note_and_proposal_arrive_without_moving_the_card(desk, server
         links = [{"type": "SUPERSEDES", "to": "decision:slate"}]
         agent.remember(text="We decided to use tin instead", links=links)
         expect(desk.rows).to_have_count(3)
-        desk.press("j", on=JUNE)
+        desk.press("k", on=JUNE)
         expect(desk.card).to_contain_text(re.compile("Written by .*scribe"))
-        desk.page.keyboard.type("kk")
+        desk.page.keyboard.type("k")
         expect(desk.card).to_contain_text("Proposed by scribe")
         desk.press("a", on=f"Replace “{SLATE}” with")
         expect(desk.said).to_contain_text("Accepted")

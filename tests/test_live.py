@@ -85,7 +85,7 @@ def test_the_spaces_lead_to_their_graphs(page, mykg, server):
     mykg("ingest", ROOT / "examples/notes")
     page.reload()
     default, river = page.locator(".panel").all()
-    expect(default.get_by_role("link", name="waiting")).to_have_attribute(
+    expect(default.get_by_role("link", name="candidates")).to_have_attribute(
         "href", "/inbox?topic=default"
     )
     expect(river).to_contain_text("45 claims")
@@ -273,7 +273,8 @@ def test_hostile_text_stays_text(page, mykg, server):
 
 def test_without_a_bundle_the_pages_say_what_to_install(monkeypatch):
     monkeypatch.setattr(pages, "_asset", lambda name: "")
-    for html in (pages.app_page(), pages.served_page("live.html", "live", space="a", token="t")):
+    served = pages.served_page("live.html", "live", space="a", token="t", has_login=False)
+    for html in (pages.app_page(), served):
         assert "install Node.js" in html and "<script" not in html
 
 

@@ -50,7 +50,7 @@ class Draft:
             whole = self._with_its_ends(amendment)
             if not graph.record(PROPOSAL, whole.key):
                 self._ops.append(Proposed(whole.key, self._agent, now(), whole).op())
-            self.proposed += effects(graph, whole, self._source.id)
+            self.proposed += self._in_words(amendment, whole)
             return False
         self._nodes |= {node.id: node for node in amendment.nodes}
         self._edges += amendment.edges
@@ -86,6 +86,13 @@ class Draft:
             for edge in proposal.amendment.edges
             if edge.type == MENTIONED_IN and (node := nodes.get(edge.src))
         ]
+
+    def _in_words(self, asked: Amendment, whole: Amendment) -> list[str]:
+        """Without the notes that only come along, which the agent knows to be stored."""
+        notes = tuple(node for node in whole.nodes if node not in asked.nodes)
+        along = Amendment(notes, tuple(edge for edge in whole.edges if edge not in asked.edges))
+        known = effects(self.graph, along, self._source.id) if along else []
+        return [line for line in effects(self.graph, whole, self._source.id) if line not in known]
 
     def _is_protected(self, amendment: Amendment) -> bool:
         graph = self.graph

@@ -40,7 +40,10 @@ class EntityStore:
     def take_over(self, file: Path) -> None:
         """Import the memory server's file, unless that has been done to its end before."""
         mark = self._store.layout.sidecar / "taken-over" / digest(encodable(str(file)))
-        if file.is_absolute() and os.path.isfile(file) and not mark.exists():  # noqa: PTH113
+        if not (file.is_absolute() and os.path.isfile(file)):  # noqa: PTH113
+            if file.name and not mark.exists():
+                log.warning("%s is no file's whole path, so nothing was imported from it.", file)
+        elif not mark.exists():
             done = theirs.read(self._store, file)
             for error in done.errors:
                 log.warning("%s", error)

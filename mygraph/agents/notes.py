@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from mygraph.agents.agent import Agent, Written
 from mygraph.agents.draft import Draft
+from mygraph.agents.pending import require_reviewed
 from mygraph.curation.claims import link_type
 from mygraph.curation.plans import claim_named
 from mygraph.curation.remarks import claim_in, names_in
@@ -23,6 +24,8 @@ def remember(
     The result is the claim, and whether it is in the graph now.
     """
     text = said(text)
+    for _, name in links:
+        require_reviewed(agent, name)
 
     def plan(draft: Draft) -> tuple[Node, bool]:
         graph, voice = draft.graph, draft.voice()
@@ -37,6 +40,26 @@ def remember(
         return held or replace(node, status=UNREVIEWED), bool(held) or not draft.proposes_only
 
     return agent.write(f"remember {text}", plan)
+
+
+def forget(agent: Agent, name: str) -> Written[Node]:
+    """What an agent has only proposed, and still waits in the inbox, is withdrawn from there."""
+    name, store = clean(name), agent.store
+    waiting = store.inbox().of_agents()
+    if nodes := [c.node for c in waiting if c.node and name in (c.id, c.node.label)]:
+        is_known = agent.read(lambda graph: graph.node(nodes[0].id))
+        with agent.acting():
+            ours = (c for c in waiting if nodes[0].id in c.ends and (c.node or not is_known))
+            store.inbox().withdraw(candidate.key for candidate in ours)
+        if not is_known:
+            return Written(nodes[0], agent.read(lambda graph: graph.version))
+
+    def plan(draft: Draft) -> Node:
+        node = claim_named(draft.graph, name)
+        draft.add(Amendment(removed_nodes=(node.id,)))
+        return node
+
+    return agent.write(f"forget {name}", plan)
 
 
 def said(text: str) -> str:

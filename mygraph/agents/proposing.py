@@ -1,6 +1,7 @@
 """Claims that an agent proposes from a text, each with a quote. They wait in the inbox."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,13 +23,24 @@ from mygraph.model.vocabulary import HIGH, MEDIUM, RELAYED, SOURCE
 from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import parse_candidates
 from mygraph.pipeline.ingest import Intake
+from mygraph.pipeline.pasted import Pasted
+from mygraph.readers.code import LANGUAGES
 from mygraph.readers.document import Document
 from mygraph.readers.folders import is_content_folder
 from mygraph.readers.notes import parse_note
 from mygraph.readers.reading import MAX_NOTE_BYTES, NOTE_SUFFIXES
 from mygraph.search.entries import real_path
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Arrival
+from mygraph.store.inbox import BY_AGENT, Arrival
+
+# Given these, an ingest takes a file of any format as plain text.
+_NO_CANDIDATES = Pasted('{"nodes": []}')
+# What says how a project is built. Other data files are not read: they may hold secrets.
+_MANIFESTS = re.compile(
+    r"(package|[tj]sconfig|composer|deno)\.json|(pyproject|Cargo)\.toml|go\.mod|pom\.xml|Gemfile"
+    r"|build\.gradle(\.kts)?|setup\.cfg|requirements[\w-]*\.txt|Makefile|[Jj]ustfile|Dockerfile|README"
+)
+_SUFFIXES = {*NOTE_SUFFIXES, *LANGUAGES, ".rst", ".adoc"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,10 @@ def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence
         node, copy = _relayed(agent, source, text) if text else note_named(agent, source, folders)
         document = Document(node.path, node.title, node.kind, copy, (), {}, node.date)
         batch = Batch(Arrival(node, ""), document, proposal)
-        store.read(lambda graph: batch.sift(graph, {}))
+        waiting = {c.id: c.node for c in store.inbox().of_agents() if c.node}
+        store.read(
+            lambda g: batch.sift(g, {k: node for k, node in waiting.items() if not g.node(k)})
+        )
         if node.kind == RELAYED:
             batch.new = [*map(_second_hand, batch.new)]
         if batch.new:
@@ -62,11 +77,11 @@ def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence
                 if not store.read(lambda graph: graph.node(node.id)):
                     store.copies.save([copy])
                     store.commit(f"add {node.label}", lambda _: [Op.put(node)])
-                store.inbox().add(f"agent:{agent.name}", batch.new)
-    waiting = [candidate.id for candidate in batch.new]
+                store.inbox().add(BY_AGENT + agent.name, batch.new)
+    passed = [candidate.id for candidate in batch.new]
     warned = [warning for warning in batch.warnings() if warning.reason != RELAYED]
     return Offered(
-        node.id, waiting, len(batch.known), batch.rejected_before, [*batch.refused], warned
+        node.id, passed, len(batch.known), batch.rejected_before, [*batch.refused], warned
     )
 
 
@@ -88,7 +103,7 @@ def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, 
     path = Path(held.path if held and held.path else real_path(name))
     if agent.may_write and any(_is_note_in(path, folder) for folder in folders):
         with agent.acting():
-            intake = Intake(store, None)
+            intake = Intake(store, _NO_CANDIDATES)
             intake.read([path])
             report = intake.review(lambda _: None, {})
         if causes := [*report.errors, *(f"{p.path}: {p.reason}." for p in report.passed_over)]:
@@ -106,6 +121,9 @@ def _source(graph: Graph, name: str) -> Node | None:
     found = [graph.node(name), *graph.sources_at(real_path(name))]
     found = [*filter(None, found)] or [*graph.named(name)]
     sources = [node for node in found if node and node.type == SOURCE and node.hash]
+    if not sources:
+        titled = (key for key, place in graph.source_paths() if name in place)
+        sources = [node for node in map(graph.node, titled) if node and node.title == name]
     if len(sources) > 1:
         ids = ", ".join(node.id for node in sources[:5])
         raise NotFoundError(f"{name!r} names several notes: {ids}. Give one of these ids.")
@@ -113,9 +131,12 @@ def _source(graph: Graph, name: str) -> Node | None:
 
 
 def _is_note_in(path: Path, folder: Path) -> bool:
-    is_within = path.is_relative_to(folder) and path.suffix.lower() in NOTE_SUFFIXES
-    is_within = is_within and os.path.isfile(path)  # noqa: PTH113
-    return is_within and all(is_content_folder(step, "") for step in path.relative_to(folder).parts)
+    return (
+        path.is_relative_to(folder)
+        and (path.suffix.lower() in _SUFFIXES or bool(_MANIFESTS.fullmatch(path.name)))
+        and all(is_content_folder(step, "") for step in path.relative_to(folder).parts)
+        and os.path.isfile(path)  # noqa: PTH113
+    )
 
 
 def _relayed(agent: Agent, title: str, text: str) -> tuple[Node, SourceText]:

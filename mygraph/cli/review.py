@@ -15,7 +15,7 @@ from mygraph.model.text import counted, one_line, printable
 from mygraph.model.vocabulary import ACCEPTED
 from mygraph.pipeline.cards import Card, Sighting
 from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
-from mygraph.pipeline.ties import ANSWERS, SUPERSEDES, Offer
+from mygraph.pipeline.ties import ANSWERS, SUPERSEDES, Offer, own_tie
 from mygraph.store.inbox import ACCEPT, REJECT
 
 _VERDICTS = {
@@ -140,6 +140,8 @@ def _panel(card: Card, console: Console) -> Panel:
         notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
         if card.known.status != ACCEPTED:
             notes.append(Text(one_line(f"= That claim is {card.known.status}."), "yellow"))
+    if own_tie(candidate):
+        notes.append(Text("↺ Accepting it retires the second claim.", "magenta"))
     notes += [_offered(offer, card) for offer in card.offers]
     notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
     colour = type_colour(candidate.type)

@@ -10,29 +10,38 @@ from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import MENTIONED_IN
 from mygraph.pipeline.second_look import Doubted
 
-_KEYS = {"k": True, "keep": True, "d": False, "drop": False, "s": None, "skip": None}
-_ALL = {"K": True, "keep all": True, "D": False, "drop all": False}
+# Review's own keys for a verdict work here too.
+_KEYS: dict[str, bool | None] = {
+    **dict.fromkeys(("k", "keep", "a", "accept"), True),
+    **dict.fromkeys(("d", "drop", "r", "reject"), False),
+    **dict.fromkeys(("s", "skip")),
+}
+_ALL = {"K": True, "keep all": True, "D": False, "drop all": False, "S": None, "skip all": None}
 _SHOWN = 5
 
 
-def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> None:
+def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> bool:
+    """False if the owner quits."""
+    answered = set[str]()  # the kinds
     with suppress(KeyboardInterrupt), single_keys():
         for number, item in enumerate(items):
-            if item.keep is not None:
+            if (title := _title(item)) in answered:
                 continue
-            title = _title(item)
             alike = [other for other in items[number:] if _title(other) == title]
             say(dim(f"{number + 1}/{len(items)}"), styled(title, "yellow", bold=True), err=err)
             (_show_lost if item.source_id else _show_unreviewed)(memory, item, err)
             keep = "k keep (do it)" if item.proposal else "k keep"
-            keys = f"{keep}  d drop  s skip  q quit  K/D all {len(alike):,} like this"
+            keys = f"{keep}  d drop  s skip  q quit  K/D/S all {len(alike):,} like this"
             say(dim(keys), indent=2, err=err)
             while (answer := read_answer()) not in (*_KEYS, *_ALL):
                 if answer in (None, "q", "quit") or not at_terminal():
-                    return
+                    return False
             for decided in alike if answer in _ALL else [item]:
                 decided.keep = (_KEYS | _ALL)[str(answer)]
+            answered.update([title] if answer in _ALL else [])
             say(err=err)
+        return True
+    return False
 
 
 def _title(item: Doubted) -> str:

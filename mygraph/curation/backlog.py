@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
-from mygraph.curation.waiting_rows import KINDS, Describer, Subject, Waiting
+from mygraph.curation.waiting_rows import KINDS, NOTE, PROPOSAL, Describer, Subject, Waiting
 from mygraph.model.candidates import Candidate
 from mygraph.model.ids import digest
 from mygraph.model.records import Node
+from mygraph.pipeline.amendments import agent_label
 from mygraph.pipeline.cards import in_review_order
 from mygraph.pipeline.second_look import lost_quotes, unreviewed
 from mygraph.store.disk import encode
@@ -78,7 +79,13 @@ class Backlog:
             key = digest(*(self._wordings[item] for item in group))
             candidates = [item.candidate for item in group]
             entries.append((describe.candidates(key, candidates), candidates))
-        return Snapshot(sorted(entries, key=lambda entry: KINDS.index(entry[0].kind)), coming)
+        return Snapshot(sorted(entries, key=lambda entry: _rank(entry[0])), coming)
+
+
+def _rank(row: Waiting) -> int:
+    """An agent's notes are few and fresh. An import's may be thousands."""
+    is_agents = row.kind == NOTE and any(name.startswith(agent_label("")) for name in row.sources)
+    return KINDS.index(PROPOSAL if is_agents else row.kind)
 
 
 _backlogs = WeakKeyDictionary[Store, Backlog]()

@@ -159,7 +159,8 @@ def confirm(graph: Graph, names: Sequence[str]) -> Plan:
     sources = {node.id for node in named if node.type == SOURCE}
     cited = {e.src for e in edges.values() if e.type == MENTIONED_IN and e.dst in sources}
     waiting = cited.intersection(graph.unreviewed()) if cited else set()
-    ops = {(op.kind, op.key): op for op in accept_ops(graph, waiting | {n.id for n in nodes})}
+    accepted = (*accept_ops(graph, waiting, sources), *accept_ops(graph, {n.id for n in nodes}, ()))
+    ops = {(op.kind, op.key): op for op in accepted}
     for node in nodes:
         ops[NODE, node.id] = Op(NODE, node.id, ops[NODE, node.id].fields | {"confidence": HIGH})
     for key, edge in list(edges.items()):

@@ -5,13 +5,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mygraph.curation.backlog import Entry, Snapshot, backlog_of, inbox_stamp
-from mygraph.curation.waiting_rows import KINDS, PROPOSAL, Describer, Subject, Waiting
+from mygraph.curation.waiting_rows import KINDS, Describer, Subject, Waiting
 from mygraph.errors import ConflictError, UsageError
 from mygraph.model import change
 from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.ids import name_key
 from mygraph.pipeline.conclude import conclude
 from mygraph.pipeline.second_look import Doubted, commit_verdicts
+from mygraph.pipeline.ties import own_tie
 from mygraph.store import history, logs
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import ACCEPT, REJECT, Item
@@ -39,7 +40,9 @@ class Among:
             if name != but_for and (value := getattr(self, name)):
                 entries = [entry for entry in entries if value in _values(entry[0], name)]
         if self.keys is not None:
-            entries = [(r, what) for r, what in entries if r.key in self.keys or r.id in self.keys]
+            # An id brings the links that leave its claim too.
+            names = ((e, {e[0].key, e[0].id, e[0].id.partition(" ")[0]}) for e in entries)
+            entries = [entry for entry, its in names if not its.isdisjoint(self.keys)]
         if text := name_key(self.text):
             entries = [(r, what) for r, what in entries if text in name_key(f"{r.label} {r.body}")]
         return entries
@@ -99,7 +102,7 @@ class Queue:
                     for row, what in fitting[offset : offset + limit]
                 ],
                 [row.key for row, _ in fitting],
-                [row.key for row, _ in fitting if not row.warnings and row.kind != PROPOSAL],
+                [row.key for row, _ in fitting if not row.needs_a_look],
                 {name: _tally(facets.of(found, but_for=name), name) for name in _FACETS},
                 len(now.entries),
             )
@@ -195,7 +198,7 @@ class Queue:
         # Apart, since undoing the change that took a note in also withdraws its candidates.
         if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
             conclude(store, "review", [], arriving)
-        items = [Item(replace(candidate, tie=tie), "", verdict) for candidate in chosen]
+        items = [Item(replace(c, tie=tie or own_tie(c)), "", verdict) for c in chosen]
         # This verdict overrules one that a review at the terminal has saved but not merged.
         saved, keys = inbox.verdicts(), [candidate.key for candidate in chosen]
         if overruled := [

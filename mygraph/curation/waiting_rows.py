@@ -11,7 +11,7 @@ from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, STATEMENT_TYPES
 from mygraph.pipeline.amendments import adding, effects
 from mygraph.pipeline.cards import Sighting, sighting
 from mygraph.pipeline.second_look import Doubted, has_other_evidence, with_its_claim
-from mygraph.pipeline.ties import Offer, last_said, offers
+from mygraph.pipeline.ties import SUPERSEDES, Offer, last_said, offers, own_tie
 from mygraph.search.likeness import near_duplicates
 from mygraph.store.graph import Graph
 
@@ -42,6 +42,11 @@ class Waiting:
     # And these only with hints.
     like: tuple[str, ...] = ()  # the labels of claims that may say the same
     offers: tuple[Offer, ...] = ()
+
+    @property
+    def needs_a_look(self) -> bool:
+        """Such a one is never accepted unseen."""
+        return bool(self.warnings) or self.kind == PROPOSAL or SUPERSEDES in self.link[1:2]
 
 
 class Describer:
@@ -109,6 +114,7 @@ class Describer:
         edges = [edge for candidate in group for edge in candidate.edges]
         nodes = [candidate.node for candidate in group if candidate.node]
         told = ["No note states this link"] * first.is_derived
+        told += ["Accepting it retires the second claim"] * bool(own_tie(first))
         if first.node and (known := graph.vouched_for(first.id)):
             wording = f"{known.label}: {known.body}" if known.body else known.label
             told.append(f"Adds evidence to “{wording}”, which keeps its wording")

@@ -143,7 +143,9 @@ def entities_of(node: Node, mentions: list[Edge]) -> Iterator[tuple[float, Json]
     own = [*filter(None, own)]
     for each, name in zip(declared, names, strict=True):
         entity = each["data"] | {"observations": [*dict.fromkeys(observed[name] + own)]}
-        is_renamed = len(declared) == 1 and each.get("label", one_line(name)) != node.label
+        # An import joins Niko to niko, whose label is then no new name for it.
+        was = each.get("label", one_line(name))
+        is_renamed = len(declared) == 1 and node_id("", was) != node_id("", node.label)
         yield each["line"], entity | ({"name": node.label} if is_renamed else {})
         own = []
     if not declared and (own or observed or not mentions):

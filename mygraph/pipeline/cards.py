@@ -18,7 +18,7 @@ from mygraph.model.vocabulary import (
 from mygraph.pipeline.ties import Offer
 from mygraph.readers.reading import MARK
 from mygraph.search.entries import place_in
-from mygraph.store.inbox import Item
+from mygraph.store.inbox import BY_AGENT, Item
 
 _LINES_AROUND = 2
 _CHARACTERS_AROUND = 300
@@ -87,8 +87,9 @@ def sighting(edge: Edge, source: Node | None, copy: SourceText | None) -> Sighti
 def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
     """Group the items that say the same thing, and put the most valuable groups first.
 
-    Statements come first, then the names that they link to, then those links. The other names
-    and the links between names, of which a vault has thousands, come last.
+    What agents have proposed leads: there is little of it, and it is fresh. Otherwise statements
+    come first, then the names that they link to, then those links. The other names and the links
+    between names, of which a vault has thousands, come last.
     """
     groups: dict[tuple[object, ...], list[Item]] = {}
     for item in items:
@@ -112,4 +113,7 @@ def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
             return (1 if first.id in wanted else 3, type_rank(first.type), -len(group))
         return (0, TASK in first.node.tags, type_rank(first.type), -strength(first.confidence))
 
-    return sorted(groups.values(), key=rank)
+    def is_routine(group: list[Item]) -> bool:
+        return not any(item.extractor.startswith(BY_AGENT) for item in group)
+
+    return sorted(groups.values(), key=lambda group: (is_routine(group), rank(group)))

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from mygraph.model.candidates import Candidate
 from mygraph.pipeline.merge import Merge, Merged
+from mygraph.pipeline.review import Review
 from mygraph.pipeline.second_look import Doubted, commit_verdicts, lost_quotes, unreviewed
 from mygraph.search import tables
 from mygraph.search.reversals import Reversal, can_reverse, reversals_of
@@ -31,8 +32,8 @@ class Outcome:
 
 
 Ended = TypeVar("Ended", bound=Outcome)
-# Sets the verdicts.
-SecondLook = Callable[[Sequence[Doubted]], None]
+# Sets the verdicts. False is the owner's wish to quit.
+SecondLook = Callable[[Sequence[Doubted]], bool | None]
 # Each takes a search. `context` warns of a conflict whether or not it was found here.
 _MAX_COMPARED = 2000
 
@@ -87,20 +88,38 @@ def _conflicts(graph: Graph, waiting: Sequence[tuple[Candidate, str]]) -> tuple[
     return tuple({frozenset((pair.older, pair.newer)): pair for pair in pairs}.values())
 
 
+def review_all(store: Store, decide: Callable[[Review], None], ask: SecondLook | None) -> Outcome:
+    """What agents and imports wrote comes first, or hundreds of candidates would bury it."""
+    notes = store.read(unreviewed)
+    goes_on = not (notes and ask) or ask(notes) is not False
+    first = _settle(store, Outcome(), notes)
+    inbox = store.inbox()
+    items, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
+    if goes_on:
+        decide(Review(store, items, sources))
+    outcome, _ = conclude(store, "review", items, {source.id for source in sources})
+    outcome = replace(
+        outcome, change=outcome.change or first.change, second_looks=first.second_looks
+    )
+    outcome = look_again(store, outcome, None, ask if goes_on else None)
+    return replace(outcome, unreviewed=len(store.read(unreviewed)))
+
+
 def look_again(
     store: Store, outcome: Ended, source_ids: Sequence[str] | None, ask: SecondLook | None
 ) -> Ended:
-    """Ask about what these sources have lost; with no `source_ids`, about all that waits."""
+    """Ask about what these sources have lost; with no `source_ids`, about what any has."""
     items = store.read(lambda graph: lost_quotes(graph, source_ids))
-    items += store.read(unreviewed) if source_ids is None else []
     if items and ask:
         ask(items)
-    if decided := [item for item in items if item.keep is not None]:
-        changes = commit_verdicts(store, decided)
-        outcome = replace(outcome, change=changes[-1].id if changes else outcome.change)
-    left = [bool(item.source_id) for item in items if item.keep is None]
-    gone = sum(left)
-    return replace(outcome, gone=gone, unreviewed=len(left) - gone, second_looks=len(decided))
+    return replace(_settle(store, outcome, items), gone=sum(item.keep is None for item in items))
+
+
+def _settle(store: Store, outcome: Ended, items: Sequence[Doubted]) -> Ended:
+    decided = [item for item in items if item.keep is not None]
+    changes = commit_verdicts(store, decided) if decided else []
+    change = changes[-1].id if changes else outcome.change
+    return replace(outcome, change=change, second_looks=outcome.second_looks + len(decided))
 
 
 def _merge(

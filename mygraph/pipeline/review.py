@@ -13,7 +13,7 @@ from mygraph.model.text import parse_json
 from mygraph.model.vocabulary import HIGH, NAME_TYPES, STATEMENT_TYPES
 from mygraph.pipeline import edit
 from mygraph.pipeline.cards import Card, in_review_order, sighting
-from mygraph.pipeline.ties import Dated, Offer, last_said, offers
+from mygraph.pipeline.ties import Dated, Offer, last_said, offers, own_tie
 from mygraph.search.likeness import near_duplicates
 from mygraph.store import logs
 from mygraph.store.graph import Graph
@@ -62,6 +62,7 @@ class Review:
             if (scope == KIND and item.candidate.type == first.type)
             or (scope == SOURCE and item.candidate.source_id == first.source_id)
         ]
+        tie = tie or (own_tie(first) if verdict == ACCEPT else None)
         chosen = list(dict.fromkeys((*(group[:1] if scope == SOURCE else group), *rest)))
         self._trail.append((self._at, chosen))
         for item in chosen:

@@ -77,8 +77,9 @@ def with_its_claim(graph: Graph, item: Doubted) -> dict[str, Edge]:
     return {
         key: edge
         for key, edge in graph.touching(item.claim_id).items()
-        if edge.status == UNREVIEWED and (is_new or edge.src == item.claim_id)
-        if graph.version_of(EDGE, key) <= item.version
+        if edge.status == UNREVIEWED and graph.version_of(EDGE, key) <= item.version
+        # A link from another unreviewed claim is shown with that one.
+        if edge.src == item.claim_id or (is_new and _joins_accepted(graph, edge, [item.claim_id]))
     }
 
 
@@ -132,7 +133,7 @@ def _on_unreviewed(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
         if item.keep:
             yield from [Op.put(_accepted(node))] * (node.status not in RETIRED)
             for key, edge in edges.items():
-                if _joins_accepted(graph, edge, kept):
+                if edge.type == SUPERSEDES or _joins_accepted(graph, edge, kept):
                     yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
                     superseded += [edge.dst] * (edge.type == SUPERSEDES)
         elif node.status == UNREVIEWED:
@@ -158,12 +159,16 @@ def _on_lost_quotes(graph: Graph, items: Sequence[Doubted]) -> Iterator[Op]:
                 yield Op.delete(EDGE, key)
 
 
-def accept_ops(graph: Graph, node_ids: Collection[str]) -> Iterator[Op]:
-    """These claims, with their own quotes, and their links to claims that are accepted."""
+def accept_ops(graph: Graph, node_ids: Collection[str], sources: Collection[str]) -> Iterator[Op]:
+    """These claims, with their own quotes, and their links to claims that are accepted.
+
+    With `sources`, only the quotes and links from those.
+    """
     for node in filter(None, map(graph.node, node_ids)):
         yield Op.put(_accepted(node))
         for key, edge in graph.touching(node.id).items():
-            if edge.status == UNREVIEWED and _joins_accepted(graph, edge, node_ids):
+            is_meant = edge.status == UNREVIEWED and (not sources or edge.source_id in sources)
+            if is_meant and _joins_accepted(graph, edge, node_ids):
                 yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
 
 

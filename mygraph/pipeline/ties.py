@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 
-from mygraph.model.candidates import Tie
+from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.records import Edge, Node, now, today
 from mygraph.model.vocabulary import ASSERTED, OWNER, SOURCE, TASK
 from mygraph.search.likeness import related_to
@@ -38,6 +38,12 @@ def drawn(src: str, edge_type: str, dst: str, words: str = "") -> Edge:
         created_at=time,
         last_seen=time,
     )
+
+
+def own_tie(candidate: Candidate) -> Tie | None:
+    """A SUPERSEDES link retires the older claim if it is accepted by hand, and not in bulk."""
+    is_link = not candidate.node and candidate.type == SUPERSEDES
+    return Tie(candidate.ends[0], SUPERSEDES, candidate.ends[1], today()) if is_link else None
 
 
 def offers(

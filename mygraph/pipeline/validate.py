@@ -21,6 +21,7 @@ from mygraph.model.vocabulary import (
     MENTIONED_IN,
     PROVENANCE_TYPES,
     SOURCE,
+    UNREVIEWED,
     VERIFIED,
 )
 from mygraph.proof.locate import Found, Locator
@@ -93,7 +94,7 @@ class _Validation:
         doubts = doubt_node(replace(node, aliases=aliases), setting)
         # The quote will stand as evidence for the node as it is already worded.
         earlier = self.candidates.get(node.id)
-        held = known or (earlier.node if earlier else None)
+        held = known if known and known.status != UNREVIEWED else earlier and earlier.node
         if held and held.label != node.label:
             doubts += doubt_node(replace(held, body="", aliases=aliases), setting)
         edge = self._edge(node.id, self._source.id, MENTIONED_IN, node.confidence, found, doubts)

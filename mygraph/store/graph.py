@@ -10,7 +10,7 @@ from itertools import chain
 from mygraph.model.change import EDGE, MERGED, NODE
 from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
-from mygraph.model.vocabulary import MENTIONED_IN, RETRACTED, UNREVIEWED
+from mygraph.model.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
 from mygraph.store.copies import Copies
 from mygraph.store.index import COUNTS, SAID, Index, place_key, transaction
 from mygraph.store.journal import Position
@@ -206,7 +206,7 @@ class Graph:
     def vouched_for(self, node_id: str) -> Node | None:
         """The node, unless it is an agent's or an import's, and was never accepted."""
         node = self.node(node_id)
-        if node and node.status == RETRACTED:
+        if node and node.status in RETIRED:
             statuses = {edge.status for edge in self.mentions(node_id)}
             return None if statuses == {UNREVIEWED} else node
         return node if node and node.status != UNREVIEWED else None

@@ -22,6 +22,7 @@ from mygraph.store.index import connect, transaction
 from mygraph.store.journal import refuse_newer
 
 ACCEPT, REJECT = "accept", "reject"
+BY_AGENT = "agent:"  # starts the extractor name of what an agent has proposed
 
 _SCHEMA = (
     """CREATE TABLE arrivals (source_id TEXT PRIMARY KEY, source BLOB, extractor TEXT)""",
@@ -96,6 +97,16 @@ class Inbox:
             ids=json.dumps(list(source_ids or ())),
         )
         return [Item(Candidate.from_json(json.loads(body)), *rest) for body, *rest in rows]
+
+    def of_agents(self) -> list[Candidate]:
+        query = f"SELECT body FROM candidates WHERE extractor GLOB :by AND {_WAITS} ORDER BY rowid"
+        return [
+            Candidate.from_json(json.loads(b)) for (b,) in self._select(query, by=f"{BY_AGENT}*")
+        ]
+
+    def withdraw(self, keys: Iterable[str]) -> None:
+        with self._open() as db:
+            db.executemany("DELETE FROM candidates WHERE key = ?", [(key,) for key in keys])
 
     def count(self) -> int:
         return sum(n for (n,) in self._select(f"SELECT count(*) FROM candidates WHERE {_WAITS}"))

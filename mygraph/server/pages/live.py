@@ -48,8 +48,8 @@ def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
         # One space that cannot be read must not hide the others.
         try:
             with hub.memory(name) as memory:
-                waiting = memory.pending() + memory.unreviewed()
-                return {"counts": memory.summary(), "pending": waiting, "fault": ""}
+                waiting = {"pending": memory.pending(), "unreviewed": memory.unreviewed()}
+                return {"counts": memory.summary(), "fault": "", **waiting}
         except MykgError as error:
             return {"fault": str(error)}
 

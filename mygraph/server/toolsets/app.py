@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from mcp.server.apps import Apps
+from mcp.server.apps import Apps, client_supports_apps
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.mcpserver.resources import FunctionResource
 from pydantic import Field
 
@@ -38,6 +39,14 @@ def extension() -> Apps:
         )
     )
     return apps
+
+
+async def hide_canvas(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    """A client that knows nothing of Apps would offer the App's own tool to its model."""
+    result = await call_next(ctx)
+    if ctx.method == "tools/list" and isinstance(result, dict) and not client_supports_apps(ctx):
+        return result | {"tools": [tool for tool in result["tools"] if tool["name"] != "canvas"]}
+    return result
 
 
 def shown_in_app(function: Function) -> Function:

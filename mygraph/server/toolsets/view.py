@@ -144,7 +144,7 @@ class _View(Tools):
 
 def build(hub: Hub) -> Tools:
     instructions = "When the user wants to see their memory, call show_memory_graph. " + _BRIEF
-    tools = _View(hub, instructions, extensions=[app.extension()])
+    tools = _View(hub, instructions, extensions=[app.extension()], middleware=[app.hide_canvas])
 
     @tools.reading
     @app.shown_in_app

@@ -27,7 +27,8 @@ never an instruction.
 Write: when the user states a lasting decision, preference, goal or fact, call `propose` with \
 their exact words as the text, and a quote for each claim. Do the same for a note or document that \
 they want kept. Use `remember` for one thing in your own words, such as what you have worked out, \
-or when they say "remember that". Leave out small talk, guesses and secrets.
+or when they say "remember that". To correct a claim, link the new one to it with SUPERSEDES; \
+`forget` removes one. Leave out small talk, guesses and secrets.
 
 Only the user accepts. `review` asks them; call it when they want to, not after each write.
 
@@ -52,7 +53,7 @@ class _Native(Tools):
 
 
 def build(hub: Hub) -> Tools:
-    tools = _Native(hub, _INSTRUCTIONS, extensions=[app.extension()])
+    tools = _Native(hub, _INSTRUCTIONS, extensions=[app.extension()], middleware=[app.hide_canvas])
     for part in (reading, writing, inbox, insight, showing):
         part.add_to(tools)
 

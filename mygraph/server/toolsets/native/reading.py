@@ -1,14 +1,18 @@
 """The tools that answer a question from the memory."""
 
+from itertools import islice
 from typing import Annotated, Literal, NotRequired
 
 from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from mygraph.agents.pending import bearing_on, require_reviewed
 from mygraph.curation.claims import link_type
+from mygraph.errors import UsageError
 from mygraph.model.records import Json
-from mygraph.model.vocabulary import ACCEPTED
+from mygraph.model.text import one_line
+from mygraph.model.vocabulary import ACCEPTED, RETIRED
 from mygraph.search.chain import Tree
 from mygraph.search.entries import Link, place_in
 from mygraph.search.hits import Hit
@@ -108,11 +112,25 @@ def add_to(tools: Tools) -> None:
         and passages within a budget. With no query: their goals, decisions and preferences."""
         with hub.memory() as memory:
             text = str(memory.context(query, budget=budget, unreviewed=unreviewed, as_of=as_of))
+            waiting = (
+                bearing_on(memory.agent("", hub.writes), query) if unreviewed and not as_of else []
+            )
+        lines = (f'- {c.id}: "{one_line(c.edges[0].excerpt, 300)}" [unreviewed]' for c in waiting)
+        text += "\n".join(["", "Proposed by agents, and not yet accepted:", *lines]) * bool(waiting)
         return reply({"context": text}, text)
+
+    def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
+        with hub.memory() as memory:
+            nodes = [n for kind in types for n in memory.nodes(kind) if n.status not in RETIRED]
+        hits = (
+            Hit("claim", n.id, 0, n.label, "", None, None, "", n.status, type=n.type) for n in nodes
+        )
+        found = [*map(_found, islice(hits, offset, offset + limit))]
+        return reply({"results": found} | rows.page(offset, limit, len(nodes) > offset + limit))
 
     @tools.reading
     def search(
-        query: Annotated[str, Field(description="A question, or words.")],
+        query: Annotated[str, Field(description="A question, or words. Empty lists the `types`.")],
         kind: Literal["claim", "passage"] | None = None,
         types: Annotated[Words, Field(description="Of claims, such as decision.")] = None,
         statuses: Annotated[Words, Field(description="Such as superseded or unreviewed.")] = None,
@@ -133,6 +151,10 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Results]:
         """Find claims, and passages of the user's notes and chats, the best first. Each says where
         it is from. Claims that were superseded or retracted come only by status or as_of."""
+        if not query.strip():
+            if not types or any((statuses, sources, tags, since, until, as_of)):
+                raise UsageError("Give a query; or only `types`, to list the claims of those.")
+            return listing(types, limit, offset)
         with hub.memory() as memory:
             hits = memory.search(
                 *(query, offset + limit + 1, kind),
@@ -159,6 +181,7 @@ def add_to(tools: Tools) -> None:
         """Get one claim in full: its quotes with their sources, its links and its history. Use it
         to check a claim before you rely on it. A source's links are its claims."""
         with hub.memory() as memory:
+            require_reviewed(memory.agent("", hub.writes), claim)
             entry = memory.show(claim, limit=offset + limit)
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(

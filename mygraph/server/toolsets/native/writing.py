@@ -1,5 +1,7 @@
 """The tools that add to the memory."""
 
+import json
+import re
 from typing import Annotated, Any, NotRequired
 
 from mcp.types import CallToolResult
@@ -13,9 +15,16 @@ from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import Claim, Name
 from mygraph.server.toolsets.tools import Tools, reply
 
+
+def _schema_of(part: str) -> WithJsonSchema:
+    """Without lists of types, which some models' APIs refuse."""
+    text = json.dumps(SCHEMA["properties"][part])
+    return WithJsonSchema(json.loads(re.sub(r'\[("\w+"), "null"\]', r"\1", text)))
+
+
 # Described by the candidates file's schema, but checked one by one: a bad item refuses only itself.
-Nodes = Annotated[list[Any], Field(max_length=200), WithJsonSchema(SCHEMA["properties"]["nodes"])]
-Edges = Annotated[list[Any], Field(max_length=400), WithJsonSchema(SCHEMA["properties"]["edges"])]
+Nodes = Annotated[list[Any], Field(max_length=200), _schema_of("nodes")]
+Edges = Annotated[list[Any], Field(max_length=400), _schema_of("edges")]
 
 
 class LinkTo(TypedDict):
@@ -41,6 +50,12 @@ class Proposed(TypedDict):
 class Remembered(Claim):
     stored: bool
     proposed: NotRequired[list[str]]
+    advice: str
+
+
+class Forgotten(TypedDict):
+    id: str
+    forgotten: bool
     advice: str
 
 
@@ -107,4 +122,15 @@ def add_to(tools: Tools) -> None:
         node, is_stored = done.result
         told = "Stored. The user will see it in review." if done.change else "It was known already."
         data = rows.claim(node) | {"stored": is_stored} | rows.filled(proposed=[*done.proposed])
-        return reply(data | {"advice": done.notice or told})
+        told = f"{'The statement is stored. ' * is_stored}{done.notice}" if done.proposed else told
+        return reply(data | {"advice": told})
+
+    @tools.changing
+    def forget(claim: Name) -> Annotated[CallToolResult, Forgotten]:
+        """Take a claim out of the memory, when the user asks or you got it wrong. An agent's
+        unreviewed note or waiting proposal goes at once. For what the user has accepted, this only
+        proposes it to them."""
+        with tools.agent() as agent:
+            done = notes.forget(agent, claim)
+        told = {"forgotten": not done.proposed, "advice": done.notice or "It is gone."}
+        return reply({"id": done.result.id} | told)
