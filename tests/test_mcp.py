@@ -187,6 +187,20 @@ def test_an_agents_note_is_marked_and_leaves_accepted_claims_as_they_are(mykg):
     assert (nodes[slate]["status"], nodes[done["id"]]["status"]) == ("superseded", "accepted")
 
 
+def test_in_a_project_a_tool_can_work_on_the_users_own_graph(mykg):
+    with on_stdio("--project") as it:
+        assert len(it.client.instructions) < 2000
+        it.remember(text="Tests run with vitest")
+        it.remember(text="I prefer short answers", scope="user")
+        assert it.search(query="answers")["results"] == []
+        assert it.search(query="answers", scope="user")["results"]
+        assert it.canvas(shown={"scope": "user"})["recent"] == ["preference:i-prefer-short-answers"]
+        assert "scope is project or user" in it.fault("inbox", scope="all")
+        context = it.context(query="vitest answers")["context"]
+        assert "vitest" in context and "short answers" in context
+    assert mykg.claims() == {"preference:i-prefer-short-answers"}
+
+
 def test_the_owner_accepts_only_what_was_shown(mykg, memory):
     with on_stdio("--tools", "view") as it:
         for name in ("Al", "Bo"):

@@ -1,5 +1,7 @@
 """Ask about claims whose words have left their notes, and about what agents and imports wrote."""
 
+import shutil
+import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -51,15 +53,20 @@ def _title(item: Doubted) -> str:
 def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
     """All of it, since a yes covers all of it."""
     row = memory.queue().described(item)
-    mark = type_tag(row.type) if row.type else ""
-    say(mark, styled(one_line(row.label), bold=True), indent=2, err=err)
+    for line in _wrapped(f"[{row.type}] {row.label}" if row.type else row.label):
+        say(styled(line, bold=True), indent=2, err=err)
     extras = "  ".join(
         [*(f"also “{alias}”" for alias in row.aliases), *(f"#{t}" for t in row.tags)]
     )
     lines = [row.body, extras, *(f'"{quote.excerpt}"' for quote in row.quotes), *row.effects]
-    for line in filter(None, lines):
-        say(one_line(line), indent=2, err=err)
+    for line in (part for text in lines for part in _wrapped(text)):
+        say(line, indent=2, err=err)
     say(dim(one_line(f"From {', '.join(row.sources)}.")), indent=2, err=err)
+
+
+def _wrapped(text: str) -> list[str]:
+    width = shutil.get_terminal_size().columns - 2 if at_terminal() else len(text) + 2
+    return textwrap.wrap(one_line(text), max(width, 30), subsequent_indent="  ")
 
 
 def _show_lost(memory: Memory, item: Doubted, err: bool) -> None:

@@ -4,7 +4,7 @@ import inspect
 import json
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from mygraph.agents.agent import Agent
 from mygraph.errors import MykgError, UsageError
+from mygraph.memory import Memory
 from mygraph.model.records import Json
 from mygraph.server.hub import Hub
 
@@ -23,6 +24,8 @@ log = logging.getLogger(__name__)
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _CLIENT: ContextVar[str] = ContextVar("client", default="")
+# The space that this request is about, if it is not the server's own.
+SPACE: ContextVar[str | None] = ContextVar("space", default=None)
 
 
 def reply(data: Json | None, *texts: str, is_error: bool = False) -> CallToolResult:
@@ -56,11 +59,14 @@ class Tools(MCPServer[Any]):
     def changing(self, function: Function) -> Function:
         return self._add(function, ToolAnnotations(read_only_hint=False, destructive_hint=True))
 
+    def memory(self) -> AbstractContextManager[Memory]:
+        return self.hub.memory(SPACE.get())
+
     @contextmanager
     def agent(self, topic: str | None = None) -> Iterator[Agent]:
         """The client of this request, at the graph of a topic or else the server's own."""
         hub = self.hub
-        with hub.memory(None if topic is None else hub.root.space_for(topic)) as memory:
+        with hub.memory(SPACE.get() if topic is None else hub.root.space_for(topic)) as memory:
             yield memory.agent(_CLIENT.get(), hub.writes, topic or "")
 
     def prepare(self) -> None:

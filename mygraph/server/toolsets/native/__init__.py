@@ -12,7 +12,8 @@ from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.native import inbox, insight, reading, showing, writing
 from mygraph.server.toolsets.subscriptions import announce_changes
-from mygraph.server.toolsets.tools import Tools
+from mygraph.server.toolsets.tools import SPACE, Tools
+from mygraph.store.layout import DEFAULT_SPACE
 
 _CONTEXT = "mykg://context"
 _INSTRUCTIONS = """mykg is the user's own memory: claims from their notes and chats, each with the \
@@ -35,6 +36,12 @@ Only the user accepts. `review` asks them; call it when they want to, not after 
 Show: call `show_memory_graph` when the user wants to see or tidy their memory, or asks how \
 things connect. It refreshes itself."""
 
+_IN_A_PROJECT = """
+
+There are two graphs: this project's, and the user's own, for what holds in every project. \
+`context` draws on both. The other tools work on the project's, unless scope is "user"."""
+_SCOPE = {"type": "string", "enum": ["project", "user"], "default": "project"}
+
 
 class _Native(Tools):
     def prepare(self) -> None:
@@ -49,13 +56,31 @@ class _Native(Tools):
             return self.fault(
                 UsageError(f"{name} takes no {stray!r}. It takes: {', '.join(known)}.")
             )
+        # The App hands back the arguments that it was opened with.
+        given = shown if isinstance(shown := arguments.get("shown"), dict) else arguments
+        if (scope := given.get("scope") or "project") not in _SCOPE["enum"]:
+            return self.fault(UsageError(f"scope is project or user, not {scope!r}."))
+        SPACE.set(DEFAULT_SPACE if scope == "user" else None)
         return await super().call_tool(name, arguments, context)
+
+    def offer_scopes(self) -> None:
+        """In a project, each tool can work on the user's own graph instead."""
+        for tool in self._tool_manager.list_tools():
+            if tool.name not in ("context", "canvas"):
+                tool.parameters["properties"]["scope"] = _SCOPE
 
 
 def build(hub: Hub) -> Tools:
-    tools = _Native(hub, _INSTRUCTIONS, extensions=[app.extension()], middleware=[app.hide_canvas])
+    tools = _Native(
+        hub,
+        _INSTRUCTIONS + _IN_A_PROJECT * hub.is_project,
+        extensions=[app.extension()],
+        middleware=[app.hide_canvas],
+    )
     for part in (reading, writing, inbox, insight, showing):
         part.add_to(tools)
+    if hub.is_project:
+        tools.offer_scopes()
 
     @tools.prompt()
     def ingest(note: str = "") -> str:

@@ -50,8 +50,6 @@ class Reviewed(TypedDict):
 
 
 def add_to(tools: Tools) -> None:
-    hub = tools.hub
-
     @tools.reading
     def inbox(
         kind: Literal["candidate", "note", "proposal", "gone"] | None = None,
@@ -61,7 +59,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Inbox]:
         """List what waits for the user's verdict: candidates quoted from notes, agents' notes,
         agents' proposals to change something, and claims whose words are gone from their note."""
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             found = memory.queue().listing(Among(kind or "", text=query), offset, limit)
         total, items = len(found.keys), [*map(_item, found.items)]
         return reply(
@@ -69,7 +67,7 @@ def add_to(tools: Tools) -> None:
         )
 
     def shown(keys: list[str] | None) -> Listing:
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             return memory.queue().listing(Among(keys=keys or None), 0, _AT_ONCE)
 
     def ask(listing: Annotated[Listing, Resolve(shown)], context: Context) -> Elicit[Any] | None:
@@ -91,7 +89,7 @@ def add_to(tools: Tools) -> None:
         given = [*zip(listing.items, verdicts, strict=True)]
         data: Json = {}
         done: list[str] = []
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             queue = memory.queue()
             for name, verdict in (("accepted", "accept"), ("rejected", "reject")):
                 chosen = [item.key for item, said in given if said == verdict]

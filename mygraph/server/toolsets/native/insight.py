@@ -12,7 +12,7 @@ from mygraph.model.records import Json
 from mygraph.model.vocabulary import ACCEPTED
 from mygraph.search.entries import place_in
 from mygraph.server.toolsets.native import rows
-from mygraph.server.toolsets.tools import Tools, reply
+from mygraph.server.toolsets.tools import SPACE, Tools, reply
 
 if TYPE_CHECKING:
     from mygraph.analytics.rows import NodeRow
@@ -77,7 +77,7 @@ class Topics(TypedDict):
 
 def add_to(tools: Tools) -> None:
     # Each holds the whole graph in memory.
-    hub, one_at_a_time = tools.hub, Lock()
+    one_at_a_time = Lock()
 
     @tools.reading
     def audit(limit: Most = 8) -> Annotated[CallToolResult, Audited]:
@@ -85,7 +85,7 @@ def add_to(tools: Tools) -> None:
         weakly supported, each with a command by which the user can settle it."""
         from mygraph.analytics.weak import WeakNode
 
-        with one_at_a_time, hub.apart() as memory:
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
             found, _ = memory.audit(max_items=limit, max_communities=max(limit, 2))
         weak = [
             {"id": row.id, "label": rows.cut(row.label, 200)}
@@ -111,7 +111,7 @@ def add_to(tools: Tools) -> None:
     def discover(limit: Most = 5) -> Annotated[CallToolResult, Discovered]:
         """Find what the memory suggests but does not say: open questions, stale claims, tensions,
         duplicates and likely links. These are guesses: put them to the user as such."""
-        with one_at_a_time, hub.apart() as memory:
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
             found = memory.discover(limit=limit)
         likely = [*found.serves_candidates, *found.related_candidates, *found.co_mentions]
         links = {"tensions": found.tensions, "duplicates": found.duplicates, "likely_links": likely}
@@ -134,7 +134,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Topics]:
         """List what the user's notes are about, the largest topic first, and whether each is
         growing or fading."""
-        with one_at_a_time, hub.apart() as memory:
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
             found = memory.topics(limit=limit, days=days)
         listed = [
             {"name": topic.name, "size": topic.size, "sources": topic.sources}

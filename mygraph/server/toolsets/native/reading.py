@@ -110,7 +110,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Briefing]:
         """Start here. Get what the user's memory says that bears on a question, as cited claims
         and passages within a budget. With no query: their goals, decisions and preferences."""
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             text = str(memory.context(query, budget=budget, unreviewed=unreviewed, as_of=as_of))
             waiting = (
                 bearing_on(memory.agent("", hub.writes), query) if unreviewed and not as_of else []
@@ -120,7 +120,7 @@ def add_to(tools: Tools) -> None:
         return reply({"context": text}, text)
 
     def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             nodes = [n for kind in types for n in memory.nodes(kind) if n.status not in RETIRED]
         hits = (
             Hit("claim", n.id, 0, n.label, "", None, None, "", n.status, type=n.type) for n in nodes
@@ -155,7 +155,7 @@ def add_to(tools: Tools) -> None:
             if not types or any((statuses, sources, tags, since, until, as_of)):
                 raise UsageError("Give a query; or only `types`, to list the claims of those.")
             return listing(types, limit, offset)
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             hits = memory.search(
                 *(query, offset + limit + 1, kind),
                 type=types or (),
@@ -180,7 +180,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Shown]:
         """Get one claim in full: its quotes with their sources, its links and its history. Use it
         to check a claim before you rely on it. A source's links are its claims."""
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             require_reviewed(memory.agent("", hub.writes), claim)
             entry = memory.show(claim, limit=offset + limit)
         node, quotes = entry.node, entry.quotes[offset:]
@@ -208,7 +208,7 @@ def add_to(tools: Tools) -> None:
         """List the claims linked to one, either way round and the nearest first, each with the
         link and its quote. Use it to see what surrounds a person, project or decision."""
         kinds = [*map(link_type, link_types or ())]
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             near = memory.neighbours(claim, depth=depth, types=kinds, limit=limit, offset=offset)
         found = [
             rows.claim(each.node, 200) | {"hops": each.hops, "via": _via(each.parent, each.via)}
@@ -226,7 +226,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Way]:
         """With `end`: the shortest way between two claims, empty if there is none. Without: the
         causal chain of `start`, what led to it and what it led to. Each link is quoted."""
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             if not end:
                 chain = memory.chain(start, depth=depth, limit=limit)
                 ways = {"causes": _tree(chain.causes), "effects": _tree(chain.effects)}
@@ -251,7 +251,7 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Changes]:
         """List the latest changes to the memory, by the user and by agents, the oldest first. Keep
         the cursor, and give it next time to get only what is new."""
-        with hub.memory() as memory:
+        with tools.memory() as memory:
             found, version = memory.changes(cursor, limit), memory.version
         told = [
             {"version": c.seq, "change": c.id[:8], "time": c.time, "by": c.actor, "what": c.reason}

@@ -43,7 +43,7 @@ class Showing(TypedDict):
 
 def add_to(tools: Tools) -> None:
     def picture(shown: Filters) -> "Picture":
-        with tools.hub.memory() as memory:
+        with tools.memory() as memory:
             return memory.picture(
                 app.MOST_NODES,
                 query=shown.query,
@@ -53,7 +53,7 @@ def add_to(tools: Tools) -> None:
             )
 
     def version() -> int:
-        with tools.hub.memory() as memory:
+        with tools.memory() as memory:
             return memory.version
 
     def draw(stroke: Stroke) -> "Drawn":
