@@ -19,9 +19,14 @@ class Installed:
     backup: Path | None = None
 
 
+def skill_text(name: str) -> str:
+    """The Claude Code plugin holds the one copy of each skill."""
+    return (resources.files(__package__) / "plugin/skills" / name / "SKILL.md").read_text("utf-8")
+
+
 def set_up_skill(skills: Path, *, remove: bool) -> Installed:
     """A file that differs from ours may hold the user's edits, so it is renamed and kept."""
-    text = resources.files(__package__).joinpath("skills", NAME, "SKILL.md").read_text("utf-8")
+    text = skill_text(NAME)
     path, backup = skills.expanduser().absolute() / NAME / "SKILL.md", None
     try:
         if not path.exists() and remove:

@@ -2,13 +2,21 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
-from mygraph.cli.output import say, say_json, short_path, warn
+from mygraph.cli.keys import at_terminal
+from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.errors import MykgError, UsageError, install_hint, missing_extra
+
+if TYPE_CHECKING:
+    from mygraph.assistants.setup.changes import FileChange
+
+What = Literal["claude-code", "claude-desktop", "codex", "opencode", "skill"]
 
 _SAID = {
     "installed": "Installed the skill as {}.",
@@ -19,18 +27,119 @@ _SAID = {
 }
 
 
-@command("setup", MANAGE, "skill")
+@command("setup", MANAGE, "claude-code")
 def setup(
     session: Session,
-    what: Annotated[Literal["skill"], typer.Argument(metavar="WHAT", help="What to install.")],
+    what: Annotated[
+        What,
+        typer.Argument(metavar="WHAT", help="An assistant; or skill, for /ingest-notes alone."),
+    ],
+    remove: Annotated[bool, flag("--remove", help="Take it out again.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", help="Show the change. Write nothing.")] = False,
+    yes: Annotated[bool, flag("--yes", "-y", help="Do not ask first.")] = False,
     folder: Annotated[
         Path | None,
-        typer.Option("--dir", metavar="DIR", help="A skills folder, such as .claude/skills."),
+        typer.Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
     ] = None,
-    remove: Annotated[bool, flag("--remove", help="Take it out again.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Install the /ingest-notes skill for Claude Code."""
+    """Give an assistant this memory: the MCP server, hooks and skills."""
+    if what == "skill":
+        if dry_run:
+            raise UsageError("--dry-run is for an assistant. Leave it out for skill.")
+        _set_up_skill(folder, remove=remove, as_json=as_json)
+    elif folder:
+        raise UsageError(f"--dir is for skill. Leave it out for {what}.")
+    else:
+        ask = at_terminal() and not yes
+        _set_up_client(session, what, remove=remove, dry_run=dry_run, ask=ask, as_json=as_json)
+
+
+def _set_up_client(
+    session: Session, name: str, *, remove: bool, dry_run: bool, ask: bool, as_json: bool
+) -> None:
+    from mygraph.assistants.setup.changes import carry_out, check_writable
+    from mygraph.assistants.setup.clients import CLIENTS, Request
+    from mygraph.server.backends import desktop_config
+
+    client = CLIENTS[name]
+    flags, can_serve = _carried_flags(session, name), bool(find_spec("mcp"))
+    request = Request(os.environ, desktop_config(os.environ), flags, remove, can_serve)
+    if name == "claude-desktop" and not (can_serve or remove):
+        raise missing_extra("Claude Desktop uses only the MCP server, which", "mcp")
+    plan = client.plan(request)
+    is_needed = any(change.is_needed for change in plan)
+    if ask or not as_json:
+        _show(plan, err=as_json)
+    warnings = [warning for change in plan for warning in change.warnings]
+    if not remove and name != "claude-desktop":
+        warnings += _shortcomings(session, can_serve=can_serve)
+    for warning in warnings:
+        warn(warning)
+
+    backups = {}
+    if is_needed and not dry_run:
+        if ask:
+            if not typer.confirm(f"Change {client.title}'s files?", err=True):
+                raise MykgError("Nothing was changed.")
+            # A running assistant may have written to its config while we waited.
+            plan = client.plan(request)
+        needed = [change for change in plan if change.is_needed]
+        for change in needed:
+            check_writable(change)
+        backups = {change.path: carry_out(change) for change in needed}
+
+    if as_json:
+        files = [
+            {"path": c.path, "action": c.action, "diff": c.diff, "backup": backups.get(c.path)}
+            for c in plan
+        ]
+        say_json({"client": name, "changed": bool(backups), "files": files, "warnings": warnings})
+        return
+    for backup in filter(None, backups.values()):
+        say(dim(f"The old file is kept as {short_path(str(backup))}"))
+    if not is_needed:
+        say(f"{client.title} {'has no set-up to remove' if remove else 'is set up already'}.")
+    elif dry_run:
+        say("This was a dry run. Nothing was changed.")
+    elif remove:
+        say(f"Removed the set-up from {client.title}. Your graph is as it was.")
+    else:
+        say(f"{client.title} is set up. Next: {client.next_step}.")
+
+
+def _carried_flags(session: Session, name: str) -> list[str]:
+    """The assistant's mykg will read the user's settings file, but not this shell's variables."""
+    graph, space = session.settings["graph"], session.settings["space"]
+    flags = ["--graph", graph.value] if graph.origin in ("--graph", "MYGRAPH_PATH") else []
+    if name == "claude-desktop" and space.origin in ("--space", "MYGRAPH_SPACE"):
+        return [*flags, "--space", space.value]
+    if space.origin == "--space":
+        raise UsageError(f"{name} uses each project's own space. Name that in its .mykg.toml.")
+    return flags
+
+
+def _shortcomings(session: Session, *, can_serve: bool) -> list[str]:
+    found = []
+    if not can_serve:
+        found.append(f"The MCP server is left out, since it needs {install_hint('mcp')}")
+    if not shutil.which("mykg"):
+        found.append("The skills run `mykg`, which is not on your PATH. `pipx ensurepath` adds it.")
+    if session.settings["graph"].origin == "--graph":
+        found.append("The skills run plain `mykg`. Set MYGRAPH_PATH for them to use this graph.")
+    return found
+
+
+def _show(plan: "list[FileChange]", *, err: bool) -> None:
+    for change in plan:
+        if change.is_needed:
+            path = styled(short_path(str(change.path)), bold=True)
+            say(change.action.capitalize(), path, err=err)
+            for line in change.diff:
+                say(styled(line, "green" if line.startswith("+") else "red"), indent=2, err=err)
+
+
+def _set_up_skill(folder: Path | None, *, remove: bool, as_json: bool) -> None:
     from mygraph.assistants.skill import NAME, set_up_skill
 
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")

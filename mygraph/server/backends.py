@@ -27,7 +27,7 @@ def backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str, Pat
     if (kind := KINDS[name] if name else next(set_up, STORE)) == STORE:
         return STORE, None
     variable, server = _PLACES[kind]
-    config = _desktop_config(environment)
+    config = desktop_config(environment)
     if not (path := environment.get(variable) or _in_config(config, server, variable)):
         raise InputError(
             f"The backend {kind} is not set up. Set {variable}, here or for the server "
@@ -38,12 +38,13 @@ def backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str, Pat
     return kind, file
 
 
-def _desktop_config(environment: Mapping[str, str]) -> Path:
+def desktop_config(environment: Mapping[str, str]) -> Path:
     folders = {
         "win32": Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"),
         "darwin": Path.home() / "Library/Application Support",
     }
-    return folders.get(sys.platform, Path.home() / ".config") / "Claude/claude_desktop_config.json"
+    elsewhere = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return folders.get(sys.platform, elsewhere) / "Claude/claudedesktop_config.json"
 
 
 def _in_config(path: Path, server: str, variable: str) -> str:

@@ -1,0 +1,123 @@
+"""What each assistant can use, and where it looks for it."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+from mygraph.assistants.setup.changes import FileChange, whole_file
+from mygraph.assistants.setup.config import Config
+from mygraph.assistants.setup.entries import SERVER, program, set_hooks, set_server
+from mygraph.assistants.skill import skill_text
+
+SKILLS = ("ingest-notes", "mykg-init")
+
+
+@dataclass(frozen=True)
+class Request:
+    environment: Mapping[str, str]
+    desktop_config: Path
+    flags: Sequence[str]  # for every mykg that the assistant starts
+    remove: bool
+    can_serve: bool
+
+    def folder(self, variable: str, default: Path) -> Path:
+        return Path(self.environment.get(variable) or default).expanduser().absolute()
+
+    def mykg(self, *words: str) -> list[str]:
+        return [*program(), *words, *self.flags]
+
+    def server(self, config: Config, table: str, entry: Mapping[str, object]) -> FileChange:
+        if self.remove or self.can_serve:
+            set_server(config, table, None if self.remove else entry)
+        return config.change()
+
+    def skills(self, folder: Path, file: str) -> list[FileChange]:
+        return [
+            whole_file(folder / file.format(name), skill_text(name), remove=self.remove)
+            for name in SKILLS
+        ]
+
+
+@dataclass(frozen=True)
+class Client:
+    title: str
+    plan: Callable[[Request], list[FileChange]]
+    next_step: str
+
+
+def _claude_code(request: Request) -> list[FileChange]:
+    home = request.folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    servers = Config(request.folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
+    settings = Config(home / "settings.json")
+    set_hooks(settings, None if request.remove else request.mykg("hook", "claude-code"))
+    for plugin, is_on in (settings.get(("enabledPlugins",), dict) or {}).items():
+        if is_on and plugin.startswith(f"{SERVER}@"):
+            effect = (
+                "so Claude Code goes on using mykg"
+                if request.remove
+                else "so its tools and skills will be listed twice, though its hooks stand down"
+            )
+            settings.warnings.append(
+                f"The mykg plugin is on, {effect}. `claude plugin disable {plugin}` turns it off."
+            )
+    command, *arguments = request.mykg("mcp", "--project")
+    entry = {"type": "stdio", "command": command, "args": arguments}
+    return [
+        request.server(servers, "mcpServers", entry),
+        settings.change(),
+        *request.skills(home / "skills", "{}/SKILL.md"),
+    ]
+
+
+def _claude_desktop(request: Request) -> list[FileChange]:
+    command, *arguments = request.mykg("mcp")
+    config = Config(request.desktop_config)
+    return [request.server(config, "mcpServers", {"command": command, "args": arguments})]
+
+
+def _codex(request: Request) -> list[FileChange]:
+    home = request.folder("CODEX_HOME", Path.home() / ".codex")
+    command, *arguments = request.mykg("mcp", "--project")
+    # Codex gives a server few variables, and these say where the graph and the settings are.
+    entry = {
+        "command": command,
+        "args": arguments,
+        "env_vars": ["XDG_CONFIG_HOME", "XDG_DATA_HOME"],
+    }
+    return [
+        request.server(Config(home / "config.toml"), "mcp_servers", entry),
+        *request.skills(home / "skills", "{}/SKILL.md"),
+    ]
+
+
+def _opencode(request: Request) -> list[FileChange]:
+    usual = request.folder("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+    home = request.folder("OPENCODE_CONFIG_DIR", usual)
+    # OpenCode merges the two, so ours may be in either.
+    paths = [path for path in (home / "opencode.jsonc", home / "opencode.json") if path.exists()]
+    configs = [Config(path) for path in paths or [home / "opencode.json"]]
+    holders = [config for config in configs if config.get(("mcp", SERVER))] or configs[:1]
+    entry = {"type": "local", "command": request.mykg("mcp", "--project")}
+    source = (resources.files("mygraph.assistants") / "opencode.js").read_text("utf-8")
+    line = f"const HOOK = {json.dumps(request.mykg('hook', 'opencode'))};"
+    plugin = re.sub(r"(?m)^const HOOK = .*$", lambda _: line, source)
+    return [
+        *(request.server(config, "mcp", entry) for config in holders),
+        whole_file(home / "plugins/mykg.js", plugin, remove=request.remove),
+        *request.skills(home / "commands", "{}.md"),
+    ]
+
+
+CLIENTS = {
+    "claude-code": Client(
+        "Claude Code", _claude_code, "start Claude Code in a project, and type /mykg-init"
+    ),
+    "claude-desktop": Client(
+        "Claude Desktop", _claude_desktop, "quit Claude Desktop, and start it again"
+    ),
+    "codex": Client("Codex", _codex, "start Codex in a project, and type $mykg-init"),
+    "opencode": Client("OpenCode", _opencode, "start OpenCode in a project, and type /mykg-init"),
+}
