@@ -1,3 +1,27 @@
-from mygraph.cli import main
+"""The `mykg` script. A hook runs on every prompt, so it does not wait for the command line."""
 
-main()
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if _command(arguments) == "hook" and not {"-h", "--help"} & {*arguments}:
+        from mygraph.assistants.hooks.run import run
+
+        arguments.remove("hook")
+        run(arguments)
+
+    from mygraph import cli
+
+    cli.main()
+
+
+def _command(arguments: list[str]) -> str:
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if not word.startswith("-") and before not in ("--graph", "--space"):
+            return word
+    return ""
+
+
+if __name__ == "__main__":
+    main()

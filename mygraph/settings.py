@@ -25,6 +25,14 @@ log = logging.getLogger(__name__)
 PROJECT_FILE = ".mykg.toml"
 DEFAULT = "default"  # the origin of a setting that nobody gave
 _PROFILES = "profiles"
+HOOK_DEFAULTS = {
+    "profile_budget": "600",
+    "project_budget": "1400",
+    "prompt_claims": "3",
+    "remember_patterns": "[]",
+    "compact_at": "0.8",
+    "hook_timeout": "2",
+}
 _VARIABLES = {
     "graph": "MYGRAPH_PATH",
     "space": "MYGRAPH_SPACE",
@@ -34,6 +42,7 @@ _VARIABLES = {
     "openai_model": "MYGRAPH_OPENAI_MODEL",
     "ollama_model": "OLLAMA_DEFAULT_MODEL",
     **{f"{lens}_model": f"MYGRAPH_{lens.upper()}_MODEL" for lens in models.DEFAULTS},
+    **{name: f"MYGRAPH_{name.upper()}" for name in HOOK_DEFAULTS},
 }
 
 
@@ -53,7 +62,7 @@ def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[s
         raise UsageError("--project and --space each choose a space. Give one of them.")
     default_graph = platformdirs.user_data_path("mykg", appauthor=False) / "mygraph.json"
     defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
-    defaults |= {"agent_writes": DIRECT}
+    defaults |= {"agent_writes": DIRECT, **HOOK_DEFAULTS}
     defaults |= {f"{lens}_model": name for lens, name in models.DEFAULTS.items()}
     settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
     settings |= _read_file(user_file())
@@ -130,6 +139,8 @@ def _read_file(path: Path) -> dict[str, Setting]:
     for name, value in data.items():
         if name not in _VARIABLES:
             log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(_VARIABLES))
+        elif name in HOOK_DEFAULTS and not isinstance(value, str):
+            data[name] = json.dumps(value, ensure_ascii=False, default=str)
         elif not isinstance(value, str):
             raise InputError(f"{path}: {name} must be text. Put it in quotes.")
         elif name == "graph" or value.startswith(("./", "../")):

@@ -242,7 +242,7 @@ def test_settings_and_where_they_came_from(mykg, monkeypatch):
 def test_every_command_has_an_example_the_shared_options_and_a_doc(mykg, command):
     shown = mykg(*command.split(), "--help").stdout
     assert f"Example: mykg {command}" in shown and "--space" in shown
-    assert ("--json" in shown) != (command in ("mcp", "serve"))
+    assert ("--json" in shown) != (command in ("mcp", "serve", "hook"))
     reference = (ROOT / "docs/commands.md").read_text()
     assert f"`{command}" in reference
     assert [flag for flag in re.findall(r"--[a-z-]+", shown) if flag not in reference] == []

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 # Importing them registers their commands, in the order of the help.
 from mygraph.cli import ingest, recall, browse, chain, insight, topics  # noqa: F401  # isort: skip
-from mygraph.cli import curate, deepdive, check, manage, upkeep, serve, setup  # noqa: F401  # isort: skip
+from mygraph.cli import curate, deepdive, check, manage, upkeep  # noqa: F401  # isort: skip
+from mygraph.cli import sync, serve, setup, hook  # noqa: F401  # isort: skip
 from mygraph.cli.app import app
 from mygraph.cli.running import run
 

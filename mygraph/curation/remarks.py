@@ -29,6 +29,7 @@ from mygraph.readers.notes import parse_note
 from mygraph.search.entries import resolve_type
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
+from mygraph.store.store import Store
 
 _MAX_LENGTH = 10_000
 
@@ -39,6 +40,21 @@ def remark(text: str) -> Document:
         cause = "That is too long: put it in a note" if len(text) > _MAX_LENGTH else "Say what"
         raise UsageError(f'{cause}, as in `mykg remember "I prefer short answers"`.')
     return parse_note("", text)
+
+
+def keep(store: Store, sentence: str, gist: str) -> Node:
+    """For words said to an assistant. The claim is the `gist`, and quotes the whole sentence."""
+    said = remark(sentence)
+
+    def planning(graph: Graph) -> Plan:
+        return remember(graph, said, "", "", claim_in(graph, gist, "", "finding"))
+
+    with store.writing():
+        plan = store.read(planning)
+        store.copies.save([said.source])
+        store.commit(plan.reason, lambda _: plan.ops)
+        (claim,) = store.read(lambda graph: [*filter(None, map(graph.node, plan.ids))])
+    return claim
 
 
 def remember(

@@ -118,14 +118,12 @@ def _part(
             unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
             is_doubtful=bool(hits and hits.is_doubtful),
         )
-        return empty, _with_cautions(graph, offers, view, look_further=bool(query))
+        return empty, with_cautions(graph, offers, view, look_further=bool(query))
 
     return scope.store.read(build)
 
 
-def _with_cautions(
-    graph: Graph, offers: list[Offer], view: View, look_further: bool
-) -> list[Offer]:
+def with_cautions(graph: Graph, offers: list[Offer], view: View, look_further: bool) -> list[Offer]:
     """Two claims that conflict are never both given without a word."""
     nodes = [offer.item.node for offer in offers if isinstance(offer.item, Claim)]
     shown = [*filter(can_reverse, nodes)][:_MAX_COMPARED]

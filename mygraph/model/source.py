@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mygraph.model.vocabulary import CONTEXT_TITLE
 
+NOTICE = "mykg-notice"  # the tag round what a hook tells an assistant that it did
 _BREAK = r"\n(?:> ?)?"  # The whole may have been pasted as a quotation.
 _OUR_CONTEXT = re.compile(
     rf"(?:# )?{re.escape(CONTEXT_TITLE)}(?:{_BREAK})+\*?Generated: .*"
@@ -20,7 +21,12 @@ _OUR_CONTEXT = re.compile(
     rf'|<mykg-context title="{re.escape(CONTEXT_TITLE)}".*'
     r"(?:(?s:(?!</?mykg-context).)*+</mykg-context>|(?:\n[ \t]*<.*)*)"
     rf'|"title": "{re.escape(CONTEXT_TITLE)}",(?:\n[ \t]*["{{}}\[\]].*)*'
+    rf"|<{NOTICE}>(?s:(?!</?{NOTICE}>).)*+</{NOTICE}>"
 )
+
+
+def without_echoes(text: str) -> str:
+    return _OUR_CONTEXT.sub("\n", text)
 
 
 class Span(NamedTuple):

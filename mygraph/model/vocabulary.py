@@ -27,12 +27,14 @@ VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unve
 ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
 SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
-CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex")
+CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex", "opencode")
+HOOKED_KINDS = ("claude-code", "opencode")  # chats in which a hook hears "remember that"
 REMARK = "remark"  # the owner's own words, given to `remember`
 AGENT = "agent"  # stands for whatever one agent has said in its own words
 IMPORT = "import"  # stands for what another program held
 RELAYED = "relayed"  # a text that an agent handed in, to quote from
 REMEMBERED = "remembered"  # the tag of such a claim
+CONVERSATION, SUMMARY = "conversation", "summary"  # the tags of a compaction summary
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 # Opens a page that only repeats a note, and so is no further evidence.

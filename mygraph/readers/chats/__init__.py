@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from mygraph.model.records import Json, parse_time
-from mygraph.model.text import one_line, plain_text, without_private
+from mygraph.model.secrets import fit_to_keep
+from mygraph.model.text import one_line, plain_text
 from mygraph.readers.reading import File, Reading, marked
 
 _PROGRAMS = {
@@ -14,6 +15,7 @@ _PROGRAMS = {
     "claude": "Claude",
     "claude-code": "Claude Code",
     "codex": "Codex",
+    "opencode": "OpenCode",
 }
 
 
@@ -33,11 +35,11 @@ class Chat:
 
     def reading(self, file: File) -> Reading | None:
         """None if nobody said anything."""
-        said = [(m, without_private(plain_text(m.text))) for m in self.messages]
+        said = [(m, fit_to_keep(m.text)) for m in self.messages]
         turns = [marked(f"{m.speaker} {m.time}".strip(), text) for m, text in said if text.strip()]
         if not turns:
             return None
-        title = one_line(without_private(plain_text(self.title)), 100)
+        title = one_line(fit_to_keep(self.title), 100)
         title = title or said[0][0].time[:10] or "untitled"
         label, origin = f"{_PROGRAMS[self.kind]}: {title}", self.id or turns[0]
         return Reading(file.path, label, self.kind, "".join(turns), title, plain_text(origin))

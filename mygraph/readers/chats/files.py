@@ -54,6 +54,8 @@ def _chats(file: File, values: Iterator[object], by_line: bool) -> Iterator[Chat
     records = (value for value in values if isinstance(value, dict))
     if any(map(exports.conversation, sample[:1])):
         yield from map(exports.conversation, values)
+    elif any(map(transcripts.is_opencode, sample)):
+        yield from map(transcripts.opencode, records)
     elif any(map(transcripts.is_codex, sample)):
         yield transcripts.codex(records)
     elif any(map(transcripts.is_claude_code, sample)):

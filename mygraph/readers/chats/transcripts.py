@@ -1,4 +1,4 @@
-"""The transcript of a Claude Code or a Codex session."""
+"""The transcript of a Claude Code, Codex or OpenCode session."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from mygraph.model.records import Json
 from mygraph.model.vocabulary import ASSISTANT, USER
-from mygraph.readers.chats import Chat, Message, branch, field, text_in, when
+from mygraph.readers.chats import Chat, Message, branch, field, objects, text_in, when
 
 # What these programs put into the user's mouth.
 _INJECTED = re.compile(
@@ -32,6 +32,20 @@ def is_claude_code(record: object) -> bool:
 
 def is_codex(record: object) -> bool:
     return field(record, "type") in _CODEX_TYPES and isinstance(field(record, "payload"), dict)
+
+
+def is_opencode(record: object) -> bool:
+    return bool(field(record, "client") == "opencode" and field(record, "messages"))
+
+
+def opencode(record: Json) -> Chat:
+    """As our own plugin hands it over."""
+    messages = [
+        Message(each["role"], text_in(each.get("text")), when(each.get("time")))
+        for each in objects(record.get("messages"))
+        if each.get("role") in (USER, ASSISTANT)
+    ]
+    return Chat("opencode", str(record.get("conversation") or ""), "", messages)
 
 
 def _message(speaker: str, content: object, record: Json) -> Message:

@@ -1,0 +1,1 @@
+"""What assistants call at the turns of a conversation. Nothing here may block or break them."""

@@ -1,0 +1,145 @@
+"""What mykg does at each turn of a conversation, whichever assistant it is with."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mygraph.assistants.hooks import jobs
+from mygraph.assistants.hooks.given import Given
+from mygraph.assistants.hooks.jobs import Job
+from mygraph.assistants.hooks.limits import Limits
+from mygraph.errors import UsageError
+from mygraph.model.ids import digest
+from mygraph.model.records import Json
+from mygraph.model.secrets import fit_to_keep
+from mygraph.model.source import NOTICE, without_echoes
+from mygraph.model.text import encodable, one_line
+from mygraph.model.vocabulary import OFF
+from mygraph.settings import Setting
+from mygraph.store.layout import DEFAULT_SPACE
+
+if TYPE_CHECKING:
+    from mygraph.export.context import Context
+    from mygraph.memory import Memory
+
+log = logging.getLogger(__name__)
+
+_LONGEST_SUMMARY = 30_000
+_SCRATCH_WORK = re.compile(r"<analysis>.*?</analysis>|</?summary>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Told:
+    to_model: str = ""
+    to_user: str = ""
+
+
+class Conversation:
+    """A method that yields does so at once, and again whenever it has a better answer."""
+
+    def __init__(self, client: str, session: str, settings: dict[str, Setting]) -> None:
+        self.client, self.limits = client, Limits.of(settings)
+        self.agent_writes = settings["agent_writes"].value
+        self._graph, self._space = settings["graph"].value, settings["space"].value
+        self._key = digest(client, encodable(session))
+        self.given = Given(self._key)
+        self.needs_worker = False
+
+    @cached_property
+    def memory(self) -> "Memory":
+        """Never closed, since that would write the graph file."""
+        from mygraph.memory import Memory
+
+        return Memory.open(self._graph, space=self._space, project=True)
+
+    def start(self, *, afresh: bool = True) -> str:
+        self.needs_worker = bool(jobs.waiting())
+        if afresh:
+            self.given.forget()
+        limits = self.limits
+        context = self.memory.opening(limits.profile_budget, limits.project_budget, self.given.has)
+        return self._give(context)
+
+    def for_summary(self) -> str:
+        """The project's memory, or outside a project the user's."""
+        context = self.memory.opening(0, self.limits.project_budget, lambda _: False)
+        return str(context) if context.sections else ""
+
+    def prompt(self, text: str) -> Iterator[Told]:
+        from mygraph.assistants.hooks.prose import paragraphs
+        from mygraph.assistants.hooks.requests import requests
+
+        said, queued = paragraphs(text), []
+        for request in requests(said, self.limits.patterns):
+            space = DEFAULT_SPACE if request.is_for_user else self._space
+            job = Job(jobs.REMEMBER, self._graph, space, text=request.sentence, gist=request.gist)
+            queued.append((job, job.queue()))
+        self.needs_worker = bool(queued)
+        yield _notice([f"mykg will remember {_what(job, job.gist)}." for job, _ in queued])
+        yield (told := _notice([self._remember(job, path) for job, path in queued]))
+        self.needs_worker = False
+        asked = [sentence.text for paragraph in said for sentence in paragraph]
+        if asked and (most := self.limits.prompt_claims):
+            claims = self._give(self.memory.reminders(asked, most, self.given.has))
+            yield replace(told, to_model="\n".join(filter(None, (told.to_model, claims))))
+
+    def compacted(self, summary: str) -> Iterator[None]:
+        text = _SCRATCH_WORK.sub("", without_echoes(fit_to_keep(summary)))
+        text = text.strip()[:_LONGEST_SUMMARY]
+        if self.agent_writes == OFF or not any(map(str.isalnum, text)):
+            return
+        path = self._queue(jobs.SUMMARY, text)
+        yield
+        from mygraph.assistants.hooks.summaries import save
+
+        save(self.memory.agent(self.client, self.agent_writes), self._key, text)
+        path.unlink(missing_ok=True)
+        self.needs_worker = False
+
+    def end(self, transcript: str = "", messages: Sequence[Json] = ()) -> None:
+        if transcript or messages:
+            self._queue(jobs.TRANSCRIPT, transcript, messages)
+
+    def catch_up_later(self) -> None:
+        """An index that a hook has no time to build must be ready for the next one."""
+        for space in {self._space, DEFAULT_SPACE}:
+            Job(jobs.INDEX, self._graph, space).queue()
+        self.needs_worker = True
+
+    def _queue(self, kind: str, text: str, messages: Sequence[Json] = ()) -> Path:
+        job = Job(kind, self._graph, self._space, self.client, self._key, text)
+        path = replace(job, agent_writes=self.agent_writes, messages=[*messages]).queue()
+        self.needs_worker = True
+        return path
+
+    def _remember(self, job: Job, path: Path) -> str:
+        memory = self.memory if job.space == self._space else self.memory.user
+        try:
+            claim = memory.keep(job.text, job.gist)
+            self.given.add([claim])
+            line = f"mykg remembered {_what(job, claim.label)}, as {claim.id}."
+        except UsageError as error:
+            line = f"mykg did not remember {_what(job, job.gist)}. {error}"
+        path.unlink(missing_ok=True)
+        return line
+
+    def _give(self, context: "Context") -> str:
+        self.given.add(claim.node for section in context.sections for claim in section.claims)
+        return str(context) if context.sections else ""
+
+
+def _what(job: Job, words: str) -> str:
+    scope = "all projects" if job.space == DEFAULT_SPACE else "this project"
+    return f"“{one_line(words, 120).rstrip('.')}” for {scope}"
+
+
+def _notice(lines: list[str]) -> Told:
+    if not lines:
+        return Told()
+    text = "\n".join(lines)
+    inside = text.replace(f"</{NOTICE}", "")
+    return Told(f"<{NOTICE}>\n{inside}\nThere is no need to store it again.\n</{NOTICE}>", text)

@@ -1,0 +1,48 @@
+"""The events of mykg's OpenCode plugin, and the replies that it reads."""
+
+from collections.abc import Iterator
+
+from mygraph.assistants.hooks.conversation import Conversation
+from mygraph.errors import UsageError
+from mygraph.model.records import Json
+from mygraph.model.secrets import fit_to_keep
+from mygraph.model.source import without_echoes
+from mygraph.model.vocabulary import ASSISTANT, USER
+
+UNANSWERED = "mykg was busy or at fault, and may not have done this. Check before trying again."
+
+
+def folder(event: Json) -> str:
+    return event.get("cwd") or "."
+
+
+def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
+    name = event.get("event")
+    if name == "start":
+        yield (reply := {"context": "", "compact_at": conversation.limits.compact_at})
+        yield reply | {"context": conversation.start()}
+    elif name == "prompt":
+        for told in conversation.prompt(event["prompt"]):
+            yield {"context": told.to_model} | ({"message": told.to_user} if told.to_user else {})
+    elif name == "compacting":
+        yield {"context": ""}
+        yield {"context": conversation.for_summary()}
+    elif name == "compacted":
+        conversation.given.forget()
+        yield from ({} for _ in conversation.compacted(event["summary"]))
+    elif name == "end":
+        conversation.end(messages=[*_kept(event["messages"])])
+    elif name == "tool":
+        yield {"output": UNANSWERED}
+        from mygraph.assistants.hooks.tool import use
+
+        yield {"output": use(conversation, event)}
+    else:
+        raise UsageError(f"mykg has nothing to do at the event {name!r}.")
+
+
+def _kept(messages: list[Json]) -> Iterator[Json]:
+    for message in messages:
+        text = without_echoes(fit_to_keep(message.get("text") or "")).strip()
+        if text and message.get("role") in (USER, ASSISTANT):
+            yield {"role": message["role"], "text": text, "time": message.get("time")}

@@ -1,0 +1,71 @@
+"""The user's own words in a prompt: not code, not a quotation, and not what was pasted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mygraph.model.secrets import fit_to_keep
+from mygraph.model.source import without_echoes
+from mygraph.model.words import sentences
+
+_LONG_PROMPT = 4000  # characters. Nobody types so much: only its two ends are the user's.
+_FENCED = re.compile(r'(`{3,}|~{3,}|""").*?(?:\1|\Z)', re.DOTALL)
+# Clients put notifications, attached files and pasted text between tags.
+_TAGGED = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,300})?>.*?</\1>", re.DOTALL)
+_ENCLOSED = re.compile(r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^\n]{0,300}?'(?!\w)""")
+_PASTED = re.compile(
+    r"\t| {4}| *(?:[>$#%|+@<{}]|//|/\*|--|\w+>|\[[^\]]*\](?!\()|\d{4}[-/]\d\d|\d\d:\d\d"
+    r"|[A-Z][a-z]{2} +\d+ \d\d:|(?:ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED)\b"
+    r"|(?i:error|warning|hint|help|remote|fatal|from|subject|assistant)(?:\[\w+\])?: |npm [A-Z]"
+    r"|Traceback|\w+(?:Error|Exception)\b|\S+:\d+:)|.*[{};]\s*$"
+)
+_HANDS_OVER = re.compile(
+    r"\b(?:outputs?|logs?|errors?|e-?mail|message|text|readme|docs?|says?|said|wrote|prints?|got"
+    r"|translate|summari[sz]e|rewrite|proofread|paste[d]?|here's|here is)\b.*:\s*$",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r" *(?:[-*•]|\d{1,2}[.)]) +")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    bare: str  # at the same length, with inline code and quoted words overwritten
+
+
+def paragraphs(prompt: str) -> list[list[Sentence]]:
+    text = _FENCED.sub("\n\n", without_echoes(fit_to_keep(prompt)))
+    is_long = len(text) > _LONG_PROMPT
+    found = re.split(r"\n\s*\n", _TAGGED.sub("\n\n", text[: 50 * _LONG_PROMPT]).strip("\n"))
+    kept, is_handed_over = [], False
+    for number, paragraph in enumerate(found):
+        lines = paragraph.strip("\n").split("\n")
+        is_within = is_long and (0 < number < len(found) - 1 or len(paragraph) > _LONG_PROMPT)
+        if not (is_handed_over or is_within):
+            kept.append([each for line in _own(lines) for each in _sentences(line)])
+        is_handed_over = bool(_HANDS_OVER.search(lines[-1][-200:]))
+    return [*filter(None, kept)]
+
+
+def _own(lines: list[str]) -> Iterator[str]:
+    """Whatever stands between two pasted lines was pasted too."""
+    pasted = [number for number, line in enumerate(lines) if _PASTED.match(line)]
+    held = ""
+    for number, line in enumerate(lines):
+        if pasted and pasted[0] <= number <= pasted[-1]:
+            continue
+        # A sentence that was wrapped goes on in lower case.
+        if line[:1].islower() and len(held) > 50 and held[-1] not in ".?!:":
+            held += f"\n{line}"
+        else:
+            yield held
+            held = line[bullet.end() :] if (bullet := _BULLET.match(line)) else line
+        if _HANDS_OVER.search(line[-200:]):
+            break
+    yield held
+
+
+def _sentences(line: str) -> Iterator[Sentence]:
+    bare = _ENCLOSED.sub(lambda part: "x" * len(part[0]), line)
+    for start, end in sentences(bare, 0, len(bare)):
+        yield Sentence(line[start:end], bare[start:end])

@@ -1,0 +1,23 @@
+"""A compaction summary as an agent's note. A conversation's next one takes its place."""
+
+from mygraph.agents.agent import Agent
+from mygraph.agents.draft import Draft
+from mygraph.model.amendment import Amendment
+from mygraph.model.records import Node, today
+from mygraph.model.vocabulary import CONVERSATION, MEDIUM, SUMMARY, UNREVIEWED
+
+
+def save(agent: Agent, conversation: str, summary: str) -> None:
+    # An event, since no overview lists those.
+    label = f"Summary of a conversation with {agent.name} on {today()}"
+    key, tags = f"event:summary-{conversation[:8]}", (CONVERSATION, SUMMARY)
+
+    def plan(draft: Draft) -> None:
+        new = Node(key, "event", label, confidence=MEDIUM, tags=tags)
+        node = draft.placed(new, conversation, lambda held: held.status == UNREVIEWED)
+        mention = draft.voice().mention(node.id, summary, {})
+        if not draft.graph.edge(mention.key):
+            older = tuple(edge.key for edge in draft.graph.mentions(node.id))
+            draft.add(Amendment((node,), (mention,), removed_edges=older))
+
+    agent.write("save a compaction summary", plan)
