@@ -28,7 +28,7 @@ def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
         size = f"{counted(change.nodes, 'node')}, {counted(change.edges, 'edge')}"
         say(
             styled(change.id[:8], "yellow"),
-            dim(f"{change.time}  {change.actor}"),
+            dim(f"{change.time}  {change.actor}{', by sync' * change.synced}"),
             one_line(change.reason),
             dim(f"({size}{'; undone' if change.undone else ''})"),
         )

@@ -14,7 +14,7 @@ from mygraph.model.text import counted
 from mygraph.model.vocabulary import VERIFIED
 from mygraph.pipeline.anchors import reread
 from mygraph.search import tables
-from mygraph.store import graphfile, history
+from mygraph.store import forks, graphfile, history
 from mygraph.store.graph import Graph
 from mygraph.store.index import Index
 from mygraph.store.journal import Position
@@ -55,7 +55,7 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
             paths, [Finding("graph", NOTE, bare if layout.graph.exists() else "There is none yet.")]
         )
     with store.lock.held():
-        checks = (_journal, _index, _graph_file, _sources, _inbox, _purge)
+        checks = (_journal, _index, _graph_file, _sources, _inbox, _purge, _conflicts)
         return Diagnosis(paths, [finding for check in checks for finding in check(store)])
 
 
@@ -152,3 +152,9 @@ def _purge(store: Store) -> Iterator[Finding]:
         yield Finding("purge", NOTE, f"A purge is due, for {what}. Run `mykg purge`.")
     else:
         yield Finding("purge", OK, "None is due.")
+
+
+def _conflicts(store: Store) -> Iterator[Finding]:
+    if disputes := store.read(forks.disputes):
+        what = f"Changed on two devices: {counted(len(disputes), 'claim')}."
+        yield Finding("sync", NOTE, f"{what} `mykg sync` shows both wordings, and settles them.")

@@ -33,12 +33,13 @@ class Doomed:
     names: set[str] = field(default_factory=set)  # labels, as other records may cite them
     paths: set[str] = field(default_factory=set)
     details: dict[str, set[str]] = field(default_factory=dict)  # to take from claims that stay
+    bereft: set[str] = field(default_factory=set)  # sources that stay, and lose a claim
 
     def kept(self, op: Op) -> Op | None:
         """What is left of an operation."""
         key, fields = op.key, op.fields
         if op.kind == EDGE:
-            if key in self.edges:
+            if key in self.edges or self._has(key.partition("\t")[0]):
                 return None
             cited = re.findall("“(.*?)”", fields.get("rationale", ""))
             is_cited = any(name_key(name) in self.names for name in cited)

@@ -1,7 +1,8 @@
 """Erase sources from everything that the store keeps. This is the one rewrite of the journal."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from mygraph.curation.plans import unseen
 from mygraph.curation.reach import doomed_by
 from mygraph.errors import StoreError
 from mygraph.export.files import beside_graph
-from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, tombstone
+from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, claim_tombstone, tombstone
 from mygraph.search import tables
 from mygraph.search.finder import Finder
 from mygraph.store import cursors, logs
@@ -19,7 +20,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import every_version
 from mygraph.store.layout import Layout
 from mygraph.store.publish import publish
-from mygraph.store.store import Store
+from mygraph.store.store import Plan, Store
 
 
 @dataclass(frozen=True)
@@ -40,21 +41,58 @@ def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purg
         doomed = store.read(lambda graph: doomed_by(graph, names, days))
         if _summary(store.layout, doomed).sources != shown.sources:
             raise StoreError("The graph changed meanwhile, so nothing was erased. Run this again.")
-        # First an ordinary change. If we are killed after it, the next purge sees it and goes on.
-        rows = (i.candidate for i in store.inbox().waiting())
-        losing = {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
-        store.read(cursors.last)
-        store.commit(PURGED, lambda graph: _last_rites(graph, doomed, losing), restoring=True)
-        publish(store, wait=True)
-        try:
-            _erase(store, doomed)
-        except OSError as error:
-            raise StoreError(
-                f"{store.layout.sidecar}: the purge stopped half way ({error.strerror}). "
-                "Free some space or check the permissions, then run `mykg purge` to finish it."
-            ) from error
-        store.read(tables.catch_up)
+        carry_out(store, doomed)
     return replace(shown, erased=True)
+
+
+def carry_out(store: Store, doomed: Doomed, *, synced: bool = False) -> None:
+    """The caller holds the lock. `synced` if it follows from another device's purge."""
+    # First an ordinary change. If we are killed after it, the next purge sees it and goes on.
+    _commit(store, doomed, lambda graph: _last_rites(doomed, graph.version), synced)
+    with _finishing(store, "sync" if synced else "purge"):
+        _erase_files(store, doomed, store.read(lambda graph: _needed(graph, doomed)))
+        Finder(store, {}).erase_unused()
+        _rewrite(store, doomed, doomed.kept, {})
+
+
+def erase_as_elsewhere(store: Store, doomed: Doomed, lesser: Mapping[str, Sequence[Op]]) -> None:
+    """Cut changes down to what other devices' purges left of them. The caller holds the lock."""
+    _commit(store, doomed, lambda _: [], synced=True)
+    with _finishing(store, "sync"):
+        _erase_files(store, doomed, store.read(lambda graph: _needed(graph, Doomed())))
+        _rewrite(store, doomed, lambda op: op, lesser)
+        Finder(store, {}).erase_unused()
+
+
+def _commit(store: Store, doomed: Doomed, plan: Plan, synced: bool) -> None:
+    """Sources that lose a waiting candidate will be read again by the next ingest."""
+    rows = (item.candidate for item in store.inbox().waiting())
+    losing = doomed.bereft | {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
+    erased = doomed.claims | doomed.edges
+    store.read(cursors.last)
+    store.commit(
+        PURGED,
+        lambda graph: [
+            *plan(graph),
+            *unseen(graph, losing - doomed.sources.keys()),
+            *cursors.marks(graph, erased),
+        ],
+        restoring=True,
+        synced=synced,
+    )
+    publish(store, wait=True)
+
+
+@contextmanager
+def _finishing(store: Store, command: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreError(
+            f"{store.layout.sidecar}: the purge stopped half way ({error.strerror}). "
+            f"Free some space or check the permissions, then run `mykg {command}` to finish it."
+        ) from error
+    store.read(tables.catch_up)
 
 
 def _summary(layout: Layout, doomed: Doomed) -> Purge:
@@ -85,21 +123,18 @@ def _files_holding(layout: Layout, doomed: Doomed) -> list[Path]:
     return sorted([*filter(Path.is_file, exports), *aside])
 
 
-def _last_rites(graph: Graph, doomed: Doomed, losing: set[str]) -> list[Op]:
-    """Sources that are `losing` a waiting candidate will be read again by the next ingest."""
+def _last_rites(doomed: Doomed, version: int) -> list[Op]:
     ops = [Op.delete(NODE, key) for key in (*doomed.sources, *doomed.claims)]
     ops += [Op.delete(EDGE, key) for key in doomed.edges]
-    ops += unseen(graph, losing) + cursors.marks(graph, doomed.claims | doomed.edges)
     names = (*doomed.sources, *doomed.versions, *doomed.asserted, *doomed.paths)
-    # The count makes a second tombstone for one name a new record.
-    turn = {"purge": graph.db.execute("SELECT max(seq) FROM changes").fetchone()[0]}
-    return ops + [Op(TOMBSTONE, tombstone(name), turn) for name in names]
+    stones = *map(tombstone, names), *map(claim_tombstone, doomed.claims)
+    # The version makes a second tombstone for one name a new record.
+    return ops + [Op(TOMBSTONE, stone, {"purge": version}) for stone in stones]
 
 
-def _erase(store: Store, doomed: Doomed) -> None:
-    """The journal comes last, since it tells what there is to erase."""
+def _erase_files(store: Store, doomed: Doomed, needed: set[str]) -> None:
     layout = store.layout
-    needed = store.inbox().erase(doomed.is_in) | store.read(lambda graph: _needed(graph, doomed))
+    needed = needed | store.inbox().erase(doomed.is_in)
     store.copies.erase_all_but(needed - doomed.versions)
     logs.erase_eval(layout, doomed.is_in)
     shutil.rmtree(layout.sidecar / "replies", ignore_errors=True)
@@ -109,11 +144,19 @@ def _erase(store: Store, doomed: Doomed) -> None:
         *_files_holding(layout, doomed),
     ):
         path.unlink()
-    Finder(store, {}).erase_unused()
+
+
+def _rewrite(
+    store: Store,
+    doomed: Doomed,
+    kept: Callable[[Op], Op | None],
+    lesser: Mapping[str, Sequence[Op]],
+) -> None:
+    """The journal comes last, since it tells what there is to erase."""
     store.discard_index()
-    store.journal.rewrite(doomed.kept, lambda line: not doomed.is_in(line))
+    store.journal.rewrite(kept, lambda line: not doomed.is_in(line), lesser)
     # The graph file is written anew, and must not be set aside as it is.
-    layout.graph.unlink(missing_ok=True)
+    store.layout.graph.unlink(missing_ok=True)
 
 
 def _needed(graph: Graph, doomed: Doomed) -> set[str]:

@@ -14,7 +14,9 @@ from mygraph.model.change import (
     MERGED,
     NODE,
     PROPOSAL,
+    PURGED,
     TOMBSTONE,
+    claim_tombstone,
     tombstone,
 )
 from mygraph.model.ids import name_key
@@ -88,7 +90,7 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
         if texts_of_it := history.texts_of(key):
             sources |= texts_of_it
             doomed.remarks.append(f"To erase {key}, each source that has said it must go.")
-    sources |= _unfinished(graph, history) | (
+    sources |= set(filter(history.is_source, _unfinished(graph, history))) | (
         set() if names else _due(graph, history, days, doomed)
     )
     # The same words under another name would keep them in the store.
@@ -104,7 +106,19 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
         doomed.sources[key] = (
             ": ".join(filter(None, map(last.get, ("path", "part")))) or last["label"]
         )
-    _gather(graph, history, doomed)
+    _require_own_wording(graph, _gather(graph, history, doomed))
+    return doomed
+
+
+def doomed_with(graph: Graph, sources: set[str], claims: set[str]) -> Doomed:
+    """For a purge that was decided on another device, or was cut short on this one."""
+    history = _History(graph)
+    unfinished = _unfinished(graph, history)
+    sources = sources | set(filter(history.is_source, unfinished))
+    doomed = Doomed(dict.fromkeys(sorted(sources), ""), (claims | unfinished) - sources)
+    doomed.bereft = {source for key in claims for source in history.texts_of(key)}
+    if doomed.sources or doomed.claims:
+        _gather(graph, history, doomed)
     return doomed
 
 
@@ -137,16 +151,23 @@ def _due(graph: Graph, history: _History, days: int, doomed: Doomed) -> set[str]
 
 
 def _unfinished(graph: Graph, history: _History) -> set[str]:
-    """Sources that are older than their tombstones: a purge of them was cut short."""
-    stones = {key: seq for key, seq, _ in every_version(graph, TOMBSTONE)}
+    """Nodes that are older than their tombstones: a purge of them here was cut short."""
+    # A purge that is finished has lost its deletions.
+    query = """SELECT key, max(seq) FROM (SELECT * FROM records UNION ALL SELECT * FROM past)
+        WHERE kind = ? AND seq IN (
+            SELECT seq FROM changes WHERE reason = ? AND (NOT synced OR EXISTS (
+                SELECT 1 FROM records WHERE seq = changes.seq AND kind = 'node')))
+        GROUP BY key"""
+    stones = dict(graph.db.execute(query, (TOMBSTONE, PURGED)))
     return {
         key
         for key, seq in history.first_seq.items()
-        if stones and seq < stones.get(tombstone(key), 0) and history.is_source(key)
+        if stones and seq < max(stones.get(name(key), 0) for name in (tombstone, claim_tombstone))
     }
 
 
-def _gather(graph: Graph, history: _History, doomed: Doomed) -> None:
+def _gather(graph: Graph, history: _History, doomed: Doomed) -> set[str]:
+    """Returns the merged claims that stay, though their wording is from what goes."""
     sources = doomed.sources.keys()
     resting = {key for record in graph.records(FORGOTTEN).values() for key in record["edges"]}
     resting |= {key for record in graph.records(MERGED).values() for key in record["edges"]}
@@ -181,14 +202,14 @@ def _gather(graph: Graph, history: _History, doomed: Doomed) -> None:
     if doomed.versions & shared:
         doomed.remarks.append("Another source has had the very same text, so a copy of that stays.")
     doomed.versions -= shared
-    _trim_survivors(graph, doomed, borne_out - doomed.claims)
+    return _trim_survivors(graph, doomed, borne_out - doomed.claims)
 
 
 def _is_blank(graph: Graph, version: str) -> bool:
     return bool((copy := graph.copies.load(version)) and not copy.text.strip())
 
 
-def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> None:
+def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> set[str]:
     """A claim that other sources bear out stays, less what only the doomed ones said of it."""
 
     @cache
@@ -196,7 +217,7 @@ def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> None:
         return name_key(copy.text) if (copy := graph.copies.load(version)) else ""
 
     erased = " ".join([*map(text_of, sorted(doomed.versions)), *doomed.names])
-    merged = {record["into"]: key for key, record in graph.records(MERGED).items()}
+    merged, reworded = {record["into"] for record in graph.records(MERGED).values()}, set[str]()
     for key in sorted(survivors):
         if not (fields := last_version(graph, NODE, key)):
             continue
@@ -205,8 +226,7 @@ def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> None:
         left += [text_of(edge.proof.hash) for edge in others if edge.proof]
         left += [name_key(source.title) for e in others if (source := graph.node(e.dst))]
         if key in merged and not content_words(fields["label"]) <= content_words(" ".join(left)):
-            mend = command_line("split", merged[key])
-            raise UsageError(f"{key} has its wording from what is to go. Run `{mend}` first.")
+            reworded.add(key)
         for version in versions_of(graph, NODE, key):
             for detail in (
                 version.get("body", ""),
@@ -219,3 +239,11 @@ def _trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> None:
     if survivors:
         stay = f"{counted(len(survivors), 'claim')} that other sources also state will stay"
         doomed.remarks.append(f"{stay}, without the quotes from these.")
+    return reworded
+
+
+def _require_own_wording(graph: Graph, reworded: set[str]) -> None:
+    for key, record in graph.records(MERGED).items():
+        if (kept := record["into"]) in reworded:
+            mend = command_line("split", key)
+            raise UsageError(f"{kept} has its wording from what is to go. Run `{mend}` first.")

@@ -29,9 +29,14 @@ def tombstone(name: str) -> str:
     return digest("purged", name, length=32)
 
 
+def claim_tombstone(node_id: str) -> str:
+    """It bars nothing. It tells other devices that what they wrote of that claim must go too."""
+    return tombstone(f"claim {node_id}")
+
+
 @dataclass(frozen=True)
 class Op:
-    """Set one record's fields. The store fills in `replaces` when it commits."""
+    """Set one record's fields. The store fills in `replaces`, unless it settles a conflict."""
 
     kind: str
     key: str
@@ -65,3 +70,9 @@ class Change:
     actor: str
     reason: str
     undoes: str = ""
+    synced: bool = False  # It came from another device. Like `seq`, this does not travel.
+
+
+def wording(node: Json | None) -> tuple[str, ...]:
+    """What two versions of a claim must share, for the rest to be bookkeeping."""
+    return tuple(node[name] for name in ("label", "body", "status")) if node else ()

@@ -22,6 +22,7 @@ from mygraph.readers.recognise import Found, find_files, read_file, read_one
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
 from mygraph.store.store import Store
+from mygraph.store.whereabouts import at_its_place_here, is_behind, was_here
 
 # Called with the stage, the notes done and the notes in all.
 
@@ -106,13 +107,19 @@ class Arrivals:
             missing_since="",
         )
         is_older = self._is_older(graph, note, key, held)
+        is_older |= bool(held and not self._force and is_behind(graph, held, note.hash))
         mark = graph.record(SEEN, seen_key(key, self._extractor))
         is_seen = mark == {"hash": note.hash} or not self._extractor
         is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)
         if not is_older and (self._force or not (is_seen and is_stored)):
             return source
         self.skipped.append(key)
-        if source != held and not is_older:
+        # Each device gives its own path once, or two would take turns for ever.
+        if (
+            source != held
+            and not is_older
+            and not (held and source == at_its_place_here(graph, held))
+        ):
             self.moved.append(Arrival(source, ""))
         return None
 
@@ -136,8 +143,15 @@ class Arrivals:
 
     def _note_deletions(self, graph: Graph) -> None:
         for folder in filter(os.path.isdir, self._identifier.roots):
-            for source in graph.sources_in(folder):
+            own = self._identifier.own_places.values()
+            inside = (source for source in own if Path(source.path).is_relative_to(folder))
+            for source in (*graph.sources_in(folder), *inside):
                 is_note = source.hash and source.kind not in CHAT_KINDS and not source.part
                 is_new = source.id not in self._identifier.taken and not source.missing_since
-                if is_note and is_new and not os.path.lexists(source.path):
+                if (
+                    is_note
+                    and is_new
+                    and not os.path.lexists(source.path)
+                    and was_here(graph, source)
+                ):
                     self.moved.append(Arrival(replace(source, missing_since=today()), ""))

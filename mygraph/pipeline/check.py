@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from mygraph.model.change import FORGOTTEN, MERGED
 from mygraph.model.records import Edge, Json, parse_time
-from mygraph.model.text import one_line
+from mygraph.model.text import command_line, one_line
 from mygraph.model.vocabulary import EVIDENCE_KINDS, MENTIONED_IN, VERIFIED, type_rank
 from mygraph.pipeline.drift import Drift, Notice, live_drift
 from mygraph.search.entries import cite
-from mygraph.store import logs
+from mygraph.store import forks, history, logs
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -75,12 +76,25 @@ def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckRep
 
 
 def _node_problems(graph: Graph) -> Iterator[Problem]:
+    has_synced = history.has_synced(graph)
     for node in graph.without_evidence():
-        message = f"“{node.label}” is mentioned in no source. Ingest a note that states it."
+        mend = "Ingest a note that states it."
+        if len(forks.rivals(graph, node.id)) > 1:
+            mend = "Another device removed it while it was edited: `mykg sync` settles that."
+        elif has_synced:
+            mend = f"Ingest a note that states it, or run `{command_line('forget', node.id)}`."
+        message = f"“{node.label}” is mentioned in no source. {mend}"
         yield Problem("node_without_source", node.id, message)
     for edge in graph.hidden_edges():
         missing = edge.dst if graph.node(edge.src) else edge.src
         message = f"{edge.name} is hidden, because {missing} is not in the graph."
+        if len(forks.rivals(graph, missing)) > 1:
+            message += " Two devices changed it: `mykg sync` settles that."
+        elif has_synced and graph.record(FORGOTTEN, missing):
+            message += f" `{command_line('restore', missing)}` brings both back."
+        elif has_synced and (merged := graph.record(MERGED, missing)):
+            mend = command_line("split", missing)
+            message += f" It was merged into {merged['into']} meanwhile; `{mend}` parts them."
         yield Problem("edge_without_end", _claim(edge), message)
 
 

@@ -18,6 +18,7 @@ from mygraph.readers.notes import parse_note
 from mygraph.readers.reading import TEXT, File, Reading
 from mygraph.readers.recognise import read_file, read_one
 from mygraph.store.graph import Graph
+from mygraph.store.whereabouts import at_its_place_here, is_behind, was_here
 
 # A note that was ingested on its own may have had the whole home folder around it.
 _MAX_SEARCHED = 50_000
@@ -58,7 +59,7 @@ def live_drift(graph: Graph, source_ids: Iterable[str] | None = None) -> Drift:
     for key in (key for key, _ in graph.source_paths()) if source_ids is None else source_ids:
         # The demo's notes and the owner's remarks have no file.
         if (source := graph.node(key)) and source.hash and _has_file(source):
-            comparison.add(source)
+            comparison.add(at_its_place_here(graph, source))
     return comparison.drift
 
 
@@ -88,8 +89,13 @@ class _Comparison:
             return
         if not note or note.hash != source.hash:
             note = self._wherever_it_is(source, note)
-        if note:
+        if note and is_behind(graph, source, note.hash):
+            newer = "is older than what another device has read; `mykg ingest --force` takes it"
+            self._tell("source_behind", source, newer)
+        elif note:
             self._compare(source, note)
+        elif not (source.missing_since or was_here(graph, source)):
+            self._tell("source_elsewhere", source, "was read on another device")
         elif _root(source).is_absolute() and _root(source).is_dir():
             self.drift.deleted.add(source.id)
             self._lose(graph.citing(source.id))

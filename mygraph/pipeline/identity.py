@@ -18,6 +18,7 @@ from mygraph.proof.locate import Locator
 from mygraph.readers.notes import DATE
 from mygraph.readers.reading import Reading
 from mygraph.store.graph import Graph
+from mygraph.store.whereabouts import at_its_place_here, kept_elsewhere
 
 _SAME_NOTE = 0.5
 
@@ -82,6 +83,8 @@ class Identifier:
         self._displaced: list[Node] = []  # whose paths now hold something else
         self._left: set[str] = set()  # folders from which notes have moved
         self.roots: list[str] = []  # the files and folders that were named
+        # Those that have another device's path in the graph, by their places here.
+        self.own_places = {(source.path, source.part): source for source in kept_elsewhere(graph)}
         self._forgotten: dict[object, Json] = {
             mark: source
             for record in graph.records(FORGOTTEN).values()
@@ -94,7 +97,7 @@ class Identifier:
         marks += [origin_id(note.kind, note.origin)] * bool(note.origin)
         if any(graph.record(TOMBSTONE, tombstone(mark)) for mark in marks):
             return "it was purged"
-        if graph.sources_at(note.path, note.part):
+        if self._at(graph, note):
             return ""
         is_insisted = force and note.path in self.roots
         if graph.record(TOMBSTONE, tombstone(note.path)) and not is_insisted:
@@ -111,20 +114,20 @@ class Identifier:
         """The id of a note that names itself, is much as it was, or has only moved."""
         if note.origin:
             return self._take(origin_id(note.kind, note.origin))
-        for source in self._free(graph.sources_at(note.path, note.part)):
+        for source in self._free(self._at(graph, note)):
             copy = None if source.hash == note.hash else graph.copies.load(source.hash)
             if not copy or is_alike(copy.text, note.text):
                 return self._take(source.id)
             self._displaced.append(source)
         for source in self._free(graph.sources_with(note.hash) if note.text.strip() else ()):
-            if source.path and _is_missing(source, note):
+            if source.path and _is_missing(at_its_place_here(graph, source), note):
                 self._left.add(os.path.dirname(source.path))  # noqa: PTH120
                 return self._take(source.id)
         return None
 
     def rest(self, graph: Graph, notes: Sequence[Reading]) -> list[str]:
         """The ids of the others: renamed and edited, rewritten in place, or new."""
-        displaced = [self._free(graph.sources_at(note.path, note.part)) for note in notes]
+        displaced = [self._free(self._at(graph, note)) for note in notes]
         lost = Lookalikes()
         for source in (*self._missing(graph, notes), *self._free(self._displaced)):
             if copy := graph.copies.load(source.hash):
@@ -151,7 +154,8 @@ class Identifier:
                 is_inside = any(map(PurePath(path).is_relative_to, self.roots))
                 is_near = is_inside or folder in folders or name in names
                 if is_near and "\n" not in path and (source := graph.node(key)):
-                    yield from [source] if source.kind not in CHAT_KINDS else ()
+                    is_gone = not os.path.lexists(at_its_place_here(graph, source).path)
+                    yield from [source] if is_gone and source.kind not in CHAT_KINDS else ()
 
     def _fallback(self, graph: Graph, note: Reading, at_its_path: list[Node]) -> str:
         for source in self._free([*at_its_path, *self._adopted(graph, note)]):
@@ -173,6 +177,10 @@ class Identifier:
                 quotes = [Quote(e.excerpt) for e in graph.citing(node.id).values() if e.excerpt]
                 if not quotes or any(map(Locator(SourceText(note.text, ())).find, quotes)):
                     yield node
+
+    def _at(self, graph: Graph, note: Reading) -> list[Node]:
+        own = self.own_places.get((note.path, note.part))
+        return [*graph.sources_at(note.path, note.part), *filter(None, [own])]
 
     def _free(self, sources: Sequence[Node]) -> list[Node]:
         return [source for source in sources if source.id not in self.taken]

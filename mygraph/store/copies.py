@@ -7,10 +7,29 @@ from functools import lru_cache
 from pathlib import Path
 
 from mygraph.model.change import FORMAT
-from mygraph.model.records import Edge
+from mygraph.model.records import Edge, Json
 from mygraph.model.source import Passage, SourceText
 from mygraph.store.disk import encode, replace_file, sync_folder
 from mygraph.store.journal import refuse_newer
+
+
+def source_json(source: SourceText) -> Json:
+    passages = [
+        {k: v for k, v in vars(passage).items() if v or k not in ("time", "page")}
+        for passage in source.passages
+    ]
+    return {"text": source.text, "passages": passages}
+
+
+def source_from(data: Json) -> SourceText:
+    passages = (
+        Passage(
+            *(p["start"], p["end"], tuple(p["headings"])),
+            *(p.get("speaker", ""), p.get("time", ""), p.get("page", 0)),
+        )
+        for p in data["passages"]
+    )
+    return SourceText(data["text"], tuple(passages))
 
 
 class Copies:
@@ -22,11 +41,7 @@ class Copies:
         self._folder.mkdir(exist_ok=True)
         for source in sources:
             if self.load(source.hash) != source:
-                passages = [
-                    {k: v for k, v in vars(passage).items() if v or k not in ("time", "page")}
-                    for passage in source.passages
-                ]
-                content = encode({"format": FORMAT, "text": source.text, "passages": passages})
+                content = encode({"format": FORMAT, **source_json(source)})
                 replace_file(self._folder / source.hash, [content], self._folder)
                 self._read.cache_clear()
         sync_folder(self._folder)
@@ -36,6 +51,9 @@ class Copies:
             if path.name not in kept:
                 path.unlink()
         self._read.cache_clear()
+
+    def hashes(self) -> set[str]:
+        return {path.name for path in self._folder.glob("*") if not path.suffix}
 
     def has(self, text_hash: str) -> bool:
         return (self._folder / text_hash).is_file()
@@ -65,14 +83,7 @@ class Copies:
     def _read_file(self, text_hash: str) -> SourceText:
         data = json.loads((self._folder / text_hash).read_bytes())
         refuse_newer(data["format"], self._folder / text_hash)
-        passages = (
-            Passage(
-                *(p["start"], p["end"], tuple(p["headings"])),
-                *(p.get("speaker", ""), p.get("time", ""), p.get("page", 0)),
-            )
-            for p in data["passages"]
-        )
-        source = SourceText(data["text"], tuple(passages))
+        source = source_from(data)
         if source.hash != text_hash:
             raise ValueError(text_hash)
         return source

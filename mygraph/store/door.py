@@ -1,12 +1,14 @@
 """The last check on every change, whoever made it: nothing enters without its evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
-from mygraph.errors import StoreError
+from mygraph.errors import InputError, StoreError
 from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
 from mygraph.model.records import Edge, Node
 from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, UNREVIEWED, VERIFIED
+from mygraph.store.copies import Copies
 from mygraph.store.graph import Graph
+from mygraph.store.shapes import is_whole
 
 
 def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
@@ -72,6 +74,23 @@ def admit_agent(graph: Graph, ops: Sequence[Op]) -> None:
                 or (op.kind == EDGE and fields["source_id"] in reread)
             ):
                 raise StoreError(f"Only the owner can change {op.key}. The graph is unchanged.")
+
+
+def admit_arrival(copies: Copies, ops: Sequence[Op], tombstones: Container[str]) -> None:
+    """For another device's change. It was made against another graph, so it must stand alone.
+
+    A quote from a purged text cannot be checked. The sync that brings it erases it.
+    """
+    for op in ops:
+        if not is_whole(op):
+            raise InputError(f"the {op.kind} {op.key!r} is not a whole record")
+    edges = (Edge.from_json(op.fields) for op in ops if op.kind == EDGE and not op.deletes)
+    verified = [edge for edge in edges if edge.evidence == VERIFIED]
+    for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
+        if not (
+            copies.bears_out(edge) or (edge.proof and tombstone(edge.proof.hash) in tombstones)
+        ):
+            raise InputError(f"the quote of {edge.name} is not in its source")
 
 
 def _has_evidence(graph: Graph, edge: Edge) -> bool:

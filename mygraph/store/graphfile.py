@@ -115,12 +115,12 @@ def _checked(fields: Any, shape: type[Node] | type[Edge], place: str) -> Json:
         if name not in fields:
             raise InputError(f'{place} has no "{name}". Add it and try again.')
     for name in known & fields.keys():
-        if not _fits(name, fields[name]):
+        if not fits(name, fields[name]):
             raise InputError(f'{place} has the wrong kind of value in "{name}". Mend or remove it.')
     return dict(fields)
 
 
-def _fits(name: str, value: object) -> bool:
+def fits(name: str, value: object) -> bool:
     if name in _LISTS:
         return isinstance(value, list) and all(isinstance(item, str) for item in value)
     if name == "proof":

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mygraph.errors import NotFoundError, StoreError
 from mygraph.model.change import DELETED, EDGE, NODE, PURGED, TOMBSTONE, Change, Op
@@ -27,7 +27,8 @@ class LogEntry(Change):
 
 
 def _changes(graph: Graph, clause: str, *values: object) -> list[Change]:
-    return [Change(*row) for row in graph.db.execute(f"SELECT * FROM changes {clause}", values)]
+    rows = graph.db.execute(f"SELECT * FROM changes {clause}", values)
+    return [replace(Change(*row), synced=bool(row[-1])) for row in rows]
 
 
 def head(graph: Graph) -> Change | None:
@@ -35,13 +36,23 @@ def head(graph: Graph) -> Change | None:
 
 
 def recent_ids(graph: Graph) -> list[str]:
-    """Of the owner's changes: busy agents must not cut short what can be undone."""
-    newest = _changes(graph, "WHERE actor = ? ORDER BY seq DESC LIMIT ?", OWNER, RECENT)
-    return [change.id for change in newest]
+    """Of the owner's changes here: agents and devices must not cut short what can be undone."""
+    newest = "WHERE actor = ? AND NOT synced ORDER BY seq DESC LIMIT ?"
+    return [change.id for change in _changes(graph, newest, OWNER, RECENT)]
+
+
+def editions(graph: Graph) -> dict[str, str]:
+    """Every change's id, in the order of arrival, with what purges have left of it."""
+    query = "SELECT id, coalesce(edition, '') FROM changes LEFT JOIN editions USING (id)"
+    return dict(graph.db.execute(f"{query} ORDER BY seq"))
 
 
 def next_counter(graph: Graph) -> int:
     return int(graph.db.execute("SELECT coalesce(max(counter), 0) + 1 FROM changes").fetchone()[0])
+
+
+def has_synced(graph: Graph) -> bool:
+    return bool(graph.db.execute("SELECT 1 FROM changes WHERE synced").fetchone())
 
 
 def has_change(graph: Graph, change_id: str) -> bool:
@@ -138,10 +149,10 @@ def every_version(graph: Graph, kind: str) -> Iterator[tuple[str, int, Json]]:
 
 
 def to_undo(graph: Graph, prefix: str | None) -> Change:
-    """The change with this id; without one, the owner's newest that still stands."""
+    """The change with this id; without one, the owner's newest on this device that still stands."""
     undone_ids = undone(graph)
     if prefix is None or graph.is_preview:
-        newest = "WHERE actor = ? AND undoes = '' ORDER BY seq DESC LIMIT ?"
+        newest = "WHERE actor = ? AND undoes = '' AND NOT synced ORDER BY seq DESC LIMIT ?"
         for change in _changes(graph, newest, OWNER, len(undone_ids) + 1):
             if change.id not in undone_ids:
                 return change

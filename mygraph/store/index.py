@@ -9,18 +9,19 @@ from pathlib import Path
 
 from mygraph.model.change import EDGE, NODE, Change, Op
 from mygraph.model.ids import name_key
-from mygraph.model.vocabulary import REMEMBERED, TASK, VERIFIED, strength
+from mygraph.model.vocabulary import REMEMBERED, SOURCE, TASK, VERIFIED, strength
 from mygraph.store.disk import LOCK_PATIENCE, encode
-from mygraph.store.journal import Entry, Position
+from mygraph.store.journal import Entry, Position, edition
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 6
+VERSION = 8
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
     "CREATE TABLE damage (line INTEGER PRIMARY KEY, offset INTEGER)",
     """CREATE TABLE changes (id TEXT UNIQUE, counter INTEGER, seq INTEGER PRIMARY KEY, time TEXT,
-        actor TEXT, reason TEXT, undoes TEXT)""",
+        actor TEXT, reason TEXT, undoes TEXT, synced INTEGER)""",
+    "CREATE TABLE editions (id TEXT PRIMARY KEY, edition TEXT) WITHOUT ROWID",
     "CREATE INDEX changes_counter ON changes (counter)",
     "CREATE INDEX changes_undoes ON changes (undoes) WHERE undoes != ''",
     # Clustered in the order of the graph file, with each body ready to be written into it.
@@ -31,6 +32,14 @@ _SCHEMA = (
     """CREATE TABLE past (kind TEXT, key TEXT, seq INTEGER, body BLOB,
         PRIMARY KEY (kind, key, seq)) WITHOUT ROWID""",
     "CREATE INDEX past_seq ON past (seq)",
+    # Versions that bring nothing new: they had `lost` before they arrived, or they alter a record
+    # whose beginning another device has purged.
+    """CREATE TABLE late (kind TEXT, key TEXT, seq INTEGER, lost INTEGER,
+        PRIMARY KEY (kind, key, seq))""",
+    # The changes that each version of a node replaces, and the nodes that were written in parallel.
+    """CREATE TABLE replaced (key TEXT, seq INTEGER, id TEXT,
+        PRIMARY KEY (key, seq, id)) WITHOUT ROWID""",
+    "CREATE TABLE forks (key TEXT PRIMARY KEY) WITHOUT ROWID",
     # A claim held from `since` to `until`. For a source: its own date, and when it went missing.
     """CREATE TABLE nodes (id TEXT PRIMARY KEY, type TEXT, name TEXT, status TEXT,
         strength INTEGER, is_task INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT,
@@ -93,6 +102,10 @@ UPDATE nodes SET
         WHERE src = :id AND edges.type = 'MENTIONED_IN' AND {COUNTS})
 WHERE id = :id AND type != 'source'
 """
+_WAS_PURGED = "SELECT 1 FROM editions WHERE id = ?"
+_IS_NODE = "SELECT 1 FROM nodes WHERE id = ?"
+_OLDER_MENTION = """SELECT 1 FROM edges CROSS JOIN records
+    ON kind = 'edge' AND records.key = edges.key WHERE dst = ? AND seq != ?"""
 _HAS_ENDS = """EXISTS (SELECT 1 FROM nodes WHERE id = {})
     AND EXISTS (SELECT 1 FROM nodes WHERE id = {})"""
 
@@ -187,12 +200,25 @@ class Index:
         (last,) = db.execute("SELECT coalesce(max(seq), 0) FROM changes").fetchone()
         seq = max(change.seq, last + 1)
         db.execute(
-            "INSERT INTO changes VALUES (:id, :counter, :seq, :time, :actor, :reason, :undoes)",
+            """INSERT INTO changes
+            VALUES (:id, :counter, :seq, :time, :actor, :reason, :undoes, :synced)""",
             {**vars(change), "seq": seq},
         )
+        if left := edition(change, ops):
+            db.execute("INSERT INTO editions VALUES (?, ?)", (change.id, left))
         touched: set[str] = set()
+        sources = [
+            op.key
+            for op in ops
+            if op.kind == NODE and op.key.startswith(f"{SOURCE}:")
+            if op.deletes == bool(db.execute(_IS_NODE, (op.key,)).fetchone())
+        ]
         for op in sorted(ops, key=lambda op: (op.kind != NODE, op.kind, op.key)):
             self._set(op, change, seq, touched)
+        # A source that comes or goes without its mentions, as when two devices meet, alters claims
+        # whose records are as they were. The tables that go by those records start again.
+        if any(db.execute(_OLDER_MENTION, (key, seq)).fetchone() for key in sources):
+            db.execute("DELETE FROM meta WHERE key IN ('entities', 'topic')")
         ids = [{"id": node_id, "seq": seq} for node_id in sorted(touched)]
         db.executemany(_REWEIGH, ids)
         db.executemany("INSERT OR REPLACE INTO touched VALUES (:id, :seq)", ids)
@@ -205,12 +231,22 @@ class Index:
             WHERE kind = ? AND key = ?""",
             name,
         ).fetchone()
+        if op.kind == NODE:
+            for earlier in op.replaces:
+                db.execute(
+                    "INSERT OR IGNORE INTO replaced VALUES (?, ?, ?)", (op.key, seq, earlier)
+                )
+            if held and held[1] not in op.replaces:
+                db.execute("INSERT OR IGNORE INTO forks VALUES (?)", (op.key,))
         if held:
             loses = (change.counter, change.id) < held[:2]
             loser = (seq, body) if loses else held[2:]
             db.execute("INSERT OR REPLACE INTO past VALUES (?, ?, ?, ?)", (*name, *loser))
             if loses:
+                db.execute("INSERT OR IGNORE INTO late VALUES (?, ?, ?, 1)", (*name, seq))
                 return
+        elif op.replaces and db.execute(_WAS_PURGED, op.replaces[:1]).fetchone():
+            db.execute("INSERT OR IGNORE INTO late VALUES (?, ?, ?, 0)", (*name, seq))
         db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", (*name, seq, body))
         old = held[3] if held else None
         if op.kind == NODE:

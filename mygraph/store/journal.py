@@ -1,21 +1,24 @@
 """The journal: one checksummed line of JSON for each change, in the order of arrival."""
 
+import hashlib
 import json
 import logging
 import os
+import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.errors import StoreError
-from mygraph.model.change import FORMAT, PURGED, Change, Op
+from mygraph.model.change import CURSOR, FORMAT, PURGED, Change, Op
 from mygraph.store.disk import encode, private_opener, replace_file, set_aside, sync_folder
 
 log = logging.getLogger(__name__)
 
 _TAIL = len(b', "checksum": "crc32:00000000"}')
+_ID = re.compile(rb'"id": "(\w+)"')
 
 
 @dataclass(frozen=True)
@@ -51,8 +54,17 @@ def _seal(body: bytes) -> bytes:
 
 def _line(change: Change, ops: Sequence[Op]) -> bytes:
     rows = b", ".join(encode(vars(op)) for op in ops)
-    body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(vars(change))[1:-1], rows)
+    head = {name: value for name, value in vars(change).items() if value or name != "synced"}
+    body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(head)[1:-1], rows)
     return body + _seal(body) + b"\n"
+
+
+def edition(change: Change, ops: Sequence[Op]) -> str:
+    """Tells apart what different purges have left of one change. Empty while it is whole."""
+    if change.reason != PURGED:
+        return ""
+    shared = (encode(vars(op)) for op in ops if op.kind != CURSOR)
+    return hashlib.sha256(b"\n".join(sorted(shared))).hexdigest()[:32]
 
 
 def _tail(line: bytes) -> str:
@@ -88,6 +100,9 @@ class Journal:
             return _is_intact(file.readline())
 
     def append(self, change: Change, ops: Sequence[Op]) -> None:
+        self.extend([(change, ops)])
+
+    def extend(self, changes: Iterable[tuple[Change, Sequence[Op]]]) -> None:
         """The sync here is the commit. The caller holds the lock."""
         with open(self.path, "a+b", buffering=0, opener=private_opener) as file:
             size = file.seek(0, os.SEEK_END)
@@ -95,7 +110,7 @@ class Journal:
             # An editor may have stripped the last newline.
             lead = b"" if file.read(1) in (b"\n", b"") else b"\n"
             try:
-                rest = memoryview(lead + _line(change, ops))
+                rest = memoryview(lead + b"".join(_line(*each) for each in changes))
                 while rest:
                     rest = rest[file.write(rest) :]
                 os.fsync(file.fileno())
@@ -123,20 +138,33 @@ class Journal:
                 else:
                     yield Entry(position, damage=(number, start) if line.strip() else None)
 
+    def find(self, ids: Container[str]) -> Iterator[tuple[Change, Sequence[Op]]]:
+        """Those changes, without parsing the others."""
+        with self.path.open("rb") as file:
+            for line in file:
+                if (found := _ID.search(line)) and found[1].decode() in ids and _is_intact(line):
+                    entry = self._parse(line, Position())
+                    yield from [(entry.change, entry.ops)] if entry.change else ()
+
     def rewrite(
-        self, kept: Callable[[Op], Op | None], is_harmless: Callable[[bytes], bool]
+        self,
+        kept: Callable[[Op], Op | None],
+        is_harmless: Callable[[bytes], bool],
+        lesser: Mapping[str, Sequence[Op]],
     ) -> None:
         """Only a purge does this. Each change keeps its id and numbers. The caller holds the lock.
 
-        `is_harmless` decides on a damaged line, which cannot be taken apart.
+        `is_harmless` decides on a damaged line, which cannot be taken apart. `lesser` has, by id,
+        what a purge on another device has left of some changes.
         """
 
         def lines() -> Iterator[bytes]:
             with self.path.open("rb") as file:
                 for line in file:
                     entry = self._parse(line, Position()) if _is_intact(line) else Entry(Position())
-                    ops = list(filter(None, map(kept, entry.ops)))
-                    if entry.change and ops != entry.ops:
+                    key = entry.change.id if entry.change else ""
+                    ops = list(filter(None, map(kept, lesser.get(key, entry.ops))))
+                    if entry.change and (ops != entry.ops or key in lesser):
                         yield _line(replace(entry.change, reason=PURGED), ops)
                     elif entry.change or is_harmless(line):
                         yield line
@@ -163,6 +191,7 @@ class Journal:
     def _parse(self, line: bytes, after: Position) -> Entry:
         data = json.loads(line)
         refuse_newer(data["format"], self.path)
+        data.setdefault("synced", False)
         change = Change(**{name: data[name] for name in Change.__dataclass_fields__})
         ops = [Op(op["kind"], op["key"], op["fields"], tuple(op["replaces"])) for op in data["ops"]]
         return Entry(after, change, ops)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from mygraph.errors import StoreError
-from mygraph.model.change import Change, Op
+from mygraph.errors import InputError, StoreError
+from mygraph.model.change import NODE, TOMBSTONE, Change, Op
 from mygraph.model.records import Edge, Node, now
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import OWNER
-from mygraph.store import door, graphfile, history
+from mygraph.store import door, forks, graphfile, history
 from mygraph.store.disk import cannot_write
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Inbox
@@ -43,20 +43,40 @@ class Store(Reader):
         finally:
             self._actor = before
 
-    def commit(self, reason: str, plan: Plan, *, restoring: bool = False) -> Change | None:
+    def commit(
+        self, reason: str, plan: Plan, *, restoring: bool = False, synced: bool = False
+    ) -> Change | None:
         """Commit what `plan` makes of the current graph. None if that changes nothing.
 
         `restoring` is for records that the owner already had, as the door describes.
+        `synced` is for what only follows from another device's change.
         """
 
         def prepare(graph: Graph) -> tuple[Change, list[Op]]:
             change, ops = _prepare(graph, plan(graph), reason, restoring=restoring)
             if self._actor != OWNER:
                 door.admit_agent(graph, ops)
-            return replace(change, actor=self._actor), ops
+            return replace(change, actor=self._actor, synced=synced), ops
 
         with self.writing():
             return self._append(*self.read(prepare))
+
+    def receive(self, changes: Iterable[tuple[Change, Sequence[Op]]]) -> dict[str, str]:
+        """Take in other devices' changes. Returns why each that was refused was, by its id."""
+        refused, admitted = dict[str, str](), list[tuple[Change, Sequence[Op]]]()
+        with self.writing():
+            seq, stones = self.read(lambda graph: (graph.version, graph.keys(TOMBSTONE)))
+            for change, ops in changes:
+                try:
+                    door.admit_arrival(self.copies, ops, stones)
+                except InputError as error:
+                    refused[change.id] = str(error)
+                    continue
+                admitted.append((replace(change, seq=seq + len(admitted) + 1, synced=True), ops))
+            if admitted:
+                self.journal.extend(admitted)
+                self._wrote = True
+        return refused
 
     def undo(self, change_id: str | None) -> history.LogEntry:
         """Take a change back, with a new one. Returns the change that was undone."""
@@ -137,15 +157,21 @@ class Store(Reader):
         self._append(replace(change, actor=graphfile.ADOPTER), ops)
 
 
+def _replaced_by(graph: Graph, op: Op) -> tuple[str, ...]:
+    if op.kind == NODE and forks.is_forked(graph, op.key):
+        return forks.agreeing(graph, op)
+    return history.writers(graph, op.kind, op.key)
+
+
 def _prepare(
     graph: Graph, planned: Sequence[Op], reason: str, *, restoring: bool = False
 ) -> tuple[Change, list[Op]]:
     """The next change, with those of the planned operations that alter something."""
     latest = {(op.kind, op.key): op for op in planned}
     ops = [
-        replace(op, replaces=history.writers(graph, *name))
+        replace(op, replaces=op.replaces or _replaced_by(graph, op))
         for name, op in latest.items()
-        if graph.record(*name) != (None if op.deletes else op.fields)
+        if op.replaces or graph.record(*name) != (None if op.deletes else op.fields)
     ]
     door.admit(graph, ops, restoring=restoring)
     last = history.head(graph)

@@ -1,0 +1,1 @@
+"""Exchange changes and sources with other devices, through a folder that something else carries."""
