@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 import tomllib
 from pathlib import Path
 
@@ -78,7 +79,7 @@ def test_claude_code_gets_a_server_hooks_and_skills_that_need_no_path(mykg):
         ("opencode", OPENCODE, JSONC),
         ("opencode", OPENCODE, '{\n  "theme": "dark" // no comma\n}'),
         ("codex", CODEX, TOML),
-        ("codex", CODEX, 'model = "small"\n'),
+        ("codex", CODEX, 'model = "small"\n\n\n'),
         ("codex", CODEX, '"a=b" = """\n[mcp_servers.x]\n"""\n[[list]]\nc = [\n1]\n'),
         ("codex", CODEX, 'mcp_servers.other.command = "x"\nmodel = "small"\n'),
         ("codex", CODEX, "[mcp_servers.a]\nx = 1\n\n[tui]\ny = 2\n\n[mcp_servers.b]\nz = 3\n"),
@@ -245,6 +246,7 @@ const seen = { compactions: 0, logged: [] };
 const messages = [];
 const client = {
   app: { log: async ({ body }) => seen.logged.push(body.message) },
+  tui: { showToast: async ({ body }) => (seen.notice = body.message) },
   session: {
     get: async ({ path }) => ({ data: { parentID: path.id === "child" ? "main" : undefined } }),
     messages: async () => ({ data: messages }),
@@ -315,8 +317,13 @@ def test_the_opencode_plugin_against_the_real_hook(mykg):
     assert not seen["logged"] and "slate" in seen["first"]["system"][0]
     assert "Redis" in seen["found"] and "slate" in seen["compacting"]["context"][0]
     assert "Fridays" in seen["after"]["system"][0] and seen["compactions"] == 1
-    stored = b"".join(p.read_bytes() for p in mykg.sidecar.rglob("*") if p.is_file())
-    assert all(word in stored for word in (b"Fridays", b"gutters", b"SQLite for the queue"))
+    assert "Fridays" in seen["notice"]
+    deadline = time.monotonic() + 30  # The transcript is read by a process of its own.
+    while "SQLite" not in mykg("review", "--project", answers="skip\n" * 9).stdout:
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    stored = b"".join(path.read_bytes() for path in mykg.sidecar.glob("**/sources/*"))
+    assert "gutters" in mykg("search", "gutters", "--project").stdout
     assert not any(word in stored for word in (b"plums", b"pears", b"tool output"))
 
 

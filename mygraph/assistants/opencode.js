@@ -27,12 +27,18 @@ function callHook(request) {
   }).then((output) => JSON.parse(output.trim() || "{}"));
 }
 
+/** `opencode run` puts its argument in quotes, and quoted words are not taken as the user's. */
+function asTyped(text) {
+  const quoted = process.argv.includes("run") && text.match(/^"((?:[^"]|(?<=\\)")*)"$/);
+  return quoted ? quoted[1].replaceAll('\\"', '"') : text;
+}
+
 /** What a person typed or a model said: no tool output, attachment, command or text of ours. */
 function spoken(parts) {
   return parts
     .filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
     .filter((part) => !part.metadata?.mykgCommand)
-    .map((part) => part.text)
+    .map((part) => asTyped(part.text))
     .join("\n")
     .trim();
 }
@@ -75,7 +81,7 @@ async function memoryTool(ask) {
     },
     async execute(args, { sessionID }) {
       try {
-        return (await ask("tool", sessionID, args)).output ?? "mykg failed. See its hook log.";
+        return (await ask("tool", sessionID, args)).output ?? "mykg gave no answer.";
       } catch (error) {
         return `mykg did not answer (${error.message}). The user can run \`mykg setup opencode\`.`;
       }
@@ -173,7 +179,10 @@ export const MykgPlugin = async ({ client, directory }) => {
       session.prompts += 1;
       await session.started;
       const prompt = spoken(parts);
-      const text = prompt && (await ask("prompt", sessionID, { prompt })).context;
+      if (!prompt) return;
+      const { context: text, message: notice } = await ask("prompt", sessionID, { prompt });
+      if (notice)
+        client.tui.showToast({ body: { message: notice, variant: "info" } }).catch(report);
       if (!text) return;
       // Parts are ordered by id, so this one follows the user's.
       const id = `${parts.at(-1).id}mykg`;

@@ -57,7 +57,7 @@ class Toml:
         for statement in self._statements(keys):
             if statement.keys[: len(keys)] != keys:
                 kept.append(statement.text)
-            elif kept[-1:] == ["\n"]:
+            elif not statement.name and kept[-1:] == ["\n"]:
                 kept.pop()
         text = "".join(kept)
         self.text = text if self.text.startswith("\n") else text.lstrip("\n")

@@ -1,0 +1,294 @@
+"""Set the real Claude Code, OpenCode and Codex up, and see what they send to a stand-in model.
+
+It needs npm and a recent Node, and on its first run installs the clients into .bench/. Each gets an
+empty home and environment, a made-up key, and the stand-in as its model and its proxy.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from streaming_model import Reply, StreamingModel
+
+ROOT = Path(__file__).resolve().parent.parent
+PACKAGES = ["@anthropic-ai/claude-code", "opencode-ai", "@opencode-ai/plugin", "@openai/codex"]
+QUIET = [
+    "DISABLE_AUTOUPDATER",
+    "DISABLE_TELEMETRY",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
+    "OPENCODE_DISABLE_AUTOUPDATE",
+    "OPENCODE_DISABLE_MODELS_FETCH",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD",
+]
+PROJECT_FACT, USER_FACT = "We chose slate for the roof", "I prefer tabs to spaces"
+README = "Amounts are whole cents, since floats round."
+CLAIM = {"id": "decision:cents", "type": "decision", "label": "Amounts are whole cents"}
+PROPOSAL = {"source": "README.md", "nodes": [CLAIM | {"confidence": "high", "excerpt": README}]}
+# The calls that the plugin makes. It never uses its client's getStatus or clearGraph.
+GRAPHITI = """
+const { GraphitiClient } = await import(process.argv[1]);
+const client = new GraphitiClient(process.argv[2]);
+const groupIds = ["me_app_0a1b2c3d"];
+const episodeBody = "[TYPE: architecture] The cache is in Redis";
+const seen = {};
+seen.add = await client.addMemory({ name: "n", episodeBody, groupId: groupIds[0], source: "text" });
+seen.nodes = await client.searchNodes("cache", { groupIds, maxNodes: 5 });
+seen.facts = await client.searchFacts("cache", { groupIds, maxFacts: 5 });
+seen.profile = await client.searchNodes("user preferences", { groupIds, maxNodes: 5 });
+seen.episodes = await client.getEpisodes({ groupIds, maxEpisodes: 5 });
+seen.delete = await client.deleteEpisode(seen.episodes.data.episodes[0].uuid);
+seen.left = await client.getEpisodes({ groupIds });
+console.log(JSON.stringify(seen));
+process.exit();
+"""
+failures: list[str] = []
+
+
+def check(what: str, holds: object) -> None:
+    print(f"  {'ok    ' if holds else 'FAILED'} {what}", flush=True)
+    failures.extend([] if holds else [what])
+
+
+def soon(condition: Callable[[], object]) -> bool:
+    """Hooks leave some of their work to a process of its own."""
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return bool(condition())
+
+
+class User:
+    """An empty home, and a project that mykg knows one thing about."""
+
+    def __init__(self, folder: Path, clients: Path, model: StreamingModel) -> None:
+        self.home, self.project = folder / "home", folder / "project"
+        self.clients, self.model = clients, model
+        self.home.mkdir(parents=True)
+        self.project.mkdir()
+        (self.project / "README.md").write_text(README + "\n")
+        node = Path(shutil.which("node") or sys.exit("This needs Node on the PATH.")).parent
+        path = [clients / "node_modules/.bin", node, Path(sys.executable).parent, os.defpath]
+        self.env = dict.fromkeys(QUIET, "1") | {
+            "HOME": str(self.home),
+            "PATH": os.pathsep.join(map(str, path)),
+            "LANG": "C.UTF-8",
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "made-up",
+            "HTTPS_PROXY": model.url,
+            "NO_PROXY": "127.0.0.1,localhost",
+            "npm_config_offline": "true",
+        }
+        self.run("git", "init", "-q")
+        self.run("mykg", "remember", PROJECT_FACT, "--project")
+        self.run("mykg", "remember", USER_FACT)
+
+    def run(self, *words: object, answers: str = "") -> str:
+        done = subprocess.run(
+            [*map(str, words)],
+            env=self.env,
+            cwd=self.project,
+            input=answers,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        if done.returncode:
+            check(f"{' '.join(map(str, words))}: {(done.stdout + done.stderr)[-500:]}", False)
+        return done.stdout + done.stderr
+
+    @contextmanager
+    def serving(self, *words: str) -> Iterator[str]:
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(words, env=self.env, cwd=self.project, text=True, **output) as server:
+            try:
+                found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
+                yield next(filter(None, found))[0]
+            finally:
+                server.terminate()
+
+    def trust_project(self) -> None:
+        """As the user would at Claude Code's first question. Until then it checks no server."""
+        projects = {str(self.project.resolve()): {"hasTrustDialogAccepted": True}}
+        (self.home / ".claude.json").write_text(json.dumps({"projects": projects}))
+
+    def has_stored(self, words: str) -> bool:
+        journals = self.home.glob("**/mygraph.json.d/**/journal.jsonl")
+        return any(words in journal.read_text() for journal in journals)
+
+    def has_waiting(self, words: str) -> bool:
+        """Skipping shows each card, and leaves it in the inbox."""
+        return words in self.run("mykg", "review", "--project", answers="s\n" * 9)
+
+
+def claude_code(user: User) -> None:
+    model = user.model
+    user.trust_project()
+    user.run("mykg", "setup", "claude-code")
+    listed = user.run("claude", "mcp", "list")
+    check("lists our MCP server as connected", re.search("mykg.*Connected", listed))
+    user.run("claude", "-p", "Remember that we deploy on Fridays.")
+    check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
+    check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
+    user.run("claude", "-c", "-p", "We decided to use SQLite for the queue.")
+    check("the transcript reaches the inbox", soon(lambda: user.has_waiting("SQLite")))
+    model.script = [Reply("<summary>We talked about the gutters.</summary>")]
+    user.run("claude", "-c", "-p", "/compact")
+    check("the summary is stored", soon(lambda: user.has_stored("the gutters")))
+    model.script = [Reply(tool="mcp__mykg__propose", arguments=PROPOSAL)]
+    user.run("claude", "-p", "/mykg-init", "--allowedTools", "mcp__mykg__propose")
+    check("/mykg-init is sent", "Learn this project for mykg" in model.last)
+    check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
+    user.run("mykg", "setup", "claude-code", "--remove")
+    user.run("claude", "-p", "Hello")
+    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
+
+
+def claude_plugin(user: User) -> None:
+    user.trust_project()
+    for folder in (ROOT, ROOT / "mygraph/assistants/plugin"):
+        said = user.run("claude", "plugin", "validate", "--strict", folder)
+        check(f"validates {folder.name}/", "Validation passed" in said)
+    user.run("claude", "plugin", "marketplace", "add", ROOT)
+    user.run("claude", "plugin", "install", "mykg@mykg")
+    listed = user.run("claude", "mcp", "list")
+    check("lists the plugin's server as connected", re.search("mykg.*Connected", listed))
+    user.run("claude", "-p", "/mykg:mykg-init")
+    check("/mykg:mykg-init is sent", "Learn this project for mykg" in user.model.last)
+    check("sends the memory", times := user.model.last.count(USER_FACT))
+    user.run("mykg", "setup", "claude-code")
+    user.run("claude", "-p", "Hello")
+    check("with the set-up too, no more of it", user.model.last.count(USER_FACT) == times)
+
+
+def opencode(user: User) -> None:
+    model, folder = user.model, user.home / ".config/opencode"
+    folder.mkdir(parents=True, exist_ok=True)
+    provider = {
+        "npm": "@ai-sdk/anthropic",
+        "options": {"baseURL": f"{model.url}/v1", "apiKey": "made-up"},
+        "models": {"m": {"limit": {"context": 100_000, "output": 1000}}},
+    }
+    config = {"model": "standin/m", "provider": {"standin": provider}, "snapshot": False}
+    config |= {"enabled_providers": ["standin"], "agent": {"title": {"disable": True}}}
+    (folder / "opencode.jsonc").write_text("// Mine\n" + json.dumps(config, indent=2))
+    # What OpenCode would install there by itself, were it online.
+    (folder / "node_modules").symlink_to(user.clients / "node_modules")
+    for name in ("package.json", "package-lock.json"):
+        shutil.copy(user.clients / name, folder)
+    user.run("mykg", "setup", "opencode")
+    user.run("opencode", "run", "We decided to use SQLite for the queue.")
+    check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
+    check("`run` leaves its transcript for the inbox", soon(lambda: user.has_waiting("SQLite")))
+    with user.serving("opencode", "serve", "--port", "0") as url:
+        api = httpx.Client(base_url=url, timeout=120, trust_env=False)
+        session = f"/session/{api.post('/session', json={}).json()['id']}"
+
+        def prompt(text: str, *script: Reply) -> None:
+            model.script = [*script]
+            api.post(f"{session}/message", json={"parts": [{"type": "text", "text": text}]})
+
+        def summaries() -> int:
+            messages = api.get(f"{session}/message").json()
+            return sum(message["info"].get("summary") is True for message in messages)
+
+        check("connects to our MCP server", api.get("/mcp").json()["mykg"]["status"] == "connected")
+        prompt("Remember that we deploy on Fridays.")
+        check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
+        user.run("mykg", "remember", "Invoices are numbered by year", "--project")
+        prompt("How are invoices numbered?")
+        check("a prompt brings the claim that fits it", "numbered by year" in model.last)
+        add = {"mode": "add", "content": "The cache is in Redis", "type": "architecture"}
+        prompt("Note it", Reply(tool="mykg", arguments=add))
+        prompt("Find it", Reply(tool="mykg", arguments={"mode": "search", "query": "cache"}))
+        check("the tool adds and finds", "Redis" in str(json.loads(model.last)["messages"][-1]))
+        task = {"description": "d", "prompt": "Remember that plums are blue."}
+        prompt("Delegate", Reply(tool="task", arguments=task | {"subagent_type": "general"}))
+        is_kept = user.has_stored("plums")
+        check("a sub-agent's prompt is not stored", "<task" in model.last and not is_kept)
+        model.script = [Reply(tool="mykg_propose", arguments=PROPOSAL)]
+        api.post(f"{session}/command", json={"command": "mykg-init", "arguments": ""})
+        check("/mykg-init is sent", "Learn this project for mykg" in model.last)
+        check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
+        check("no compaction so far", not summaries())
+        prompt("Go on", Reply(tokens=85_000), Reply("We talked about the gutters."))
+        check("compacts at 85%, and stores that", soon(lambda: user.has_stored("the gutters")))
+        check("the summary's prompt has the memory", PROJECT_FACT in model.last)
+        prompt("And on", Reply(tokens=85_000))
+        check("the memory is sent afresh", "Fridays" in str(json.loads(model.last)["system"]))
+        time.sleep(6)
+        check("and it does not compact again", summaries() == 1)
+        copies = user.home.glob("**/mygraph.json.d/**/sources/*")
+        check("no command's text is kept", all(b"newcomer" not in c.read_bytes() for c in copies))
+
+
+def codex(user: User) -> None:
+    (user.home / ".codex").mkdir()
+    (user.home / ".codex/config.toml").write_text(
+        'model = "m"\nmodel_provider = "standin"\ncheck_for_update_on_startup = false\n'
+        "[analytics]\nenabled = false\n[features]\nplugins = false\n"
+        f'[model_providers.standin]\nname = "standin"\nbase_url = "{user.model.url}/v1"\n'
+        "[mcp_servers]\n"
+    )
+    user.run("mykg", "setup", "codex")
+    check("lists our MCP server", "mykg" in user.run("codex", "mcp", "list"))
+    user.run("codex", "exec", "-c", "mcp_servers.mykg.required=true", "$mykg-init")
+    check("offers its tools", "mcp__mykg" in user.model.last)
+    check("$mykg-init is sent", "Learn this project for mykg" in user.model.last)
+
+
+def graphiti(user: User, client: Path) -> None:
+    for route, flags in (("/graphiti/mcp", ()), ("/mcp", ("--tools", "graphiti"))):
+        with user.serving("mykg", "serve", "--port", "0", *flags) as url:
+            words = ("--input-type=module", "-e", GRAPHITI, client.resolve().as_uri(), url + route)
+            seen = json.loads(user.run("node", *words) or sys.exit(1))
+        check(f"{route}: every call succeeds", all(each["success"] for each in seen.values()))
+        reads = ("nodes", "facts", "profile", "episodes")
+        check(f"{route}: each read finds it", all("Redis" in str(seen[read]) for read in reads))
+        check(f"{route}: it can be deleted", not seen["left"]["data"]["episodes"])
+
+
+RUNS = {
+    "claude-code": ("claude", claude_code),
+    "plugin": ("claude", claude_plugin),
+    "opencode": ("opencode", opencode),
+    "codex": ("codex", codex),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=RUNS, default=[*RUNS])
+    parser.add_argument("--clients", type=Path, default=ROOT / ".bench/clients")
+    parser.add_argument("--graphiti", type=Path, help="opencode-graphiti's graphiti-client.ts")
+    options = parser.parse_args()
+    clients = options.clients.resolve()
+    if not (clients / "node_modules").exists():
+        subprocess.run(["npm", "install", "--prefix", clients, *PACKAGES], check=True)
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        StreamingModel() as model,
+    ):
+        for name in options.only:
+            user, (program, run) = User(Path(scratch, name), clients, model), RUNS[name]
+            print(f"{name}: {user.run(program, '--version').splitlines()[0]}")
+            run(user)
+        if options.graphiti:
+            print("opencode-graphiti's client")
+            graphiti(User(Path(scratch, "graphiti"), clients, model), options.graphiti)
+    sys.exit(bool(failures))
+
+
+if __name__ == "__main__":
+    main()
