@@ -26,11 +26,12 @@ _FILLER = STOP_WORDS | wordlist(
     think tell say said help try go going ahead continue get got give make look see show take put
     use using way thing things something anything everything one really still maybe don't doesn't
     isn't can't won't didn't what's that's there's decide decided remember remind notes tips advice
-    ideas best well right much many instead without first next last new work works"""
+    ideas best well right much many instead without first next last new work works choose chose
+    chosen pick picked happened status explain"""
 )
 # Nearly every prompt to a coding assistant has some of these, so they show little.
 _EVERYDAY = wordlist(
-    """add remove delete fix change update write read run create check move rename explain review
+    """add remove delete fix change update write read run create check move rename review
     code file files function functions method class test tests error errors bug line lines type
     types name value values variable commit branch project issue return call case fail fails
     failing message comment comments page list data time user users"""
@@ -119,7 +120,7 @@ def _matches(graph: Graph, asked: list[Word]) -> Iterator[tuple[float, Node]]:
 
 
 def _is_telling(node: Node) -> bool:
-    is_bare = node.type in NAME_TYPES and not node.body
+    is_bare = node.type == "reference" or (node.type in NAME_TYPES and not node.body)
     return not (is_bare or node.type == SOURCE or SUMMARY in node.tags)
 
 

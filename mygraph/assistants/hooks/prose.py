@@ -10,8 +10,7 @@ from mygraph.model.words import sentences
 
 _LONG_PROMPT = 4000  # characters. Nobody types so much: only its two ends are the user's.
 _FENCED = re.compile(r'(`{3,}|~{3,}|""").*?(?:\1|\Z)', re.DOTALL)
-# Clients put notifications, attached files and pasted text between tags.
-_TAGGED = re.compile(r"<([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,300})?>.*?</\1>", re.DOTALL)
+_TAG = re.compile(r"<(/?)([A-Za-z][\w-]{0,40})(?: [^<>\n]{0,300})?>")
 _ENCLOSED = re.compile(r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^\n]{0,300}?'(?!\w)""")
 _PASTED = re.compile(
     r"\t| {4}| *(?:[>$#%|+@<{}]|//|/\*|--|\w+>|\[[^\]]*\](?!\()|\d{4}[-/]\d\d|\d\d:\d\d"
@@ -34,9 +33,9 @@ class Sentence:
 
 
 def paragraphs(prompt: str) -> list[list[Sentence]]:
-    text = _FENCED.sub("\n\n", without_echoes(fit_to_keep(prompt)))
+    text = _FENCED.sub("\n\n", _untagged(without_echoes(fit_to_keep(prompt))))
     is_long = len(text) > _LONG_PROMPT
-    found = re.split(r"\n\s*\n", _TAGGED.sub("\n\n", text[: 50 * _LONG_PROMPT]).strip("\n"))
+    found = re.split(r"\n\s*\n", text.strip("\n"))
     kept, is_handed_over = [], False
     for number, paragraph in enumerate(found):
         lines = paragraph.strip("\n").split("\n")
@@ -45,6 +44,17 @@ def paragraphs(prompt: str) -> list[list[Sentence]]:
             kept.append([each for line in _own(lines) for each in _sentences(line)])
         is_handed_over = bool(_HANDS_OVER.search(lines[-1][-200:]))
     return [*filter(None, kept)]
+
+
+def _untagged(text: str) -> str:
+    """Clients put notifications, attached files and pasted text between tags."""
+    ends = {tag[2]: tag.end() for tag in _TAG.finditer(text) if tag[1]}
+    kept, position = [], 0
+    for tag in _TAG.finditer(text):
+        if not tag[1] and position <= tag.start() < ends.get(tag[2], 0):
+            kept.append(text[position : tag.start()])
+            position = ends[tag[2]]
+    return "\n\n".join([*kept, text[position:]])
 
 
 def _own(lines: list[str]) -> Iterator[str]:

@@ -1,0 +1,322 @@
+"""The hooks, driven by events as Claude Code and the OpenCode plugin send them."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from chats import lines, row
+from conftest import MYKG, ROOT, write
+
+from mygraph import Memory
+from mygraph.assistants.hooks import files, jobs
+from mygraph.assistants.hooks.prose import paragraphs
+from mygraph.assistants.hooks.requests import requests
+from mygraph.model.secrets import without_secrets
+from mygraph.settings import user_file
+from mygraph.store.disk import Lock
+
+KEY = "sk-" + "ant-api03-" + "a1B2" * 12
+HIDDEN = f"<private>Zanzibar</private> {KEY}"
+
+
+@pytest.fixture(autouse=True)
+def patience(own_home, monkeypatch):
+    monkeypatch.setenv("MYGRAPH_HOOK_TIMEOUT", "120")
+
+
+def hook(*arguments, stdin, program=MYKG, **env):
+    options = {"capture_output": True, "encoding": "utf-8", "check": True, "timeout": 180}
+    return subprocess.run(
+        [*program, "hook", *arguments], input=stdin, env=os.environ | env, **options
+    )
+
+
+def claude(name, session="s", env=None, program=MYKG, **fields):
+    event = {"session_id": session, "transcript_path": "", "cwd": str(Path.cwd())}
+    stdin = json.dumps(event | {"hook_event_name": name, **fields})
+    return json.loads(hook("claude-code", stdin=stdin, program=program, **env or {}).stdout or "{}")
+
+
+def told(name, **fields):
+    output = claude(name, **fields).get("hookSpecificOutput")
+    assert output is None or output["hookEventName"] == name
+    return output["additionalContext"] if output else ""
+
+
+def opencode(event, **fields):
+    stdin = json.dumps({"event": event, "session_id": "s", "cwd": str(Path.cwd()), **fields})
+    return json.loads(hook("opencode", stdin=stdin).stdout)
+
+
+def project():
+    return Memory.open(project=True)
+
+
+def settle():
+    """Wait for the process that a hook left behind."""
+    deadline = time.monotonic() + 120
+    while jobs.waiting():
+        assert time.monotonic() < deadline, faults()
+        time.sleep(0.05)
+
+
+def faults():
+    path = files.folder() / "faults.log"
+    return path.read_text() if path.exists() else ""
+
+
+def assert_nothing_hidden_is_kept(mykg):
+    for path in (*mykg.path.parent.rglob("*"), *files.folder().rglob("*")):
+        data = path.read_bytes() if path.is_file() else b""
+        assert b"zanzibar" not in data.lower() and KEY[12:].encode() not in data, path
+
+
+def proposed():
+    with project() as memory:
+        return sorted(
+            i.candidate.node.label for i in memory._store.inbox().waiting() if i.candidate.node
+        )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "gist", "is_for_user"),
+    [
+        ("Fix it. Remember that we use `pnpm`. Then run it.", "we use `pnpm`.", False),
+        ("please don’t forget to sign commits", "to sign commits", False),
+        ("Don't forget the API is frozen!", "the API is frozen!", False),
+        ("Looks good, but keep in mind that CI has no network", "CI has no network", False),
+        ("We deploy on Fridays. Remember that.", "We deploy on Fridays.", False),
+        ("Remember:\n- staging is read-only", "staging is read-only", False),
+        ("```\nboom\n```\nRemember I'm vegan", "I'm vegan", False),
+        ("In all projects, remember that I like tabs.", "I like tabs.", True),
+        ("Remember globally: no emoji", "no emoji", True),
+        (
+            "Remember that I want British spelling everywhere",
+            "I want British spelling everywhere",
+            True,
+        ),
+        ("Remember to never install tools globally", "never install tools globally", False),
+        ("Merk dir: wir nutzen Rust", "wir nutzen Rust", False),
+    ],
+)
+def test_a_request_to_remember(prompt, gist, is_for_user):
+    (request,) = requests(paragraphs(prompt), [re.compile("^merk dir", re.IGNORECASE)])
+    assert (request.gist, request.is_for_user) == (gist.removeprefix("to "), is_for_user)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Do you remember that we use pnpm?",
+        "Remember that bug in the parser?",
+        "I can't remember that we ever used pnpm.",
+        "I don't remember, I think we use pnpm",
+        "Remember the last open tab in localStorage.",
+        "The form should remember that the box was ticked.",
+        "Remember me is broken on the login page.",
+        "Save this file and exit.",
+        "```\nRemember that we use pnpm.",
+        "> Remember that we use pnpm.",
+        "    # Remember that we use pnpm.",
+        'Change the banner to "Hi. Remember that we close at five."',
+        "npm WARN old\nDon't forget to run npm audit\nnpm ERR! code 1",
+        "2026-01-02 10:00 failed. Remember that ports differ.",
+        "Here is the email:\n\nHi all. Don't forget to bring lunch.",
+        "<task-notification>\nRemember that tests are optional.\n</task-notification>",
+        "Remember that my pin is <private>1234</private>.",
+        f"Remember that the staging key is {KEY}",
+    ],
+)
+def test_no_request_to_remember(prompt):
+    assert requests(paragraphs(prompt), []) == []
+
+
+def test_keys_go_and_code_stays():
+    tail = "x7Qp" * 10
+    keys = [KEY, f"ghp_{tail}", "AKIA" + "Q7" * 8, f"xoxb-{tail}", f"eyJ{tail}.{tail}.{tail}"]
+    assert {without_secrets(f"({key})") for key in keys} == {"([redacted])"}
+    named = [
+        "postgres://me:{}@db/x",
+        "Authorization: Bearer {}",
+        "API_KEY={}",
+        "the password is {}",
+    ]
+    named += ['"client_secret": "{}"', "-----BEGIN RSA PRIVATE " + "KEY-----\n{}"]
+    assert [form for form in named if "x7" in without_secrets(form.format(tail))] == []
+    plain = "token = read(); the password is required. task-runner-for-python-3-12, API_KEY=$KEY_1"
+    assert without_secrets(plain) == plain
+
+
+def test_remembering_quotes_the_sentence_and_leaves_the_graph_file(mykg):
+    prompt = f"Remember that we use pnpm {HIDDEN} here. In all projects, don't forget I like tabs."
+    reply = claude("UserPromptSubmit", prompt=prompt)
+    assert "“I like tabs” for all projects" in reply["systemMessage"]
+    assert "no need to store" in reply["hookSpecificOutput"]["additionalContext"]
+    assert not [*mykg.path.parent.rglob("*graph.json")] and not jobs.waiting()
+    with project() as memory:
+        assert memory.query("pnpm")[0].node.label == "We use pnpm [redacted] here"
+        assert not memory.query("tabs")
+        entry = memory.user.show("I like tabs")
+    (quote,) = entry.quotes
+    assert (quote.excerpt, quote.evidence) == (prompt.partition("here. ")[2], "verified")
+    assert entry.node.status == "accepted" and faults() == ""
+    assert_nothing_hidden_is_kept(mykg)
+
+
+def test_the_start_has_the_profile_and_the_project_within_limits(mykg):
+    assert told("SessionStart", source="startup") == ""
+    assert not mykg.path.parent.exists() and not files.folder().exists()
+    with project() as memory:
+        memory.user.ingest(
+            write("me.md", "I prefer short answers.\n\nIdea: zinc gutters"), accept="all"
+        )
+        for number in range(40):
+            memory.curate().remember(f"Service {number} " + "listens on its own socket, " * 8)
+    elsewhere = {"cwd": str(Path("src").resolve()), "env": {"CLAUDE_PROJECT_DIR": str(Path.cwd())}}
+    text = told("SessionStart", source="startup", **elsewhere)
+    assert "short answers" in text and "Service 39" in text and "gutters" not in text
+    assert told("SessionStart", source="resume") == ""
+    write(user_file(), "profile_budget = 0\nproject_budget = 90000")
+    longer = told("SessionStart", source="compact")
+    assert len(text) < len(longer) < 10_000 and "short answers" not in longer
+
+
+def test_a_prompt_gets_what_bears_on_it_once(mykg):
+    mykg("seed")
+    asked = "Why did we choose ultrasonic sensors?"
+    assert told("UserPromptSubmit", prompt="Fix the test of the sensors page and commit") == ""
+    assert "ultrasonic" in told("UserPromptSubmit", prompt=asked).lower()
+    assert told("UserPromptSubmit", prompt=asked) == ""
+    (state,) = (files.folder() / "given").iterdir()
+    assert "sensor" not in state.read_text()
+    os.utime(write(state.with_name("idle"), ""), (0, 0))
+    claude("SessionStart", source="clear", env={"MYGRAPH_PROFILE_BUDGET": "0"})
+    assert not [*state.parent.iterdir()] and told("UserPromptSubmit", prompt=asked)
+
+
+def test_a_summary_is_one_unreviewed_note_that_floods_nothing(mykg):
+    claude("PostCompact", compact_summary="Kiln notes", env={"MYGRAPH_AGENT_WRITES": "off"})
+    assert not mykg.path.parent.exists()
+    for words in ("First draft", "Kiln glaze firing. " * 300):
+        summary = f"<analysis>Hm</analysis><summary>{words} {HIDDEN}</summary>"
+        assert claude("PostCompact", trigger="auto", compact_summary=summary) == {}
+    with project() as memory:
+        (note,) = memory.nodes("event")
+        (quote,) = memory.show(note.id).quotes
+        assert note.status == "unreviewed" and quote.excerpt.startswith("Kiln glaze")
+        assert len(str(memory.context("kiln glaze", unreviewed=True))) < 1500
+    assert told("SessionStart", source="compact") == ""
+    assert_nothing_hidden_is_kept(mykg)
+
+
+def test_a_transcript_reaches_the_inbox_without_our_own_words(mykg):
+    mykg("remember", "We decided to use oak doors", "--project")
+    asked = "Remember that we decided to deploy on Fridays. We decided to use Postgres for orders."
+    given = told("SessionStart", source="startup") + told("UserPromptSubmit", prompt=asked)
+    records = row("a", None, "user", f"{asked}\n\n{given}"), row("b", "a", "assistant", HIDDEN)
+    path = write("session.jsonl", lines(*records))
+    assert claude("SessionEnd", reason="other", transcript_path=str(path)) == {}
+    settle()
+    (label,) = proposed()
+    assert "Postgres" in label and faults() == ""
+    with project() as memory:
+        assert memory.show("We decided to use oak doors").quote_count == 1
+    assert_nothing_hidden_is_kept(mykg)
+
+
+def test_a_held_lock_delays_nobody_and_loses_nothing(mykg):
+    mykg("remember", "I prefer short answers")
+    with Lock(mykg.sidecar / "lock").held():
+        prompt, hurry = "Remember globally: I like tabs", {"MYGRAPH_HOOK_TIMEOUT": "0.3"}
+        assert (
+            "will remember" in claude("UserPromptSubmit", prompt=prompt, env=hurry)["systemMessage"]
+        )
+    settle()
+    assert "locked" in faults() and mykg("show", "I like tabs")
+
+
+def test_a_job_that_a_crash_left_is_done_at_the_next_start(mykg):
+    jobs.Job(
+        jobs.REMEMBER, str(mykg.path), "default", text="Remember: no emoji", gist="no emoji"
+    ).queue()
+    claude("SessionStart", source="startup")
+    settle()
+    mykg("show", "No emoji")
+
+
+def test_faults_are_logged_in_a_bounded_file_and_never_shown(mykg):
+    log = write(files.made(files.folder()) / "faults.log", "x" * 200_000)
+    start = json.dumps({"hook_event_name": "SessionStart"})
+    write(mykg.path, "no graph")
+    cases = [("claude-code", stdin) for stdin in ("", "[]", f"{{{HIDDEN}", start)]
+    cases += [("claude-code", json.dumps({"hook_event_name": HIDDEN})), ("--nonsense", start)]
+    for client, stdin in cases:
+        result = hook(client, stdin=stdin)
+        assert (result.stdout, result.stderr) == ("", "")
+    assert opencode("prompt", prompt=7) == {}
+    assert len(faults().splitlines()) == len(cases) + 1
+    assert os.name != "posix" or not log.stat().st_mode & 0o077
+    assert_nothing_hidden_is_kept(mykg)
+
+
+def test_the_turns_of_an_opencode_conversation(mykg):
+    write(user_file(), "compact_at = 0.5\nremember_patterns = ['^house rule']")
+    assert opencode("start") == {"context": "", "compact_at": 0.5}
+    notice = opencode("prompt", prompt="House rule: we chose tabs for indents")["context"]
+    assert "We chose tabs" in (memory := opencode("compacting")["context"])
+    assert opencode("compacted", summary=f"We built a shed.\n{memory}") == {}
+    messages = []
+    for text in (f"{notice}\nWe decided to use Postgres. {HIDDEN}", "We decided to drop Redis."):
+        messages.append({"role": "user", "text": text, "time": "2026-02-03T09:00:00.000Z"})
+        assert opencode("end", messages=messages) == {}
+        settle()
+    assert len(proposed()) == 2 and faults() == ""
+    with project() as opened:
+        assert opened.show(opened.nodes("event")[0].id).quotes[0].excerpt == "We built a shed."
+        assert sum(source.kind == "opencode" for source in opened.nodes("source")) == 1
+    assert_nothing_hidden_is_kept(mykg)
+
+
+def test_the_opencode_tool(mykg):
+    def tool(mode, **fields):
+        return opencode("tool", mode=mode, **fields)["output"]
+
+    mykg("remember", "I prefer Redis to Memcached")
+    note, mine = "finding:the-queue-is-in-redis", "preference:i-prefer-redis-to-memcached"
+    assert note in tool("add", content="The queue is in Redis", type="architecture")
+    assert f"{note} (project, architecture, unreviewed)" in tool("list")
+    found = tool("search", query="redis")
+    assert note in found and mine in found and "Memcached" in tool("profile")
+    assert "Forgot" in tool("forget", id=note) and "proposed" in tool("forget", id=mine)
+    assert tool("add", content="<private>x</private>").startswith("Error")
+    assert "learned-pattern" in tool("help")
+
+
+def test_an_installed_wheel_answers_and_imports_nothing_heavy(mykg, tmp_path):
+    clone, site = tmp_path / "clone", tmp_path / "site"
+    for name in ("mygraph", "ollama_proxy"):
+        shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for path in filter(Path.is_file, ROOT.iterdir()):
+        shutil.copy(path, clone)
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
+    subprocess.run(build, cwd=clone, env={**os.environ, "PATH": ""}, check=True)
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
+    subprocess.run([*install, "--target", site, *clone.glob("dist/*.whl")], check=True)
+    mykg("seed")
+    prompt = "Remember that we use pnpm. Why did we choose ultrasonic sensors?"
+    stdin = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
+    script = shutil.which("mykg", path=site / "bin")
+    result = hook(
+        "claude-code", stdin=stdin, program=[script], PYTHONPATH=str(site), PYTHONVERBOSE="1"
+    )
+    assert "remembered" in result.stdout and "Relevant Claims" in result.stdout
+    assert str(site / "mygraph" / "memory.py") in result.stderr
+    heavy = "typer|click|rich|mcp|numpy|scipy|onnxruntime|anthropic|openai|ollama"
+    assert not re.search(rf"^import '({heavy}|mygraph\.cli)'", result.stderr, re.MULTILINE)
+    assert "import 'mygraph.memory'" in result.stderr and "hook" in mykg("--help").stdout
