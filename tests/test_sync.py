@@ -2,11 +2,13 @@ import gzip
 import hashlib
 import json
 import os
+import random
 import shutil
 import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from conftest import content, write
@@ -17,6 +19,7 @@ from mygraph import Memory
 from mygraph.agents import notes, topic_tables
 from mygraph.agents.entity_tables import Tables
 from mygraph.errors import InputError, MykgError, StoreError, UsageError
+from mygraph.search import tables as search_tables
 from mygraph.store import cursors, history
 from mygraph.store import store as store_module
 from mygraph.store.journal import Journal
@@ -26,6 +29,10 @@ from mygraph.sync.folder import Folder
 
 SHED, PIANO = "decision:keep-the-garden-shed", "decision:sell-the-zyzzyva-piano-soon"
 SECRET = "Decision: Sell the zyzzyva piano soon\n\nDecision: Keep the garden shed\n"
+DERIVED = (
+    *("* FROM cursors", "* FROM topic_nodes", "* FROM topic_edges", "text FROM search_texts"),
+    "id, label, body, quotes FROM search_nodes JOIN search_claims ON row = search_claims.rowid",
+)
 
 
 class Device:
@@ -66,15 +73,14 @@ class Device:
     def derived(self):
         def tables(graph):
             last, entities = topic_tables.catch_up(graph), Tables(graph).everything()
-            names = ("cursors", "topic_nodes", "topic_edges")
+            search_tables.catch_up(graph)
             return (
                 last,
                 entities,
-                [graph.db.execute(f"SELECT * FROM {t}").fetchall() for t in names],
+                [sorted(graph.db.execute(f"SELECT {what}")) for what in DERIVED],
             )
 
-        found = self.memory.search("garden shed roof slate piano gate", limit=100)
-        return self.read(tables), sorted((hit.id, hit.text) for hit in found)
+        return self.read(tables)
 
     def assert_as_rebuilt(self):
         before = self.derived()
@@ -482,6 +488,9 @@ def carry(one, other, gaps=0):
 def test_three_devices_reach_one_graph(steps, has_copy):
     with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patched:
         patched.setattr(os, "fsync", lambda _: None)
+        ids = random.Random(repr(steps))
+        seeded = SimpleNamespace(token_hex=lambda size: ids.randbytes(size).hex())
+        patched.setattr(store_module, "secrets", seeded)
         root = Path(name).resolve()
         trio = a, b, c = [Device(root / n, root / f"shared-{n == 'c'}") for n in "abc"]
         a.ingest(n0=f"Decision: {TEXTS[0]}", n1=f"Decision: {TEXTS[0]}\n\nDecision: {TEXTS[1]}")

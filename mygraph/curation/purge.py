@@ -105,6 +105,10 @@ def _summary(layout: Layout, doomed: Doomed) -> Purge:
     ]
     if files := _files_holding(layout, doomed):
         remarks.append(f"These files go whole: {', '.join(map(str, files))}.")
+    if layout.sync_state.exists() and (doomed.sources or doomed.claims):
+        remarks.append(
+            "The sync folder and your other devices keep it until each runs `mykg sync`."
+        )
     sources = [{"id": key, "place": place} for key, place in doomed.sources.items()]
     return Purge(sources, len(doomed.claims), doomed.standing, [*doomed.remarks, *remarks])
 

@@ -47,6 +47,10 @@ class Layout:
     def set_aside(self) -> Path:
         return self.sidecar / "set-aside"
 
+    @property
+    def sync_state(self) -> Path:
+        return (self.parent or self).sidecar / "sync.json"
+
     def space(self, name: str) -> "Layout":
         # One case only: a name must mean the same folder on every file system.
         folder = name_key(name)

@@ -52,7 +52,7 @@ class Sent:
 
 @dataclass(frozen=True)
 class Unreadable:
-    name: str  # the change's id, if it has one, and else the line's number
+    name: str  # the change's id, if it has one, and else its place
 
 
 Item = Sent | SourceText
@@ -106,7 +106,7 @@ def read(path: Path) -> Iterator[Item | Unreadable]:
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):
             if len(line) == LONGEST_LINE:
                 raise InputError(f"line {number} is over 1 GiB")
-            yield _item(line, number)
+            yield _item(line, f"line {number} of {path.name}")
 
 
 def _compressed(space: str, lines: list[bytes]) -> bytes:
@@ -126,7 +126,7 @@ def _line(item: Item) -> bytes:
     return encode({"change": head, "after": item.after, "sources": item.sources, "ops": ops})
 
 
-def _item(line: bytes, number: int) -> Item | Unreadable:
+def _item(line: bytes, place: str) -> Item | Unreadable:
     data = None
     try:
         data = json.loads(line.decode())
@@ -139,7 +139,7 @@ def _item(line: bytes, number: int) -> Item | Unreadable:
     except (ValueError, RecursionError):
         pass
     is_named = isinstance(data, dict) and has_shape(data, {"change": {"id": str}})
-    return Unreadable(ascii(data["change"]["id"])[1:-1] if data and is_named else f"line {number}")
+    return Unreadable(ascii(data["change"]["id"])[1:-1] if data and is_named else place)
 
 
 def _source(data: Json) -> SourceText:

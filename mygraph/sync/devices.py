@@ -29,7 +29,7 @@ class Devices:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._root = store.layout.parent or store.layout
-        self._file = self._root.sidecar / "sync.json"
+        self._file = self._root.sync_state
 
     def remembered(self) -> Remembered:
         try:
