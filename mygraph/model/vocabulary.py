@@ -34,7 +34,7 @@ AGENT = "agent"  # stands for whatever one agent has said in its own words
 IMPORT = "import"  # stands for what another program held
 RELAYED = "relayed"  # a text that an agent handed in, to quote from
 REMEMBERED = "remembered"  # the tag of such a claim
-CONVERSATION, SUMMARY = "conversation", "summary"  # the tags of a compaction summary
+CONVERSATION, SUMMARY = "conversation", "compaction"  # the tags of a compaction's summary
 TASK = "task"  # the tag of a goal that is only a thing to do
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 # Opens a page that only repeats a note, and so is no further evidence.

@@ -5,10 +5,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from mygraph.assistants.hooks import jobs
+from mygraph.assistants.hooks import jobs, summaries
 from mygraph.assistants.hooks.files import folder, log_faults
 from mygraph.assistants.hooks.jobs import Job
-from mygraph.errors import InputError, UsageError
+from mygraph.errors import UsageError
 from mygraph.memory import Memory
 from mygraph.store.disk import Lock
 
@@ -36,33 +36,27 @@ def _attempt(path: Path) -> None:
         job = Job.read(path)
         with Memory.open(job.graph, space=job.space, project=True) as memory:
             _do(job, path, memory)
-    except (UsageError, InputError) as error:
-        if path.exists():
-            log.warning("%s was given up: %s", path.name, error)
+    except UsageError as error:
+        log.warning("%s was refused: %s", path.name, error)
     except Exception as error:
-        with suppress(FileNotFoundError):  # A newer job has taken its place.
-            is_old = path.stat().st_mtime < time.time() - _TRIED_FOR_SECONDS
+        # If it is gone, a hook has done it, or a newer job has taken its place.
+        with suppress(FileNotFoundError):
+            may_wait = path.stat().st_mtime > time.time() - _TRIED_FOR_SECONDS
             log.warning("%s failed: %s: %s", path.name, type(error).__name__, error)
-            if not is_old:
+            if may_wait:
                 return
     path.unlink(missing_ok=True)
 
 
 def _do(job: Job, path: Path, memory: Memory) -> None:
-    try:
-        if job.kind == jobs.REMEMBER:
-            memory.keep(job.text, job.gist)
-        elif job.kind == jobs.SUMMARY:
-            from mygraph.assistants.hooks.summaries import save
-
-            save(memory.agent(job.client, job.agent_writes), job.conversation, job.text)
-        elif job.kind == jobs.TRANSCRIPT:
-            for error in memory.ingest(job.text or path).errors if path.exists() else ():
-                log.warning("%s", error)
-        memory.catch_up()
-    except InputError as error:
-        # It is the graph file that cannot be read. The owner can mend that, so the job waits.
-        raise OSError(error) from error
+    if job.kind == jobs.REMEMBER:
+        memory.keep(job.text, job.gist)
+    elif job.kind == jobs.SUMMARY:
+        summaries.save(memory.agent(job.client, job.agent_writes), job.conversation, job.text)
+    elif job.kind == jobs.TRANSCRIPT:
+        for error in memory.ingest(job.text or path).errors:
+            log.warning("%s", error)
+    memory.catch_up()
 
 
 if __name__ == "__main__":
