@@ -77,12 +77,15 @@ def prompt(text: str) -> dict[str, str]:
 def timings(graph: Path, home: Path, runs: int) -> None:
     with graph.with_name("notes").joinpath("note-7.md").open() as note:
         label = " ".join(note.readline().split()[:5])
-    common = ". ".join(" ".join(WORDS[n : n + 12]) for n in range(0, 72, 12))
+    # The commonest words that are still looked up, with the very commonest.
+    common = ". ".join(
+        " ".join(WORDS[n : n + 9] + WORDS[n + 1000 : n + 1003]) for n in range(0, 54, 9)
+    )
     events = {
         "`mykg summary`": None,
         "Prompt, nothing in common with the graph": prompt(ORDINARY[0]),
         "Prompt, on one claim": prompt(f"What about {label}?"),
-        "Prompt, six sentences of the commonest words": prompt(common),
+        "Prompt, six sentences of common words": prompt(common),
         "Start": {"hook_event_name": "SessionStart", "source": "startup"},
     }
     times: dict[str, list[float]] = {name: [] for name in events}

@@ -38,7 +38,7 @@ _EVERYDAY = wordlist(
 )
 _EVERYDAY_WEIGHT = 0.4
 _MOST_SENTENCES, _MOST_WORDS, _RAREST, _TRIED = 6, 24, 6, 20
-_COMMON = 2000  # claims. A word is counted no further.
+_COMMON = 1000  # claims. A word that so many hold is slow to look up, and singles out none.
 _MOST_OF_SENTENCE, _MOST_OF_CLAIM, _OF_THE_BEST = 0.6, 0.6, 0.8
 _TOKENS_EACH, _MOST_TOKENS = 200, 1800
 
@@ -104,12 +104,16 @@ def _weighed(graph: Graph, sentence: str, size: int) -> list[Word]:
 
 
 def _matches(graph: Graph, asked: list[Word]) -> Iterator[tuple[float, Node]]:
-    held = sorted((word for word in asked if word.claims), key=lambda word: -word.weight)
-    quoted = [f'"{word.phrase}"' for word in held[:_RAREST]]
-    pairs = [f"({one} AND {other})" for one, other in combinations(quoted, 2)]
-    if not (pairs := quoted if len(asked) == 1 else pairs):
+    held = sorted((word for word in asked if word.claims), key=lambda word: word.claims)
+    groups = combinations(held[:_RAREST], 1 if len(asked) == 1 else 2)
+    wanted = " OR ".join(
+        " AND ".join(f'"{word.phrase}"' for word in group)
+        for group in groups
+        if group[0].claims < _COMMON
+    )
+    if not wanted:
         return
-    hits = tables.nodes(graph, f"{{label body}} : ({' OR '.join(pairs)})", _TRIED)
+    hits = tables.nodes(graph, f"{{label body}} : ({wanted})", _TRIED)
     nodes = [*filter(_is_telling, filter(None, (graph.node_in(hit.id, VIEW) for hit in hits)))]
     texts = [indexable(f"{node.label} {node.body[:300]}") for node in nodes]
     for node, tokens in zip(nodes, stems(texts), strict=True):

@@ -31,6 +31,7 @@ _IS = (
     r"""["'`*]{0,2}(?:[ \t]*(?:=>|:=|[:=])|(?: (?:for|of|to|on)(?: \S{1,40}){1,3}?)? is:?)[ \t]*"""
 )
 _VALUE = r"""[^\s"'`,;()<>\[\]{}]"""
+_NAMES = ("://", "bearer", "authorization", "pass", "_pwd", "secret", "token", "key")
 # What names the secret is group 1, and stays. A value without a digit is most often a word or code.
 _BY_NAME = tuple(
     re.compile(pattern, re.IGNORECASE)
@@ -48,7 +49,9 @@ _BY_NAME = tuple(
 
 def without_secrets(text: str) -> str:
     text = _BY_FORM.sub(REDACTED, _PRIVATE_KEY.sub(REDACTED, text))
-    for pattern in _BY_NAME:
+    # Looking for the names alone is many times quicker, and an export of chats is large.
+    lowered = text.lower()
+    for pattern in _BY_NAME if any(name in lowered for name in _NAMES) else ():
         text = pattern.sub(rf"\1{REDACTED}", text)
     return text
 
