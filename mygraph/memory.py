@@ -427,7 +427,7 @@ class Memory:
 
         return reminders(self._scopes(), [*map(_asked, sentences)], limit, is_known)
 
-    def keep(self, sentence: str, gist: str) -> Node:
+    def keep(self, sentence: str, gist: str) -> tuple[Node, list[str]]:
         """The owner's "remember that ...", as a claim that is worded as `gist`."""
         from mygraph.curation.remarks import keep
 

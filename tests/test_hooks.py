@@ -102,6 +102,10 @@ def proposed():
             True,
         ),
         ("Remember to never install tools globally", "never install tools globally", False),
+        ("Remember that the log is used everywhere", "the log is used everywhere", False),
+        ("Can you remember that the port is 4100?", "the port is 4100", False),
+        ("Remember that we use Node 20, ok?", "we use Node 20", False),
+        ("We use Redis. Remember that it is flushed.", "We use Redis. It is flushed.", False),
         ("Merk dir: wir nutzen Rust", "wir nutzen Rust", False),
     ],
 )
@@ -121,6 +125,9 @@ def test_a_request_to_remember(prompt, gist, is_for_user):
         "The form should remember that the box was ticked.",
         "Remember me is broken on the login page.",
         "Save this file and exit.",
+        "Can you remember that bug in the parser?",
+        "remember that bug from yesterday, it is back again",
+        "Don't forget to run the migration after you finish this.",
         "```\nRemember that we use pnpm.",
         "> Remember that we use pnpm.",
         "    # Remember that we use pnpm.",
@@ -167,6 +174,18 @@ def test_remembering_quotes_the_sentence_and_leaves_the_graph_file(mykg):
     assert (quote.excerpt, quote.evidence) == (prompt.partition("here. ")[2], "verified")
     assert entry.node.status == "accepted" and faults() == ""
     assert_nothing_hidden_is_kept(mykg)
+
+
+def test_the_user_is_told_of_a_reversal_a_refusal_and_how_to_take_it_back(mykg):
+    claude("UserPromptSubmit", prompt="Remember that we deploy on Fridays.")
+    told = claude("UserPromptSubmit", prompt="Remember that we do not deploy on Fridays.")
+    back, hint = told["systemMessage"].split("\n")
+    assert "It may reverse “We deploy on Fridays”" in hint
+    context = claude("SessionStart")["hookSpecificOutput"]["additionalContext"]
+    assert context.count("may be replaced by") == context.count("by “We do not deploy") == 1
+    assert "Forgot “We do not deploy" in mykg(*back.partition(": mykg ")[2].split()).stdout
+    refused = claude("UserPromptSubmit", prompt=f"Remember that the staging key is {KEY}")
+    assert "was not remembered" in refused["systemMessage"]
 
 
 def test_the_start_has_the_profile_and_the_project_within_limits(mykg):

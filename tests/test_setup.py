@@ -1,7 +1,6 @@
 """Setting assistants up, in files that are the user's."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -17,7 +16,6 @@ from hypothesis import strategies as st
 from mcp import StdioServerParameters
 
 from mygraph.assistants.setup.jsonc import Jsonc
-from mygraph.server.backends import desktop_config
 
 SECRET = "hunter2-secret"
 EVENTS = ["SessionStart", "UserPromptSubmit", "PostCompact", "SessionEnd"]
@@ -84,11 +82,15 @@ def test_claude_code_gets_a_server_hooks_and_skills_that_need_no_path(mykg):
         ("codex", CODEX, 'mcp_servers.other.command = "x"\nmodel = "small"\n'),
         ("codex", CODEX, "[mcp_servers.a]\nx = 1\n\n[tui]\ny = 2\n\n[mcp_servers.b]\nz = 3\n"),
         ("claude-code", ".claude.json", '{"key":"hunter2-secret","mcpServers":{"a":{}}}'),
-        ("claude-desktop", None, '{\n    "mcpServers": {\n        "a": {}\n    }\n}\n'),
+        (
+            "claude-desktop",
+            ".config/Claude/claude_desktop_config.json",
+            '{\n    "mcpServers": {\n        "a": {}\n    }\n}\n',
+        ),
     ],
 )
 def test_set_up_repeat_and_remove_leave_the_file_as_it_was(mykg, client, name, text):
-    path = write(home(name) if name else desktop_config(os.environ), text)
+    path = write(home(name), text)
     before = files()
     shown = mykg("setup", client, "--dry-run").stdout
     assert ".mykg: " in shown and SECRET not in shown and files() == before

@@ -12,6 +12,7 @@ import typer
 from mygraph.cli.output import say, warn
 from mygraph.memory import Memory
 from mygraph.model.ids import name_key
+from mygraph.model.text import SPACE_FLAGS
 from mygraph.settings import Setting, load_profiles, load_settings
 
 MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
@@ -102,6 +103,8 @@ def command(
                 project=folder, **flags, backend=arguments.pop("backend", None)
             )
             graph, space = settings["graph"].value, settings["space"].value
+            named = ("--space", space) if settings["space"].origin == "--space" else ()
+            SPACE_FLAGS.set(("--project",) if project else named)
             with Memory.open(
                 graph, space=space, project=project, profiles=load_profiles()
             ) as memory:

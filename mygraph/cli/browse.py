@@ -9,7 +9,7 @@ import typer
 from mygraph.cli.app import BROWSE, AsJson, Limit, Session, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, unreviewed_mark
 from mygraph.model.records import Node
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import command_line, counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
@@ -125,7 +125,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     waiting = [counted(pending, "candidate")] * bool(pending)
     waiting += [f"{unreviewed:,} from agents and imports"] * bool(unreviewed)
     if waiting:
-        say(f"\n  {' and '.join(waiting)} waiting for `mykg review`.")
+        say(f"\n  {' and '.join(waiting)} waiting for `{command_line('review')}`.")
     elif not counts.nodes:
         say("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
     return None

@@ -22,7 +22,7 @@ from mygraph.cli.output import (
 )
 from mygraph.model.candidates import Refusal
 from mygraph.model.jsontext import as_text
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import command_line, counted, one_line
 from mygraph.model.vocabulary import type_rank
 from mygraph.pipeline.conclude import Outcome
 from mygraph.pipeline.ingest import IngestReport
@@ -113,7 +113,7 @@ def print_second_looks(outcome: Outcome) -> None:
     if outcome.gone:
         say(
             f"Gone from the notes: the words of {counted(outcome.gone, 'claim')}.",
-            "`mykg review` asks what to keep.",
+            f"`{command_line('review')}` asks what to keep.",
         )
     if outcome.unreviewed:
         say(f"{outcome.unreviewed:,} from agents and imports still unreviewed.")
@@ -141,7 +141,7 @@ def print_outcome(outcome: Outcome) -> None:
         say(
             "Merged",
             merged,
-            dim(f"(change {outcome.change[:8]}{notes}; `mykg undo` takes it back)"),
+            dim(f"(change {outcome.change[:8]}{notes}; `{command_line('undo')}` takes it back)"),
         )
     else:
         say("The graph is unchanged:", merged)
@@ -154,6 +154,8 @@ def print_outcome(outcome: Outcome) -> None:
         say(dim(one_line(f"If the second replaces the first: {pair.command}")), indent=2)
     print_second_looks(outcome)
     if outcome.inbox:
-        say(f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `mykg review`.")
+        say(
+            f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `{command_line('review')}`."
+        )
     elif outcome.accepted:
-        say("Next: `mykg context` prints what to paste into a chat.")
+        say(f"Next: `{command_line('context')}` prints what to paste into a chat.")

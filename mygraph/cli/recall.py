@@ -14,7 +14,7 @@ from mygraph.errors import MykgError, UsageError
 from mygraph.export.briefing import QUERY_BUDGET
 from mygraph.export.budget import tokens
 from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context
-from mygraph.model.text import counted, one_line, without_addresses
+from mygraph.model.text import command_line, counted, one_line, without_addresses
 from mygraph.model.vocabulary import ACCEPTED
 from mygraph.model.words import content_words, sentences
 from mygraph.search.entries import place_in
@@ -86,7 +86,9 @@ def context(
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
         say(dim("Nothing fits whole. Raise --budget."), err=True)
     if waiting := memory.pending():
-        note = f"Not included: {counted(waiting, 'candidate')} waiting for `mykg review`."
+        note = (
+            f"Not included: {counted(waiting, 'candidate')} waiting for `{command_line('review')}`."
+        )
         say(dim(note), err=True)
     if result.unreviewed:
         note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."

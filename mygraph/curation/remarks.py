@@ -42,8 +42,11 @@ def remark(text: str) -> Document:
     return parse_note("", text)
 
 
-def keep(store: Store, sentence: str, gist: str) -> Node:
-    """For words said to an assistant. The claim is the `gist`, and quotes the whole sentence."""
+def keep(store: Store, sentence: str, gist: str) -> tuple[Node, list[str]]:
+    """For words said to an assistant. The claim is the `gist`, and quotes the whole sentence.
+
+    It comes with a hint for each claim that it may reverse or answer.
+    """
     said = remark(sentence)
 
     def planning(graph: Graph) -> Plan:
@@ -54,7 +57,7 @@ def keep(store: Store, sentence: str, gist: str) -> Node:
         store.copies.save([said.source])
         store.commit(plan.reason, lambda _: plan.ops)
         (claim,) = store.read(lambda graph: [*filter(None, map(graph.node, plan.ids))])
-    return claim
+    return claim, plan.remarks
 
 
 def remember(

@@ -11,6 +11,7 @@ from mygraph.export.context import LISTED_ONLY, Claim, Context, Section
 from mygraph.export.evidence import claim_of
 from mygraph.export.overview import overview
 from mygraph.model.records import Node, now
+from mygraph.model.vocabulary import HIGH, RELAYED, VERIFIED
 from mygraph.store.graph import END_OF_TIME, Graph, View
 
 Known = Callable[[Node], bool]  # whether the conversation has a claim already
@@ -55,6 +56,15 @@ def _claims(context: Context) -> list[Claim]:
     return [claim for section in context.sections for claim in section.claims]
 
 
+def _is_firm(claim: Claim) -> bool:
+    """Nobody asked for this text, so it has no room for what was hedged or only guessed at."""
+    quote, node = claim.quote, claim.node
+    if quote and {*quote.warnings} - {RELAYED}:
+        return False
+    is_guess = node.type == "goal" and node.confidence != HIGH
+    return not (is_guess and quote and quote.evidence == VERIFIED)
+
+
 def _part(graph: Graph, scope: str, is_profile: bool) -> Part:
     """What the owner singled out comes first."""
     rows = graph.db.execute(_REMEMBERED, (_MOST_REMEMBERED,)).fetchall()
@@ -69,7 +79,13 @@ def _part(graph: Graph, scope: str, is_profile: bool) -> Part:
     for offer in others:
         kind = sections[offer.section].type
         is_wanted = kind in _OF_THE_USER if is_profile else kind not in LISTED_ONLY
-        if is_wanted and isinstance(offer.item, Claim) and offer.item.node not in remembered:
+        claim = offer.item
+        if (
+            is_wanted
+            and isinstance(claim, Claim)
+            and claim.node not in remembered
+            and _is_firm(claim)
+        ):
             offers.append(replace(offer, section=offer.section + len(first)))
     offers = with_cautions(graph, offers, VIEW, look_further=False)
     return empty_part(graph, scope, [*first, *sections]), offers

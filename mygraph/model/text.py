@@ -5,11 +5,14 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from mygraph.errors import InputError
 
+# How the user chose the space. A command that we suggest would act on another graph without them.
+SPACE_FLAGS: ContextVar[tuple[str, ...]] = ContextVar("space flags", default=())
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -163,6 +166,7 @@ def listed(items: Sequence[str]) -> str:
 
 def command_line(*words: str) -> str:
     """A mykg command that is safe to paste into a shell, whatever an id holds."""
+    words += SPACE_FLAGS.get()
     return " ".join(
         ["mykg", *(w if re.fullmatch(r"[\w:.-]+", w) else shlex.quote(w) for w in words)]
     )

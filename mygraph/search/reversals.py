@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mygraph.model.change import NODE
 from mygraph.model.records import Node
 from mygraph.model.text import command_line
 from mygraph.model.vocabulary import TASK
@@ -46,7 +47,9 @@ def ordered(first: tuple[Node, str], second: tuple[Node, str], reason: str) -> R
 def reversal(graph: Graph, one: Node, other: Node) -> Reversal | None:
     if not (reason := conflict(one, other)):
         return None
-    first, second = sorted((one, other), key=lambda node: node.created_at)
+    first, second = sorted(
+        (one, other), key=lambda node: (node.created_at, graph.version_of(NODE, node.id))
+    )
     return ordered((first, graph.said(first.id)[1]), (second, graph.said(second.id)[1]), reason)
 
 

@@ -44,7 +44,7 @@ def desktop_config(environment: Mapping[str, str]) -> Path:
         "darwin": Path.home() / "Library/Application Support",
     }
     elsewhere = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return folders.get(sys.platform, elsewhere) / "Claude/claudedesktop_config.json"
+    return folders.get(sys.platform, elsewhere) / "Claude/claude_desktop_config.json"
 
 
 def _in_config(path: Path, server: str, variable: str) -> str:

@@ -17,7 +17,7 @@ from mygraph.model.ids import digest
 from mygraph.model.records import Json
 from mygraph.model.secrets import fit_to_keep
 from mygraph.model.source import NOTICE, without_echoes
-from mygraph.model.text import encodable, one_line
+from mygraph.model.text import SPACE_FLAGS, command_line, encodable, one_line
 from mygraph.model.vocabulary import OFF
 from mygraph.settings import Setting
 from mygraph.store.layout import DEFAULT_SPACE
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _LONGEST_SUMMARY = 30_000
+_NO_KEYS = "mykg keeps no key or password, so that one was not remembered."
 _SCRATCH_WORK = re.compile(r"<analysis>.*?</analysis>|</?summary>", re.DOTALL)
 
 
@@ -71,7 +72,7 @@ class Conversation:
 
     def prompt(self, text: str) -> Iterator[Told]:
         from mygraph.assistants.hooks.prose import paragraphs
-        from mygraph.assistants.hooks.requests import requests
+        from mygraph.assistants.hooks.requests import names_a_key, requests
 
         said, queued = paragraphs(text), []
         for request in requests(said, self.limits.patterns):
@@ -79,8 +80,11 @@ class Conversation:
             job = Job(jobs.REMEMBER, self._graph, space, text=request.sentence, gist=request.gist)
             queued.append((job, job.queue()))
         self.needs_worker = bool(queued)
-        yield _notice([f"mykg will remember {_what(job, job.gist)}." for job, _ in queued])
-        yield (told := _notice([self._remember(job, path) for job, path in queued]))
+        refusal = [_NO_KEYS] if names_a_key(said, self.limits.patterns) else []
+        yield _notice(
+            [f"mykg will remember {_what(job, job.gist)}." for job, _ in queued] + refusal
+        )
+        yield (told := _notice([self._remember(job, path) for job, path in queued] + refusal))
         self.needs_worker = False
         asked = [sentence.text for paragraph in said for sentence in paragraph]
         if asked and (most := self.limits.prompt_claims):
@@ -118,10 +122,12 @@ class Conversation:
 
     def _remember(self, job: Job, path: Path) -> str:
         memory = self.memory if job.space == self._space else self.memory.user
+        SPACE_FLAGS.set(() if job.space == DEFAULT_SPACE else ("--space", job.space))
         try:
-            claim = memory.keep(job.text, job.gist)
+            claim, hints = memory.keep(job.text, job.gist)
             self.given.add([claim])
-            line = f"mykg remembered {_what(job, claim.label)}, as {claim.id}."
+            back = f"To take it back: {command_line('forget', claim.id)}"
+            line = "\n".join([f"mykg remembered {_what(job, claim.label)}. {back}", *hints])
         except UsageError as error:
             line = f"mykg did not remember {_what(job, job.gist)}. {error}"
         path.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ _EVERYWHERE = (
 )
 _LEAD = (
     r"(?:(?:please|pls|also|and|but|so|oh|ok|okay|hey|now|just|always|btw|by the way|important"
+    r"|(?:can|could|will|would) you(?= (?:please )?remember that (?:the|we|i|my|our)\b)|actually"
     r"|note|claude|from now on|going forward|in future|for the future|one more thing"
     rf"|i (?:want|need|would like) you to|i['’]d like you to|{_EVERYWHERE})[,:]? +)*"
 )
@@ -41,10 +42,26 @@ _POINTING_BACK = re.compile(
 )
 _RECALLING = re.compile(r"(?:when|how|what|why|where|who|time)\b", re.IGNORECASE)
 _ASKED = re.compile(r"[?？][!\s)]*$|^(?:do|did|can|could|would|will) you remember\b", re.IGNORECASE)
+# These end in a question mark only to be polite.
+_POLITE = re.compile(
+    r"^(?:can|could|will|would) you (?:please )?remember that (?:the|we|i|my|our)\b"
+    r"|, (?:ok|okay|please|will you)\?$",
+    re.IGNORECASE,
+)
+_POLITE_END = re.compile(r"(?:, (?:ok|okay|please|will you))?\?$", re.IGNORECASE)
+_FOR_NOW = re.compile(
+    r"^to .*\b(?:after you|(?:when|once) you(?:['’]re| are)? (?:done|finish)|today)\b"
+    r"|^\w+ from (?:yesterday|earlier|before|last)\b",
+    re.IGNORECASE,
+)
+_PRONOUN = re.compile(
+    r"(?:it|they|he|she|these|those)\b(?! is (?:\w+ )?(?:to|that)\b)", re.IGNORECASE
+)
 _AS_I = re.compile(r"\b(?:as|if) (?:far as )?(?:i|you)\b[^,]*, $", re.IGNORECASE)
 _CUT_SHORT = re.compile(rf"(?:\b(?:is|are|was|at)|[:=])\s*(?:{re.escape(REDACTED)})?[\W]*$")
 _FOR_ALL = re.compile(rf"\b{_EVERYWHERE}\b", re.IGNORECASE)
 _OPENS_FOR_ALL = re.compile(rf"^{_EVERYWHERE},? ", re.IGNORECASE)
+_OF_MYSELF = re.compile(r"\b(?:i|me|my)\b", re.IGNORECASE)
 _ONLY_HERE = re.compile(
     r"\bthis (?:project|repo|codebase)|\beverywhere (?:in|else|except)\b|\binstall.* globally",
     re.IGNORECASE,
@@ -64,10 +81,20 @@ def requests(paragraphs: list[list[Sentence]], own: Sequence[re.Pattern[str]]) -
     return [*dict.fromkeys(filter(_says_something, found))][:_MOST]
 
 
+def names_a_key(paragraphs: list[list[Sentence]], own: Sequence[re.Pattern[str]]) -> bool:
+    """Whether a request was left with nothing to say, once its secret was out."""
+    found = (request for paragraph in paragraphs for request in _in_paragraph(paragraph, own))
+    return any(REDACTED in each.gist and not _says_something(each) for each in found)
+
+
+def _infinitive(trigger: str, gist: str) -> str:
+    return f"to {gist}" if trigger.rstrip().endswith(" to") else gist
+
+
 def _in_paragraph(paragraph: list[Sentence], own: Sequence[re.Pattern[str]]) -> Iterator[Request]:
     for number, sentence in enumerate(paragraph):
         text, bare = sentence.text, sentence.bare
-        if len(text) > _LONGEST or _ASKED.search(bare):
+        if len(text) > _LONGEST or (_ASKED.search(bare) and not _POLITE.search(bare)):
             continue
         if back := _POINTING_BACK.search(bare):
             if back.start():
@@ -76,9 +103,16 @@ def _in_paragraph(paragraph: list[Sentence], own: Sequence[re.Pattern[str]]) -> 
                 gist = before[found.end() :] if (found := _TRIGGER.match(before)) else before
                 yield _request(before if found else f"{before} {text}", gist, back[0])
         elif (found := _TRIGGER.search(bare)) and not _AS_I.search(bare[: found.start()]):
-            if gist := text[found.end() :]:
+            if gist := _POLITE_END.sub("", text[found.end() :]):
+                if _PRONOUN.match(gist):  # What it stands for was said just before.
+                    lead = [each.text for each in paragraph[max(number - 2, 0) : number]]
+                    text, gist = (
+                        " ".join([*lead, text]),
+                        " ".join([*lead, gist[0].upper() + gist[1:]]),
+                    )
                 is_recalling = _RECALLING.match(gist) and "," not in gist
-                yield from () if is_recalling else [_request(text, gist, found[0])]
+                if not (is_recalling or _FOR_NOW.search(_infinitive(found[0], gist))):
+                    yield _request(text, gist, found[0])
             else:  # "Remember:" opens a list.
                 items = (item.text for item in paragraph[number + 1 :])
                 yield from (_request(i, i, found[0]) for i in items if not _ASKED.search(i))
@@ -90,7 +124,10 @@ def _in_paragraph(paragraph: list[Sentence], own: Sequence[re.Pattern[str]]) -> 
 
 def _request(sentence: str, gist: str, asking: str) -> Request:
     is_for_user = _FOR_ALL.search(asking) or (
-        _FOR_ALL.search(gist) and not _ONLY_HERE.search(sentence)
+        (found := _FOR_ALL.search(gist))
+        and not _ONLY_HERE.search(sentence)
+        # "The logger is imported everywhere" is about the code.
+        and (" " in found[0] or _OF_MYSELF.search(gist) or not found.start())
     )
     return Request(sentence, _OPENS_FOR_ALL.sub("", gist.strip()), bool(is_for_user))
 
