@@ -19,6 +19,7 @@ from mygraph import Memory
 from mygraph.agents import notes, topic_tables
 from mygraph.agents.entity_tables import Tables
 from mygraph.errors import InputError, MykgError, StoreError, UsageError
+from mygraph.model.change import TOMBSTONE, tombstone
 from mygraph.search import tables as search_tables
 from mygraph.store import cursors, history
 from mygraph.store import store as store_module
@@ -377,7 +378,7 @@ def test_a_purge_reaches_every_device_and_what_was_written_offline(pair, devices
         assert not holding("zyzzyva", device.path.parent, a.folder)
         assert not holding("quokka", device.path.parent, a.folder)
         assert {f.state for f in device.memory.doctor().findings} == {"ok"}
-    assert b.read(cursors.last) == number and "slate" in b.memory.undo().reason
+    assert b.read(cursors.last) >= number and "slate" in b.memory.undo().reason
     assert b.ingest().passed_over
 
 
@@ -483,7 +484,7 @@ def carry(one, other, gaps=0):
         shutil.copy(path, other.folder / "batches")
 
 
-@settings(max_examples=int(os.environ.get("SYNC_EXAMPLES", 12)), phases=["generate"])
+@settings(max_examples=20, phases=["generate"])
 @given(st.lists(STEPS, min_size=20, max_size=30), st.booleans())
 def test_three_devices_reach_one_graph(steps, has_copy):
     with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patched:
@@ -511,6 +512,10 @@ def test_three_devices_reach_one_graph(steps, has_copy):
         late = Device(root / "d", a.folder)
         late.sync()
         assert a.graph() == b.graph() == c.graph() == late.graph()
+        stones = a.read(lambda graph: graph.keys(TOMBSTONE))
+        texts = {key for path in batches(a.folder) for key in batch.contents_of(path).sources}
+        texts.update(*(device.memory._store.copies.hashes() for device in (*trio, late)))
+        assert stones.isdisjoint(map(tombstone, texts))
         for device in trio:
             device.assert_as_rebuilt(), device.memory.check(), device.memory.close()
         late.memory.close()

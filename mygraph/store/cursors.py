@@ -21,7 +21,7 @@ _LATE = "SELECT 1 FROM late WHERE (kind, key, seq) = ({0}.kind, {0}.key, {0}.seq
 # What one change set, with what was there before it.
 _SET = f"""SELECT kind, key, body, (
         SELECT body FROM past WHERE kind = version.kind AND key = version.key AND seq < ?1
-        AND NOT EXISTS ({_LATE.format("past")} AND lost) ORDER BY seq DESC LIMIT 1
+        AND NOT EXISTS ({_LATE.format("past")}) ORDER BY seq DESC LIMIT 1
     ) FROM (
         SELECT * FROM records WHERE seq = ?1 UNION ALL SELECT * FROM past WHERE seq = ?1
     ) AS version WHERE kind IN ('node', 'edge') AND body IS NOT NULL

@@ -32,10 +32,8 @@ _SCHEMA = (
     """CREATE TABLE past (kind TEXT, key TEXT, seq INTEGER, body BLOB,
         PRIMARY KEY (kind, key, seq)) WITHOUT ROWID""",
     "CREATE INDEX past_seq ON past (seq)",
-    # Versions that bring nothing new: they had `lost` before they arrived, or they alter a record
-    # whose beginning another device has purged.
-    """CREATE TABLE late (kind TEXT, key TEXT, seq INTEGER, lost INTEGER,
-        PRIMARY KEY (kind, key, seq))""",
+    # The versions that had lost before they arrived, and so were never in the graph here.
+    "CREATE TABLE late (kind TEXT, key TEXT, seq INTEGER, PRIMARY KEY (kind, key, seq))",
     # The changes that each version of a node replaces, and the nodes that were written in parallel.
     """CREATE TABLE replaced (key TEXT, seq INTEGER, id TEXT,
         PRIMARY KEY (key, seq, id)) WITHOUT ROWID""",
@@ -102,7 +100,6 @@ UPDATE nodes SET
         WHERE src = :id AND edges.type = 'MENTIONED_IN' AND {COUNTS})
 WHERE id = :id AND type != 'source'
 """
-_WAS_PURGED = "SELECT 1 FROM editions WHERE id = ?"
 _IS_NODE = "SELECT 1 FROM nodes WHERE id = ?"
 _OLDER_MENTION = """SELECT 1 FROM edges CROSS JOIN records
     ON kind = 'edge' AND records.key = edges.key WHERE dst = ? AND seq != ?"""
@@ -243,10 +240,8 @@ class Index:
             loser = (seq, body) if loses else held[2:]
             db.execute("INSERT OR REPLACE INTO past VALUES (?, ?, ?, ?)", (*name, *loser))
             if loses:
-                db.execute("INSERT OR IGNORE INTO late VALUES (?, ?, ?, 1)", (*name, seq))
+                db.execute("INSERT OR IGNORE INTO late VALUES (?, ?, ?)", (*name, seq))
                 return
-        elif op.replaces and db.execute(_WAS_PURGED, op.replaces[:1]).fetchone():
-            db.execute("INSERT OR IGNORE INTO late VALUES (?, ?, ?, 0)", (*name, seq))
         db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", (*name, seq, body))
         old = held[3] if held else None
         if op.kind == NODE:
