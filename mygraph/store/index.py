@@ -14,7 +14,7 @@ from mygraph.store.disk import LOCK_PATIENCE, encode
 from mygraph.store.journal import Entry, Position, edition
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 8
+VERSION = 9
 
 _SCHEMA = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID",
