@@ -64,6 +64,7 @@ if TYPE_CHECKING:
     from mygraph.export.opening import Known
     from mygraph.export.picture import Picture
     from mygraph.export.view import Cut
+    from mygraph.sync.devices import Devices
     from mygraph.sync.run import Synced
 
 PathLike = str | os.PathLike[str]
@@ -242,7 +243,15 @@ class Memory:
         """Exchange the changes and sources of every space through a shared folder."""
         from mygraph.sync.run import sync
 
-        return sync(self._store, folder, progress)
+        synced = sync(self._store, folder, progress)
+        self._finder.embed_new()
+        return synced
+
+    def devices(self) -> "Devices":
+        """The folder that `sync` last used, and the owner's say in conflicts."""
+        from mygraph.sync.devices import Devices
+
+        return Devices(self._store)
 
     def doctor(self) -> "Diagnosis":
         from mygraph.curation.doctor import doctor

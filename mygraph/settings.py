@@ -18,7 +18,7 @@ from mygraph.project import is_project, space_of
 from mygraph.search import models
 from mygraph.search.profiles import checked
 from mygraph.store.disk import replace_file
-from mygraph.store.layout import DEFAULT_SPACE
+from mygraph.store.layout import DEFAULT_SPACE, Layout
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ HOOK_DEFAULTS = {
     "remember_patterns": "[]",
     "compact_at": "0.8",
     "hook_timeout": "2",
+    "keep_transcripts": "true",
 }
 _VARIABLES = {
     "graph": "MYGRAPH_PATH",
@@ -145,4 +146,8 @@ def _read_file(path: Path) -> dict[str, Setting]:
             raise InputError(f"{path}: {name} must be text. Put it in quotes.")
         elif name == "graph" or value.startswith(("./", "../")):
             data[name] = str(path.parent / Path(value).expanduser())
+    try:
+        Layout(path).space(data.get("space", DEFAULT_SPACE))
+    except UsageError as error:
+        raise InputError(f"{path}: {error}") from None
     return {name: Setting(data[name], str(path)) for name in _VARIABLES if name in data}

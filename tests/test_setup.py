@@ -171,6 +171,17 @@ def test_only_our_entries_are_updated_and_removed(mykg):
         assert servers.read_text() == remote
 
 
+def test_the_users_own_ways_of_calling_us_are_left(mykg):
+    hook = {"type": "command", "command": "audit.sh; mykg hook claude-code --space work | tee log"}
+    events = ("SessionStart", "UserPromptSubmit", "PostCompact", "SessionEnd")
+    hooks = json.dumps({"hooks": {event: [{"hooks": [hook]}] for event in events}})
+    server = json.dumps({"mcpServers": {"mykg": {"command": "ssh", "args": ["x", "mykg", "mcp"]}}})
+    paths = write(home(".claude/settings.json"), hooks), write(home(".claude.json"), server)
+    for more in ((), ("--remove",)):
+        assert mykg("setup", "claude-code", *more).stderr.count("left as it is") == 5
+        assert [path.read_text() for path in paths] == [hooks, server]
+
+
 def test_comments_added_after_our_table_outlive_it(mykg):
     mykg("setup", "codex")
     write(home(CODEX), home(CODEX).read_text() + "\n# Mine\n[tui]\nx = 1\n")

@@ -353,6 +353,27 @@ def test_a_note_that_only_the_other_device_has_is_not_deleted(pair):
     assert not b.sync().sent.changes and not b.memory.check().problems
 
 
+def test_each_device_may_have_its_own_note_at_one_path(pair):
+    a, b = pair
+    write(a.notes / "shed.md", "Goal: Learn to swim across the lake")
+    assert not b.memory.check().problems
+    b.memory.ingest(a.notes, accept="all")
+    assert [source.label for source in b.memory.nodes("source")].count("shed.md") == 2
+    assert not b.memory.check().problems
+
+
+def test_a_purge_takes_the_same_remark_made_elsewhere_and_a_carriers_copy(pair):
+    a, b = pair
+    a.curate.remember("The safe is behind the okapi")
+    in_turn(a, b)
+    for path in batches(a.folder):
+        path.rename(path.with_name(path.name.replace(".jsonl", " (1).jsonl")))
+    a.purge("The safe is behind the okapi")
+    b.curate.remember("The safe is behind the okapi.")
+    in_turn(a, b, a)
+    assert not holding("okapi", a.path.parent, b.path.parent, a.folder)
+
+
 def test_a_purge_reaches_every_device_and_what_was_written_offline(pair, devices, tmp_path):
     a, b, c = devices
     a.note("The gate is green"), in_turn(a, b, c)
@@ -379,6 +400,8 @@ def test_a_purge_reaches_every_device_and_what_was_written_offline(pair, devices
         assert not holding("quokka", device.path.parent, a.folder)
         assert {f.state for f in device.memory.doctor().findings} == {"ok"}
     assert b.read(cursors.last) >= number and "slate" in b.memory.undo().reason
+    assert b.ingest().passed_over
+    b.memory.reset()
     assert b.ingest().passed_over
 
 

@@ -128,7 +128,7 @@ def config(session: Session, as_json: AsJson = False) -> None:
         return say_json({"settings": session.settings, "file": user_file()})
     for name, setting in session.settings.items():
         unset = "none" if name.removesuffix("_model") in models.DEFAULTS else "the backend's own"
-        say(f"{name:<16}", styled(setting.value or unset, bold=True), dim(f"({setting.origin})"))
+        say(f"{name:<18}", styled(setting.value or unset, bold=True), dim(f"({setting.origin})"))
     return say(dim(f"Your settings file: {user_file()}"))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
-from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.output import dim, say, say_json, styled, warn
 from mygraph.cli.progress import Display
 from mygraph.model.text import command_line, counted, one_line
 from mygraph.store.layout import DEFAULT_SPACE
@@ -41,9 +41,8 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Exchange changes with your other devices, through a folder that they share."""
-    from mygraph.sync.devices import Devices
-
-    devices = Devices(session.memory._store)
+    devices = session.memory.devices()
+    earlier = devices.remembered().folders[-1:]
     folder = folder or devices.last_folder()
     if new:
         devices.start_again(folder)
@@ -52,10 +51,17 @@ def sync(
     for ids, take_other in ((keep, False), (take, True)):
         if ids and (change := devices.settle(ids, take_other=take_other)):
             say(f"Settled. `mykg undo {change.id[:8]}` takes that back.", err=True)
+        elif ids:
+            warn("This space has no conflict to settle.")
     with Display("spaces") as display:
         done = session.memory.sync(folder, display)
     for refused in done.refused[:_SHOWN]:
         warn(one_line(f"{refused.name} was left out: {refused.reason}."), "refused")
+    if done.created and earlier not in ([], [str(done.folder)]):
+        warn(
+            f"This device synced through {earlier[0]} until now. If the new folder is a slip, "
+            f"delete it and run `{command_line('sync', earlier[0])}`."
+        )
     if as_json:
         return say_json(done)
     _print_traffic(done)
@@ -64,7 +70,7 @@ def sync(
 
 
 def _print_traffic(done: "Synced") -> None:
-    place = short_path(str(done.folder))
+    place = one_line(str(done.folder))
     if done.created:
         say(f"Created {place}. Once it has reached another device, run `mykg sync` on it there.")
     moves = [_moved(*each) for each in (("Received", done.received), ("Sent", done.sent))]

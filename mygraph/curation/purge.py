@@ -12,6 +12,7 @@ from mygraph.curation.reach import doomed_by
 from mygraph.errors import StoreError
 from mygraph.export.files import beside_graph
 from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, claim_tombstone, tombstone
+from mygraph.model.vocabulary import REMARK, SOURCE
 from mygraph.search import tables
 from mygraph.search.finder import Finder
 from mygraph.store import cursors, logs
@@ -21,6 +22,8 @@ from mygraph.store.history import every_version
 from mygraph.store.layout import Layout
 from mygraph.store.publish import publish
 from mygraph.store.store import Plan, Store
+
+_REMARKS = f"{SOURCE}:{REMARK}-"
 
 
 @dataclass(frozen=True)
@@ -103,11 +106,17 @@ def _summary(layout: Layout, doomed: Doomed) -> Purge:
         for name, space in spaces.items()
         if space != layout and any((space.sources / text).exists() for text in doomed.versions)
     ]
+    if layout == root and len(spaces) > 1 and any(k.startswith(_REMARKS) for k in doomed.sources):
+        remarks.append(
+            "If you said it to an assistant, that project has the transcript. "
+            "Look with `mykg search --project` there."
+        )
     if files := _files_holding(layout, doomed):
         remarks.append(f"These files go whole: {', '.join(map(str, files))}.")
     if layout.sync_state.exists() and (doomed.sources or doomed.claims):
         remarks.append(
-            "The sync folder and your other devices keep it until each runs `mykg sync`."
+            "Your other devices keep it until each runs `mykg sync`, and each sync folder "
+            "that you have used keeps it until you sync with that one."
         )
     sources = [{"id": key, "place": place} for key, place in doomed.sources.items()]
     return Purge(sources, len(doomed.claims), doomed.standing, [*doomed.remarks, *remarks])

@@ -22,7 +22,16 @@ from mygraph.model.change import (
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json
 from mygraph.model.text import command_line, counted, one_line
-from mygraph.model.vocabulary import AGENT, ASSERTED, IMPORT, MENTIONED_IN, PROVENANCE_TYPES, SOURCE
+from mygraph.model.vocabulary import (
+    AGENT,
+    ASSERTED,
+    HOOKED_KINDS,
+    IMPORT,
+    MENTIONED_IN,
+    PROVENANCE_TYPES,
+    REMARK,
+    SOURCE,
+)
 from mygraph.model.words import content_words
 from mygraph.search.entries import real_path
 from mygraph.store.graph import Graph
@@ -63,6 +72,10 @@ class _History:
             if not any(node.get("kind") in (AGENT, IMPORT) for node in self.nodes.get(source, ()))
         }
 
+    def texts(self, source: str, *kinds: str) -> set[str]:
+        """The hashes of its versions, if it is of one of these kinds."""
+        return {node["hash"] for node in self.nodes.get(source, ()) if node.get("kind") in kinds}
+
     def named(self, name: str) -> list[str]:
         path, folded = real_path(name), name_key(name)
         tests: tuple[Callable[[Json], object], ...] = (
@@ -93,6 +106,9 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
     sources |= set(filter(history.is_source, _unfinished(graph, history))) | (
         set() if names else _due(graph, history, days, doomed)
     )
+    if chats := _chats_holding(graph, history, sources) - sources:
+        sources |= chats
+        doomed.remarks.append("The conversation in which it was remembered must go too.")
     # The same words under another name would keep them in the store.
     texts = {version.get("hash") for key in sources for version in history.nodes.get(key, ())[-1:]}
     twins = {
@@ -110,13 +126,31 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
     return doomed
 
 
+def _chats_holding(graph: Graph, history: _History, sources: set[str]) -> set[str]:
+    """A "remember that" is in its transcript too, which the claim does not cite."""
+
+    def text_of(version: str) -> str:
+        return name_key(copy.text) if (copy := graph.copies.load(version)) else ""
+
+    said = {text_of(version) for key in sources for version in history.texts(key, REMARK)} - {""}
+    return {
+        key
+        for key in (history.nodes if said else ())
+        for text in map(text_of, history.texts(key, *HOOKED_KINDS))
+        if any(remark in text for remark in said)
+    }
+
+
 def doomed_with(graph: Graph, sources: set[str], claims: set[str]) -> Doomed:
     """For a purge that was decided on another device, or was cut short on this one."""
     history = _History(graph)
     unfinished = _unfinished(graph, history)
-    sources = sources | set(filter(history.is_source, unfinished))
+    bereft = {source for key in claims for source in history.texts_of(key)}
+    # A remark says nothing but its claim.
+    remarks = {key for key in bereft if history.texts(key, REMARK)}
+    sources = sources | remarks | set(filter(history.is_source, unfinished))
     doomed = Doomed(dict.fromkeys(sorted(sources), ""), (claims | unfinished) - sources)
-    doomed.bereft = {source for key in claims for source in history.texts_of(key)}
+    doomed.bereft = bereft
     if doomed.sources or doomed.claims:
         _gather(graph, history, doomed)
     return doomed

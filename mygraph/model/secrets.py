@@ -20,7 +20,7 @@ _FORMATS = (
     r"SG\.[\w-]{16,}\.[\w-]{16,}",  # SendGrid
     r"AGE-SECRET-KEY-1\w{50,}",
     r"\d{8,10}:AA[\w-]{30,}",  # Telegram
-    r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # JSON Web Token
+    r"(?<!_)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",  # JSON Web Token
 )
 _BY_FORM = re.compile(rf"(?<![A-Za-z0-9-])(?:{'|'.join(_FORMATS)})", re.ASCII)
 _PRIVATE_KEY = re.compile(

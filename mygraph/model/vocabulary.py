@@ -27,8 +27,9 @@ VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unve
 ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
 SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
-CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex", "opencode")
-HOOKED_KINDS = ("claude-code", "opencode")  # chats in which a hook hears "remember that"
+OPENCODE = "opencode"
+CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex", OPENCODE)
+HOOKED_KINDS = ("claude-code", OPENCODE)  # chats in which a hook hears "remember that"
 REMARK = "remark"  # the owner's own words, given to `remember`
 AGENT = "agent"  # stands for whatever one agent has said in its own words
 IMPORT = "import"  # stands for what another program held

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from mygraph.errors import MykgError
 from mygraph.model.records import Edge, Node
-from mygraph.model.vocabulary import CHAT_KINDS, RETIRED, VERIFIED
+from mygraph.model.vocabulary import CHAT_KINDS, OPENCODE, RETIRED, VERIFIED
 from mygraph.pipeline.anchors import standing
 from mygraph.pipeline.identity import Lookalikes, is_alike
 from mygraph.proof.locate import Locator
@@ -79,7 +79,8 @@ class _Comparison:
         if source.kind in CHAT_KINDS or source.part:
             # A chat or an archive is not edited. Only a newer one, once ingested, can differ.
             self._lose(graph.outdated(source.id))
-            if not exists:
+            # OpenCode's transcripts are handed over, and never had a file.
+            if not exists and source.kind != OPENCODE:
                 self._tell("source_expired", source, "is no longer there; its stored copy stands")
             return
         try:
@@ -110,6 +111,9 @@ class _Comparison:
         copy = self._graph.copies.load(source.hash)
         if not copy or (at_its_path and is_alike(copy.text, at_its_path.text)):
             return at_its_path
+        if not was_here(self._graph, source):  # Another device's path is no place to search from.
+            is_older = at_its_path and is_behind(self._graph, source, at_its_path.hash)
+            return at_its_path if is_older else None
         strays, notes = self._strays_under(_root(source), PurePath(source.path).suffix.lower())
         exact = [path for path, note in notes.items() if note.hash == source.hash]
         for path in (*exact, *strays.like(source.path, copy.text)):

@@ -18,7 +18,7 @@ from mygraph.proof.locate import Locator
 from mygraph.readers.notes import DATE
 from mygraph.readers.reading import Reading
 from mygraph.store.graph import Graph
-from mygraph.store.whereabouts import at_its_place_here, kept_elsewhere
+from mygraph.store.whereabouts import at_its_place_here, kept_elsewhere, may_be_at_its_path
 
 _SAME_NOTE = 0.5
 
@@ -158,7 +158,10 @@ class Identifier:
                     yield from [source] if is_gone and source.kind not in CHAT_KINDS else ()
 
     def _fallback(self, graph: Graph, note: Reading, at_its_path: list[Node]) -> str:
-        for source in self._free([*at_its_path, *self._adopted(graph, note)]):
+        rewritten = (
+            source for source in at_its_path if may_be_at_its_path(graph, source, note.hash)
+        )
+        for source in self._free([*rewritten, *self._adopted(graph, note)]):
             return source.id
         if (staged := self._staged.get((note.path, note.part))) and staged not in self.taken:
             return staged

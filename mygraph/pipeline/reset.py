@@ -1,6 +1,6 @@
 """Empty the graph, or fill it with the demo. Each is one change, which `undo` takes back."""
 
-from mygraph.model.change import DELETED, Change, Op
+from mygraph.model.change import DELETED, TOMBSTONE, Change, Op
 from mygraph.pipeline.demo import demo_notes
 from mygraph.pipeline.merge import Merge
 from mygraph.store.graph import Graph
@@ -31,7 +31,9 @@ def seed(store: Store) -> Change | None:
 
 def _replace(store: Store, reason: str, content: list[Op]) -> Change | None:
     def plan(graph: Graph) -> list[Op]:
-        return [*(Op(kind, key, DELETED) for kind, key in graph.record_names()), *content]
+        # What was purged stays barred, and other devices must still hear of it.
+        names = (name for name in graph.record_names() if name[0] != TOMBSTONE)
+        return [*(Op(*name, DELETED) for name in names), *content]
 
     with store.writing():
         inbox = store.inbox()

@@ -45,6 +45,11 @@ def is_behind(graph: Graph, source: Node, text_hash: str) -> bool:
     return text_hash in hashes[: hashes.index(source.hash)]
 
 
+def may_be_at_its_path(graph: Graph, source: Node, text_hash: str) -> bool:
+    """Of a text that is unlike the source's: two devices may each have a `todo.md` of their own."""
+    return was_here(graph, source) or is_behind(graph, source, text_hash)
+
+
 def was_here(graph: Graph, source: Node) -> bool:
     """A note that only another device has is not deleted, though the two have that folder."""
     if not has_arrived(graph, source.id):

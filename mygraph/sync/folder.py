@@ -24,6 +24,7 @@ _ENDING = ".jsonl.gz"
 _NAME = re.compile(r"([0-9a-f]{64})\.jsonl\.gz|\.([0-9a-f]{64})\.jsonl\.gz\.icloud")
 _DRAFT = re.compile(r"[0-9a-f]{16}\.tmp")
 _DRAFT_SECONDS = 3600
+_UNREADABLE = OSError, EOFError, zlib.error, ValueError, RecursionError, InputError, UsageError
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,14 @@ class Folder:
     def prepare(self) -> None:
         """Nothing here ends a line, so that git has no line ends to convert."""
         marker = self.path / MARKER
-        with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
+        with suppress(FileNotFoundError, ValueError, LookupError, TypeError, RecursionError):
             refuse_newer(json.loads(marker.read_bytes())["format"], marker)
+        if self._files.is_symlink():
+            raise InputError(f"{self._files}: this is a link. Put the folder itself in its place.")
         self._files.mkdir(parents=True, exist_ok=True)
         if not is_sync_folder(self.path):
-            replace_file(self._files / ".gitignore", [b"*.tmp"], self._files)
+            if not (self._files / ".gitignore").exists():
+                replace_file(self._files / ".gitignore", [b"*.tmp"], self._files)
             replace_file(marker, [encode({"format": FORMAT})], self._files)
             sync_folder(self.path)
 
@@ -71,8 +75,10 @@ class Folder:
                         self._stamps[found[2]], self.batches[found[2]] = cached[found[2]]
                     else:
                         self.incomplete.append(path.name)
-                elif _DRAFT.fullmatch(path.name) and _is_abandoned(path):
+                elif _is_draft(path) and _is_abandoned(path):
                     path.unlink()
+                elif copy := re.search("[0-9a-f]{64}", path.name):
+                    self._take_copy(path, copy[0], cached)
 
     def save_listing(self) -> None:
         rows = {name: [self._stamps[name], asdict(each)] for name, each in self.batches.items()}
@@ -111,10 +117,18 @@ class Folder:
         """With the copies that carriers have made of them, and any draft."""
         for path in self._files.iterdir() if names else ():
             found = re.search("[0-9a-f]{64}", path.name)
-            if (found and found[0] in names) or _DRAFT.fullmatch(path.name):
+            if (found and found[0] in names and not path.is_dir()) or _is_draft(path):
                 path.unlink(missing_ok=True)
         for name in names:
             del self.batches[name]
+
+    def _take_copy(
+        self, path: Path, name: str, cached: dict[str, tuple[list[int], Contents]]
+    ) -> None:
+        """A carrier's copy that has outlived its original must not be hidden from a purge."""
+        if not self.file(name).exists() and path.is_file() and _has_hash(path, name):
+            replace_file(self.file(name), [path.read_bytes()], self._files)
+            self._list(name, cached)
 
     def _list(self, name: str, cached: dict[str, tuple[list[int], Contents]]) -> None:
         path = self.file(name)
@@ -129,7 +143,7 @@ class Folder:
                 if self._root.space(contents.space).space_name != contents.space:
                     raise InputError("its space has no valid name")
                 self.batches[name] = contents
-            except (OSError, EOFError, zlib.error, ValueError, InputError, UsageError) as error:
+            except _UNREADABLE as error:
                 self.refused.append(Refused(path.name, f"it is no batch ({error})"))
 
     def _cached(self) -> dict[str, tuple[list[int], Contents]]:
@@ -157,6 +171,10 @@ def _has_hash(path: Path, name: str) -> bool:
             return hashlib.file_digest(file, "sha256").hexdigest() == name
     except OSError:  # as from a file that is only online, with no connection
         return False
+
+
+def _is_draft(path: Path) -> bool:
+    return bool(_DRAFT.fullmatch(path.name)) and path.is_file()
 
 
 def _is_abandoned(draft: Path) -> bool:

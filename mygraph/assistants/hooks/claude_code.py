@@ -8,6 +8,8 @@ from mygraph.assistants.hooks.conversation import Conversation, Told
 from mygraph.errors import UsageError
 from mygraph.model.records import Json
 
+TO_USER = "systemMessage"
+
 
 def folder(event: Json) -> str:
     # The event's own follows the assistant's `cd`, which must not change the project.
@@ -35,7 +37,7 @@ def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
 
 
 def _reply(event: str, told: Told) -> Json:
-    reply: Json = {"systemMessage": told.to_user} if told.to_user else {}
+    reply: Json = {TO_USER: told.to_user} if told.to_user else {}
     if told.to_model:
         reply["hookSpecificOutput"] = {"hookEventName": event, "additionalContext": told.to_model}
     return reply

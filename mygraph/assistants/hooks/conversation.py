@@ -105,7 +105,7 @@ class Conversation:
         self.needs_worker = False
 
     def end(self, transcript: str = "", messages: Sequence[Json] = ()) -> None:
-        if transcript or messages:
+        if self.limits.keep_transcripts and (transcript or messages):
             self._queue(jobs.TRANSCRIPT, transcript, messages)
 
     def catch_up_later(self) -> None:

@@ -31,7 +31,8 @@ class Job:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(**parse_json(path.read_text("utf-8"), path))
+        data = parse_json(path.read_text("utf-8"), path)
+        return cls(**{key: data[key] for key in data.keys() & cls.__dataclass_fields__})
 
     def queue(self) -> Path:
         """It takes the place of any that it makes needless, such as a shorter transcript."""

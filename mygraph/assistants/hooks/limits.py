@@ -20,6 +20,7 @@ class Limits:
     compact_at: float
     seconds: float
     patterns: list[re.Pattern[str]]
+    keep_transcripts: bool
 
     @classmethod
     def of(cls, settings: dict[str, Setting]) -> Self:
@@ -37,6 +38,7 @@ class Limits:
             compact_at=number("compact_at", 1),
             seconds=number("hook_timeout"),
             patterns=_patterns(settings["remember_patterns"].value),
+            keep_transcripts=settings["keep_transcripts"].value.lower() in ("true", "1", "yes"),
         )
 
 

@@ -9,6 +9,7 @@ from mygraph.model.secrets import fit_to_keep
 from mygraph.model.source import without_echoes
 from mygraph.model.vocabulary import ASSISTANT, USER
 
+TO_USER = "message"
 UNANSWERED = "mykg was busy or at fault, and may not have done this. Check before trying again."
 
 
@@ -23,7 +24,7 @@ def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
         yield reply | {"context": conversation.start()}
     elif name == "prompt":
         for told in conversation.prompt(event["prompt"]):
-            yield {"context": told.to_model} | ({"message": told.to_user} if told.to_user else {})
+            yield {"context": told.to_model} | ({TO_USER: told.to_user} if told.to_user else {})
     elif name == "compacting":
         yield {"context": ""}
         yield {"context": conversation.for_summary()}

@@ -29,7 +29,7 @@ _NOTE = r"(?:make a note|take note|jot down|commit to memory)"
 _TRIGGER = re.compile(
     rf"(?:^|(?<=[,;—–] ))\**{_LEAD}(?:"
     rf"(?:{_VERB}|{_NOTE}|(?:save|note|store|record|learn)(?= this))(?: this)?{_ASIDE}\** ?[:：]\**"
-    rf"|(?:{_VERB}|{_NOTE}){_ASIDE},? that\b,?"
+    rf"|(?:{_VERB}|{_NOTE}){_ASIDE},? that\b[,:]?"
     rf"|{_VERB}{_ASIDE}(?:,| [-—–]| to\b|(?= (?:i|we|my|our|always|never|not to)\b))"
     r"|(?:(?:do not|don['’]?t|never) forget|(?:keep|bear) in mind)(?= (?!it\b|this\b))"
     r")\s*",

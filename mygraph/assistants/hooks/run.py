@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 CLAUDE_CODE, OPENCODE = "claude-code", "opencode"
 _STDIN_SECONDS = 3.0
+_PARSING_SECONDS = 5
 _TOOL_SECONDS = 8.0  # The model has asked, and is waiting for the answer.
 
 
@@ -48,11 +50,17 @@ def _answer(arguments: list[str], replies: list[Json]) -> None:
     if is_tool := event.get("event") == "tool":
         replies.append({"output": opencode.UNANSWERED})
     project = None if "space" in options else Path(client.folder(event)).absolute()
-    settings = load_settings(project=project, **options)
-    conversation = Conversation(name, str(event.get("session_id")), settings)
+    try:
+        settings = load_settings(project=project, **options)
+        conversation = Conversation(name, str(event.get("session_id")), settings)
+    except MykgError as error:
+        # Only the user can mend a setting, and until then nothing is remembered.
+        replies.append(replies[-1] | {client.TO_USER: f"mykg is off. {error}"})
+        raise
     coming = client.replies(conversation, event)
     # The first reply needs no graph. By then, whatever must not be lost is in the queue.
-    replies.append(next(coming, {}))
+    with _interrupted_after(_PARSING_SECONDS):
+        replies.append(next(coming, {}))
 
     def rest() -> None:
         for reply in coming:
@@ -99,6 +107,24 @@ def _is_done_within(seconds: float, work: Callable[[], None]) -> bool:
     thread.start()
     thread.join(seconds)
     return not thread.is_alive()
+
+
+@contextmanager
+def _interrupted_after(seconds: int) -> Iterator[None]:
+    """A pattern of the user's may backtrack for ever, and only a signal can stop it."""
+
+    def interrupt(*_: object) -> None:
+        raise UsageError(f"Reading the event took {seconds} s. Check remember_patterns.")
+
+    if sys.platform == "win32":
+        yield
+    else:
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.alarm(seconds)
+        try:
+            yield
+        finally:
+            signal.alarm(0)
 
 
 @contextmanager

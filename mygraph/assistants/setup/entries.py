@@ -15,9 +15,9 @@ SERVER = "mykg"
 # SessionEnd has a short time of Claude Code's own, which a timeout here would lengthen.
 HOOKS = {"SessionStart": 20, "UserPromptSubmit": 20, "PostCompact": 20, "SessionEnd": None}
 
-_PROGRAM = r"\b(mykg|mygraph)(\.exe)?['\"]? "
-_OUR_SERVER = re.compile(rf"{_PROGRAM}(.* )?mcp\b", re.IGNORECASE)
-_OUR_HOOK = re.compile(rf"{_PROGRAM}hook claude-code\b", re.IGNORECASE)
+_PROGRAM = re.compile(r"(.*[/\\])?(mykg|mygraph)(\.exe)?", re.IGNORECASE)
+_AS_MODULE = re.compile(r"(.*[/\\])?py[\w.]*( -P)? -m mygraph", re.IGNORECASE)
+_HOOK = "hook claude-code"
 
 
 def program() -> list[str]:
@@ -32,9 +32,9 @@ def set_server(config: Config, table: str, entry: Mapping[str, object] | None) -
     """None removes it. Keys that the user added, such as `env`, are kept and never shown."""
     keys = (table, SERVER)
     old = config.get(keys, dict)
-    if old and not _OUR_SERVER.search(_command_line(old)):
+    if old and not _is_ours(_command_line(old), "mcp"):
         config.warnings.append(
-            f"{config.path} has a server called {SERVER} that does not run `mykg mcp`, "
+            f"{config.path} has a server called {SERVER} that is no plain `mykg mcp`, "
             "and it is left as it is. Rename it there if you want both."
         )
     elif entry is None:
@@ -52,29 +52,53 @@ def set_hooks(config: Config, words: list[str] | None) -> None:
     """None removes them."""
     for event, timeout in HOOKS.items():
         keys = ("hooks", event)
-        found = _our_hooks(config.get(keys, list) or [])
-        if words and found:
+        hooks = _calling_us(config.get(keys, list) or [])
+        found = [place for place, command in hooks.items() if _is_ours(_split(command), _HOOK)]
+        if len(found) < len(hooks):
+            config.warnings.append(
+                f"{config.path} calls mykg at {event} from a command of your own, "
+                "which is left as it is."
+            )
+        elif words and found:
             group, place = found.pop(0)
             config.put((*keys, group, "hooks", place, "command"), shlex.join(words))
         elif words:
             hook = {"type": "command", "command": shlex.join(words)}
             config.append(keys, {"hooks": [hook | {"timeout": timeout} if timeout else hook]})
         for group, place in reversed(found):
-            hooks = config.get((*keys, group, "hooks"))
-            within = ("hooks", place) if len(hooks) > 1 else ()
-            config.drop((*keys, group, *within), hooks[place]["command"])
+            within = ("hooks", place) if len(config.get((*keys, group, "hooks"))) > 1 else ()
+            config.drop((*keys, group, *within), hooks[group, place])
 
 
-def _our_hooks(groups: list[Any]) -> list[tuple[int, int]]:
-    return [
-        (number, place)
+def _calling_us(groups: list[Any]) -> dict[tuple[int, int], str]:
+    return {
+        (number, place): hook["command"]
         for number, group in enumerate(groups)
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for place, hook in enumerate(group["hooks"])
-        if isinstance(hook, dict) and _OUR_HOOK.search(str(hook.get("command")))
-    ]
+        if isinstance(hook, dict) and isinstance(hook.get("command"), str)
+        if re.search(rf"\b(mykg|mygraph)\b.*{_HOOK}", hook["command"], re.IGNORECASE)
+    }
 
 
-def _command_line(server: Mapping[str, Any]) -> str:
+def _is_ours(words: list[str], command: str) -> bool:
+    """Not one that goes through ssh or a wrapper, or is part of a longer shell line."""
+    starts = (n for n in (3, 4) if _AS_MODULE.fullmatch(" ".join(words[:n])))
+    start = 1 if words and _PROGRAM.fullmatch(words[0]) else next(starts, 0)
+    rest = words[start:]
+    is_plain = not any(re.fullmatch("[;&|<>()]+", word) for word in rest)
+    return bool(start) and is_plain and f" {command} " in f" {' '.join(rest)} "
+
+
+def _split(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    try:
+        return [*words]
+    except ValueError:
+        return []
+
+
+def _command_line(server: Mapping[str, Any]) -> list[str]:
     parts = (server.get(key, []) for key in ("command", "args"))
-    return " ".join(str(w) for part in parts for w in (part if isinstance(part, list) else [part]))
+    return [str(w) for part in parts for w in (part if isinstance(part, list) else [part])]
