@@ -5,7 +5,7 @@ MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 DEMO := $(BIN)/mykg --graph examples/demo_graph.json
 VIEWER := mygraph/export/assets/viewer.js
 
-.PHONY: demo test lint bench real-ollama examples
+.PHONY: demo test lint bench real-ollama generated
 
 # The whole job on the notes in examples/, in a scratch graph. Your own graph is not touched.
 demo: .venv/installed
@@ -55,8 +55,10 @@ real-ollama: .venv/installed-dev
 	$(BIN)/pip install --quiet --disable-pip-version-check huggingface_hub
 	$(BIN)/python benchmarks/real_ollama.py
 
-# What examples/ keeps of the demo graph's output. A test fails when it is out of date.
-examples: .venv/installed-dev
+# What the repository keeps of the product's own output. A test fails when it is out of date.
+generated: .venv/installed-dev
+	$(BIN)/python tests/reference.py
+	$(BIN)/pytest tests/test_contract.py --pin
 	$(DEMO) export --ttl --round-trip
 	$(DEMO) discover --limit 3 --out examples/demo_discovery.json
 

@@ -34,7 +34,7 @@ HOOK_DEFAULTS = {
     "hook_timeout": "2",
     "keep_transcripts": "true",
 }
-_VARIABLES = {
+VARIABLES = {
     "graph": "MYGRAPH_PATH",
     "space": "MYGRAPH_SPACE",
     "backend": "MYGRAPH_BACKEND",
@@ -65,10 +65,10 @@ def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[s
     defaults = {"graph": str(default_graph), "space": DEFAULT_SPACE, "backend": RULES}
     defaults |= {"agent_writes": DIRECT, **HOOK_DEFAULTS}
     defaults |= {f"{lens}_model": name for lens, name in models.DEFAULTS.items()}
-    settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in _VARIABLES}
+    settings = {name: Setting(defaults.get(name, ""), DEFAULT) for name in VARIABLES}
     settings |= _read_file(user_file())
     settings |= (local := _read_project_file(project or Path.cwd()))
-    for name, variable in _VARIABLES.items():
+    for name, variable in VARIABLES.items():
         if flags.get(name) is not None:
             settings[name] = Setting(str(flags[name]), f"--{name}")
         elif os.environ.get(variable):
@@ -138,8 +138,8 @@ def _read_file(path: Path) -> dict[str, Setting]:
     if path == user_file():
         data.pop(_PROFILES, None)
     for name, value in data.items():
-        if name not in _VARIABLES:
-            log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(_VARIABLES))
+        if name not in VARIABLES:
+            log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(VARIABLES))
         elif name in HOOK_DEFAULTS and not isinstance(value, str):
             data[name] = json.dumps(value, ensure_ascii=False, default=str)
         elif not isinstance(value, str):
@@ -150,4 +150,4 @@ def _read_file(path: Path) -> dict[str, Setting]:
         Layout(path).space(data.get("space", DEFAULT_SPACE))
     except UsageError as error:
         raise InputError(f"{path}: {error}") from None
-    return {name: Setting(data[name], str(path)) for name in _VARIABLES if name in data}
+    return {name: Setting(data[name], str(path)) for name in VARIABLES if name in data}

@@ -8,17 +8,18 @@ from typing import Annotated
 import typer
 
 from mygraph.backends.environment import is_loopback
+from mygraph.cli.help import Command
 from mygraph.cli.output import warn
 from mygraph.cli.running import run
 from mygraph.errors import missing_extra
 
-Debug = Annotated[bool, typer.Option("--debug", metavar="", help="Show tracebacks.")]
+Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
 
 
 def main_of(function: Callable[..., None], example: str) -> Callable[[], None]:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     names = {"help_option_names": ["-h", "--help"]}
-    app.command(epilog=f"Example: {example}", context_settings=names)(function)
+    app.command(cls=Command, epilog=f"Example: {example}", context_settings=names)(function)
     return lambda: run(app, sys.argv[1:])
 
 

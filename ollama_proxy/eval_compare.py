@@ -8,7 +8,7 @@ import typer
 
 from mygraph import Memory, MykgError
 from mygraph.backends import BACKENDS, CLAUDE, OLLAMA
-from mygraph.cli.app import Graph, Space, flag
+from mygraph.cli.app import Graph, Space
 from mygraph.cli.models import choose
 from mygraph.cli.output import dim, say, say_json, styled, warn
 from mygraph.errors import UsageError
@@ -30,9 +30,13 @@ def compare(
     ] = f"{CLAUDE},{OLLAMA}",
     claude_model: Model = None,
     gemma_model: Model = None,
-    claude_only: Annotated[bool, flag("--claude-only", help="Run the first alone.")] = False,
-    gemma_only: Annotated[bool, flag("--gemma-only", help="Run the second alone.")] = False,
-    as_json: Annotated[bool, flag("--json", "--print", help="Print the record as JSON.")] = False,
+    claude_only: Annotated[
+        bool, typer.Option("--claude-only", help="Run the first alone.")
+    ] = False,
+    gemma_only: Annotated[bool, typer.Option("--gemma-only", help="Run the second alone.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", "--print", help="Print the record as JSON.")
+    ] = False,
     graph: Graph = None,
     space: Space = None,
     debug: Debug = False,

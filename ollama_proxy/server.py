@@ -9,10 +9,12 @@ from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_op
 
 
 def serve(
-    sse: Annotated[bool, typer.Option("--sse", metavar="", help="Serve SSE, not stdio.")] = False,
-    host: Annotated[str, typer.Option(envvar="MCP_HOST", help="With --sse.")] = "127.0.0.1",
+    sse: Annotated[bool, typer.Option("--sse", help="Serve SSE, not stdio.")] = False,
+    host: Annotated[
+        str, typer.Option(envvar="MCP_HOST", metavar="ADDRESS", help="With --sse.")
+    ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option(envvar="MCP_PORT", min=1, max=65535, help="With --sse.")
+        int, typer.Option(envvar="MCP_PORT", metavar="N", min=1, max=65535, help="With --sse.")
     ] = 7421,
     debug: Debug = False,
 ) -> None:

@@ -26,6 +26,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--pin", action="store_true", help="Add what is new to contract.txt.")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -58,6 +62,8 @@ class Cli:
 
     def __call__(self, *arguments, answers="", status=0, env=None, **options):
         words, environment = [*map(str, arguments)], {**os.environ, **(env or {})}
+        if "preexec_fn" in options:  # A limit on file size would leave cut .pyc files.
+            environment["PYTHONDONTWRITEBYTECODE"] = "1"
         # Some things take effect only when an interpreter starts.
         at_start = any(name.startswith(("PYTHON", "LANG", "LC_", "TZ")) for name in env or ())
         if forked.CAN_FORK and not at_start and not options:

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import reference
 from conftest import MYKG, ROOT, candidates, content, node, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -243,9 +244,19 @@ def test_every_command_has_an_example_the_shared_options_and_a_doc(mykg, command
     shown = mykg(*command.split(), "--help").stdout
     assert f"Example: mykg {command}" in shown and "--space" in shown
     assert ("--json" in shown) != (command in ("mcp", "serve", "hook"))
-    reference = (ROOT / "docs/commands.md").read_text()
-    assert f"`{command}" in reference
-    assert [flag for flag in re.findall(r"--[a-z-]+", shown) if flag not in reference] == []
+    assert f"\n### {command}\n" in reference.PAGE.read_text("utf-8") and " None" not in shown
+
+
+def test_the_reference_is_current_and_every_link_in_the_docs_leads_somewhere():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "Run `make generated`."
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("ollama_proxy/*.md")):
+        text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+            target = page.parent / (name or page.name)
+            assert target.exists(), (page.name, name)
+            titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+            slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert anchor in slugs, (page.name, name, anchor)
 
 
 def test_usage_errors_version_and_completion(mykg):

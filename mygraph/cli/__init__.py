@@ -5,10 +5,10 @@ import re
 import sys
 from itertools import pairwise
 
-# Importing them registers their commands, in the order of the help.
-from mygraph.cli import ingest, recall, browse, chain, insight, topics  # noqa: F401  # isort: skip
-from mygraph.cli import curate, deepdive, check, manage, upkeep  # noqa: F401  # isort: skip
-from mygraph.cli import sync, serve, setup, hook  # noqa: F401  # isort: skip
+# Importing them registers their commands.
+from mygraph.cli import browse, chain, check, context, curate, deepdive, hook  # noqa: F401  # isort: skip
+from mygraph.cli import inbox, ingest, insight, manage, prompt, search, serve  # noqa: F401  # isort: skip
+from mygraph.cli import setup, sync, topics, upkeep  # noqa: F401  # isort: skip
 from mygraph.cli.app import app
 from mygraph.cli.running import run
 

@@ -9,39 +9,36 @@ from typing import Annotated, Any
 
 import typer
 
+from mygraph.cli.help import SHARED, Command, Commands
 from mygraph.cli.output import say, warn
 from mygraph.memory import Memory
 from mygraph.model.ids import name_key
 from mygraph.model.text import SPACE_FLAGS
 from mygraph.settings import Setting, load_profiles, load_settings
 
-MAIN, BROWSE, MANAGE = "Remember and recall", "Look around", "Manage"
-_SHARED = "Shared options"
-
-# A flag takes no value, so its help should show no type.
-flag = functools.partial(typer.Option, metavar="")
-
 Graph = Annotated[
     str | None,
-    typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=_SHARED),
+    typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=SHARED),
 ]
 Space = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=_SHARED),
+    typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=SHARED),
 ]
 Project = Annotated[
-    bool, flag("--project", help="Use this folder's project space.", rich_help_panel=_SHARED)
+    bool, typer.Option("--project", help="Use this folder's project space.", rich_help_panel=SHARED)
 ]
-Debug = Annotated[bool, flag("--debug", help="Show tracebacks.", rich_help_panel=_SHARED)]
-AsJson = Annotated[bool, flag("--json", help="Print the result as JSON.")]
+Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.", rich_help_panel=SHARED)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
 
 app = typer.Typer(
     help="A local knowledge graph in which every claim carries the words of its source.",
-    epilog="Example: mykg ingest ~/notes && mykg context",
+    epilog="Example: mykg ingest ~/notes && mykg context\nEach command has its own --help.",
+    cls=Commands,
+    rich_markup_mode=None,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 
@@ -68,7 +65,7 @@ def _before_command(
     debug: Debug = False,
     version: Annotated[
         bool,
-        flag("--version", is_eager=True, callback=_print_version, help="Show the version."),
+        typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version."),
     ] = False,
 ) -> None:
     context.obj = {"graph": graph, "space": space, "project": project}
@@ -84,15 +81,13 @@ def _shared(
     """Only its signature is used."""
 
 
-Command = Callable[..., None]
+Function = Callable[..., None]
 
 
-def command(
-    name: str, panel: str, example: str, *, alias: str = ""
-) -> Callable[[Command], Command]:
+def command(name: str, example: str, *, alias: str = "") -> Callable[[Function], Function]:
     """Register a function whose first parameter is a Session. It gains the shared options."""
 
-    def register(function: Command) -> Command:
+    def register(function: Function) -> Function:
         @functools.wraps(function)
         def run(context: typer.Context, project: bool, debug: bool, **arguments: Any) -> None:
             given = {flag: arguments.pop(flag) for flag in ("graph", "space")}
@@ -118,7 +113,7 @@ def command(
         run.__annotations__ = function.__annotations__ | _shared.__annotations__
         for title in filter(None, (name, alias)):
             epilog = f"Example: mykg {name} {example}".strip()
-            app.command(title, rich_help_panel=panel, epilog=epilog, hidden=title != name)(run)
+            app.command(title, cls=Command, epilog=epilog, hidden=title != name)(run)
         return function
 
     return register

@@ -6,20 +6,23 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import BROWSE, AsJson, Limit, Session, command
+from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, unreviewed_mark
 from mygraph.model.records import Node
 from mygraph.model.text import command_line, counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
-Words = Annotated[list[str], typer.Argument(metavar="WORDS", help="What to look for.")]
+Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")]
 _NAME = "An id, the start of one, or a label."
 
 
-@command("query", BROWSE, "ultrasonic sensors")
+@command("query", "ultrasonic sensors")
 def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = False) -> None:
-    """Find claims by their labels, bodies and quotes, with their neighbours and sources."""
+    """Find claims by their words, each with its links and quotes.
+
+    `search` ranks better, and also looks through the notes themselves.
+    """
     text = " ".join(words)
     found = session.memory.query(text, limit=limit + 1)
     entries = found[:limit]
@@ -36,14 +39,14 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
     return None
 
 
-@command("show", BROWSE, "decision:lora")
+@command("show", "decision:lora")
 def show(
     session: Session,
     name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
-    """Show one claim: each quote with its file and line, its links and its history."""
+    """Show one claim with its quotes, links and history."""
     entry = session.memory.show(" ".join(name), limit=limit)
     if as_json:
         return say_json(entry)
@@ -54,7 +57,7 @@ def show(
     return None
 
 
-@command("list", BROWSE, "decisions")
+@command("list", "decisions")
 def list_nodes(
     session: Session,
     node_type: Annotated[
@@ -65,7 +68,7 @@ def list_nodes(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the nodes of one type, by label."""
+    """List the claims of one type, or the sources."""
     nodes = session.memory.nodes(node_type, limit=limit)
     if as_json:
         return say_json({"nodes": nodes})
@@ -74,14 +77,14 @@ def list_nodes(
     return None if nodes else say(f"No nodes of type '{node_type}'.")
 
 
-@command("path", BROWSE, '"Mei Sato" goal:two-hours-warning')
+@command("path", '"Mei Sato" goal:two-hours-warning')
 def path(
     session: Session,
     start: Annotated[str, typer.Argument(metavar="FROM", help=_NAME)],
     end: Annotated[str, typer.Argument(metavar="TO", help=_NAME)],
     as_json: AsJson = False,
 ) -> None:
-    """Show how two nodes are connected."""
+    """Show how two claims are connected."""
     steps = session.memory.path(start, end)
     if as_json:
         return say_json({"path": steps})
@@ -102,7 +105,7 @@ def path(
     return None if steps else say(f"No path between {start} and {end}.")
 
 
-@command("summary", BROWSE, "--json")
+@command("summary", "--json")
 def summary(session: Session, as_json: AsJson = False) -> None:
     """Count what the graph holds."""
     memory = session.memory
@@ -131,7 +134,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     return None
 
 
-@command("dump", BROWSE, "| jq '.nodes | length'")
+@command("dump", "| jq '.nodes | length'")
 def dump(session: Session, as_json: AsJson = True) -> None:
     """Print the graph file."""
     sys.stdout.buffer.writelines(session.memory.dump())

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import BROWSE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import _NAME, _marks, _print_quote
 from mygraph.cli.output import dim, say, say_json, styled, type_tag
 from mygraph.model.records import Node
@@ -17,12 +17,12 @@ _REPEATS = {CYCLE: "a cycle, back to a claim above", MERGE: "also in another bra
 _INDENT = 3
 
 
-@command("chain", BROWSE, "event:gap --causes")
+@command("chain", "event:gap --causes")
 def chain(
     session: Session,
     name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
-    causes: Annotated[bool, flag("--causes", help="Only what led to it.")] = False,
-    effects: Annotated[bool, flag("--effects", help="Only what it led to.")] = False,
+    causes: Annotated[bool, typer.Option("--causes", help="Only what led to it.")] = False,
+    effects: Annotated[bool, typer.Option("--effects", help="Only what it led to.")] = False,
     depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
     limit: Annotated[
         int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N steps each way.")

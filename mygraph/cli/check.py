@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.backends.choice import THE_RULES
-from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
@@ -21,19 +21,19 @@ if TYPE_CHECKING:
 _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 
 
-@command("check", MANAGE, "--stale-edges --days 30")
+@command("check", "--stale-edges --days 30")
 def check(
     session: Session,
     provenance: Annotated[
-        bool, flag("--provenance", help="Check that claims have their evidence.")
+        bool, typer.Option("--provenance", help="Check that claims have their evidence.")
     ] = False,
     stale_edges: Annotated[
-        bool, flag("--stale-edges", help="List edges not seen for --days.")
+        bool, typer.Option("--stale-edges", help="List edges not seen for --days.")
     ] = False,
     days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
     pairs: Annotated[
         int | None,
-        typer.Option(min=0, metavar="[N]", help="Look at N unlinked pairs of claims: 10."),
+        typer.Option(min=0, metavar="[N]", help="Look at N unlinked pairs of claims, or 10."),
     ] = None,
     source_candidates: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Say which notes in DIR have new claims.")
@@ -43,7 +43,10 @@ def check(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check every quote against its note, and list stale edges. Exits 2 if there are problems."""
+    """Check every quote against its note.
+
+    It also lists stale edges. Exits 2 if there are problems.
+    """
 
     memory, is_probe = session.memory, pairs is not None or source_candidates is not None
     if not (provenance or stale_edges or is_probe):

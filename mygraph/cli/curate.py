@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import MAIN, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.keys import at_terminal, edit_text
 from mygraph.cli.output import dim, say, say_json, type_tag
 from mygraph.errors import InputError, UsageError
@@ -17,14 +17,13 @@ from mygraph.model.text import one_line, parse_json
 if TYPE_CHECKING:
     from mygraph.curation.curator import Curated
 
-_PANEL = "Keep it true"
 _NAME = "An id, the start of one, or a label."
 Names = Annotated[list[str], typer.Argument(metavar="ID...", help=_NAME)]
 NamesOrLink = Annotated[list[str], typer.Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
 Day = Annotated[str, typer.Option("--on", metavar="DATE", help="When it ceased to hold.")]
 
 
-@command("remember", MAIN, '"I prefer answers without preamble"')
+@command("remember", '"I prefer answers without preamble"')
 def remember(
     session: Session,
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Your words; - is stdin.")],
@@ -39,17 +38,24 @@ def remember(
     _print(session.memory.curate().remember(words, node_type, answers), as_json)
 
 
-@command("edit", _PANEL, 'decision:lora --label "Use LoRa for every gauge"')
+@command("edit", 'decision:lora --label "Use LoRa for every gauge"')
 def edit(
     session: Session,
     name: Annotated[str, typer.Argument(metavar="ID", help=_NAME)],
-    label: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
-    body: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
-    node_type: Annotated[str | None, typer.Option("--type", metavar="TYPE")] = None,
-    confidence: Annotated[str | None, typer.Option(metavar="high|medium|low")] = None,
+    label: Annotated[str | None, typer.Option(metavar="TEXT", help="The claim.")] = None,
+    body: Annotated[str | None, typer.Option(metavar="TEXT", help="More detail.")] = None,
+    node_type: Annotated[
+        str | None, typer.Option("--type", metavar="TYPE", help="Such as decision.")
+    ] = None,
+    confidence: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Reword a claim. With no flag it opens in $EDITOR, with its aliases and tags."""
+    """Reword a claim.
+
+    With no flag it opens in $EDITOR, with its aliases and tags.
+    """
     given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
     changes = {key: value for key, value in given.items() if value is not None}
     _print(session.memory.curate().edit(name, changes or _in_editor(session, name)), as_json)
@@ -67,7 +73,7 @@ def _in_editor(session: Session, name: str) -> Json:
     return changes
 
 
-@command("link", _PANEL, "decision:lora SERVES goal:two-hours-warning")
+@command("link", "decision:lora SERVES goal:two-hours-warning")
 def link(
     session: Session,
     src: Annotated[str, typer.Argument(metavar="SRC", help=_NAME)],
@@ -80,7 +86,7 @@ def link(
     _print(session.memory.curate().link(src, edge_type, dst, because), as_json)
 
 
-@command("supersede", _PANEL, "decision:use-tile decision:use-slate")
+@command("supersede", "decision:use-tile decision:use-slate")
 def supersede(
     session: Session,
     old: Annotated[str, typer.Argument(metavar="OLD", help=_NAME)],
@@ -88,51 +94,60 @@ def supersede(
     day: Day = "",
     as_json: AsJson = False,
 ) -> None:
-    """Retire a claim that a newer one replaces. --as-of still shows it."""
+    """Retire a claim that a newer one replaces.
+
+    `context --as-of` still shows it.
+    """
     _print(session.memory.curate().supersede(old, new, day), as_json)
 
 
-@command("retract", _PANEL, "decision:lora")
+@command("retract", "decision:lora")
 def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
     """Retire claims that no longer hold, or remove a link."""
     _print(session.memory.curate().retract(names, day), as_json)
 
 
-@command("confirm", _PANEL, "decision:lora")
+@command("confirm", "decision:lora")
 def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> None:
-    """Vouch for what is stale, weak, unreviewed, retired or gone from its note."""
+    """Vouch for claims or a link.
+
+    They may be stale, weak, unreviewed, retired or gone from their notes.
+    """
     _print(session.memory.curate().confirm(names), as_json)
 
 
-@command("pin", _PANEL, "goal:two-hours-warning")
+@command("pin", "goal:two-hours-warning")
 def pin(
     session: Session,
     names: Names,
-    remove: Annotated[bool, flag("--remove", help="Unpin.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Unpin.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Have `context` always give these claims, and first."""
     _print(session.memory.curate().pin(names, pinned=not remove), as_json)
 
 
-@command("merge", _PANEL, "topic:postgres topic:postgresql")
+@command("merge", "topic:postgres topic:postgresql")
 def merge(
     session: Session,
     duplicate: Annotated[str, typer.Argument(metavar="A", help="The duplicate.")],
     kept: Annotated[str, typer.Argument(metavar="B", help="The one to keep.")],
     as_json: AsJson = False,
 ) -> None:
-    """Join A to B, with all its evidence. A's id and label become aliases."""
+    """Join a duplicate to the claim that stays.
+
+    B gains all of A's evidence, and A's id and label as aliases.
+    """
     _print(session.memory.curate().merge(duplicate, kept), as_json)
 
 
-@command("split", _PANEL, "topic:postgres")
+@command("split", "topic:postgres")
 def split(session: Session, names: Names, as_json: AsJson = False) -> None:
     """Part two claims that were merged. Name either."""
     _print(session.memory.curate().split(names), as_json)
 
 
-@command("forget", _PANEL, "notes/diary.md")
+@command("forget", "notes/diary.md")
 def forget(
     session: Session,
     names: Annotated[
@@ -140,17 +155,22 @@ def forget(
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Take a claim or a source out of every view, with what has no other evidence."""
+    """Take a claim or a source out of every view.
+
+    What has no other evidence goes with it. `restore` brings it back, and `purge` erases it.
+    """
     _print(session.memory.curate().forget(names), as_json)
 
 
-@command("restore", _PANEL, "notes/diary.md")
+@command("restore", "notes/diary.md")
 def restore(
     session: Session,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[WHAT...]")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[WHAT...]", help="Claims or notes.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring back what was forgotten. With nothing named, list it."""
+    """Bring back what was forgotten, or list it."""
     curator = session.memory.curate()
     if names:
         return _print(curator.restore(names), as_json)

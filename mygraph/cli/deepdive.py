@@ -6,19 +6,18 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli import ingest
-from mygraph.cli.app import AsJson, Session, command, flag
+from mygraph.cli import inbox, ingest
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
 from mygraph.errors import InputError, NotAskedError
 from mygraph.model.text import one_line
 
-_PANEL = "Study one note"
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A workspace.", readable=False)]
 
 
-@command("deep-dive", _PANEL, "design.md --out-dir design-dive")
+@command("deep-dive", "design.md --out-dir design-dive")
 def deep_dive(
     session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
@@ -29,16 +28,16 @@ def deep_dive(
         int, typer.Option(min=1, metavar="N", help="How often a model revises the draft.")
     ] = 2,
     no_candidates: Annotated[
-        bool, flag("--no-candidates", help="Write nothing for add-to-graph.")
+        bool, typer.Option("--no-candidates", help="Write nothing for add-to-graph.")
     ] = False,
     backend: BackendName = None,
     model: ModelName = None,
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Lay out a note's claims, assumptions and objections, and hold it against the graph.
+    """Lay out a note's claims, assumptions and objections.
 
-    Then see `deep-dive inspect` and `deep-dive add-to-graph`.
+    It also holds them against the graph. Then see `deep-dive inspect` and `add-to-graph`.
     """
     from mygraph.deepdive.contents import findings_json
     from mygraph.deepdive.pages import render
@@ -68,9 +67,9 @@ def deep_dive(
     return None if no_candidates else say(_next(out_dir), err=True)
 
 
-@command("deep-dive inspect", _PANEL, "design-dive")
+@command("deep-dive inspect", "design-dive")
 def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
-    """List a workspace's pages, and check its candidates against the note again."""
+    """List a workspace's pages, and check its candidates."""
     workspace = session.memory.workspace(folder)
     note, candidates = workspace.note(), workspace.candidates
     report = candidates and session.memory.ingest(note, candidates_file=candidates, dry_run=True)
@@ -94,21 +93,21 @@ def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
     return say(_next(folder)) if report.proposed else None
 
 
-@command("deep-dive add-to-graph", _PANEL, "design-dive")
+@command("deep-dive add-to-graph", "design-dive")
 def add_to_graph(
     session: Session,
     folder: Folder,
     dry_run: ingest.DryRun = False,
-    accept_high: ingest.AcceptHigh = False,
-    accept_all: ingest.AcceptAll = False,
-    non_interactive: ingest.NonInteractive = False,
-    no_review: ingest.NoReview = False,
-    keep_candidates: Annotated[bool, flag("--keep-candidates", hidden=True)] = True,
+    accept_high: inbox.AcceptHigh = False,
+    accept_all: inbox.AcceptAll = False,
+    non_interactive: inbox.NonInteractive = False,
+    no_review: inbox.NoReview = False,
+    keep_candidates: Annotated[bool, typer.Option("--keep-candidates", hidden=True)] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Verify and review a workspace's candidates, as `ingest` does."""
+    """Verify and review a workspace's candidates."""
     high, workspace = accept_high or non_interactive, session.memory.workspace(folder)
-    accept, reviewer = ingest.how_to_decide(high, accept_all, no_review, as_json)
+    accept, reviewer = inbox.how_to_decide(high, accept_all, no_review, as_json)
     if not workspace.candidates:
         raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")
     report = session.memory.ingest(

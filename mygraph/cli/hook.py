@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, Debug, Graph, Project, Space, app
+from mygraph.cli.app import Debug, Graph, Project, Space, app
+from mygraph.cli.help import Command
 
 
-@app.command("hook", rich_help_panel=MANAGE, epilog="Example: mykg hook claude-code < event.json")
+@app.command("hook", cls=Command, epilog="Example: mykg hook claude-code < event.json")
 def hook(
     context: typer.Context,
     client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code or opencode.")],
@@ -16,7 +17,10 @@ def hook(
     project: Project = False,
     debug: Debug = False,
 ) -> None:
-    """Answer one event of an assistant, read from stdin. `mykg setup` registers it."""
+    """Answer one event of an assistant.
+
+    It reads the event from stdin, and always exits 0. `mykg setup` registers it.
+    """
     from mygraph.assistants.hooks.run import run
 
     given = {"graph": graph or context.obj["graph"], "space": space or context.obj["space"]}

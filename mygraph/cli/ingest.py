@@ -1,72 +1,46 @@
 """The commands that bring notes in."""
 
-import os
-import shlex
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 from mygraph.backends import RULES
 from mygraph.backends.choice import THE_RULES
-from mygraph.cli.app import MAIN, MANAGE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
+from mygraph.cli.inbox import (
+    AcceptAll,
+    AcceptHigh,
+    NonInteractive,
+    NoReview,
+    how_to_decide,
+    looking_again,
+)
 from mygraph.cli.keys import read_pasted
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import (
     print_faults,
     print_ingest,
-    print_outcome,
     print_second_looks,
-    print_validation,
     print_watched,
     unchanged,
 )
 from mygraph.cli.output import dim, say, say_json, warn
 from mygraph.cli.progress import Display
-from mygraph.errors import UsageError
-from mygraph.memory import Reviewer
-from mygraph.model.text import counted, read_text
-from mygraph.model.vocabulary import OFF
-from mygraph.pipeline.candidates import SCHEMA
-from mygraph.pipeline.conclude import Outcome, SecondLook
-from mygraph.pipeline.ingest import IngestReport
-from mygraph.pipeline.pasted import PROMPT_OPENING
-from mygraph.pipeline.review import Review
-
-_REVIEW = "Review without asking"
+from mygraph.model.text import counted
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="PATH", help="Notes, folders, or a chat export.", readable=False),
+    typer.Argument(metavar="PATH...", help="Notes, folders, or a chat export.", readable=False),
 ]
-Force = Annotated[bool, flag("--force", help="Read notes again even if unchanged.")]
-AcceptHigh = Annotated[
-    bool,
-    flag(
-        "--auto-accept-high",
-        help="Accept what has high confidence. The rest waits in the inbox.",
-        rich_help_panel=_REVIEW,
-    ),
-]
-NonInteractive = Annotated[
-    bool,
-    flag("--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW),
-]
-AcceptAll = Annotated[
-    bool,
-    flag("--auto-accept-all", help="Accept all that passed validation.", rich_help_panel=_REVIEW),
+Force = Annotated[bool, typer.Option("--force", help="Read notes again even if unchanged.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="List what would be proposed. Change nothing.")
 ]
 
 
-NoReview = Annotated[
-    bool, flag("--no-review", help="Leave all of it in the inbox.", rich_help_panel=_REVIEW)
-]
-DryRun = Annotated[bool, flag("--dry-run", help="List what would be proposed. Change nothing.")]
-
-
-@command("ingest", MAIN, "~/notes")
+@command("ingest", "~/notes")
 def ingest(
     session: Session,
     paths: Paths = None,
@@ -82,7 +56,7 @@ def ingest(
     force: Force = False,
     dry_run: DryRun = False,
     keep_candidates: Annotated[
-        bool, flag("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
+        bool, typer.Option("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
@@ -118,72 +92,11 @@ def ingest(
     raise typer.Exit(1 if report.errors else 0)
 
 
-@command("review", MAIN, "--auto-accept-high")
-def review(
-    session: Session,
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="From `discover --candidates`.", readable=False),
-    ] = None,
-    accept_high: AcceptHigh = False,
-    accept_all: AcceptAll = False,
-    non_interactive: NonInteractive = False,
-    web: Annotated[bool, flag("--web", help="Review in a browser. Ctrl-C stops.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Decide the candidates that wait in the inbox, or the links that `discover` proposed."""
-    if web and (file or accept_high or accept_all or non_interactive or as_json):
-        raise UsageError("--web shows the inbox. Leave out FILE, --json and the accept flags.")
-    if web:
-        _review_in_browser(session)
-    accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
-    outcome = session.memory.review(
-        file,
-        accept=accept,
-        reviewer=reviewer,
-        second_look=looking_again(session, reviewer, as_json),
-    )
-    if isinstance(outcome, IngestReport):
-        print_faults(outcome)
-    if as_json:
-        say_json(outcome)
-    elif isinstance(outcome, IngestReport):
-        print_validation(outcome)
-        print_outcome(outcome)
-    elif outcome == Outcome():
-        say("The inbox is empty. `mykg ingest` fills it.")
-    else:
-        print_outcome(outcome)
-
-
-def _review_in_browser(session: Session) -> NoReturn:
-    from mygraph.cli.serve import open_hub
-
-    # The user asked for a page, not for a way in for agents.
-    hub = open_hub(session, "native", OFF, [])
-    import webbrowser
-    from urllib.parse import urlencode
-
-    from mygraph.server import web
-
-    def browse(address: str) -> None:
-        if not webbrowser.open(address):
-            say(dim("No browser could be started. Open that address in one."), err=True)
-
-    def ready(url: str) -> None:
-        address = f"{url}/inbox?{urlencode({'topic': hub.space})}"
-        say(f"The inbox is at {address}", dim("Ctrl-C stops."), err=True)
-        hub.in_background(partial(browse, address))  # A text browser does not return at once.
-
-    web.serve(hub, "native", "127.0.0.1", 0, ready)
-    os._exit(0)  # as `serve` does
-
-
-@command("add", MAIN, "~/notes/archive")
+@command("add", "~/notes/archive")
 def add(
     session: Session, paths: Paths = None, force: Force = False, as_json: AsJson = False
 ) -> None:
-    """Store and index notes for `search`, without proposing claims."""
+    """Store notes for `search`, without proposing claims."""
     with Display() as display:
         report = session.memory.add(*paths or (), force=force, progress=display)
     print_faults(report)
@@ -200,17 +113,22 @@ def add(
     raise typer.Exit(1 if report.errors else 0)
 
 
-@command("watch", MAIN, "~/notes")
+@command("watch", "~/notes")
 def watch(
     session: Session,
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", readable=False)],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Folders of notes.", readable=False)
+    ],
     backend: BackendName = None,
     model: ModelName = None,
     max_calls: MaxCalls = None,
     accept_high: AcceptHigh = False,
     as_json: AsJson = False,
 ) -> None:
-    """Ingest notes as they are saved, filling the inbox. Ctrl-C stops it."""
+    """Ingest notes as they are saved.
+
+    What they propose fills the inbox. Ctrl-C stops it.
+    """
     # Each save would be paid for, so a model is used only if this command names it.
     is_asked = session.settings["backend"].origin == "--backend"
     using = choose(session.settings, model, max_calls, may_ask=False) if is_asked else THE_RULES
@@ -224,53 +142,3 @@ def watch(
             if not number:
                 say(dim("Watching. Ctrl-C stops."), err=True)
             told = faults
-
-
-@command("prompt", MAIN, "note.md")
-def prompt(
-    session: Session,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it to FILE.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Print a task that has any chat find a note's claims. No API key is needed."""
-    text = session.memory.prompt(file)
-    if out:
-        if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
-            raise UsageError(f"{out} exists, and is not an earlier prompt. Name another file.")
-        session.memory.write_export(out, text)
-    if as_json:
-        say_json({"prompt": text})
-    elif not out:
-        say(text.rstrip())
-    step = f"mykg ingest {shlex.quote(str(file))} --candidates-file -"
-    pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
-    say(f"Wrote {out}" if out else pasting, err=True)
-
-
-@command("schema", MANAGE, "> candidates.schema.json")
-def schema(session: Session, as_json: AsJson = True) -> None:
-    """Print the JSON Schema of a candidates file."""
-    say_json(SCHEMA)
-
-
-def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
-    from mygraph.cli.second_look import ask_again
-
-    return partial(ask_again, session.memory, err=as_json) if reviewer else None
-
-
-def how_to_decide(
-    high: bool, everything: bool, later: bool, as_json: bool
-) -> tuple[str, Reviewer | None]:
-    if later and (high or everything):
-        raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
-    if later:
-        return "none", None
-
-    def ask(review: Review) -> None:
-        from mygraph.cli.review import Prompt
-
-        Prompt(to_stderr=as_json)(review)
-
-    return ("all", None) if everything else ("high", None) if high else ("none", ask)

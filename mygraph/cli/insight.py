@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.backends.choice import THE_RULES
-from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
+from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.errors import UsageError
@@ -32,10 +32,10 @@ _PART = "Show a part"
 JsonOut = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write the JSON to FILE; - is stdout.")
 ]
-NoOpen = Annotated[bool, flag("--no-open", help="Do not open the page in a browser.")]
+NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open the page in a browser.")]
 
 
-@command("audit", MAIN, "--html")
+@command("audit", "--html")
 def audit(
     session: Session,
     html: Annotated[
@@ -50,7 +50,7 @@ def audit(
     no_open: NoOpen = False,
     as_json: AsJson = False,
 ) -> None:
-    """See what your memory holds, what holds it together, and what needs a second look."""
+    """See what your memory holds, and what needs a second look."""
     from mygraph.cli.findings import print_audit
 
     _require_apart(out, _file(html))
@@ -64,7 +64,7 @@ def audit(
         _present(page, "the report", and_open=not html and not no_open)
 
 
-@command("discover", BROWSE, "--candidates links.json && mykg review links.json")
+@command("discover", "--candidates links.json && mykg review links.json")
 def discover(
     session: Session,
     candidates: Annotated[
@@ -83,7 +83,10 @@ def discover(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find missing links, tensions, duplicates and what has gone quiet. Changes nothing."""
+    """Find missing links, tensions and duplicates.
+
+    It also lists what has gone quiet. The graph is not changed.
+    """
     from mygraph.cli.findings import print_judging_faults
 
     _require_apart(_STDOUT if as_json and not out else out, candidates)
@@ -122,7 +125,7 @@ def _report_discovery(
     return None
 
 
-@command("viz", BROWSE, '--around "Mei Sato" --depth 2')
+@command("viz", '--around "Mei Sato" --depth 2')
 def viz(
     session: Session,
     out: Annotated[
@@ -132,7 +135,7 @@ def viz(
     query: Annotated[
         str,
         typer.Option(
-            metavar="WORDS",
+            metavar="QUERY",
             help="Claims with these words, and what is near.",
             rich_help_panel=_PART,
         ),
@@ -149,12 +152,18 @@ def viz(
     depth: Annotated[
         int | None,
         typer.Option(
-            min=0, metavar="N", help="How many links away is near: 1.", rich_help_panel=_PART
+            min=0,
+            metavar="N",
+            help="How many links away is near. Default: 1.",
+            rich_help_panel=_PART,
         ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Explore the graph in a browser. The page is one file, and works offline."""
+    """Explore the graph in a browser.
+
+    The page is one file, and works offline.
+    """
     if depth is not None and not (query or around):
         raise UsageError("--depth counts links from somewhere. Add --around or --query.")
     _announce(session)
@@ -170,23 +179,23 @@ def viz(
     _present(page, "the map", and_open=not no_open)
 
 
-@command("export", BROWSE, "--ttl --round-trip")
+@command("export", "--ttl --round-trip")
 def export(
     session: Session,
-    jsonld: Annotated[bool, flag("--jsonld", help="RDF as JSON-LD. The default.")] = False,
-    ttl: Annotated[bool, flag("--ttl", help="RDF as Turtle.")] = False,
-    graphml: Annotated[bool, flag("--graphml", help="GraphML, for Gephi.")] = False,
+    jsonld: Annotated[bool, typer.Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
+    ttl: Annotated[bool, typer.Option("--ttl", help="RDF as Turtle.")] = False,
+    graphml: Annotated[bool, typer.Option("--graphml", help="GraphML, for Gephi.")] = False,
     memory_server: Annotated[
-        bool, flag("--memory-server", help="The MCP memory server's JSONL.")
+        bool, typer.Option("--memory-server", help="The MCP memory server's JSONL.")
     ] = False,
     oh_my_graph: Annotated[
-        bool, flag("--oh-my-graph", help="A folder, with a topic for each space.")
+        bool, typer.Option("--oh-my-graph", help="A folder, with a topic for each space.")
     ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
     ] = None,
     round_trip: Annotated[
-        bool, flag("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
+        bool, typer.Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, AsJson, Limit, Session, command, flag
+from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, say_json, styled
 from mygraph.cli.progress import Display
@@ -15,10 +15,10 @@ from mygraph.model.text import counted, one_line
 from mygraph.search import models
 from mygraph.settings import DEFAULT, user_file
 
-Yes = Annotated[bool, flag("--yes", "-y", help="Do not ask first.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 
-@command("log", MANAGE, "--limit 5")
+@command("log", "--limit 5")
 def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
     """List the changes to the graph, newest first."""
     changes = session.memory.log(limit=limit)
@@ -35,7 +35,7 @@ def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
     return None if changes else say("No changes yet.")
 
 
-@command("undo", MANAGE, "3fa85f64")
+@command("undo", "3fa85f64")
 def undo(
     session: Session,
     change: Annotated[
@@ -52,7 +52,7 @@ def undo(
     return say(dim(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back."))
 
 
-@command("seed", MANAGE, "--space demo")
+@command("seed", "--space demo")
 def seed(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     """Fill the graph with a fictional example."""
     memory = session.memory
@@ -62,9 +62,12 @@ def seed(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     _print_size(memory, "Seeded", as_json)
 
 
-@command("reset", MANAGE, "--space demo --yes")
+@command("reset", "--space demo --yes")
 def reset(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
-    """Empty the graph and its inbox. The history keeps them, so `undo` brings them back."""
+    """Empty the graph and its inbox.
+
+    The history keeps them, so `undo` brings them back.
+    """
     memory = session.memory
     if not yes:
         _confirm(memory, "Remove them all")
@@ -72,15 +75,18 @@ def reset(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     _print_size(memory, "Emptied", as_json)
 
 
-@command("index", MANAGE, "--semantic")
+@command("index", "--semantic")
 def index(
     session: Session,
     semantic: Annotated[
-        bool, flag("--semantic", help="Download the models, and embed the memory.")
+        bool, typer.Option("--semantic", help="Download the models, and embed the memory.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set up search by meaning, or adopt a bare graph file so that it opens fast."""
+    """Set up search by meaning, or adopt a bare graph file.
+
+    A graph file with no journal opens slowly until it is adopted.
+    """
     settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
     names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
     with Display("texts") as display:
@@ -90,13 +96,16 @@ def index(
         say("Search and context now go by meaning too. New text is embedded as it arrives.")
 
 
-@command("state", MANAGE, '"Tired; keep answers short"')
+@command("state", '"Tired; keep answers short"')
 def state(
     session: Session,
     text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="The entry.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a line to the state log, which is kept beside the graph. With no text, print it."""
+    """Add a line to the state log, or print it.
+
+    The log is kept beside the graph, and is no part of it.
+    """
     entries = session.memory.state(" ".join(text) if text else None)
     if as_json:
         return say_json({"entries": entries})
@@ -105,9 +114,12 @@ def state(
     return None if entries else say("The state log is empty.")
 
 
-@command("spaces", MANAGE, "--json")
+@command("spaces", "--json")
 def spaces(session: Session, as_json: AsJson = False) -> None:
-    """List the separate graphs in this store. Writing with --space NAME makes one."""
+    """List the separate graphs in this store.
+
+    Writing with --space NAME makes one.
+    """
     rows = []
     for name in session.memory.spaces():
         with Memory.open(session.settings["graph"].value, space=name) as memory:
@@ -121,7 +133,7 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
         say_json({"spaces": rows})
 
 
-@command("config", MANAGE, "--json")
+@command("config", "--json")
 def config(session: Session, as_json: AsJson = False) -> None:
     """Show each setting and where it came from."""
     if as_json:

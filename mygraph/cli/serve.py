@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, Session, command, flag
+from mygraph.cli.app import Session, command
 from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.errors import UsageError, missing_extra
@@ -28,7 +28,7 @@ AgentWrites = Annotated[
 ]
 
 
-@command("mcp", MANAGE, "--tools memory")
+@command("mcp", "--tools memory")
 def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites = None) -> None:
     """Be the MCP server of one assistant, on stdin and stdout."""
     # A client that was started in a project may quote its notes.
@@ -41,7 +41,7 @@ def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites =
     stdio.serve(hub, tools)
 
 
-@command("serve", MANAGE, "--watch ~/notes")
+@command("serve", "--watch ~/notes")
 def serve(
     session: Session,
     host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
@@ -53,14 +53,14 @@ def serve(
         typer.Option(metavar="DIR", readable=False, help="Fill the inbox from DIR. Repeatable."),
     ] = None,
     auth: Annotated[
-        bool, flag("--auth", help="Ask everyone to sign in. Needed beyond this machine.")
+        bool, typer.Option("--auth", help="Ask everyone to sign in. Needed beyond this machine.")
     ] = False,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(metavar="URL", help="Admit an MCP client that is a web page. Repeatable."),
     ] = None,
 ) -> None:
-    """Serve the memory to many assistants over HTTP, with a live graph and an inbox."""
+    """Serve many assistants over HTTP, with a live graph and an inbox."""
     hub = open_hub(session, tools, agent_writes, [])
     from mygraph.server import watching
     from mygraph.server.auth.owner import owner_from

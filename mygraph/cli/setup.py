@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
 from mygraph.errors import MykgError, UsageError, install_hint, missing_extra
@@ -27,23 +27,31 @@ _SAID = {
 }
 
 
-@command("setup", MANAGE, "claude-code")
+@command("setup", "claude-code")
 def setup(
     session: Session,
     what: Annotated[
         What,
-        typer.Argument(metavar="WHAT", help="An assistant; or skill, for /ingest-notes alone."),
+        typer.Argument(
+            metavar="ASSISTANT",
+            help="claude-code, claude-desktop, codex or opencode; or skill, for the skill alone.",
+        ),
     ],
-    remove: Annotated[bool, flag("--remove", help="Take it out again.")] = False,
-    dry_run: Annotated[bool, flag("--dry-run", help="Show the change. Write nothing.")] = False,
-    yes: Annotated[bool, flag("--yes", "-y", help="Do not ask first.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the change. Write nothing.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     folder: Annotated[
         Path | None,
         typer.Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give an assistant this memory: the MCP server, hooks and skills."""
+    """Give an assistant this memory, and the /ingest-notes skill.
+
+    It registers the MCP server, hooks and skills, as far as that assistant has them.
+    """
     if what == "skill":
         if dry_run:
             raise UsageError("--dry-run is for an assistant. Leave it out for skill.")

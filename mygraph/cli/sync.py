@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json, styled, warn
 from mygraph.cli.progress import Display
 from mygraph.model.text import command_line, counted, one_line
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SHOWN = 20
 
 
-@command("sync", MANAGE, "~/Dropbox/mykg")
+@command("sync", "~/Dropbox/mykg")
 def sync(
     session: Session,
     folder: Annotated[
@@ -37,10 +37,12 @@ def sync(
         list[str] | None,
         typer.Option(metavar="NAME", help="Stop waiting for a change or source that is lost."),
     ] = None,
-    new: Annotated[bool, flag("--new", help="Create the folder again, if it is gone.")] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="Create the folder again, if it is gone.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Exchange changes with your other devices, through a folder that they share."""
+    """Exchange changes with your other devices, through a folder."""
     devices = session.memory.devices()
     earlier = devices.remembered().folders[-1:]
     folder = folder or devices.last_folder()

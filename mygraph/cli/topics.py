@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import BROWSE, AsJson, Limit, Session, command
+from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import dim, say, say_json, styled
 from mygraph.model.text import counted, one_line
 
@@ -15,7 +15,7 @@ _COLOURS = {"growing": "green", "fading": "yellow"}
 _QUOTES = 2
 
 
-@command("topics", BROWSE, "--days 90")
+@command("topics", "--days 90")
 def topics(
     session: Session,
     limit: Limit = 20,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.cli.app import MANAGE, AsJson, Session, command, flag
+from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.keys import at_terminal
 from mygraph.cli.manage import Yes
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
@@ -21,14 +21,19 @@ _COLOURS = {"ok": "green", "repaired": "cyan", "note": "yellow", "problem": "red
 _OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
 
 
-@command("import", MANAGE, "memory.jsonl")
+@command("import", "memory.jsonl")
 def import_graph(
     session: Session,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Or a folder.", readable=False)],
-    yes: Annotated[bool, flag("--yes", "-y", help="Take its wording of claims you have.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Take its wording of claims you have.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Bring in a graph from mykg, knowledge-worker, the MCP memory server or oh-my-graph."""
+    """Bring in the graph of another memory tool, or of mykg.
+
+    It reads those of knowledge-worker, the MCP memory server and oh-my-graph.
+    """
 
     def take_edits(ids: list[str]) -> bool:
         if yes or not at_terminal():
@@ -69,7 +74,7 @@ def _print_import(result: "Imported") -> None:
         say(dim(f"They are marked unreviewed. Next: {step}."))
 
 
-@command("purge", MANAGE, "notes/diary.md")
+@command("purge", "notes/diary.md")
 def purge(
     session: Session,
     names: Annotated[
@@ -84,7 +89,10 @@ def purge(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Erase sources from the history and every file of the store. This cannot be undone."""
+    """Erase sources for good.
+
+    They go from the history and from every file of the store. This cannot be undone.
+    """
 
     def approve(plan: "Purge") -> bool:
         standing = f" ({plan.standing_claims:,} not forgotten)" * bool(plan.standing_claims)
@@ -111,9 +119,12 @@ def purge(
             say(one_line(remark))
 
 
-@command("doctor", MANAGE, "--json")
+@command("doctor", "--json")
 def doctor(session: Session, as_json: AsJson = False) -> None:
-    """Say where everything is, check the store, and mend what can be. Exits 2 on a problem."""
+    """Check the store, and mend what can be.
+
+    It also says where everything is. Exits 2 on a problem.
+    """
     found = session.memory.doctor()
     if as_json:
         say_json(found)

@@ -1,27 +1,23 @@
-"""context and search: the commands that answer a question from the memory."""
+"""The search command."""
 
 import shutil
 import sys
 import textwrap
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import BROWSE, MAIN, AsJson, Limit, Session, command, flag
+from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
-from mygraph.errors import MykgError, UsageError
-from mygraph.export.briefing import QUERY_BUDGET
-from mygraph.export.budget import tokens
-from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context
-from mygraph.model.text import command_line, counted, one_line, without_addresses
+from mygraph.errors import UsageError
+from mygraph.model.text import one_line, without_addresses
 from mygraph.model.vocabulary import ACCEPTED
 from mygraph.model.words import content_words, sentences
 from mygraph.search.entries import place_in
 from mygraph.search.hits import Hit
 from mygraph.search.profiles import PROFILES, SCORE
 
-AsOf = Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")]
+Several = list[str] | None
 _FILTERS, _RANKING = "Filters", "Ranking"
 _SHOWN = 300
 
@@ -34,93 +30,12 @@ def _ranking(name: str, metavar: str, text: str) -> object:
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_RANKING)
 
 
-Several = list[str] | None
-
-
-@command("context", MAIN, '"which radio did we choose?" --copy', alias="export_context")
-def context(
-    session: Session,
-    query: Annotated[
-        Several, typer.Argument(metavar="[QUERY]", help="What you are about to ask.")
-    ] = None,
-    budget: Annotated[
-        int | None,
-        typer.Option(min=1, metavar="TOKENS", help=f"At most this. With a query, {QUERY_BUDGET}."),
-    ] = None,
-    form: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
-    ] = MARKDOWN,
-    copy: Annotated[bool, flag("--copy", help="Put it on the clipboard.")] = False,
-    unreviewed: Annotated[bool, flag("--unreviewed", help="Add agents' notes, marked.")] = False,
-    limit: Annotated[
-        int,
-        typer.Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
-    ] = 20,
-    max_ideas: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="With no query, at most N ideas.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
-    ] = None,
-    as_of: AsOf = "",
-    as_json: AsJson = False,
-) -> None:
-    """Print what bears on a question, or else what matters most, cited, to paste into a chat."""
-    memory = session.memory
-    result = memory.context(
-        " ".join(query or ()),
-        budget=budget,
-        format=JSON if as_json else form,
-        unreviewed=unreviewed,
-        limit=limit,
-        max_ideas=max_ideas,
-        as_of=as_of,
-    )
-    if out and str(out) != "-":
-        memory.write_export(out, str(result), is_markdown=True)
-        say(f"Wrote {out}", err=True)
-    elif out or not copy:
-        _print(result)
-    if copy:
-        _copy(result, is_shown=bool(out))
-    if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
-        say(dim("Nothing fits whole. Raise --budget."), err=True)
-    if waiting := memory.pending():
-        note = (
-            f"Not included: {counted(waiting, 'candidate')} waiting for `{command_line('review')}`."
-        )
-        say(dim(note), err=True)
-    if result.unreviewed:
-        note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."
-        say(dim(note), err=True)
-
-
-def _print(result: Context) -> None:
-    return say_json(result) if result.format == JSON else say(str(result).rstrip())
-
-
-def _copy(result: Context, *, is_shown: bool) -> None:
-    import pyperclip
-
-    try:
-        pyperclip.copy(text := str(result))
-    except (pyperclip.PyperclipException, OSError):
-        if not is_shown:
-            _print(result)
-        raise MykgError(
-            "There is no clipboard to copy to. On Linux, install wl-clipboard or xclip."
-        ) from None
-    claims = counted(sum(len(section.claims) for section in result.sections), "claim")
-    held = f"{claims} and {counted(len(result.passages), 'passage')}" if result.passages else claims
-    say(f"Copied {held}, at most about {tokens(text):,} tokens.", err=True)
-
-
-@command("search", BROWSE, "battery frost --since 2024 --explain")
+@command("search", "battery frost --since 2024 --explain")
 def search(
     session: Session,
     words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, or words.")],
     limit: Limit = 10,
-    explain: Annotated[bool, flag("--explain", help="Show what each lens gave.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Show what each lens gave.")] = False,
     as_json: AsJson = False,
     kind: Annotated[str | None, _filter("--kind", "KIND", "claim or passage.")] = None,
     types: Annotated[Several, _filter("--type", "TYPE", "Claims of this type.")] = None,
@@ -135,7 +50,7 @@ def search(
     weights: Annotated[Several, _ranking("--weight", "LENS=N", "Change one weight.")] = None,
     fusion: Annotated[str, _ranking("--fusion", "HOW", "Fuse by score or by rank.")] = SCORE,
 ) -> None:
-    """Find the claims and the passages of your notes that bear on a question."""
+    """Find the claims and passages that bear on a question."""
     query = " ".join(words)
     hits = session.memory.search(
         *(query, limit, kind),

@@ -1,0 +1,99 @@
+"""The context command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import AsJson, Session, command
+from mygraph.cli.output import dim, say, say_json
+from mygraph.errors import MykgError
+from mygraph.export.briefing import QUERY_BUDGET
+from mygraph.export.budget import tokens
+from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context
+from mygraph.model.text import command_line, counted
+
+
+@command("context", '"which radio did we choose?" --copy', alias="export_context")
+def context(
+    session: Session,
+    query: Annotated[
+        list[str] | None, typer.Argument(metavar="[QUERY]", help="What you are about to ask.")
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="TOKENS", help=f"At most so many. With a query: {QUERY_BUDGET}."
+        ),
+    ] = None,
+    form: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+    ] = MARKDOWN,
+    copy: Annotated[bool, typer.Option("--copy", help="Put it on the clipboard.")] = False,
+    unreviewed: Annotated[
+        bool, typer.Option("--unreviewed", help="Add agents' notes, marked.")
+    ] = False,
+    limit: Annotated[
+        int,
+        typer.Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
+    ] = 20,
+    max_ideas: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="With no query, at most N ideas.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
+    ] = None,
+    as_of: Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Print what a chat should know, cited.
+
+    That is what bears on QUERY, or without one, what matters most.
+    """
+    memory = session.memory
+    result = memory.context(
+        " ".join(query or ()),
+        budget=budget,
+        format=JSON if as_json else form,
+        unreviewed=unreviewed,
+        limit=limit,
+        max_ideas=max_ideas,
+        as_of=as_of,
+    )
+    if out and str(out) != "-":
+        memory.write_export(out, str(result), is_markdown=True)
+        say(f"Wrote {out}", err=True)
+    elif out or not copy:
+        _print(result)
+    if copy:
+        _copy(result, is_shown=bool(out))
+    if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
+        say(dim("Nothing fits whole. Raise --budget."), err=True)
+    if waiting := memory.pending():
+        note = (
+            f"Not included: {counted(waiting, 'candidate')} waiting for `{command_line('review')}`."
+        )
+        say(dim(note), err=True)
+    if result.unreviewed:
+        note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."
+        say(dim(note), err=True)
+
+
+def _print(result: Context) -> None:
+    return say_json(result) if result.format == JSON else say(str(result).rstrip())
+
+
+def _copy(result: Context, *, is_shown: bool) -> None:
+    import pyperclip
+
+    try:
+        pyperclip.copy(text := str(result))
+    except (pyperclip.PyperclipException, OSError):
+        if not is_shown:
+            _print(result)
+        raise MykgError(
+            "There is no clipboard to copy to. On Linux, install wl-clipboard or xclip."
+        ) from None
+    claims = counted(sum(len(section.claims) for section in result.sections), "claim")
+    held = f"{claims} and {counted(len(result.passages), 'passage')}" if result.passages else claims
+    say(f"Copied {held}, at most about {tokens(text):,} tokens.", err=True)

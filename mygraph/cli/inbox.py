@@ -1,0 +1,134 @@
+"""The review command, and the flags that say how candidates are decided."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from mygraph.cli.app import AsJson, Session, command
+from mygraph.cli.outcome import (
+    print_faults,
+    print_outcome,
+    print_validation,
+)
+from mygraph.cli.output import dim, say, say_json
+from mygraph.errors import UsageError
+from mygraph.memory import Reviewer
+from mygraph.model.vocabulary import OFF
+from mygraph.pipeline.conclude import Outcome, SecondLook
+from mygraph.pipeline.ingest import IngestReport
+from mygraph.pipeline.review import Review
+
+_REVIEW = "Review without asking"
+
+AcceptHigh = Annotated[
+    bool,
+    typer.Option(
+        "--auto-accept-high",
+        help="Accept what has high confidence. The rest waits in the inbox.",
+        rich_help_panel=_REVIEW,
+    ),
+]
+NonInteractive = Annotated[
+    bool,
+    typer.Option(
+        "--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW
+    ),
+]
+AcceptAll = Annotated[
+    bool,
+    typer.Option(
+        "--auto-accept-all", help="Accept all that passed validation.", rich_help_panel=_REVIEW
+    ),
+]
+NoReview = Annotated[
+    bool, typer.Option("--no-review", help="Leave all of it in the inbox.", rich_help_panel=_REVIEW)
+]
+
+
+@command("review", "--auto-accept-high")
+def review(
+    session: Session,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="From `discover --candidates`.", readable=False),
+    ] = None,
+    accept_high: AcceptHigh = False,
+    accept_all: AcceptAll = False,
+    non_interactive: NonInteractive = False,
+    web: Annotated[bool, typer.Option("--web", help="Review in a browser. Ctrl-C stops.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Decide what waits in the inbox.
+
+    With FILE, decide the links that `discover` proposed.
+    """
+    if web and (file or accept_high or accept_all or non_interactive or as_json):
+        raise UsageError("--web shows the inbox. Leave out FILE, --json and the accept flags.")
+    if web:
+        _review_in_browser(session)
+    accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
+    outcome = session.memory.review(
+        file,
+        accept=accept,
+        reviewer=reviewer,
+        second_look=looking_again(session, reviewer, as_json),
+    )
+    if isinstance(outcome, IngestReport):
+        print_faults(outcome)
+    if as_json:
+        say_json(outcome)
+    elif isinstance(outcome, IngestReport):
+        print_validation(outcome)
+        print_outcome(outcome)
+    elif outcome == Outcome():
+        say("The inbox is empty. `mykg ingest` fills it.")
+    else:
+        print_outcome(outcome)
+
+
+def _review_in_browser(session: Session) -> NoReturn:
+    from mygraph.cli.serve import open_hub
+
+    # The user asked for a page, not for a way in for agents.
+    hub = open_hub(session, "native", OFF, [])
+    import webbrowser
+    from urllib.parse import urlencode
+
+    from mygraph.server import web
+
+    def browse(address: str) -> None:
+        if not webbrowser.open(address):
+            say(dim("No browser could be started. Open that address in one."), err=True)
+
+    def ready(url: str) -> None:
+        address = f"{url}/inbox?{urlencode({'topic': hub.space})}"
+        say(f"The inbox is at {address}", dim("Ctrl-C stops."), err=True)
+        hub.in_background(partial(browse, address))  # A text browser does not return at once.
+
+    web.serve(hub, "native", "127.0.0.1", 0, ready)
+    os._exit(0)  # as `serve` does
+
+
+def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
+    from mygraph.cli.second_look import ask_again
+
+    return partial(ask_again, session.memory, err=as_json) if reviewer else None
+
+
+def how_to_decide(
+    high: bool, everything: bool, later: bool, as_json: bool
+) -> tuple[str, Reviewer | None]:
+    if later and (high or everything):
+        raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
+    if later:
+        return "none", None
+
+    def ask(review: Review) -> None:
+        from mygraph.cli.review import Prompt
+
+        Prompt(to_stderr=as_json)(review)
+
+    return ("all", None) if everything else ("high", None) if high else ("none", ask)

@@ -1,0 +1,45 @@
+"""What a chat or another program needs in order to write a candidates file."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mygraph.cli.app import AsJson, Session, command
+from mygraph.cli.output import dim, say, say_json
+from mygraph.errors import UsageError
+from mygraph.model.text import read_text
+from mygraph.pipeline.candidates import SCHEMA
+from mygraph.pipeline.pasted import PROMPT_OPENING
+
+
+@command("prompt", "note.md")
+def prompt(
+    session: Session,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it to FILE.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a task that has any chat find a note's claims.
+
+    No API key is needed. The reply goes to `ingest --candidates-file`.
+    """
+    text = session.memory.prompt(file)
+    if out:
+        if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
+            raise UsageError(f"{out} exists, and is not an earlier prompt. Name another file.")
+        session.memory.write_export(out, text)
+    if as_json:
+        say_json({"prompt": text})
+    elif not out:
+        say(text.rstrip())
+    step = f"mykg ingest {shlex.quote(str(file))} --candidates-file -"
+    pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
+    say(f"Wrote {out}" if out else pasting, err=True)
+
+
+@command("schema", "> candidates.schema.json")
+def schema(session: Session, as_json: AsJson = True) -> None:
+    """Print the JSON Schema of a candidates file."""
+    say_json(SCHEMA)
