@@ -94,12 +94,13 @@ def test_a_kill_at_any_point_leaves_the_old_graph_or_the_new(mykg, adopting):
     assert all(outcome in (old, new) for outcome in outcomes)
 
 
-def test_a_full_disk_leaves_the_old_graph_or_the_new(mykg):
+def test_a_full_disk_leaves_the_old_graph_or_the_new(mykg, monkeypatch):
     """A cap on file size makes writes fail part-way, as a full disk does, and needs no root."""
     mykg("ingest", decisions("old", 40), "--auto-accept-all")
     old, note = labels(mykg.path), decisions("new")
     journal = (mykg.sidecar / "journal.jsonl").stat().st_size
     statuses = set()
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # The cap would cut that short too.
     for cap in (0, 200, 20_000, journal + 200, journal + 20_000, 300_000, 10**8):
         graph = shutil.copytree(mykg.path.parent, f"cap{cap}") + "/graph.json"
         shutil.rmtree(f"{graph}.d/inbox")  # or the cap would always stop that write first

@@ -1,28 +1,34 @@
 """Check the parts of a store against each other, and mend what can be derived."""
 
+import glob
 import sqlite3
 import zlib
-from collections.abc import Iterator
-from contextlib import closing
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from mygraph.curation.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.errors import StoreError
 from mygraph.model.change import TOMBSTONE
-from mygraph.model.text import counted
-from mygraph.model.vocabulary import VERIFIED
+from mygraph.model.text import command_line, counted
+from mygraph.model.vocabulary import REMARK, VERIFIED
 from mygraph.pipeline.anchors import reread
+from mygraph.readers.notes import parse_note
 from mygraph.search import tables
-from mygraph.store import forks, graphfile, history
+from mygraph.store import forks, history
+from mygraph.store.disk import cause, mend
 from mygraph.store.graph import Graph
-from mygraph.store.index import Index
+from mygraph.store.index import Index, is_sound
 from mygraph.store.journal import Position
-from mygraph.store.publish import look_closer, publish
+from mygraph.store.publish import is_current, publish
 from mygraph.store.store import Store
 
 OK, REPAIRED, NOTE, PROBLEM = "ok", "repaired", "note", "problem"
-_TABLES = ("changes", "records", "nodes", "edges", "names")
+_TABLES = ("changes", "records", "past", "nodes", "edges", "names")
+
+Found = Iterator[tuple[str, str]]  # a state and a message
 
 
 @dataclass(frozen=True)
@@ -43,47 +49,60 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
     paths = {"graph": layout.graph, "store": layout.sidecar, "journal": layout.journal}
     paths |= {"sources": layout.sources, "index": layout.index, "inbox": layout.inbox}
     paths |= {"set-aside": layout.set_aside, "settings": settings_file}
-    if not store.journal.size() and layout.index.exists():
-        lost = "It is gone, and the history with it. Restore it from a backup; or run `mykg index`"
-        return Diagnosis(
-            paths, [Finding("journal", PROBLEM, f"{lost} to go on from the graph file.")]
-        )
+    store.has_changes()  # Reading sets an unfinished last line aside.
+    if store.has_lost_journal():
+        return Diagnosis(paths, [Finding("journal", PROBLEM, store.journal.loss())])
     if not store.journal.size():
         size = counted(store.read(Graph.counts).nodes, "node")
         bare = f"It has {size} and no journal. `mykg index` adopts it."
         return Diagnosis(
             paths, [Finding("graph", NOTE, bare if layout.graph.exists() else "There is none yet.")]
         )
-    with store.lock.held():
-        checks = (_journal, _index, _graph_file, _sources, _inbox, _purge, _conflicts)
-        return Diagnosis(paths, [finding for check in checks for finding in check(store)])
+    checks = {"journal": _journal, "index": _index, "graph": _graph_file, "sources": _sources}
+    checks |= {"inbox": _inbox, "purge": _purge, "sync": _conflicts}
+    with ExitStack() as stack:
+        with suppress(OSError):  # A store that cannot be locked cannot be written to, either.
+            stack.enter_context(store.lock.held())
+        found = (
+            Finding(part, *each) for part, check in checks.items() for each in _run(check, store)
+        )
+        return Diagnosis(paths, [*found])
 
 
-def _journal(store: Store) -> Iterator[Finding]:
-    damaged = store.journal.damaged_lines()
-    yield from (Finding("journal", PROBLEM, store.journal.damage(line)) for line in damaged)
-    store.read(Graph.counts)  # An unfinished last line is set aside on reading.
-    if torn := sorted(store.layout.set_aside.glob("*torn-journal-line")):
-        crash = f"An unfinished change, as a crash leaves, is not in the graph: {torn[-1]}"
-        yield Finding("journal", NOTE, crash)
+def _run(check: Callable[[Store], Found], store: Store) -> Found:
+    """One that fails does not keep the others from running."""
+    try:
+        yield from check(store)
+    except StoreError as error:
+        yield PROBLEM, str(error)
+    except OSError as error:
+        path = error.filename or store.layout.sidecar
+        yield PROBLEM, f"{path}: cannot be mended ({cause(error)}). {mend(error)}, and try again."
+
+
+def _journal(store: Store) -> Found:
+    journal = store.journal
+    damaged = {*journal.damaged_lines(), *store.read(lambda graph: graph.index.damaged_lines())}
+    yield from ((PROBLEM, journal.damage(line)) for line in sorted(damaged))
+    if torn := journal.torn_lines():
+        yield NOTE, f"An unfinished change, as a crash leaves, is not in the graph: {torn[-1]}"
     elif not damaged:
-        yield Finding("journal", OK, "Every line has its checksum.")
+        yield OK, "Every line has its checksum."
 
 
-def _index(store: Store) -> Iterator[Finding]:
-    def is_sound(graph: Graph) -> bool:
+def _index(store: Store) -> Found:
+    def agrees(graph: Graph) -> bool:
         fresh = Index(None)
         with closing(fresh.db):
             fresh.clear()
             fresh.replay(store.journal.read(Position(), repair=False))
-            is_whole = graph.db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
-            return is_whole and _checksum(fresh.db) == _checksum(graph.db)
+            return is_sound(graph.db) and _checksum(fresh.db) == _checksum(graph.db)
 
-    if store.read(is_sound):
-        yield Finding("index", OK, "It agrees with the journal.")
+    if store.read(agrees):
+        yield OK, "It agrees with the journal."
     else:
         store.discard_index()
-        yield Finding("index", REPAIRED, "It did not agree with the journal, and was built again.")
+        yield REPAIRED, "It did not agree with the journal, and was built again."
     store.read(tables.catch_up)
 
 
@@ -95,66 +114,81 @@ def _checksum(db: sqlite3.Connection) -> int:
     return checksum
 
 
-def _graph_file(store: Store) -> Iterator[Finding]:
-    path, head = store.layout.graph, store.read(history.head)
-
-    def is_current() -> bool:
-        return path.is_file() and graphfile.written_at(path) == (head.id if head else "")
-
-    was_current = is_current()
-    look_closer(store)
-    publish(store, wait=True)
+def _graph_file(store: Store) -> Found:
+    layout, was_current = store.layout, is_current(store)
+    publish(store, wait=True, look_closer=True)
     if was_current:
-        yield Finding("graph", OK, "It is what the journal says.")
-    elif is_current():
-        yield Finding("graph", REPAIRED, "It was missing, stale or altered, and was written again.")
+        yield OK, "It is what the journal says."
+    elif is_current(store):
+        yield REPAIRED, "It was missing, stale or altered, and was written again."
     else:
-        yield Finding("graph", PROBLEM, "It cannot be written. Check its folder's permissions.")
+        yield PROBLEM, f"{layout.graph} cannot be written. Check the space and the permissions."
+    kept = sorted(layout.set_aside.glob(f"*-{glob.escape(layout.graph.name)}"), key=_age)
+    is_original = store.read(history.was_adopted) and not store.read(history.has_gaps)
+    if kept and not is_original:
+        step = command_line("import", str(kept[-1]))
+        yield NOTE, f"`{step}` brings back any claims that only that earlier file has."
 
 
-def _sources(store: Store) -> Iterator[Finding]:
-    def check(graph: Graph) -> list[Finding]:
-        found, sources = (
-            [],
-            list(filter(None, (graph.node(key) for key, _ in graph.source_paths()))),
-        )
-        for source in sources:
-            verified = [e for e in graph.citing(source.id).values() if e.evidence == VERIFIED]
-            if not graph.copies.load(source.hash) and (text := reread(source)):
-                graph.copies.save([text])
-                found.append(Finding("sources", REPAIRED, f"Copied {source.path} again."))
-            if lost := sum(not graph.copies.bears_out(edge) for edge in verified):
-                quotes = f"{counted(lost, 'quote')} of {source.label} cannot be checked"
-                mend = "Restore sources/ from a backup, or ingest the note with --force."
-                found.append(Finding("sources", PROBLEM, f"{quotes}: its copy is damaged. {mend}"))
-        whole = f"{counted(len(sources), 'source')}, and every verified quote is in its copy."
-        return found or [Finding("sources", OK, whole)]
+def _age(path: Path) -> int:
+    return path.stat().st_mtime_ns
 
-    findings = store.read(check)
-    if any(finding.state == REPAIRED for finding in findings):
+
+def _sources(store: Store) -> Found:
+    ids = [key for key, _ in store.read(Graph.source_paths)]
+    found = [each for key in ids for each in _source(store, key)]
+    if any(state == REPAIRED for state, _ in found):
         store.discard_index()  # It may have been built without their passages.
-    yield from findings
+        store.read(tables.catch_up)
+    whole = f"{counted(len(ids), 'source')}, and every verified quote is in its copy."
+    yield from found or [(OK, whole)]
 
 
-def _inbox(store: Store) -> Iterator[Finding]:
-    try:
-        yield Finding("inbox", OK, f"{counted(len(store.inbox().waiting()), 'candidate')} waiting.")
-    except StoreError as error:
-        yield Finding("inbox", PROBLEM, str(error))
+def _source(store: Store, source_id: str) -> Found:
+    source, edges = store.read(lambda graph: (graph.node(source_id), graph.citing(source_id)))
+    if not source:
+        return
+    copies, place = store.copies, source.path or source.label
+    quotes = [(edge, edge.proof.hash) for edge in edges.values() if edge.proof]
+    quotes = [(edge, version) for edge, version in quotes if edge.evidence == VERIFIED]
+    if not copies.load(source.hash):
+        # A remark has no file, but its claim quotes all of it.
+        said = (parse_note("", edge.excerpt).source for edge, _ in quotes)
+        for text in said if source.kind == REMARK else filter(None, [reread(source)]):
+            if text.hash == source.hash:
+                copies.save([text])
+                yield REPAIRED, f"Copied {place} again."
+                break
+    lost = Counter(version for edge, version in quotes if not copies.bears_out(edge))
+    for version, count in lost.items():
+        yield (
+            PROBLEM,
+            f"{store.layout.sources / version} is damaged or missing, so {counted(count, 'quote')} "
+            f"of {source.label} cannot be checked. Restore that file from a backup. Or ingest the "
+            f"note with --force, or run `{command_line('forget', source.id)}` if it is gone.",
+        )
 
 
-def _purge(store: Store) -> Iterator[Finding]:
+def _inbox(store: Store) -> Found:
+    path, waiting = store.layout.inbox, store.inbox().examine()
+    if path.exists() and not path.stat().st_size:
+        yield NOTE, f"{path} is empty. If candidates were waiting, ingest their notes with --force."
+    else:
+        yield OK, f"{counted(waiting, 'candidate')} waiting."
+
+
+def _purge(store: Store) -> Found:
     never = 365_000
     if store.read(lambda graph: graph.keys(TOMBSTONE) and doomed_by(graph, (), never).sources):
-        yield Finding("purge", PROBLEM, "One was cut short. `mykg purge` finishes it.")
+        yield PROBLEM, "One was cut short. `mykg purge` finishes it."
     elif due := store.read(lambda graph: overdue(graph) and doomed_by(graph, ()).sources):
         what = f"{counted(len(due), 'source')} forgotten over {GRACE_DAYS} days ago"
-        yield Finding("purge", NOTE, f"A purge is due, for {what}. Run `mykg purge`.")
+        yield NOTE, f"A purge is due, for {what}. Run `mykg purge`."
     else:
-        yield Finding("purge", OK, "None is due.")
+        yield OK, "None is due."
 
 
-def _conflicts(store: Store) -> Iterator[Finding]:
+def _conflicts(store: Store) -> Found:
     if disputes := store.read(forks.disputes):
         what = f"Changed on two devices: {counted(len(disputes), 'claim')}."
-        yield Finding("sync", NOTE, f"{what} `mykg sync` shows both wordings, and settles them.")
+        yield NOTE, f"{what} `mykg sync` shows both wordings, and settles them."

@@ -1,5 +1,6 @@
 """Writes that survive a kill or a full disk, and the lock that orders writers."""
 
+import errno
 import json
 import logging
 import os
@@ -66,11 +67,24 @@ def read_chunks(path: Path) -> Iterator[bytes]:
         yield from iter(lambda: file.read(2**20), b"")
 
 
+def cause(error: BaseException) -> str:
+    return error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+
+
+def mend(error: BaseException) -> str:
+    """What to do about a write that failed, as the start of a sentence."""
+    number, name = getattr(error, "errno", None), getattr(error, "sqlite_errorname", "")
+    if number in (errno.ENOSPC, errno.EDQUOT) or name == "SQLITE_FULL":
+        return "Free some space"
+    if number in (errno.EROFS, errno.EACCES, errno.EPERM) or "READONLY" in name:
+        return "Make it writable"
+    return "Free some space or check the permissions"
+
+
 def cannot_write(path: Path, error: Exception) -> StoreError:
-    cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     return StoreError(
-        f"{path}: cannot write ({cause}). The graph is unchanged. "
-        "Free some space or check the permissions, then try again."
+        f"{path}: cannot write ({cause(error)}). The graph is unchanged. "
+        f"{mend(error)}, then try again."
     )
 
 

@@ -17,7 +17,14 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     `restoring` is for records that the owner already had (an adopted file, an undo). They may
     lack evidence, but nothing is ever called verified that its source does not bear out.
     """
-    records = [_whole(op) for op in ops if op.kind in (NODE, EDGE) and not op.deletes]
+    for op in ops:
+        if not is_whole(op):  # The journal would not read it back.
+            raise _refuse(op.key, "it is not a whole record")
+    records = [
+        (Node if op.kind == NODE else Edge).from_json(op.fields)
+        for op in ops
+        if op.kind in (NODE, EDGE) and not op.deletes
+    ]
     edges = [record for record in records if isinstance(record, Edge)]
     verified = [edge for edge in edges if edge.evidence == VERIFIED]
     for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
@@ -100,17 +107,6 @@ def _has_evidence(graph: Graph, edge: Edge) -> bool:
         return True
     # A link derived from adopted claims may cite their quotes, which stay unverified.
     return edge.derived and bool(graph.quoting(edge.source_id, edge.excerpt, (edge.src, edge.dst)))
-
-
-def _whole(op: Op) -> Node | Edge:
-    """A record that the index could not replay would block the journal for good."""
-    try:
-        record = Node.from_json(op.fields) if op.kind == NODE else Edge.from_json(op.fields)
-    except (TypeError, AttributeError):
-        raise _refuse(op.key, "it is not a whole record") from None
-    if record.to_json() != op.fields or not op.key.startswith(Op.put(record).key):
-        raise _refuse(op.key, "it is not a whole record")
-    return record
 
 
 def _refuse(name: str, cause: str) -> StoreError:

@@ -12,8 +12,9 @@ from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
 from mygraph.model.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
 from mygraph.store.copies import Copies
-from mygraph.store.index import COUNTS, SAID, Index, place_key, transaction
+from mygraph.store.index import Index, transaction
 from mygraph.store.journal import Position
+from mygraph.store.schema import COUNTS, SAID, place_key
 
 _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = nodes.id"
 _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges.key"

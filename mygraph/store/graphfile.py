@@ -15,14 +15,13 @@ from mygraph.model.vocabulary import UNVERIFIED, VERIFIED
 from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
 from mygraph.store.journal import refuse_newer
+from mygraph.store.shapes import KNOWN, fits
 
 # The actor of an adoption. It is not the owner, so that a bare `undo` never empties the graph.
 ADOPTER = "mykg"
 _OURS = ("format", "change", "checksum", "nodes", "edges")
 _HEADER = re.compile(rb'\{"format": (\d+), "change": "(\w*)"')
 _SEAL = b'"checksum": "crc32:%08x"}\n'
-_LISTS = ("aliases", "tags", "warnings")
-_PROOF = {"hash": str, "start": int, "end": int, "line": int}
 
 
 def render(graph: Graph, change_id: str) -> Iterator[bytes]:
@@ -109,7 +108,7 @@ def _checked(fields: Any, shape: type[Node] | type[Edge], place: str) -> Json:
     """`fields` if those that we know hold what we expect. A null counts as left out."""
     if not isinstance(fields, dict):
         raise InputError(f"{place} is not an object. Mend it and try again.")
-    known = shape.__dataclass_fields__.keys() - {"extra"}
+    known = KNOWN[shape]
     fields = {k: v for k, v in fields.items() if v is not None or k not in known}
     for name in ("type", "label") if shape is Node else ("src", "dst", "type"):
         if name not in fields:
@@ -118,13 +117,3 @@ def _checked(fields: Any, shape: type[Node] | type[Edge], place: str) -> Json:
         if not fits(name, fields[name]):
             raise InputError(f'{place} has the wrong kind of value in "{name}". Mend or remove it.')
     return dict(fields)
-
-
-def fits(name: str, value: object) -> bool:
-    if name in _LISTS:
-        return isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if name == "proof":
-        return isinstance(value, dict) and all(
-            isinstance(value.get(part), kind) for part, kind in _PROOF.items()
-        )
-    return isinstance(value, bool if name in ("derived", "kept", "pinned") else str)

@@ -10,6 +10,7 @@ from mygraph.model.change import DELETED, EDGE, NODE, PURGED, TOMBSTONE, Change,
 from mygraph.model.records import Json, Node
 from mygraph.model.vocabulary import OWNER
 from mygraph.store.graph import LEAVES_NODE, Graph
+from mygraph.store.graphfile import ADOPTER
 
 _VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
 MIN_PREFIX = 4
@@ -53,6 +54,16 @@ def next_counter(graph: Graph) -> int:
 
 def has_synced(graph: Graph) -> bool:
     return bool(graph.db.execute("SELECT 1 FROM changes WHERE synced").fetchone())
+
+
+def has_gaps(graph: Graph) -> bool:
+    """Whether lines of the journal are damaged or have been deleted."""
+    (changes,) = graph.db.execute("SELECT count(*) FROM changes").fetchone()
+    return changes < graph.version or bool(graph.index.damaged_lines())
+
+
+def was_adopted(graph: Graph) -> bool:
+    return bool(_changes(graph, "WHERE seq = 1 AND actor = ?", ADOPTER))
 
 
 def has_change(graph: Graph, change_id: str) -> bool:

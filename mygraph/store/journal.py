@@ -14,11 +14,20 @@ from pathlib import Path
 from mygraph.errors import StoreError
 from mygraph.model.change import CURSOR, FORMAT, PURGED, Change, Op
 from mygraph.store.disk import encode, private_opener, replace_file, set_aside, sync_folder
+from mygraph.store.shapes import has_shape, is_readable
 
 log = logging.getLogger(__name__)
 
 _TAIL = len(b', "checksum": "crc32:00000000"}')
 _ID = re.compile(rb'"id": "(\w+)"')
+_TORN = "torn-journal-line"
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_LINE = {
+    **dict.fromkeys(("format", "counter", "seq"), int),
+    **dict.fromkeys(("id", "time", "actor", "reason", "undoes"), str),
+    "synced": bool,
+    "ops": [{"kind": str, "key": str, "fields": dict, "replaces": [str]}],
+}
 
 
 @dataclass(frozen=True)
@@ -97,7 +106,7 @@ class Journal:
     def is_intact_at(self, offset: int) -> bool:
         with self.path.open("rb") as file:
             file.seek(offset)
-            return _is_intact(file.readline())
+            return bool(self._parse(file.readline()))
 
     def append(self, change: Change, ops: Sequence[Op]) -> None:
         self.extend([(change, ops)])
@@ -126,15 +135,15 @@ class Journal:
         with self.path.open("rb") as file:
             file.seek(position.offset)
             for line in file:
-                ended, intact = line.endswith(b"\n"), _is_intact(line)
-                if line.strip() and not (ended or intact):
+                ended = line.endswith(b"\n")
+                if line.strip() and not (ended or _is_intact(line)):
                     if repair:
                         self._cut(line, position.offset, position.line + 1)
                     return
                 number, start = position.line + 1, position.offset
                 position = Position(start + len(line), number - (not ended), _tail(line))
-                if intact:
-                    yield self._parse(line, position)
+                if parsed := self._parse(line):
+                    yield Entry(position, *parsed)
                 else:
                     yield Entry(position, damage=(number, start) if line.strip() else None)
 
@@ -142,9 +151,8 @@ class Journal:
         """Those changes, without parsing the others."""
         with self.path.open("rb") as file:
             for line in file:
-                if (found := _ID.search(line)) and found[1].decode() in ids and _is_intact(line):
-                    entry = self._parse(line, Position())
-                    yield from [(entry.change, entry.ops)] if entry.change else ()
+                if (found := _ID.search(line)) and found[1].decode() in ids:
+                    yield from filter(None, [self._parse(line)])
 
     def rewrite(
         self,
@@ -161,12 +169,12 @@ class Journal:
         def lines() -> Iterator[bytes]:
             with self.path.open("rb") as file:
                 for line in file:
-                    entry = self._parse(line, Position()) if _is_intact(line) else Entry(Position())
-                    key = entry.change.id if entry.change else ""
-                    ops = list(filter(None, map(kept, lesser.get(key, entry.ops))))
-                    if entry.change and (ops != entry.ops or key in lesser):
-                        yield _line(replace(entry.change, reason=PURGED), ops)
-                    elif entry.change or is_harmless(line):
+                    change, whole = self._parse(line) or (None, [])
+                    key = change.id if change else ""
+                    ops = list(filter(None, map(kept, lesser.get(key, whole))))
+                    if change and (ops != whole or key in lesser):
+                        yield _line(replace(change, reason=PURGED), ops)
+                    elif change or is_harmless(line):
                         yield line
 
         replace_file(self.path, lines(), self.path.parent)
@@ -182,22 +190,41 @@ class Journal:
                 if line.endswith(b"\n") and line.strip() and not _is_intact(line)
             ]
 
+    def torn_lines(self) -> list[Path]:
+        return sorted(self._aside.glob(f"*{_TORN}"))
+
+    def loss(self) -> str:
+        return (
+            f"{self.path} is gone or empty, and the history with it. Restore it from a backup; "
+            "or run `mykg index` to go on from the graph file."
+        )
+
     def damage(self, line: int) -> str:
         return (
             f"{self.path}: line {line} is damaged, so that change is left out of the graph. "
-            "Restore the line from a backup, or delete it to accept the loss."
+            "Restore the line from a backup. Or delete it, and run `mykg doctor`, which says "
+            "how to get its claims back."
         )
 
-    def _parse(self, line: bytes, after: Position) -> Entry:
-        data = json.loads(line)
-        refuse_newer(data["format"], self.path)
-        data.setdefault("synced", False)
+    def _parse(self, line: bytes) -> tuple[Change, list[Op]] | None:
+        """None if it is damaged, or is no change although its checksum holds."""
+        if not _is_intact(line):
+            return None
+        try:
+            data = {"synced": False, **json.loads(line.decode())}
+            if _SURROGATE.search(line):
+                encode(data)  # Half of a pair is no text.
+        except (ValueError, RecursionError):
+            return None
+        refuse_newer(data.get("format"), self.path)
+        if not has_shape(data, _LINE):
+            return None
         change = Change(**{name: data[name] for name in Change.__dataclass_fields__})
         ops = [Op(op["kind"], op["key"], op["fields"], tuple(op["replaces"])) for op in data["ops"]]
-        return Entry(after, change, ops)
+        return (change, ops) if all(map(is_readable, ops)) else None
 
     def _cut(self, line: bytes, offset: int, number: int) -> None:
-        kept = set_aside(self._aside, "torn-journal-line", [line])
+        kept = set_aside(self._aside, _TORN, [line])
         os.truncate(self.path, offset)
         log.warning(
             "%s: line %d is incomplete, as after a crash. It was set aside as %s.",

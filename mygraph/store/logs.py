@@ -9,6 +9,7 @@ from contextlib import suppress
 from mygraph.model.records import Json, now
 from mygraph.store.disk import cannot_write, encode, private_opener, replace_file
 from mygraph.store.layout import Layout
+from mygraph.store.shapes import has_shape
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,8 @@ def states(layout: Layout) -> list[Json]:
     with suppress(FileNotFoundError):
         for line in (layout.sidecar / "state.jsonl").read_bytes().splitlines():
             with suppress(ValueError):  # a line cut short by a crash
-                found.append(json.loads(line))
+                entry = json.loads(line)
+                found += [entry] * has_shape(entry, {"ts": str, "entry": str})
     return found
 
 

@@ -1,12 +1,13 @@
-"""Keep the graph file in step with the journal, without ever destroying someone's edits to it."""
+"""Keep the graph file in step with the journal, without ever destroying what only it holds."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from mygraph.errors import StoreError
 from mygraph.store import graphfile, history
-from mygraph.store.disk import read_chunks, replace_file, set_aside
+from mygraph.store.disk import cause, mend, read_chunks, replace_file, set_aside
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader
@@ -16,35 +17,38 @@ log = logging.getLogger(__name__)
 _PUBLISHED = "published"
 
 
-def publish(reader: Reader, *, wait: bool) -> None:
-    """Write the graph file if it is stale, missing or altered. Failing is only a warning."""
+def publish(reader: Reader, *, wait: bool, look_closer: bool = False) -> None:
+    """Write the graph file if it is stale, missing or altered. Failing is only a warning.
+
+    With `look_closer` the file is read, whatever its size and time say.
+    """
     try:
-        if reader.has_changes() and not _is_published(reader):
+        if reader.has_changes() and (look_closer or not _is_published(reader)):
             with reader.lock.held(wait=wait):
-                reader.read(lambda graph: _write(graph, reader.layout))
+                if failure := reader.read(lambda g: _write(g, reader.layout, look_closer)):
+                    raise failure
     except BlockingIOError:
         pass  # Whoever holds the lock will write it.
-    except (OSError, StoreError) as error:
-        log.warning(
-            "%s is out of date and could not be written (%s). The journal holds everything; "
-            "the next command will try again.",
-            *(reader.layout.graph, error),
-        )
+    except StoreError as error:
+        if not error.__cause__:  # Else the store cannot be read, which the command has said.
+            log.warning("The graph file was not written. %s", error)
+    except OSError as error:
+        if not is_current(reader):  # It may be only the lock that cannot be written.
+            log.warning(
+                "%s is out of date and could not be written (%s). The journal holds everything. "
+                "%s, and the next command writes it.",
+                *(reader.layout.graph, cause(error), mend(error)),
+            )
 
 
-def look_closer(reader: Reader) -> None:
-    """Have the next `publish` read the file, whatever its size and time say."""
-
-    def forget_signature(graph: Graph) -> None:
-        graph.db.commit()
-        graph.index.put(_PUBLISHED, "unknown")
-
-    reader.read(forget_signature)
+def is_current(reader: Reader) -> bool:
+    return reader.read(lambda graph: _holds_just(reader.layout.graph, graph))
 
 
 def current_bytes(reader: Reader) -> Iterator[bytes]:
-    publish(reader, wait=True)
     path = reader.layout.graph
+    if not reader.has_changes():
+        reader.read(Graph.counts)  # fails if the file is no graph
     if path.exists() and (not reader.has_changes() or _is_published(reader)):
         return read_chunks(path)
     return iter(reader.read(lambda graph: list(graphfile.render(graph, _head_id(graph)))))
@@ -67,24 +71,45 @@ def _is_published(reader: Reader) -> bool:
     return reader.read(lambda g: g.index.get(_PUBLISHED) == _signature(g, reader.layout))
 
 
-def _write(graph: Graph, layout: Layout) -> None:
+def _holds_just(path: Path, graph: Graph) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        chunks = graphfile.render(graph, _head_id(graph))
+        return all(file.read(len(chunk)) == chunk for chunk in chunks) and not file.read(1)
+    return False
+
+
+def _write(graph: Graph, layout: Layout, look_closer: bool) -> OSError | None:
+    """A failure is returned: raised inside a read, it would be taken for the index's."""
     index, path, head = graph.index, layout.graph, _head_id(graph)
     is_rebuilt = not index.get(_PUBLISHED)
-    # After damage to the journal, the old file may be the only copy of what was lost.
-    may_hold_more = is_rebuilt and bool(index.damaged_lines())
     try:
-        written = graphfile.written_at(path) if path.exists() else ""
-        if written != "" and (may_hold_more or not history.has_change(graph, written or "")):
-            log.warning(
-                "From here on mykg writes %s itself, and does not read edits to it. "
-                "The file that was there is kept as %s; `mykg import` takes its additions.",
-                *(path, set_aside(layout.set_aside, path.name, read_chunks(path))),
-            )
-        if written != head or is_rebuilt:
+        written = graphfile.written_at(path) if path.exists() and path.stat().st_size else ""
+        if written != head or ((is_rebuilt or look_closer) and not _holds_just(path, graph)):
+            if why := _why_keep(graph, written, is_rebuilt):
+                kept = set_aside(layout.set_aside, path.name, read_chunks(path))
+                log.warning(
+                    "%s The file that was there is kept as %s; `mykg import` takes its additions.",
+                    *(why.format(path), kept),
+                )
             for draft in layout.sidecar.glob("*.tmp"):
                 draft.unlink()  # left by a writer that was killed
             replace_file(path, graphfile.render(graph, head), layout.sidecar)
     except OSError as error:
-        raise StoreError(error.strerror) from error
+        return error
     index.db.commit()  # A read that turned into a write would not wait for other writers.
     index.put(_PUBLISHED, _signature(graph, layout))
+    return None
+
+
+def _why_keep(graph: Graph, written: str | None, is_rebuilt: bool) -> str:
+    """Empty if the journal accounts for all that the old file holds."""
+    if written == "":
+        return ""
+    if written and history.has_change(graph, written):
+        if not (is_rebuilt and history.has_gaps(graph)):
+            return ""
+    elif is_rebuilt and history.was_adopted(graph):
+        return "From here on mykg writes {} itself, and does not read edits to it."
+    elif written is None:
+        return "{} was edited or damaged. It is output only, so it has been written again."
+    return "{} may hold changes that the journal has lost."

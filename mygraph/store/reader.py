@@ -1,6 +1,9 @@
 """Reading: keep an index in step with the journal, and recover when it fails."""
 
+import errno
+import json
 import logging
+import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
@@ -11,9 +14,9 @@ from mygraph.model.change import Change
 from mygraph.model.records import now
 from mygraph.store import graphfile, history
 from mygraph.store.copies import Copies
-from mygraph.store.disk import Lock
+from mygraph.store.disk import Lock, cause, mend
 from mygraph.store.graph import Graph
-from mygraph.store.index import Index, transaction
+from mygraph.store.index import Index, is_disk_trouble, is_sound, transaction
 from mygraph.store.journal import Entry, Journal, Position
 from mygraph.store.layout import Layout
 
@@ -21,8 +24,6 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 _SLOW_PREVIEW_BYTES = 5 * 2**20
-# These say that the disk cannot take the index now, not that the index is damaged.
-_DISK_TROUBLE = ("FULL", "IOERR", "READONLY", "CANTOPEN", "PERM", "BUSY")
 
 
 class Reader:
@@ -63,6 +64,13 @@ class Reader:
     def has_changes(self) -> bool:
         return self._recovering(self._journal_index) is not None
 
+    def has_lost_journal(self) -> bool:
+        """An index comes after a journal. But a first write that was torn has left nothing."""
+        layout = self.layout
+        if self.journal.size() or not layout.index.exists():
+            return False
+        return layout.graph.exists() or not self.journal.torn_lines()
+
     def close(self) -> None:
         self._disconnect()
 
@@ -83,19 +91,36 @@ class Reader:
         while True:
             try:
                 return work()
-            except sqlite3.ProgrammingError:
-                raise
             except (sqlite3.DatabaseError, OSError) as error:
                 if self._index and self._index.is_replaced():
                     continue  # by a purge, while we waited for the lock
-                if (self._index is None and isinstance(error, OSError)) or not self._disk_is_usable:
-                    raise StoreError(
-                        f"{self.layout.graph}: cannot be read ({error}). Check its permissions."
-                    ) from error
-                name = getattr(error, "sqlite_errorname", "")
-                is_disk = isinstance(error, OSError) or any(w in name for w in _DISK_TROUBLE)
-                self._drop_index(error, rebuild=not (is_disk or rebuilt))
-                rebuilt = True
+                if isinstance(error, sqlite3.ProgrammingError):
+                    raise
+                if not self._may_be_the_index(error):
+                    raise self._cannot_read(error) from error
+                self._drop_index(error, rebuild=not (is_disk_trouble(error) or rebuilt))
+            except (ValueError, TypeError, LookupError, AttributeError, MemoryError) as error:
+                # SQLite hands over what a damaged page holds, and whoever uses that fails.
+                index = self._index
+                is_garbled = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
+                if rebuilt or not (index and index.path) or (not is_garbled and is_sound(index.db)):
+                    raise
+                self._drop_index("a record cannot be read", rebuild=True)
+            rebuilt = True
+
+    def _may_be_the_index(self, error: Exception) -> bool:
+        if isinstance(error, OSError) and (
+            self._index is None or not os.access(self.journal.path, os.R_OK)
+        ):
+            return False
+        return self._disk_is_usable
+
+    def _cannot_read(self, error: Exception) -> StoreError:
+        path = getattr(error, "filename", None) or self.layout.graph
+        # Even reading needs room, to set a torn line aside.
+        is_full = getattr(error, "errno", None) == errno.ENOSPC
+        step = mend(error) if is_full else "Check its permissions"
+        return StoreError(f"{path}: the store cannot be read ({cause(error)}). {step}.")
 
     def _preview_index(self) -> Index:
         """A graph file that has no journal yet, read in memory: nothing is created beside it."""
@@ -110,6 +135,8 @@ class Reader:
                     log.warning(
                         "%s is read whole by each command until you run `mykg index`.", path
                     )
+                if self.has_lost_journal():
+                    log.warning("%s", self.journal.loss())
                 is_sealed = path.is_file() and graphfile.written_at(path) is not None
                 ops = graphfile.load(path, lambda _edge, _source: is_sealed)
                 change = Change("0" * 32, 1, 1, now(), graphfile.ADOPTER, f"read {path.name}")
@@ -149,13 +176,13 @@ class Reader:
         is_mended = any(map(self.journal.is_intact_at, index.damaged_lines().values()))
         return None if is_mended else position
 
-    def _drop_index(self, cause: Exception, *, rebuild: bool) -> None:
+    def _drop_index(self, error: Exception | str, *, rebuild: bool) -> None:
         self._disconnect()
-        path = self.layout.index
+        path, why = self.layout.index, error if isinstance(error, str) else cause(error)
         if rebuild:
             with suppress(OSError), self.lock.held():
                 self.discard_index()
-                log.warning("%s was damaged (%s). Rebuilding it from the journal.", path, cause)
+                log.warning("%s was damaged (%s). Rebuilding it from the journal.", path, why)
                 return
-        log.warning("%s cannot be written (%s). Using a slower index in memory.", path, cause)
+        log.warning("%s cannot be written (%s). Using a slower index in memory.", path, why)
         self._disk_is_usable = False

@@ -1,4 +1,6 @@
-"""Whether a record from outside has the shape that those who read its kind rely on."""
+"""Whether a record has the shape that those who read its kind rely on."""
+
+from typing import Any
 
 from mygraph.model.change import (
     EDGE,
@@ -12,7 +14,17 @@ from mygraph.model.change import (
     Op,
 )
 from mygraph.model.records import Edge, Json, Node
-from mygraph.store.graphfile import fits
+
+KNOWN = {shape: shape.__dataclass_fields__.keys() - {"extra"} for shape in (Node, Edge)}
+# The fields that every record in a journal has.
+_WRITTEN = {Node: Node("", "", "").to_json().keys(), Edge: Edge("", "", "").to_json().keys()}
+_TYPES = {
+    **{name: [str] for name in ("aliases", "tags", "warnings")},
+    **dict.fromkeys(("derived", "kept", "pinned"), bool),
+    "proof": {"hash": str, "start": int, "end": int, "line": int},
+}
+_IN_SOME_PROOFS = {"speaker": str, "time": str, "page": int}
+_TOO_LARGE = 2**53  # for JSON to carry exactly
 
 # A list holds any number of its one shape, and a dict has at least its keys.
 _SHAPES: dict[str, Json] = {
@@ -37,21 +49,39 @@ _SHAPES: dict[str, Json] = {
 }
 
 
-def is_whole(op: Op) -> bool:
+def is_readable(op: Op) -> bool:
+    """Enough for the journal's own lines. It costs little beside replaying them."""
+    fields = op.fields
     if op.deletes:
         return True
     if op.kind not in (NODE, EDGE):
-        return has_shape(op.fields, _SHAPES.get(op.kind, {}))
+        return has_shape(fields, _SHAPES.get(op.kind, {}))
     shape = Node if op.kind == NODE else Edge
-    known = (shape.__dataclass_fields__.keys() - {"extra"}) & op.fields.keys()
-    if not all(fits(name, op.fields[name]) for name in known):
+    return (
+        fields.keys() >= _WRITTEN[shape]
+        and all(fits(name, fields[name]) for name in KNOWN[shape] & fields.keys())
+        and (op.key == fields["id"] if shape is Node else op.key.startswith(f"{fields['src']}\t"))
+    )
+
+
+def is_whole(op: Op) -> bool:
+    """Also just as mykg would write it, under its own key."""
+    if not is_readable(op):
         return False
-    try:
-        record = shape.from_json(op.fields)
-    except TypeError:
-        return False
-    is_its_key = op.key == record.id if isinstance(record, Node) else op.key.startswith(record.key)
-    return is_its_key and record.to_json() == op.fields
+    if op.deletes or op.kind not in (NODE, EDGE):
+        return True
+    ours = Op.put((Node if op.kind == NODE else Edge).from_json(op.fields))
+    return op.key.startswith(ours.key) and ours.fields == op.fields
+
+
+def fits(name: str, value: Any) -> bool:
+    """Whether a node or an edge may have this value in a field that we know."""
+    if name not in _TYPES:
+        return isinstance(value, str)
+    return has_shape(value, _TYPES[name]) and (
+        name != "proof"
+        or all(has_shape(value[k], s) for k, s in _IN_SOME_PROOFS.items() if value.get(k))
+    )
 
 
 def has_shape(value: object, shape: object) -> bool:
@@ -59,4 +89,4 @@ def has_shape(value: object, shape: object) -> bool:
         return isinstance(value, dict) and all(has_shape(value.get(k), s) for k, s in shape.items())
     if isinstance(shape, list):
         return isinstance(value, list) and all(has_shape(item, shape[0]) for item in value)
-    return type(value) is shape
+    return type(value) is shape and not (isinstance(value, int) and abs(value) >= _TOO_LARGE)
