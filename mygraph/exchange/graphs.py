@@ -69,7 +69,7 @@ def _data(path: Path) -> tuple[str, Any]:
             ):
                 raise _unsupported(path)
             name, data = "json-ld", _from_rdf(path, text, "json-ld")
-    elif re.search(r"^\s*@?prefix\s", text[:10_000], re.IGNORECASE | re.MULTILINE):
+    elif re.search(r"^[ \t]*@?prefix\s", text[:10_000], re.IGNORECASE | re.MULTILINE):
         name, data = "turtle", _from_rdf(path, text, "turtle")
     else:
         raise _unsupported(path)

@@ -1,5 +1,6 @@
 """Bringing in records whose only evidence is another program's word."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -44,7 +45,9 @@ class Imported:
 
 
 def clean(value: Any) -> Any:
-    """Without private parts, at any depth."""
+    """Without private parts, or what JSON cannot hold, at any depth."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     if isinstance(value, dict):
         return {encodable(key): clean(item) for key, item in value.items()}
     if isinstance(value, list):

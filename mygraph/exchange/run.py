@@ -30,6 +30,8 @@ def import_path(
         if field(first, "type") in ("node", "edge") and field(first, "data"):
             return oh_my_graph.read_folder(store, path)
         return [graphs.read(store, path, take_edits)]
+    except RecursionError:
+        raise streams.too_deep(path) from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
 

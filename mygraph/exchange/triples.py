@@ -36,7 +36,7 @@ def graph_data(path: Path, text: str, syntax: str) -> Json | None:
             f"{path}: not valid RDF: {one_line(str(error), 200)}. Export it again."
         ) from None
     if (found := graph.value(GRAPH, MYKG["format"])) is not None:
-        refuse_newer(int(str(found)) if str(found).isdigit() else None, path)
+        refuse_newer(int(str(found)) if str(found).isdecimal() else None, path)
         ours = read_back(graph)
         nodes = {key: node.to_json() for key, node in ours.nodes.items()}
         return {"nodes": nodes, "edges": sorted((e.to_json() for e in ours.edges), key=str)}

@@ -14,8 +14,8 @@ UNSPACED = (
 # Combining marks, which `\w` leaves out: Latin, Hebrew, Arabic and Indic.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _UNSPACED_CHAR = re.compile(f"[{UNSPACED}]")
-_LETTER = f"(?:(?![{UNSPACED}])[^\\W_]|[{_MARKS}])"
-_WORD = re.compile(f"[{UNSPACED}]+|{_LETTER}+(?:['’]{_LETTER}+)*")
+_LETTERS = f"(?:[^\\W_{UNSPACED}]++|[{_MARKS}])++"
+_WORD = re.compile(f"[{UNSPACED}]+|{_LETTERS}(?:['’]{_LETTERS})*+")
 _SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp"

@@ -101,7 +101,7 @@ def _is_put_away(ends: list[Node], setting: Setting) -> bool:
     text, start = setting.note.source.text, setting.found.proof.start
     if any(TASK in end.tags for end in ends) and _TICKED.search(text[max(0, start - 12) : start]):
         return True
-    return any(comment.start < start < comment.end for comment in setting.note.comments)
+    return setting.note.is_commented_out(start)
 
 
 def same_words(one: Edge, other: Edge) -> bool:

@@ -12,6 +12,7 @@ from mygraph.model.text import parse_json
 STDIN = "standard input"
 PROMPT_OPENING = "Find what the owner of a note will want to remember"
 _OPENING = re.compile(r'\{\s*["“]')
+_MAX_FAULTS = 200
 
 
 class Pasted(NamedTuple):
@@ -42,7 +43,7 @@ def json_in(text: str, origin: object, keys: Collection[str]) -> Any:
     with suppress(InputError):
         return parse_json(text, origin)
     whole: dict[str, Any] = {}
-    broken, at = None, 0
+    broken, at, faults = None, 0, 0
     while opening := _OPENING.search(text, at):
         start = opening.start()
         try:
@@ -52,6 +53,10 @@ def json_in(text: str, origin: object, keys: Collection[str]) -> Any:
             # An object that is cut off must not give way to an earlier draft.
             if (not whole and broken is None) or any(f'"{k}"' in text[start:at] for k in keys):
                 broken = start
+            # Each error counts the lines before it, so going on would take quadratic time.
+            if (faults := faults + 1) > _MAX_FAULTS:
+                broken = start if broken is None else broken
+                break
         except (RecursionError, ValueError):
             break
         else:

@@ -78,6 +78,7 @@ class _Validation:
         self._title = source.title
         self._locator = Locator(text)
         self._known = known
+        self._kept: set[str] = set()  # the keys of the candidates' edges
 
     def add_node(self, proposed: ProposedNode) -> None:
         node = proposed.node
@@ -137,9 +138,11 @@ class _Validation:
         held = known.aliases if known else ()
         if set(node.aliases) <= set(held):
             return held
-        note = f"{self._title}\n{self._locator.source.text}".casefold()
-        is_named = node.label.casefold() in note
-        return (*held, *(alias for alias in node.aliases if is_named and alias.casefold() in note))
+        return (*held, *filter(self._says, node.aliases)) if self._says(node.label) else held
+
+    def _says(self, name: str) -> bool:
+        texts = self._title.casefold(), self._locator.casefolded
+        return any(name.casefold() in text for text in texts)
 
     def _locate(self, quote: Quote, nodes: Sequence[Node]) -> Found:
         """`nodes` are those that a short quote may name."""
@@ -169,8 +172,9 @@ class _Validation:
     def _keep(self, candidate: Candidate) -> None:
         """One claim proposed twice is one candidate with two quotes, as weak as its weaker one."""
         held = self.candidates.get(candidate.id)
-        if held and candidate.edges[0].key in (edge.key for edge in held.edges):
+        if (key := candidate.edges[0].key) in self._kept:
             return
+        self._kept.add(key)
         if held:
             doubts = tuple(dict.fromkeys((*held.doubts, *candidate.doubts)))
             node = held.node

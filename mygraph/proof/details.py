@@ -16,6 +16,7 @@ _MONTHS = (
 )
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _CALENDAR = {*_MONTHS, *_DAYS} - {"May"}
+_IN_FULL = {form: name for name in map(str.lower, _CALENDAR) for form in (f"{name}s", name[:3])}
 _NUMBER_WORDS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve"),
@@ -41,7 +42,7 @@ def missing_names(claim: str, setting: Setting) -> list[str]:
     """Capitalised words that are nowhere in the note. A name may come from any part of it."""
     names = _CAPITALISED.findall(claim)
     is_title_case = len(claim.split()) > 3 and len(names) * 2 >= len(claim.split())
-    near = content_words(f"{setting.sentence}\n{setting.above}")
+    near = content_words(f"{setting.sentence}\n{setting.above}") if names else set()
     return [
         name
         for name in dict.fromkeys(names)
@@ -63,5 +64,4 @@ def _canonical(token: str) -> str:
         return str(_NUMBER_WORDS.index(token))
     if number := re.fullmatch(r"0*(\d+)(k|st|nd|rd|th)?", token):
         return number[1] + "000" * (number[2] == "k")
-    name = next((n for n in _CALENDAR if token in (f"{n}s".lower(), n[:3].lower())), token)
-    return name.lower()
+    return _IN_FULL.get(token, token)

@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from array import array
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from mygraph.model.source import Span
 from mygraph.model.words import is_unspaced
@@ -19,8 +22,10 @@ _PIECE = re.compile(
     rf"(?P<space>\s[\s{_INVISIBLE}]*)|(?P<invisible>[{_INVISIBLE}]+)"
     # Typed as a dash, unlike the hyphens of `--force` or `i--`.
     r"|(?P<dash>(?<=\s)-{2,3}(?=\s)|(?<=\w)-{2,3}(?=\w))"
-    r"|(?P<ascii>[!-,.-~]+(?![^\0-\x7f]))|."
+    r"|(?P<ascii>[!-,.-~]+(?: [!-,.-~]+){0,200}(?![^\0-\x7f]))|."
 )
+# Scanning a long text once for each of its own quotes would take quadratic time.
+_LONG, _STEP = 100_000, 6
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,33 @@ class Folded:
 
     def splits_character(self, index: int) -> bool:
         return 0 < index < len(self.text) and self.starts[index] == self.starts[index - 1]
+
+    def occurrences(self, needle: str) -> Iterator[int]:
+        if len(self.text) < _LONG or len(needle) < 2 * _STEP:
+            start = self.text.find(needle) if needle else -1
+            while start >= 0:
+                yield start
+                start = self.text.find(needle, start + 1)
+            return
+        # Wherever the needle stands, it holds whole pieces at one of these shifts.
+        starts = []
+        for shift in range(_STEP):
+            offsets = range(shift, len(needle) - _STEP + 1, _STEP)
+            pieces = ((at, self._pieces.get(_bucket(needle, at), ())) for at in offsets)
+            at, places = min(pieces, key=lambda piece: len(piece[1]))
+            starts += [p - at for p in places if p >= at and self.text.startswith(needle, p - at)]
+        yield from sorted(starts)
+
+    @cached_property
+    def _pieces(self) -> "dict[int, array[int]]":
+        places: dict[int, array[int]] = defaultdict(lambda: array("i"))
+        for at in range(0, len(self.text), _STEP):
+            places[_bucket(self.text, at)].append(at)
+        return places
+
+
+def _bucket(text: str, at: int) -> int:
+    return hash(text[at : at + _STEP]) % 2**18
 
 
 def fold(text: str) -> Folded:

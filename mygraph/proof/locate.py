@@ -1,7 +1,7 @@
 """Find a quote in a source. There is no fuzzy match: a dropped "not" must never pass."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +17,10 @@ from mygraph.proof.markup import COMMENT, HIDDEN, mask_markup, strip_markup
 
 MIN_WORDS = 3
 MIN_UNSPACED = 4
+# Enough for any real sentence; it keeps one huge line from making the checks quadratic.
+REACH = 1000
+# Each hint compares every sentence. After this many comparisons, refusals go without.
+_HINT_WORK = 2_000_000
 # Places inside one word that are not between two letters: can|'t, 3|.5, C|++, non-|smoker, -|5.
 _INSIDE_WORD = re.compile(
     r"(?<=\w)(?=['’](?!s\b)\w)|(?<=\w['’])(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
@@ -37,6 +41,7 @@ class Locator:
     def __init__(self, source: SourceText) -> None:
         self.source = source
         self._split: dict[Passage, list[Span]] = {}
+        self._compared = 0
 
     def find(self, quote: Quote) -> Found | None:
         source = self.source
@@ -55,20 +60,26 @@ class Locator:
 
     def nearest(self, text: str) -> str:
         """The sentence most like `text`, as a hint for repairing a refused quote."""
+        if self._compared > _HINT_WORK:
+            return ""
+        self._compared += len(self._sentences)
         wanted = content_words(text)
         span, found = max(
             self._sentences,
             key=lambda entry: len(wanted & entry[1]) / (len(wanted | entry[1]) + 1),
             default=(Span(0, 0), set[str]()),
         )
-        return one_line(self.source.text[span.start : span.end], 400) if found else ""
+        end = min(span.end, span.start + REACH)
+        return one_line(self.source.text[span.start : end], 400) if found else ""
 
     def widened(self, found: Found) -> str:
         """A quote that is too short, with its sentence and if need be the lines before it."""
         text, (start, end) = self.source.text, self.sentence_at(found.proof.start)
+        low, end = found.proof.start - REACH, min(end, found.proof.end + REACH)
+        start = max(start, low)
         for line in range(found.proof.line - 1, max(found.proof.line - 4, -1), -1):
             if not is_long_enough(text[start:end]):
-                start = self.source.line_starts[line]
+                start = max(self.source.line_starts[line], low)
         return one_line(text[start:end].lstrip("#-*> \t"), 400)
 
     def sentence_at(self, offset: int) -> Span:
@@ -84,7 +95,15 @@ class Locator:
         return content_words(self.source.text)
 
     @cached_property
-    def comments(self) -> list[Span]:
+    def casefolded(self) -> str:
+        return self.source.text.casefold()
+
+    def is_commented_out(self, offset: int) -> bool:
+        before = bisect_left(self._comments, offset, key=lambda comment: comment.start)
+        return before > 0 and offset < self._comments[before - 1].end
+
+    @cached_property
+    def _comments(self) -> list[Span]:
         return [Span(*comment.span()) for comment in COMMENT.finditer(self.source.text)]
 
     def _stands_at(self, text: str, start: int) -> bool:
@@ -168,12 +187,10 @@ def names_any(text: str, names: Sequence[str]) -> bool:
 
 
 def _matches(haystack: Folded, needle: str) -> Iterator[Span]:
-    start = haystack.text.find(needle) if needle else -1
-    while start >= 0:
+    for start in haystack.occurrences(needle):
         ends = (start, start + len(needle))
         if all(_is_boundary(haystack.text, i) and not haystack.splits_character(i) for i in ends):
             yield haystack.origin(*ends)
-        start = haystack.text.find(needle, start + 1)
 
 
 def _is_boundary(text: str, index: int) -> bool:

@@ -5,6 +5,7 @@ import re
 HIDDEN = "\0"  # No text that was read holds it.
 
 COMMENT = re.compile(r"%%.{0,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
+_MARKUP = re.compile(r"[`\\>\[*_]")  # Every kind has one of these.
 _CODE = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^\n]|\n(?!\n)){1,500}?)(?<!`)\1(?!`)")
 _BLOCKQUOTE = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
@@ -43,6 +44,8 @@ def blank_code(text: str) -> str:
 
 def mask_markup(text: str) -> str:
     """`text` at the same length, with HIDDEN in place of every character of markup."""
+    if not _MARKUP.search(text):
+        return text
     shape = _ESCAPE.sub(HIDDEN + "x", blank_code(text)).replace("`", HIDDEN)
     shape = _BLOCKQUOTE.sub(_hide, shape)
     for pattern in _WRAPPERS:

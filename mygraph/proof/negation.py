@@ -57,7 +57,7 @@ def cut_off(setting: Setting) -> str | None:
     """A negation in a clause that the quote cuts into, but not in the quote."""
     sentence, start = setting.sentence, len(setting.before)
     end = start + len(setting.found.excerpt)
-    for clause in _CLAUSE.finditer(sentence):
+    for clause in _CLAUSE.finditer(sentence) if _NEGATION.search(sentence) else ():
         if clause.start() < end and clause.end() > start:
             for negation in _NEGATION.finditer(sentence, clause.start(), clause.end()):
                 # After an "and", a negation belongs to the next statement.

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from mygraph.proof.locate import Found, Locator
-
-# Enough for any real sentence; it keeps one huge line from making the checks quadratic.
-_REACH = 1000
+from mygraph.proof.locate import REACH, Found, Locator
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class Setting:
 def setting_of(found: Found, note: Locator, title: str) -> Setting:
     source, start, end = note.source, found.proof.start, found.proof.end
     first, last = source.passage_at(start), source.passage_at(end - 1)
-    low, high = max(first.start, start - _REACH), min(last.end, end + _REACH)
+    low, high = max(first.start, start - REACH), min(last.end, end + REACH)
     before = source.text[max(note.sentence_at(start).start, low) : start]
     after = source.text[end : min(note.sentence_at(end - 1).end, high)]
     passage = source.text[min(low, start) : max(high, end)]

@@ -39,7 +39,8 @@ def doubt_node(node: Node, setting: Setting) -> list[Doubt]:
 
 def doubt_relation(edge_type: str, ends: Sequence[Node], setting: Setting) -> list[Doubt]:
     doubts = list(_place(setting))
-    if not any(_shares_words(f"{setting.passage}\n{setting.above}", end) for end in ends):
+    nearest_first = setting.found.excerpt, f"{setting.passage}\n{setting.above}"
+    if not any(_shares_words(text, end) for text in nearest_first for end in ends):
         doubts.append(Doubt("unrelated", "the passage and its headings name neither end"))
     elif edge_type not in _LOOSE_RELATIONS and not is_long_enough(setting.found.excerpt):
         doubts.append(Doubt("unrelated", "the quote only names one end"))

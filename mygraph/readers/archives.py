@@ -3,36 +3,59 @@
 import unicodedata
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from mygraph.errors import InputError
 from mygraph.readers.folders import content_files, is_content_folder
 from mygraph.readers.reading import File
 
+A = TypeVar("A")
+T = TypeVar("T")
 MAX_MEMBERS, MAX_BYTES, MAX_DEPTH, MAX_RATIO = 500_000, 50 * 2**30, 2, 200
-_SMALL = 50 * 2**20
+_MEND = "Unpack it yourself, and name what comes out."
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
+# zipfile unpacks a piece of bzip2 or LZMA whole, however large it turns out.
+_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+
+
+def opened(opener: Callable[[A], T], what: A) -> T:
+    """zipfile lets a damaged name or offset out as the error that it led to."""
+    try:
+        return opener(what)
+    except (ValueError, OverflowError) as error:
+        raise zipfile.BadZipFile(error) from error
+
+
+def most_unpacked(packed: int) -> int:
+    return max(50 * 2**20, packed * MAX_RATIO)
+
+
+def too_dense(file: File) -> InputError:
+    return InputError(f"{file}: it unpacks to over {MAX_RATIO} times its size. {_MEND}")
 
 
 def require_limits(file: File, archive: zipfile.ZipFile, max_bytes: int = MAX_BYTES) -> None:
     """The sizes are the archive's own word, but no member is read past its size."""
     members = archive.infolist()
-    size, packed = (
-        sum(getattr(m, name) for m in members) for name in ("file_size", "compress_size")
-    )
+    size = sum(member.file_size for member in members)
+    most = f"{max_bytes // 2**30} GB" if max_bytes >= 2**30 else f"{max_bytes // 2**20} MB"
     limits = {
         f"it holds over {MAX_MEMBERS:,} files": len(members) > MAX_MEMBERS,
-        f"it unpacks to over {max_bytes // 2**20:,} MB": size > max_bytes,
-        f"it unpacks to over {MAX_RATIO} times its size": size > max(_SMALL, packed * MAX_RATIO),
+        f"it unpacks to over {most}": size > max_bytes,
         f"archives are nested over {MAX_DEPTH} deep": file.depth >= MAX_DEPTH,
         "it has a password": any(member.flag_bits & _ENCRYPTED for member in members),
+        "its compression is not Deflate": any(m.compress_type not in _METHODS for m in members),
     }
     for cause in (cause for cause, applies in limits.items() if applies):
-        raise InputError(f"{file}: {cause}. Unpack it yourself, and name the folder.")
+        raise InputError(f"{file}: {cause}. {_MEND}")
+    # Not the sum of the packed sizes, since members can be made to share their bytes.
+    if size > most_unpacked(archive.start_dir):
+        raise too_dense(file)
 
 
 def members(file: File, archive: zipfile.ZipFile) -> Iterator[File]:
@@ -41,7 +64,8 @@ def members(file: File, archive: zipfile.ZipFile) -> Iterator[File]:
     for member in archive.infolist():
         path = PurePosixPath(_name(member))
         steps = pairwise(["", *(part for part in path.parent.parts if part != "..")])
-        if not member.is_dir() and all(is_content_folder(name, above) for above, name in steps):
+        is_file = path.name and not member.is_dir()
+        if is_file and all(is_content_folder(name, above) for above, name in steps):
             folders[path.parent][path.name] = member
     kept = [
         (str(folder / name), found[name])
@@ -51,7 +75,8 @@ def members(file: File, archive: zipfile.ZipFile) -> Iterator[File]:
     # In the archive's order: going back in one that is itself packed means unpacking it again.
     for label, member in sorted(kept, key=lambda entry: entry[1].header_offset):
         part = f"{file.part}/{label}" if file.part else label
-        yield File(file.path, label, partial(archive.open, member), part, depth=file.depth + 1)
+        opener = partial(opened, archive.open, member)
+        yield File(file.path, label, opener, part, depth=file.depth + 1)
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -104,5 +104,7 @@ def _comments(root: "Node", text: str, starts: list[int]) -> Iterator[Block]:
             continue
         for row, line in enumerate((node.text or b"").decode().split("\n"), node.start_point.row):
             words = line.strip().lstrip("#/*! \t").rstrip("*/ \t")
-            if words and (start := text.rfind(words, starts[row], starts[row + 1])) >= 0:
+            # The column counts bytes, so it may overshoot. It spares searching a very long line.
+            end = starts[row] + node.end_point.column if row == node.end_point.row else len(text)
+            if words and (start := text.rfind(words, starts[row], min(end, starts[row + 1]))) >= 0:
                 yield Block(PARAGRAPH, start, start + len(words))

@@ -21,7 +21,7 @@ _UNSEEN = "head, script, style, template, noscript, nav, svg, img, iframe, [hidd
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 # What a browser or a word processor prints at the top or foot of each page.
 _MARGIN = re.compile(
-    r"(?:Page )?\d{1,4}(?:(?: of |/)\d{1,4})?|.*(?:file|https?)://\S+ \d+/\d+"
+    r"(?:Page )?\d{1,4}(?:(?: of |/)\d{1,4})?|.{0,300}(?:file|https?)://\S+ \d+/\d+"
     r"|[\d/.]{6,10}, \d\d?:\d\d\b.*"
 )
 _PAGE_BREAK = "\n\f\n"
@@ -34,6 +34,10 @@ def text_of(file: File, kind: str, data: bytes) -> tuple[str, bool]:
         text = _in_pages(whole) if kind == PDF else _markdown(without_private(whole))
     except InputError:
         raise
+    except (RecursionError, MemoryError):
+        raise InputError(
+            f"{file}: it nests too deeply, or is too large to convert. Save it as plain text."
+        ) from None
     except Exception as error:  # These parsers raise whatever a damaged file leads them to.
         raise InputError(
             f"{file}: it is damaged or has a password ({type(error).__name__}). Save it again."

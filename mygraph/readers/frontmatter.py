@@ -1,11 +1,13 @@
 """YAML front matter, read one entry at a time so that a broken entry spoils no other."""
 
 import re
+from contextlib import suppress
+from typing import Any
 
 import yaml
 
 from mygraph.model.source import Span
-from mygraph.model.text import encodable
+from mygraph.model.text import plain_text
 from mygraph.readers.document import Property
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
@@ -13,6 +15,7 @@ _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
 _ENTRY = re.compile(r"""["']?([^\W\d][\w -]{0,40})["']?[ \t]*:(.*(?:\n(?:[ \t]|- ).*)*)""")
 _ENTRIES = re.compile("^" + _ENTRY.pattern, re.MULTILINE)
 _UNCLOSED = re.compile(r"(?:[a-z][\w-]*:.*(?:\n(?:[ \t]|- ).*)*(?:\n|\Z))+")
+_MAX_YAML, _MAX_BRACKETS = 10_000, 50
 
 
 def read_front_matter(text: str) -> tuple[dict[str, Property], int]:
@@ -54,11 +57,12 @@ def _is_yaml_like(block: str) -> bool:
 
 
 def _values(raw: str) -> tuple[str, ...]:
-    try:
-        # Every scalar stays a string: the title `No` is not false, and `1.10` is not 1.1.
-        value = yaml.load(raw.expandtabs(2), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        value = None
+    value: Any = None
+    # PyYAML is slow on a long value, and quadratic in its nesting.
+    if len(raw) <= _MAX_YAML and raw.count("[") + raw.count("{") <= _MAX_BRACKETS:
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
+            # Every scalar stays a string: the title `No` is not false, and `1.10` is not 1.1.
+            value = yaml.load(raw.expandtabs(2), yaml.BaseLoader)
     items = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) for item in items):
         # Unquoted colons and [[wikilinks]] are common, and mean just what they look like.
@@ -66,4 +70,4 @@ def _values(raw: str) -> tuple[str, ...]:
         is_list = raw.startswith(("[", "- "))
         items = re.split(r"[,\n]", re.sub(r"^\[(?!\[)|(?<!\])\]$", "", raw)) if is_list else [raw]
         items = [item.strip().removeprefix("- ").strip("\"'") for item in items]
-    return tuple(encodable(item.strip()) for item in items if item.strip())
+    return tuple(plain_text(item.strip()) for item in items if item.strip())

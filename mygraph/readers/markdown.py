@@ -6,7 +6,8 @@ from functools import cache
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
+from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.token import Token
 
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import ASSISTANT, USER
@@ -37,6 +38,7 @@ _TURN = re.compile(
     re.IGNORECASE,
 )
 _BOLD_LEVEL = 7
+_MAX_NESTING = 100  # A list takes two levels.
 # A hard-wrapped line is longer than this, so a shorter one was ended on purpose.
 _SHORT_LINE = 50
 
@@ -49,10 +51,24 @@ def read_blocks(text: str, body_start: int) -> list[Block]:
 
 @cache
 def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": 100, "html": False}).enable("table")
-    parser.disable(["code", "inline", "text_join"])
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING + 3, "html": False})
+    parser.enable("table").disable("code")
+    parser.block.ruler.before("table", "too_deep", _too_deep)
     parser.block.ruler.before("table", "indented_code", _indented_code)
     return parser
+
+
+class _Tokens(list[Token]):
+    """Keeps none for a table's cells or for inline text, which would take most of the memory."""
+
+    def append(self, token: Token) -> None:
+        if token.tag not in ("", "td", "th") and token.type != "paragraph_close":
+            super().append(token)
+
+
+def _too_deep(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """At its own limit, markdown-it would drop the rest of the note."""
+    return state.level >= _MAX_NESTING and paragraph(state, line, end, silent)
 
 
 def _indented_code(state: StateBlock, line: int, end: int, _silent: bool) -> bool:
@@ -93,7 +109,8 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
 
     items: list[Block | None] = []  # the first block of each list item that is open
     quotes = 0
-    for token in _parser().parse(tidy):
+    _parser().block.parse(tidy, _parser(), {}, tokens := _Tokens())
+    for token in tokens:
         quotes += token.nesting if token.tag == "blockquote" else 0
         if token.type == "list_item_open":
             items.append(None)
@@ -172,6 +189,11 @@ def _nest(blocks: list[Block], text: str) -> None:
         if block.parent is None:
             if block.kind == PARAGRAPH and _is_title(content):
                 block.kind, block.level = HEADING, _BOLD_LEVEL
+            introduces = content.rstrip("*_").endswith((":", "：")) or len(content.split()) < 5
+            is_introduced = lead_in is not None and not lead_in.children
+            is_prose = block.kind == PARAGRAPH and not (introduces or is_introduced)
+            if is_prose and headings and _is_ended(headings[-1], content, text):
+                headings.pop()
             if block.kind == HEADING:
                 headings = [heading for heading in headings if heading.level < block.level]
             above = headings[-1] if headings else None
@@ -179,10 +201,20 @@ def _nest(blocks: list[Block], text: str) -> None:
             if block.kind == HEADING:
                 headings.append(block)
             if block.kind != ITEM:
-                introduces = content.rstrip("*_").endswith((":", "：")) or len(content.split()) < 5
                 lead_in = block if block.kind == PARAGRAPH and introduces else None
         if block.parent:
             block.parent.children.append(block)
+
+
+def _is_ended(heading: Block, prose: str, text: str) -> bool:
+    """A bold line above a list is the title of that list, and not of the prose after it.
+
+    A link to a ticket heads a whole discussion, up to the next paragraph that opens in bold.
+    """
+    below = heading.children
+    if heading.level != _BOLD_LEVEL or not below or below[0].kind != ITEM:
+        return False
+    return "](" not in text[heading.start : heading.end] or prose.lstrip("`~[").startswith("**")
 
 
 def _is_title(line: str) -> bool:

@@ -1,5 +1,7 @@
 """A file to read, and what comes of reading it."""
 
+import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +18,8 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".org")
 # Opens a line of ours in a stored text: a turn of a chat, or a page.
 MARK = "§ "
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_SIGNS = re.compile(r"[^\0-\x7f\w]{200}")
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,13 @@ class PassedOver:
     path: str
     reason: str
     is_unreadable: bool = False
+
+
+def tidied(text: str) -> str:
+    """Without the colour codes of pasted terminal output, which would hide markers and words."""
+    text = _COLOUR.sub("", text)
+    # A joiner breaks up any huge run of accents, which Python takes quadratic time to normalise.
+    return _SIGNS.sub(lambda s: s[0] + "\u034f" * (unicodedata.category(s[0][-1])[0] == "M"), text)
 
 
 def marked(heading: str, body: str) -> str:

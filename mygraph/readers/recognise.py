@@ -40,7 +40,7 @@ _SUFFIXES = {
 _NOT_PROSE = (".csv", ".doc", ".ipynb", ".jsonld", ".rtf", ".ttl", ".xml")
 _OPENS_JSON = re.compile(r'\[\s*\{\s*"|\{\s*"')
 _OPENS_HTML = re.compile(
-    r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*<(?:!doctype html|html)\b", re.I | re.S
+    r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html)\b", re.I | re.S
 )
 _NOTION_PAGE = re.compile(r" ([0-9a-f]{32})\.(?:md|html)$")
 _ZSTD = b"\x28\xb5\x2f\xfd"
@@ -80,6 +80,8 @@ def read_file(file: File, recall: Recall = lambda *_: None) -> Iterator[Found]:
         )
     except InputError as error:
         yield error
+    except RecursionError:
+        yield streams.too_deep(file)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         yield InputError(f"{file}: the archive is damaged or cut off ({error}). Download it again.")
     except OSError as error:
@@ -147,6 +149,7 @@ def _note(file: File, text: str) -> Reading:
 def _reading(file: File, kind: str, text: str) -> Reading:
     page = _NOTION_PAGE.search(file.name)
     label = re.sub(r" [0-9a-f]{32}\b", "", file.label) if page else file.label
+    text = reading.tidied(text)
     return Reading(file.path, label, kind, text, file.part, page[1] if page else "")
 
 
@@ -169,7 +172,7 @@ def _zip(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
         raise UnsupportedError(
             f"{file}: an archive in a folder may be a backup. Name it to read it."
         )
-    with zipfile.ZipFile(stream) as archive:
+    with archives.opened(zipfile.ZipFile, stream) as archive:
         if "word/document.xml" in archive.namelist():
             archives.require_limits(replace(file, depth=0), archive, 5 * converted.MAX_BYTES)
             stream.seek(0)
@@ -188,9 +191,16 @@ def _compressed(file: File, stream: IO[bytes]) -> Iterator[Found]:
     _require(file, "A compressed transcript", "chats", "zstandard")
     import zstandard
 
-    unpacked = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
+    def unpacked() -> zstandard.ZstdDecompressionReader:
+        stream.seek(0)
+        unpacker = zstandard.ZstdDecompressor()
+        return unpacker.stream_reader(stream, read_across_frames=True, closefd=False)
+
+    limit = archives.most_unpacked(stream.seek(0, os.SEEK_END))
     try:
-        yield from read_chats(file, io.TextIOWrapper(unpacked, "utf-8", "replace"), by_line=True)
+        if unpacked().seek(limit + 1) > limit:
+            raise archives.too_dense(file)
+        yield from read_chats(file, io.TextIOWrapper(unpacked(), "utf-8", "replace"), by_line=True)
     except zstandard.ZstdError as error:
         raise InputError(f"{file}: it is damaged ({error}). Copy it again.") from None
 

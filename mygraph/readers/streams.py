@@ -39,18 +39,16 @@ def array_items(text: IO[str], origin: object) -> Iterator[Any]:
             value, at = decoder.raw_decode(buffer, at)
         except json.JSONDecodeError as error:
             may_go_on = error.pos > len(buffer) - 12 or error.msg.startswith("Unterminated")
-            if len(buffer) - at > MAX_VALUE:
+            if (held := len(buffer) - at) > MAX_VALUE:
                 raise _too_long(origin, f"item {number}") from None
-            if not may_go_on or not (more := text.read(max(_CHUNK, len(buffer) - at))):
+            if not may_go_on or not (more := text.read(max(_CHUNK, min(held, MAX_VALUE - held)))):
                 fault = "is cut off" if may_go_on else f"is not valid JSON ({error.msg})"
                 raise InputError(
                     f"{origin}: item {number} {fault}. Download the file again."
                 ) from None
             buffer, at = buffer[at:] + more, 0
         except (RecursionError, ValueError):
-            raise InputError(
-                f"{origin}: this JSON nests too deeply or holds a huge number."
-            ) from None
+            raise too_deep(origin) from None
         else:
             yield value
             number += 1
@@ -70,6 +68,12 @@ def lines(text: IO[str], origin: object, damaged: Damaged) -> Iterator[tuple[int
                 damaged(number)
             else:
                 yield number, value
+
+
+def too_deep(origin: object) -> InputError:
+    return InputError(
+        f"{origin}: this JSON nests too deeply or holds a huge number. Take that part out."
+    )
 
 
 def _too_long(origin: object, what: str) -> InputError:

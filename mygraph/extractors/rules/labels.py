@@ -20,7 +20,7 @@ _ON_THE_PAGE = re.compile(
     r"|\b(?:option|alternative|point|case|step) [(#“\"]?(?:\d|[A-D]\b)",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"\S{1,100}\.[a-z]{2,6}/\S*|\S*#\d+")
+_ADDRESS = re.compile(r"\S{1,100}\.[a-z]{2,6}/\S*|(?<!\S)\S*#\d+")
 _NUMBERING = re.compile(r"^(?:ADR[- ]?\d+[.:]?|\d{1,3}[.)]|0\d{2,3}|\([^()]{1,12}\))[-\s]+")
 _DAY = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:ary|ber)|ch|il|e|y|ust|t)?"

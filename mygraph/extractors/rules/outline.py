@@ -2,17 +2,21 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.lexicon import UNTITLED
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.model.source import Span
 from mygraph.model.vocabulary import CHAT_KINDS
 from mygraph.model.words import plain_spaces, words
 from mygraph.readers.document import CODE, HEADING, ITEM, Block, Document
 from mygraph.readers.reading import SOURCE_CODE
+
+# A block is judged by this much of it, or a huge one would cost its length for each claim below it.
+MAX_OPENING = 2400
 
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
@@ -20,6 +24,7 @@ _STATUS = re.compile(r"status\W+(\w+)", re.IGNORECASE)
 _TITLE_LIKE = re.compile(r"""[~*`]{0,4}(?:\[|["“]|#\d|\*\*)""")
 _TICKET = re.compile(r"""[~*`]{0,5}(?:\[(?!\[)[^\n]{12,300}?\]\(http|["“][^\n]{12,300}["”] \[)""")
 _NUMBERED = re.compile(r"#\d+ ?[—–:-]")
+_MAX_TITLE = 600
 _MAX_TITLE_WORDS = 8
 _MAX_LINKED_TITLE_WORDS = 24
 
@@ -33,6 +38,10 @@ class Subject:
     is_title: bool = False
 
 
+def opening_of(part: Block | Span) -> Span:
+    return Span(part.start, min(part.end, part.start + MAX_OPENING))
+
+
 class Outline:
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -43,9 +52,10 @@ class Outline:
         ]
         self._readable = set(self.blocks)
         self._plain: dict[Block, str] = {}
+        self._as_title = cache(self._title_in)
 
     def raw(self, block: Block) -> str:
-        return plain_spaces(self.document.text_of(block))
+        return plain_spaces(self.document.text_of(opening_of(block)))
 
     def plain(self, block: Block) -> str:
         if block not in self._plain:
@@ -103,6 +113,8 @@ class Outline:
             (labels.plain(self.document.name), None),
         ]
         for text, place in options:
+            if len(text) > _MAX_TITLE or (place and opening_of(place).end < place.end):
+                continue
             name = labels.title(text)
             if self.document.date and len(text.split()) < 10:
                 name = labels.without_furniture(name)
@@ -166,8 +178,10 @@ class Outline:
         is_numbered = re.search(r"#\d+|/(?:issues|pull|browse)/\w", raw) and raw.endswith(")")
         return bool(is_numbered or (_TITLE_LIKE.match(raw) and not text[:1].islower()))
 
-    def _as_title(self, block: Block, *, is_set_off: bool) -> str | None:
+    def _title_in(self, block: Block, *, is_set_off: bool) -> str | None:
         text, raw = self.plain(block), self.raw(block)
+        if opening_of(block).end < block.end:
+            return None
         lead_in = re.match(r"\*\*[^*]+\*\*", raw) if block.kind == ITEM else None
         name = labels.title(labels.plain(lead_in[0]) if lead_in else text)
         is_empty = not labels.substance(name) and not re.search(r"\w/\w+/\d", name)

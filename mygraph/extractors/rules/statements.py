@@ -1,13 +1,16 @@
 """Find the places where a note states something, by marker, checkbox, emphasis or wording."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
 from mygraph.extractors.rules.lexicon import ERRANDS
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
+from mygraph.extractors.rules.outline import MAX_OPENING, opening_of
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import ASSISTANT, CHAT_KINDS, TASK
 from mygraph.model.words import STOP_WORDS, content_words, sentences, wordlist, words
@@ -33,6 +36,7 @@ _ASIDES = wordlist("although because could e eg maybe note perhaps possibly ther
 _RIDERS = wordlist("and but except however otherwise then unless")
 # More questions than this in a row are a checklist or a survey.
 _MAX_QUESTIONS = 3
+_MAX_SENTENCES = 20
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,9 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
         for statement in _in_block(draft, block):
             last = Span(statement.block.start, statement.span.end)
             if last not in taken and _is_usable(draft, statement):
-                taken.update(
-                    Span(statement.block.start, span.end)
-                    for span in draft.sentences(statement.block)
-                    if statement.span.start < span.end <= statement.span.end
-                )
+                spans = draft.sentences(statement.block)
+                low, high = (bisect_right(spans, at, key=lambda s: s.end) for at in statement.span)
+                taken.update(Span(statement.block.start, span.end) for span in spans[low:high])
                 yield _with_enough_words(draft, statement)
 
 
@@ -90,6 +92,8 @@ def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
     span, block = statement.span, statement.block
     while not is_long_enough(draft.document.text_of(span)) and block in draft.outline.preceding:
         block = draft.outline.preceding[block]
+        if span.end - block.start > MAX_OPENING:
+            break
         span = Span(min(block.start, span.start), span.end)
     return replace(statement, span=span)
 
@@ -103,7 +107,7 @@ def _is_usable(draft: Draft, statement: Statement) -> bool:
     return not (
         is_done
         or is_struck
-        or len(raw) > 4 * MAX_QUOTE
+        or len(raw) > MAX_OPENING
         or labels.is_placeholder(raw)
         or labels.is_placeholder(statement.text)
         or _NO_DECISION.match(statement.text)
@@ -149,7 +153,9 @@ def _opening(
     """The first sentence of a block, or more where that says too little."""
     document, start = draft.document, block.start + skip
     text, end = "", start
-    for span in sentences(document.source.text, start, block.end):
+    for span in islice(sentences(document.source.text, start, block.end), _MAX_SENTENCES):
+        if span.end - block.start > MAX_OPENING:
+            return None
         text, end = labels.plain(document.text_of(Span(start, span.end))), span.end
         still_to_ask = kind == "question" and "?" in document.text_of(Span(end, block.end))
         if len(content_words(text)) >= 3 and ("?" in text or not still_to_ask):
@@ -272,7 +278,7 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
 
 def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
     """A question is not open if its author goes on to answer it, or if it is one of a list."""
-    rest = draft.document.text_of(Span(span.end, block.end)).strip()
+    rest = draft.document.text_of(opening_of(Span(span.end, block.end))).strip()
     siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
     asked = sum(draft.outline.plain(sibling).count("?") for sibling in siblings[:50])
     is_list = asked > _MAX_QUESTIONS and asked * 2 > len(siblings)

@@ -8,12 +8,12 @@ from urllib.parse import unquote
 from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
 from mygraph.extractors.rules.lexicon import RELATIONS, UNTITLED
-from mygraph.extractors.rules.outline import Outline
+from mygraph.extractors.rules.outline import MAX_OPENING, Outline
 from mygraph.model.ids import name_key, node_id, title_of
 from mygraph.model.records import Node
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
-from mygraph.model.words import content_words
+from mygraph.model.words import content_words, plain_spaces
 from mygraph.proof.markup import COMMENT, blank_code
 from mygraph.readers.document import HEADING, ITEM, Block
 from mygraph.readers.frontmatter import tags_in
@@ -21,7 +21,9 @@ from mygraph.readers.markdown import TAG
 from mygraph.readers.reading import SOURCE_CODE
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
-_LINK = re.compile(r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000})[^()]*\)")
+_LINK = re.compile(
+    r"(?<![!\[])\[([^\[\]]{1,300})\]\(<?((?:[^()\s>]|\([^()\s]*\)){1,2000}+)[^()]*\)"
+)
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|mov|wav|canvas|excalidraw)$", re.I
 )
@@ -34,6 +36,7 @@ _ATTENDEES = re.compile(
     re.IGNORECASE,
 )
 _ABSENT = re.compile(r"\W*(?:absent|apologies|regrets|excused)", re.IGNORECASE)
+_MAX_ALIASES = 50  # Each is looked for in the quote of every link to the topic.
 _PEOPLE_KEYS = ("attendees", "participants", "people", "deciders")
 _PERSON = re.compile(r"@?([^\W\d][\w.'’-]*(?: [^\W\d][\w.'’-]*){0,3})")
 
@@ -54,7 +57,7 @@ def note_topic(outline: Outline) -> Node | None:
         for path in (*document.values("permalink"), *[name] * ("/" in document.name))
     ]
     others = tuple(alias for alias in aliases if alias and name_key(alias) != name_key(name))
-    return Node(node_id(node_type, name), node_type, name, aliases=others)
+    return Node(node_id(node_type, name), node_type, name, aliases=others[:_MAX_ALIASES])
 
 
 def propose_structure(draft: Draft) -> None:
@@ -114,7 +117,8 @@ def _propose_topic(draft: Draft) -> None:
     else:
         # The name is only the file's, so the note's opening words stand for it.
         opening = (span for block in draft.outline.blocks for span in draft.sentences(block))
-        usable = (s for s in opening if 3 <= len(content_words(draft.document.text_of(s))) <= 60)
+        short = (span for span in opening if span.end - span.start <= MAX_OPENING)
+        usable = (s for s in short if 3 <= len(content_words(draft.document.text_of(s))) <= 60)
         if (found := next(usable, None)) is None:
             return
         quote = found
@@ -123,20 +127,20 @@ def _propose_topic(draft: Draft) -> None:
 
 def _propose_properties(draft: Draft) -> None:
     for key, entry in draft.document.properties.items():
-        if key in _PEOPLE_KEYS:
+        is_quotable = entry.span.end - entry.span.start <= MAX_OPENING
+        if key in _PEOPLE_KEYS and is_quotable:
             for name in _people(", ".join(entry.values)):
                 _propose_person(draft, name, entry.span)
-        elif key in ("tags", "tag"):
+        elif key in ("tags", "tag") and is_quotable:
             for tag in tags_in(entry):
                 if not tag.isdigit() and not labels.is_placeholder(tag):
                     node = draft.add(draft.names.resolve(tag), HIGH, entry.span)
                     draft.link(draft.topic, "ABOUT", node, HIGH, entry.span)
         elif "[[" in draft.document.text_of(entry.span):
             relation = RELATIONS.get(key.replace("-", "_"), "RELATES_TO")
-            for node, _ in named_in(draft, entry.span):
-                draft.link(
-                    draft.topic, relation, draft.add(node, HIGH, entry.span), HIGH, entry.span
-                )
+            for node, place in named_in(draft, entry.span):
+                quote = entry.span if is_quotable else place
+                draft.link(draft.topic, relation, draft.add(node, HIGH, quote), HIGH, quote)
 
 
 def _attendees(draft: Draft, block: Block) -> Iterator[tuple[str, Span]]:
@@ -178,7 +182,7 @@ def _propose_person(draft: Draft, name: str, span: Span) -> None:
 
 def _propose_references(draft: Draft, block: Block) -> None:
     """Links that are given as something to read. Most links only decorate a sentence."""
-    raw = draft.outline.raw(block)
+    raw = plain_spaces(draft.document.text_of(block))
     for link in _LINK.finditer(blank_code(raw)):
         name = labels.title(labels.plain(raw[slice(*link.span(1))]))
         is_listed = block.kind == ITEM and link.start() <= 2 and not block.children

@@ -8,7 +8,7 @@ from typing import Any
 from mygraph.model.records import Json, parse_time
 from mygraph.model.secrets import fit_to_keep
 from mygraph.model.text import one_line, plain_text
-from mygraph.readers.reading import File, Reading, marked
+from mygraph.readers.reading import File, Reading, marked, tidied
 
 _PROGRAMS = {
     "chatgpt": "ChatGPT",
@@ -35,7 +35,7 @@ class Chat:
 
     def reading(self, file: File) -> Reading | None:
         """None if nobody said anything."""
-        said = [(m, fit_to_keep(m.text)) for m in self.messages]
+        said = [(m, fit_to_keep(tidied(m.text))) for m in self.messages]
         turns = [marked(f"{m.speaker} {m.time}".strip(), text) for m, text in said if text.strip()]
         if not turns:
             return None
@@ -46,10 +46,10 @@ class Chat:
 
 
 def when(value: object) -> str:
-    """Unix seconds or an ISO time, in UTC."""
+    """Unix seconds or milliseconds, or an ISO time, in UTC."""
     time = parse_time(value) if isinstance(value, str) else None
-    if isinstance(value, int | float) and 0 < value < 1e11:
-        time = datetime.fromtimestamp(value, UTC)
+    if isinstance(value, int | float) and 0 < value < 1e14:
+        time = datetime.fromtimestamp(value if value < 1e11 else value / 1000, UTC)
     return time.isoformat(timespec="seconds") if time else ""
 
 

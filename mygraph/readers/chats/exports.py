@@ -11,7 +11,7 @@ from mygraph.readers.chats import Chat, Message, branch, field, objects, text_in
 _CITATION = re.compile(
     " ?(?:\ue200[^\ue201]{0,2000}\ue201|【[^】†]{0,40}†[^】]{0,200}】)|[\ue200-\ue206]"
 )
-_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue201]*\ue201')
+_ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
 _UNSUPPORTED = re.compile(r"(?:```\n)?This block is not supported[^\n]*(?:\n```)?")
 
 

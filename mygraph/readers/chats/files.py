@@ -30,7 +30,8 @@ def read_chats(
         reading = chat.reading(file) if chat else None
         if reading and len(reading.text) > MAX_NOTE_BYTES:
             yield InputError(
-                f"{file}: “{reading.part}” is over the limit of 10 MB, and is left out."
+                f"{file}: “{reading.part}” is over the limit of 10 MB, and is left out. "
+                "Copy what matters of it into a note."
             )
         elif reading:
             yield reading
