@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,7 +14,7 @@ from unittest.mock import patch
 import anyio
 import httpx
 import pytest
-from clients import connected, serving
+from clients import MYKG, connected, serving
 from conftest import write
 from mcp import MCPError
 from mcp.types import ElicitResult
@@ -207,6 +208,50 @@ def test_a_large_or_slow_request_is_refused(tight):
     assert sent_raw(tight, head + "Content-Length: 9\r\n\r\n{").startswith("HTTP/1.1 408")
     assert sent_raw(tight, head) == ""
     assert sent_raw(tight, head + "Content-Length: many\r\n\r\n").startswith("HTTP/1.1 400")
+
+
+def test_a_request_that_would_swell_when_parsed_is_refused(server):
+    swelling = call("write", topic="default", nodes=[{}] * 500_001)
+    response = server.http.post("/omg-mcp", json=swelling)
+    assert (response.status_code, "commas and brackets" in response.text) == (413, True)
+
+
+def test_large_requests_share_their_room_and_leave_small_ones_alone(server):
+    size, small = 15 * 2**20, json.dumps(call("list_topics"))
+    head = f"POST /omg-mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: {size + 1}\r\n\r\n"
+
+    def status(body):
+        return server.http.post("/omg-mcp", content=body).status_code
+
+    with ExitStack() as unfinished:
+        for _ in range(4):
+            connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+            unfinished.enter_context(connection).sendall(head.encode() + b" " * size)
+        eventually(lambda: status(small.ljust(size)) == 503)
+        assert status(small) == 200
+    eventually(lambda: status(small.ljust(size)) == 200)
+
+
+def test_stdio_refuses_a_large_request_by_its_id_and_goes_on(mykg):
+    large = call("remember", text="a" * 2**24, id="not this one")
+    id_last = {"method": large["method"], "params": large["params"], "jsonrpc": "2.0", "id": "b"}
+    lines = [large, id_last, call("propose", nodes=[[]] * 500_001), rpc("initialize", **HELLO)]
+    with subprocess.Popen([*MYKG, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        replies = []
+        for line in lines:
+            process.stdin.write(json.dumps(line).encode() + b"\n")
+            process.stdin.flush()
+            replies.append(json.loads(process.stdout.readline()))
+    assert [reply["id"] for reply in replies] == [1, "b", 1, 1]
+    assert all("Send less" in reply["error"]["message"] for reply in replies[:3])
+    assert "result" in replies[3]
+
+
+def test_the_page_of_a_space_that_does_not_exist_says_so(server):
+    for path in ("/graph", "/inbox"):
+        response = server.http.get(path, params={"topic": "nowhere"})
+        assert (response.status_code, "no space called 'nowhere'" in response.text) == (404, True)
+        assert server.http.get(path, params={"topic": "default"}).status_code == 200
 
 
 def test_one_caller_with_too_many_requests_is_told_to_wait(tight):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mygraph.agents.agent import Agent, Written
 from mygraph.agents.draft import Draft
-from mygraph.agents.notes import note, said, standing
+from mygraph.agents.notes import OPENING, note, said, standing
 from mygraph.curation.remarks import claim_in, names_in
 from mygraph.errors import NotFoundError
 from mygraph.exchange.imported import clean, peer_of
@@ -41,7 +41,7 @@ class Episode:
 
 def add(agent: Agent, body: str, about: Json) -> Written[str]:
     """`about` is what else the call said of it. The result is the claim's id."""
-    tag, text = _TYPE.match(body := said(body)), said(_without_type(said(body)))
+    tag, text = _TYPE.match(body := said(body)), said(_without_type(body))[:OPENING]
 
     def plan(draft: Draft) -> str:
         graph, voice = draft.graph, draft.voice(_FORMAT)
@@ -104,7 +104,8 @@ def episode(graph: Graph, node_id: str) -> Episode | None:
 
 def _is_as_written(graph: Graph, node: Node, body: str) -> bool:
     """Once the owner has reworded it, the owner's words are the ones to give."""
-    return not node.body and claim_in(graph, _without_type(body), "", "finding").label == node.label
+    text = _without_type(body)[:OPENING]
+    return not node.body and claim_in(graph, text, "", "finding").label == node.label
 
 
 def _without_type(body: str) -> str:

@@ -15,6 +15,9 @@ from mygraph.model.amendment import Amendment
 from mygraph.model.records import Edge, Node
 from mygraph.model.vocabulary import MEDIUM, RETRACTED, UNREVIEWED
 
+# A text of any length is stored whole, but only this many characters give its label and its links.
+OPENING = 10_000
+
 
 def remember(
     agent: Agent, text: str, node_type: str = "", links: Sequence[tuple[str, str]] = ()
@@ -29,17 +32,17 @@ def remember(
 
     def plan(draft: Draft) -> tuple[Node, bool]:
         graph, voice = draft.graph, draft.voice()
-        node = standing(draft, claim_in(graph, text, node_type, "finding"), text)
+        node = standing(draft, claim_in(graph, text[:OPENING], node_type, "finding"), text)
         asked = [(link_type(word), claim_named(graph, clean(name)).id) for word, name in links]
         if node.id in (ends := {end for _, end in asked}):
             raise UsageError(f"That text is {node.id} itself, so it cannot link to it.")
-        named = [link for link in names_in(graph, text, node) if link[1] not in ends]
+        named = [link for link in names_in(graph, text[:OPENING], node) if link[1] not in ends]
         edges = [voice.link(node.id, kind, end, text, {}) for kind, end in (*named, *asked)]
         note(draft, node, voice.mention(node.id, text, {}), edges)
         held = graph.node(node.id)
         return held or replace(node, status=UNREVIEWED), bool(held) or not draft.proposes_only
 
-    return agent.write(f"remember {text}", plan)
+    return agent.write(f"remember {text[:OPENING]}", plan)
 
 
 def forget(agent: Agent, name: str) -> Written[Node]:

@@ -7,12 +7,15 @@ from itertools import islice
 from mygraph.errors import NotFoundError, UsageError
 from mygraph.model.change import FORGOTTEN, Change
 from mygraph.model.records import Edge, Node, Proof
+from mygraph.model.text import one_line
 from mygraph.model.vocabulary import NODE_TYPES, UNREVIEWED, VERIFIED
 from mygraph.model.words import content_words
 from mygraph.search import tables
 from mygraph.search.terms import terms
 from mygraph.store import history
 from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph, View
+
+_LONGEST_NAME = 300  # that an error repeats
 
 
 @dataclass(frozen=True)
@@ -146,6 +149,7 @@ def resolve(graph: Graph, name: str) -> Node:
     if found:
         ids = ", ".join(node.id for node in found[:5])
         raise NotFoundError(f"{name!r} names several nodes: {ids}. Give one of these ids.")
+    name = name if len(name) <= _LONGEST_NAME else one_line(name[:_LONGEST_NAME]) + "…"
     phrases = terms(name.partition(":")[2] or name)
     near = tables.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
     mend = f"Did you mean {' or '.join(n.id for n in near)}?" if near else "Try `mykg query`."

@@ -28,7 +28,20 @@ STRANGERS = Share(body=16 * 2**10, rate=10, burst=200, at_once=100)
 HEAD_SECONDS, BODY_SECONDS, ANSWER_SECONDS = 10.0, 30.0, 120.0
 SESSIONS, SESSION_SECONDS = 2000, 3600.0  # for each tool set; until an idle one ends
 CLIENTS = 200  # registered for OAuth
+# Bytes, of all open requests together. Those as small as a stranger's get in regardless.
+BODIES = 64 * 2**20
+# Once parsed, each value takes up to a hundred times the room of its text.
+VALUES = 1_000_000
 _MOST_CALLERS = 10_000
+
+
+def too_large(size: int, most: int, body: bytes | bytearray = b"") -> str:
+    """Why a request is refused, or else "". A value follows a comma, or opens a list or object."""
+    if size > most:
+        return f"The request is over {most:,} bytes. Send less at a time."
+    if size > VALUES and sum(map(body.count, b",[{")) > VALUES:
+        return f"The request has over {VALUES:,} commas and brackets. Send less at a time."
+    return ""
 
 
 class Allowance:
@@ -58,6 +71,7 @@ class Limits:
         self._app = app
         self._allowances = {each: Allowance(each.rate, each.burst) for each in (KNOWN, STRANGERS)}
         self._open = Counter[Share]()
+        self._held = 0  # bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,20 +81,40 @@ class Limits:
         if refused := self._too_many(share, address_of(request)):
             return await refused(scope, receive, send)
         self._open[share] += 1
+        body = bytearray()
         try:
-            body = await _read(request, share.body)
-            if isinstance(body, Response):
-                return await body(scope, receive, send)
-            unread: list[Message] = [{"type": "http.request", "body": body}]
+            if refused := await self._read(request, share.body, body):
+                return await refused(scope, receive, send)
+            whole = bytes(body)
+            unread: list[Message] = [{"type": "http.request", "body": whole}]
 
             async def again() -> Message:
                 return unread.pop() if unread else await receive()
 
-            return await answer_within(ANSWER_SECONDS, self._app, scope, again, send, body)
+            return await answer_within(ANSWER_SECONDS, self._app, scope, again, send, whole)
         except ClientDisconnect:
             return None
         finally:
             self._open[share] -= 1
+            self._held -= len(body)
+
+    async def _read(self, request: Request, most: int, body: bytearray) -> Response | None:
+        """Fills `body`, unless it gives a refusal."""
+        if said := too_large(int(request.headers.get("content-length", 0)), most):
+            return refusal(413, said)
+        with anyio.move_on_after(BODY_SECONDS) as clock:
+            async for chunk in request.stream():
+                body += chunk
+                self._held += len(chunk)
+                if len(body) > most:
+                    break
+                if self._held > BODIES and len(body) > STRANGERS.body:
+                    message = "Other large requests are open. Try again shortly."
+                    return refusal(503, message, retry_after="1")
+        if clock.cancelled_caught:
+            message = f"The request took over {BODY_SECONDS:g} seconds to arrive. Send it again."
+            return refusal(408, message, connection="close")
+        return refusal(413, said) if (said := too_large(len(body), most, body)) else None
 
     def _too_many(self, share: Share, caller: str) -> Response | None:
         if wait := self._allowances[share].wait(caller):
@@ -91,20 +125,3 @@ class Limits:
             message = f"{share.at_once} requests are open already. Try again shortly."
             return refusal(503, message, retry_after="1")
         return None
-
-
-async def _read(request: Request, most: int) -> bytes | Response:
-    body = bytearray()
-    size = int(request.headers.get("content-length", 0))
-    with anyio.move_on_after(BODY_SECONDS) as clock:
-        if size <= most:
-            async for chunk in request.stream():
-                body += chunk
-                if (size := len(body)) > most:
-                    break
-    if clock.cancelled_caught:
-        message = f"The request took over {BODY_SECONDS:g} seconds to arrive. Send it again."
-        return refusal(408, message, connection="close")
-    if size > most:
-        return refusal(413, f"The request is over {most:,} bytes. Send less at a time.")
-    return bytes(body)

@@ -33,7 +33,8 @@ class Asked:
             return adapter.validate_python({**self.request.query_params})
         except ValidationError as error:
             first = error.errors()[0]
-            raise UsageError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+            field = ".".join(map(str, first["loc"])) or "The request"
+            raise UsageError(f"{field}: {first['msg']}.") from None
 
     def page(self, template: str, bundle: str, **context: object) -> HTMLResponse:
         from mygraph.export.pages import served_page
@@ -48,7 +49,17 @@ def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = 
 
     def respond(request: Request, body: bytes) -> Response:
         try:
-            space = hub.root.space_for(request.query_params.get("topic") or hub.space)
+            topic = request.query_params.get("topic") or hub.space
+            space = hub.root.space_for(topic)
+            # A mistyped name would pass for an empty memory. The API answers as oh-my-graph's does.
+            if (
+                not path.startswith("/api/")
+                and topic != hub.space
+                and space not in hub.root.spaces()
+            ):
+                raise NotFoundError(
+                    f"There is no space called {topic!r}. The page at / lists them."
+                )
             result = answer(Asked(request, space, body))
         except MykgError as error:
             status = next(status for kind, status in _STATUSES if isinstance(error, kind))
