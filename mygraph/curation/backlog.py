@@ -1,16 +1,23 @@
-"""What waits, kept between requests: reading 5,000 candidates again takes half a second."""
+"""What waits, kept between requests: reading 50,000 candidates again takes seconds."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from mygraph.curation.waiting_rows import KINDS, NOTE, PROPOSAL, Describer, Subject, Waiting
-from mygraph.model.candidates import Candidate
+from mygraph.curation.waiting_rows import (
+    CANDIDATE,
+    KINDS,
+    NOTE,
+    PROPOSAL,
+    Coming,
+    Describer,
+    Subject,
+    Waiting,
+)
 from mygraph.model.ids import digest
-from mygraph.model.records import Node
 from mygraph.pipeline.amendments import agent_label
 from mygraph.pipeline.cards import in_review_order
-from mygraph.pipeline.second_look import lost_quotes, unreviewed
-from mygraph.store.disk import encode
+from mygraph.pipeline.second_look import Doubted, lost_quotes, unreviewed
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Item
 from mygraph.store.store import Store
@@ -26,15 +33,15 @@ def inbox_stamp(store: Store) -> str:
     return f"{status.st_ino}.{status.st_size}.{status.st_mtime_ns}"
 
 
-def _wording(candidate: Candidate) -> str:
-    """A verdict holds for these very words. A tie is part of a verdict."""
-    return digest(encode(replace(candidate, tie=None).to_json()).decode())
+def _wording(item: Item) -> str:
+    """A verdict holds for these very words. A tie, the last field, is part of a verdict."""
+    return item.stored.rpartition(b'"tie": ')[0].decode()
 
 
 @dataclass(frozen=True)
 class Snapshot:
     entries: list[Entry]  # in the order of review
-    coming: dict[str, Node]  # the nodes that wait to join the graph
+    coming: Coming
 
 
 class Backlog:
@@ -44,42 +51,64 @@ class Backlog:
         self._stamp = ""
         # By key. Those that were decided stay, for an undo to bring back.
         self._items: dict[str, Item] = {}
-        self._wordings: dict[Item, str] = {}
         self._last: tuple[object, Snapshot] | None = None
 
     def now(self, store: Store, graph: Graph) -> Snapshot:
-        stamp = inbox_stamp(store)
-        state = stamp, graph.version, store.journal.size()
+        state = _state(store, graph)
         if self._last and self._last[0] == state:
             return self._last[1]
         inbox = store.inbox()
-        keys = inbox.verdicts().keys()
-        if stamp != self._stamp or not keys <= self._items.keys():
-            self._items = {item.candidate.key: item for item in inbox.waiting()}
-            self._wordings = {item: _wording(item.candidate) for item in self._items.values()}
-            self._stamp = stamp
-        items = [item for key, item in self._items.items() if key in keys]
-        sources = [arrival.source for arrival in inbox.arrivals()]
-        self._last = state, self._snapshot(graph, items, sources)
+        if state[0] == self._stamp and (keys := inbox.verdicts().keys()) <= self._items.keys():
+            items = [item for key, item in self._items.items() if key in keys]
+        else:
+            items = inbox.waiting()
+            self._stamp, self._items = state[0], {item.outline.key: item for item in items}
+        coming: Coming = {arrival.source.id: arrival.source for arrival in inbox.arrivals()}
+        coming |= {item.outline.id: item for item in items if item.outline.is_node}
+        describe = Describer(graph, coming)
+        entries = [_entry(describe, group) for group in in_review_order(items)]
+        self._last = state, _with_the_doubted(graph, entries, coming)
         return self._last[1]
 
-    def settled(self, store: Store) -> None:
-        """The last write to the inbox was our own, and reworded nothing."""
-        self._stamp, self._last = inbox_stamp(store), None
+    def settled(self, store: Store, graph: Graph, before: Snapshot) -> None:
+        """The only writes since `before` were verdicts of our own, which reworded nothing."""
+        keys, describe = store.inbox().verdicts().keys(), Describer(graph, before.coming)
+        if not keys <= self._items.keys():  # A review at the terminal has edited one meanwhile.
+            self.forget()
+            return
+        groups = [(row, what) for row, what in before.entries if not isinstance(what, Doubted)]
+        gone = {i.outline.id for _, group in groups for i in group if i.outline.key not in keys}
+        entries: list[Entry] = []
+        for row, group in groups:
+            # A link is described again, since its end may have come in under another label.
+            if row.id not in gone and gone.isdisjoint(group[0].outline.ends):
+                entries.append((row, group))
+            elif left := [item for item in group if item.outline.key in keys]:
+                entries.append(_entry(describe, left))
+        state = _state(store, graph)
+        self._stamp, self._last = (
+            state[0],
+            (state, _with_the_doubted(graph, entries, before.coming)),
+        )
 
     def forget(self) -> None:
         self._items, self._last = {}, None
 
-    def _snapshot(self, graph: Graph, items: list[Item], sources: list[Node]) -> Snapshot:
-        coming = {n.id: n for n in (*sources, *(item.candidate.node for item in items)) if n}
-        describe = Describer(graph, coming)
-        doubted = [*unreviewed(graph), *lost_quotes(graph, None)]
-        entries: list[Entry] = [(describe.doubted(item), item) for item in doubted]
-        for group in in_review_order(items):
-            key = digest(*(self._wordings[item] for item in group))
-            candidates = [item.candidate for item in group]
-            entries.append((describe.candidates(key, candidates), candidates))
-        return Snapshot(sorted(entries, key=lambda entry: _rank(entry[0])), coming)
+
+def _state(store: Store, graph: Graph) -> tuple[str, int, int]:
+    return inbox_stamp(store), graph.version, store.journal.size()
+
+
+def _entry(describe: Describer, group: Sequence[Item]) -> Entry:
+    return describe.candidates(digest(*map(_wording, group)), group), group
+
+
+def _with_the_doubted(graph: Graph, candidates: list[Entry], coming: Coming) -> Snapshot:
+    describe, doubted = Describer(graph, coming), [*unreviewed(graph), *lost_quotes(graph, None)]
+    others: list[Entry] = [(describe.doubted(item), item) for item in doubted]
+    others.sort(key=lambda entry: _rank(entry[0]))
+    at = sum(_rank(row) < KINDS.index(CANDIDATE) for row, _ in others)
+    return Snapshot([*others[:at], *candidates, *others[at:]], coming)
 
 
 def _rank(row: Waiting) -> int:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
+from operator import attrgetter, itemgetter
 
 from mygraph.curation.backlog import Entry, Snapshot, backlog_of, inbox_stamp
 from mygraph.curation.waiting_rows import KINDS, Describer, Subject, Waiting
@@ -41,8 +43,12 @@ class Among:
                 entries = [entry for entry in entries if value in _values(entry[0], name)]
         if self.keys is not None:
             # An id brings the links that leave its claim too.
-            names = ((e, {e[0].key, e[0].id, e[0].id.partition(" ")[0]}) for e in entries)
-            entries = [entry for entry, its in names if not its.isdisjoint(self.keys)]
+            keys = {*self.keys}
+            entries = [
+                (row, what)
+                for row, what in entries
+                if row.key in keys or row.id in keys or row.id.partition(" ")[0] in keys
+            ]
         if text := name_key(self.text):
             entries = [(r, what) for r, what in entries if text in name_key(f"{r.label} {r.body}")]
         return entries
@@ -151,7 +157,7 @@ class Queue:
                 if isinstance(what, Doubted)
             ]
             changes = [committed.id for committed in commit_verdicts(store, doubted)]
-            if candidates := _candidates(chosen.values()):
+            if candidates := [item.candidate for item in _items(chosen.values())]:
                 changes += self._conclude(candidates, ACCEPT if accept else REJECT, tie)
             done = chosen.keys() - {row.key for row, _ in store.read(self._now).entries}
         return Decided(changes, len(done), len(seen) - len(done), sorted(done))
@@ -175,10 +181,10 @@ class Queue:
             return {row.key: what for row, what in self._now(graph).entries if row.key in seen}
 
         found = chosen()
-        candidates = _candidates(found.values())
-        stored = self._store.inbox().waiting({candidate.source_id for candidate in candidates})
-        fresh = {item.candidate.key: item.candidate for item in stored}
-        if any(fresh.get(candidate.key) != candidate for candidate in candidates):
+        items = _items(found.values())
+        stored = self._store.inbox().waiting({item.outline.source_id for item in items})
+        fresh = {item.outline.key: item.stored for item in stored}
+        if any(fresh.get(item.outline.key) != item.stored for item in items):
             self._backlog.forget()
             found = chosen()
         describe = Describer(graph, self._now(graph).coming)
@@ -194,35 +200,37 @@ class Queue:
     def _conclude(self, chosen: list[Candidate], verdict: str, tie: Tie | None) -> list[str]:
         """The links of a rejected claim go with it, unless another note still proposes it."""
         store, inbox = self._store, self._store.inbox()
-        waiting = _candidates([what for _, what in store.read(self._now).entries])
+        before = store.read(self._now)
+        waiting = _items([what for _, what in before.entries])
         # Apart, since undoing the change that took a note in also withdraws its candidates.
         if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
             conclude(store, "review", [], arriving)
-        items = [Item(replace(c, tie=tie or own_tie(c)), "", verdict) for c in chosen]
+        items = [Item.of(replace(c, tie=tie or own_tie(c)), verdict) for c in chosen]
         # This verdict overrules one that a review at the terminal has saved but not merged.
         saved, keys = inbox.verdicts(), [candidate.key for candidate in chosen]
         if overruled := [
-            (k, Item(c, "")) for k, c in zip(keys, chosen, strict=True) if saved.get(k)
+            (k, Item.of(c)) for k, c in zip(keys, chosen, strict=True) if saved.get(k)
         ]:
             inbox.save(overruled)
         ids, decided = {candidate.id for candidate in chosen}, {*keys}
-        links = [c for c in waiting if not c.node and not ids.isdisjoint(c.ends)]
-        ends = ids | {end for c in (*links, *chosen) for end in c.ends}
-        near = [c for c in waiting if c.node and c.id in ends]
-        items += [Item(c, "") for c in (*near, *links) if c.key not in decided]
+        links = [i for i in waiting if not ids.isdisjoint(i.outline.ends) and not i.outline.is_node]
+        ends = ids | {end for item in (*links, *items) for end in item.outline.ends}
+        near = [item for item in waiting if item.outline.id in ends]
+        items += [Item.of(i.candidate) for i in (*near, *links) if i.outline.key not in decided]
         outcome, _ = conclude(store, "review", items, ())
-        self._backlog.settled(store)
+        store.read(lambda graph: self._backlog.settled(store, graph, before))
         logs.record_eval(store.layout, (_event(candidate, verdict) for candidate in chosen))
         return [outcome.change] if outcome.change else []
 
 
 def _tally(entries: list[Entry], facet: str) -> dict[str, int]:
-    values = (value for row, _ in entries for value in _values(row, facet) if value)
-    return dict(Counter(values).most_common())
+    values = map(attrgetter("sources" if facet == "source" else facet), map(itemgetter(0), entries))
+    counts = Counter(chain.from_iterable(values) if facet == "source" else values)
+    return {value: count for value, count in counts.most_common() if value}
 
 
-def _candidates(subjects: Collection[Subject]) -> list[Candidate]:
-    return [candidate for what in subjects if not isinstance(what, Doubted) for candidate in what]
+def _items(subjects: Collection[Subject]) -> list[Item]:
+    return [item for what in subjects if not isinstance(what, Doubted) for item in what]
 
 
 def _event(candidate: Candidate, verdict: str) -> dict[str, str]:

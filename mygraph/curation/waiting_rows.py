@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
-from mygraph.model.candidates import Candidate, Doubt
+from mygraph.model.candidates import Doubt
 from mygraph.model.ids import digest
 from mygraph.model.records import Edge, Node
 from mygraph.model.text import counted
@@ -14,11 +15,14 @@ from mygraph.pipeline.second_look import Doubted, has_other_evidence, with_its_c
 from mygraph.pipeline.ties import SUPERSEDES, Offer, last_said, offers, own_tie
 from mygraph.search.likeness import near_duplicates
 from mygraph.store.graph import Graph
+from mygraph.store.inbox import Item
 
 PROPOSAL, CANDIDATE, NOTE, GONE = KINDS = ("proposal", "candidate", "note", "gone")
 LINK = "link"
 # Candidates that say the same thing, or something that is in the graph already.
-Subject = Sequence[Candidate] | Doubted
+Subject = Sequence[Item] | Doubted
+# The sources and claims that wait to join the graph, by id.
+Coming = dict[str, Node | Item]
 
 
 @dataclass(frozen=True)
@@ -50,21 +54,20 @@ class Waiting:
 
 
 class Describer:
-    def __init__(self, graph: Graph, coming: dict[str, Node]) -> None:
-        """`coming` has the nodes that wait to join the graph."""
-        self._graph, self._coming, self._held = graph, coming, dict[str, Node]()
+    def __init__(self, graph: Graph, coming: Coming) -> None:
+        self._graph, self._coming, self._held = graph, coming, cache(graph.node)
 
-    def candidates(self, key: str, group: Sequence[Candidate]) -> Waiting:
-        first, node = group[0], group[0].node
+    def candidates(self, key: str, group: Sequence[Item]) -> Waiting:
+        first, label = group[0].outline, self._label
         src, dst = first.ends
-        link = () if node else (self._node(src).label, first.type, self._node(dst).label)
+        link = () if first.is_node else (label(src), first.type, label(dst))
         return Waiting(
-            *(key, CANDIDATE, first.id, node.type if node else LINK),
-            node.label if node else " ".join(link),
-            tuple(dict.fromkeys(self._node(candidate.source_id).label for candidate in group)),
-            node.body if node else first.edges[0].rationale,
+            *(key, CANDIDATE, first.id, LINK if link else first.type),
+            first.label or " ".join(link),
+            tuple({label(item.outline.source_id): 0 for item in group}),
+            first.body,
             first.confidence,
-            tuple(dict.fromkeys(doubt for candidate in group for doubt in candidate.doubts)),
+            tuple({doubt: 0 for item in group for doubt in item.outline.doubts}),
             link,
         )
 
@@ -94,22 +97,23 @@ class Describer:
 
     def with_hints(self, row: Waiting, subject: Subject) -> Waiting:
         """These take searches."""
-        if isinstance(subject, Doubted) or not (node := subject[0].node):
+        if isinstance(subject, Doubted) or not (node := subject[0].candidate.node):
             return row
         offered = self.offers(subject)
         like = [] if self._graph.node(node.id) else near_duplicates(self._graph, node)
         labels = (other.label for other in like if all(other != o.other for o in offered))
         return replace(row, like=tuple(labels), offers=tuple(offered))
 
-    def offers(self, group: Sequence[Candidate]) -> list[Offer]:
-        if not (node := group[0].node) or node.type not in STATEMENT_TYPES:
+    def offers(self, group: Sequence[Item]) -> list[Offer]:
+        if not (node := group[0].candidate.node) or node.type not in STATEMENT_TYPES:
             return []
-        day = last_said((edge for candidate in group for edge in candidate.edges), self._node)
+        day = last_said((edge for item in group for edge in item.candidate.edges), self._node)
         return offers(self._graph, (node, day), ())
 
     def _full_candidates(
-        self, row: Waiting, group: Sequence[Candidate], most_quotes: int | None
+        self, row: Waiting, items: Sequence[Item], most_quotes: int | None
     ) -> Waiting:
+        group = [item.candidate for item in items]
         first, graph = group[0], self._graph
         edges = [edge for candidate in group for edge in candidate.edges]
         nodes = [candidate.node for candidate in group if candidate.node]
@@ -156,6 +160,9 @@ class Describer:
         )
 
     def _node(self, key: str) -> Node:
-        if key not in self._held:
-            self._held[key] = self._graph.node(key) or self._coming.get(key) or Node(key, "", key)
-        return self._held[key]
+        found = self._held(key) or self._coming.get(key)
+        return (found.candidate.node if isinstance(found, Item) else found) or Node(key, "", key)
+
+    def _label(self, key: str) -> str:
+        found = self._held(key) or self._coming.get(key)
+        return (found.outline.label if isinstance(found, Item) else found and found.label) or key

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mygraph.model.candidates import Candidate, Doubt
+from mygraph.model.candidates import DISCOVER, Candidate, Doubt
 from mygraph.model.records import Edge, Node
 from mygraph.model.source import SourceText
 from mygraph.model.vocabulary import (
     ASSISTANT,
     NAME_TYPES,
     STATEMENT_TYPES,
-    TASK,
     USER,
     strength,
     type_rank,
@@ -18,7 +17,7 @@ from mygraph.model.vocabulary import (
 from mygraph.pipeline.ties import Offer
 from mygraph.readers.reading import MARK
 from mygraph.search.entries import place_in
-from mygraph.store.inbox import BY_AGENT, Item
+from mygraph.store.inbox import BY_AGENT, Item, Outline
 
 _LINES_AROUND = 2
 _CHARACTERS_AROUND = 300
@@ -92,28 +91,32 @@ def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
     between names, of which a vault has thousands, come last.
     """
     groups: dict[tuple[object, ...], list[Item]] = {}
+    types, relations, of_agents = dict[str, str](), list[Outline](), set[tuple[object, ...]]()
     for item in items:
-        node = item.candidate.node
-        content = (node.type, node.label, node.body) if node else (item.candidate.is_derived,)
-        groups.setdefault((item.candidate.id, *content), []).append(item)
-    types = {c.id: c.type for item in items if (c := item.candidate).node}
+        it = item.outline
+        if it.is_node:
+            types[it.id] = it.type
+            content: tuple[object, ...] = it.id, it.type, it.label, it.body
+        else:
+            relations.append(it)
+            content = it.id, it.source_id == DISCOVER
+        groups.setdefault(content, []).append(item)
+        if item.extractor.startswith(BY_AGENT):
+            of_agents.add(content)
 
-    def joins_statement(edge: Edge) -> bool:
-        ends = (types.get(end, end.partition(":")[0]) for end in (edge.src, edge.dst))
-        return any(end in STATEMENT_TYPES for end in ends)
+    def is_statement(end: str) -> bool:
+        return (types.get(end) or end.partition(":")[0]) in STATEMENT_TYPES
 
-    relations = [item.candidate.edges[0] for item in items if not item.candidate.node]
-    wanted = {end for edge in relations if joins_statement(edge) for end in (edge.src, edge.dst)}
+    of_statements = {it.id: it.ends for it in relations if any(map(is_statement, it.ends))}
+    wanted = {end for ends in of_statements.values() for end in ends}
 
-    def rank(group: list[Item]) -> tuple[int, ...]:
-        first = group[0].candidate
-        if first.node is None:
-            return (2 if joins_statement(first.edges[0]) else 4,)
+    def rank(content: tuple[object, ...]) -> tuple[int, ...]:
+        group, is_routine = groups[content], content not in of_agents
+        first = group[0].outline
+        if not first.is_node:
+            return is_routine, 2 if first.id in of_statements else 4
         if first.type in NAME_TYPES:
-            return (1 if first.id in wanted else 3, type_rank(first.type), -len(group))
-        return (0, TASK in first.node.tags, type_rank(first.type), -strength(first.confidence))
+            return is_routine, 1 if first.id in wanted else 3, type_rank(first.type), -len(group)
+        return is_routine, 0, first.is_task, type_rank(first.type), -strength(first.confidence)
 
-    def is_routine(group: list[Item]) -> bool:
-        return not any(item.extractor.startswith(BY_AGENT) for item in group)
-
-    return sorted(groups.values(), key=lambda group: (is_routine(group), rank(group)))
+    return [groups[content] for content in sorted(groups, key=rank)]

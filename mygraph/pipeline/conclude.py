@@ -1,10 +1,12 @@
 """End a review: commit its sources and verdicts as one change, and clear them from the inbox."""
 
-from collections.abc import Callable, Collection, Sequence
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from mygraph.model.candidates import Candidate
+from mygraph.model.change import NODE, VERDICT
 from mygraph.pipeline.merge import Merge, Merged
 from mygraph.pipeline.review import Review
 from mygraph.pipeline.second_look import Doubted, commit_verdicts, lost_quotes, unreviewed
@@ -12,7 +14,7 @@ from mygraph.search import tables
 from mygraph.search.reversals import Reversal, can_reverse, reversals_of
 from mygraph.store import logs
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import ACCEPT, REJECT, Arrival, Item
+from mygraph.store.inbox import ACCEPT, REJECT, Arrival, Item, Outline
 from mygraph.store.store import Store
 
 
@@ -34,6 +36,7 @@ class Outcome:
 Ended = TypeVar("Ended", bound=Outcome)
 # Sets the verdicts. False is the owner's wish to quit.
 SecondLook = Callable[[Sequence[Doubted]], bool | None]
+Verdicts = Sequence[tuple[Item, str]]
 # Each takes a search. `context` warns of a conflict whether or not it was found here.
 _MAX_COMPARED = 2000
 
@@ -54,25 +57,29 @@ def conclude(
         arrivals = [arrival for arrival in inbox.arrivals() if arrival.source.id in sources]
         saved = inbox.verdicts()
         waiting = [
-            (item.candidate, saved[item.candidate.key] or item.verdict)
+            (item, saved[item.outline.key] or item.verdict)
             for item in items
-            if item.candidate.key in saved
+            if item.outline.key in saved
         ]
         merge = store.read(lambda graph: _merge(graph, arrivals, waiting, seen_again))
         change = store.commit(reason, lambda _: merge.ops())
+        left = [item.outline for item, _ in waiting if item.outline.key not in merge.settled]
         # Without a change, a relation whose end was only undone can wait for it to come back.
-        stranded = merge.stranded([c for c, _ in waiting]) if change else set()
-        settled = merge.settled | stranded
+        stranded = store.read(lambda graph: _stranded(graph, left)) if change else []
+        settled = merge.settled | {outline.key for outline in stranded}
         store.settle(change, [arrival.source.id for arrival in arrivals], settled)
         store.read(tables.catch_up)
-    logs.record_eval(store.layout, merge.events)
+    skipped = {"kind": "merge_edge_skipped", "reason": "an end is not in the graph"}
+    logs.record_eval(store.layout, [*merge.events, *(skipped | {"edge": it.id} for it in stranded)])
     added = merge.added.values()
     outcome = Outcome(
         merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
         new_sources=merge.new_sources,
-        accepted=sum(verdict == ACCEPT and c.key in merge.settled for c, verdict in waiting),
+        accepted=sum(
+            said == ACCEPT and item.outline.key in merge.settled for item, said in waiting
+        ),
         rejected=sum(verdict == REJECT for _, verdict in waiting),
-        pending=len({candidate.key for candidate, _ in waiting} - settled),
+        pending=len({outline.key for outline in left} - settled),
         inbox=store.inbox().count(),
         change=change.id if change else None,
         conflicts=store.read(lambda graph: _conflicts(graph, waiting)),
@@ -80,8 +87,25 @@ def conclude(
     return outcome, merge.added
 
 
-def _conflicts(graph: Graph, waiting: Sequence[tuple[Candidate, str]]) -> tuple[Reversal, ...]:
-    nodes = {c.id: c.node for c, verdict in waiting if verdict == ACCEPT and c.node}
+def _with_verdict(waiting: Verdicts, wanted: str) -> list[Candidate]:
+    return [item.candidate for item, verdict in waiting if verdict == wanted]
+
+
+def _stranded(graph: Graph, left: Sequence[Outline]) -> list[Outline]:
+    """Those that need a node which is neither in nor still waiting."""
+    lacking = {need for it in left for need in it.needs} - {it.id for it in left if it.is_node}
+    lacking -= _held(graph, NODE, lacking)
+    return [it for it in left if not lacking.isdisjoint(it.needs)] if lacking else []
+
+
+def _held(graph: Graph, kind: str, keys: Iterable[str]) -> set[str]:
+    query = """SELECT value FROM json_each(?) CROSS JOIN records
+        ON kind = ? AND records.key = value WHERE body IS NOT NULL"""
+    return {key for (key,) in graph.db.execute(query, (json.dumps([*keys]), kind))}
+
+
+def _conflicts(graph: Graph, waiting: Verdicts) -> tuple[Reversal, ...]:
+    nodes = {c.id: c.node for c in _with_verdict(waiting, ACCEPT) if c.node}
     lasting = [node for node in nodes.values() if can_reverse(node)][-_MAX_COMPARED:]
     held = filter(None, (graph.node(node.id) for node in lasting))
     pairs = (pair for node in held for pair in reversals_of(graph, node))
@@ -123,16 +147,18 @@ def _settle(store: Store, outcome: Ended, items: Sequence[Doubted]) -> Ended:
 
 
 def _merge(
-    graph: Graph,
-    arrivals: Sequence[Arrival],
-    waiting: Sequence[tuple[Candidate, str]],
-    seen_again: Sequence[Candidate],
+    graph: Graph, arrivals: Sequence[Arrival], waiting: Verdicts, seen_again: Sequence[Candidate]
 ) -> Merge:
     merge = Merge(graph)
     for arrival in arrivals:
         merge.arrive(arrival)
-    merge.accept([candidate for candidate, verdict in waiting if verdict == ACCEPT])
-    merge.reject([candidate for candidate, verdict in waiting if verdict == REJECT])
+    merge.accept(_with_verdict(waiting, ACCEPT))
+    merge.reject(_with_verdict(waiting, REJECT))
     merge.see_again(seen_again)
-    merge.pass_over([candidate for candidate, verdict in waiting if not verdict])
+    # Only one that has a verdict in the graph, or whose ends are there, can have been dealt with.
+    undecided = [item for item, verdict in waiting if not verdict]
+    refused = _held(graph, VERDICT, (item.outline.key for item in undecided))
+    ends = _held(graph, NODE, {end for item in undecided for end in item.outline.ends})
+    near = (i for i in undecided if i.outline.key in refused or ends.issuperset(i.outline.ends))
+    merge.pass_over([item.candidate for item in near])
     return merge

@@ -90,7 +90,6 @@ class Merge:
         self._nodes: dict[str, Node] = {}
         self._edges: dict[str, Edge] = {}
         self._others: list[Op] = []
-        self._lacking: dict[str, set[str]] = {}  # the nodes that a candidate needs, by its key
         self._anchored: set[str] = set()  # the old keys of the quotes that have moved
         self._cited: dict[str, dict[str, list[tuple[str, Edge]]]] = {}
         self._updated = Updater(graph, self._node)
@@ -117,7 +116,7 @@ class Merge:
 
     def accept(self, candidates: Sequence[Candidate]) -> None:
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-            if not self._is_open(candidate) or self._lacking[candidate.key]:
+            if not self._is_open(candidate) or not all(map(self._node, candidate.needs)):
                 continue
             self.settled.add(candidate.key)
             if candidate.node:
@@ -176,22 +175,12 @@ class Merge:
             ):
                 self.settled.add(candidate.key)
 
-    def stranded(self, candidates: Sequence[Candidate]) -> set[str]:
-        """The keys of those that need a node which is neither in nor still waiting."""
-        left = [candidate for candidate in candidates if candidate.key not in self.settled]
-        to_come = {candidate.id for candidate in left if candidate.node}
-        found = [candidate for candidate in left if self._lacking[candidate.key] - to_come]
-        for candidate in found:
-            self._log("merge_edge_skipped", edge=candidate.id, reason="an end is not in the graph")
-        return {candidate.key for candidate in found}
-
     def see_again(self, candidates: Sequence[Candidate]) -> None:
         for edge in (edge for candidate in candidates for edge in candidate.edges):
             if (held := self._edge(edge.key)) and held.evidence == VERIFIED:
                 self._add_edge(edge)
 
     def _is_open(self, candidate: Candidate) -> bool:
-        self._lacking[candidate.key] = {need for need in candidate.needs if not self._node(need)}
         if is_refused(self._graph, candidate):
             self.settled.add(candidate.key)
         return candidate.key not in self.settled

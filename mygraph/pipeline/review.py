@@ -58,17 +58,17 @@ class Review:
         rest = [
             item
             for item in (self.items if scope != CARD else ())
-            if not item.verdict and not (verdict == ACCEPT and item.candidate.doubts)
-            if (scope == KIND and item.candidate.type == first.type)
-            or (scope == SOURCE and item.candidate.source_id == first.source_id)
+            if not item.verdict and not (verdict == ACCEPT and item.outline.doubts)
+            if (scope == KIND and item.outline.type == first.type)
+            or (scope == SOURCE and item.outline.source_id == first.source_id)
         ]
         tie = tie or (own_tie(first) if verdict == ACCEPT else None)
         chosen = list(dict.fromkeys((*(group[:1] if scope == SOURCE else group), *rest)))
         self._trail.append((self._at, chosen))
         for item in chosen:
-            item.candidate = replace(item.candidate, tie=tie if item is group[0] else None)
+            _set_tie(item, tie if item is group[0] else None)
         self._give(chosen, verdict)
-        self._inbox.save((item.candidate.key, item) for item in chosen)
+        self._inbox.save((item.outline.key, item) for item in chosen)
 
     def skip(self) -> None:
         self._log(self._current(), "skip")
@@ -81,9 +81,9 @@ class Review:
             return False
         self._at, chosen = self._trail.pop()
         for item in chosen:
-            item.candidate = replace(item.candidate, tie=None)
+            _set_tie(item, None)
         self._give(chosen, "")
-        self._inbox.save((item.candidate.key, item) for item in chosen)
+        self._inbox.save((item.outline.key, item) for item in chosen)
         return True
 
     def editable(self) -> str:
@@ -113,10 +113,10 @@ class Review:
             item
             for item in self.items
             if not item.verdict and policy != "none"
-            if policy == "all" or (item.candidate.confidence == HIGH and not item.candidate.doubts)
+            if policy == "all" or (item.outline.confidence == HIGH and not item.outline.doubts)
         ]
         for item in chosen:  # One that an undo has brought back may still have its tie.
-            item.candidate = replace(item.candidate, tie=None)
+            _set_tie(item, None)
         self._give([item for item in chosen if item.candidate.node], ACCEPT)
         self._give([item for item in chosen if not item.verdict and self._is_ready(item)], ACCEPT)
 
@@ -132,16 +132,15 @@ class Review:
         return self._known[node_id]
 
     def _is_ready(self, item: Item) -> bool:
-        return all(map(self._node, item.candidate.needs))
+        return all(map(self._node, item.outline.needs))
 
     def _tally(self, item: Item, step: int) -> None:
-        candidate = item.candidate
         if not item.verdict:
-            self._open_of_type[candidate.type] += step
-            self._open_in_source[candidate.source_id] += step
-        elif item.verdict == ACCEPT and candidate.node:
-            accepted = self._accepted.setdefault(candidate.id, [])
-            accepted.append(candidate.node) if step > 0 else accepted.remove(candidate.node)
+            self._open_of_type[item.outline.type] += step
+            self._open_in_source[item.outline.source_id] += step
+        elif item.verdict == ACCEPT and (node := item.candidate.node):
+            accepted = self._accepted.setdefault(node.id, [])
+            accepted.append(node) if step > 0 else accepted.remove(node)
 
     def _give(self, items: Sequence[Item], verdict: str) -> None:
         for item in items:
@@ -182,9 +181,12 @@ class Review:
                 yield node, last_said(edges, self._node)
 
         # The last few answers: they are the ones that the owner has in mind.
-        taken = [[i for i in items if i.verdict == ACCEPT] for _, items in self._trail[-300:]]
-        settled = {i.candidate.tie.dst for items in taken for i in items if i.candidate.tie}
-        alone = (items for items in taken if len({item.candidate.id for item in items}) == 1)
+        taken = [items for _, items in self._trail[-300:] if items and items[0].verdict == ACCEPT]
+        # Only the card's own item has a tie, and it leads those that were decided with it.
+        settled = {tie.dst for items in taken if (tie := items[0].candidate.tie)}
+        alone = (
+            items for items in taken if all(i.outline.id == items[0].outline.id for i in items)
+        )
         earlier = [claim for items in alone for claim in dated(items)]
         found = (
             offer for claim in dated(group) for offer in offers(graph, claim, earlier, settled)
@@ -218,12 +220,17 @@ class Review:
         old, new = group[0].candidate, revised[group[0]]
         sources = {item.candidate.source_id for item in group}
         for item in self.items if old.node and new.id != old.id else ():
-            relation = item.candidate
-            if not relation.node and old.id in relation.ends and relation.source_id in sources:
-                revised[item] = edit.following(relation, old.id, new.id)
-        keys = [item.candidate.key for item in revised]
+            it = item.outline
+            if not it.is_node and old.id in it.ends and it.source_id in sources:
+                revised[item] = edit.following(item.candidate, old.id, new.id)
+        keys = [item.outline.key for item in revised]
         for item, candidate in revised.items():
             self._tally(item, -1)
             item.candidate = candidate
             self._tally(item, 1)
         self._inbox.save(zip(keys, revised, strict=True))
+
+
+def _set_tie(item: Item, tie: Tie | None) -> None:
+    if item.candidate.tie != tie:
+        item.candidate = replace(item.candidate, tie=tie)

@@ -5,21 +5,25 @@ it. Whether it waits then follows from the journal, so an undo needs no second w
 """
 
 import json
+import logging
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from mygraph.errors import StoreError
-from mygraph.model.candidates import Candidate
+from mygraph.model.candidates import DISCOVER, Candidate, Doubt
 from mygraph.model.change import FORMAT
-from mygraph.model.records import Node
+from mygraph.model.records import Node, edge_name
+from mygraph.model.vocabulary import TASK
 from mygraph.store.disk import cannot_write, encode
-from mygraph.store.index import connect, transaction
+from mygraph.store.index import connect, is_disk_trouble, is_sound, transaction
 from mygraph.store.journal import refuse_newer
+
+log = logging.getLogger(__name__)
 
 ACCEPT, REJECT = "accept", "reject"
 BY_AGENT = "agent:"  # starts the extractor name of what an agent has proposed
@@ -46,11 +50,66 @@ class Arrival:
     extractor: str
 
 
-@dataclass(eq=False)
+class Outline(NamedTuple):
+    """Enough of a candidate to order and list it, at a fraction of the cost of all its records."""
+
+    key: str
+    id: str
+    type: str
+    label: str | None  # None for a relation
+    body: str  # or a derived link's rationale
+    confidence: str
+    is_task: bool
+    source_id: str
+    ends: tuple[str, str]
+    needs: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
+
+    @property
+    def is_node(self) -> bool:
+        return self.label is not None
+
+    @classmethod
+    def of(cls, key: str, stored: bytes) -> Self:
+        data = json.loads(stored.decode())
+        node, edges = data["node"], data["edges"]
+        first, sources = edges[0], [edge["source_id"] for edge in edges]
+        ends = src, dst = first["src"], first["dst"]
+        source_id = DISCOVER if first.get("derived") else sources[0]
+        doubts = tuple(Doubt(**doubt) for doubt in data["doubts"]) if data["doubts"] else ()
+        if node:
+            said = node["id"], node["type"], node["label"], node["body"], node["confidence"]
+            is_task = TASK in node.get("tags", ())
+            return cls(key, *said, is_task, source_id, ends, (*sources,), doubts)
+        kind, reason = first["type"], first.get("rationale", "")
+        link = edge_name(src, kind, dst), kind, None, reason, first["confidence"]
+        return cls(key, *link, False, source_id, ends, (*sources, *ends), doubts)
+
+
 class Item:
-    candidate: Candidate
-    extractor: str
-    verdict: str = ""
+    """A candidate that waits. Of the thousands that may, few are ever read in full."""
+
+    __slots__ = ("_candidate", "extractor", "outline", "stored", "verdict")
+
+    def __init__(self, key: str, stored: bytes, extractor: str, verdict: str) -> None:
+        self.stored, self.extractor, self.verdict = stored, extractor, verdict
+        self.outline = Outline.of(key, stored)
+        self._candidate: Candidate | None = None
+
+    @classmethod
+    def of(cls, candidate: Candidate, verdict: str = "") -> Self:
+        return cls(candidate.key, encode(candidate.to_json()), "", verdict)
+
+    @property
+    def candidate(self) -> Candidate:
+        self._candidate = self._candidate or Candidate.from_json(json.loads(self.stored))
+        return self._candidate
+
+    @candidate.setter
+    def candidate(self, new: Candidate) -> None:
+        if new != self.candidate:
+            self._candidate, self.stored = new, encode(new.to_json())
+            self.outline = Outline.of(new.key, self.stored)
 
 
 class Inbox:
@@ -87,35 +146,53 @@ class Inbox:
 
     def arrivals(self) -> list[Arrival]:
         rows = self._select("SELECT source, extractor FROM arrivals")
-        return [Arrival(Node.from_json(json.loads(source)), name) for source, name in rows]
+        with self._parsing():
+            return [Arrival(Node.from_json(json.loads(source)), name) for source, name in rows]
 
     def waiting(self, source_ids: Collection[str] | None = None) -> list[Item]:
         among = "" if source_ids is None else "AND source_id IN (SELECT value FROM json_each(:ids))"
         rows = self._select(
-            f"""SELECT body, extractor, verdict FROM candidates WHERE {_WAITS} {among}
+            f"""SELECT key, body, extractor, verdict FROM candidates WHERE {_WAITS} {among}
             ORDER BY rowid""",
             ids=json.dumps(list(source_ids or ())),
         )
-        return [Item(Candidate.from_json(json.loads(body)), *rest) for body, *rest in rows]
+        with self._parsing():
+            return [Item(*row) for row in rows]
 
     def of_agents(self) -> list[Candidate]:
         query = f"SELECT body FROM candidates WHERE extractor GLOB :by AND {_WAITS} ORDER BY rowid"
-        return [
-            Candidate.from_json(json.loads(b)) for (b,) in self._select(query, by=f"{BY_AGENT}*")
-        ]
+        rows = self._select(query, by=f"{BY_AGENT}*")
+        with self._parsing():
+            return [Candidate.from_json(json.loads(body)) for (body,) in rows]
 
     def withdraw(self, keys: Iterable[str]) -> None:
         with self._open() as db:
             db.executemany("DELETE FROM candidates WHERE key = ?", [(key,) for key in keys])
 
     def count(self) -> int:
-        return sum(n for (n,) in self._select(f"SELECT count(*) FROM candidates WHERE {_WAITS}"))
+        """Commands mention this in passing, so it must not stop them."""
+        try:
+            rows = self._select(f"SELECT count(*) FROM candidates WHERE {_WAITS}")
+        except StoreError as error:
+            log.warning("%s", error)
+            return 0
+        return sum(n for (n,) in rows)
+
+    def examine(self) -> int:
+        """Read all of it, and raise if it is damaged. Returns how many candidates wait."""
+        if self._path.exists():
+            with self._open(write=False) as db:
+                if not is_sound(db):
+                    raise self._damaged("its pages do not agree")
+        self.arrivals()
+        with self._parsing():
+            return len([item.candidate for item in self.waiting()])
 
     def save(self, items: Iterable[tuple[str, Item]]) -> None:
         """Store verdicts and edits. Each item comes with the key that it had before."""
         rows = [
-            {"old": key, "key": item.candidate.key, "verdict": item.verdict, "undone": self._undone}
-            | {"body": encode(item.candidate.to_json())}
+            {"old": key, "key": item.outline.key, "verdict": item.verdict, "undone": self._undone}
+            | {"body": item.stored}
             for key, item in items
         ]
         with self._open() as db:
@@ -192,13 +269,23 @@ class Inbox:
                 for statement in _SCHEMA if write and not version else ():
                     db.execute(statement)
                 yield db
-        except (OSError, sqlite3.OperationalError) as error:
-            raise cannot_write(self._path, error) from error
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"{self._path}: the inbox is damaged ({error}). The graph is not affected. "
-                "Move that file away, then ingest your notes with --force to fill it again."
-            ) from error
+        except (OSError, sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if is_disk_trouble(error):
+                raise cannot_write(self._path, error) from error
+            raise self._damaged(error) from error
+
+    def _damaged(self, why: object) -> StoreError:
+        return StoreError(
+            f"{self._path}: the inbox is damaged ({why}). The graph is not affected. "
+            "Delete that file, then ingest your notes with --force to fill it again."
+        )
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise self._damaged("a row cannot be read") from error
 
 
 def _put(db: sqlite3.Connection, extractor: str, candidates: Sequence[Candidate]) -> None:
