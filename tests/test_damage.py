@@ -1,6 +1,7 @@
 """Each fault of the disk gets a message with its file and a mend, and the mend works."""
 
 import ctypes
+import errno
 import os
 import random
 import shlex
@@ -12,6 +13,8 @@ import pytest
 from conftest import write
 
 from mygraph import Memory, MykgError
+from mygraph.store.disk import cannot_write
+from mygraph.store.inbox import Inbox
 
 NOTES = ("one", "two", "six")
 
@@ -93,6 +96,34 @@ def test_a_line_that_is_no_change_is_damaged_whatever_its_checksum(mykg, old, ne
     write(journal, b'%b\n%b, "checksum": "crc32:%08x"}\n' % (first, body, zlib.crc32(body)))
     assert len(ask(mykg, decisions)) == 3
     assert "line 2 is damaged" in findings(mykg, "problem")[0]
+
+
+def test_a_purge_waits_until_a_damaged_line_is_mended(store):
+    swap(store.sidecar / "journal.jsonl", b"Paint two", b"Faint two")
+    with pytest.raises(MykgError, match="line 2 is damaged"):
+        ask(store, lambda memory: memory.purge(["one.md"], 0, bool))
+    assert len(ask(store, decisions)) == 9
+
+
+def test_a_purge_that_finds_the_disk_full_says_how_to_finish(store, monkeypatch):
+    def erase(*_):
+        full = OSError(errno.ENOSPC, "No space left on device")
+        raise cannot_write(store.sidecar, full) from full
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Inbox, "erase", erase)
+        with pytest.raises(MykgError, match=r"half way .* Free some space, then run `mykg purge`"):
+            ask(store, lambda memory: memory.purge(["one.md"], 0, bool))
+    ask(store, lambda memory: memory.purge([], 30, bool))
+    assert not any(b"one wall" in p.read_bytes() for p in store.sidecar.rglob("*") if p.is_file())
+
+
+def test_a_sync_brings_back_the_change_of_a_deleted_line(store):
+    whole, journal = store.graph(), store.sidecar / "journal.jsonl"
+    ask(store, lambda memory: memory.sync(Path("shared")))
+    write(journal, b"".join(journal.read_bytes().splitlines(keepends=True)[1:]))
+    ask(store, lambda memory: memory.sync(Path("shared")))
+    assert store.graph() == whole
 
 
 def test_a_lost_journal_is_told_and_the_graph_file_goes_on(store, caplog):

@@ -81,9 +81,8 @@ def _run(check: Callable[[Store], Found], store: Store) -> Found:
 
 
 def _journal(store: Store) -> Found:
-    journal = store.journal
-    damaged = {*journal.damaged_lines(), *store.read(lambda graph: graph.index.damaged_lines())}
-    yield from ((PROBLEM, journal.damage(line)) for line in sorted(damaged))
+    journal, damaged = store.journal, store.damaged_lines()
+    yield from ((PROBLEM, journal.damage(line)) for line in damaged)
     if torn := journal.torn_lines():
         yield NOTE, f"An unfinished change, as a crash leaves, is not in the graph: {torn[-1]}"
     elif not damaged:
@@ -123,15 +122,11 @@ def _graph_file(store: Store) -> Found:
         yield REPAIRED, "It was missing, stale or altered, and was written again."
     else:
         yield PROBLEM, f"{layout.graph} cannot be written. Check the space and the permissions."
-    kept = sorted(layout.set_aside.glob(f"*-{glob.escape(layout.graph.name)}"), key=_age)
-    is_original = store.read(history.was_adopted) and not store.read(history.has_gaps)
-    if kept and not is_original:
-        step = command_line("import", str(kept[-1]))
+    kept = sorted(layout.set_aside.glob(f"*-{glob.escape(layout.graph.name)}"))
+    # The first of an adopted graph is its original.
+    for path in kept[store.read(history.was_adopted) :]:
+        step = command_line("import", str(path))
         yield NOTE, f"`{step}` brings back any claims that only that earlier file has."
-
-
-def _age(path: Path) -> int:
-    return path.stat().st_mtime_ns
 
 
 def _sources(store: Store) -> Found:

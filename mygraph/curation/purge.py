@@ -16,9 +16,10 @@ from mygraph.model.vocabulary import REMARK, SOURCE
 from mygraph.search import tables
 from mygraph.search.finder import Finder
 from mygraph.store import cursors, logs
-from mygraph.store.disk import encode
+from mygraph.store.disk import cause, encode, mend
 from mygraph.store.graph import Graph
 from mygraph.store.history import every_version
+from mygraph.store.index import is_disk_trouble
 from mygraph.store.layout import Layout
 from mygraph.store.publish import publish
 from mygraph.store.store import Plan, Store
@@ -37,6 +38,7 @@ class Purge:
 
 def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purge], bool]) -> Purge:
     """`approve` is shown what would go, and the lock is not held while it decides."""
+    _require_whole_journal(store)
     shown = _summary(store.layout, store.read(lambda graph: doomed_by(graph, names, days)))
     if not (shown.sources or shown.claims) or not approve(shown):
         return shown
@@ -55,7 +57,7 @@ def carry_out(store: Store, doomed: Doomed, *, synced: bool = False) -> None:
     with _finishing(store, "sync" if synced else "purge"):
         _erase_files(store, doomed, store.read(lambda graph: _needed(graph, doomed)))
         Finder(store, {}).erase_unused()
-        _rewrite(store, doomed, doomed.kept, {})
+        _rewrite(store, doomed.kept, {})
 
 
 def erase_as_elsewhere(store: Store, doomed: Doomed, lesser: Mapping[str, Sequence[Op]]) -> None:
@@ -63,12 +65,19 @@ def erase_as_elsewhere(store: Store, doomed: Doomed, lesser: Mapping[str, Sequen
     _commit(store, doomed, lambda _: [], synced=True)
     with _finishing(store, "sync"):
         _erase_files(store, doomed, store.read(lambda graph: _needed(graph, Doomed())))
-        _rewrite(store, doomed, lambda op: op, lesser)
+        _rewrite(store, lambda op: op, lesser)
         Finder(store, {}).erase_unused()
+
+
+def _require_whole_journal(store: Store) -> None:
+    """A damaged line cannot be taken apart, and a purge destroys the other copies of its claims."""
+    if damaged := store.damaged_lines():
+        raise StoreError(f"{store.journal.damage(damaged[0])} A purge must wait for that.")
 
 
 def _commit(store: Store, doomed: Doomed, plan: Plan, synced: bool) -> None:
     """Sources that lose a waiting candidate will be read again by the next ingest."""
+    _require_whole_journal(store)
     rows = (item.candidate for item in store.inbox().waiting())
     losing = doomed.bereft | {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
     erased = doomed.claims | doomed.edges
@@ -90,10 +99,13 @@ def _commit(store: Store, doomed: Doomed, plan: Plan, synced: bool) -> None:
 def _finishing(store: Store, command: str) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
+    except (OSError, StoreError) as error:
+        fault = error.__cause__ or error
+        if not is_disk_trouble(fault):
+            raise StoreError(f"{error} Then run `mykg {command}` to finish the purge.") from error
         raise StoreError(
-            f"{store.layout.sidecar}: the purge stopped half way ({error.strerror}). "
-            f"Free some space or check the permissions, then run `mykg {command}` to finish it."
+            f"{store.layout.sidecar}: the purge stopped half way ({cause(fault)}). "
+            f"{mend(fault)}, then run `mykg {command}` to finish it."
         ) from error
     store.read(tables.catch_up)
 
@@ -160,14 +172,11 @@ def _erase_files(store: Store, doomed: Doomed, needed: set[str]) -> None:
 
 
 def _rewrite(
-    store: Store,
-    doomed: Doomed,
-    kept: Callable[[Op], Op | None],
-    lesser: Mapping[str, Sequence[Op]],
+    store: Store, kept: Callable[[Op], Op | None], lesser: Mapping[str, Sequence[Op]]
 ) -> None:
     """The journal comes last, since it tells what there is to erase."""
     store.discard_index()
-    store.journal.rewrite(kept, lambda line: not doomed.is_in(line), lesser)
+    store.journal.rewrite(kept, lesser)
     # The graph file is written anew, and must not be set aside as it is.
     store.layout.graph.unlink(missing_ok=True)
 

@@ -26,7 +26,7 @@ def transaction(db: sqlite3.Connection, mode: str = "IMMEDIATE") -> Iterator[Non
         raise
 
 
-def is_disk_trouble(error: Exception) -> bool:
+def is_disk_trouble(error: BaseException) -> bool:
     """Whether the disk cannot take a database now, as against the database being damaged."""
     name = getattr(error, "sqlite_errorname", "")
     return isinstance(error, OSError) or any(word in name for word in _DISK_TROUBLE)

@@ -154,16 +154,10 @@ class Journal:
                 if (found := _ID.search(line)) and found[1].decode() in ids:
                     yield from filter(None, [self._parse(line)])
 
-    def rewrite(
-        self,
-        kept: Callable[[Op], Op | None],
-        is_harmless: Callable[[bytes], bool],
-        lesser: Mapping[str, Sequence[Op]],
-    ) -> None:
+    def rewrite(self, kept: Callable[[Op], Op | None], lesser: Mapping[str, Sequence[Op]]) -> None:
         """Only a purge does this. Each change keeps its id and numbers. The caller holds the lock.
 
-        `is_harmless` decides on a damaged line, which cannot be taken apart. `lesser` has, by id,
-        what a purge on another device has left of some changes.
+        `lesser` has, by id, what a purge on another device has left of some changes.
         """
 
         def lines() -> Iterator[bytes]:
@@ -172,10 +166,8 @@ class Journal:
                     change, whole = self._parse(line) or (None, [])
                     key = change.id if change else ""
                     ops = list(filter(None, map(kept, lesser.get(key, whole))))
-                    if change and (ops != whole or key in lesser):
-                        yield _line(replace(change, reason=PURGED), ops)
-                    elif change or is_harmless(line):
-                        yield line
+                    is_cut = ops != whole or key in lesser
+                    yield _line(replace(change, reason=PURGED), ops) if change and is_cut else line
 
         replace_file(self.path, lines(), self.path.parent)
         sync_folder(self.path.parent)

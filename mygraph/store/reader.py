@@ -64,6 +64,11 @@ class Reader:
     def has_changes(self) -> bool:
         return self._recovering(self._journal_index) is not None
 
+    def damaged_lines(self) -> list[int]:
+        """Those that the index could not take, and those damaged since it read them."""
+        unread = self.read(lambda graph: graph.index.damaged_lines())
+        return sorted({*unread, *self.journal.damaged_lines()})
+
     def has_lost_journal(self) -> bool:
         """An index comes after a journal. But a first write that was torn has left nothing."""
         layout = self.layout

@@ -116,7 +116,9 @@ class Store(Reader):
             self.inbox().settle(change.id if change else "", sources, keys, recent)
         except StoreError as error:
             log.warning(
-                "The change is saved, but is still listed in the inbox: %s", error.__cause__
+                "%s: the change is saved, but is still listed in the inbox (%s). "
+                "The next `mykg review` clears it.",
+                *(self.layout.inbox, error.__cause__),
             )
 
     def close(self) -> None:

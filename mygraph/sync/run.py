@@ -10,7 +10,7 @@ from mygraph.errors import InputError, StoreError, UsageError
 from mygraph.model.progress import Progress, unwatched
 from mygraph.model.text import command_line
 from mygraph.pipeline.anchors import reread
-from mygraph.store.disk import Lock
+from mygraph.store.disk import Lock, mend
 from mygraph.store.store import Store
 from mygraph.sync.conflicts import Conflict, conflicts
 from mygraph.sync.devices import Devices, absolute
@@ -72,7 +72,7 @@ def sync(store: Store, folder: Path, progress: Progress | None = None) -> Synced
     except OSError as error:
         raise StoreError(
             f"{error.filename or path}: the sync stopped ({error.strerror}). Nothing is lost. "
-            "Free some space or check the permissions, then run it again."
+            f"{mend(error)}, then run it again."
         ) from error
     report.waiting.files = shared.incomplete
     report.refused += shared.refused
