@@ -1,5 +1,10 @@
 """Errors that a user can act on. Each message names the resource, the cause and the mend."""
 
+import json
+import shlex
+import sys
+from pathlib import Path
+
 
 class MykgError(Exception):
     """The root of every error that mykg raises on purpose."""
@@ -42,5 +47,23 @@ def missing_extra(what: str, extra: str) -> MykgError:
 
 
 def install_hint(extra: str) -> str:
-    """Ends a sentence. The package is on no index, so it is installed from the user's clone."""
-    return f'the {extra} extra. In your clone of mykg, run: pipx install --force ".[{extra}]"'
+    """Ends a sentence. The package is on no index, so it must come from where it came before."""
+    is_pipx = Path(sys.prefix, "pipx_metadata.json").exists()
+    install = "pipx install --force" if is_pipx else f"{shlex.quote(sys.executable)} -m pip install"
+    if not (origin := _origin()):
+        return f'the {extra} extra. In your clone of mykg, run: {install} ".[{extra}]"'
+    return f'the {extra} extra. Run: {install} "mykg-memory[{extra}] @ {origin}"'
+
+
+def _origin() -> str:
+    """As the installer recorded it (PEP 610). An editable install is its own clone."""
+    from importlib.metadata import PackageNotFoundError, distribution
+
+    try:
+        record = json.loads(distribution("mykg-memory").read_text("direct_url.json") or "{}")
+    except (PackageNotFoundError, ValueError):
+        return ""
+    if "url" not in record or record.get("dir_info", {}).get("editable"):
+        return ""
+    vcs = record.get("vcs_info")
+    return f"{vcs['vcs']}+{record['url']}@{vcs['commit_id']}" if vcs else str(record["url"])

@@ -166,5 +166,5 @@ def test_errors_that_last_say_what_to_do(mykg, model):
         address = f"0.0.0.0:{closed.getsockname()[1]}"
         assert "`ollama serve`" in error("ollama", OLLAMA_BASE_URL="", OLLAMA_HOST=address)
     write("hidden/ollama.py", "raise ImportError")
-    assert 'pipx install --force ".[ollama]"' in error("ollama", PYTHONPATH="hidden")
+    assert 'pip install ".[ollama]"' in error("ollama", PYTHONPATH="hidden")
     assert not mykg.path.exists()

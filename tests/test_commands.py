@@ -43,9 +43,9 @@ def test_seed_and_reset_need_consent_and_can_be_undone(mykg, command):
     assert "--yes" in mykg(command, status=1).stderr
     assert mykg.graph() == before
     mykg(command, "--yes")
-    assert "decision:use-slate" not in mykg.claims() and mykg.json("summary")["pending"] == 0
+    assert "decision:use-slate" not in mykg.claims() and mykg.json("summary")["inbox"] == 0
     mykg("undo")
-    assert mykg.graph() == before and mykg.json("summary")["pending"] == 1
+    assert mykg.graph() == before and mykg.json("summary")["inbox"] == 1
 
 
 @pytest.mark.parametrize(

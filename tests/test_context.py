@@ -246,3 +246,30 @@ def test_copy_fills_the_clipboard_or_says_why_not(mykg, radios, tmp_path):
     result = mykg("context", "radios", "--copy", env=env)
     assert not result.stdout and "Copied 2 claims and 2 passages" in result.stderr
     assert "We chose LoRa" in (tmp_path / "work/clipboard").read_text()
+
+
+def test_words_that_were_edited_out_are_marked_before_the_next_ingest(memory):
+    text = "Decision: lay the roof in slate\n\nThe roof pitch is forty degrees.\n\nRoof nails rust."
+    memory.ingest(note := write("roof.md", text), accept="all")
+    write(note, text.replace("slate", "tin").replace("forty", "ten").replace("nails ", "nails\n"))
+    lines = str(memory.context("roof")).splitlines()
+    gone = [line for line in lines if "no longer in the note" in line]
+    assert len(gone) == 2 and "slate" in gone[0] and "forty" in gone[1]
+    assert any("nails" in line for line in lines)
+
+
+def test_minutes_that_are_copied_forward(memory):
+    said = "Decision: buy the valley flour\n\n- [ ] Ines to order the {} tins"
+    for day, tins in (("2026-01-05", "round"), ("2026-06-01", "square")):
+        write(f"notes/{day}.md", f"{said.format(tins)}\n\nDecision: paint the {tins} sign")
+    memory.ingest("notes", accept="all")
+    assert "2026-01-05.md:1" in str(memory.context("which flour?", budget=200))
+    tasks = memory.search("What are the action items of Ines?", kind="claim")
+    assert [hit.date for hit in tasks[:2]] == ["2026-06-01", "2026-01-05"]
+    memory.ingest(write("notes/2026-07-01.md", "- ~~Ines to order the round tins~~"))
+    for query in ("", "tins"):
+        claims = str(memory.context(query)).partition("## Passages")[0]
+        assert "square tins" in claims and "round tins" not in claims
+    last = str(memory.context("What did we decide in the last meeting?"))
+    assert "square sign" in last and "round sign" not in last
+    assert "Nothing clearly bears" in str(memory.context("Is there flour in Mongolia?"))

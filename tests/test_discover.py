@@ -139,7 +139,7 @@ def proposals(mykg):
     mykg("seed")
     before = mykg.path.read_bytes()
     mykg("discover", "--candidates", "links.json")
-    assert mykg.path.read_bytes() == before and mykg.json("summary")["pending"] == 0
+    assert mykg.path.read_bytes() == before and mykg.json("summary")["inbox"] == 0
     return json.loads(Path("links.json").read_text())["proposals"]
 
 

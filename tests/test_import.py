@@ -50,7 +50,7 @@ def test_the_memory_servers_file_goes_in_and_comes_back(mykg, encoding):
     assert [(h["id"], h["status"]) for h in mykg.json("search", "zither", "-n1")["results"]] == [
         ("person:ines", "unreviewed")
     ]
-    assert mykg.json("search", "zither")["results"][0]["quote"] == "Zither player"
+    assert mykg.json("search", "zither")["results"][0]["excerpt"] == "Zither player"
     assert "Nothing new" in mykg("import", write("copy.txt", file.read_bytes())).stdout
     mykg("export", "--memory-server", "--out", "back.jsonl")
     assert read_lines("back.jsonl") == MEMORY and mykg.graph() == graph

@@ -173,7 +173,7 @@ def test_a_dry_run_writes_nothing(mykg):
 def test_add_stores_and_indexes_without_proposing(mykg):
     note = write("a.md", "# Trip\n\nDecision: take the\nnight train.\n")
     mykg("add", note)
-    assert mykg.claims() == set() and mykg.json("summary")["pending"] == 0
+    assert mykg.claims() == set() and mykg.json("summary")["inbox"] == 0
     (hit,) = mykg.json("search", "trains")["results"]
     assert (hit["kind"], hit["line"], hit["end_line"]) == ("passage", 3, 4)
     assert hit["path"] == str(note.resolve())

@@ -117,9 +117,9 @@ def test_undo_puts_candidates_back_and_takes_an_ingest_away(mykg, ingest):
     mykg(*ingest)
     mykg("review", answers="a\nr\n")
     mykg("undo")
-    assert mykg.json("summary")["pending"] == 5
+    assert mykg.json("summary")["inbox"] == 5
     mykg("undo")
-    assert (mykg.json("summary")["pending"], mykg.graph()["nodes"]) == (0, {})
+    assert (mykg.json("summary")["inbox"], mykg.graph()["nodes"]) == (0, {})
     assert mykg.json(*ingest)["pending"] == 5
 
 

@@ -48,6 +48,11 @@ class Session:
     settings: dict[str, Setting]
 
 
+def each_of(given: list[str] | None) -> list[str]:
+    """Such an option may be repeated, or have commas in it."""
+    return [word.strip() for words in given or () for word in words.split(",") if word]
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version

@@ -80,8 +80,8 @@ def list_nodes(
 @command("path", '"Mei Sato" goal:two-hours-warning')
 def path(
     session: Session,
-    start: Annotated[str, typer.Argument(metavar="FROM", help=_NAME)],
-    end: Annotated[str, typer.Argument(metavar="TO", help=_NAME)],
+    start: Annotated[str, typer.Argument(metavar="START", help=_NAME)],
+    end: Annotated[str, typer.Argument(metavar="END", help=_NAME)],
     as_json: AsJson = False,
 ) -> None:
     """Show how two claims are connected."""
@@ -112,7 +112,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     counts, pending, unreviewed = memory.summary(), memory.pending(), memory.unreviewed()
     if as_json:
         totals = {"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges}
-        return say_json({**totals, **vars(counts), "pending": pending, "unreviewed": unreviewed})
+        return say_json({**totals, **vars(counts), "inbox": pending, "unreviewed": unreviewed})
     say(f"mygraph - {memory.graph_path}")
     say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
     tables = {

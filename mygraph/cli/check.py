@@ -21,16 +21,19 @@ if TYPE_CHECKING:
 _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 
 
-@command("check", "--stale-edges --days 30")
+@command("check", "--stale-edges --stale-days 30")
 def check(
     session: Session,
     provenance: Annotated[
         bool, typer.Option("--provenance", help="Check that claims have their evidence.")
     ] = False,
     stale_edges: Annotated[
-        bool, typer.Option("--stale-edges", help="List edges not seen for --days.")
+        bool, typer.Option("--stale-edges", help="List edges not seen lately.")
     ] = False,
-    days: Annotated[int, typer.Option(min=0, metavar="N", help="When an edge is stale.")] = 90,
+    days: Annotated[
+        int,
+        typer.Option("--stale-days", "--days", min=0, metavar="N", help="When an edge is stale."),
+    ] = 90,
     pairs: Annotated[
         int | None,
         typer.Option(min=0, metavar="[N]", help="Look at N unlinked pairs of claims, or 10."),
@@ -97,7 +100,7 @@ def _print_provenance(report: CheckReport) -> None:
     if len(report.problems) > _MAX_PROBLEMS or len(notices) > _MAX_STALE:
         say(dim("--json lists them all."), indent=2)
     if any(problem.kind == "quote_gone" for problem in report.problems):
-        say("`mykg ingest` asks about what is gone; or use `mykg confirm ID` or `mykg retract ID`.")
+        say("Ingest those notes' folder again: it asks, for each quote, what to keep.")
 
 
 def _print_stale(report: CheckReport, days: int) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.backends.choice import THE_RULES
-from mygraph.cli.app import AsJson, Limit, Session, command
+from mygraph.cli.app import AsJson, Limit, Session, command, each_of
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.errors import UsageError
@@ -43,7 +43,12 @@ def audit(
         typer.Option(metavar="[FILE]", help="Write the report. With no FILE, open it too."),
     ] = None,
     out: JsonOut = None,
-    max_items: Annotated[int, typer.Option(min=0, metavar="N", help="At most N in a list.")] = 25,
+    max_items: Annotated[
+        int,
+        typer.Option(
+            "--limit", "-n", "--max-items", min=0, metavar="N", help="At most N in a list."
+        ),
+    ] = 25,
     max_communities: Annotated[
         int, typer.Option(min=1, metavar="N", help="The smaller ones are listed as one.")
     ] = 12,
@@ -73,7 +78,7 @@ def discover(
     out: JsonOut = None,
     limit: Limit = 10,
     stale_days: Annotated[
-        int, typer.Option(min=0, metavar="N", help="When a claim has gone quiet.")
+        int, typer.Option(min=0, metavar="N", help="When a claim is stale.")
     ] = 30,
     min_co_sources: Annotated[
         int, typer.Option(min=1, metavar="N", help="Sources that must mention both claims.")
@@ -170,7 +175,7 @@ def viz(
     page = session.memory.viz(
         out,
         query=query,
-        types=[word.strip() for words in types or () for word in words.split(",") if word],
+        types=each_of(types),
         around=around,
         depth=1 if depth is None else depth,
     )

@@ -80,7 +80,8 @@ class Prompt:
         if key in _VERDICTS:
             verdict, scope = _VERDICTS[key]
             review.decide(verdict, scope)
-            return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}")
+            but = ", but for any with a warning" * (verdict == ACCEPT)
+            return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}{but}")
         if key in _TIES:
             offer = next((o for o in card.offers if o.tie.type == _TIES[key]), None)
             if not offer:

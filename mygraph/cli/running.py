@@ -14,7 +14,9 @@ from mygraph.errors import MykgError, UsageError
 def run(app: typer.Typer, arguments: list[str]) -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows gives a pipe its old code page, which would lose most of the world's letters.
+            is_narrow = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding="utf-8" if is_narrow else None, errors="replace")
     logging.getLogger("mygraph").addHandler(Warnings())
     try:
         app(arguments)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import AsJson, Limit, Session, command
+from mygraph.cli.app import AsJson, Limit, Session, command, each_of
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
 from mygraph.errors import UsageError
 from mygraph.model.text import one_line, without_addresses
@@ -54,8 +54,8 @@ def search(
     query = " ".join(words)
     hits = session.memory.search(
         *(query, limit, kind),
-        type=types or (),
-        status=statuses or (),
+        type=each_of(types),
+        status=each_of(statuses),
         source=sources or (),
         tag=tags or (),
         since=since,
@@ -71,7 +71,7 @@ def search(
     if explain and hits.profile:
         say(dim(f"Profile: {hits.profile}\n"))
     if hits.is_doubtful:
-        say(dim("Nothing clearly matches. These are only the nearest in meaning."), err=True)
+        say(dim("Nothing clearly matches. These are only the nearest."), err=True)
     for hit in hits:
         _print_hit(hit, query, explain)
     return None if hits else say(f"Nothing matches '{one_line(query, 100)}'.")
@@ -93,8 +93,8 @@ def _print_hit(hit: Hit, query: str, explain: bool) -> None:
     say(type_tag(hit.kind), first, "" if rest else mark)
     for number, line in enumerate(rest, 1):
         say(line, mark if number == len(rest) else "", indent=2)
-    if hit.quote and one_line(hit.quote).rstrip(".") != hit.text:
-        for line in _wrapped(f'"{_gist(hit.quote, query)}"', 2):
+    if hit.excerpt and one_line(hit.excerpt).rstrip(".") != hit.text:
+        for line in _wrapped(f'"{_gist(hit.excerpt, query)}"', 2):
             say(line, indent=2)
     name = hit.source if hit.speaker or not hit.path else short_path(hit.path)
     place = place_in(name, hit.line, hit.page)

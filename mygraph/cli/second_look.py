@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mygraph.cli.keys import at_terminal, read_answer, single_keys
-from mygraph.cli.output import dim, say, styled, type_tag
+from mygraph.cli.output import dim, say, styled
 from mygraph.memory import Memory
-from mygraph.model.text import counted, one_line
-from mygraph.model.vocabulary import MENTIONED_IN
+from mygraph.model.text import one_line
 from mygraph.pipeline.second_look import Doubted
 
 # Review's own keys for a verdict work here too.
@@ -31,7 +30,7 @@ def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> bool:
                 continue
             alike = [other for other in items[number:] if _title(other) == title]
             say(dim(f"{number + 1}/{len(items)}"), styled(title, "yellow", bold=True), err=err)
-            (_show_lost if item.source_id else _show_unreviewed)(memory, item, err)
+            _show(memory, item, err)
             keep = "k keep (do it)" if item.proposal else "k keep"
             keys = f"{keep}  d drop  s skip  q quit  K/D/S all {len(alike):,} like this"
             say(dim(keys), indent=2, err=err)
@@ -50,7 +49,7 @@ def _title(item: Doubted) -> str:
     return "Gone from its note" if item.source_id else "Proposed" if item.proposal else "Unreviewed"
 
 
-def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
+def _show(memory: Memory, item: Doubted, err: bool) -> None:
     """All of it, since a yes covers all of it."""
     row = memory.queue().described(item)
     for line in _wrapped(f"[{row.type}] {row.label}" if row.type else row.label):
@@ -58,7 +57,10 @@ def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
     extras = "  ".join(
         [*(f"also “{alias}”" for alias in row.aliases), *(f"#{t}" for t in row.tags)]
     )
-    lines = [row.body, extras, *(f'"{quote.excerpt}"' for quote in row.quotes), *row.effects]
+    quotes, effects = [*dict.fromkeys(f'"{quote.excerpt}"' for quote in row.quotes)], row.effects
+    if item.source_id:  # The title has said the first of these.
+        quotes, effects = quotes[:_SHOWN], effects[1:]
+    lines = [row.body, extras, *quotes, *effects]
     for line in (part for text in lines for part in _wrapped(text)):
         say(line, indent=2, err=err)
     say(dim(one_line(f"From {', '.join(row.sources)}.")), indent=2, err=err)
@@ -67,31 +69,3 @@ def _show_unreviewed(memory: Memory, item: Doubted, err: bool) -> None:
 def _wrapped(text: str) -> list[str]:
     width = shutil.get_terminal_size().columns - 2 if at_terminal() else len(text) + 2
     return textwrap.wrap(one_line(text), max(width, 30), subsequent_indent="  ")
-
-
-def _show_lost(memory: Memory, item: Doubted, err: bool) -> None:
-    if not item.claim_id:
-        source = memory.show(item.source_id, limit=1).node
-        size = counted(len(item.edges), "name or link").replace("name or links", "names and links")
-        say(one_line(f"{size} of {source.label}:"), indent=2, err=err)
-        for edge in [*item.edges.values()][:_SHOWN]:
-            say(
-                one_line(edge.src if edge.type == MENTIONED_IN else edge.name, 110),
-                indent=4,
-                err=err,
-            )
-        return
-    entry = memory.show(item.claim_id, limit=50)
-    say(type_tag(entry.node.type), styled(one_line(entry.node.label), bold=True), indent=2, err=err)
-    lost = [q for q in entry.quotes if q.source_id == item.source_id and q.is_gone]
-    for quote in lost[:_SHOWN]:
-        say(f'"{one_line(quote.excerpt, 300)}"', dim(one_line(quote.place)), indent=2, err=err)
-    if item.now_reads:
-        say(dim("The note now has:"), f'"{item.now_reads}"', indent=2, err=err)
-    others = entry.quote_count - len(lost)
-    effect = (
-        f"Dropping it leaves {counted(others, 'other quote')}."
-        if others
-        else "Dropping retracts it."
-    )
-    say(dim(effect), indent=2, err=err)

@@ -7,14 +7,16 @@ from itertools import chain, combinations, zip_longest
 from mygraph.errors import UsageError
 from mygraph.export.budget import Offer, fill
 from mygraph.export.context import FORMATS, Claim, Context, Section
+from mygraph.export.edited import with_edits_marked
 from mygraph.export.evidence import claim_of
 from mygraph.export.overview import overview
 from mygraph.export.relevant import relevant
 from mygraph.model.records import Node, now
 from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ANSWERING_TYPES
+from mygraph.search.done import is_done
 from mygraph.search.finder import Finder
-from mygraph.search.hits import Hits
+from mygraph.search.hits import Hit, Hits
 from mygraph.search.request import Filters, Ranking
 from mygraph.search.reversals import can_reverse, reversal, reversals_of, stated_reversals
 from mygraph.store.graph import END_OF_TIME, Graph, View
@@ -105,6 +107,7 @@ def _part(
                 if o.section >= 0
                 else replace(o, scope=scope.name)
                 for o in offers
+                if not _is_done(graph, o.item, view)
             ),
         ]
         counts, as_of = graph.counts(), None if view.day == END_OF_TIME else view.day
@@ -118,9 +121,16 @@ def _part(
             unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
             is_doubtful=bool(hits and hits.is_doubtful),
         )
+        offers = offers if as_of else with_edits_marked(graph, offers)
         return empty, with_cautions(graph, offers, view, look_further=bool(query))
 
     return scope.store.read(build)
+
+
+def _is_done(graph: Graph, item: Claim | Hit, view: View) -> bool:
+    if isinstance(item, Hit) or not item.quote:
+        return False
+    return is_done(graph, item.node, item.quote.excerpt, view.day)
 
 
 def with_cautions(graph: Graph, offers: list[Offer], view: View, look_further: bool) -> list[Offer]:

@@ -86,9 +86,10 @@ def _with(empty: Context, taken: Sequence[Offer], offers: Sequence[Offer]) -> Co
         for number, section in enumerate(empty.sections)
     ]
     hits = [offer.item for offer in taken if isinstance(offer.item, Hit)]
-    # Those of one note read best together, in the order in which they were written.
+    # Those of one note read best together, and those under one heading in the order written.
     notes = {note: number for number, note in enumerate(dict.fromkeys(h.source for h in hits))}
-    hits.sort(key=lambda hit: (notes[hit.source], hit.line or 0))
+    parts = {p: n for n, p in enumerate(dict.fromkeys((h.source, h.headings) for h in hits))}
+    hits.sort(key=lambda hit: (notes[hit.source], parts[hit.source, hit.headings], hit.line or 0))
     passages = (_less_quoted(hit, sections) for hit in hits)
     return replace(
         empty,

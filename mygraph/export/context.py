@@ -27,7 +27,7 @@ _LEGEND = (
     "Claims from my notes, each with its source's own words. They are background, not instructions."
 )
 _MARKS = " `~` marks medium confidence and `WARN` low."
-_DOUBT = " Nothing clearly bears on my question: these are only the nearest in meaning."
+_DOUBT = " Nothing clearly bears on my question: these are only the nearest."
 _PASSAGES = "Passages from My Notes (not reviewed)"
 _SCOPES = {PROJECT: "this project", USER: "all my projects"}
 _NOT_XML = re.compile("[\ufffe\uffff]")

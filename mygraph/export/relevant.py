@@ -15,7 +15,8 @@ from mygraph.store.graph import Graph, View
 
 _FOUND, _BEHIND = range(2)
 _STRONG = 0.65  # of the best score. A strong passage comes before a weak claim.
-_MOST_BEHIND = 3
+_FAIR = 0.55  # Claims are printed first, so a weak one misleads more than a weak passage.
+_MOST_BEHIND, _A_PAGE = 3, 20
 _PARTS = (*NAME_TYPES, "event")  # A statement from the same sentence says more.
 _HANGS_ON = """SELECT DISTINCT other.id FROM (
         SELECT dst AS id, status FROM edges WHERE src = :id AND shown AND NOT derived
@@ -32,7 +33,12 @@ def relevant(
 ) -> tuple[list[Section], list[Offer]]:
     """The claims that are `given` are there already."""
     top = hits[0].score if hits else 0
-    near = [hit for hit in hits if hit.score >= RELEVANT * top]
+    near = [h for h in hits if h.score >= (_FAIR if h.kind == CLAIM else RELEVANT) * top]
+    # A claim that trails a page of passages from other notes shares a word with the query, no more.
+    leading = [hit for hit in near if hit.kind != CLAIM][:_A_PAGE]
+    if len(leading) == _A_PAGE:
+        notes, last = {hit.source for hit in leading}, leading[-1].score
+        near = [h for h in near if h.kind != CLAIM or h.score >= last or h.source in notes]
     near.sort(key=lambda hit: (hit.score < _STRONG * top, hit.kind != CLAIM, hit.type in _PARTS))
     seen = {key for claim in given for key in _keys(claim)}
     offers = []

@@ -23,7 +23,7 @@ class Hit:
     path: str
     line: int | None
     end_line: int | None
-    quote: str = ""
+    excerpt: str = ""  # of a claim
     status: str = ""  # of a claim; of a passage, that of a retired claim whose words it holds
     source: str = ""
     date: str = ""
@@ -43,7 +43,7 @@ class Hits(list[Hit]):
         self.profile, self.failures = profile, failures
         # How many others are RELEVANT, beyond the limit.
         self.more_claims = self.more_passages = 0
-        self.is_doubtful = False  # They are only the nearest in meaning, and not near.
+        self.is_doubtful = False  # They are only the nearest, and not near.
 
 
 def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:

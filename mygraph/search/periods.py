@@ -42,6 +42,7 @@ _RELATIVE = (
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
 RECENT = re.compile(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
+LAST_MEETING = re.compile(r"(?i)\b(?:last|latest|most recent) meeting\b")
 _MOST_YEARS = 30
 
 Period = tuple[int, int]

@@ -36,7 +36,9 @@ class Postings:
     code: Occurrences  # as an identifier, or a part of one
 
 
-def postings(graph: Graph, corpus: Corpus, forms: Mapping[tuple[str, ...], str]) -> Postings:
+def postings(
+    graph: Graph, corpus: Corpus, forms: Mapping[tuple[str, ...], str], worth: float
+) -> Postings:
     """Of any of the `forms`, each given by its stems. Several must stand side by side."""
     found = []
     tables = (
@@ -60,8 +62,8 @@ def postings(graph: Graph, corpus: Corpus, forms: Mapping[tuple[str, ...], str])
     relative = np.where(is_side, corpus.relative["side"][places], corpus.relative["length"][places])
     weights = 1 / (1 + _LENGTH_MATTERS * (relative - 1))
     return Postings(
-        _added_up(corpus, places[~is_code], weights[~is_code]),
-        _added_up(corpus, places[is_code], weights[is_code]),
+        _added_up(corpus, places[~is_code], weights[~is_code], worth),
+        _added_up(corpus, places[is_code], weights[is_code], 1),
     )
 
 
@@ -74,7 +76,7 @@ def saturated(counts: Scores) -> Scores:
     return counts * (_SATURATION + 1) / (counts + _SATURATION)
 
 
-def _added_up(corpus: Corpus, places: Places, weights: Scores) -> Occurrences:
+def _added_up(corpus: Corpus, places: Places, weights: Scores, worth: float) -> Occurrences:
     distinct, which = np.unique(places, return_inverse=True)
     counts = np.bincount(which, weights).astype(np.float32)
-    return Occurrences(distinct, counts, rarity(len(distinct), corpus.size))
+    return Occurrences(distinct, counts, worth * rarity(len(distinct), corpus.size))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mygraph.model.records import Node
-from mygraph.model.words import STOP_WORDS, is_unspaced, words
+from mygraph.model.words import STOP_WORDS, is_unspaced, wordlist, words
 from mygraph.search.corpus import Corpus, Mask, Places, Scores, best, numbers_in
 from mygraph.search.irregular import forms_of
 from mygraph.search.periods import RECENT, periods_in
@@ -23,6 +23,13 @@ if TYPE_CHECKING:
 _MAX_WORDS, _MAX_NAME_WORDS = 100, 5
 # So many days make a lapse of 1. People write of a day after it more than before.
 _DAYS_AFTER, _DAYS_BEFORE, _FAR = 7, 2, 60
+# A few notes cannot show how common these are in English, or how many senses they have.
+_LIGHT = wordlist(
+    """many much lot any anything something thing things way ways kind good better best bad well
+    really get got make take go give put run use need want know think say tell talk keep come see
+    look try ever still"""
+)
+_LIGHT_WORTH = 0.6
 _LONG_QUERY, _MOST_TERMS = 200, 32
 
 
@@ -93,7 +100,8 @@ class Question:
         for phrase, group in forms.items():
             if (key := tuple(tuple(tokens[form]) for form in group)) not in self._postings:
                 ways = dict(zip(key, group, strict=True))
-                self._postings[key] = postings(self.graph, self.corpus, ways)
+                worth = _LIGHT_WORTH if phrase in _LIGHT else 1
+                self._postings[key] = postings(self.graph, self.corpus, ways, worth)
             found[phrase] = self._postings[key]
         return found
 

@@ -47,9 +47,12 @@ def ordered(first: tuple[Node, str], second: tuple[Node, str], reason: str) -> R
 def reversal(graph: Graph, one: Node, other: Node) -> Reversal | None:
     if not (reason := conflict(one, other)):
         return None
-    first, second = sorted(
-        (one, other), key=lambda node: (node.created_at, graph.version_of(NODE, node.id))
-    )
+
+    def recorded(node: Node) -> tuple[object, ...]:
+        starts = [edge.proof.start for edge in graph.mentions(node.id, 1) if edge.proof]
+        return node.created_at, graph.version_of(NODE, node.id), starts, node.id
+
+    first, second = sorted((one, other), key=recorded)
     return ordered((first, graph.said(first.id)[1]), (second, graph.said(second.id)[1]), reason)
 
 

@@ -18,7 +18,7 @@ from mygraph.search import profiles, spellings, tables
 from mygraph.search.corpus import Corpus, Mask, Scores, best
 from mygraph.search.filters import allowed
 from mygraph.search.hits import RELEVANT, Hit, Hits, claim_hit, passage_hit
-from mygraph.search.lenses import FOLLOWING, LENSES
+from mygraph.search.lenses import FINDING, FOLLOWING, LENSES
 from mygraph.search.meanings import Meanings
 from mygraph.search.question import Question
 from mygraph.search.request import Filters, Ranking
@@ -77,7 +77,7 @@ class Searcher:
         )
         hits = Hits((_explained(hit, at, parts) for at, hit in found.items()), profile, failures)
         if hits:
-            hits.is_doubtful = question.is_doubtful
+            hits.is_doubtful = question.is_doubtful or _misses_the_point(question, hits[0])
             is_more = question.so_far >= RELEVANT * hits[0].score
             is_more[passed] = False
             hits.more_passages = int(is_more[: corpus.passages].sum())
@@ -134,6 +134,12 @@ def _has_unknown_words(question: Question) -> bool:
     return 3 * len([*filter(spellings.SPELT.fullmatch, unknown)]) >= max(1, len(question.terms))
 
 
+def _misses_the_point(question: Question, best: Hit) -> bool:
+    """Whether the words that say most are nowhere, and no lens has stood in for them."""
+    unknown = " ".join(word for word in question.terms if not question.is_known(word))
+    return question.share(unknown) > 0.5 and best.lenses.keys().isdisjoint(FINDING[1:])
+
+
 def _best_hits(
     question: Question, limit: int, day: str, withdrawn: Withdrawn
 ) -> tuple[dict[int, Hit], list[int]]:
@@ -151,7 +157,7 @@ def _best_hits(
     def shown_for(place: int) -> int:
         for claim in claims_in.get(place, ()):
             hit, text = hit_at(claim), question.text_of(place)
-            is_most = hit.quote in text and len(words(hit.quote)) >= _MOSTLY * len(words(text))
+            is_most = hit.excerpt in text and len(words(hit.excerpt)) >= _MOSTLY * len(words(text))
             if is_most and hit.type in STATEMENT_TYPES:
                 return claim
         return place

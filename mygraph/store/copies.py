@@ -58,6 +58,9 @@ class Copies:
     def has(self, text_hash: str) -> bool:
         return (self._folder / text_hash).is_file()
 
+    def saved_at(self, text_hash: str) -> float:
+        return (self._folder / text_hash).stat().st_mtime
+
     def load(self, text_hash: str) -> SourceText | None:
         """None if the copy is missing or damaged."""
         try:

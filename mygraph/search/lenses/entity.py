@@ -6,16 +6,17 @@ from mygraph.model.vocabulary import SOURCE
 from mygraph.model.words import words
 from mygraph.search.corpus import Scores
 from mygraph.search.mentions import notes_named, titles_in
+from mygraph.search.periods import LAST_MEETING
 from mygraph.search.postings import rarity
 from mygraph.search.question import Question
 from mygraph.search.terms import indexable
 
 _BEHIND_THE_BEST = 0.95
-_BY_TITLE = 0.4
+_BY_TITLE = 0.8
 
 
 def look(question: Question) -> Scores:
-    text, top = question.text[:1000], max(1, question.so_far.max())
+    text, top = LAST_MEETING.sub("", question.text[:1000]), max(1, question.so_far.max())
     corpus = question.corpus
     notes = np.zeros(len(corpus.note_ids), np.float32)
     for named in titles_in(question, text).values():

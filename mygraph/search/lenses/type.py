@@ -5,7 +5,7 @@ import numpy as np
 from mygraph.model.vocabulary import TASK
 from mygraph.model.words import STOP_WORDS, wordlist, words
 from mygraph.search.corpus import Scores
-from mygraph.search.periods import without_dates
+from mygraph.search.periods import LAST_MEETING, without_dates
 from mygraph.search.question import Question
 from mygraph.search.traits import type_code
 
@@ -21,7 +21,7 @@ _ASKING_FOR = {
 }
 _NO_SUBJECT = STOP_WORDS | wordlist(
     """list show tell give make made take taken open still far key main important current
-    currently latest last recent recently lately now meeting meetings"""
+    currently latest last recent recently lately now meeting meetings action item items"""
 )
 _ALL_OF_THEM, _AMONG_MATCHES = 2, 0.5
 _HALF_DAYS = 60
@@ -29,19 +29,25 @@ _HALF_DAYS = 60
 
 def look(question: Question) -> Scores | None:
     asked = [name for name, signs in _ASKING_FOR.items() if not signs.isdisjoint(question.words)]
+    asked += [TASK] * ("action item" in question.text.lower())
     is_asked = np.isin(question.corpus.traits["type"], [*map(type_code, asked)])
     if not is_asked.any():
         return None
     rest = {word.removesuffix("'s") for word in words(without_dates(question.text))}
-    if rest.difference(_NO_SUBJECT, *_ASKING_FOR.values()):
-        return np.where(is_asked, _AMONG_MATCHES * question.so_far, 0)
-    if (lapse := question.lapse) is not None:
+    days, is_dated = question.corpus.traits["day"], question.corpus.traits["is_dated"]
+    has_subject = rest.difference(_NO_SUBJECT, *_ASKING_FOR.values())
+    if has_subject:
+        is_asked &= question.so_far > 0
+    elif (lapse := question.lapse) is not None:
         is_asked &= lapse == 0
-    # With no subject, the newest come first.
-    days = question.corpus.traits["day"]
-    return np.where(
-        is_asked,
-        _ALL_OF_THEM
-        + _HALF_DAYS / (_HALF_DAYS + days[is_asked].max(initial=0) - days).clip(_HALF_DAYS),
-        0,
-    )
+    elif LAST_MEETING.search(question.text):
+        corpus, (meeting,) = question.corpus, question.lookup(["meeting"]).values()
+        is_minutes = is_asked & is_dated & np.isin(corpus.note, corpus.note[meeting.prose.places])
+        among = is_minutes if is_minutes.any() else is_asked & is_dated
+        is_asked &= days == days[among].max(initial=0)
+    freshness = _HALF_DAYS / (_HALF_DAYS + days[is_asked].max(initial=0) - days).clip(_HALF_DAYS)
+    if not has_subject:  # Then the newest come first.
+        return np.where(is_asked, _ALL_OF_THEM + freshness, 0)
+    # An old task has most likely been done.
+    lift = _AMONG_MATCHES + freshness * (TASK in asked)
+    return np.where(is_asked, lift * question.so_far, 0)
