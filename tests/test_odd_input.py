@@ -11,6 +11,7 @@ from conftest import candidates, node, write
 
 from mygraph.errors import InputError
 from mygraph.extractors.rules import RulesExtractor
+from mygraph.model.candidates import Quote
 from mygraph.pipeline.pasted import Pasted
 from mygraph.proof import fold, locate
 from mygraph.readers.notes import parse_note
@@ -131,6 +132,12 @@ def test_nothing_huge_is_repeated_for_each_claim(opening):
     assert "decision" in {each.node.type for each in found.nodes}
     assert all(len(each.quote.text) <= 2400 for each in (*found.nodes, *found.edges))
     assert all(len(each.node.label) < 700 and len(each.node.aliases) <= 50 for each in found.nodes)
+
+
+@pytest.mark.parametrize("quote", ["-- it lasts longer", "We use slate --"])
+def test_a_quote_may_open_or_end_with_a_typed_dash(quote):
+    note = locate.Locator(parse_note("note.md", "We use slate -- it lasts longer").source)
+    assert note.find(Quote(quote)).excerpt == quote
 
 
 def test_a_long_text_is_searched_as_a_short_one_is(monkeypatch):

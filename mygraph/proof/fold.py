@@ -21,7 +21,7 @@ _INVISIBLE = "\0\u00ad\u200b\u2060\ufeff"
 _PIECE = re.compile(
     rf"(?P<space>\s[\s{_INVISIBLE}]*)|(?P<invisible>[{_INVISIBLE}]+)"
     # Typed as a dash, unlike the hyphens of `--force` or `i--`.
-    r"|(?P<dash>(?<=\s)-{2,3}(?=\s)|(?<=\w)-{2,3}(?=\w))"
+    r"|(?P<dash>(?<!\S)-{2,3}(?!\S)|(?<=\w)-{2,3}(?=\w))"
     r"|(?P<ascii>[!-,.-~]+(?: [!-,.-~]+){0,200}(?![^\0-\x7f]))|."
 )
 # Scanning a long text once for each of its own quotes would take quadratic time.
