@@ -3,7 +3,9 @@
 import json
 import logging
 import os
+import sys
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,6 +57,16 @@ class Setting:
 
 def user_file() -> Path:
     return platformdirs.user_config_path("mykg", appauthor=False) / "config.toml"
+
+
+def desktop_config(environment: Mapping[str, str]) -> Path:
+    """Claude Desktop's own settings."""
+    folders = {
+        "win32": Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"),
+        "darwin": Path.home() / "Library/Application Support",
+    }
+    elsewhere = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return folders.get(sys.platform, elsewhere) / "Claude/claude_desktop_config.json"
 
 
 def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[str, Setting]:

@@ -103,7 +103,7 @@ def test_set_up_repeat_and_remove_leave_the_file_as_it_was(mykg, client, name, t
     assert SECRET not in mykg("setup", client, "--remove").stdout
     assert path.read_text() == text and files()[path] == before[path]
     assert not any(b"mykg" in content for content in files().values())
-    assert "no set-up to remove" in mykg("setup", client, "--remove").stdout
+    assert "is not set up" in mykg("setup", client, "--remove").stdout
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ PASTE = ("ingest", "roof.md", "--candidates-file", "-")
 
 
 def test_the_skills_commands_as_it_spells_them(mykg):
-    skill = Path(mykg.json("setup", "skill")["path"])
+    skill = Path(mykg.json("setup", "skill")["files"][0]["path"])
     assert skill == Path.home() / ".claude/skills/ingest-notes/SKILL.md"
     _, front, body = skill.read_text().split("---\n", 2)
     allowed = re.findall(r"Bash\((.*?)\)", yaml.safe_load(front)["allowed-tools"])
@@ -56,14 +56,14 @@ def test_the_skills_commands_as_it_spells_them(mykg):
 
 def test_setup_can_be_repeated_and_keeps_edits(mykg):
     def set_up(*more):
-        return mykg.json("setup", "skill", *more, env={"CLAUDE_CONFIG_DIR": "claude"})
+        return mykg.json("setup", "skill", *more, env={"CLAUDE_CONFIG_DIR": "claude"})["files"][0]
 
     skill = Path(set_up()["path"])
     assert skill == Path("claude/skills/ingest-notes/SKILL.md").absolute()
     assert set_up()["action"] == "unchanged"
     skill.write_text("mine")
     assert Path(set_up()["backup"]).read_text() == "mine" and "mykg prompt" in skill.read_text()
-    assert set_up("--remove")["action"] == "removed" and not skill.exists()
+    assert set_up("--remove")["action"] == "delete" and not skill.exists()
     assert set_up("--remove")["action"] == "absent"
 
 

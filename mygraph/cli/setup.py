@@ -10,6 +10,7 @@ import typer
 
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.keys import at_terminal
+from mygraph.cli.manage import Yes
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
 from mygraph.errors import MykgError, UsageError, install_hint, missing_extra
 
@@ -18,19 +19,11 @@ if TYPE_CHECKING:
 
 What = Literal["claude-code", "claude-desktop", "codex", "opencode", "skill"]
 
-_SAID = {
-    "installed": "Installed the skill as {}.",
-    "updated": "Updated the skill at {}.",
-    "unchanged": "The skill at {} is up to date.",
-    "removed": "Removed {}.",
-    "absent": "There is no skill at {}.",
-}
-
 
 @command("setup", "claude-code")
 def setup(
     session: Session,
-    what: Annotated[
+    name: Annotated[
         What,
         typer.Argument(
             metavar="ASSISTANT",
@@ -41,7 +34,7 @@ def setup(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the change. Write nothing.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     folder: Annotated[
         Path | None,
         typer.Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
@@ -52,27 +45,14 @@ def setup(
 
     It registers the MCP server, hooks and skills, as far as that assistant has them.
     """
-    if what == "skill":
-        if dry_run:
-            raise UsageError("--dry-run is for an assistant. Leave it out for skill.")
-        _set_up_skill(folder, remove=remove, as_json=as_json)
-    elif folder:
-        raise UsageError(f"--dir is for skill. Leave it out for {what}.")
-    else:
-        ask = at_terminal() and not yes
-        _set_up_client(session, what, remove=remove, dry_run=dry_run, ask=ask, as_json=as_json)
-
-
-def _set_up_client(
-    session: Session, name: str, *, remove: bool, dry_run: bool, ask: bool, as_json: bool
-) -> None:
-    from mygraph.assistants.setup.changes import carry_out, check_writable
+    from mygraph.assistants.setup.changes import carry_out
     from mygraph.assistants.setup.clients import CLIENTS, Request
-    from mygraph.server.backends import desktop_config
 
-    client = CLIENTS[name]
+    if folder and name != "skill":
+        raise UsageError(f"--dir is for skill. Leave it out for {name}.")
+    client, ask = CLIENTS[name], at_terminal() and not yes and name != "skill"
     flags, can_serve = _carried_flags(session, name), bool(find_spec("mcp"))
-    request = Request(os.environ, desktop_config(os.environ), flags, remove, can_serve)
+    request = Request(os.environ, flags, remove, can_serve, folder)
     if name == "claude-desktop" and not (can_serve or remove):
         raise missing_extra("Claude Desktop uses only the MCP server, which", "mcp")
     plan = client.plan(request)
@@ -81,7 +61,7 @@ def _set_up_client(
         _show(plan, err=as_json)
     warnings = [warning for change in plan for warning in change.warnings]
     if not remove and name != "claude-desktop":
-        warnings += _shortcomings(session, can_serve=can_serve)
+        warnings += _shortcomings(session, can_serve=can_serve or name == "skill")
     for warning in warnings:
         warn(warning)
 
@@ -92,10 +72,7 @@ def _set_up_client(
                 raise MykgError("Nothing was changed.")
             # A running assistant may have written to its config while we waited.
             plan = client.plan(request)
-        needed = [change for change in plan if change.is_needed]
-        for change in needed:
-            check_writable(change)
-        backups = {change.path: carry_out(change) for change in needed}
+        backups = carry_out(plan)
 
     if as_json:
         files = [
@@ -107,11 +84,11 @@ def _set_up_client(
     for backup in filter(None, backups.values()):
         say(dim(f"The old file is kept as {short_path(str(backup))}"))
     if not is_needed:
-        say(f"{client.title} {'has no set-up to remove' if remove else 'is set up already'}.")
+        say(f"{client.title} {'is not set up' if remove else 'is set up already'}.")
     elif dry_run:
         say("This was a dry run. Nothing was changed.")
     elif remove:
-        say(f"Removed the set-up from {client.title}. Your graph is as it was.")
+        say(f"{client.title} is no longer set up. Your graph is as it was.")
     else:
         say(f"{client.title} is set up. Next: {client.next_step}.")
 
@@ -122,7 +99,7 @@ def _carried_flags(session: Session, name: str) -> list[str]:
     flags = ["--graph", graph.value] if graph.origin in ("--graph", "MYGRAPH_PATH") else []
     if name == "claude-desktop" and space.origin in ("--space", "MYGRAPH_SPACE"):
         return [*flags, "--space", space.value]
-    if space.origin == "--space":
+    if space.origin == "--space" and name != "skill":
         raise UsageError(f"{name} uses each project's own space. Name that in its .mykg.toml.")
     return flags
 
@@ -145,20 +122,3 @@ def _show(plan: "list[FileChange]", *, err: bool) -> None:
             say(change.action.capitalize(), path, err=err)
             for line in change.diff:
                 say(styled(line, "green" if line.startswith("+") else "red"), indent=2, err=err)
-
-
-def _set_up_skill(folder: Path | None, *, remove: bool, as_json: bool) -> None:
-    from mygraph.assistants.skill import NAME, set_up_skill
-
-    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    done = set_up_skill(folder or home / "skills", remove=remove)
-    if as_json:
-        say_json(done)
-    else:
-        say(_SAID[done.action].format(short_path(str(done.path))))
-        if done.backup:
-            say(f"The one that was there is kept as {done.backup.name}.")
-        if not remove:
-            say(f"Next: in Claude Code, type /{NAME} and the path of a note.")
-    if not remove and not shutil.which("mykg"):
-        warn("The skill runs `mykg`, which is not on your PATH. `pipx ensurepath` adds it.")

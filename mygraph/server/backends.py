@@ -1,12 +1,12 @@
 """Which outside file graph-view's `backend` names, found where that program looks."""
 
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
 from mygraph.model.text import parse_json, read_text
+from mygraph.settings import desktop_config
 
 STORE, FILE, MIRROR = "mykg", "anthropic-file", "remote-memory-mirror"
 KINDS = {
@@ -36,15 +36,6 @@ def backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str, Pat
     if not (file := Path(path).expanduser()).is_absolute():
         raise InputError(f"{variable} is {path!r}, which could be anywhere. Give its whole path.")
     return kind, file
-
-
-def desktop_config(environment: Mapping[str, str]) -> Path:
-    folders = {
-        "win32": Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"),
-        "darwin": Path.home() / "Library/Application Support",
-    }
-    elsewhere = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return folders.get(sys.platform, elsewhere) / "Claude/claude_desktop_config.json"
 
 
 def _in_config(path: Path, server: str, variable: str) -> str:

@@ -48,7 +48,15 @@ def whole_file(path: Path, text: str, *, remove: bool) -> FileChange:
     return FileChange(path, before, None if remove else ours, keep_old=before != ours)
 
 
-def check_writable(change: FileChange) -> None:
+def carry_out(plan: Sequence[FileChange]) -> dict[Path, Path | None]:
+    """The files that were changed, each with its backup. None is, unless all can be."""
+    needed = [change for change in plan if change.is_needed]
+    for change in needed:
+        _check_writable(change)
+    return {change.path: _write(change) for change in needed}
+
+
+def _check_writable(change: FileChange) -> None:
     """Renaming over a file would get round its being read-only."""
     target = change.path.resolve()
     nearest = next(path for path in (target, *target.parents) if path.exists())
@@ -59,7 +67,7 @@ def check_writable(change: FileChange) -> None:
         )
 
 
-def carry_out(change: FileChange) -> Path | None:
+def _write(change: FileChange) -> Path | None:
     """Returns the backup, if there was something to keep."""
     path, backup = change.path, None
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 from mygraph.assistants.setup.changes import FileChange, whole_file
 from mygraph.assistants.setup.config import Config
 from mygraph.assistants.setup.entries import SERVER, program, set_hooks, set_server
-from mygraph.assistants.skill import skill_text
+from mygraph.settings import desktop_config
 
 SKILLS = ("ingest-notes", "mykg-init")
 
@@ -18,10 +18,10 @@ SKILLS = ("ingest-notes", "mykg-init")
 @dataclass(frozen=True)
 class Request:
     environment: Mapping[str, str]
-    desktop_config: Path
     flags: Sequence[str]  # for every mykg that the assistant starts
     remove: bool
     can_serve: bool
+    skills_folder: Path | None = None
 
     def folder(self, variable: str, default: Path) -> Path:
         return Path(self.environment.get(variable) or default).expanduser().absolute()
@@ -34,11 +34,11 @@ class Request:
             set_server(config, table, None if self.remove else entry)
         return config.change()
 
-    def skills(self, folder: Path, file: str) -> list[FileChange]:
-        return [
-            whole_file(folder / file.format(name), skill_text(name), remove=self.remove)
-            for name in SKILLS
-        ]
+    def skills(self, folder: Path, file: str, names: Sequence[str] = SKILLS) -> list[FileChange]:
+        """The Claude Code plugin holds the one copy of each."""
+        ours = resources.files("mygraph.assistants") / "plugin/skills"
+        texts = {name: (ours / name / "SKILL.md").read_text("utf-8") for name in names}
+        return [whole_file(folder / file.format(n), texts[n], remove=self.remove) for n in names]
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,15 @@ def _claude_code(request: Request) -> list[FileChange]:
     ]
 
 
+def _skill(request: Request) -> list[FileChange]:
+    usual = request.folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "skills"
+    folder = (request.skills_folder or usual).expanduser().absolute()
+    return request.skills(folder, "{}/SKILL.md", SKILLS[:1])
+
+
 def _claude_desktop(request: Request) -> list[FileChange]:
     command, *arguments = request.mykg("mcp")
-    config = Config(request.desktop_config)
+    config = Config(desktop_config(request.environment))
     return [request.server(config, "mcpServers", {"command": command, "args": arguments})]
 
 
@@ -120,4 +126,5 @@ CLIENTS = {
     ),
     "codex": Client("Codex", _codex, "start Codex in a project, and type $mykg-init"),
     "opencode": Client("OpenCode", _opencode, "start OpenCode in a project, and type /mykg-init"),
+    "skill": Client("The skill", _skill, "in Claude Code, type /ingest-notes and a note's path"),
 }
