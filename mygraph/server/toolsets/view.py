@@ -1,32 +1,23 @@
 """graph-view's tools, on our store or on another memory server's file."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from mygraph.agents.entities import Contents, Entity, Relation, part_of
-from mygraph.agents.entity_edits import Edits, Refused, VersionConflict
-from mygraph.agents.entity_file import EntityFile
-from mygraph.agents.entity_store import EntityStore
+from mygraph.agents.entities import Entity, Relation
+from mygraph.agents.entity_edits import Edits
 from mygraph.curation.canvas import Stroke
-from mygraph.errors import UsageError
 from mygraph.exchange.imported import clean
 from mygraph.model.records import Json
 from mygraph.model.text import counted
 from mygraph.server import backends
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app
-from mygraph.server.toolsets.memory import entity_json, graph_json, relation_json, with_proposals
+from mygraph.server.toolsets.memory import relation_json
 from mygraph.server.toolsets.tools import Tools, reply
-
-if TYPE_CHECKING:
-    from mygraph.agents.canvas import Drawn
-    from mygraph.export.picture import Picture
+from mygraph.server.toolsets.view_server import Filters, ViewServer, dated_json
 
 _BRIEF = """The user sees the graph, and can search, filter, add, edit, link and delete there. You
 are told of each edit. The view refreshes itself, so do not show it again after a write."""
@@ -60,91 +51,11 @@ Expected = Annotated[
 From = Annotated[str, Field(alias="from")]
 
 
-@dataclass(frozen=True)
-class Filters:
-    """The arguments of show_memory_graph, as the App hands them back."""
-
-    entityTypes: list[str] | None = None
-    query: str | None = None
-    neighborhoodOf: str | None = None
-    depth: app.Depth = 2
-    backend: str | None = None
-
-    def applied_to(self, whole: Contents) -> Contents:
-        types, query, name = clean(
-            [self.entityTypes or [], self.query or "", self.neighborhoodOf or ""]
-        )
-        if name and all(entity.name != name for entity in whole.entities):
-            raise Refused("MISSING_NODE", f"Not found: {name}")
-        return part_of(whole, types, query, name, self.depth)
-
-
-class _View(Tools):
-    def fault(self, error: Exception) -> CallToolResult:
-        code, more = "INVALID_INPUT" if isinstance(error, UsageError) else "IO_ERROR", {}
-        if isinstance(error, Refused):
-            code = error.code
-        elif isinstance(error, VersionConflict):
-            code = "VERSION_CONFLICT"
-            more = {"currentVersion": error.current, "expectedVersion": error.expected}
-        data = {"ok": False, "code": code, "message": str(error), **more}
-        return reply(data, f"[{code}] {error}", is_error=True)
-
-    @contextmanager
-    def book(self, backend: str | None) -> Iterator[EntityStore | EntityFile]:
-        if path := backends.backend(backend, self.hub.environment)[1]:
-            yield EntityFile(path, self.hub.writes)
-        else:
-            with self.agent() as agent:
-                yield EntityStore(agent)
-
-    def snapshot(self, filters: Filters | None, backend: str | None) -> Json:
-        with self.book(backend) as book:
-            contents = filters.applied_to(book.contents()) if filters else book.contents()
-        kind, path = backends.backend(backend, self.hub.environment)
-        source = {"path": str(path or self.hub.root.graph_path)}
-        about = {"kind": kind, "label": path.name if path else "mykg", "source": source}
-        facts = {"version": contents.version, "backend": about, "source": source}
-        return graph_json(contents, _entity_json) | facts
-
-    def edit(
-        self, what: str, backend: str | None, expected: float | None, plan: Callable[[Edits], Json]
-    ) -> CallToolResult:
-        version = None if expected is None else int(expected)
-        with self.book(backend) as book:
-            done = book.write(what, lambda editor: plan(Edits(editor, version)))
-        if not done.proposed:
-            return reply({"ok": True, "version": done.version, **done.result})
-        data = {"ok": False, "code": "PROPOSED", "message": done.notice, "version": done.version}
-        return reply(with_proposals(data, done))
-
-    def version_of(self, backend: str | None) -> int:
-        if path := backends.backend(backend, self.hub.environment)[1]:
-            return EntityFile(path, self.hub.writes).version
-        with self.hub.memory() as memory:
-            return memory.version
-
-    def picture(self, filters: Filters) -> "Picture":
-        from mygraph.agents.canvas import picture_of
-
-        with self.book(filters.backend) as book:
-            part, focus = filters.applied_to(whole := book.contents()), filters.neighborhoodOf or ""
-            if isinstance(book, EntityStore):
-                return book.picture(part, app.MOST_NODES, focus)
-        return picture_of(part, whole, app.MOST_NODES, focus)
-
-    def draw(self, stroke: Stroke, backend: str | None) -> "Drawn":
-        from mygraph.agents import canvas
-
-        if path := backends.backend(backend, self.hub.environment)[1]:
-            return canvas.draw_in(EntityFile(path, self.hub.writes), stroke)
-        with self.agent() as agent:
-            return canvas.draw(agent, stroke)
-
-
 def build(hub: Hub) -> Tools:
     instructions = "When the user wants to see their memory, call show_memory_graph. " + _BRIEF
-    tools = _View(hub, instructions, extensions=[app.extension()], middleware=[app.hide_canvas])
+    tools = ViewServer(
+        hub, instructions, extensions=[app.extension()], middleware=[app.hide_canvas]
+    )
 
     @tools.reading
     @app.shown_in_app
@@ -296,10 +207,5 @@ def build(hub: Hub) -> Tools:
     return tools
 
 
-def _entity_json(entity: Entity) -> Json:
-    times = {"createdAt": entity.created_at, "updatedAt": entity.updated_at}
-    return entity_json(entity) | {key: time for key, time in times.items() if time}
-
-
 def _one(entity: Entity) -> Json:
-    return {"entity": _entity_json(entity)}
+    return {"entity": dated_json(entity)}

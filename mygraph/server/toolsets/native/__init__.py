@@ -10,7 +10,7 @@ from mygraph.agents.proposing import ingest_task
 from mygraph.errors import MykgError, UsageError
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app
-from mygraph.server.toolsets.native import inbox, insight, reading, showing, writing
+from mygraph.server.toolsets.native import browsing, inbox, insight, reading, showing, writing
 from mygraph.server.toolsets.subscriptions import announce_changes
 from mygraph.server.toolsets.tools import SPACE, Tools
 from mygraph.store.layout import DEFAULT_SPACE
@@ -77,7 +77,7 @@ def build(hub: Hub) -> Tools:
         extensions=[app.extension()],
         middleware=[app.hide_canvas],
     )
-    for part in (reading, writing, inbox, insight, showing):
+    for part in (reading, browsing, writing, inbox, insight, showing):
         part.add_to(tools)
     if hub.is_project:
         tools.offer_scopes()

@@ -12,6 +12,7 @@ from mygraph.search.entries import Citation, Link
 Name = Annotated[str, Field(description="A claim's id, or its label.")]
 Limit = Annotated[int, Field(ge=1, le=50)]
 Offset = Annotated[int, Field(ge=0, le=10**6, description="The next_offset of the page before.")]
+Words = list[str] | None
 _LONGEST = 1200
 
 
