@@ -7,7 +7,7 @@ import pytest
 from conftest import graph_file, write
 
 from mygraph import MykgError
-from mygraph.analytics import topics
+from mygraph.analytics import snippets, topics
 
 SUBJECTS = {
     "sourdough starter": "flour oven crust dough yeast loaf",
@@ -58,6 +58,14 @@ def test_a_large_memory_is_sampled_and_an_undated_one_has_no_trends(memory, monk
     assert (found.snippets, found.sampled, found.period) == (48, 40, None)
     assert {t.keywords[0]: t.trend for t in found.topics} == dict.fromkeys(SUBJECTS)
     assert found == memory.topics()
+
+
+def test_the_words_of_a_forgotten_claim_are_passed_over(memory):
+    note = write("plan.md", "The loaf rose well.\n\nDecision: sell the bakery in May.\n")
+    memory.ingest(note, accept="all")
+    memory.curate().forget([memory.nodes("decision")[0].id])
+    found, _ = memory._store.read(lambda graph: snippets.sample(graph, 10))
+    assert [snippet.text for snippet in found] == ["The loaf rose well."]
 
 
 def test_claims_without_notes_are_clustered(mykg, memory):

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from mygraph.model.change import FORGOTTEN
 from mygraph.model.records import Edge, Node, parse_time, today
 from mygraph.model.source import Passage, SourceText
 from mygraph.model.vocabulary import MENTIONED_IN, RELAYED, REMARK
 from mygraph.proof.markup import strip_markup
 from mygraph.search.entries import cite, place_in
-from mygraph.store.graph import Graph
+from mygraph.search.withdrawn import Withdrawn
+from mygraph.store.graph import END_OF_TIME, Graph
 
 # A list item alone has too few words to be placed, so neighbours are joined up to this length.
 _JOINED = 300
@@ -58,8 +60,11 @@ def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
             runs += [(source, *run) for run in _runs(copy)]
     claims = [key for (key,) in graph.db.execute(_OTHER_CLAIMS, (json.dumps(read),))]
     total = len(runs) + len(claims)
+    withdrawn = Withdrawn(graph, END_OF_TIME)
     drawn = (
-        _passages(graph, *runs[n]) if n < len(runs) else _claim(graph, claims[n - len(runs)])
+        _passages(graph, withdrawn, *runs[n])
+        if n < len(runs)
+        else _claim(graph, claims[n - len(runs)])
         for n in sorted(random.Random(0).sample(range(total), min(total, most)))
     )
     return [snippet for snippet in drawn if snippet], total
@@ -91,10 +96,18 @@ def _opens(pair: list[Passage]) -> bool:
     return len(pair[-1].headings) > len(pair[0].headings)
 
 
-def _passages(graph: Graph, source: Node, first: int, end: int) -> Snippet | None:
+def _passages(
+    graph: Graph, withdrawn: Withdrawn, source: Node, first: int, end: int
+) -> Snippet | None:
     if not (copy := graph.copies.load(source.hash)):
         return None
-    run = copy.passages[first:end]
+    run = [
+        p
+        for p in copy.passages[first:end]
+        if withdrawn.status_of(source.id, copy.text[p.start : p.end], p.headings) != FORGOTTEN
+    ]
+    if not run:
+        return None
     titles = ("" if source.kind == REMARK else source.title, *run[-1].headings)
     # The headings that it opens with are among its titles.
     run = run[min(len(run) - 1, max(0, len(run[-1].headings) - len(run[0].headings))) :]
