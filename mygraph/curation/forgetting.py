@@ -156,13 +156,12 @@ def _edges(
         is_back = edge.type == MENTIONED_IN and edge.dst in nodes and went_along
         if is_back and (fields := last_version(graph, NODE, edge.src)):
             nodes[edge.src] = Node.from_json(fields)
-    updated = Updater(graph, lambda key: nodes.get(key) or graph.node(key))
+    node, survivor = cache(lambda key: nodes.get(key) or graph.node(key)), cache(graph.survivor)
+    updated = Updater(graph, node)
     edges, left, lacking = {}, dict[str, list[str]](), dict[str, str]()
     for key, old in found.items():
-        edge = updated(replace(old, src=graph.survivor(old.src), dst=graph.survivor(old.dst)))
-        absent = [
-            k for k in (edge.src, edge.dst, edge.source_id) if k not in nodes and not graph.node(k)
-        ]
+        edge = updated(replace(old, src=survivor(old.src), dst=survivor(old.dst)))
+        absent = [k for k in (edge.src, edge.dst, edge.source_id) if not node(k)]
         if holder := next((holders[k] for k in absent if k in holders), None):
             left.setdefault(holder, []).append(key)
             lacking |= {edge.src: holder} if edge.type == MENTIONED_IN else {}

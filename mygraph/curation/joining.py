@@ -1,7 +1,9 @@
 """Join two claims that are one, and part them again."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from mygraph.curation.plans import Plan, claim_named, quoted
 from mygraph.errors import NotFoundError, UsageError
@@ -25,12 +27,12 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
         raise UsageError(f"{kept.id} is {kept.status}. Confirm it first, or merge the other way.")
     if (gone.type in STATEMENT_TYPES) != (kept.type in STATEMENT_TYPES):
         raise UsageError(f"A {gone.type} and a {kept.type} cannot be one. `mykg link` joins them.")
-    ops, moved = [Op.delete(NODE, gone.id)], dict[str, str]()
+    ops, moved, node = [Op.delete(NODE, gone.id)], dict[str, str](), cache(graph.node)
     for key, edge in graph.touching(gone.id).items():
         src, dst = (kept.id if end == gone.id else end for end in (edge.src, edge.dst))
         new = replace(edge, src=src, dst=dst)
         # A link between the two, or a quote that both had, has no place of its own now.
-        is_new = src != dst and not graph.edge(new.key) and graph.node(src) and graph.node(dst)
+        is_new = src != dst and not graph.edge(new.key) and node(src) and node(dst)
         moved[key] = new.key if is_new else ""
         ops += [Op.delete(EDGE, key), *[Op.put(new)] * bool(is_new)]
     known = {name_key(name) for name in (kept.label, *kept.aliases)}
@@ -70,23 +72,24 @@ def split(graph: Graph, names: Sequence[str]) -> Plan:
         Op.put(replace(kept, aliases=aliases, tags=tags, pinned=kept.pinned and not record["pin"])),
         Op.delete(MERGED, gone_id),
     ]
-    held = graph.touching(kept.id)
-    edges, updated = [], Updater(graph, lambda key: gone if key == gone_id else graph.node(key))
+    held, named = graph.touching(kept.id), defaultdict[str, list[str]](list)
+    for key, edge in held.items():
+        named[edge.name].append(key)
+    node = cache(lambda key: gone if key == gone_id else graph.node(key))
+    edges, updated = [], Updater(graph, node)
     for key, moved_to in record["edges"].items():
         if not (was := last_version(graph, EDGE, key)):
             continue
         edge = Edge.from_json(was)
         # Its key is another if it has been anchored anew since.
         src, dst = (kept.id if end == gone_id else end for end in (edge.src, edge.dst))
-        name = edge_name(src, edge.type, dst)
-        same = (k for k, e in held.items() if e.name == name and same_words(e, edge))
+        same = (k for k in named[edge_name(src, edge.type, dst)] if same_words(held[k], edge))
         if found := moved_to and (moved_to if moved_to in held else next(same, "")):
             edge = replace(held[found], src=edge.src, dst=edge.dst)
             ops.append(Op.delete(EDGE, found))
         elif moved_to and edge.type != MENTIONED_IN:
             continue  # The link has been removed since.
-        needs = {edge.src, edge.dst, *[edge.source_id] * bool(edge.proof)} - {gone_id}
-        if all(map(graph.node, needs)):
+        if all(map(node, (edge.src, edge.dst, *[edge.source_id] * bool(edge.proof)))):
             edges.append(edge := updated(edge))
             ops.append(Op(EDGE, key if key.startswith(edge.key) else edge.key, edge.to_json()))
     _require_evidence(graph, gone, kept, record, edges)

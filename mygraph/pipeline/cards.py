@@ -63,7 +63,8 @@ class Card:
 def sighting(edge: Edge, source: Node | None, copy: SourceText | None) -> Sighting:
     label, proof = source.label if source else edge.source_id, edge.proof
     if not proof or not copy:
-        return Sighting(label, proof.line if proof else 0, (), "", "", edge.excerpt, "")
+        line, page = (proof.line, proof.page) if proof else (0, 0)
+        return Sighting(label, line, (), "", "", edge.excerpt, "", page)
     starts = copy.line_starts
     first = starts[max(proof.line - 1 - _LINES_AROUND, 0)]
     last = starts[min(copy.line_at(proof.end) + _LINES_AROUND, len(starts) - 1)]

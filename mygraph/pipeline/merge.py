@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from mygraph.model.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.model.change import DELETED, EDGE, SEEN, VERDICT, Op
@@ -86,7 +87,7 @@ class Merge:
         self.new_sources = 0
         self.settled: set[str] = set()  # the keys of the candidates that need no further verdict
         self.events: list[Json] = []
-        self._graph = graph
+        self._graph, self._held = graph, cache(graph.node)
         self._nodes: dict[str, Node] = {}
         self._edges: dict[str, Edge] = {}
         self._others: list[Op] = []
@@ -219,7 +220,7 @@ class Merge:
             self._edges[edge.key] = replace(held, last_seen=self._time)
 
     def _node(self, node_id: str) -> Node | None:
-        return self._nodes.get(node_id) or self._graph.node(node_id)
+        return self._nodes.get(node_id) or self._held(node_id)
 
     def _edge(self, key: str) -> Edge | None:
         return self._edges.get(key) or self._graph.edge(key)

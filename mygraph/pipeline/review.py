@@ -22,6 +22,8 @@ from mygraph.store.store import Store
 
 POLICIES = ("none", "high", "all")
 CARD, KIND, SOURCE = "card", "kind", "source"
+# Of a card's quotes. Each takes reading its note, and a name may be in thousands.
+_IN_SURROUNDINGS = 5
 
 
 class Review:
@@ -153,7 +155,7 @@ class Review:
         first = group[0].candidate
         edges = [edge for item in group for edge in item.candidate.edges]
         # A derived link has many quotes, often of one passage: they show without surroundings.
-        copies = [None if edge.derived else graph.copies.of(edge) for edge in edges]
+        copies = [graph.copies.of(edge) for edge in edges[:_IN_SURROUNDINGS] if not edge.derived]
         known = first.node and graph.vouched_for(first.node.id)
         offered = self._offers(graph, group)
         like = near_duplicates(graph, first.node) if first.node and not known else []
@@ -163,8 +165,8 @@ class Review:
             candidate=first,
             ends=() if first.node else tuple(filter(None, map(self._node, first.ends))),
             sightings=tuple(
-                sighting(e, self._node(e.source_id), copy)
-                for e, copy in zip(edges, copies, strict=True)
+                sighting(e, self._node(e.source_id), copies[n] if n < len(copies) else None)
+                for n, e in enumerate(edges)
             ),
             doubts=tuple(dict.fromkeys(d for item in group for d in item.candidate.doubts)),
             known=known,
