@@ -275,6 +275,7 @@ def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
         assert all(json.loads(line)["format"] == 1 for line in lines)
         random.shuffle(lines)
         write(Path(folder, "copy.json.d/journal.jsonl"), b"".join(lines))
+        shutil.copytree(Path(folder, "graph.json.d/sources"), Path(folder, "copy.json.d/sources"))
         with Memory.open(Path(folder, "copy.json")) as copy:
             assert content(b"".join(copy.dump())) == expected
             assert (copy.summary(), copy.context().sections) == (counts, context)
