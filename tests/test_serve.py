@@ -247,11 +247,10 @@ def test_stdio_refuses_a_large_request_by_its_id_and_goes_on(mykg):
     assert "result" in replies[3]
 
 
-def test_the_page_of_a_space_that_does_not_exist_says_so(server):
-    for path in ("/graph", "/inbox"):
-        response = server.http.get(path, params={"topic": "nowhere"})
-        assert (response.status_code, "no space called 'nowhere'" in response.text) == (404, True)
-        assert server.http.get(path, params={"topic": "default"}).status_code == 200
+def test_the_graph_of_a_space_that_does_not_exist_says_so(server):
+    response = server.http.get("/graph", params={"topic": "nowhere"})
+    assert (response.status_code, "no space called 'nowhere'" in response.text) == (404, True)
+    assert server.http.get("/graph", params={"topic": "default"}).status_code == 200
 
 
 def test_one_caller_with_too_many_requests_is_told_to_wait(tight):

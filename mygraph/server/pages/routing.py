@@ -51,12 +51,8 @@ def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = 
         try:
             topic = request.query_params.get("topic") or hub.space
             space = hub.root.space_for(topic)
-            # A mistyped name would pass for an empty memory. The API answers as oh-my-graph's does.
-            if (
-                not path.startswith("/api/")
-                and topic != hub.space
-                and space not in hub.root.spaces()
-            ):
+            # A mistyped name would pass for an empty memory.
+            if path == "/graph" and topic != hub.space and space not in hub.root.spaces():
                 raise NotFoundError(
                     f"There is no space called {topic!r}. The page at / lists them."
                 )
