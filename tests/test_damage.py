@@ -237,6 +237,7 @@ def test_a_read_only_store_can_be_read(store):
     try:
         read = store("context", "wall", preexec_fn=obey_modes)
         assert "Paint one wall" in read.stdout and read.stderr.count("warning") == 1
+        assert Path(store.json("viz", "--no-open", preexec_fn=obey_modes)["path"]).exists()
         found = store.json("doctor", status=2, preexec_fn=obey_modes)["findings"]
         (problem,) = (each for each in found if each["state"] != "ok")
         assert problem["part"] == "sources" and "Make it writable" in problem["message"]

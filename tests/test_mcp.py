@@ -66,7 +66,7 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
         assert it.path(start=oven, end="Flour")["path"][-1]["via"]["type"] == "CAUSES"
         assert it.path(start="Flour")["causes"][0]["id"] == meter
         seen = it.changes(cursor=0, limit=1)
-        assert seen["has_more"] and seen["changes"][0]["by"] == "owner"
+        assert seen["has_more"] and seen["changes"][0]["actor"] == "owner"
         assert it.changes(cursor=seen["cursor"])["changes"] == it.changes(limit=1)["changes"]
         assert len(it.audit(limit=2)["most_important"]) == 2 and it.discover()["open_questions"]
         assert it.topics()["topics"][0]["examples"]

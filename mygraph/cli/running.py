@@ -29,6 +29,6 @@ def run(app: typer.Typer, arguments: list[str]) -> None:
             raise
         message = str(error)
         if not isinstance(error, MykgError):
-            message = f"{type(error).__name__}: {error}. Run again with --debug for the details."
+            message = f"{type(error).__name__}: {error}. Try `mykg doctor`; --debug has details."
         warn(message, label="error")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -80,12 +80,8 @@ class Curator:
             store.copies.save([remark.source] if remark else [])
             change = store.commit(plan.reason, lambda _: plan.ops, restoring=plan.is_restoring)
             if change and plan.leaving:
-                waiting = store.inbox().waiting()
-                keys = [
-                    i.candidate.key
-                    for i in waiting
-                    if plan.leaving & {i.candidate.id, *i.candidate.needs}
-                ]
+                waiting = (item.outline for item in store.inbox().waiting())
+                keys = [each.key for each in waiting if plan.leaving & {each.id, *each.needs}]
                 store.settle(change, [], keys)
             store.read(tables.catch_up)
         return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)

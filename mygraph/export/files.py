@@ -1,5 +1,6 @@
 """Write an export, but never over a graph or what it was made from."""
 
+import os
 import tempfile
 from collections.abc import Iterable
 from contextlib import closing, nullcontext
@@ -9,7 +10,7 @@ from mygraph.errors import InputError, UsageError
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import CONTEXT_TITLE
 from mygraph.readers.reading import NOTE_SUFFIXES
-from mygraph.store.disk import replace_file
+from mygraph.store.disk import mend, replace_file
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader
 from mygraph.store.store import Store
@@ -51,8 +52,10 @@ def beside_graph(layout: Layout, suffix: str) -> Path:
 
 
 def in_store(layout: Layout, name: str) -> Path:
-    # Reading a graph file that has no store creates nothing beside it.
-    folder = layout.sidecar if layout.sidecar.is_dir() else tempfile.mkdtemp(prefix="mykg-")
+    # Reading a graph file that has no store creates nothing beside it. A store may be read-only.
+    folder = (
+        layout.sidecar if os.access(layout.sidecar, os.W_OK) else tempfile.mkdtemp(prefix="mykg-")
+    )
     return Path(folder) / name
 
 
@@ -100,4 +103,6 @@ def _start(path: Path) -> bytes:
 
 
 def _cannot_write(path: Path, error: OSError) -> InputError:
-    return InputError(f"{path}: cannot write ({error.strerror}). Name another file.")
+    return InputError(
+        f"{path}: cannot write ({error.strerror}). {mend(error)}, or name another file."
+    )

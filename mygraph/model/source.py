@@ -65,7 +65,8 @@ class SourceText:
         return [Span(*echo.span()) for echo in _OUR_CONTEXT.finditer(self.text)]
 
     def is_echo(self, start: int, end: int) -> bool:
-        return any(echo.start < end and start < echo.end for echo in self.echoes)
+        first = bisect_right(self.echoes, start, key=lambda echo: echo.end)
+        return first < len(self.echoes) and self.echoes[first].start < end
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

@@ -112,7 +112,9 @@ def parse_json(text: str, origin: object) -> Any:
             f"{error.msg}. Mend it there and try again."
         ) from None
     except (RecursionError, ValueError):
-        raise InputError(f"{origin}: this JSON nests too deeply or holds a huge number.") from None
+        raise InputError(
+            f"{origin}: this JSON nests too deeply or holds a huge number. Take that part out."
+        ) from None
     return data
 
 
