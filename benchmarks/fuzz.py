@@ -29,7 +29,6 @@ sys.path.append(str(ROOT / "tests"))
 with atheris.instrument_imports(include=["mygraph"]):
     import chats
 
-    from mygraph import Memory
     from mygraph.errors import MykgError
     from mygraph.extractors.rules import RulesExtractor
     from mygraph.model.candidates import Proposal, Quote
@@ -45,6 +44,7 @@ with atheris.instrument_imports(include=["mygraph"]):
     from mygraph.readers.notes import parse_note
     from mygraph.readers.reading import File, Reading
     from mygraph.readers.recognise import read_file
+    from mygraph.workbench import Workbench
 
 PATIENCE = 2  # CPU seconds for one input
 NOTES = [path.read_bytes() for path in sorted((ROOT / "examples/notes").rglob("*.md"))]
@@ -122,7 +122,7 @@ def fresh_graph() -> Path:
 
 def look_through(graph: Path) -> None:
     """Only what reads. `check`, or adopting the file, would follow the paths in it."""
-    with Memory.open(graph) as memory:
+    with Workbench.open(graph) as memory:
         for look in (
             *(memory.summary, memory.log, memory.context, lambda: memory.search("oven")),
             lambda: [memory.show(node.id) for node in memory.nodes("decision")],
@@ -156,13 +156,13 @@ def peer_import(data: bytes) -> None:
     """The streamed formats, which hold no paths."""
     (log := fresh_graph().with_name("graph.jsonl")).write_bytes(data)
     if b"nodes" not in data and b"prefix" not in data.lower():
-        with Memory.open(log.with_name("graph.json")) as memory:
+        with Workbench.open(log.with_name("graph.json")) as memory:
             memory.import_graph(log, lambda _: True)
 
 
 def store_seeds(part: str) -> Iterator[bytes]:
     Path("oven.md").write_text("# Oven\n\nDecision: buy the electric oven for [[Bakery]].\n")
-    with Memory.open(graph := fresh_graph()) as memory:
+    with Workbench.open(graph := fresh_graph()) as memory:
         memory.ingest("oven.md", accept="all")
         memory.undo()
         memory.undo(memory.log()[0].id)

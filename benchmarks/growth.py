@@ -115,7 +115,7 @@ def _called(work: Callable[..., float], arguments: tuple[object, ...], graph: Pa
 
 def cards(graph: Path, is_first: bool) -> float:
     """From the start of the process to the first card, or from one card to the next."""
-    from mygraph import Memory
+    from mygraph.workbench import Workbench
 
     times = []
 
@@ -126,7 +126,7 @@ def cards(graph: Path, is_first: bool) -> float:
         while review.back():
             pass
 
-    with Memory.open(graph) as memory:
+    with Workbench.open(graph) as memory:
         memory.review(reviewer=reviewer)
     return times[0] if is_first else (times[-1] - times[0]) / CARDS
 
@@ -180,8 +180,8 @@ ON_HUB: dict[str, Row] = {
     "`context QUERY`": command("context", "hub"),
     "`path`": command("path", SPOKE, OTHER),
     "`chain`": command("chain", HUB),
-    "MCP `show`": call(tool, "show", {"claim": HUB}),
-    "MCP `neighbours`": call(tool, "neighbours", {"claim": HUB, "depth": 3}),
+    "MCP `show`": call(tool, "show", {"id": HUB}),
+    "MCP `neighbours`": call(tool, "neighbours", {"id": HUB, "depth": 3}),
     "`check`": command("check", "--days", "9999"),
     "`audit`": command("audit"),
     "`discover`": command("discover"),
@@ -224,7 +224,7 @@ def main() -> None:
     parser.add_argument("--only", choices=CASES)
     parser.add_argument("--folder", type=Path, default=Path(".bench/growth"))
     options = parser.parse_args()
-    print("| Case | Step | {:,} | {:,} | CPU time | Memory |".format(*options.sizes))
+    print("| Case | Step | {:,} | {:,} | CPU time | Workbench |".format(*options.sizes))
     print("|---|---|---|---|---|---|")
     for case in [options.only] if options.only else CASES:
         write, rows = CASES[case]

@@ -23,9 +23,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from mygraph import Memory, MykgError
+from mygraph import MykgError
 from mygraph.agents import notes
 from mygraph.errors import NotFoundError
+from mygraph.workbench import Workbench
 
 SHARES = {"ingest": 3, "review": 2, "remember": 2, "agent": 2, "undo": 2, "purge": 4, "sync": 5}
 COLUMNS = ("Kills", "Not yet written", "Written, not acknowledged", "Acknowledged", "Faults")
@@ -34,7 +35,7 @@ KILLS_A_WORLD, KILLS_AN_AUDIT = 40, 10
 WORD = re.compile(r"zq[a-z]{8}")
 STARTED, ACKNOWLEDGED, CLOSED = b"s", b"a", b"c"
 
-Work = Callable[[Memory], object]
+Work = Callable[[Workbench], object]
 Claims = frozenset[str]
 
 
@@ -49,7 +50,7 @@ def run(graph: Path, work: Work, kill_after: float | None = None) -> tuple[bytes
     if not (child := os.fork()):
         try:
             os.write(tell, STARTED)
-            with Memory.open(graph) as memory:
+            with Workbench.open(graph) as memory:
                 work(memory)
                 os.write(tell, ACKNOWLEDGED)
             os.write(tell, CLOSED)
@@ -72,7 +73,7 @@ def run(graph: Path, work: Work, kill_after: float | None = None) -> tuple[bytes
 
 def content(graph: Path) -> dict:
     """The graph file, once a reading command has closed."""
-    with Memory.open(graph) as memory:
+    with Workbench.open(graph) as memory:
         counts = memory.summary()
     data = json.loads(graph.read_bytes())
     found = len(data["nodes"]), len(data["edges"])
@@ -145,7 +146,7 @@ class World:
 
     def finish(self, graph: Path, work: Work) -> None:
         before = claims(graph) if graph.exists() else frozenset()
-        with Memory.open(graph) as memory:
+        with Workbench.open(graph) as memory:
             work(memory)
         self.record(before, claims(graph))
 
@@ -203,13 +204,13 @@ class World:
             require(not left, f"purged text is in {left}")
 
     def sync(self, graph: Path) -> None:
-        with Memory.open(graph) as memory:
+        with Workbench.open(graph) as memory:
             require(not (refused := memory.sync(self.folder).refused), f"refused: {refused}")
 
     def audit(self) -> None:
         for graph in self.graphs:
             held = content(graph)
-            with Memory.open(graph) as memory:
+            with Workbench.open(graph) as memory:
                 for finding in memory.doctor().findings:
                     # A sync that was killed may have brought a purge, and the next one finishes it.
                     is_content = finding.state in ("ok", "note") or finding.part == "purge"
@@ -229,7 +230,7 @@ class World:
         left = {path for word, path in words_under(self.live).items() if word in self.purged}
         require(not left, f"purged text is in {left}")
         for graph in self.graphs:
-            with Memory.open(graph) as memory:
+            with Workbench.open(graph) as memory:
                 require(not (problems := memory.check().problems), f"check: {problems}")
                 found = [f for f in memory.doctor().findings if f.state not in ("ok", "note")]
                 require(not found, f"doctor: {found}")

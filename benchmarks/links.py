@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from generate import generate
 
-from mygraph import Memory
 from mygraph.analytics import trial
 from mygraph.analytics.analysis import Analysis
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.model.records import Edge, Node
+from mygraph.workbench import Workbench
 
 DEMO = Path(__file__).resolve().parents[1] / "examples/demo_graph.json"
 
@@ -54,7 +54,7 @@ def from_file(path: Path) -> Snapshot:
 
 def graphs(folders: list[Path], scratch: Path) -> Iterator[tuple[str, Snapshot]]:
     for number, folder in enumerate(folders):
-        with Memory.open(scratch / f"{number}.json") as memory:
+        with Workbench.open(scratch / f"{number}.json") as memory:
             memory.ingest(folder, accept="all")
         yield folder.name, from_file(memory.graph_path)
     yield "demo", from_file(DEMO)

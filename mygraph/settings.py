@@ -14,6 +14,7 @@ import platformdirs
 
 from mygraph.backends import RULES
 from mygraph.errors import InputError, UsageError
+from mygraph.model.places import real_path
 from mygraph.model.text import read_text
 from mygraph.model.vocabulary import DIRECT
 from mygraph.project import is_project, space_of
@@ -90,7 +91,7 @@ def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[s
     elif project:
         settings["space"] = local.get("space") or Setting(space_of(project), "--project")
     graph = settings["graph"]
-    path = os.path.realpath(os.path.expanduser(graph.value))  # noqa: PTH111
+    path = str(real_path(graph.value))
     return settings | {"graph": Setting(path, graph.origin)}
 
 

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from mygraph.backends.environment import is_loopback
 from mygraph.cli.help import Command
 from mygraph.cli.output import warn
 from mygraph.cli.running import run
 from mygraph.errors import missing_extra
+from mygraph.model.places import is_loopback
 
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph import Memory, MykgError
+from mygraph import MykgError
 from mygraph.backends import BACKENDS, CLAUDE, OLLAMA
 from mygraph.cli.app import Graph, Space
 from mygraph.cli.models import choose
@@ -16,6 +16,7 @@ from mygraph.model.candidates import Candidate
 from mygraph.model.records import Json
 from mygraph.model.text import encodable, one_line
 from mygraph.settings import load_settings
+from mygraph.workbench import Workbench
 from ollama_proxy.command import Debug, main_of
 
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="That side's model.")]
@@ -51,7 +52,7 @@ def compare(
     record: Json = {"kind": "extractor_comparison", "source_path": encodable(str(file.resolve()))}
     found: list[list[Candidate]] = []
     sides = zip(_SIDES, named, (claude_model, gemma_model), (gemma_only, claude_only), strict=True)
-    with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
+    with Workbench.open(settings["graph"].value, space=settings["space"].value) as memory:
         for side, (name, model), flagged, is_left_out in sides:
             record[side] = (
                 None if is_left_out else _run(memory, file, name, model or flagged, found)
@@ -64,7 +65,7 @@ def compare(
 
 
 def _run(
-    memory: Memory, file: Path, name: str, model: str | None, found: list[list[Candidate]]
+    memory: Workbench, file: Path, name: str, model: str | None, found: list[list[Candidate]]
 ) -> Json:
     """One side failing does not waste the other's answer."""
     started = time.monotonic()

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from mygraph import Memory
 from mygraph.backends import OLLAMA
 from mygraph.cli.app import Graph, Space
 from mygraph.cli.models import ModelName, choose, print_usage
@@ -14,6 +13,7 @@ from mygraph.cli.output import say, say_json
 from mygraph.model.jsontext import as_text
 from mygraph.pipeline.candidates import candidates_json
 from mygraph.settings import load_settings
+from mygraph.workbench import Workbench
 from ollama_proxy.command import Debug, main_of
 
 
@@ -27,7 +27,7 @@ def extract(
 ) -> None:
     """Write what Ollama proposes from a note, for `mykg ingest FILE --candidates-file OUT`."""
     settings = load_settings(graph=graph, space=space, backend=OLLAMA)
-    with Memory.open(settings["graph"].value, space=settings["space"].value) as memory:
+    with Workbench.open(settings["graph"].value, space=settings["space"].value) as memory:
         batch, usage = memory.propose(file, using=choose(settings, model, None))
         print_refusals(batch.refused)
         print_usage(usage)

@@ -16,8 +16,8 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from mygraph.backends.environment import host_of, is_loopback
 from mygraph.backends.ollama import base_url, timeout
+from mygraph.model.places import host_of, is_loopback
 from mygraph.model.records import Json, now
 from mygraph.model.text import encodable, without_private
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import platformdirs
 import typer
 
-from mygraph.backends.environment import host_of, is_loopback
 from mygraph.cli.output import say
 from mygraph.errors import InputError
+from mygraph.model.places import host_of, is_loopback
 from mygraph.store.disk import private_opener
 from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_open
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from standin import StandIn
 
-from mygraph import Memory
+from mygraph.workbench import Workbench
 
 ROOT = Path(__file__).parent.parent
 MYKG = [sys.executable, "-m", "mygraph"]
@@ -101,7 +101,7 @@ def mykg(own_home):
 
 @pytest.fixture
 def memory(mykg):
-    with Memory.open(mykg.path) as opened:
+    with Workbench.open(mykg.path) as opened:
         yield opened
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from mygraph.cli import app, help
+from mygraph.cli import app, help, load_commands
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 OPENING = """# Commands
@@ -52,6 +52,7 @@ def entry(name, command):
 
 
 def page():
+    load_commands()
     root = get_command(app)
     groups = {title: names.split(", ") for title, names in help.GROUPS.items()}
     index = "\n".join(

@@ -160,7 +160,7 @@ def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_revie
         for key, text in (("pg", "We use Postgres for the app"), ("x", "We use ice for the app")):
             it.propose(text=text, nodes=[node(f"decision:{key}", text, text)])
         assert "waits in the inbox" in it.fault("show", claim="decision:x")
-        assert it.forget(claim="decision:x")["forgotten"]
+        assert it.forget(id="decision:x")["forgotten"]
         recalled = it.context(query="what does the app use?")["context"]
         assert '"We use Postgres for the app" [unreviewed]' in recalled and " ice " not in recalled
         mykg("review", answers="accept\nquit\n")
@@ -175,7 +175,7 @@ def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_revie
         else:
             assert "retires the second" in mykg("review", answers="accept\naccept\nquit\n").stdout
         assert "SQLite" in (context := mykg("context").stdout) and "Postgres" not in context
-        assert not it.forget(claim=text)["forgotten"]
+        assert not it.forget(id=text)["forgotten"]
 
 
 def test_a_note_that_corrects_a_note_retires_it_and_both_come_before_candidates(mykg):
@@ -183,7 +183,7 @@ def test_a_note_that_corrects_a_note_retires_it_and_both_come_before_candidates(
     with on_stdio() as it:
         wrong = it.remember(text="The laptop is a ThinkPad")["id"]
         it.remember(text="The laptop is a Framework", links=[{"type": "SUPERSEDES", "to": wrong}])
-        assert it.forget(claim=it.remember(text="The moon is cheese")["id"])["forgotten"]
+        assert it.forget(id=it.remember(text="The moon is cheese")["id"])["forgotten"]
         assert [item["kind"] for item in it.inbox(limit=3)["items"]] == [
             "note",
             "note",

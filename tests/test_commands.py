@@ -13,9 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mygraph
-from mygraph import Memory
-from mygraph.cli.app import app
+from mygraph.cli import app, load_commands
+from mygraph.workbench import Workbench
 
+load_commands()
 COMMANDS = [command.name for command in app.registered_commands if not command.hidden]
 
 
@@ -218,7 +219,7 @@ def test_spaces_are_separate_graphs(mykg):
 )
 def test_a_space_name_cannot_leave_the_store(mykg, name):
     with pytest.raises(mygraph.MykgError, match="cannot name a space"):
-        Memory.open(mykg.path, space=name)
+        Workbench.open(mykg.path, space=name)
 
 
 def test_settings_and_where_they_came_from(mykg, monkeypatch):
@@ -270,8 +271,12 @@ def test_usage_errors_version_and_completion(mykg):
     assert subprocess.check_output([script], env=env, text=True).split() == ["ingest"]
 
 
-def test_the_python_api(demo):
-    assert mygraph.__all__ == ["Memory", "MykgError"]
+def test_the_python_api(mykg):
+    mykg("seed")
+    demo = mygraph.Memory.open()
+    assert demo.ingest(write("a.md", "Decision: use slate"), accept="all").merged.nodes
+    assert "use slate" in str(demo.context("slate"))
+    assert mygraph.__all__ == ["Workbench", "MykgError"]
     (hit,) = demo.search("frost battery", limit=1, kind="passage")
     assert (hit.kind, hit.path, hit.line) == ("passage", "demo/2026-03-09 radio and power.md", 9)
     assert {hit.kind for hit in demo.search("frost")} == {"claim", "passage"}

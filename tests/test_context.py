@@ -10,8 +10,8 @@ import chats
 import pytest
 from conftest import HOSTILE, candidates, edge, graph_file, node, write
 
-from mygraph.export.budget import tokens
-from mygraph.export.context import FORMATS
+from mygraph.context.budget import tokens
+from mygraph.context.forms import FORMATS
 
 NOTE = """Our aim is to warn the valley early.
 

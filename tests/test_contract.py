@@ -18,7 +18,7 @@ from typer.main import get_command
 
 import mygraph
 from mygraph import settings
-from mygraph.cli import app
+from mygraph.cli import app, load_commands
 from mygraph.server import toolsets
 
 PINNED = Path(__file__).with_name("contract.txt")
@@ -42,6 +42,7 @@ MAPS = "node_types edge_types types nodes_by_type edges_by_type lenses settings"
 
 
 def commands():
+    load_commands()
     root = get_command(app)
     for name, command in {"": root, **root.commands}.items():
         start = f"command mykg {name}".strip()
@@ -65,16 +66,12 @@ def names():
 def python():
     yield from (f"python {name}" for name in mygraph.__all__)
     for name, method in inspect.getmembers(mygraph.Memory, inspect.isroutine):
-        if not name.startswith("_") and name in PUBLIC:
+        if not name.startswith("_"):
             given = [p for p in inspect.signature(method).parameters.values() if p.name != "self"]
             yield f"python Memory.{name}"
             for place, each in enumerate(given, 1):
                 how = "" if each.kind == each.KEYWORD_ONLY else f" at {place}"
-                if each.name != "using":
-                    yield f"python Memory.{name} {each.replace(annotation=each.empty)}{how}"
-
-
-PUBLIC = ["open", "close", "ingest", "add", "search", "context", "index"]
+                yield f"python Memory.{name} {each.replace(annotation=each.empty)}{how}"
 
 
 def keys(value, path=""):

@@ -8,7 +8,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from mygraph import Memory, MykgError
+from mygraph import MykgError
+from mygraph.workbench import Workbench
 
 RUNNING, NO_MORE = "preference:i-like-running", "preference:i-no-longer-like-running"
 
@@ -135,7 +136,7 @@ class Curating(RuleBasedStateMachine):
         for word, other in zip(WORDS, WORDS[1:] + WORDS[:1], strict=True):
             text = f"Decision: Feed the {word} at [[Noon]]\n\nGoal: Keep the zoo open daily\n"
             write(self.folder / f"v/{word}.md", text + f"\nIdea: Paint the gate {other[::-1]}\n")
-        self.memory = Memory.open(self.folder / "store/g.json")
+        self.memory = Workbench.open(self.folder / "store/g.json")
         self.memory.ingest(self.folder / "v", accept="all")
         self.curator, self.first = self.memory.curate(), self.graph()
 
@@ -181,7 +182,7 @@ class Curating(RuleBasedStateMachine):
             self.memory.undo()
         assert self.graph() == self.first
         self.memory.close()
-        with Memory.open(self.folder / "copy/g.json") as copy:
+        with Workbench.open(self.folder / "copy/g.json") as copy:
             had = [n for n in content(b"".join(copy.dump()))["nodes"].values() if n.get("aliases")]
             copy.purge([str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
             assert copy.check().problems == ()

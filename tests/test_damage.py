@@ -12,9 +12,10 @@ from pathlib import Path
 import pytest
 from conftest import write
 
-from mygraph import Memory, MykgError
+from mygraph import MykgError
 from mygraph.store.disk import cannot_write
 from mygraph.store.inbox import Inbox
+from mygraph.workbench import Workbench
 
 NOTES = ("one", "two", "six")
 
@@ -26,7 +27,7 @@ def note(name):
 @pytest.fixture
 def store(mykg):
     """Three changes with claims, and a fourth whose candidates wait."""
-    with Memory.open(mykg.path) as memory:
+    with Workbench.open(mykg.path) as memory:
         for name in NOTES:
             memory.ingest(note(name), accept="all")
         memory.ingest(note("new"))
@@ -34,7 +35,7 @@ def store(mykg):
 
 
 def ask(store, question):
-    with Memory.open(store.path) as memory:
+    with Workbench.open(store.path) as memory:
         return question(memory)
 
 
@@ -43,7 +44,7 @@ def decisions(memory):
 
 
 def findings(store, *states):
-    return [f.message for f in ask(store, Memory.doctor).findings if f.state in states]
+    return [f.message for f in ask(store, Workbench.doctor).findings if f.state in states]
 
 
 def swap(path, old, new):
@@ -62,7 +63,7 @@ def test_the_claims_of_a_damaged_line_come_back(store, number, looks_first):
     if looks_first:
         assert f"{journal}: line {number} is damaged" in findings(store, "problem")[0]
         ask(store, lambda memory: memory.curate().remember("We chose oak"))
-        ask(store, Memory.undo)
+        ask(store, Workbench.undo)
     kept = journal.read_bytes().splitlines(keepends=True)
     journal.write_bytes(b"".join(line for line in kept if b"Faint" not in line))
     (step,) = findings(store, "note")
@@ -131,7 +132,7 @@ def test_a_lost_journal_is_told_and_the_graph_file_goes_on(store, caplog):
     write(store.sidecar / "journal.jsonl", "")
     assert len(ask(store, decisions)) == 9 and "`mykg index`" in caplog.text
     assert "journal.jsonl is gone or empty" in findings(store, "problem")[0]
-    ask(store, Memory.index)
+    ask(store, Workbench.index)
     assert store.graph() == whole and not findings(store, "problem")
 
 
@@ -165,7 +166,7 @@ def test_doctor_takes_a_wrong_record_out_of_the_graph_file(store):
     whole = store.graph()
     swap(store.sidecar / "index.sqlite", b"Paint", b"Faint")
     store.path.unlink()
-    ask(store, Memory.summary)
+    ask(store, Workbench.summary)
     assert len(findings(store, "repaired")) == 2 and store.graph() == whole
 
 
@@ -177,7 +178,7 @@ def test_a_damaged_inbox_stops_no_reading_and_fills_again(store, harm):
     harmed["row"] = data.replace(b'"label":', b'"label"#')
     harmed["table"] = data.replace(b"verdict TEXT", b"verdigt TEXT")
     write(inbox, harmed[harm])
-    ask(store, Memory.pending)
+    ask(store, Workbench.pending)
     if harm != "empty":
         with pytest.raises(MykgError, match=r"inbox\.sqlite: the inbox is damaged"):
             ask(store, lambda memory: memory.review(accept="all"))
@@ -198,14 +199,14 @@ def test_damaged_copies_are_made_again_or_named(store):
     assert Path(edited.split()[0]).is_file()
     ask(store, lambda memory: memory.ingest("two.md", force=True))
     ask(store, lambda memory: memory.curate().forget(gone.split("`")[1].split()[2:]))
-    assert not findings(store, "problem") and not ask(store, Memory.check).problems
+    assert not findings(store, "problem") and not ask(store, Workbench.check).problems
 
 
 @pytest.mark.parametrize("size", [0, 500])
 def test_a_graph_file_that_is_cut_short_is_written_again(store, caplog, size):
     whole = store.graph()
     os.truncate(store.path, size)
-    ask(store, Memory.summary)
+    ask(store, Workbench.summary)
     assert store.graph() == whole
     assert ("was edited or damaged" in caplog.text) == bool(size)
 
@@ -213,12 +214,12 @@ def test_a_graph_file_that_is_cut_short_is_written_again(store, caplog, size):
 def test_dump_refuses_a_file_that_is_no_graph(mykg):
     write(mykg.path, "x")
     with pytest.raises(MykgError, match=r"graph\.json"):
-        ask(mykg, Memory.dump)
+        ask(mykg, Workbench.dump)
 
 
 def test_the_state_log_passes_over_what_is_no_entry(store):
     write(store.sidecar / "state.jsonl", '3\n{}\n{"ts": "2026", "entry": "Tiling"}\n{"ts')
-    assert [each["entry"] for each in ask(store, Memory.state)] == ["Tiling"]
+    assert [each["entry"] for each in ask(store, Workbench.state)] == ["Tiling"]
 
 
 def obey_modes():

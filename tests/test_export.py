@@ -10,9 +10,9 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from rdflib.compare import isomorphic
 
-from mygraph import Memory
 from mygraph.analytics.snapshot import load
 from mygraph.export.round_trip import differences
+from mygraph.workbench import Workbench
 
 FORMS = {"ttl": "turtle", "jsonld": "json-ld"}
 TO_THE_QUOTE = """
@@ -59,7 +59,7 @@ def test_any_graph_comes_back_whole(tmp_path_factory, ids, data):
     nodes = {key: data.draw(node) | data.draw(UNKNOWN) for key in ids}
     edges = [fields | data.draw(UNKNOWN) for fields in data.draw(st.lists(edge, max_size=2))]
     content = json.dumps({"nodes": nodes, "edges": edges * 2, **data.draw(UNKNOWN)})
-    with Memory.open(write(tmp_path_factory.mktemp("any") / "graph.json", content)) as memory:
+    with Workbench.open(write(tmp_path_factory.mktemp("any") / "graph.json", content)) as memory:
         for form in FORMS:
             assert memory.export(form, round_trip=True).differences == []
         assert len(nx.read_graphml(memory.export("graphml").path).edges) == 2 * len(edges)

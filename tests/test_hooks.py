@@ -13,13 +13,13 @@ import pytest
 from chats import lines, row
 from conftest import MYKG, ROOT, write
 
-from mygraph import Memory
 from mygraph.assistants.hooks import files, jobs
 from mygraph.assistants.hooks.prose import paragraphs
 from mygraph.assistants.hooks.requests import requests
 from mygraph.model.secrets import without_secrets
 from mygraph.settings import user_file
 from mygraph.store.disk import Lock
+from mygraph.workbench import Workbench
 
 KEY = "sk-" + "ant-api03-" + "a1B2" * 12
 HIDDEN = f"<private>Zanzibar</private> {KEY}"
@@ -55,7 +55,7 @@ def opencode(event, **fields):
 
 
 def project():
-    return Memory.open(project=True)
+    return Workbench.open(project=True)
 
 
 def settle():

@@ -16,11 +16,11 @@ from conftest import HOSTILE, MYKG, candidates, edge, node, write
 from playwright.sync_api import expect
 from test_pages import browser  # noqa: F401
 
-from mygraph import Memory
 from mygraph.agents import notes
-from mygraph.curation.waiting import Among
+from mygraph.curation.queue.waiting import Among
 from mygraph.errors import ConflictError
 from mygraph.model.candidates import Tie
+from mygraph.workbench import Workbench
 
 NOTE = """---
 date: 2024-03-01
@@ -105,7 +105,7 @@ class Desk:
 def desk(browser, server):  # noqa: F811
     expect.set_options(timeout=20_000)
     space = next(SPACES)
-    with Memory.open(server.graph, space=space) as memory, browser.new_context() as context:
+    with Workbench.open(server.graph, space=space) as memory, browser.new_context() as context:
         desk = Desk(context.new_page(), server.url, memory, space)
         yield desk
         assert desk.faults == []
@@ -237,7 +237,7 @@ def test_a_long_list_is_read_as_far_as_it_is_used(desk):
 
 
 def test_an_agents_note_and_proposal_arrive_without_moving_the_card(desk, server):
-    with Memory.open(server.graph) as memory, connected(f"{server.url}/mcp", "scribe") as agent:
+    with Workbench.open(server.graph) as memory, connected(f"{server.url}/mcp", "scribe") as agent:
         stage(memory, claims=CLAIMS[:1], links=[], accept="all")
         stage(memory, claims=CLAIMS[1:2], links=[])
         desk.page.goto(f"{server.url}/inbox")
@@ -398,7 +398,7 @@ def test_a_tie_must_be_on_offer_and_an_undo_recent(memory):
 
 
 def test_review_web_opens_the_inbox_of_a_space(browser, mykg):  # noqa: F811
-    with Memory.open(mykg.path, space="shed") as memory:
+    with Workbench.open(mykg.path, space="shed") as memory:
         stage(memory)
     script = write("browser.py", "import sys; open('opened', 'w').write(sys.argv[1])")
     env = os.environ | {"BROWSER": f"{sys.executable} {script} %s"}

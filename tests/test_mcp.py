@@ -54,13 +54,13 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
             it.search(query="oven", profile="facts", types=["blocker"])["results"][0]["id"] == meter
         )
 
-        shown = it.show(claim="Quay Street Bakery", limit=2)
+        shown = it.show(id="Quay Street Bakery", limit=2)
         assert shown["quotes"][0]["evidence"] == "verified" and shown["next_offset"] == 2
-        near = it.neighbours(claim="Quay Street Bakery", limit=50)["neighbours"]
-        assert it.neighbours(claim="Quay Street Bakery", offset=2)["neighbours"] == near[2:22]
-        assert [
-            n["id"] for n in it.neighbours(claim=meter, link_types=["causes"])["neighbours"]
-        ] == ["topic:flour"]
+        near = it.neighbours(id="Quay Street Bakery", limit=50)["neighbours"]
+        assert it.neighbours(id="Quay Street Bakery", offset=2)["neighbours"] == near[2:22]
+        assert [n["id"] for n in it.neighbours(id=meter, link_types=["causes"])["neighbours"]] == [
+            "topic:flour"
+        ]
         goals = it.search(query="", types=["goal"], limit=2)
         assert [hit["type"] for hit in goals["results"]] == ["goal"] * goals["next_offset"]
         assert it.path(start=oven, end="Flour")["path"][-1]["via"]["type"] == "CAUSES"
@@ -80,7 +80,7 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
                 "limit: Input should be less than or equal to 50",
             ),
             ("search", {"query": "x", "weights": {"magic": 1}}, "is not a lens"),
-            ("show", {"claim": "sourdough starter"}, "Did you mean"),
+            ("show", {"id": "sourdough starter"}, "Did you mean"),
             ("no_such_tool", {}, "no_such_tool"),
         ):
             assert told in it.fault(tool, **arguments)

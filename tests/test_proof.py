@@ -10,7 +10,7 @@ from conftest import candidates, edge, node, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mygraph import Memory
+from mygraph.workbench import Workbench
 
 
 def propose(memory, text, nodes, edges=(), **options):
@@ -254,7 +254,7 @@ def test_a_stored_excerpt_is_always_its_slice_of_the_source(pieces, data):
             write(Path(folder, "n.md"), "\ufeff" + "".join(pieces)),
             Path(folder, "g.json"),
         )
-        with Memory.open(graph) as memory:
+        with Workbench.open(graph) as memory:
             memory.ingest(note, candidates_file=candidates(proposed), accept="all")
             memory.ingest(note, accept="all")
         for stored in json.loads(graph.read_bytes())["edges"]:

@@ -8,7 +8,7 @@ from conftest import write
 from tiny_model import Hub, cross_encoder, embedder
 
 from mygraph.embedding.encoder import Encoder
-from mygraph.search import neighbours
+from mygraph.search import nearest
 from mygraph.search.models import DEFAULTS, models_folder
 from mygraph.search.vectors import Vectors
 
@@ -142,7 +142,7 @@ def test_a_failed_download_leaves_search_as_it_was(mykg, hub):
 
 
 def test_beyond_a_size_an_hnsw_graph_answers_and_a_purge_reaches_it(mykg, memory, hub, monkeypatch):
-    monkeypatch.setattr(neighbours, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(nearest, "EXACT_UP_TO", 100)
     memory.add("notes", write("many.md", "\n\n".join(f"Line {n}." for n in range(150))))
     memory.index(semantic=True)
     (graph,) = mykg.sidecar.glob("vectors/*.hnsw")

@@ -15,11 +15,12 @@ from conftest import MYKG, content, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mygraph import Memory, MykgError
+from mygraph import MykgError
 from mygraph.model.change import Op
 from mygraph.model.records import Edge, Node, Proof
 from mygraph.store.layout import Layout
 from mygraph.store.store import Store
+from mygraph.workbench import Workbench
 
 
 def decisions(name, count=3):
@@ -28,7 +29,7 @@ def decisions(name, count=3):
 
 
 def labels(path):
-    with Memory.open(path) as memory:
+    with Workbench.open(path) as memory:
         assert memory.check().problems == ()
         return {node.label for node in memory.nodes("decision")}
 
@@ -48,10 +49,10 @@ def test_parallel_ingests_lose_nothing(mykg):
 # Forks once for each call that can reach the disk, and kills the child just before that call.
 KILL_EVERYWHERE = """
 import itertools, os, shutil, signal, sys
-from mygraph import Memory
+from mygraph.workbench import Workbench
 
 def ingest(folder):
-    with Memory.open(folder + "/graph.json") as memory:
+    with Workbench.open(folder + "/graph.json") as memory:
         memory.ingest(sys.argv[2], accept="all")
 
 ingest("warm-imports")
@@ -86,7 +87,7 @@ def test_a_kill_at_any_point_leaves_the_old_graph_or_the_new(mykg, adopting):
         in_file = content(graph.read_bytes())["nodes"].values()
         assert {node["label"] for node in in_file if node["type"] == "decision"} in (old, new)
         outcomes.append(labels(graph))
-        with Memory.open(graph) as memory:
+        with Workbench.open(graph) as memory:
             memory.ingest(note, accept="all")
             assert memory.pending() == 0
         assert labels(graph) == new
@@ -256,7 +257,7 @@ STEPS = st.one_of(
 @given(st.lists(STEPS, min_size=1, max_size=8), st.randoms())
 def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
     with tempfile.TemporaryDirectory() as folder:
-        with Memory.open(Path(folder, "graph.json")) as memory:
+        with Workbench.open(Path(folder, "graph.json")) as memory:
             memory.add(write(Path(folder, "first.md"), "Text"))
             for step in steps:
                 if step == "undo":
@@ -276,6 +277,6 @@ def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
         random.shuffle(lines)
         write(Path(folder, "copy.json.d/journal.jsonl"), b"".join(lines))
         shutil.copytree(Path(folder, "graph.json.d/sources"), Path(folder, "copy.json.d/sources"))
-        with Memory.open(Path(folder, "copy.json")) as copy:
+        with Workbench.open(Path(folder, "copy.json")) as copy:
             assert content(b"".join(copy.dump())) == expected
             assert (copy.summary(), copy.context().sections) == (counts, context)

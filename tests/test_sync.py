@@ -15,9 +15,9 @@ from conftest import content, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mygraph import Memory
-from mygraph.agents import notes, topic_tables
-from mygraph.agents.entity_tables import Tables
+from mygraph.agents import notes
+from mygraph.agents.entities.tables import Tables
+from mygraph.agents.topics import topic_tables
 from mygraph.errors import InputError, MykgError, StoreError, UsageError
 from mygraph.model.change import TOMBSTONE, tombstone
 from mygraph.search import tables as search_tables
@@ -27,6 +27,7 @@ from mygraph.store.journal import Journal
 from mygraph.sync import batch
 from mygraph.sync.devices import Devices
 from mygraph.sync.folder import Folder
+from mygraph.workbench import Workbench
 
 SHED, PIANO = "decision:keep-the-garden-shed", "decision:sell-the-zyzzyva-piano-soon"
 SECRET = "Decision: Sell the zyzzyva piano soon\n\nDecision: Keep the garden shed\n"
@@ -40,7 +41,7 @@ class Device:
     def __init__(self, home, folder):
         self.home, self.folder = home, folder
         self.path, self.notes = home / "store" / "graph.json", home / "notes"
-        self.memory = Memory.open(self.path)
+        self.memory = Workbench.open(self.path)
         self.curate, self.read = self.memory.curate(), self.memory._store.read
 
     def sync(self):

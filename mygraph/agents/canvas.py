@@ -5,17 +5,24 @@ from dataclasses import replace
 
 from mygraph.agents.agent import Agent, Written
 from mygraph.agents.draft import Draft
-from mygraph.agents.entities import Book, Contents, Editor, Entity, Relation, observations
-from mygraph.agents.entity_edits import Edits
+from mygraph.agents.entities.edits import Edits
+from mygraph.agents.entities.terms import (
+    Book,
+    Contents,
+    Editor,
+    Entity,
+    Relation,
+    observations,
+)
 from mygraph.agents.notes import note, standing
 from mygraph.analytics.snapshot import Snapshot
 from mygraph.curation.canvas import ADD, DELETE, EDIT, LINK, Stroke
 from mygraph.curation.claims import link_type, two_claims
 from mygraph.curation.plans import claim_named, link_named, quoted
-from mygraph.exchange.imported import clean
 from mygraph.export.picture import Picture
 from mygraph.model.amendment import Amendment
 from mygraph.model.records import Edge, Node
+from mygraph.model.text import clean
 from mygraph.model.vocabulary import ASSERTED
 
 Drawn = Written[tuple[str, str]]  # what was done, in words, and the id of the node that it is about

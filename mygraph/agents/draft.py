@@ -8,12 +8,11 @@ from itertools import chain, count
 from mygraph.errors import UsageError
 from mygraph.exchange.imported import PEER, Voice
 from mygraph.model.amendment import Amendment
-from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
+from mygraph.model.change import EDGE, NODE, PROPOSAL, Op
 from mygraph.model.ids import digest, node_id
 from mygraph.model.records import Edge, Node, now
-from mygraph.model.vocabulary import AGENT, MENTIONED_IN, RETIRED, SOURCE, UNREVIEWED
+from mygraph.model.vocabulary import AGENT, MENTIONED_IN, RETIRED, SOURCE, SUPERSEDES, UNREVIEWED
 from mygraph.pipeline.amendments import Proposed, agent_label, effects, proposals, reworded
-from mygraph.pipeline.ties import SUPERSEDES
 from mygraph.store.graph import Graph
 
 
@@ -40,7 +39,7 @@ class Draft:
     def add(self, amendment: Amendment) -> bool:
         """False if it could only be proposed."""
         graph = self.graph
-        if any(graph.record(TOMBSTONE, tombstone(edge.key)) for edge in amendment.edges):
+        if any(graph.is_purged(edge.key) for edge in amendment.edges):
             raise UsageError("The owner has purged those very words. Nothing was stored.")
         if not amendment:
             return True

@@ -10,9 +10,9 @@ from mygraph.curation.claims import link_type
 from mygraph.curation.plans import claim_named
 from mygraph.curation.remarks import claim_in, names_in
 from mygraph.errors import UsageError
-from mygraph.exchange.imported import clean
 from mygraph.model.amendment import Amendment
 from mygraph.model.records import Edge, Node
+from mygraph.model.text import clean
 from mygraph.model.vocabulary import MEDIUM, RETRACTED, UNREVIEWED
 
 # A text of any length is stored whole, but only this many characters give its label and its links.

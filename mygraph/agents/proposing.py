@@ -12,13 +12,12 @@ from mygraph.asking import prompts
 from mygraph.asking.extract import background_for
 from mygraph.asking.parts import parts_of
 from mygraph.errors import InputError, NotFoundError, UsageError
-from mygraph.exchange.imported import clean
 from mygraph.model.candidates import Candidate, Doubt, Refusal
-from mygraph.model.change import TOMBSTONE, Op, tombstone
+from mygraph.model.change import Op
 from mygraph.model.ids import source_id
 from mygraph.model.records import Json, Node, now, today
 from mygraph.model.source import SourceText
-from mygraph.model.text import one_line, plain_text
+from mygraph.model.text import clean, one_line, plain_text
 from mygraph.model.vocabulary import HIGH, MEDIUM, RELAYED, SOURCE
 from mygraph.pipeline.batch import Batch, Warned
 from mygraph.pipeline.candidates import parse_candidates
@@ -29,7 +28,7 @@ from mygraph.readers.document import Document
 from mygraph.readers.folders import is_content_folder
 from mygraph.readers.notes import parse_note
 from mygraph.readers.reading import MAX_NOTE_BYTES, NOTE_SUFFIXES
-from mygraph.search.entries import real_path
+from mygraph.search.resolve import path_named
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import BY_AGENT, Arrival
 
@@ -100,7 +99,7 @@ def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, 
     """A stored source. A note within `folders` is first read afresh. No other file ever is."""
     store, name = agent.store, clean(name).strip()
     held = store.read(lambda graph: _source(graph, name))
-    path = Path(held.path if held and held.path else real_path(name))
+    path = Path(held.path if held and held.path else path_named(name))
     if agent.may_write and any(_is_note_in(path, folder) for folder in folders):
         with agent.acting():
             intake = Intake(store, _NO_CANDIDATES)
@@ -118,7 +117,7 @@ def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, 
 
 
 def _source(graph: Graph, name: str) -> Node | None:
-    found = [graph.node(name), *graph.sources_at(real_path(name))]
+    found = [graph.node(name), *graph.sources_at(path_named(name))]
     found = [*filter(None, found)] or [*graph.named(name)]
     sources = [node for node in found if node and node.type == SOURCE and node.hash]
     if not sources:
@@ -143,7 +142,7 @@ def _relayed(agent: Agent, title: str, text: str) -> tuple[Node, SourceText]:
     if len(text) > MAX_NOTE_BYTES:
         raise UsageError("The text is too long. Give the part that you quote from.")
     copy = parse_note("", said(plain_text(text))).source
-    if agent.read(lambda graph: graph.record(TOMBSTONE, tombstone(copy.hash))):
+    if agent.read(lambda graph: graph.is_purged(copy.hash)):
         raise UsageError("The owner has purged that very text. Nothing was stored.")
     title = one_line(clean(title), 80) or "a conversation"
     node = Node(source_id(title, copy.hash), SOURCE, f"{title}, via {agent.name}", created_at=now())

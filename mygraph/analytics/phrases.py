@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from functools import lru_cache
 
-from mygraph.model.words import STOP_WORDS, UNSPACED, content_words, is_unspaced, wordlist
+from mygraph.model.words import MARKS, STOP_WORDS, UNSPACED, content_words, is_unspaced, wordlist
 
 # Words that any subject uses. Search keeps them, since a query may turn on one.
 _VAGUE = STOP_WORDS | wordlist(
@@ -25,7 +25,7 @@ _VAGUE = STOP_WORDS | wordlist(
 )
 # Japanese grammar is written in hiragana, and these characters are much of Chinese grammar.
 _PARTICLES = "\u3040-\u309f的了是在和与及或也都就很把被这那我你他她们吗呢做"
-_SPACED = rf"(?:(?![{UNSPACED}])[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])+"
+_SPACED = rf"(?:(?![{UNSPACED}])[\w{MARKS}])+"
 _TOKEN = re.compile(rf"(?:(?![{_PARTICLES}\u30fb])[{UNSPACED}])+|{_SPACED}(?:['’]{_SPACED})*")
 _MOST_PAIRS = 7
 _MOST_WORDS = 3

@@ -11,7 +11,7 @@ from mygraph.analytics.rows import NodeRow
 from mygraph.model.text import counted, listed, one_line
 from mygraph.model.vocabulary import ASSERTED, TASK, UNREVIEWED, UNVERIFIED, VERIFIED
 
-_NAMED_KINDS = ("decision", "goal", "question", "idea", TASK, "blocker", "finding", "preference")
+_NAMED_KINDS = ("decision", "goal", TASK, "question", "idea", "blocker", "finding", "preference")
 _EVIDENCE = {
     VERIFIED: "a quote that was found in the source",
     ASSERTED: "only an agent's or an import's word",
@@ -48,7 +48,7 @@ def _sentences(audit: Audit) -> Iterator[str]:
         yield "Your memory holds no claims yet."
         return
     held = Counter(types) + Counter(task=stats.tasks) - Counter(goal=stats.tasks)
-    kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:4]
+    kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:5]
     size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
     among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
     yield f"Your memory holds {size}{among}."

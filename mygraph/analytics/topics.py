@@ -12,7 +12,7 @@ from mygraph.analytics.clusters import clusters
 from mygraph.analytics.naming import Vocabulary
 from mygraph.analytics.snippets import Snippet, sample
 from mygraph.errors import UsageError, missing_extra
-from mygraph.store.graph import Graph
+from mygraph.store.reader import Reader
 
 GROWING, FADING, STEADY = "growing", "fading", "steady"
 MOST_SNIPPETS = 4000  # HDBSCAN measures every pair of them
@@ -89,12 +89,13 @@ class Topics:
     period: Period | None
 
 
-def topics(graph: Graph, limit: int, days: int | None) -> Topics:
+def topics(store: Reader, limit: int, days: int | None) -> Topics:
     if limit < 1 or (days is not None and days < 1):
         raise UsageError("limit and days must be 1 or more.")
     if not find_spec("sklearn"):
         raise missing_extra("Finding topics", "topics")
-    snippets, total = sample(graph, MOST_SNIPPETS)
+    # Only this holds the store, so that the clustering holds up no writer.
+    snippets, total = store.read(lambda graph: sample(graph, MOST_SNIPPETS))
     vocabulary, period = Vocabulary(snippets), Period.of(snippets, days)
 
     def topic(numbers: list[int]) -> Topic:

@@ -10,7 +10,7 @@ from pathlib import Path
 from mygraph.asking import prompts
 from mygraph.asking.caller import Caller
 from mygraph.asking.parts import Part, parts_of
-from mygraph.asking.reading import Placer, read_proposal
+from mygraph.asking.reply import Placer, read_proposal
 from mygraph.asking.room import Room, fitting
 from mygraph.backends import LARGE_WINDOW
 from mygraph.backends.choice import Usage

@@ -9,6 +9,7 @@ from mygraph import backends
 from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.backends.providers import ANTHROPIC, BEDROCK, FOUNDRY, VERTEX, claude_provider
 from mygraph.errors import ModelError, MykgError, missing_extra
+from mygraph.model.places import host_of
 from mygraph.model.text import one_line
 
 DEFAULT_MODEL = "claude-sonnet-5-6"
@@ -42,7 +43,7 @@ class Model:
                 "of Foundry, Bedrock or Vertex."
             )
         self._client: anthropic.Anthropic = client
-        self.address = environment.host_of(client.base_url)
+        self.address = host_of(client.base_url)
 
     def complete(self, task: Task, max_tokens: int) -> Reply:
         try:

@@ -1,9 +1,7 @@
 """The variables that describe a model's server. Like its key, they are read when it is opened."""
 
-import ipaddress
 import math
 import os
-from urllib.parse import urlsplit
 
 from mygraph.errors import InputError
 
@@ -28,17 +26,3 @@ def _number(default: float, least: float, *variables: str) -> float:
                 pass
             raise InputError(f"{variable} is {text!r}. Set it to a number, {least} or more.")
     return default
-
-
-def host_of(url: object) -> str:
-    """Without any password that the address holds."""
-    return urlsplit(str(url)).netloc.rpartition("@")[2]
-
-
-def is_loopback(address: str) -> bool:
-    """`address` is a host, perhaps with a port."""
-    try:
-        host = address if address == "::1" else urlsplit(f"//{address}").hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -11,6 +11,7 @@ import tenacity
 from mygraph import backends
 from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.errors import InputError, ModelError
+from mygraph.model.places import host_of
 from mygraph.model.records import Json
 
 DEFAULT_MODEL = "gemma4:e4b"
@@ -71,7 +72,7 @@ class Model:
 
     def __init__(self, model: str) -> None:
         url = base_url()
-        self.model, self.address = model or DEFAULT_MODEL, environment.host_of(url)
+        self.model, self.address = model or DEFAULT_MODEL, host_of(url)
         self.window = environment.window(backends.SMALL_WINDOW, "GEMMA_NUM_CTX")
         self._client = ollama.Client(url, timeout=timeout(), transport=_WholePrompts())
 

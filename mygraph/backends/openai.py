@@ -8,6 +8,7 @@ import openai
 from mygraph import backends
 from mygraph.backends import Reply, Task, Unavailable, environment, faults
 from mygraph.errors import InputError, ModelError
+from mygraph.model.places import host_of, is_loopback
 
 DEFAULT_MODEL = "gpt-6.1-terra"
 _OPENAI = "https://api.openai.com/v1"
@@ -20,7 +21,7 @@ class Model:
 
     def __init__(self, model: str) -> None:
         url, key = os.environ.get("OPENAI_BASE_URL") or _OPENAI, os.environ.get("OPENAI_API_KEY")
-        self.model, self.address = model or DEFAULT_MODEL, environment.host_of(url)
+        self.model, self.address = model or DEFAULT_MODEL, host_of(url)
         if not self.address:
             raise InputError(f"OPENAI_BASE_URL is {url!r}. Begin it with http:// or https://.")
         is_openai = bool(_HAS_RESPONSES.fullmatch(self.address))
@@ -32,7 +33,7 @@ class Model:
         self._api = os.environ.get("MYGRAPH_OPENAI_API") or ("responses" if is_openai else "chat")
         if self._api not in ("responses", "chat"):
             raise InputError(f"MYGRAPH_OPENAI_API is {self._api!r}. Set it to responses or chat.")
-        is_local = environment.is_loopback(self.address)
+        is_local = is_loopback(self.address)
         self.window = environment.window(
             backends.SMALL_WINDOW if is_local else backends.LARGE_WINDOW
         )

@@ -3,22 +3,31 @@
 import gc
 import re
 import sys
+from importlib import import_module
 from itertools import pairwise
 
-# Importing them registers their commands.
-from mygraph.cli import browse, chain, check, context, curate, deepdive, hook  # noqa: F401  # isort: skip
-from mygraph.cli import inbox, ingest, insight, manage, prompt, search, serve  # noqa: F401  # isort: skip
-from mygraph.cli import setup, sync, topics, upkeep  # noqa: F401  # isort: skip
 from mygraph.cli.app import app
 from mygraph.cli.running import run
 
 # typer has no option whose value may be left out. This is what they mean without one.
 _BARE = {"--html": "--html=", "--pairs": "--pairs=10"}
+_MODULES = """browse chain check context curate deepdive exchange history hook ingest insight manage
+    prompt review search serve setup sync topics"""
+# These are run all day, and should not wait for what the others import.
+_QUICK = {"context": "context", "search": "search", "remember": "curate"}
+_QUICK |= dict.fromkeys(("query", "show", "list", "path", "summary"), "browse")
+
+
+def load_commands(first_word: str = "") -> None:
+    """Importing a module registers its commands."""
+    for module in _QUICK.get(first_word, _MODULES).split():
+        import_module(f"mygraph.cli.{module}")
 
 
 def main() -> None:
     # A loaded graph is millions of objects and no garbage. Looking for some would double the time.
     gc.set_threshold(200_000)
+    load_commands("".join(sys.argv[1:2]))
     arguments = _with_two_word_command(sys.argv[1:])
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:2], "--help"]

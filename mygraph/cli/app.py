@@ -10,11 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from mygraph.cli.help import SHARED, Command, Commands
-from mygraph.cli.output import say, warn
-from mygraph.memory import Memory
+from mygraph.cli.output import dim, say, warn
 from mygraph.model.ids import name_key
 from mygraph.model.text import SPACE_FLAGS
 from mygraph.settings import Setting, load_profiles, load_settings
+from mygraph.workbench import Workbench
+
+_SLOW_NODES = 5000
 
 Graph = Annotated[
     str | None,
@@ -28,6 +30,7 @@ Project = Annotated[
     bool, typer.Option("--project", help="Use this folder's project space.", rich_help_panel=SHARED)
 ]
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.", rich_help_panel=SHARED)]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
 
@@ -44,13 +47,20 @@ app = typer.Typer(
 
 @dataclass(frozen=True)
 class Session:
-    memory: Memory
+    memory: Workbench
     settings: dict[str, Setting]
 
 
 def each_of(given: list[str] | None) -> list[str]:
     """Such an option may be repeated, or have commas in it."""
     return [word.strip() for words in given or () for word in words.split(",") if word]
+
+
+def announce(session: Session) -> None:
+    if (nodes := session.memory.summary().nodes) >= _SLOW_NODES:
+        say(dim(f"Working through {nodes:,} nodes…"), err=True)
+    elif not nodes and not session.memory.graph_path.exists():
+        warn(f"There is no graph at {session.memory.graph_path} yet.")
 
 
 def _print_version(asked: bool) -> None:
@@ -105,7 +115,7 @@ def command(name: str, example: str, *, alias: str = "") -> Callable[[Function],
             graph, space = settings["graph"].value, settings["space"].value
             named = ("--space", space) if settings["space"].origin == "--space" else ()
             SPACE_FLAGS.set(("--project",) if project else named)
-            with Memory.open(
+            with Workbench.open(
                 graph, space=space, project=project, profiles=load_profiles()
             ) as memory:
                 function(Session(memory, settings), **arguments)

@@ -14,7 +14,7 @@ from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIE
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
 Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")]
-_NAME = "An id, the start of one, or a label."
+NAME = "An id, the start of one, or a label."
 
 
 @command("query", "ultrasonic sensors")
@@ -42,7 +42,7 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
 @command("show", "decision:lora")
 def show(
     session: Session,
-    name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
+    name: Annotated[list[str], typer.Argument(metavar="ID", help=NAME)],
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -80,8 +80,8 @@ def list_nodes(
 @command("path", '"Mei Sato" goal:two-hours-warning')
 def path(
     session: Session,
-    start: Annotated[str, typer.Argument(metavar="START", help=_NAME)],
-    end: Annotated[str, typer.Argument(metavar="END", help=_NAME)],
+    start: Annotated[str, typer.Argument(metavar="START", help=NAME)],
+    end: Annotated[str, typer.Argument(metavar="END", help=NAME)],
     as_json: AsJson = False,
 ) -> None:
     """Show how two claims are connected."""
@@ -141,16 +141,16 @@ def dump(session: Session, as_json: AsJson = True) -> None:
     sys.stdout.buffer.flush()
 
 
-def _marks(item: Node) -> str:
-    marks = [f"WARN {item.confidence} confidence"] if item.confidence != HIGH else []
-    marks += [f"{item.status} {item.ended_at}".strip()] if item.status != ACCEPTED else []
-    marks += ["pinned"] if item.pinned else []
-    marks += ["its file is gone"] if item.missing_since else []
-    return styled(", ".join(marks), "yellow") if marks else ""
+def marks(item: Node) -> str:
+    found = [f"WARN {item.confidence} confidence"] if item.confidence != HIGH else []
+    found += [f"{item.status} {item.ended_at}".strip()] if item.status != ACCEPTED else []
+    found += ["pinned"] if item.pinned else []
+    found += ["its file is gone"] if item.missing_since else []
+    return styled(", ".join(found), "yellow") if found else ""
 
 
 def _print_node(node: Node, body_limit: int | None) -> None:
-    say(type_tag(node.type), dim(node.id), _marks(node))
+    say(type_tag(node.type), dim(node.id), marks(node))
     say(styled(one_line(node.label), bold=True), indent=2)
     if node.body:
         say(one_line(node.body, body_limit), indent=2)
@@ -168,7 +168,7 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
     if in_full and entry.quotes:
         say(styled("Quotes", bold=True), indent=2)
     for quote in entry.quotes:
-        _print_quote(quote, depth, cut)
+        print_quote(quote, depth, cut)
     _print_more(entry.quote_count - len(entry.quotes), "quote", depth)
     if in_full and entry.links:
         say(styled("Links", bold=True), indent=2)
@@ -180,11 +180,11 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
             say(dim(one_line(first.rationale)), indent=depth + 3)
         for link in (first, *others) if in_full else ():
             if link.quote.excerpt not in quoted:
-                _print_quote(link.quote, depth + 3, 200)
+                print_quote(link.quote, depth + 3, 200)
     _print_more(entry.link_count - len(entry.links), "link", depth)
 
 
-def _print_quote(quote: Citation, indent: int, cut: int | None) -> None:
+def print_quote(quote: Citation, indent: int, cut: int | None) -> None:
     text = f'"{one_line(quote.excerpt, cut)}"' if quote.excerpt else "(no quote)"
     notes = [quote.evidence if cut is None or quote.evidence != VERIFIED else "", quote.speaker]
     notes += [quote.time[:16].replace("T", " "), "no longer in the note" * quote.is_gone]

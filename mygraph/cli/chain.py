@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.browse import _NAME, _marks, _print_quote
+from mygraph.cli.browse import NAME, marks, print_quote
 from mygraph.cli.output import dim, say, say_json, styled, type_tag
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
@@ -20,7 +20,7 @@ _INDENT = 3
 @command("chain", "event:gap --causes")
 def chain(
     session: Session,
-    name: Annotated[list[str], typer.Argument(metavar="ID", help=_NAME)],
+    name: Annotated[list[str], typer.Argument(metavar="ID", help=NAME)],
     causes: Annotated[bool, typer.Option("--causes", help="Only what led to it.")] = False,
     effects: Annotated[bool, typer.Option("--effects", help="Only what it led to.")] = False,
     depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
@@ -88,13 +88,13 @@ def _print_step(step: Step) -> None:
     if link.derived:
         reason = f"No note states this link. {link.rationale}"
         say(dim(one_line(reason, 300)), indent=margin + _INDENT)
-    _print_quote(link.quote, margin + _INDENT, 300)
+    print_quote(link.quote, margin + _INDENT, 300)
     if step.quote_count > 1:
         say(dim(f"and {counted(step.quote_count - 1, 'more quote')}"), indent=margin + _INDENT)
 
 
 def _heading(node: Node) -> tuple[str, ...]:
-    return type_tag(node.type), one_line(node.label, 120), dim(f"({node.id})"), _marks(node)
+    return type_tag(node.type), one_line(node.label, 120), dim(f"({node.id})"), marks(node)
 
 
 def _margin(depth: int) -> int:

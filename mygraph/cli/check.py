@@ -11,9 +11,9 @@ from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
 from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
 from mygraph.cli.progress import Display
+from mygraph.curation.check import CheckReport
 from mygraph.model.records import Json
 from mygraph.model.text import counted, one_line
-from mygraph.pipeline.check import CheckReport
 
 if TYPE_CHECKING:
     from mygraph.asking.probes import Prospect

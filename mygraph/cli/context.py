@@ -7,10 +7,10 @@ import typer
 
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json
+from mygraph.context.briefing import QUERY_BUDGET
+from mygraph.context.budget import tokens
+from mygraph.context.forms import FORMATS, JSON, MARKDOWN, Context
 from mygraph.errors import MykgError
-from mygraph.export.briefing import QUERY_BUDGET
-from mygraph.export.budget import tokens
-from mygraph.export.context import FORMATS, JSON, MARKDOWN, Context
 from mygraph.model.text import command_line, counted
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.keys import at_terminal, edit_text
+from mygraph.cli.browse import NAME
 from mygraph.cli.output import dim, say, say_json, type_tag
+from mygraph.cli.terminal import at_terminal, edit_text
 from mygraph.errors import InputError, UsageError
 from mygraph.model.records import Json
 from mygraph.model.text import one_line, parse_json
@@ -17,8 +18,7 @@ from mygraph.model.text import one_line, parse_json
 if TYPE_CHECKING:
     from mygraph.curation.curator import Curated
 
-_NAME = "An id, the start of one, or a label."
-Names = Annotated[list[str], typer.Argument(metavar="ID...", help=_NAME)]
+Names = Annotated[list[str], typer.Argument(metavar="ID...", help=NAME)]
 NamesOrLink = Annotated[list[str], typer.Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
 Day = Annotated[str, typer.Option("--on", metavar="DATE", help="When it ceased to hold.")]
 
@@ -41,7 +41,7 @@ def remember(
 @command("edit", 'decision:lora --label "Use LoRa for every gauge"')
 def edit(
     session: Session,
-    name: Annotated[str, typer.Argument(metavar="ID", help=_NAME)],
+    name: Annotated[str, typer.Argument(metavar="ID", help=NAME)],
     label: Annotated[str | None, typer.Option(metavar="TEXT", help="The claim.")] = None,
     body: Annotated[str | None, typer.Option(metavar="TEXT", help="More detail.")] = None,
     node_type: Annotated[
@@ -76,9 +76,9 @@ def _in_editor(session: Session, name: str) -> Json:
 @command("link", "decision:lora SERVES goal:two-hours-warning")
 def link(
     session: Session,
-    src: Annotated[str, typer.Argument(metavar="SRC", help=_NAME)],
+    src: Annotated[str, typer.Argument(metavar="SRC", help=NAME)],
     edge_type: Annotated[str, typer.Argument(metavar="TYPE", help="ABOUT, ANSWERS, CAUSES, ...")],
-    dst: Annotated[str, typer.Argument(metavar="DST", help=_NAME)],
+    dst: Annotated[str, typer.Argument(metavar="DST", help=NAME)],
     because: Annotated[str, typer.Option(metavar="TEXT", help="Kept as its evidence.")] = "",
     as_json: AsJson = False,
 ) -> None:
@@ -89,8 +89,8 @@ def link(
 @command("supersede", "decision:use-tile decision:use-slate")
 def supersede(
     session: Session,
-    old: Annotated[str, typer.Argument(metavar="OLD", help=_NAME)],
-    new: Annotated[str, typer.Argument(metavar="NEW", help=_NAME)],
+    old: Annotated[str, typer.Argument(metavar="OLD", help=NAME)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=NAME)],
     day: Day = "",
     as_json: AsJson = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli import inbox, ingest
+from mygraph.cli import ingest, review
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
@@ -98,16 +98,16 @@ def add_to_graph(
     session: Session,
     folder: Folder,
     dry_run: ingest.DryRun = False,
-    accept_high: inbox.AcceptHigh = False,
-    accept_all: inbox.AcceptAll = False,
-    non_interactive: inbox.NonInteractive = False,
-    no_review: inbox.NoReview = False,
+    accept_high: review.AcceptHigh = False,
+    accept_all: review.AcceptAll = False,
+    non_interactive: review.NonInteractive = False,
+    no_review: review.NoReview = False,
     keep_candidates: Annotated[bool, typer.Option("--keep-candidates", hidden=True)] = True,
     as_json: AsJson = False,
 ) -> None:
     """Verify and review a workspace's candidates."""
     high, workspace = accept_high or non_interactive, session.memory.workspace(folder)
-    accept, reviewer = inbox.how_to_decide(high, accept_all, no_review, as_json)
+    accept, reviewer = review.how_to_decide(high, accept_all, no_review, as_json)
     if not workspace.candidates:
         raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")
     report = session.memory.ingest(

@@ -9,15 +9,6 @@ import typer
 from mygraph.backends import RULES
 from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.inbox import (
-    AcceptAll,
-    AcceptHigh,
-    NonInteractive,
-    NoReview,
-    how_to_decide,
-    looking_again,
-)
-from mygraph.cli.keys import read_pasted
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import (
     print_faults,
@@ -28,7 +19,17 @@ from mygraph.cli.outcome import (
 )
 from mygraph.cli.output import dim, say, say_json, warn
 from mygraph.cli.progress import Display
+from mygraph.cli.review import (
+    AcceptAll,
+    AcceptHigh,
+    NonInteractive,
+    NoReview,
+    how_to_decide,
+    looking_again,
+)
+from mygraph.cli.terminal import read_pasted
 from mygraph.model.text import counted
+from mygraph.pipeline.watch import with_news
 
 Paths = Annotated[
     list[Path] | None,
@@ -133,12 +134,9 @@ def watch(
     is_asked = session.settings["backend"].origin == "--backend"
     using = choose(session.settings, model, max_calls, may_ask=False) if is_asked else THE_RULES
     reports = session.memory.watch(*folders, using=using, accept="high" if accept_high else "none")
-    told: set[object] = set()
     with suppress(KeyboardInterrupt):
-        for number, report in enumerate(reports):
-            faults = {*report.errors, *report.passed_over}
-            if not number or report.change or report.read or faults - told:
+        for number, (report, told) in enumerate(with_news(reports)):
+            if told is not None:
                 print_watched(report, told, as_json=as_json)
             if not number:
                 say(dim("Watching. Ctrl-C stops."), err=True)
-            told = faults

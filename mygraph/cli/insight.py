@@ -7,26 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.backends.choice import THE_RULES
-from mygraph.cli.app import AsJson, Limit, Session, command, each_of
+from mygraph.cli.app import AsJson, Limit, Session, announce, command, each_of
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.errors import UsageError
 from mygraph.model.jsontext import as_text
-from mygraph.model.text import counted, one_line
+from mygraph.model.places import real_path
+from mygraph.model.text import counted
 
 if TYPE_CHECKING:
     from mygraph.analytics.discover import Discovery
-    from mygraph.export.insight import Page
+    from mygraph.export.write_pages import Page
 
 _STDOUT = Path("-")
-_SLOW_NODES = 5000
-_FORMATS = {
-    "jsonld": "JSON-LD",
-    "ttl": "Turtle",
-    "graphml": "GraphML",
-    "memory-server": "the memory server's JSONL",
-    "oh-my-graph": "oh-my-graph's topics",
-}
 _PART = "Show a part"
 
 JsonOut = Annotated[
@@ -59,7 +52,7 @@ def audit(
     from mygraph.cli.findings import print_audit
 
     _require_apart(out, _file(html))
-    _announce(session)
+    announce(session)
     result, page = session.memory.audit(
         max_items=max_items, max_communities=max_communities, html=_file(html) or html == ""
     )
@@ -95,7 +88,7 @@ def discover(
     from mygraph.cli.findings import print_judging_faults
 
     _require_apart(_STDOUT if as_json and not out else out, candidates)
-    _announce(session)
+    announce(session)
     # A backend that was set for ingest is no reason to spend on a plain discover.
     is_asked = session.settings["backend"].origin == "--backend" or model
     using = choose(session.settings, model, max_calls) if is_asked else THE_RULES
@@ -171,7 +164,7 @@ def viz(
     """
     if depth is not None and not (query or around):
         raise UsageError("--depth counts links from somewhere. Add --around or --query.")
-    _announce(session)
+    announce(session)
     page = session.memory.viz(
         out,
         query=query,
@@ -184,56 +177,6 @@ def viz(
     _present(page, "the map", and_open=not no_open)
 
 
-@command("export", "--ttl --round-trip")
-def export(
-    session: Session,
-    jsonld: Annotated[bool, typer.Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
-    ttl: Annotated[bool, typer.Option("--ttl", help="RDF as Turtle.")] = False,
-    graphml: Annotated[bool, typer.Option("--graphml", help="GraphML, for Gephi.")] = False,
-    memory_server: Annotated[
-        bool, typer.Option("--memory-server", help="The MCP memory server's JSONL.")
-    ] = False,
-    oh_my_graph: Annotated[
-        bool, typer.Option("--oh-my-graph", help="A folder, with a topic for each space.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
-    ] = None,
-    round_trip: Annotated[
-        bool, typer.Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Write the graph and its evidence for other tools."""
-    flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
-    flags |= {"memory-server": memory_server, "oh-my-graph": oh_my_graph}
-    forms = [form for form, is_given in flags.items() if is_given]
-    if len(forms) > 1:
-        raise UsageError(f"Give one of --{forms[0]} and --{forms[1]}.")
-    if out == _STDOUT:
-        raise UsageError("An export is a file. Give --out its name.")
-
-    _announce(session)
-    result = session.memory.export(forms[0] if forms else None, out, round_trip=round_trip)
-    size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
-    if as_json:
-        say_json(result)
-    else:
-        say(f"Wrote {size} as {_FORMATS[result.format]} to {short_path(str(result.path))}")
-        if result.differences == []:
-            say("Round trip OK: every field of every node and edge reads back as it is.")
-    for name in (result.differences or [])[:20]:
-        warn(f"the export does not give back {one_line(name)}", "error")
-    raise typer.Exit(2 if result.differences else 0)
-
-
-def _announce(session: Session) -> None:
-    if (nodes := session.memory.summary().nodes) >= _SLOW_NODES:
-        say(dim(f"Working through {nodes:,} nodes…"), err=True)
-    elif not nodes and not session.memory.graph_path.exists():
-        warn(f"There is no graph at {session.memory.graph_path} yet.")
-
-
 def _file(name: str | None) -> Path | None:
     if name == str(_STDOUT):
         raise UsageError("The report is a file. Give --html its name, or none.")
@@ -241,7 +184,7 @@ def _file(name: str | None) -> Path | None:
 
 
 def _require_apart(one: Path | None, other: Path | None) -> None:
-    if one and other and one.expanduser().resolve() == other.expanduser().resolve():
+    if one and other and real_path(one) == real_path(other):
         raise UsageError(f"Two outputs would both go to {one}. Give each a file of its own.")
 
 

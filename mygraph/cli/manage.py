@@ -4,52 +4,18 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import AsJson, Limit, Session, command
-from mygraph.cli.keys import at_terminal
+from mygraph.cli.app import AsJson, Session, Yes, command
 from mygraph.cli.output import dim, say, say_json, styled
 from mygraph.cli.progress import Display
+from mygraph.cli.terminal import at_terminal
 from mygraph.errors import MykgError
-from mygraph.memory import Memory
 from mygraph.model.ids import name_key
 from mygraph.model.text import counted, one_line
 from mygraph.search import models
 from mygraph.settings import DEFAULT, user_file
+from mygraph.workbench import Workbench
 
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-
-
-@command("log", "--limit 5")
-def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
-    """List the changes to the graph, newest first."""
-    changes = session.memory.log(limit=limit)
-    if as_json:
-        return say_json({"changes": changes})
-    for change in changes:
-        size = f"{counted(change.nodes, 'node')}, {counted(change.edges, 'edge')}"
-        say(
-            styled(change.id[:8], "yellow"),
-            dim(f"{change.time}  {change.actor}{', by sync' * change.synced}"),
-            one_line(change.reason),
-            dim(f"({size}{'; undone' if change.undone else ''})"),
-        )
-    return None if changes else say("No changes yet.")
-
-
-@command("undo", "3fa85f64")
-def undo(
-    session: Session,
-    change: Annotated[
-        str | None, typer.Argument(metavar="[CHANGE]", help="An id from `log`; else the newest.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Take back a change."""
-    undone = session.memory.undo(change)
-    if as_json:
-        return say_json({"undone": undone})
-    size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
-    say(f"Undid {undone.id[:8]}: {one_line(undone.reason)} ({size}).")
-    return say(dim(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back."))
+_COLOURS = {"ok": "green", "repaired": "cyan", "note": "yellow", "problem": "red"}
 
 
 @command("seed", "--space demo")
@@ -122,7 +88,7 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
     """
     rows = []
     for name in session.memory.spaces():
-        with Memory.open(session.settings["graph"].value, space=name) as memory:
+        with Workbench.open(session.settings["graph"].value, space=name) as memory:
             counts = memory.summary()
             row = {"name": name, "nodes": counts.nodes, "edges": counts.edges}
             rows.append({**row, "path": memory.graph_path})
@@ -144,7 +110,26 @@ def config(session: Session, as_json: AsJson = False) -> None:
     return say(dim(f"Your settings file: {user_file()}"))
 
 
-def _confirm(memory: Memory, question: str) -> None:
+@command("doctor", "--json")
+def doctor(session: Session, as_json: AsJson = False) -> None:
+    """Check the store, and mend what can be.
+
+    It also says where everything is. Exits 2 on a problem.
+    """
+    found = session.memory.doctor()
+    if as_json:
+        say_json(found)
+    else:
+        for name, path in found.paths.items():
+            say(f"{name:<10}", str(path), dim("(none yet)") if not path.exists() else "")
+        say()
+        for finding in found.findings:
+            state = styled(f"{finding.state:<9}", _COLOURS[finding.state])
+            say(f"{finding.part:<10}", state, one_line(finding.message))
+    raise typer.Exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
+
+
+def _confirm(memory: Workbench, question: str) -> None:
     holds = f"{memory.graph_path} holds {counted(memory.summary().nodes, 'node')}"
     if not at_terminal():
         raise MykgError(f"{holds}, and there is no terminal to ask on. Add --yes to go ahead.")
@@ -152,7 +137,7 @@ def _confirm(memory: Memory, question: str) -> None:
         raise MykgError("Nothing was changed.")
 
 
-def _print_size(memory: Memory, done: str, as_json: bool) -> None:
+def _print_size(memory: Workbench, done: str, as_json: bool) -> None:
     counts = memory.summary()
     if as_json:
         say_json({"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges})

@@ -9,12 +9,12 @@ import typer
 
 from mygraph.backends import CLAUDE, EXTRAS, RULES
 from mygraph.backends.choice import Choice, Estimate, Usage
-from mygraph.backends.environment import host_of, is_loopback
 from mygraph.backends.providers import ANTHROPIC, claude_provider
-from mygraph.cli.keys import at_terminal
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.cli.progress import Display
+from mygraph.cli.terminal import at_terminal
 from mygraph.errors import MykgError
+from mygraph.model.places import host_of, is_loopback
 from mygraph.model.text import counted, one_line
 from mygraph.settings import DEFAULT, Setting, remember, user_file
 

@@ -1,6 +1,5 @@
 """What an ingest or a review did, as text."""
 
-import json
 import time
 from collections import Counter
 from collections.abc import Container, Sequence
@@ -125,7 +124,7 @@ def print_watched(report: IngestReport, told: Container[object], *, as_json: boo
     passed_over = tuple(note for note in report.passed_over if note not in told)
     print_failures(replace(report, errors=errors, passed_over=passed_over))
     if as_json:
-        return typer.echo(json.dumps(json.loads(as_text(report))))
+        return typer.echo(as_text(report, ensure_ascii=True, indent=None))
     counts = {"new": report.proposed, "accepted": report.accepted, "gone": report.gone}
     parts = [f"{number:,} {what}" for what, number in counts.items() if number]
     found = ", ".join([f"Read {counted(report.read, 'note')}", *parts])

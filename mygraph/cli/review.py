@@ -1,208 +1,134 @@
-"""Review at the terminal: show a card, take a key."""
+"""The review command, and the flags that say how candidates are decided."""
 
-import re
-import textwrap
-from contextlib import suppress
+import os
+from functools import partial
+from pathlib import Path
+from typing import Annotated, NoReturn
 
-from rich.console import Console, Group, RenderableType
-from rich.panel import Panel
-from rich.text import Text
+import typer
 
-from mygraph.cli.keys import at_terminal, edit_text, read_answer, single_keys
-from mygraph.cli.output import type_colour, warn
-from mygraph.errors import InputError
-from mygraph.model.text import counted, one_line, printable
-from mygraph.model.vocabulary import ACCEPTED
-from mygraph.pipeline.cards import Card, Sighting
-from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
-from mygraph.pipeline.ties import ANSWERS, SUPERSEDES, Offer, own_tie
-from mygraph.store.inbox import ACCEPT, REJECT
+from mygraph.cli.app import AsJson, Session, command
+from mygraph.cli.outcome import (
+    print_faults,
+    print_outcome,
+    print_validation,
+)
+from mygraph.cli.output import dim, say, say_json
+from mygraph.errors import UsageError
+from mygraph.memory import Reviewer
+from mygraph.model.vocabulary import OFF
+from mygraph.pipeline.conclude import Outcome, SecondLook
+from mygraph.pipeline.ingest import IngestReport
+from mygraph.pipeline.review import Review
 
-_VERDICTS = {
-    "a": (ACCEPT, CARD),
-    "r": (REJECT, CARD),
-    "A": (ACCEPT, KIND),
-    "R": (REJECT, KIND),
-    "F": (ACCEPT, SOURCE),
-    "X": (REJECT, SOURCE),
-}
-_TIES = {"u": SUPERSEDES, "w": ANSWERS}
-# A script reads better with words.
-_WORDS = {
-    **{word: word[0] for word in ("accept", "reject", "edit", "merge", "skip", "back", "quit")},
-    "supersede": "u",
-    "answer": "w",
-    "y": "a",
-    "yes": "a",
-    "n": "r",
-    "no": "r",
-    **{f"{verdict} {scope}": key for key, (verdict, scope) in _VERDICTS.items()},
-}
-_KNOWN = {*_VERDICTS, *_WORDS.values()}
-_HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
-  `mykg review`. A and F leave out what has a warning. Quitting merges what you have accepted."""
-_FULL_SIGHTINGS, _DERIVED_SIGHTINGS = 2, 6
-_LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
+_REVIEW = "Review without asking"
 
-
-class Prompt:
-    def __init__(self, *, to_stderr: bool) -> None:
-        self._console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
-        self._failed_edit = ""
-
-    def __call__(self, review: Review) -> None:
-        with suppress(KeyboardInterrupt), single_keys():
-            while card := review.card():
-                self._console.print(_panel(card, self._console), _keys(card))
-                if not self._answer(review, card):
-                    break
-
-    def _answer(self, review: Review, card: Card) -> bool:
-        """Act on the next answer that means something. False if it is to stop."""
-        while (answer := read_answer()) is not None:
-            key = _WORDS.get(answer.lower(), answer)
-            if key == "q":
-                break
-            if key not in _KNOWN and not at_terminal():
-                # Going on would give each later answer to the wrong card.
-                warn(f"{one_line(key, 20)!r} is not an answer, so review stops here.")
-                break
-            try:
-                self._tell(self._act(review, card, key) + "\n", "dim")
-            except InputError as error:
-                self._tell(str(error), "yellow")
-            else:
-                self._failed_edit = ""
-                return True
-        return False
-
-    def _act(self, review: Review, card: Card, key: str) -> str:
-        if key in _VERDICTS:
-            verdict, scope = _VERDICTS[key]
-            review.decide(verdict, scope)
-            but = ", but for any with a warning" * (verdict == ACCEPT)
-            return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}{but}")
-        if key in _TIES:
-            offer = next((o for o in card.offers if o.tie.type == _TIES[key]), None)
-            if not offer:
-                raise InputError("Nothing of that kind is offered here.")
-            review.decide(ACCEPT, tie=offer.tie)
-            return f"accepted: {offer.tie.src} {offer.tie.type} {offer.tie.dst}"
-        if key == "s":
-            review.skip()
-            return "skipped: it stays in the inbox"
-        if key == "b":
-            if not review.back():
-                raise InputError("This is the first one.")
-            return "took back the last answer"
-        if key == "m":
-            if not card.similar:
-                raise InputError("The graph has nothing like this to merge it into.")
-            review.same_as(card.similar[0])
-            review.decide(ACCEPT)
-            return f"accepted as more evidence for {card.similar[0].id}"
-        if key == "e":
-            # Kept, so that one slip does not cost the whole edit.
-            self._failed_edit = edit_text(self._failed_edit or review.editable())
-            review.edit(self._failed_edit)
-            return "validated again"
-        raise InputError(f"Press one of the keys above. {_HELP}")
-
-    def _tell(self, message: str, style: str) -> None:
-        self._console.print(Text(f"  {printable(message)}", style))
+AcceptHigh = Annotated[
+    bool,
+    typer.Option(
+        "--auto-accept-high",
+        help="Accept what has high confidence. The rest waits in the inbox.",
+        rich_help_panel=_REVIEW,
+    ),
+]
+NonInteractive = Annotated[
+    bool,
+    typer.Option(
+        "--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW
+    ),
+]
+AcceptAll = Annotated[
+    bool,
+    typer.Option(
+        "--auto-accept-all", help="Accept all that passed validation.", rich_help_panel=_REVIEW
+    ),
+]
+NoReview = Annotated[
+    bool, typer.Option("--no-review", help="Leave all of it in the inbox.", rich_help_panel=_REVIEW)
+]
 
 
-def _panel(card: Card, console: Console) -> Panel:
-    candidate = card.candidate
-    rows: list[RenderableType] = []
-    if node := candidate.node:
-        rows.append(Text(one_line(node.label), "bold"))
-        rows += [Text(printable(node.body))] if node.body else []
-        extras = [*(f"also “{alias}”" for alias in node.aliases), *(f"#{t}" for t in node.tags)]
-        rows.append(Text(one_line("  ".join([node.id, *extras])), "dim", overflow="fold"))
+@command("review", "--auto-accept-high")
+def review(
+    session: Session,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="From `discover --candidates`.", readable=False),
+    ] = None,
+    accept_high: AcceptHigh = False,
+    accept_all: AcceptAll = False,
+    non_interactive: NonInteractive = False,
+    web: Annotated[bool, typer.Option("--web", help="Review in a browser. Ctrl-C stops.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Decide what waits in the inbox.
+
+    With FILE, decide the links that `discover` proposed.
+    """
+    if web and (file or accept_high or accept_all or non_interactive or as_json):
+        raise UsageError("--web shows the inbox. Leave out FILE, --json and the accept flags.")
+    if web:
+        _review_in_browser(session)
+    accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
+    outcome = session.memory.review(
+        file,
+        accept=accept,
+        reviewer=reviewer,
+        second_look=looking_again(session, reviewer, as_json),
+    )
+    if isinstance(outcome, IngestReport):
+        print_faults(outcome)
+    if as_json:
+        say_json(outcome)
+    elif isinstance(outcome, IngestReport):
+        print_validation(outcome)
+        print_outcome(outcome)
+    elif outcome == Outcome():
+        say("The inbox is empty. `mykg ingest` fills it.")
     else:
-        src, dst = (Text(one_line(end.label), "bold") for end in card.ends)
-        rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))
-    if candidate.is_derived:
-        reason = f"No note states this link. {candidate.edges[0].rationale}"
-        rows.append(Text(one_line(reason), "cyan"))
-    in_full = _DERIVED_SIGHTINGS if candidate.is_derived else _FULL_SIGHTINGS
-    for sighting in card.sightings[:in_full]:
-        rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
-    if others := card.sightings[in_full:]:
-        places = ", ".join(s.place for s in others)
-        rows += [
-            "",
-            Text(one_line(f"Quoted in {counted(len(others), 'more place')}: {places}", 300), "dim"),
-        ]
-    notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.doubts]
-    if card.known:
-        wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
-        notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
-        if card.known.status != ACCEPTED:
-            notes.append(Text(one_line(f"= That claim is {card.known.status}."), "yellow"))
-    if own_tie(candidate):
-        notes.append(Text("↺ Accepting it retires the second claim.", "magenta"))
-    notes += [_offered(offer, card) for offer in card.offers]
-    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
-    colour = type_colour(candidate.type)
-    title = Text.assemble(
-        (f"{card.position}/{card.total} ", "dim"),
-        (
-            candidate.type if node else "derived link" if candidate.is_derived else "link",
-            f"bold {colour}",
-        ),
-        (f" {candidate.confidence} confidence", "dim"),
-    )
-    content = Group(*rows, *([""] if notes else []), *notes)
-    width = min(console.width, 110)
-    return Panel(content, title=title, title_align="left", border_style=colour, width=width)
+        print_outcome(outcome)
 
 
-def _in_surroundings(sighting: Sighting, *, marked: bool) -> list[Text]:
-    place = Text(one_line(sighting.place), "underline")
-    where = [
-        *sighting.headings[-2:],
-        *filter(None, [f"{sighting.speaker} {sighting.time[:10]}".strip()]),
-    ]
-    heading = Text.assemble(place, ("  " + one_line(" › ".join(where), 60), "dim"))
-    # Without colour the quote needs marks to stand out.
-    quote = f">>>{sighting.excerpt}<<<" if marked else sighting.excerpt
-    whole = textwrap.dedent("\0".join((sighting.before, quote, sighting.after)).expandtabs(4))
-    whole = re.sub(r"\n\s*\n", "\n", _LINK_TARGET.sub("…", whole).strip("\n"))
-    before, quote, after = (printable(part) for part in (*whole.split("\0"), "", "")[:3])
-    lines = [heading, Text.assemble((before, "dim"), (quote, "bold reverse"), (after, "dim"))]
-    if sighting.reply and sighting.reply[:40] not in after:
-        lines.append(Text(f"You replied: {one_line(sighting.reply, 300)}", "yellow"))
-    return lines
+def _review_in_browser(session: Session) -> NoReturn:
+    from mygraph.cli.serve import open_hub
+
+    # The user asked for a page, not for a way in for agents.
+    hub = open_hub(session, "native", OFF, [])
+    import webbrowser
+    from urllib.parse import urlencode
+
+    from mygraph.server import web
+
+    def browse(address: str) -> None:
+        if not webbrowser.open(address):
+            say(dim("No browser could be started. Open that address in one."), err=True)
+
+    def ready(url: str) -> None:
+        address = f"{url}/inbox?{urlencode({'topic': hub.space})}"
+        say(f"The inbox is at {address}", dim("Ctrl-C stops."), err=True)
+        hub.in_background(partial(browse, address))  # A text browser does not return at once.
+
+    web.serve(hub, "native", "127.0.0.1", 0, ready)
+    os._exit(0)  # as `serve` does
 
 
-def _offered(offer: Offer, card: Card) -> Text:
-    is_ours = offer.tie.src == card.candidate.id
-    verbs = (
-        ("answer", "be answered by") if offer.tie.type == ANSWERS else ("reverse", "be reversed by")
-    )
-    other = f"“{one_line(offer.other.label, 150)}” ({offer.other_day})"
-    return Text(one_line(f"↺ Seems to {verbs[not is_ours]} {other}. {offer.reason}"), "magenta")
+def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
+    from mygraph.cli.second_look import ask_again
+
+    return partial(ask_again, session.memory, err=as_json) if reviewer else None
 
 
-def _keys(card: Card) -> Text:
-    single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": "quit"}
-    if card.similar:
-        single["m"] = "merge into the like one"
-    many = {
-        "A/R": f"accept/reject all {card.left_of_kind:,} of type {card.candidate.type}",
-        "F/X": f"all {card.left_in_source:,} from this file",
-    }
-    meanings = {
-        SUPERSEDES: "accept, and retire the older",
-        ANSWERS: "accept, and close the question",
-    }
-    offered = {offer.tie.type for offer in card.offers}
-    ties = {key: meanings[kind] for key, kind in _TIES.items() if kind in offered}
-    text = Text()
-    for row in filter(None, (ties, single, many)):
-        for key, meaning in row.items():
-            text.append(f"  {key}", "bold").append(f" {meaning}")
-        text.append("" if row is many else "\n")
-    return text
+def how_to_decide(
+    high: bool, everything: bool, later: bool, as_json: bool
+) -> tuple[str, Reviewer | None]:
+    if later and (high or everything):
+        raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
+    if later:
+        return "none", None
+
+    def ask(review: Review) -> None:
+        from mygraph.cli.cards import Prompt
+
+        Prompt(to_stderr=as_json)(review)
+
+    return ("all", None) if everything else ("high", None) if high else ("none", ask)

@@ -5,11 +5,11 @@ import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
 
-from mygraph.cli.keys import at_terminal, read_answer, single_keys
 from mygraph.cli.output import dim, say, styled
-from mygraph.memory import Memory
+from mygraph.cli.terminal import at_terminal, read_answer, single_keys
 from mygraph.model.text import one_line
 from mygraph.pipeline.second_look import Doubted
+from mygraph.workbench import Workbench
 
 # Review's own keys for a verdict work here too.
 _KEYS: dict[str, bool | None] = {
@@ -21,7 +21,7 @@ _ALL = {"K": True, "keep all": True, "D": False, "drop all": False, "S": None, "
 _SHOWN = 5
 
 
-def ask_again(memory: Memory, items: Sequence[Doubted], *, err: bool) -> bool:
+def ask_again(memory: Workbench, items: Sequence[Doubted], *, err: bool) -> bool:
     """False if the owner quits."""
     answered = set[str]()  # the kinds
     with suppress(KeyboardInterrupt), single_keys():
@@ -49,7 +49,7 @@ def _title(item: Doubted) -> str:
     return "Gone from its note" if item.source_id else "Proposed" if item.proposal else "Unreviewed"
 
 
-def _show(memory: Memory, item: Doubted, err: bool) -> None:
+def _show(memory: Workbench, item: Doubted, err: bool) -> None:
     """All of it, since a yes covers all of it."""
     row = memory.queue().described(item)
     for line in _wrapped(f"[{row.type}] {row.label}" if row.type else row.label):

@@ -15,6 +15,7 @@ from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.errors import UsageError, missing_extra
 from mygraph.model.vocabulary import AGENT_WRITES
+from mygraph.pipeline.watch import checked
 from mygraph.project import is_project
 from mygraph.server.toolsets import NAMES
 from mygraph.settings import load_profiles
@@ -65,7 +66,7 @@ def serve(
     from mygraph.server import watching
     from mygraph.server.auth.owner import owner_from
 
-    hub.folders = watching.checked(watch or [])
+    hub.folders = checked(watch or [])
     owner = owner_from(os.environ, Path(session.settings["graph"].value)) if auth else None
 
     def ready(url: str) -> None:

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.keys import at_terminal
-from mygraph.cli.manage import Yes
+from mygraph.cli.app import AsJson, Session, Yes, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.terminal import at_terminal
 from mygraph.errors import MykgError, UsageError, install_hint, missing_extra
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from mygraph.model.vocabulary import RETIRED
 from mygraph.readers.document import Document
 from mygraph.store.graph import Graph
 
-ADD, EDIT, DELETE, LINK, UNLINK = "add", "edit", "delete", "link", "unlink"
+ADD, EDIT, DELETE, LINK = "add", "edit", "delete", "link"
 
 
 @dataclass(frozen=True)

@@ -26,16 +26,17 @@ from mygraph.model.vocabulary import (
     RETIRED,
     RETRACTED,
     SOURCE,
+    SUPERSEDES,
 )
 from mygraph.pipeline.amendments import retired
 from mygraph.pipeline.drift import live_drift
 from mygraph.pipeline.merge import Merge, refusal
 from mygraph.pipeline.second_look import accept_ops
-from mygraph.pipeline.ties import OWNER_SOURCE, SUPERSEDES
+from mygraph.pipeline.ties import OWNER_SOURCE
 from mygraph.proof.locate import Found, Locator
 from mygraph.proof.setting import setting_of
 from mygraph.proof.support import doubt_node
-from mygraph.search.entries import resolve, resolve_type
+from mygraph.search.resolve import resolve, resolve_type
 from mygraph.store.graph import Graph
 
 EDITABLE = ("label", "body", "type", "confidence", "aliases", "tags")

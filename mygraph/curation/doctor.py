@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from mygraph.curation.reach import GRACE_DAYS, doomed_by, overdue
+from mygraph.curation.purge.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.errors import StoreError
 from mygraph.model.change import TOMBSTONE
 from mygraph.model.text import command_line, counted

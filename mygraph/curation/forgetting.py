@@ -15,7 +15,7 @@ from mygraph.model.vocabulary import AGENT, MENTIONED_IN, REMARK, SOURCE
 from mygraph.pipeline.amendments import agent_label, proposals
 from mygraph.pipeline.anchors import Updater
 from mygraph.pipeline.merge import refusal
-from mygraph.search.entries import real_path, resolve
+from mygraph.search.resolve import path_named, resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
 
@@ -60,7 +60,7 @@ def forget(graph: Graph, names: Sequence[str]) -> Plan:
 def _named(graph: Graph, name: str) -> list[Node]:
     """A folder or an archive stands for all its sources."""
     is_node = graph.node(name) or graph.named(name)
-    return (not is_node and graph.sources_in(real_path(name))) or [resolve(graph, name)]
+    return (not is_node and graph.sources_in(path_named(name))) or [resolve(graph, name)]
 
 
 def _dependants(
@@ -176,7 +176,7 @@ def _edges(
 
 def _keys(records: dict[str, Json], name: str) -> list[str]:
     """By id, label or path. A claim that went with its source names that source."""
-    path, folded = real_path(name), name_key(name)
+    path, folded = path_named(name), name_key(name)
     tests: tuple[Callable[[str, Json], bool], ...] = (
         lambda key, _: key == name,
         lambda _, record: name_key(record["label"]) == folded,

@@ -13,7 +13,7 @@ from mygraph.model.records import Edge, Json, Node, edge_name, now
 from mygraph.model.text import command_line
 from mygraph.model.vocabulary import ACCEPTED, MENTIONED_IN, STATEMENT_TYPES
 from mygraph.pipeline.anchors import Updater, same_words
-from mygraph.search.entries import resolve
+from mygraph.search.resolve import resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
 

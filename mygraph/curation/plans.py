@@ -8,7 +8,7 @@ from mygraph.model.change import SEEN, Op
 from mygraph.model.records import Edge, Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import DERIVED_TYPES, RELATION_TYPES, SOURCE
-from mygraph.search.entries import resolve
+from mygraph.search.resolve import resolve
 from mygraph.store.graph import Graph
 
 

@@ -8,12 +8,13 @@ from mygraph.extractors.rules import labels, wording
 from mygraph.extractors.rules.markers import leading_marker
 from mygraph.extractors.rules.names import Names
 from mygraph.model.candidates import Candidate, Tie
-from mygraph.model.change import TOMBSTONE, Op, tombstone
+from mygraph.model.change import Op
 from mygraph.model.ids import node_id, source_id
 from mygraph.model.records import Edge, Node, Proof, today
 from mygraph.model.text import command_line, one_line, plain_text, without_private
 from mygraph.model.vocabulary import (
     ACCEPTED,
+    ANSWERS,
     MENTIONED_IN,
     OWNER,
     REMARK,
@@ -23,10 +24,10 @@ from mygraph.model.vocabulary import (
     VERIFIED,
 )
 from mygraph.pipeline.merge import Merge
-from mygraph.pipeline.ties import ANSWERS, Offer, offers
+from mygraph.pipeline.ties import Offer, offers
 from mygraph.readers.document import Document
 from mygraph.readers.notes import parse_note
-from mygraph.search.entries import resolve_type
+from mygraph.search.resolve import resolve_type
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
 from mygraph.store.store import Store
@@ -65,7 +66,7 @@ def remember(
 ) -> Plan:
     """The claim is `worded` by the owner, or else from the remark."""
     text, version, day = remark.source.text, remark.source.hash, today()
-    if graph.record(TOMBSTONE, tombstone(version)):
+    if graph.is_purged(version):
         raise UsageError("Those very words were purged. To record it after all, word it otherwise.")
     # Said again on another day, it is said twice.
     source = Node(source_id(f"remark {day}", version), SOURCE, f"remembered {day}")

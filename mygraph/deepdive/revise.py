@@ -9,7 +9,7 @@ from mygraph.asking.caller import Caller
 from mygraph.asking.extract import known_for
 from mygraph.asking.parts import Part, parts_of
 from mygraph.asking.prompts import TEXT, list_of, one_of
-from mygraph.asking.reading import Placer, read_proposal
+from mygraph.asking.reply import Placer, read_proposal
 from mygraph.asking.room import fitting
 from mygraph.backends import Task, closed
 from mygraph.deepdive import dive

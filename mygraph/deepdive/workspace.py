@@ -12,6 +12,7 @@ from mygraph.deepdive.contents import MANIFEST, VERSION, Contents, json_text
 from mygraph.errors import InputError
 from mygraph.export.files import write
 from mygraph.model.ids import digest
+from mygraph.model.places import real_path
 from mygraph.model.records import Json
 from mygraph.model.source import SourceText
 from mygraph.model.text import encodable, parse_json, read_text
@@ -55,7 +56,7 @@ class Written:
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
-        self.folder = Path(os.path.realpath(folder.expanduser()))
+        self.folder = real_path(folder)
         self.manifest: Json = _read_manifest(self.folder / MANIFEST)
 
     @classmethod

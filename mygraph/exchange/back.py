@@ -13,6 +13,7 @@ from mygraph.errors import InputError
 from mygraph.exchange import memory_server, oh_my_graph
 from mygraph.export import files
 from mygraph.export.formats import Exported
+from mygraph.model.places import real_path
 from mygraph.store.reader import Reader
 from mygraph.store.store import Store
 
@@ -28,8 +29,8 @@ def export_memory(store: Store, out: Path | None) -> Exported:
 
 def export_topics(store: Store, out: Path | None) -> Exported:
     """Each space that has claims is a topic. From within a space, only that one is written."""
-    root = store.layout.parent or store.layout
-    folder = (out or files.beside_graph(root, ".topics")).expanduser().resolve()
+    root = store.layout.root
+    folder = real_path(out or files.beside_graph(root, ".topics"))
     nodes = edges = 0
     for name in [store.layout.space_name] if store.layout.parent else root.space_names():
         with closing(Reader(root.space(name))) as reader:

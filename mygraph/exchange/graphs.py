@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from mygraph.errors import InputError, missing_extra
-from mygraph.exchange.imported import Imported, clean, forgotten_ids
+from mygraph.exchange.imported import Imported, forgotten_ids
 from mygraph.model.candidates import Candidate
-from mygraph.model.change import EDGE, NODE, TOMBSTONE, Op, tombstone
+from mygraph.model.change import EDGE, NODE, Op
 from mygraph.model.records import Edge, Node
-from mygraph.model.text import encodable, parse_json, read_text
+from mygraph.model.text import clean, encodable, parse_json, read_text
 from mygraph.model.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
 from mygraph.pipeline.anchors import same_words
 from mygraph.pipeline.merge import is_refused
@@ -98,7 +98,7 @@ def _difference(graph: Graph, ops: list[Op]) -> _Difference:
     found, barred = _Difference(), forgotten_ids(graph)
     for node in (Node.from_json(op.fields) for op in ops if op.kind == NODE):
         held = graph.node(node.id)
-        if not held and any(graph.record(TOMBSTONE, tombstone(n)) for n in (node.id, node.hash)):
+        if not held and any(graph.is_purged(n) for n in (node.id, node.hash)):
             barred.add(node.id)
         elif not held and node.id not in barred and graph.survivor(node.id) == node.id:
             found.nodes[node.id] = node

@@ -1,6 +1,5 @@
 """Bringing in records whose only evidence is another program's word."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -9,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mygraph.model.candidates import candidate_key
-from mygraph.model.change import EDGE, FORGOTTEN, MERGED, NODE, TOMBSTONE, VERDICT, Op, tombstone
+from mygraph.model.change import EDGE, FORGOTTEN, MERGED, NODE, TOMBSTONE, VERDICT, Op
 from mygraph.model.records import Edge, Json, Node, now
-from mygraph.model.text import encodable, without_private
 from mygraph.model.vocabulary import ASSERTED, IMPORT, MEDIUM, MENTIONED_IN, SOURCE, UNREVIEWED
 from mygraph.readers import streams
 from mygraph.search import tables
@@ -42,21 +40,6 @@ class Imported:
     @classmethod
     def into(cls, store: Store, name: str) -> "Imported":
         return cls(name, store.layout.space_name)
-
-
-def clean(value: Any) -> Any:
-    """Without private parts, or what JSON cannot hold, at any depth."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    if isinstance(value, dict):
-        return {encodable(key): clean(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [clean(item) for item in value]
-    return (
-        without_private(encodable(value)).replace("\0", "\ufffd")
-        if isinstance(value, str)
-        else value
-    )
 
 
 def json_lines(path: Path, errors: list[str] | None) -> Iterator[tuple[int, Any]]:
@@ -140,7 +123,7 @@ def _new(
         if (
             not barred.isdisjoint((edge.src, edge.dst, source.id))
             or was_removed(graph, key)
-            or (has_stones and graph.record(TOMBSTONE, tombstone(key)))
+            or (has_stones and graph.is_purged(key))
             or (has_verdicts and graph.record(VERDICT, candidate_key(source.id, edge.name)))
             or not all(end in nodes or exists(end) for end in ends)
         ):

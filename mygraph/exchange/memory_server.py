@@ -11,19 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from mygraph.analytics.snapshot import Snapshot
-from mygraph.exchange.imported import (
-    Imported,
-    Voice,
-    bring_in,
-    clean,
-    json_lines,
-    peer_of,
-    peer_source,
-)
+from mygraph.exchange.imported import Imported, Voice, bring_in, json_lines, peer_of, peer_source
 from mygraph.extractors.rules.lexicon import RELATIONS
 from mygraph.model.ids import node_id
 from mygraph.model.records import Edge, Json, Node
-from mygraph.model.text import one_line
+from mygraph.model.text import clean, one_line
 from mygraph.model.vocabulary import CLAIM_TYPES, MEDIUM, RELATION_TYPES
 from mygraph.store.store import Store
 

@@ -16,14 +16,13 @@ from mygraph.exchange.imported import (
     Imported,
     Voice,
     bring_in,
-    clean,
     json_lines,
     peer_of,
     peer_source,
 )
 from mygraph.model.ids import digest, is_valid_id, node_id
 from mygraph.model.records import Edge, Json, Node, parse_time
-from mygraph.model.text import one_line
+from mygraph.model.text import clean, one_line
 from mygraph.model.vocabulary import CLAIM_TYPES, LOW, MEDIUM, SOURCE
 from mygraph.pipeline.anchors import reread
 from mygraph.store.store import Store
@@ -60,7 +59,7 @@ def read_folder(store: Store, path: Path) -> list[Imported]:
     for log in logs:
         topic = log.parent.name
         is_shadowed = topic != topic.lower() and folded[topic.lower()] > 1
-        root = store.layout.parent or store.layout
+        root = store.layout.root
         layout = root.space(root.space_for(topic, is_shadowed=is_shadowed))
         with (
             nullcontext(store)

@@ -1,13 +1,13 @@
 """`mykg import`: tell what a file is, and bring it into a graph."""
 
 import io
-import os
 from collections.abc import Callable
 from pathlib import Path
 
 from mygraph.errors import InputError
 from mygraph.exchange import graphs, memory_server, oh_my_graph
 from mygraph.exchange.imported import Imported
+from mygraph.model.places import real_path
 from mygraph.model.text import encoding_of
 from mygraph.readers import streams
 from mygraph.readers.chats import field
@@ -18,7 +18,7 @@ def import_path(
     store: Store, given: Path, take_edits: Callable[[list[str]], bool]
 ) -> list[Imported]:
     """`take_edits` decides on the claims that the file words differently."""
-    path = Path(os.path.realpath(given.expanduser()))
+    path = real_path(given)
     try:
         if path.is_dir():
             return oh_my_graph.read_folder(store, path)

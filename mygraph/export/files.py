@@ -7,6 +7,7 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
+from mygraph.model.places import real_path
 from mygraph.model.text import encodable, parse_json, read_text
 from mygraph.model.vocabulary import CONTEXT_TITLE
 from mygraph.readers.reading import NOTE_SUFFIXES
@@ -21,7 +22,7 @@ _OUR_JSON_LD = b'{"@context": {"dcterms"'
 
 def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
     """The file that a user's path leads to. Raises UsageError if it must not be replaced."""
-    target, root = path.expanduser().resolve(), store.layout.parent or store.layout
+    target, root = real_path(path), store.layout.root
     try:
         if target == root.graph or target.is_relative_to(root.sidecar):
             raise UsageError(f"{path} is part of the store. Name another file.")
@@ -45,7 +46,7 @@ def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
 
 def beside_graph(layout: Layout, suffix: str) -> Path:
     """The graph's own name with `suffix`. A space's export goes beside the store, not into it."""
-    graph = (layout.parent or layout).graph
+    graph = layout.root.graph
     stem = f"{graph.stem}.{layout.graph.parent.name}" if layout.parent else graph.stem
     path = graph.with_name(stem + suffix)
     return graph.with_name(f"{stem}.export{suffix}") if path == graph or _is_graph(path) else path
@@ -87,7 +88,7 @@ def _is_graph(path: Path) -> bool:
 
 def _is_source(store: Store, path: Path) -> bool:
     """In any space."""
-    root = store.layout.parent or store.layout
+    root = store.layout.root
     for layout in map(root.space, root.space_names()):
         with nullcontext(store) if layout == store.layout else closing(Reader(layout)) as reader:
             if reader.read(lambda graph: graph.sources_in(encodable(str(path)))):

@@ -104,4 +104,4 @@ def _matches(graph: Graph, query: str, limit: int) -> list[str]:
     phrases = terms(query)
     hits = tables.nodes(graph, " AND ".join(phrases), limit) if phrases else []
     hits += tables.nodes_containing(graph, query, limit)
-    return [*dict.fromkeys(hit.id for hit in hits if not hit.id.startswith(f"{SOURCE}:"))]
+    return [*dict.fromkeys(key for key in hits if not key.startswith(f"{SOURCE}:"))]

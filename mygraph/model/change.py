@@ -20,6 +20,8 @@ PROPOSAL = "proposal"  # what an agent wants done, and only the owner may do
 CURSOR = "cursor"  # the cursors that a purge took out of one change
 GRAPH = "graph"  # top-level fields of an adopted graph file
 
+# Reasons that the history is asked about.
+RESET, SEEDED = "reset", "seed the demo graph"
 PURGED = "(purged)"  # the reason of a change from which a purge took something
 
 DELETED: Json = {"deleted": True}

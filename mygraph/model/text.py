@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import math
 import re
 import shlex
 from collections.abc import Sequence
@@ -171,4 +172,19 @@ def command_line(*words: str) -> str:
     words += SPACE_FLAGS.get()
     return " ".join(
         ["mykg", *(w if re.fullmatch(r"[\w:.-]+", w) else shlex.quote(w) for w in words)]
+    )
+
+
+def clean(value: Any) -> Any:
+    """Without private parts, or what JSON cannot hold, at any depth."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    if isinstance(value, dict):
+        return {encodable(key): clean(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean(item) for item in value]
+    return (
+        without_private(encodable(value)).replace("\0", "\ufffd")
+        if isinstance(value, str)
+        else value
     )

@@ -27,6 +27,7 @@ VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unve
 ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
 SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
+SUPERSEDES, ANSWERS = "SUPERSEDES", "ANSWERS"
 OPENCODE = "opencode"
 CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex", OPENCODE)
 HOOKED_KINDS = ("claude-code", OPENCODE)  # chats in which a hook hears "remember that"

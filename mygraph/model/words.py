@@ -12,9 +12,9 @@ UNSPACED = (
     "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
 )
 # Combining marks, which `\w` leaves out: Latin, Hebrew, Arabic and Indic.
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _UNSPACED_CHAR = re.compile(f"[{UNSPACED}]")
-_LETTERS = f"(?:[^\\W_{UNSPACED}]++|[{_MARKS}])++"
+_LETTERS = f"(?:[^\\W_{UNSPACED}]++|[{MARKS}])++"
 _WORD = re.compile(f"[{UNSPACED}]+|{_LETTERS}(?:['’]{_LETTERS})*+")
 _SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
 _ABBREVIATION = re.compile(

@@ -12,11 +12,11 @@ from mygraph.model.vocabulary import (
     RETIRED,
     RETRACTED,
     SUPERSEDED,
+    SUPERSEDES,
     UNREVIEWED,
     VERIFIED,
 )
 from mygraph.pipeline.merge import refusal
-from mygraph.pipeline.ties import SUPERSEDES
 from mygraph.store.graph import Graph
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from mygraph.errors import InputError
 from mygraph.model.candidates import Proposal
 from mygraph.model.change import SEEN
+from mygraph.model.places import real_path
 from mygraph.model.progress import Progress
 from mygraph.model.records import Node, today
 from mygraph.model.vocabulary import CHAT_KINDS, SOURCE
@@ -24,8 +25,6 @@ from mygraph.store.inbox import Arrival
 from mygraph.store.store import Store
 from mygraph.store.whereabouts import at_its_place_here, is_behind, was_here
 
-# Called with the stage, the notes done and the notes in all.
-
 
 class Arrivals:
     def __init__(self, store: Store, extractor: str, given: Proposal, *, force: bool) -> None:
@@ -40,7 +39,7 @@ class Arrivals:
         self._newest: dict[str, tuple[str, int]] = {}  # each source's last message and length
 
     def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[Batch]:
-        self._identifier.roots = [os.path.realpath(path.expanduser()) for path in paths]
+        self._identifier.roots = [str(real_path(path)) for path in paths]
         yield from self._batches(self._found(paths, progress))
         if not (self._newest or self.errors) and all(n.is_unreadable for n in self.passed_over):
             self.errors += [f"{note.path}: {note.reason}" for note in self.passed_over]
@@ -48,7 +47,7 @@ class Arrivals:
         self._store.read(self._note_deletions)
 
     def from_one(self, path: Path, *, any_text: bool) -> Iterator[Batch]:
-        self._identifier.roots = [os.path.realpath(path.expanduser())]
+        self._identifier.roots = [str(real_path(path))]
         found: Found
         try:
             found = read_one(path, self._recall, any_text=any_text)

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import PurePath
 
 from mygraph.model.candidates import Quote
-from mygraph.model.change import FORGOTTEN, TOMBSTONE, tombstone
+from mygraph.model.change import FORGOTTEN
 from mygraph.model.ids import legacy_source_id, origin_id, source_id
 from mygraph.model.records import Json, Node
 from mygraph.model.source import SourceText
@@ -95,12 +95,12 @@ class Identifier:
     def why_barred(self, graph: Graph, note: Reading, *, force: bool) -> str:
         marks = [note.hash] * bool(note.text.strip())
         marks += [origin_id(note.kind, note.origin)] * bool(note.origin)
-        if any(graph.record(TOMBSTONE, tombstone(mark)) for mark in marks):
+        if any(graph.is_purged(mark) for mark in marks):
             return "it was purged"
         if self._at(graph, note):
             return ""
         is_insisted = force and note.path in self.roots
-        if graph.record(TOMBSTONE, tombstone(note.path)) and not is_insisted:
+        if graph.is_purged(note.path) and not is_insisted:
             return "it was purged, and has changed since. To read it, name it with --force"
         for mark in (*marks, *[(note.path, note.part)] * (not note.origin)):
             source = self._forgotten.get(mark)

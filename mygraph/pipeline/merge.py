@@ -13,12 +13,13 @@ from mygraph.model.vocabulary import (
     MENTIONED_IN,
     NAME_TYPES,
     SUPERSEDED,
+    SUPERSEDES,
     VERIFIED,
     strength,
 )
 from mygraph.pipeline.anchors import Updater, reanchor
 from mygraph.pipeline.derived import refreshed
-from mygraph.pipeline.ties import OWNER_SOURCE, SUPERSEDES, drawn, owner_source
+from mygraph.pipeline.ties import OWNER_SOURCE, drawn, owner_source
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import REJECT, Arrival
 

@@ -15,12 +15,12 @@ from mygraph.model.vocabulary import (
     RETRACTED,
     STATEMENT_TYPES,
     SUPERSEDED,
+    SUPERSEDES,
     UNREVIEWED,
 )
 from mygraph.model.words import content_words
 from mygraph.pipeline.amendments import Proposed, approval_ops, proposals, retired
 from mygraph.pipeline.drift import matters
-from mygraph.pipeline.ties import SUPERSEDES
 from mygraph.proof.locate import Locator
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.records import Edge, Node, now, today
-from mygraph.model.vocabulary import ASSERTED, OWNER, SOURCE, TASK
+from mygraph.model.vocabulary import ANSWERS, ASSERTED, OWNER, SOURCE, SUPERSEDES, TASK
 from mygraph.search.likeness import related_to
 from mygraph.search.reversals import can_reverse, conflict, ordered
 from mygraph.search.stance import may_answer, near
 from mygraph.store.graph import Graph
 
-SUPERSEDES, ANSWERS = "SUPERSEDES", "ANSWERS"
 OWNER_SOURCE = f"{SOURCE}:{OWNER}"
 # A claim, and the last day on which it was said.
 Dated = tuple[Node, str]

@@ -1,25 +1,38 @@
 """Wait for the notes in some folders to change."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from mygraph.errors import InputError, missing_extra
+from mygraph.model.places import real_path
+from mygraph.pipeline.ingest import IngestReport
 from mygraph.readers.folders import is_content_folder
 from mygraph.store.layout import Layout
 
 
-def changes(folders: Sequence[Path], layout: Layout) -> Iterator[None]:
-    """Once when the watch has begun, so that no save is missed, and then after each burst."""
-    if not find_spec("watchfiles"):
-        raise missing_extra("watch", "watch")
-    from watchfiles import watch
-
-    roots = [Path(os.path.realpath(folder.expanduser())) for folder in folders]
+def checked(folders: Sequence[Path]) -> list[Path]:
+    if folders and not find_spec("watchfiles"):
+        raise missing_extra("Watching", "watch")
+    roots = [*map(real_path, folders)]
     for root in (root for root in roots if not root.is_dir()):
         raise InputError(f"{root}: this is not a folder. Name a folder of notes.")
-    graph = (layout.parent or layout).graph
+    return roots
+
+
+def with_news(reports: Iterable[IngestReport]) -> Iterator[tuple[IngestReport, set[object] | None]]:
+    """Each with the faults that were told before it; or with None, if it has nothing to tell."""
+    told: set[object] = set()
+    for number, report in enumerate(reports):
+        faults = {*report.errors, *report.passed_over}
+        yield report, told if not number or report.change or report.read or faults - told else None
+        told = faults
+
+
+def changes(folders: Sequence[Path], layout: Layout) -> Iterator[None]:
+    """Once when the watch has begun, so that no save is missed, and then after each burst."""
+    roots, graph = checked(folders), layout.root.graph
+    from watchfiles import watch
 
     def is_content(_: object, name: str) -> bool:
         path = Path(name)

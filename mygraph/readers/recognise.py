@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from mygraph.errors import InputError, UnsupportedError, UsageError, install_hint
+from mygraph.model.places import real_path
 from mygraph.model.text import decoded, encoding_of, read_text, without_private
 from mygraph.model.vocabulary import GENERATED
 from mygraph.readers import archives, code, converted, reading, streams
@@ -51,7 +52,7 @@ def find_files(paths: Sequence[Path]) -> Iterator[File | InputError]:
     """Each file that is named, and those in each folder that may be read, once."""
     seen: set[str] = set()
     for given in paths:
-        path = Path(os.path.realpath(given.expanduser()))
+        path = real_path(given)
         found: list[File | InputError] = [file_at(path, path.name, is_named=True)]
         if os.path.isdir(path):  # noqa: PTH112
             found = [f for f in walk(path) if isinstance(f, InputError) or f.suffix in _SUFFIXES]
@@ -90,7 +91,7 @@ def read_file(file: File, recall: Recall = lambda *_: None) -> Iterator[Found]:
 
 def read_one(path: Path, recall: Recall = lambda *_: None, *, any_text: bool = False) -> Reading:
     """For what takes one note at a time. With `any_text`, a data file is taken as plain text."""
-    if os.path.isdir(path := Path(os.path.realpath(path.expanduser()))):  # noqa: PTH112
+    if os.path.isdir(path := real_path(path)):  # noqa: PTH112
         raise UsageError(f"{path} is a folder. This takes one note at a time.")
     readings = []
     for found in read_file(file_at(path, path.name, is_named=True), recall):

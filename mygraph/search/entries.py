@@ -1,21 +1,14 @@
-"""A node as a reader wants it: with its quotes, their places, and its neighbours."""
+"""A node with its quotes and links, each with its place in a source."""
 
-import os
 from dataclasses import dataclass
 from itertools import islice
 
-from mygraph.errors import NotFoundError, UsageError
-from mygraph.model.change import FORGOTTEN, Change
+from mygraph.model.change import Change
 from mygraph.model.records import Edge, Node, Proof
-from mygraph.model.text import one_line
-from mygraph.model.vocabulary import NODE_TYPES, UNREVIEWED, VERIFIED
+from mygraph.model.vocabulary import REMARK, UNREVIEWED, VERIFIED
 from mygraph.model.words import content_words
-from mygraph.search import tables
-from mygraph.search.terms import terms
 from mygraph.store import history
 from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph, View
-
-_LONGEST_NAME = 300  # that an error repeats
 
 
 @dataclass(frozen=True)
@@ -78,12 +71,13 @@ def cite(graph: Graph, edge: Edge) -> Citation:
 def citation(edge: Edge, source: Node | None) -> Citation:
     source = source or Node(edge.source_id, "source", edge.source_id)
     proof = edge.proof or Proof("", 0, 0, 0)
+    line = None if source.kind == REMARK else proof.line or None  # A remark has no file to look in.
     is_gone = edge.evidence == VERIFIED and (
         proof.hash != source.hash or bool(source.missing_since)
     )
     return Citation(
         *(edge.excerpt, edge.evidence, source.id, source.label, source.path),
-        *(proof.line or None, proof.time[:10] or source.date, proof.speaker, edge.warnings),
+        *(line, proof.time[:10] or source.date, proof.speaker, edge.warnings),
         *(proof.time, proof.page or None, is_gone, edge.status),
     )
 
@@ -127,40 +121,3 @@ def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = Fal
         link_count,
         tuple(history.of_node(graph, node.id)) if full else (),
     )
-
-
-def real_path(name: str) -> str:
-    if not name.strip():  # It would mean the current folder.
-        raise UsageError("A name is empty. Give an id, a label or a path.")
-    return os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
-
-
-def resolve(graph: Graph, name: str) -> Node:
-    """The node with this id, label, alias or path; else the only one whose id starts so."""
-    if not name.strip():
-        raise UsageError("A name is empty. Give an id or a label.")
-    if node := graph.node(name) or graph.node(graph.survivor(name)):
-        return node
-    if graph.record(FORGOTTEN, name):
-        raise NotFoundError(f"{name} was forgotten. `mykg restore` brings it back.")
-    found = graph.named(name) or graph.sources_at(real_path(name)) or graph.with_id_prefix(name, 6)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        ids = ", ".join(node.id for node in found[:5])
-        raise NotFoundError(f"{name!r} names several nodes: {ids}. Give one of these ids.")
-    name = name if len(name) <= _LONGEST_NAME else one_line(name[:_LONGEST_NAME]) + "…"
-    phrases = terms(name.partition(":")[2] or name)
-    near = tables.nodes(graph, f"label : ({' OR '.join(phrases)})", 3) if phrases else []
-    mend = f"Did you mean {' or '.join(n.id for n in near)}?" if near else "Try `mykg query`."
-    raise NotFoundError(f"No node has the id or label {name!r}. {mend}")
-
-
-def resolve_type(graph: Graph, name: str) -> str:
-    """The type with this name, which may be a plural."""
-    types = {*NODE_TYPES, *graph.counts().node_types}
-    word = name.lower().replace("people", "person").replace("entities", "entity")
-    for spelling in (name, word, word.removesuffix("s")):
-        if spelling in types:
-            return spelling
-    raise UsageError(f"{name!r} is not a type. Use one of: {', '.join(NODE_TYPES)}.")

@@ -9,9 +9,9 @@ from mygraph.errors import NotFoundError
 from mygraph.model.ids import name_key
 from mygraph.model.vocabulary import SOURCE
 from mygraph.search.corpus import Corpus, Mask, numbers_in
-from mygraph.search.entries import real_path, resolve_type
 from mygraph.search.notes import title_key
 from mygraph.search.request import CLAIM, PASSAGE, Filters
+from mygraph.search.resolve import path_named, resolve_type
 from mygraph.search.traits import ordinal
 from mygraph.store.graph import END_OF_TIME, HOLDS, Graph
 
@@ -73,7 +73,7 @@ def _where(filters: Filters) -> str:
 
 
 def _sources_called(graph: Graph, name: str) -> list[str]:
-    nodes = [graph.node(name), *graph.sources_in(real_path(name)), *graph.named(name)]
+    nodes = [graph.node(name), *graph.sources_in(path_named(name)), *graph.named(name)]
     found = [node.id for node in nodes if node and node.type == SOURCE]
     found = found or _notes_with(graph, "title", title_key(name))
     # The end of a path, or a folder's name, wherever the user stands.

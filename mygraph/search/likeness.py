@@ -19,8 +19,8 @@ def near_duplicates(graph: Graph, node: Node) -> list[Node]:
     """Other nodes that may say or name the same thing, the likeliest first."""
     # Prefixes, so that Postgres and PostgreSQL find each other.
     prefixes = [f'"{phrase[1:-1][:5]}"*' for phrase in terms(node.label)]
-    hits = tables.nodes(graph, f"label : ({' OR '.join(prefixes)})", 30) if prefixes else []
-    others = filter(None, (graph.node(hit.id) for hit in hits if hit.id != node.id))
+    hits = tables.labelled(graph, prefixes, 30)
+    others = filter(None, (graph.node(hit) for hit in hits if hit != node.id))
     scored = [(_likeness(node, other), other) for other in others]
     return [other for score, other in sorted(scored, key=lambda s: -s[0]) if score >= _ALIKE][:3]
 
@@ -32,7 +32,7 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
     """
     phrases = terms(text, _MAX_TERMS)
     tried = min(20 * limit, 30 + 2 * len(phrases))
-    hits = tables.nodes(graph, f"label : ({' OR '.join(phrases)})", tried) if phrases else []
+    hits = tables.labelled(graph, phrases, tried)
     # A long text has most common words somewhere, so they must stand together.
     lines = [content_words(line) for line in without_addresses(text).splitlines() if line.strip()]
     stretches = [one | other for one, other in pairwise([set[str](), *lines])]
@@ -49,7 +49,7 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
                 best = max(best, shared / len(wanted))
         return best if best >= (_ALIKE if is_name else _NEAR) else 0
 
-    nodes = filter(None, (graph.node(hit.id) for hit in hits))
+    nodes = filter(None, (graph.node(hit) for hit in hits))
     scored = [(share(n), n) for n in nodes if n.type != SOURCE and n.status not in RETIRED]
     return [node for score, node in sorted(scored, key=lambda entry: -entry[0]) if score][:limit]
 

@@ -14,7 +14,7 @@ from mygraph.errors import ModelError, UsageError
 from mygraph.search import models, tables
 from mygraph.search.corpus import Corpus, Places, Scores, positions
 from mygraph.search.models import EMBEDDING, RERANK, models_folder
-from mygraph.search.neighbours import Neighbours
+from mygraph.search.nearest import Neighbours
 from mygraph.search.traits import embedded_text
 from mygraph.search.vectors import Vectors
 from mygraph.store.graph import Graph

@@ -14,11 +14,11 @@ def query(graph: Graph, text: str, limit: int) -> list[Entry]:
     phrases = terms(text)
     ids = dict.fromkeys(node.id for node in (graph.node(text), *graph.named(text)) if node)
     if phrases:
-        ids |= dict.fromkeys(hit.id for hit in tables.nodes(graph, " AND ".join(phrases), limit))
+        ids |= dict.fromkeys(tables.nodes(graph, " AND ".join(phrases), limit))
     if len(ids) < limit and text.strip():
-        ids |= dict.fromkeys(hit.id for hit in tables.nodes_containing(graph, text, limit))
+        ids |= dict.fromkeys(tables.nodes_containing(graph, text, limit))
     if len(ids) < limit and len(phrases) > 1:
-        ids |= dict.fromkeys(hit.id for hit in tables.nodes(graph, " OR ".join(phrases), limit))
+        ids |= dict.fromkeys(tables.nodes(graph, " OR ".join(phrases), limit))
     # A note's name matches whatever the note is about; its claims say more.
     found = filter(None, map(graph.node, ids))
     nodes = sorted(found, key=lambda node: (node.type == SOURCE, node.status in RETIRED))[:limit]

@@ -3,7 +3,6 @@
 import secrets
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from mygraph.model.ids import digest, name_key
 from mygraph.model.records import Node
@@ -52,32 +51,32 @@ _FIRST_QUOTE = """SELECT dst, json_extract(CAST(body AS TEXT), '$.proof.start')
     ORDER BY version != substr(source.hash, 1, 12), source.date DESC LIMIT 1"""
 
 
-class Scored(NamedTuple):
-    id: str
-    score: float
-
-
 def catch_up(graph: Graph) -> None:
     graph.follow("search", _update)
 
 
-def nodes(graph: Graph, expression: str, limit: int) -> list[Scored]:
+def nodes(graph: Graph, expression: str, limit: int) -> list[str]:
     catch_up(graph)
     rows = graph.db.execute(
-        """SELECT id, score FROM (
+        """SELECT id FROM (
             SELECT rowid, -bm25(search_claims, 8, 3, 1, 1) AS score FROM search_claims
             WHERE search_claims MATCH ? ORDER BY score DESC LIMIT ?
         ) AS best JOIN search_nodes ON row = best.rowid ORDER BY score DESC, id""",
         (expression, limit),
     )
-    return [Scored(*row) for row in rows]
+    return [key for (key,) in rows]
 
 
-def nodes_containing(graph: Graph, text: str, limit: int) -> list[Scored]:
+def labelled(graph: Graph, phrases: Sequence[str], limit: int) -> list[str]:
+    """The nodes that have any of these in their labels."""
+    return nodes(graph, f"label : ({' OR '.join(phrases)})", limit) if phrases else []
+
+
+def nodes_containing(graph: Graph, text: str, limit: int) -> list[str]:
     """Nodes whose id, label or body holds `text`, even inside a word."""
     catch_up(graph)
-    query = "SELECT id, 0.0 FROM search_nodes WHERE instr(folded, ?) LIMIT ?"
-    return [Scored(*row) for row in graph.db.execute(query, (name_key(text), limit))]
+    query = "SELECT id FROM search_nodes WHERE instr(folded, ?) LIMIT ?"
+    return [key for (key,) in graph.db.execute(query, (name_key(text), limit))]
 
 
 def claim_text(node: Node) -> str:

@@ -11,8 +11,9 @@ from typing import Self
 
 from mygraph.agents.agent import checked_policy
 from mygraph.errors import StoreError
-from mygraph.memory import Memory, Profiles
+from mygraph.memory import Profiles
 from mygraph.model.ids import name_key
+from mygraph.workbench import Workbench
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ _MOST_OPEN = 64
 
 @dataclass
 class _Open:
-    memory: Memory
+    memory: Workbench
     space: str | None
     turn: threading.Lock = field(default_factory=threading.Lock)
     used: float = field(default_factory=time.monotonic)
@@ -70,7 +71,7 @@ class Hub:
                 each.memory.close()
 
     @contextmanager
-    def memory(self, space: str | None = None) -> Iterator[Memory]:
+    def memory(self, space: str | None = None) -> Iterator[Workbench]:
         memory = self._new(space)
         with self._opening:
             held = self._open.setdefault(memory.graph_path, _Open(memory, space))
@@ -83,17 +84,17 @@ class Hub:
                 held.used = time.monotonic()
                 held.is_written |= memory.stamp != stamp
 
-    def apart(self, space: str | None = None) -> Memory:
+    def apart(self, space: str | None = None) -> Workbench:
         """For long work, which must not hold up other requests. Use it in a `with` block."""
         return self._new(space)
 
     def in_background(self, work: Callable[[], object]) -> None:
         threading.Thread(target=_warning_of_faults, args=[work], daemon=True).start()
 
-    def _new(self, space: str | None) -> Memory:
+    def _new(self, space: str | None) -> Workbench:
         name = self.space if space is None else space
         project = self.is_project and name_key(name) == name_key(self.space)
-        return Memory.open(self._graph, space=name, project=project, profiles=self._profiles)
+        return Workbench.open(self._graph, space=name, project=project, profiles=self._profiles)
 
     @contextmanager
     def _turn_at(self, held: _Open) -> Iterator[None]:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from mygraph.errors import InputError, StoreError
-from mygraph.model.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, tombstone
+from mygraph.model.change import EDGE, NODE, PROPOSAL, Op, tombstone
 from mygraph.model.records import Edge, Node
 from mygraph.model.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, UNREVIEWED, VERIFIED
 from mygraph.store.copies import Copies
@@ -32,7 +32,7 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
             raise _refuse(edge.name, "its quote is not in the stored copy of its source")
     for record in records:
         version = record.hash if isinstance(record, Node) else ""
-        if version and graph.record(TOMBSTONE, tombstone(version)):
+        if version and graph.is_purged(version):
             raise StoreError("That text was purged, so it cannot come back. Nothing was changed.")
     if restoring:
         return

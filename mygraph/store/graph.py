@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from mygraph.model.change import EDGE, MERGED, NODE
+from mygraph.model.change import EDGE, MERGED, NODE, TOMBSTONE, tombstone
 from mygraph.model.ids import name_key
 from mygraph.model.records import Edge, Json, Node
 from mygraph.model.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
@@ -264,6 +264,10 @@ class Graph:
 
     def sources_with(self, text_hash: str) -> list[Node]:
         return self._nodes("hash = ? AND hash != ''", text_hash)
+
+    def is_purged(self, name: str) -> bool:
+        """`name` is a text's hash, a path, a source's id or an imported record's key."""
+        return bool(self.record(TOMBSTONE, tombstone(name)))
 
     def mentions(self, node_id: str, limit: int = NO_LIMIT) -> list[Edge]:
         """A node's evidence: verified first, then what still stands in its note, the most

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from mygraph.errors import NotFoundError, StoreError
-from mygraph.model.change import DELETED, EDGE, NODE, PURGED, TOMBSTONE, Change, Op
+from mygraph.model.change import DELETED, EDGE, NODE, PURGED, RESET, SEEDED, TOMBSTONE, Change, Op
 from mygraph.model.records import Json, Node
 from mygraph.model.vocabulary import OWNER
 from mygraph.store.graph import LEAVES_NODE, Graph
 from mygraph.store.graphfile import ADOPTER
 
-_VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
+VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past)"
 MIN_PREFIX = 4
 RECENT = 20
 _CLAIMS_TOLD = 5
@@ -113,7 +113,7 @@ def with_claims(graph: Graph, since: int | None, limit: int) -> list[tuple[LogEn
 def _claims_in(graph: Graph, change: Change) -> list[Node]:
     """Those that it wrote, or whose edges it did, and that are still in the graph."""
     rows = graph.db.execute(
-        f"""SELECT DISTINCT substr(key, 1, instr(key || char(9), char(9)) - 1) FROM {_VERSIONS}
+        f"""SELECT DISTINCT substr(key, 1, instr(key || char(9), char(9)) - 1) FROM {VERSIONS}
         WHERE seq = ? AND kind IN ('node', 'edge') AND key NOT LIKE 'source:%' LIMIT ?""",
         (change.seq, _CLAIMS_TOLD),
     )
@@ -124,8 +124,8 @@ def of_node(graph: Graph, node_id: str) -> list[Change]:
     """The changes to a node and to the edges that leave it, oldest first."""
     return _changes(
         graph,
-        f"""WHERE seq IN (SELECT seq FROM {_VERSIONS} WHERE kind = 'node' AND key = ?1
-            UNION SELECT seq FROM {_VERSIONS}
+        f"""WHERE seq IN (SELECT seq FROM {VERSIONS} WHERE kind = 'node' AND key = ?1
+            UNION SELECT seq FROM {VERSIONS}
             WHERE kind = 'edge' AND {LEAVES_NODE}) ORDER BY seq""",
         node_id,
     )
@@ -134,7 +134,7 @@ def of_node(graph: Graph, node_id: str) -> list[Change]:
 def versions_of(graph: Graph, kind: str, key: str) -> list[Json]:
     """All that a record was ever set to, the last first."""
     rows = graph.db.execute(
-        f"""SELECT body FROM {_VERSIONS} JOIN changes USING (seq)
+        f"""SELECT body FROM {VERSIONS} JOIN changes USING (seq)
         WHERE kind = ? AND key = ? AND body IS NOT NULL ORDER BY counter DESC, id DESC""",
         (kind, key),
     )
@@ -148,14 +148,14 @@ def last_version(graph: Graph, kind: str, key: str) -> Json | None:
 
 def was_removed(graph: Graph, edge_key: str) -> bool:
     """On purpose: not by an undo, nor with the whole graph."""
-    query = """SELECT 1 FROM records JOIN changes USING (seq) WHERE kind = 'edge' AND key = ?
-        AND body IS NULL AND undoes = '' AND reason NOT IN ('reset', 'seed the demo graph')"""
+    query = f"""SELECT 1 FROM records JOIN changes USING (seq) WHERE kind = 'edge' AND key = ?
+        AND body IS NULL AND undoes = '' AND reason NOT IN ('{RESET}', '{SEEDED}')"""
     return bool(graph.db.execute(query, (edge_key,)).fetchone())
 
 
 def every_version(graph: Graph, kind: str) -> Iterator[tuple[str, int, Json]]:
     """The key, sequence number and fields of all that was ever set of one kind."""
-    query = f"SELECT key, seq, body FROM {_VERSIONS} WHERE kind = ? AND body IS NOT NULL"
+    query = f"SELECT key, seq, body FROM {VERSIONS} WHERE kind = ? AND body IS NOT NULL"
     return ((key, seq, json.loads(body)) for key, seq, body in graph.db.execute(query, (kind,)))
 
 
@@ -184,11 +184,11 @@ def inverse(graph: Graph, change: Change) -> list[Op]:
             "undone. `mykg undo CHANGE` takes back another."
         )
     db = graph.db
-    written = db.execute(f"SELECT kind, key, body FROM {_VERSIONS} WHERE seq = ?", (change.seq,))
+    written = db.execute(f"SELECT kind, key, body FROM {VERSIONS} WHERE seq = ?", (change.seq,))
     ops, blocking = [], set[int]()
     for kind, key, body in written.fetchall():
         versions = db.execute(
-            f"""SELECT seq, body FROM {_VERSIONS} JOIN changes USING (seq)
+            f"""SELECT seq, body FROM {VERSIONS} JOIN changes USING (seq)
             WHERE kind = ? AND key = ? ORDER BY counter, id""",
             (kind, key),
         ).fetchall()

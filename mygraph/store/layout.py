@@ -20,6 +20,10 @@ class Layout:
     parent: "Layout | None" = None
 
     @property
+    def root(self) -> "Layout":
+        return self.parent or self
+
+    @property
     def sidecar(self) -> Path:
         return self.graph.with_name(self.graph.name + ".d")
 
@@ -49,7 +53,7 @@ class Layout:
 
     @property
     def sync_state(self) -> Path:
-        return (self.parent or self).sidecar / "sync.json"
+        return self.root.sidecar / "sync.json"
 
     def space(self, name: str) -> "Layout":
         # One case only: a name must mean the same folder on every file system.

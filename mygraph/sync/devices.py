@@ -28,7 +28,7 @@ class Remembered:
 class Devices:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._root = store.layout.parent or store.layout
+        self._root = store.layout.root
         self._file = self._root.sync_state
 
     def remembered(self) -> Remembered:

@@ -49,7 +49,7 @@ class Synced:
 
 
 def sync(store: Store, folder: Path, progress: Progress | None = None) -> Synced:
-    root, devices, path = store.layout.parent or store.layout, Devices(store), absolute(folder)
+    root, devices, path = store.layout.root, Devices(store), absolute(folder)
     known, progress = devices.remembered(), progress or unwatched
     _check_place(path, root.sidecar, is_known=str(path) in known.folders)
     shared = Folder(path, root)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from mygraph.curation.doomed import Doomed
-from mygraph.curation.purge import erase_as_elsewhere
+from mygraph.curation.purge.doomed import Doomed
+from mygraph.curation.purge.erase import erase_as_elsewhere
 from mygraph.errors import InputError
 from mygraph.model.change import CURSOR, EDGE, NODE, TOMBSTONE, Op
 from mygraph.model.vocabulary import SOURCE

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Container, Iterator
 
-from mygraph.curation.doomed import Doomed
-from mygraph.curation.purge import carry_out
-from mygraph.curation.reach import doomed_with
+from mygraph.curation.purge.doomed import Doomed
+from mygraph.curation.purge.erase import carry_out
+from mygraph.curation.purge.reach import doomed_with
 from mygraph.model.change import (
     DELETED,
     EDGE,
@@ -24,10 +24,10 @@ from mygraph.model.change import (
 from mygraph.model.records import Json
 from mygraph.search.finder import Finder
 from mygraph.store.graph import Graph
+from mygraph.store.history import VERSIONS
 from mygraph.store.store import Store
 
 _NAME = "swept"
-_VERSIONS = "(SELECT * FROM records UNION ALL SELECT * FROM past) AS version"
 
 
 def sweep(store: Store) -> bool:
@@ -68,7 +68,8 @@ def _leftovers(graph: Graph, stones: Container[str], staged: set[str]) -> Doomed
         named.update(_ids_in(op))
         sources.update(key for key, text in _texts_in(op) if tombstone(text) in stones)
     made = graph.db.execute(
-        f"""SELECT key FROM {_VERSIONS} WHERE kind = 'node' AND body IS NOT NULL AND NOT EXISTS (
+        f"""SELECT key FROM {VERSIONS} AS version
+        WHERE kind = 'node' AND body IS NOT NULL AND NOT EXISTS (
             SELECT 1 FROM replaced WHERE key = version.key AND seq = version.seq)"""
     )
     named -= {key for (key,) in made}
@@ -83,7 +84,7 @@ def _leftovers(graph: Graph, stones: Container[str], staged: set[str]) -> Doomed
 
 
 def _history(graph: Graph) -> Iterator[Op]:
-    for kind, key, body in graph.db.execute(f"SELECT kind, key, body FROM {_VERSIONS}"):
+    for kind, key, body in graph.db.execute(f"SELECT kind, key, body FROM {VERSIONS} AS version"):
         yield Op(kind, key, json.loads(body) if body else DELETED)
 
 

@@ -23,8 +23,8 @@ from mygraph.settings import Setting
 from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
-    from mygraph.export.context import Context
-    from mygraph.memory import Memory
+    from mygraph.context.forms import Context
+    from mygraph.workbench import Workbench
 
 log = logging.getLogger(__name__)
 
@@ -51,11 +51,11 @@ class Conversation:
         self.needs_worker = False
 
     @cached_property
-    def memory(self) -> "Memory":
+    def memory(self) -> "Workbench":
         """Never closed, since that would write the graph file."""
-        from mygraph.memory import Memory
+        from mygraph.workbench import Workbench
 
-        return Memory.open(self._graph, space=self._space, project=True)
+        return Workbench.open(self._graph, space=self._space, project=True)
 
     def start(self, *, afresh: bool = True) -> str:
         self.needs_worker = bool(jobs.waiting())
@@ -98,7 +98,7 @@ class Conversation:
             return
         path = self._queue(jobs.SUMMARY, text)
         yield
-        from mygraph.assistants.hooks.summaries import save
+        from mygraph.agents.summaries import save
 
         save(self.memory.agent(self.client, self.agent_writes), self._key, text)
         path.unlink(missing_ok=True)

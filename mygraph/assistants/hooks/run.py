@@ -15,10 +15,11 @@ from typing import NoReturn
 
 from mygraph.errors import MykgError, UsageError
 from mygraph.model.records import Json
+from mygraph.model.vocabulary import OPENCODE
 
 log = logging.getLogger(__name__)
 
-CLAUDE_CODE, OPENCODE = "claude-code", "opencode"
+CLAUDE_CODE = "claude-code"
 _STDIN_SECONDS = 3.0
 _PARSING_SECONDS = 5
 _TOOL_SECONDS = 8.0  # The model has asked, and is waiting for the answer.

@@ -6,12 +6,12 @@ from functools import partial
 from mygraph.agents import episodes
 from mygraph.assistants.hooks.conversation import Conversation
 from mygraph.errors import MykgError, NotFoundError, UsageError
-from mygraph.memory import Memory
 from mygraph.model.records import Json, Node
 from mygraph.model.secrets import fit_to_keep
 from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ACCEPTED, CONVERSATION, PROJECT, RETIRED, SOURCE, USER
 from mygraph.store.graph import Graph
+from mygraph.workbench import Workbench
 
 TYPES = (
     "project-config", "architecture", "error-solution", "preference", "learned-pattern",
@@ -95,7 +95,7 @@ def _row(scope: str, node: Node, quote: str) -> str:
     return f"- {one_line(node.id)} ({one_line(', '.join(marks))}): {one_line(text, _SHOWN)}"
 
 
-def _scopes(conversation: Conversation, call: Json) -> list[tuple[str, Memory]]:
+def _scopes(conversation: Conversation, call: Json) -> list[tuple[str, Workbench]]:
     """The project's first. Outside a project there is only the user's."""
     if (scope := _text(call, "scope")) not in ("", PROJECT, USER):
         raise UsageError(f"scope is {PROJECT} or {USER}.")

@@ -5,12 +5,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from mygraph.assistants.hooks import jobs, summaries
+from mygraph.agents import summaries
+from mygraph.assistants.hooks import jobs
 from mygraph.assistants.hooks.files import folder, log_faults
 from mygraph.assistants.hooks.jobs import Job
 from mygraph.errors import UsageError
-from mygraph.memory import Memory
 from mygraph.store.disk import Lock
+from mygraph.workbench import Workbench
 
 log = logging.getLogger("mygraph.hooks")
 
@@ -34,7 +35,7 @@ def main() -> None:
 def _attempt(path: Path) -> None:
     try:
         job = Job.read(path)
-        with Memory.open(job.graph, space=job.space, project=True) as memory:
+        with Workbench.open(job.graph, space=job.space, project=True) as memory:
             _do(job, path, memory)
     except UsageError as error:
         log.warning("%s was refused: %s", path.name, error)
@@ -48,7 +49,7 @@ def _attempt(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def _do(job: Job, path: Path, memory: Memory) -> None:
+def _do(job: Job, path: Path, memory: Workbench) -> None:
     if job.kind == jobs.REMEMBER:
         memory.keep(job.text, job.gist)
     elif job.kind == jobs.SUMMARY:

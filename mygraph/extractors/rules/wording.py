@@ -51,7 +51,6 @@ _DISPOSED = _pattern(
     r"(?!see|say|look|talk|think|discuss|assume|suppose|consider)\w"
     rf"|{_START}(?:not )?inclined to \w"
     r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
-    r""
     rf"|^(?:.{{3,90}} [—–] )?(?:the )?plan(?: is)? to {_DISPOSAL}"
     r"|^(?:defer|postpone|revert|close|reject|approve)\b(?! otherwise)|^treat (?:it |this )?as\b"
     r"|.*\bwontfix\b"

@@ -5,11 +5,11 @@ import numpy as np
 from mygraph.model.vocabulary import SOURCE
 from mygraph.model.words import words
 from mygraph.search.corpus import Scores
-from mygraph.search.mentions import notes_named, titles_in
 from mygraph.search.periods import LAST_MEETING
 from mygraph.search.postings import rarity
 from mygraph.search.question import Question
 from mygraph.search.terms import indexable
+from mygraph.search.titles import notes_named, titles_in
 
 _BEHIND_THE_BEST = 0.95
 _BY_TITLE = 0.8

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mygraph.search.corpus import Scores
-from mygraph.search.mentions import notes_named
 from mygraph.search.question import Question
+from mygraph.search.titles import notes_named
 
 _SEEDS, _MOST_EDGES = 3, 30
 _NEIGHBOURS = f"""SELECT dst FROM edges WHERE src = ?1 AND shown AND NOT derived

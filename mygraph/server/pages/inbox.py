@@ -7,8 +7,8 @@ from pydantic import Field
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
-from mygraph.curation.waiting import Among, Cards, Decided
-from mygraph.curation.waiting_rows import LINK
+from mygraph.curation.queue.rows import LINK
+from mygraph.curation.queue.waiting import Among, Cards, Decided
 from mygraph.export.view import colour_of
 from mygraph.model.candidates import Tie
 from mygraph.model.records import Json

@@ -8,7 +8,7 @@ from pydantic import Field
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
-from mygraph.agents.topic import Topic
+from mygraph.agents.topics.topic import Topic
 from mygraph.curation.canvas import Stroke
 from mygraph.errors import MykgError
 from mygraph.model.records import Json
@@ -58,7 +58,7 @@ def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
 
 def _everything(hub: Hub, asked: Asked) -> Json:
     with hub.memory(asked.space) as memory:
-        return memory.agent("", hub.writes).read(lambda graph: Topic(graph).everything())
+        return memory.read(lambda graph: Topic(graph).everything())
 
 
 def _picture(hub: Hub, asked: Asked) -> Json:

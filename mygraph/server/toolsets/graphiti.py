@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 from mygraph.agents import episodes
 from mygraph.agents.episodes import Episode
 from mygraph.errors import NotFoundError
-from mygraph.memory import Memory
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets.tools import Tools
+from mygraph.workbench import Workbench
 
 _INSTRUCTIONS = """The user's long-term memory, in groups. Search it before you ask the user for
 something that they may have told you before, and add what they ask you to remember."""
@@ -67,7 +67,7 @@ def build(hub: Hub) -> Tools:
     tools = _Graphiti(hub, _INSTRUCTIONS)
 
     def gather(
-        groups: list[str] | None, most: int, find: Callable[[Memory], list[Episode]]
+        groups: list[str] | None, most: int, find: Callable[[Workbench], list[Episode]]
     ) -> list[tuple[str, Episode]]:
         """Each with its uuid, which names its space too. The groups take turns."""
         found = []
@@ -76,12 +76,14 @@ def build(hub: Hub) -> Tools:
                 found += [(rank, f"{space}/{e.id}", e) for rank, e in enumerate(find(memory))]
         return [(uuid, each) for _, uuid, each in sorted(found, key=lambda row: row[0])[:most]]
 
-    def newest(memory: Memory, most: int) -> list[Episode]:
-        return memory.agent("", hub.writes).read(lambda graph: episodes.newest(graph, most))
+    def newest(memory: Workbench, most: int) -> list[Episode]:
+        return memory.read(lambda graph: episodes.newest(graph, most))
 
-    def matching(memory: Memory, query: str, most: int) -> list[Episode]:
-        hits, agent = memory.search(query, most, "claim"), memory.agent("", hub.writes)
-        return agent.read(lambda graph: episodes.matching(graph, query, [h.id for h in hits], most))
+    def matching(memory: Workbench, query: str, most: int) -> list[Episode]:
+        hits = memory.search(query, most, "claim")
+        return memory.read(
+            lambda graph: episodes.matching(graph, query, [h.id for h in hits], most)
+        )
 
     @tools.adding
     def add_memory(

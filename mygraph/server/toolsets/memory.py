@@ -1,6 +1,5 @@
 """The nine tools of the official memory server."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,12 +9,13 @@ from typing import Annotated, Any, NotRequired, TypeVar
 from mcp.types import CallToolResult
 from typing_extensions import TypedDict
 
-from mygraph.agents import entity_batches as batches
 from mygraph.agents.agent import Written
-from mygraph.agents.entities import Contents, Editor, Entity, Relation
-from mygraph.agents.entity_store import EntityStore
-from mygraph.exchange.imported import clean
+from mygraph.agents.entities import batches
+from mygraph.agents.entities.store import EntityStore
+from mygraph.agents.entities.terms import Contents, Editor, Entity, Relation
+from mygraph.model.jsontext import as_text
 from mygraph.model.records import Json
+from mygraph.model.text import clean
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets.subscriptions import announce_changes
 from mygraph.server.toolsets.tools import Tools, reply
@@ -112,7 +112,7 @@ def build(hub: Hub) -> Tools:
     def read(question: Callable[[EntityStore], Contents]) -> CallToolResult:
         with tools.store() as store:
             data = graph_json(question(store))
-        return reply(data, _indented(data))
+        return reply(data, as_text(data))
 
     @tools.adding
     def create_entities(entities: list[EntityData]) -> Annotated[CallToolResult, Entities]:
@@ -122,7 +122,7 @@ def build(hub: Hub) -> Tools:
         done = write(
             "create_entities", [e.name for e in new], lambda e: batches.create_entities(e, new)
         )
-        return _listed(done, "entities", [*map(entity_json, done.result)])
+        return _listed(done, "entities", [*map(Entity.to_json, done.result)])
 
     @tools.adding
     def create_relations(relations: list[RelationData]) -> Annotated[CallToolResult, Relations]:
@@ -132,7 +132,7 @@ def build(hub: Hub) -> Tools:
         done = write(
             "create_relations", [r.src for r in new], lambda e: batches.create_relations(e, new)
         )
-        return _listed(done, "relations", [*map(relation_json, done.result)])
+        return _listed(done, "relations", [*map(Relation.to_json, done.result)])
 
     @tools.adding
     def add_observations(observations: list[Addition]) -> Annotated[CallToolResult, Results]:
@@ -187,28 +187,20 @@ def build(hub: Hub) -> Tools:
     @tools.resource(_RESOURCE, name="knowledge-graph", mime_type="application/json")
     def knowledge_graph() -> str:
         """Every entity and relation."""
-        return _indented(read_graph().structured_content)
+        return as_text(read_graph().structured_content)
 
     announce_changes(tools, _RESOURCE)
     return tools
-
-
-def entity_json(entity: Entity) -> Json:
-    return {"name": entity.name, "entityType": entity.type, "observations": [*entity.observations]}
-
-
-def relation_json(relation: Relation) -> Json:
-    return {"from": relation.src, "to": relation.dst, "relationType": relation.type}
 
 
 def relation_from(data: RelationData) -> Relation:
     return Relation(*clean([data["from"], data["relationType"], data["to"]]))
 
 
-def graph_json(contents: Contents, entity: Callable[[Entity], Json] = entity_json) -> Json:
+def graph_json(contents: Contents, entity: Callable[[Entity], Json] = Entity.to_json) -> Json:
     return {
         "entities": [*map(entity, contents.entities)],
-        "relations": [*map(relation_json, contents.relations)],
+        "relations": [*map(Relation.to_json, contents.relations)],
     }
 
 
@@ -217,14 +209,10 @@ def with_proposals(data: Json, written: Written[Any]) -> Json:
 
 
 def _listed(written: Written[Any], key: str, rows: list[Json]) -> CallToolResult:
-    return reply(with_proposals({key: rows}, written), _indented(rows), written.notice)
+    return reply(with_proposals({key: rows}, written), as_text(rows), written.notice)
 
 
 def _deleted(what: str, written: Written[None]) -> CallToolResult:
     message = written.notice or f"{what} deleted successfully"
     data = {"success": not written.proposed, "message": message}
     return reply(with_proposals(data, written), message)
-
-
-def _indented(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)

@@ -16,9 +16,9 @@ from pydantic import ValidationError
 
 from mygraph.agents.agent import Agent
 from mygraph.errors import MykgError, UsageError
-from mygraph.memory import Memory
 from mygraph.model.records import Json
 from mygraph.server.hub import Hub
+from mygraph.workbench import Workbench
 
 log = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Tools(MCPServer[Any]):
     def changing(self, function: Function) -> Function:
         return self._add(function, ToolAnnotations(read_only_hint=False, destructive_hint=True))
 
-    def memory(self) -> AbstractContextManager[Memory]:
+    def memory(self) -> AbstractContextManager[Workbench]:
         return self.hub.memory(SPACE.get())
 
     @contextmanager

@@ -9,12 +9,12 @@ from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mygraph.agents import topic_writing
-from mygraph.agents.topic import Topic, name_of
+from mygraph.agents.topics import writing
+from mygraph.agents.topics.topic import Topic, name_of
 from mygraph.errors import NotFoundError, UsageError
-from mygraph.exchange.imported import clean
 from mygraph.exchange.oh_my_graph import EDGE_TYPES, NODE_TYPES
 from mygraph.model.records import Json, parse_time
+from mygraph.model.text import clean
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets.tools import Tools, reply
 
@@ -74,7 +74,7 @@ def build(hub: Hub) -> Tools:
 
     def topic_in(space: str) -> str:
         with hub.memory(space) as memory:
-            name = memory.agent("", hub.writes).read(lambda graph: name_of(graph, space))
+            name = memory.read(lambda graph: name_of(graph, space))
             return name if memory.summary().nodes else ""
 
     @tools.reading
@@ -142,7 +142,7 @@ def build(hub: Hub) -> Tools:
         or in this batch. The first write makes the topic."""
         given = [{k: v for k, v in node.items() if v is not None} for node in nodes or ()]
         with tools.agent(topic) as agent:
-            done = topic_writing.write(agent, given, [{**edge} for edge in edges or ()])
+            done = writing.write(agent, given, [{**edge} for edge in edges or ()])
         notice: Json = {"proposed": done.proposed, "notice": done.notice} if done.proposed else {}
         return _as_text({"cursor": done.result} | notice)
 

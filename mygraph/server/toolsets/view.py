@@ -6,16 +6,13 @@ from typing import Annotated
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from mygraph.agents.entities import Entity, Relation
-from mygraph.agents.entity_edits import Edits
+from mygraph.agents.entities.edits import Edits
+from mygraph.agents.entities.terms import Entity, Relation
 from mygraph.curation.canvas import Stroke
-from mygraph.exchange.imported import clean
 from mygraph.model.records import Json
-from mygraph.model.text import counted
-from mygraph.server import backends
+from mygraph.model.text import clean, counted
 from mygraph.server.hub import Hub
-from mygraph.server.toolsets import app
-from mygraph.server.toolsets.memory import relation_json
+from mygraph.server.toolsets import app, view_files
 from mygraph.server.toolsets.tools import Tools, reply
 from mygraph.server.toolsets.view_server import Filters, ViewServer, dated_json
 
@@ -42,7 +39,7 @@ Backend = Annotated[
     str | None,
     Field(
         description="mykg is our store; the others are the files of other memory servers.",
-        json_schema_extra={"enum": [*backends.KINDS, None]},
+        json_schema_extra={"enum": [*view_files.KINDS, None]},
     ),
 ]
 Expected = Annotated[
@@ -175,7 +172,7 @@ def build(hub: Hub) -> Tools:
             f"create_relation {src}",
             backend,
             expectedVersion,
-            lambda it: {"relation": relation_json(it.create_relation(new))},
+            lambda it: {"relation": Relation.to_json(it.create_relation(new))},
         )
 
     @tools.changing

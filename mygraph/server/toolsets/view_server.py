@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING
 
 from mcp.types import CallToolResult
 
-from mygraph.agents.entities import Contents, Entity, part_of
-from mygraph.agents.entity_edits import Edits, Refused, VersionConflict
-from mygraph.agents.entity_file import EntityFile
-from mygraph.agents.entity_store import EntityStore
+from mygraph.agents.entities.edits import Edits, Refused, VersionConflict
+from mygraph.agents.entities.file import EntityFile
+from mygraph.agents.entities.store import EntityStore
+from mygraph.agents.entities.terms import Contents, Entity, part_of
 from mygraph.curation.canvas import Stroke
 from mygraph.errors import UsageError
-from mygraph.exchange.imported import clean
 from mygraph.model.records import Json
-from mygraph.server import backends
-from mygraph.server.toolsets import app
-from mygraph.server.toolsets.memory import entity_json, graph_json, with_proposals
+from mygraph.model.text import clean
+from mygraph.server.toolsets import app, view_files
+from mygraph.server.toolsets.memory import graph_json, with_proposals
 from mygraph.server.toolsets.tools import Tools, reply
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ class ViewServer(Tools):
 
     @contextmanager
     def book(self, backend: str | None) -> Iterator[EntityStore | EntityFile]:
-        if path := backends.backend(backend, self.hub.environment)[1]:
+        if path := view_files.backend(backend, self.hub.environment)[1]:
             yield EntityFile(path, self.hub.writes)
         else:
             with self.agent() as agent:
@@ -66,7 +65,7 @@ class ViewServer(Tools):
     def snapshot(self, filters: Filters | None, backend: str | None) -> Json:
         with self.book(backend) as book:
             contents = filters.applied_to(book.contents()) if filters else book.contents()
-        kind, path = backends.backend(backend, self.hub.environment)
+        kind, path = view_files.backend(backend, self.hub.environment)
         source = {"path": str(path or self.hub.root.graph_path)}
         about = {"kind": kind, "label": path.name if path else "mykg", "source": source}
         facts = {"version": contents.version, "backend": about, "source": source}
@@ -84,7 +83,7 @@ class ViewServer(Tools):
         return reply(with_proposals(data, done))
 
     def version_of(self, backend: str | None) -> int:
-        if path := backends.backend(backend, self.hub.environment)[1]:
+        if path := view_files.backend(backend, self.hub.environment)[1]:
             return EntityFile(path, self.hub.writes).version
         with self.hub.memory() as memory:
             return memory.version
@@ -101,7 +100,7 @@ class ViewServer(Tools):
     def draw(self, stroke: Stroke, backend: str | None) -> "Drawn":
         from mygraph.agents import canvas
 
-        if path := backends.backend(backend, self.hub.environment)[1]:
+        if path := view_files.backend(backend, self.hub.environment)[1]:
             return canvas.draw_in(EntityFile(path, self.hub.writes), stroke)
         with self.agent() as agent:
             return canvas.draw(agent, stroke)
@@ -109,4 +108,4 @@ class ViewServer(Tools):
 
 def dated_json(entity: Entity) -> Json:
     times = {"createdAt": entity.created_at, "updatedAt": entity.updated_at}
-    return entity_json(entity) | {key: time for key, time in times.items() if time}
+    return entity.to_json() | {key: time for key, time in times.items() if time}

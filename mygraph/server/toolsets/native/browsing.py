@@ -54,10 +54,10 @@ class Way(Claim):
 
 class ChangeRow(TypedDict):
     version: int
-    change: str
+    id: str
     time: str
-    by: str
-    what: str
+    actor: str
+    reason: str
     nodes: int
     edges: int
     claims: list[Claim]
@@ -72,14 +72,12 @@ class Changes(TypedDict):
 
 def add_to(tools: Tools) -> None:
     @tools.reading
-    def show(
-        claim: Name, limit: Limit = 10, offset: Offset = 0
-    ) -> Annotated[CallToolResult, Shown]:
+    def show(id: Name, limit: Limit = 10, offset: Offset = 0) -> Annotated[CallToolResult, Shown]:
         """Get one claim in full: its quotes with their sources, its links and its history. Use it
         to check a claim before you rely on it. A source's links are its claims."""
         with tools.memory() as memory:
-            require_reviewed(memory.agent("", tools.hub.writes), claim)
-            entry = memory.show(claim, limit=offset + limit)
+            require_reviewed(memory.agent("", tools.hub.writes), id)
+            entry = memory.show(id, limit=offset + limit)
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(
             rows.claim(node, 20_000)
@@ -96,7 +94,7 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def neighbours(
-        claim: Name,
+        id: Name,
         depth: Annotated[int, Field(ge=1, le=3)] = 1,
         link_types: Annotated[Words, Field(description="Such as DEPENDS_ON or BLOCKS.")] = None,
         limit: Limit = 20,
@@ -106,7 +104,7 @@ def add_to(tools: Tools) -> None:
         link and its quote. Use it to see what surrounds a person, project or decision."""
         kinds = [*map(link_type, link_types or ())]
         with tools.memory() as memory:
-            near = memory.neighbours(claim, depth=depth, types=kinds, limit=limit, offset=offset)
+            near = memory.neighbours(id, depth=depth, types=kinds, limit=limit, offset=offset)
         found = [
             rows.claim(each.node, 200) | {"hops": each.hops, "via": _via(each.parent, each.via)}
             for each in near.neighbours
@@ -151,7 +149,7 @@ def add_to(tools: Tools) -> None:
         with tools.memory() as memory:
             found, version = memory.changes(cursor, limit), memory.version
         told = [
-            {"version": c.seq, "change": c.id[:8], "time": c.time, "by": c.actor, "what": c.reason}
+            {"version": c.seq, "id": c.id[:8], "time": c.time, "actor": c.actor, "reason": c.reason}
             | {"nodes": c.nodes, "edges": c.edges, "claims": [rows.claim(n, 100) for n in claims]}
             | rows.filled(undone=c.undone)
             for c, claims in found

@@ -9,7 +9,7 @@ from mcp.types import CallToolResult
 from pydantic import BaseModel, Field, create_model
 from typing_extensions import TypedDict
 
-from mygraph.curation.waiting import Among, Listing, Waiting
+from mygraph.curation.queue.waiting import Among, Listing, Waiting
 from mygraph.errors import UsageError
 from mygraph.model.records import Json
 from mygraph.model.text import one_line

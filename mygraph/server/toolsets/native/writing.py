@@ -126,11 +126,11 @@ def add_to(tools: Tools) -> None:
         return reply(data | {"advice": told})
 
     @tools.changing
-    def forget(claim: Name) -> Annotated[CallToolResult, Forgotten]:
+    def forget(id: Name) -> Annotated[CallToolResult, Forgotten]:
         """Take a claim out of the memory, when the user asks or you got it wrong. An agent's
         unreviewed note or waiting proposal goes at once. For what the user has accepted, this only
         proposes it to them."""
         with tools.agent() as agent:
-            done = notes.forget(agent, claim)
+            done = notes.forget(agent, id)
         told = {"forgotten": not done.proposed, "advice": done.notice or "It is gone."}
         return reply({"id": done.result.id} | told)

@@ -1,0 +1,182 @@
+"""The graph as entities and relations, in tables of the index that are built when first read."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
+from typing import NamedTuple
+
+from mygraph.agents.entities.terms import Contents, Entity, Relation
+from mygraph.exchange.memory_server import entities_of, relation_of
+from mygraph.model.change import EDGE, NODE
+from mygraph.model.records import Node
+from mygraph.model.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE
+from mygraph.store.graph import Graph
+
+_NAME = "entities"
+_SCHEMA = (
+    # `line` is an entity's place in the order of creation. Our own claims have none, and come last.
+    """CREATE TABLE IF NOT EXISTS entities (row INTEGER PRIMARY KEY, name TEXT, wanted TEXT,
+        id TEXT, line REAL, body TEXT, folded TEXT)""",
+    "CREATE INDEX IF NOT EXISTS entities_name ON entities (name)",
+    "CREATE INDEX IF NOT EXISTS entities_wanted ON entities (wanted)",
+    "CREATE INDEX IF NOT EXISTS entities_id ON entities (id)",
+    "CREATE INDEX IF NOT EXISTS entities_line ON entities (line)",
+    """CREATE VIRTUAL TABLE IF NOT EXISTS entity_trigrams USING fts5 (folded, content = '',
+        tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0)""",
+    """CREATE TABLE IF NOT EXISTS relations (
+        key TEXT PRIMARY KEY, src TEXT, type TEXT, dst TEXT, line REAL) WITHOUT ROWID""",
+    "CREATE INDEX IF NOT EXISTS relations_src ON relations (src, type, dst)",
+    "CREATE INDEX IF NOT EXISTS relations_dst ON relations (dst)",
+    "CREATE INDEX IF NOT EXISTS relations_line ON relations (line)",
+)
+_NAMES = "(SELECT value FROM json_each(?1))"
+_FORGET_TRIGRAMS = "INSERT INTO entity_trigrams (entity_trigrams, rowid, folded)"
+_MOST_TRIGRAMS = 24
+
+
+class Held(NamedTuple):
+    entity: Entity
+    node_id: str
+    line: float
+
+    @property
+    def is_declared(self) -> bool:
+        """By an agent or an import, and not just one of the owner's claims seen as an entity."""
+        return self.line < math.inf
+
+
+class Tables:
+    def __init__(self, graph: Graph) -> None:
+        graph.follow(_NAME, _update)
+        self._graph = graph
+
+    def everything(self) -> Contents:
+        return self._contents(self._entities("1"), "1")
+
+    def named(self, names: Sequence[str]) -> Contents:
+        """With each relation that has one of them as an end."""
+        return self._with_relations(self._entities(f"name IN {_NAMES}", json.dumps(names)))
+
+    def containing(self, query: str) -> Contents:
+        folded = query.lower()
+        trigrams = [*dict.fromkeys(folded[at : at + 3] for at in range(len(folded) - 2))]
+        some = trigrams[:: len(trigrams) // _MOST_TRIGRAMS + 1]
+        phrases = " AND ".join('"{}"'.format(each.replace('"', '""')) for each in some)
+        if phrases:
+            likely = "row IN (SELECT rowid FROM entity_trigrams WHERE entity_trigrams MATCH ?)"
+            found = self._entities(f"{likely} AND instr(folded, ?)", phrases, folded)
+        else:
+            found = self._entities("instr(folded, ?)", folded)
+        return self._with_relations([held for held in found if held.entity.has(query)])
+
+    def held(self, name: str) -> Held | None:
+        return next(iter(self._entities("name = ?", name)), None)
+
+    def on_node(self, node_id: str) -> list[Held]:
+        return self._entities("id = ?", node_id)
+
+    def relations_of(self, name: str) -> dict[str, Relation]:
+        """By the keys of their edges. One of our links has an edge for each quote."""
+        query = "SELECT key, src, type, dst FROM relations WHERE src = ?1 OR dst = ?1 ORDER BY line"
+        return {key: Relation(*rest) for key, *rest in self._graph.db.execute(query, (name,))}
+
+    def keys_of(self, relation: Relation) -> list[str]:
+        query = "SELECT key FROM relations WHERE src = ? AND type = ? AND dst = ?"
+        return [key for (key,) in self._graph.db.execute(query, astuple(relation))]
+
+    def last_line(self) -> int:
+        lasts = (
+            self._graph.db.execute(f"SELECT max(line) FROM {table} WHERE line < ?", (math.inf,))
+            for table in ("entities", "relations")
+        )
+        return int(max(last.fetchone()[0] or 0 for last in lasts))
+
+    def _with_relations(self, found: list[Held]) -> Contents:
+        names = json.dumps([held.entity.name for held in found])
+        return self._contents(found, f"src IN {_NAMES} OR dst IN {_NAMES}", names)
+
+    def _contents(self, found: list[Held], where: str, *values: object) -> Contents:
+        query = f"SELECT src, type, dst FROM relations WHERE {where} ORDER BY +line, +key"
+        rows = dict.fromkeys(self._graph.db.execute(query, values))
+        relations = [Relation(*row) for row in rows]
+        return Contents([held.entity for held in found], relations, self._graph.version)
+
+    def _entities(self, where: str, *values: object) -> list[Held]:
+        query = f"SELECT name, id, line, body FROM entities WHERE {where} ORDER BY +line, +id"
+        found = []
+        for name, node_id, line, body in self._graph.db.execute(query, values):
+            word, observations, *times = json.loads(body)
+            found.append(Held(Entity(name, word, tuple(observations), *times), node_id, line))
+        return found
+
+
+def _update(graph: Graph, _: Sequence[str]) -> None:
+    db, since = graph.db, graph.followed(_NAME)
+    for statement in _SCHEMA:
+        db.execute(statement)
+    before = {node_id: _names(graph, node_id) for node_id in graph.restated_since(since)}
+    wanted = {name for node_id in before for name in _rewrite(graph, node_id)}
+    moved = {node_id for name in sorted(wanted) for node_id in _share_out(graph, name)}
+    keys = set(graph.changed_since(EDGE, since))
+    if since:
+        moved.update(graph.changed_since(NODE, since))
+        moved.update(key for key, names in before.items() if names != _names(graph, key))
+        # A source's edges are mentions, and may be very many.
+        for node_id in (key for key in moved if not key.startswith(f"{SOURCE}:")):
+            near = db.execute("SELECT key FROM edges WHERE src = ?1 OR dst = ?1", (node_id,))
+            keys.update(key for (key,) in near)
+    _relate(graph, sorted(keys))
+
+
+def _claim(graph: Graph, node_id: str) -> Node | None:
+    node = graph.node(node_id)
+    return node if node and node.type != SOURCE and node.status not in RETIRED else None
+
+
+def _names(graph: Graph, node_id: str) -> list[str]:
+    rows = graph.db.execute("SELECT name FROM entities WHERE id = ? ORDER BY +line", (node_id,))
+    return [name for (name,) in rows]
+
+
+def _rewrite(graph: Graph, node_id: str) -> list[str]:
+    """Returns the names that its entities wanted before, and want now."""
+    db = graph.db
+    old = db.execute("SELECT row, folded, wanted FROM entities WHERE id = ?", (node_id,)).fetchall()
+    for row, folded, _ in old:
+        db.execute(f"{_FORGET_TRIGRAMS} VALUES ('delete', ?, ?)", (row, folded))
+        db.execute("DELETE FROM entities WHERE row = ?", (row,))
+    names = [name for _, _, name in old]
+    if node := _claim(graph, node_id):
+        mentions = graph.mentions(node_id)
+        updated = max([node.created_at, *(edge.created_at for edge in mentions)])
+        for line, entity in entities_of(node, mentions):
+            name, word, said = entity["name"], entity["entityType"], entity["observations"]
+            folded = "\n".join([name, word, *said]).lower()
+            values = name, node_id, line, json.dumps([word, said, node.created_at, updated]), folded
+            added = db.execute("INSERT INTO entities VALUES (NULL, ?1, ?1, ?2, ?3, ?4, ?5)", values)
+            trigrams = "INSERT INTO entity_trigrams (rowid, folded) VALUES (?, ?)"
+            db.execute(trigrams, (added.lastrowid, folded))
+            names.append(name)
+    return names
+
+
+def _share_out(graph: Graph, wanted: str) -> Iterator[str]:
+    """The first entity gets the name, and the others their ids after it. Yields the renamed."""
+    query = "SELECT row, id, name FROM entities WHERE wanted = ? ORDER BY +line, +id"
+    for place, (row, node_id, name) in enumerate(graph.db.execute(query, (wanted,)).fetchall()):
+        if name != (due := f"{wanted} ({node_id})" if place else wanted):
+            graph.db.execute("UPDATE entities SET name = ? WHERE row = ?", (due, row))
+            yield node_id
+
+
+def _relate(graph: Graph, keys: Iterable[str]) -> None:
+    for key in keys:
+        graph.db.execute("DELETE FROM relations WHERE key = ?", (key,))
+        edge = graph.edge(key)
+        if not edge or edge.type in PROVENANCE_TYPES or edge.status in RETIRED:
+            continue
+        if (src := _claim(graph, edge.src)) and (dst := _claim(graph, edge.dst)):
+            place, line = relation_of(edge, *((end, _names(graph, end.id)) for end in (src, dst)))
+            values = key, line["from"], line["relationType"], line["to"], place
+            graph.db.execute("INSERT INTO relations VALUES (?, ?, ?, ?, ?)", values)

@@ -1,0 +1,208 @@
+"""Review at the terminal: show a card, take a key."""
+
+import re
+import textwrap
+from contextlib import suppress
+
+from rich.console import Console, Group, RenderableType
+from rich.panel import Panel
+from rich.text import Text
+
+from mygraph.cli.output import type_colour, warn
+from mygraph.cli.terminal import at_terminal, edit_text, read_answer, single_keys
+from mygraph.errors import InputError
+from mygraph.model.text import counted, one_line, printable
+from mygraph.model.vocabulary import ACCEPTED, ANSWERS, SUPERSEDES
+from mygraph.pipeline.cards import Card, Sighting
+from mygraph.pipeline.review import CARD, KIND, SOURCE, Review
+from mygraph.pipeline.ties import Offer, own_tie
+from mygraph.store.inbox import ACCEPT, REJECT
+
+_VERDICTS = {
+    "a": (ACCEPT, CARD),
+    "r": (REJECT, CARD),
+    "A": (ACCEPT, KIND),
+    "R": (REJECT, KIND),
+    "F": (ACCEPT, SOURCE),
+    "X": (REJECT, SOURCE),
+}
+_TIES = {"u": SUPERSEDES, "w": ANSWERS}
+# A script reads better with words.
+_WORDS = {
+    **{word: word[0] for word in ("accept", "reject", "edit", "merge", "skip", "back", "quit")},
+    "supersede": "u",
+    "answer": "w",
+    "y": "a",
+    "yes": "a",
+    "n": "r",
+    "no": "r",
+    **{f"{verdict} {scope}": key for key, (verdict, scope) in _VERDICTS.items()},
+}
+_KNOWN = {*_VERDICTS, *_WORDS.values()}
+_HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
+  `mykg review`. A and F leave out what has a warning. Quitting merges what you have accepted."""
+_FULL_SIGHTINGS, _DERIVED_SIGHTINGS = 2, 6
+_LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
+
+
+class Prompt:
+    def __init__(self, *, to_stderr: bool) -> None:
+        self._console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
+        self._failed_edit = ""
+
+    def __call__(self, review: Review) -> None:
+        with suppress(KeyboardInterrupt), single_keys():
+            while card := review.card():
+                self._console.print(_panel(card, self._console), _keys(card))
+                if not self._answer(review, card):
+                    break
+
+    def _answer(self, review: Review, card: Card) -> bool:
+        """Act on the next answer that means something. False if it is to stop."""
+        while (answer := read_answer()) is not None:
+            key = _WORDS.get(answer.lower(), answer)
+            if key == "q":
+                break
+            if key not in _KNOWN and not at_terminal():
+                # Going on would give each later answer to the wrong card.
+                warn(f"{one_line(key, 20)!r} is not an answer, so review stops here.")
+                break
+            try:
+                self._tell(self._act(review, card, key) + "\n", "dim")
+            except InputError as error:
+                self._tell(str(error), "yellow")
+            else:
+                self._failed_edit = ""
+                return True
+        return False
+
+    def _act(self, review: Review, card: Card, key: str) -> str:
+        if key in _VERDICTS:
+            verdict, scope = _VERDICTS[key]
+            review.decide(verdict, scope)
+            but = ", but for any with a warning" * (verdict == ACCEPT)
+            return f"{verdict}ed" + ("" if scope == CARD else f" the rest of this {scope}{but}")
+        if key in _TIES:
+            offer = next((o for o in card.offers if o.tie.type == _TIES[key]), None)
+            if not offer:
+                raise InputError("Nothing of that kind is offered here.")
+            review.decide(ACCEPT, tie=offer.tie)
+            return f"accepted: {offer.tie.src} {offer.tie.type} {offer.tie.dst}"
+        if key == "s":
+            review.skip()
+            return "skipped: it stays in the inbox"
+        if key == "b":
+            if not review.back():
+                raise InputError("This is the first one.")
+            return "took back the last answer"
+        if key == "m":
+            if not card.similar:
+                raise InputError("The graph has nothing like this to merge it into.")
+            review.same_as(card.similar[0])
+            review.decide(ACCEPT)
+            return f"accepted as more evidence for {card.similar[0].id}"
+        if key == "e":
+            # Kept, so that one slip does not cost the whole edit.
+            self._failed_edit = edit_text(self._failed_edit or review.editable())
+            review.edit(self._failed_edit)
+            return "validated again"
+        raise InputError(f"Press one of the keys above. {_HELP}")
+
+    def _tell(self, message: str, style: str) -> None:
+        self._console.print(Text(f"  {printable(message)}", style))
+
+
+def _panel(card: Card, console: Console) -> Panel:
+    candidate = card.candidate
+    rows: list[RenderableType] = []
+    if node := candidate.node:
+        rows.append(Text(one_line(node.label), "bold"))
+        rows += [Text(printable(node.body))] if node.body else []
+        extras = [*(f"also “{alias}”" for alias in node.aliases), *(f"#{t}" for t in node.tags)]
+        rows.append(Text(one_line("  ".join([node.id, *extras])), "dim", overflow="fold"))
+    else:
+        src, dst = (Text(one_line(end.label), "bold") for end in card.ends)
+        rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))
+    if candidate.is_derived:
+        reason = f"No note states this link. {candidate.edges[0].rationale}"
+        rows.append(Text(one_line(reason), "cyan"))
+    in_full = _DERIVED_SIGHTINGS if candidate.is_derived else _FULL_SIGHTINGS
+    for sighting in card.sightings[:in_full]:
+        rows += ["", *_in_surroundings(sighting, marked=not console.color_system)]
+    if others := card.sightings[in_full:]:
+        places = ", ".join(s.place for s in others)
+        rows += [
+            "",
+            Text(one_line(f"Quoted in {counted(len(others), 'more place')}: {places}", 300), "dim"),
+        ]
+    notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.doubts]
+    if card.known:
+        wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
+        notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
+        if card.known.status != ACCEPTED:
+            notes.append(Text(one_line(f"= That claim is {card.known.status}."), "yellow"))
+    if own_tie(candidate):
+        notes.append(Text("↺ Accepting it retires the second claim.", "magenta"))
+    notes += [_offered(offer, card) for offer in card.offers]
+    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
+    colour = type_colour(candidate.type)
+    title = Text.assemble(
+        (f"{card.position}/{card.total} ", "dim"),
+        (
+            candidate.type if node else "derived link" if candidate.is_derived else "link",
+            f"bold {colour}",
+        ),
+        (f" {candidate.confidence} confidence", "dim"),
+    )
+    content = Group(*rows, *([""] if notes else []), *notes)
+    width = min(console.width, 110)
+    return Panel(content, title=title, title_align="left", border_style=colour, width=width)
+
+
+def _in_surroundings(sighting: Sighting, *, marked: bool) -> list[Text]:
+    place = Text(one_line(sighting.place), "underline")
+    where = [
+        *sighting.headings[-2:],
+        *filter(None, [f"{sighting.speaker} {sighting.time[:10]}".strip()]),
+    ]
+    heading = Text.assemble(place, ("  " + one_line(" › ".join(where), 60), "dim"))
+    # Without colour the quote needs marks to stand out.
+    quote = f">>>{sighting.excerpt}<<<" if marked else sighting.excerpt
+    whole = textwrap.dedent("\0".join((sighting.before, quote, sighting.after)).expandtabs(4))
+    whole = re.sub(r"\n\s*\n", "\n", _LINK_TARGET.sub("…", whole).strip("\n"))
+    before, quote, after = (printable(part) for part in (*whole.split("\0"), "", "")[:3])
+    lines = [heading, Text.assemble((before, "dim"), (quote, "bold reverse"), (after, "dim"))]
+    if sighting.reply and sighting.reply[:40] not in after:
+        lines.append(Text(f"You replied: {one_line(sighting.reply, 300)}", "yellow"))
+    return lines
+
+
+def _offered(offer: Offer, card: Card) -> Text:
+    is_ours = offer.tie.src == card.candidate.id
+    verbs = (
+        ("answer", "be answered by") if offer.tie.type == ANSWERS else ("reverse", "be reversed by")
+    )
+    other = f"“{one_line(offer.other.label, 150)}” ({offer.other_day})"
+    return Text(one_line(f"↺ Seems to {verbs[not is_ours]} {other}. {offer.reason}"), "magenta")
+
+
+def _keys(card: Card) -> Text:
+    single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": "quit"}
+    if card.similar:
+        single["m"] = "merge into the like one"
+    many = {
+        "A/R": f"accept/reject all {card.left_of_kind:,} of type {card.candidate.type}",
+        "F/X": f"all {card.left_in_source:,} from this file",
+    }
+    meanings = {
+        SUPERSEDES: "accept, and retire the older",
+        ANSWERS: "accept, and close the question",
+    }
+    offered = {offer.tie.type for offer in card.offers}
+    ties = {key: meanings[kind] for key, kind in _TIES.items() if kind in offered}
+    text = Text()
+    for row in filter(None, (ties, single, many)):
+        for key, meaning in row.items():
+            text.append(f"  {key}", "bold").append(f" {meaning}")
+        text.append("" if row is many else "\n")
+    return text

@@ -1,0 +1,120 @@
+"""The commands that pass a whole graph to or from another program."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.cli.app import AsJson, Session, announce, command
+from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.terminal import at_terminal
+from mygraph.errors import UsageError
+from mygraph.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from mygraph.exchange.imported import Imported
+
+_SHOWN = 20
+_FORMATS = {
+    "jsonld": "JSON-LD",
+    "ttl": "Turtle",
+    "graphml": "GraphML",
+    "memory-server": "the memory server's JSONL",
+    "oh-my-graph": "oh-my-graph's topics",
+}
+
+
+@command("import", "memory.jsonl")
+def import_graph(
+    session: Session,
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="Or a folder.", readable=False)],
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Take its wording of claims you have.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in the graph of another memory tool, or of mykg.
+
+    It reads those of knowledge-worker, the MCP memory server and oh-my-graph.
+    """
+
+    def take_edits(ids: list[str]) -> bool:
+        if yes or not at_terminal():
+            return yes
+        say(f"It words {counted(len(ids), 'claim')} differently:", err=True)
+        for key in ids[:_SHOWN]:
+            say(one_line(key), indent=2, err=True)
+        return typer.confirm("Take its wording?", err=True)
+
+    results = session.memory.import_graph(path, take_edits)
+    errors = [error for result in results for error in result.errors]
+    for error in errors[:_SHOWN]:
+        warn(error, "error")
+    if as_json:
+        say_json({"imported": results})
+    for result in () if as_json else results:
+        _print_import(result)
+    if not as_json and sum(bool(result.changes) for result in results) > 1:
+        say(dim("Each space has its own history: `mykg undo --space NAME`."))
+    raise typer.Exit(1 if errors else 0)
+
+
+def _print_import(result: "Imported") -> None:
+    space = f" into the space {result.space}" * (result.space != "default")
+    added = styled(f"+{result.nodes} nodes, +{result.edges} edges", bold=True)
+    if not result.changes:
+        say(f"Nothing new to import{space}.")
+    else:
+        edited = f"and reworded {result.edited:,}" * bool(result.edited)
+        say("Imported", added, edited, f"from {result.format}{space}.")
+    if result.barred:
+        say(f"Left out {counted(result.barred, 'record')} that you had removed.")
+    if result.edits_left:
+        say(f"It words {counted(len(result.edits_left), 'claim')} differently. --yes takes that.")
+    if result.changes and result.format in ("memory-server", "oh-my-graph"):
+        flags = f" --space {result.space}" * bool(space)
+        step = f"`mykg review{flags}`, or for all: `mykg confirm source:{result.format}{flags}`"
+        say(dim(f"They are marked unreviewed. Next: {step}."))
+
+
+@command("export", "--ttl --round-trip")
+def export(
+    session: Session,
+    jsonld: Annotated[bool, typer.Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
+    ttl: Annotated[bool, typer.Option("--ttl", help="RDF as Turtle.")] = False,
+    graphml: Annotated[bool, typer.Option("--graphml", help="GraphML, for Gephi.")] = False,
+    memory_server: Annotated[
+        bool, typer.Option("--memory-server", help="The MCP memory server's JSONL.")
+    ] = False,
+    oh_my_graph: Annotated[
+        bool, typer.Option("--oh-my-graph", help="A folder, with a topic for each space.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
+    ] = None,
+    round_trip: Annotated[
+        bool, typer.Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the graph and its evidence for other tools."""
+    flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
+    flags |= {"memory-server": memory_server, "oh-my-graph": oh_my_graph}
+    forms = [form for form, is_given in flags.items() if is_given]
+    if len(forms) > 1:
+        raise UsageError(f"Give one of --{forms[0]} and --{forms[1]}.")
+    if str(out) == "-":
+        raise UsageError("An export is a file. Give --out its name.")
+
+    announce(session)
+    result = session.memory.export(forms[0] if forms else None, out, round_trip=round_trip)
+    size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
+    if as_json:
+        say_json(result)
+    else:
+        say(f"Wrote {size} as {_FORMATS[result.format]} to {short_path(str(result.path))}")
+        if result.differences == []:
+            say("Round trip OK: every field of every node and edge reads back as it is.")
+    for name in (result.differences or [])[:20]:
+        warn(f"the export does not give back {one_line(name)}", "error")
+    raise typer.Exit(2 if result.differences else 0)

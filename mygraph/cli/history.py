@@ -1,0 +1,95 @@
+"""The commands that list changes, take them back, or erase them."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mygraph.cli.app import AsJson, Limit, Session, Yes, command
+from mygraph.cli.output import dim, say, say_json, short_path, styled
+from mygraph.cli.terminal import at_terminal
+from mygraph.errors import MykgError
+from mygraph.model.text import counted, one_line
+
+if TYPE_CHECKING:
+    from mygraph.curation.purge.erase import Purge
+
+_OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
+
+
+@command("log", "--limit 5")
+def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
+    """List the changes to the graph, newest first."""
+    changes = session.memory.log(limit=limit)
+    if as_json:
+        return say_json({"changes": changes})
+    for change in changes:
+        size = f"{counted(change.nodes, 'node')}, {counted(change.edges, 'edge')}"
+        say(
+            styled(change.id[:8], "yellow"),
+            dim(f"{change.time}  {change.actor}{', by sync' * change.synced}"),
+            one_line(change.reason),
+            dim(f"({size}{'; undone' if change.undone else ''})"),
+        )
+    return None if changes else say("No changes yet.")
+
+
+@command("undo", "3fa85f64")
+def undo(
+    session: Session,
+    change: Annotated[
+        str | None, typer.Argument(metavar="[CHANGE]", help="An id from `log`; else the newest.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a change."""
+    undone = session.memory.undo(change)
+    if as_json:
+        return say_json({"undone": undone})
+    size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
+    say(f"Undid {undone.id[:8]}: {one_line(undone.reason)} ({size}).")
+    return say(dim(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back."))
+
+
+@command("purge", "notes/diary.md")
+def purge(
+    session: Session,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[WHAT...]", help="Sources or claims.")
+    ] = None,
+    days: Annotated[
+        int,
+        typer.Option(
+            min=0, max=36500, metavar="N", help="With nothing named: forgotten N days ago."
+        ),
+    ] = 30,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase sources for good.
+
+    They go from the history and from every file of the store. This cannot be undone.
+    """
+
+    def approve(plan: "Purge") -> bool:
+        standing = f" ({plan.standing_claims:,} not forgotten)" * bool(plan.standing_claims)
+        size = f"{counted(len(plan.sources), 'source')} and {counted(plan.claims, 'claim')}"
+        say(f"This erases {size}{standing}, for good:", err=True)
+        for source in plan.sources:
+            say(one_line(short_path(source["place"])), dim(source["id"]), indent=2, err=True)
+        for remark in (*plan.remarks, _OUT_OF_REACH):
+            say(one_line(remark), err=True)
+        if not yes and not at_terminal():
+            raise MykgError("There is no terminal to ask on. Add --yes to go ahead.")
+        if not yes and not typer.confirm("Erase them?", err=True):
+            raise MykgError("Nothing was changed.")
+        return True
+
+    done = session.memory.purge(names or (), days, approve)
+    if as_json:
+        say_json(done)
+    elif done.sources or done.claims:
+        say(f"Purged {counted(len(done.sources), 'source')}. The same text will not be read again.")
+    else:
+        say(f"No source was forgotten over {days} days ago. Name one to purge it now.")
+        for remark in done.remarks:
+            say(one_line(remark))

@@ -1,0 +1,1 @@
+"""What an assistant is told: which claims and passages, with their quotes, within a budget."""

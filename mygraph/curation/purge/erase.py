@@ -1,0 +1,187 @@
+"""Erase sources from everything that the store keeps. This is the one rewrite of the journal."""
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mygraph.curation.plans import unseen
+from mygraph.curation.purge.doomed import Doomed
+from mygraph.curation.purge.reach import doomed_by
+from mygraph.errors import StoreError
+from mygraph.export.files import beside_graph
+from mygraph.model.change import EDGE, NODE, PURGED, TOMBSTONE, Op, claim_tombstone, tombstone
+from mygraph.model.vocabulary import REMARK, SOURCE
+from mygraph.search import tables
+from mygraph.search.finder import Finder
+from mygraph.store import cursors, logs
+from mygraph.store.disk import cause, encode, mend
+from mygraph.store.graph import Graph
+from mygraph.store.history import every_version
+from mygraph.store.index import is_disk_trouble
+from mygraph.store.layout import Layout
+from mygraph.store.publish import publish
+from mygraph.store.store import Plan, Store
+
+_REMARKS = f"{SOURCE}:{REMARK}-"
+
+
+@dataclass(frozen=True)
+class Purge:
+    sources: list[dict[str, str]]  # each has an id and a place
+    claims: int
+    standing_claims: int  # of those, how many had not been forgotten
+    remarks: list[str]
+    erased: bool = False
+
+
+def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purge], bool]) -> Purge:
+    """`approve` is shown what would go, and the lock is not held while it decides."""
+    _require_whole_journal(store)
+    shown = _summary(store.layout, store.read(lambda graph: doomed_by(graph, names, days)))
+    if not (shown.sources or shown.claims) or not approve(shown):
+        return shown
+    with store.writing():
+        doomed = store.read(lambda graph: doomed_by(graph, names, days))
+        if _summary(store.layout, doomed).sources != shown.sources:
+            raise StoreError("The graph changed meanwhile, so nothing was erased. Run this again.")
+        carry_out(store, doomed)
+    return replace(shown, erased=True)
+
+
+def carry_out(store: Store, doomed: Doomed, *, synced: bool = False) -> None:
+    """The caller holds the lock. `synced` if it follows from another device's purge."""
+    # First an ordinary change. If we are killed after it, the next purge sees it and goes on.
+    _commit(store, doomed, lambda graph: _last_rites(doomed, graph.version), synced)
+    with _finishing(store, "sync" if synced else "purge"):
+        _erase_files(store, doomed, store.read(lambda graph: _needed(graph, doomed)))
+        Finder(store, {}).erase_unused()
+        _rewrite(store, doomed.kept, {})
+
+
+def erase_as_elsewhere(store: Store, doomed: Doomed, lesser: Mapping[str, Sequence[Op]]) -> None:
+    """Cut changes down to what other devices' purges left of them. The caller holds the lock."""
+    _commit(store, doomed, lambda _: [], synced=True)
+    with _finishing(store, "sync"):
+        _erase_files(store, doomed, store.read(lambda graph: _needed(graph, Doomed())))
+        _rewrite(store, lambda op: op, lesser)
+        Finder(store, {}).erase_unused()
+
+
+def _require_whole_journal(store: Store) -> None:
+    """A damaged line cannot be taken apart, and a purge destroys the other copies of its claims."""
+    if damaged := store.damaged_lines():
+        raise StoreError(f"{store.journal.damage(damaged[0])} A purge must wait for that.")
+
+
+def _commit(store: Store, doomed: Doomed, plan: Plan, synced: bool) -> None:
+    """Sources that lose a waiting candidate will be read again by the next ingest."""
+    _require_whole_journal(store)
+    rows = (item.candidate for item in store.inbox().waiting())
+    losing = doomed.bereft | {c.source_id for c in rows if doomed.is_in(encode(c.to_json()))}
+    erased = doomed.claims | doomed.edges
+    store.read(cursors.last)
+    store.commit(
+        PURGED,
+        lambda graph: [
+            *plan(graph),
+            *unseen(graph, losing - doomed.sources.keys()),
+            *cursors.marks(graph, erased),
+        ],
+        restoring=True,
+        synced=synced,
+    )
+    publish(store, wait=True)
+
+
+@contextmanager
+def _finishing(store: Store, command: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, StoreError) as error:
+        fault = error.__cause__ or error
+        if not is_disk_trouble(fault):
+            raise StoreError(f"{error} Then run `mykg {command}` to finish the purge.") from error
+        raise StoreError(
+            f"{store.layout.sidecar}: the purge stopped half way ({cause(fault)}). "
+            f"{mend(fault)}, then run `mykg {command}` to finish it."
+        ) from error
+    store.read(tables.catch_up)
+
+
+def _summary(layout: Layout, doomed: Doomed) -> Purge:
+    root = layout.root
+    spaces = {name: root.space(name) for name in root.space_names()}
+    remarks = [
+        f"The space {name} has the same text. Purge it there too, with --space."
+        for name, space in spaces.items()
+        if space != layout and any((space.sources / text).exists() for text in doomed.versions)
+    ]
+    if layout == root and len(spaces) > 1 and any(k.startswith(_REMARKS) for k in doomed.sources):
+        remarks.append(
+            "If you said it to an assistant, that project has the transcript. "
+            "Look with `mykg search --project` there."
+        )
+    if files := _files_holding(layout, doomed):
+        remarks.append(f"These files go whole: {', '.join(map(str, files))}.")
+    if layout.sync_state.exists() and (doomed.sources or doomed.claims):
+        remarks.append(
+            "Your other devices keep it until each runs `mykg sync`, and each sync folder "
+            "that you have used keeps it until you sync with that one."
+        )
+    sources = [{"id": key, "place": place} for key, place in doomed.sources.items()]
+    return Purge(sources, len(doomed.claims), doomed.standing, [*doomed.remarks, *remarks])
+
+
+def _files_holding(layout: Layout, doomed: Doomed) -> list[Path]:
+    """Set-aside files, and the exports that lie where mykg chose to put them."""
+    if not (doomed.sources or doomed.claims):
+        return []
+    exports = [
+        beside_graph(layout, end) for end in (".jsonld", ".ttl", ".graphml", ".memory.jsonl")
+    ]
+    exports += beside_graph(layout.root, ".topics").glob("*/graph.jsonl")
+    aside = (
+        p for p in layout.set_aside.glob("*") if "torn-" in p.name or doomed.is_in(p.read_bytes())
+    )
+    return sorted([*filter(Path.is_file, exports), *aside])
+
+
+def _last_rites(doomed: Doomed, version: int) -> list[Op]:
+    ops = [Op.delete(NODE, key) for key in (*doomed.sources, *doomed.claims)]
+    ops += [Op.delete(EDGE, key) for key in doomed.edges]
+    names = (*doomed.sources, *doomed.versions, *doomed.asserted, *doomed.paths)
+    stones = *map(tombstone, names), *map(claim_tombstone, doomed.claims)
+    # The version makes a second tombstone for one name a new record.
+    return ops + [Op(TOMBSTONE, stone, {"purge": version}) for stone in stones]
+
+
+def _erase_files(store: Store, doomed: Doomed, needed: set[str]) -> None:
+    layout = store.layout
+    needed = needed | store.inbox().erase(doomed.is_in)
+    store.copies.erase_all_but(needed - doomed.versions)
+    logs.erase_eval(layout, doomed.is_in)
+    shutil.rmtree(layout.sidecar / "replies", ignore_errors=True)
+    for path in (
+        *layout.sidecar.glob("*.html"),
+        *layout.sidecar.glob("*.tmp"),
+        *_files_holding(layout, doomed),
+    ):
+        path.unlink()
+
+
+def _rewrite(
+    store: Store, kept: Callable[[Op], Op | None], lesser: Mapping[str, Sequence[Op]]
+) -> None:
+    """The journal comes last, since it tells what there is to erase."""
+    store.discard_index()
+    store.journal.rewrite(kept, lesser)
+    # The graph file is written anew, and must not be set aside as it is.
+    store.layout.graph.unlink(missing_ok=True)
+
+
+def _needed(graph: Graph, doomed: Doomed) -> set[str]:
+    nodes = (node for key, _, node in every_version(graph, NODE) if key not in doomed.sources)
+    edges = (edge for key, _, edge in every_version(graph, EDGE) if key not in doomed.edges)
+    return {n.get("hash", "") for n in nodes} | {e.get("proof", {}).get("hash", "") for e in edges}
