@@ -55,6 +55,9 @@ def test_markers_give_high_confidence(found, text, kind, label):
         ("We decided to use slate for the roof.", "decision"),
         ("After a long talk, we agreed not to paint the shed.", "decision"),
         ("I chose SQLite for the Orchid prototype.", "decision"),
+        ("We are not going to replace the gutters.", "decision"),
+        ("I have made up my mind to sell the piano.", "decision"),
+        ("The general feeling was that the dues are high enough.", "decision"),
         ("We use slate instead of tiles.", "decision"),
         ("The committee voted to raise the dues.", "decision"),
         ("Ana will send the annual report by Friday.", "goal"),
@@ -183,6 +186,23 @@ def test_a_list_of_ones_own_goals_is_not_advice(found):
         ("- Resolved: (Ines)\n    - Order new glass", "Order new glass"),
         ("- Conclusion: wontfix", "Wontfix"),
         ("- plan to close today", "Plan to close today"),
+        ("- we'll order toughened glass", "We'll order toughened glass"),
+        ("- too dear, so we won't buy glass", "Too dear, so we won't buy glass"),
+        ("- leave as is until spring", "Leave as is until spring"),
+        ("- we are happy to let the roofer choose", "We are happy to let the roofer choose"),
+        ("- Outcome: buy a blind", "Buy a blind"),
+        ("- As discussed above, we decided to seal the frame", "We decided to seal the frame"),
+        ("- Verdict: looks good", "Verdict: looks good"),
+        ("- Conclusion:\n    - Nobody objects\n    - Seal the frame", "Seal the frame"),
+        ("- Decision: move the frame; for that, we need:\n    - a crane", "Move the frame"),
+        (
+            "- Do we need a building permit?\n    - Decision: no, but tell the neighbours",
+            "Do we need a building permit? No, but tell the neighbours",
+        ),
+        (
+            "- Is oak too dear?\n- Conclusion:\n    - yes, use pine",
+            "Is oak too dear? Yes, use pine",
+        ),
         (
             "- Agreed:\n    - Replace the frame\n    - but keep the glass",
             "Replace the frame; but keep the glass",
@@ -198,6 +218,41 @@ def test_the_ways_in_which_minutes_close_an_item(found, lines, label):
     assert [claim[:2] for claim in found(text, "2024-05-01.md")] == [
         ("decision", f"Skylight: {label}")
     ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "- Close to the legal height limit",
+        "- Let's hope the putty holds",
+        "- Should keep drying until Sunday",
+        "- We'll discuss the frame on Sunday",
+        "- We'll email the glazier",
+        "- Outcome: the putty cracked",
+        "- Alternatives:\n    - Postpone the glazing until spring",
+        "## Status\nAccepted\n## Decision\n## Consequences\n- Will drop the heating bill",
+    ],
+)
+def test_what_only_sounds_like_business(found, lines):
+    assert found(f"## Skylight\n{lines}", "2024-05-01.md") == []
+
+
+@pytest.mark.parametrize(
+    ("above", "label"),
+    [
+        ("- Kofi: https://example.org/house/12\n    -", "Order new glass"),
+        ("- https://example.org/house/issues/12\n    -", "Order new glass"),
+        ("- Escaping `?`\n    -", "Escaping ?: Order new glass"),
+        ("- [x] #12 — Shed door\n- [ ]", "Order new glass"),
+    ],
+)
+def test_what_can_be_a_subject(found, above, label):
+    assert found(f"{above} TODO: order new glass") == [("goal", label, "high")]
+
+
+def test_the_list_after_the_attendees_is_not_more_of_them(found):
+    people = found("Present: Ines, Kofi\n\n- Skylight\n- Garden Wall", types=["person"])
+    assert [name for _, name, _ in people] == ["Ines", "Kofi"]
 
 
 def test_a_guides_prompts_are_not_open_questions(found):
@@ -252,6 +307,14 @@ Decision: Kofi buys Slate for [[Shed]].
 def test_a_cause_becomes_an_edge(memory):
     memory.ingest(write("notes.md", "The outage was caused by a stale cache."), accept="all")
     assert links(memory, "A stale cache") == {("CAUSES", "event:the-outage")}
+
+
+def test_an_event_is_the_same_whatever_its_article(memory):
+    text = "A frost caused a burst pipe. The burst pipe led to a flood."
+    memory.ingest(write("a.md", text), accept="all")
+    memory.ingest(write("b.md", "The flood resulted in mould."), accept="all")
+    assert links(memory, "event:a-burst-pipe") == {("CAUSES", "event:a-flood")}
+    assert links(memory, "event:a-flood") == {("CAUSES", "event:mould")}
 
 
 def test_only_links_given_as_reading_are_references(found):

@@ -143,11 +143,7 @@ def _link_cause(draft: Draft, statement: Statement) -> None:
         for end in ends
     ):
         cause, effect = (
-            draft.add(
-                draft.names.find(end) or Node(node_id("event", end), "event", end),
-                MEDIUM,
-                statement.span,
-            )
+            draft.add(draft.names.find(end) or draft.names.event(end), MEDIUM, statement.span)
             for end in ends
         )
         draft.link(cause, "CAUSES", effect, MEDIUM, statement.span)

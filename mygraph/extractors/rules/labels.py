@@ -26,6 +26,9 @@ _DAY = re.compile(
     r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]{0,5}(?:ary|ber)|ch|il|e|y|ust|t)?"
     r" \d\d?(?:st|nd|rd|th)?\b(?:, \d{4})?"
 )
+_PREAMBLE = re.compile(
+    r"^(?:(?:but|and|so|also|however|basically),?|(?:as )?discussed(?: above| below)?,) ", re.I
+)
 _TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|[:;]-?[()DP]|(?:--|—)\w+)$")
 _PLACEHOLDER = re.compile(
     r"\{\{|<%|\{[a-z][^{}\n]{0,80}\}|<[A-Za-z]+(?: [a-z]+){1,12}>|^<\w+>$|_{3,}|\bYYYY\b"
@@ -57,11 +60,11 @@ def statement(text: str, *, capitalise: bool = True) -> str:
     """Plain text without the tags, signature and full stop that trail it."""
     for _ in range(10):
         text = _TRAILER.sub("", text.rstrip())
-    text = re.sub(r"^(?:but|and|so|also|however|basically),? ", "", text, flags=re.IGNORECASE)
+    text = _PREAMBLE.sub("", text)
     text = text.rstrip(" .。:：;,-–—").lstrip(" :：;,–—")
     text = re.sub(r",? \(?(?:because|but|e\.g|i\.e|like|such as)$", "", text)
     first = text.split(" ", 1)[0]
-    is_word = first.replace("’", "").replace("'", "").rstrip(",").isalpha() and first.islower()
+    is_word = first.replace("’", "").replace("'", "").rstrip(",.!").isalpha() and first.islower()
     return one_line(text[0].upper() + text[1:] if is_word and capitalise else text, MAX_STATEMENT)
 
 

@@ -68,14 +68,19 @@ VERBS = wordlist(
     measure meet merge migrate move note notify open order organise organize pay phone pick ping
     plan port post postpone practice practise prep prepare present print profile propose publish
     push put raise reach read rebase record reduce refactor register reject release remove rename
-    renew repair replace reply report request research resolve respond return revert review revise
-    revisit rewrite run save schedule sell send set share ship sign sketch solder speak split
+    renew repair repeat replace reply report request research resolve respond return revert review
+    revise revisit rewrite run save schedule sell send set share ship sign sketch solder speak split
     stabilize start stop study submit summarise summarize support switch sync take talk tell test
     think track train translate try turn update upgrade upload use verify visit wait watch work
     write"""
 )
 
 VERDICTS = wordlist("accepted approved closed declined merged no postponed rejected wontfix yes")
+# A conclusion made only of these gives the mood of the room, and not what was settled.
+MOODS = wordlist(
+    """favorable favourable fine generally good great idea looks negative nobody object objects ok
+    okay one overall positive reasonable seems sounds"""
+)
 # Under "Resolved:", an item that starts with one of these is an errand and not a decision.
 ERRANDS = wordlist(
     "ask call comment contact email notify ping post remind reply schedule tell write"

@@ -10,6 +10,7 @@ from mygraph.model.records import Node
 from mygraph.model.vocabulary import NAME_TYPES
 
 _TOKEN = re.compile(r"[^\W_](?:[\w+#.-]*[\w+#])?")
+_ARTICLE = re.compile(r"^(?:an?|the) ")
 _LONGEST_NAME = 4
 
 
@@ -17,6 +18,7 @@ class Names:
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
         self._known: dict[str, Node | None] = {}
+        self._events: dict[str, Node] = {}
 
     def find(self, name: str) -> Node | None:
         key = name_key(name)
@@ -40,6 +42,16 @@ class Names:
 
     def resolve(self, name: str, node_type: str = "topic") -> Node:
         return self.find(name) or self.learn(Node(node_id(node_type, name), node_type, name))
+
+    def event(self, name: str) -> Node:
+        """ "A power cut" is "the power cut" from its second mention on."""
+        key = _ARTICLE.sub("", name_key(name))
+        if key not in self._events:
+            forms = (name, key, f"a {key}", f"an {key}", f"the {key}")
+            held = (n for form in forms for n in self._lookup(form) if n.type == "event")
+            first = next(held, Node(node_id("event", name), "event", name))
+            self._events[key] = Node(first.id, "event", first.label)
+        return self._events[key]
 
     def mentioned_in(self, text: str) -> Iterator[Node]:
         """Known names in plain text. A single word must be written as a name, or be a person's."""

@@ -140,7 +140,7 @@ class Outline:
         # People forget to indent: a bare ticket on the line before starts a new matter.
         for inner in (block, *above):
             before = self.preceding.get(inner)
-            if inner.kind != ITEM or inner in titled:
+            if inner.kind != ITEM or inner in titled or inner.checkbox:
                 break
             if before and before.parent is inner.parent and _NUMBERED.match(self.plain(before)):
                 titled.insert(0, before)
@@ -184,14 +184,17 @@ class Outline:
             return None
         lead_in = re.match(r"\*\*[^*]+\*\*", raw) if block.kind == ITEM else None
         name = labels.title(labels.plain(lead_in[0]) if lead_in else text)
-        is_empty = not labels.substance(name) and not re.search(r"\w/\w+/\d", name)
+        # A bare link names nothing, and nor does whoever posted it.
+        speaker, said = wording.split_speaker(name)
+        is_empty = not labels.substance(said if speaker and labels.has_address(said) else name)
         if is_empty or labels.is_furniture(name) or labels.is_placeholder(name):
             return None
         if bare_marker(name) or leading_marker(raw, is_item=False) or wording.owners_of(name):
             return None
         if is_set_off:
             return name if len(name.split()) <= _MAX_LINKED_TITLE_WORDS else None
-        is_sentence = text.endswith((".", "?", "!", ":")) or _is_remark(name)
+        is_stopped = text.endswith((".", "?", "!", ":")) and not raw.endswith("`")
+        is_sentence = is_stopped or _is_remark(name)
         return name if len(name.split()) <= _MAX_TITLE_WORDS and not is_sentence else None
 
 

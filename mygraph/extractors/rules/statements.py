@@ -29,8 +29,11 @@ _NO_DECISION = re.compile(
     r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b",
     re.IGNORECASE,
 )
+_OPTIONS = re.compile(r"(?:\w+ )?(?:alternative|option|proposal)s?(?::|$| \(| \w\b)", re.I)
 _FINISHED = re.compile(r"(?:DONE|CANCELL?ED) ")
 _TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which|one that)$")
+# A last clause that only the list below it completes.
+_UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
 # An item that starts with one of these remarks on the item before it.
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
 _RIDERS = wordlist("and but except however otherwise then unless")
@@ -64,7 +67,7 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
                 spans = draft.sentences(statement.block)
                 low, high = (bisect_right(spans, at, key=lambda s: s.end) for at in statement.span)
                 taken.update(Span(statement.block.start, span.end) for span in spans[low:high])
-                yield _with_enough_words(draft, statement)
+                yield _with_enough_words(draft, _with_its_question(draft, statement))
 
 
 def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
@@ -85,6 +88,20 @@ def _is_a_choice(question: Statement) -> bool:
     return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(
         words(question.text)[:4]
     )
+
+
+def _with_its_question(draft: Draft, statement: Statement) -> Statement:
+    """ "No, but keep the glass" answers whatever was asked just before."""
+    if statement.kind != "decision" or not wording.is_answer(statement.text):
+        return statement
+    marker = (statement.block.parent if statement.is_listed else None) or statement.block
+    for block in (draft.outline.preceding.get(marker), marker.parent):
+        if block and block.end - block.start <= MAX_QUOTE and draft.sentences(block):
+            asked = labels.plain(draft.document.text_of(draft.sentences(block)[-1]))
+            if asked.endswith("?") and len(asked) <= labels.MAX_SUBJECT:
+                question = wording.split_speaker(asked)[1]
+                return replace(statement, text=f"{question} {labels.statement(statement.text)}")
+    return statement
 
 
 def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
@@ -126,6 +143,8 @@ def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
         # "Resolved: (Ines)" only says who will see to what stands below.
         if lead and block.children and (_is_lead_in(lead.text) or lead.text.startswith("(")):
             yield from _listed(draft, block, marker.kind, is_explicit=True)
+        elif lead and lead.kind == "decision" and wording.is_mood(lead.text):
+            yield replace(lead, text=labels.plain(draft.document.text_of(lead.span)))
         elif lead:
             yield lead
 
@@ -160,6 +179,7 @@ def _opening(
         still_to_ask = kind == "question" and "?" in document.text_of(Span(end, block.end))
         if len(content_words(text)) >= 3 and ("?" in text or not still_to_ask):
             break
+    text = _UNFINISHED.sub("", text)
     asks = text.rstrip(')"”').endswith(("?", "？"))
     if not words(text) or (asks and kind not in ("question", "idea")):
         return None
@@ -229,6 +249,7 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
         return wording.asks(text) or bool(is_open_matter)
     if statement.kind in ("goal", "decision") and (
         words(text)[0] in _ASIDES
+        or wording.is_mood(text)
         or re.match(r"(?i)in (?:particular|other words)|for example|i\.e", text)
         or (words(text)[0] == "would" and "like" not in words(text)[:2])
     ):
@@ -252,7 +273,8 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
         return
     outline, spans = draft.outline, draft.sentences(block)
     is_minutes = bool(draft.document.date) and block.kind == ITEM and not outline.is_ticket(block)
-    is_minutes = is_minutes and not block.speaker
+    is_option = block.parent and _OPTIONS.match(outline.plain(block.parent))
+    is_minutes = is_minutes and not (block.speaker or outline.status or is_option)
     in_quotation = False
     for span in spans:
         raw = draft.document.text_of(span)
@@ -262,6 +284,9 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
             continue
         speaker, text = wording.split_speaker(labels.plain(raw))
         kind = wording.kind_of(text, is_advice=outline.is_advice)
+        # An experiment has an outcome too, but not one that gives an order.
+        if speaker.lower() == "outcome" and wording.is_imperative(text):
+            speaker, kind = "", "decision"
         if not kind and not speaker:
             if is_minutes and wording.closes_item(text):
                 kind = "decision"

@@ -152,11 +152,13 @@ def _attendees(draft: Draft, block: Block) -> Iterator[tuple[str, Span]]:
     # "People" also heads essays; only a colon or a date makes it a list of who came.
     if outline.plain(block).lower() == "people" and not draft.document.date:
         return
+    # Once the line has named people, a list that merely follows it is the meeting's business.
+    has_list = block.kind == ITEM or not any(_people(rest))
     lines = [(rest, block)] + [
         (outline.raw(child), child)
         for parent in (block, *(c for c in block.children if c.kind != HEADING))
         for child in parent.children
-        if child.kind != HEADING and not _ABSENT.match(outline.raw(parent))
+        if has_list and child.kind != HEADING and not _ABSENT.match(outline.raw(parent))
     ]
     for text, place in lines:
         if not _ABSENT.match(text) and place.end - place.start <= MAX_QUOTE:

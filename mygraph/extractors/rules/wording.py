@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from mygraph.extractors.rules.lexicon import VERBS
+from mygraph.extractors.rules.lexicon import ERRANDS, MOODS, VERBS
 from mygraph.model.vocabulary import TASK
 from mygraph.model.words import STOP_WORDS, words
 
@@ -15,48 +15,61 @@ def _pattern(source: str) -> re.Pattern[str]:
 _WE = r"(?:we|i|the team|the (?:group|board|committee|council)|everyone|everybody)"
 _AUX = r"(?:'ve|'d| have| had| has)?(?: (?:\w+ly|all|also|now|then|already|just))?"
 _START = r"^(?:(?:so|and|but|ok|okay|then|today|yesterday|(?:for|right) now|in the end|\w+ly),? )*"
+_WE_WILL = r"we(?:'ll| will| shall| won't|(?:'re| are)(?: not)? going to)(?: not| just)?"
 _DECIDED = _pattern(
     rf"\b(?:{_WE}{_AUX}|it was) (?:decided|agreed|concluded|resolved|voted|opted|settled)"
     r"(?: \w+ly)? (?:to|that|on|not|against|for|upon|we|it|the)\b"
     rf"|\b{_WE}{_AUX} (?:chose|chosen|picked|selected|adopted|approved"
-    r"|went with|switched (?:to|from))\b"
+    r"|went with|switched (?:to|from)|made up (?:my|our) minds? to)\b"
     rf"|(?:{_START}|[,;] |\b(?:discussed|meeting|discussion)\b[^.]{{0,30}}? )"
     r"(?:decided|agreed|concluded|opted|settled) (?:to|that|on|not|against|for)\b"
     rf"|{_START}(?:chose|went with|going with|switched to) "
     rf"|{_START}(?:we|i)(?:'re|'m| are| am) (?:going with|switching to|moving to|sticking with)\b"
-    rf"|{_START}we(?:'ll| will| shall| won't|'re going to| are going to) (?:not )?(?:use|go with"
-    r"|adopt|keep|drop|switch|stick|accept|close|merge|land|postpone|revert|remove|ship|stop)\b"
+    rf"|{_START}{_WE_WILL} (?:use|go with|adopt|keep|drop|switch|stick|accept|close|merge|land"
+    r"|postpone|revert|remove|replace|ship|stop)\b"
     r"|\b(?:consensus|decision|conclusion|agreement)"
     r"(?: (?:from|of|in|at|here|so|for)\b[^,.]{0,25}?)?"
     r" (?:is|was|seems to be|seemed to be)(?: made)?:? (?:that|to|not to|we)\b"
     r"|\b(?:general|rough|broad|clear|meeting|reached|have|had|is|was) (?:consensus|agreement)"
     r" (?:that|to|around|on|for)\b"
     rf"|{_START}(?:consensus|agreement) (?:that|to|around)\b"
+    rf"|{_START}(?:the )?(?:general|overall) (?:sense|feeling)(?: is| was)? that\b"
     rf"|{_START}let's (?:go with|use|adopt|keep|drop|stick|accept|close|merge|land|postpone)\b"
     r"|^(?:the )?motion to .{5,200} (?:carried|passed)\b"
     r"|我们?(?:已经|最终)?(?:决定|选择了)|ことに(?:した|しました)|に決め(?:た|ました)"
 )
 # How minutes close an item of business, often with no subject and no word such as "decided".
-_DISPOSAL = r"(?:close|merge|land|accept|approve|reject|postpone|defer|revert|ship|cancel|proceed"
-_DISPOSAL += r"|go ahead|move forward|do (?:it|this|that)|keep|drop|remove|deprecate|allow|adopt)\b"
+_DISPOSAL = (
+    r"(?:close|merge|land|accept|approve|reject|postpone|defer|revert|ship|cancel|proceed|drop"
+)
+_DISPOSAL += r"|go ahead|move forward|do (?:it|this|that)|keep(?! \w+ing)|remove|deprecate|allow"
+_DISPOSAL += r"|adopt)\b"
 _DISPOSED = _pattern(
     rf"{_START}(?:(?:we(?:'re| are| were)? )?(?:(?:not )?(?:going|inclined|happy|ready) to|should"
     rf"|will|won't)|let's|ok to) (?:just |not |move to |\w+ly )?(?:\w+ )?{_DISPOSAL}"
     rf"|{_START}(?:we(?:'re| are| were)|everyone(?: is| was)?|all(?: are| were)?|team(?: is| was)?)"
-    r"(?: \w+ly| all)? (?:in favou?r|(?:fine|ok|okay|happy|comfortable|on board) with|opposed)\b"
+    r"(?: \w+ly| all)? (?:in favou?r|(?:fine|ok|okay|happy|comfortable|on board) with|opposed"
+    r"|happy to let)\b"
     rf"|{_START}(?:(?:we|everyone|all)(?: \w+ly| all)? )?agree[sd]? (?:that|to|on|we)\b"
     rf"|{_START}we(?:'re| are) deciding (?:that|to)\b"
     rf"|{_START}we (?:can|will)(?: now)? (?:continue|proceed|go ahead|move forward)\b"
     r"|^(?:[^,]{3,80}, )?(?:so )?let's "
-    r"(?!see|say|look|talk|think|discuss|assume|suppose|consider)\w"
+    r"(?!see|say|look|talk|think|discuss|assume|suppose|consider|hope|face|be )\w"
     rf"|{_START}(?:not )?inclined to \w"
     r"|^(?:close[d]?|closing|postponed?|rejected|approved|accepted) (?:as|in favou?r|for|with)\b"
     rf"|^(?:.{{3,90}} [—–] )?(?:the )?plan(?: is)? to {_DISPOSAL}"
-    r"|^(?:defer|postpone|revert|close|reject|approve)\b(?! otherwise)|^treat (?:it |this )?as\b"
+    r"|^(?:defer|postpone|revert|close(?! to | by | call)|reject|approve)\b(?! otherwise)"
+    r"|^(?:treat|leave|keep) (?:it |this )?as\b"
     r"|.*\bwontfix\b"
     r"|^(?:seems like )?we should:$"
     r"|^no objections?\b"
 )
+# Verbs of talking or of luck ("we'll see", "we won't finish") commit nobody to anything.
+_COMMITTED = _pattern(
+    rf"(?:{_START}|.{{3,80}}, so ){_WE_WILL} "
+    r"(?!discuss|talk|think|look|find|finish|get|let|meet|make it|run out|reach|save|try)(\w+)"
+)
+_ANSWER = _pattern(r"(?:yes|no)(?: but\b|[,.;:!]| [-–—]|$)")
 _FINITE_VERB = _pattern(r" (?:is|are|can|should|must|will|have|has|do|\w+n't|\w+s (?!and |of |vs))")
 # What comes before the telling words can take them back.
 _UNSETTLED = _pattern(
@@ -142,7 +155,18 @@ def closes_item(sentence: str) -> bool:
     is_firm = not _HEDGE.search(
         sentence.lower().removeprefix("seems like ")
     ) and not sentence.rstrip(")").endswith("?")
-    return is_firm and bool(_DISPOSED.match(sentence))
+    plan = _COMMITTED.match(sentence)
+    is_plan = plan and plan[1].lower() in VERBS - ERRANDS
+    return is_firm and bool(is_plan or _DISPOSED.match(sentence))
+
+
+def is_answer(text: str) -> bool:
+    return bool(_ANSWER.match(text))
+
+
+def is_mood(text: str) -> bool:
+    said = set(words(text)) - STOP_WORDS
+    return bool(said) and said <= MOODS
 
 
 def is_maxim(text: str) -> bool:
