@@ -41,14 +41,25 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 	cd web && npm ci --silent && npm run --silent lint
 
-# DATA is a folder with the public question sets that docs/benchmarks.md names.
+# About two hours. DATA has the question sets, and NOTES the notes, that docs/benchmarks.md names.
+BENCH := $(BIN)/python benchmarks
 bench: .venv/installed-dev $(VIEWER)
-	$(BIN)/python benchmarks/scale.py
-	$(BIN)/python benchmarks/insight.py
-	$(BIN)/python benchmarks/sources.py
-	$(BIN)/python benchmarks/links.py
-	$(BIN)/python benchmarks/retrieval.py $(DATA) --semantic
-	$(if $(DATA),$(BIN)/python benchmarks/search_speed.py $(DATA) --semantic)
+	$(BENCH)/scale.py --runs 3
+	$(BENCH)/insight.py
+	$(BENCH)/mcp_speed.py
+	$(BENCH)/hooks.py
+	$(BENCH)/sync.py
+	$(BENCH)/sources.py
+	$(BENCH)/limits.py
+	$(BENCH)/growth.py
+	$(BENCH)/kills.py
+	$(BENCH)/retrieval.py $(DATA) --semantic
+	$(BENCH)/links.py $(if $(NOTES),$(wildcard $(NOTES)/*/))
+	$(if $(DATA),$(BENCH)/search_speed.py $(DATA) --semantic)
+	$(if $(NOTES),$(BENCH)/sync.py --notes $(NOTES))
+	$(if $(NOTES),$(BENCH)/drift.py $(NOTES))
+	$(if $(NOTES),$(BENCH)/hooks.py --notes $(NOTES))
+	$(if $(NOTES),$(BENCH)/extraction.py $(NOTES))
 
 # Needs micromamba, and downloads about 300 MB on its first run.
 real-ollama: .venv/installed-dev

@@ -159,7 +159,7 @@ def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_revie
     with on_stdio(elicitation_callback=owner) as it:
         for key, text in (("pg", "We use Postgres for the app"), ("x", "We use ice for the app")):
             it.propose(text=text, nodes=[node(f"decision:{key}", text, text)])
-        assert "waits in the inbox" in it.fault("show", claim="decision:x")
+        assert "waits in the inbox" in it.fault("show", id="decision:x")
         assert it.forget(id="decision:x")["forgotten"]
         recalled = it.context(query="what does the app use?")["context"]
         assert '"We use Postgres for the app" [unreviewed]' in recalled and " ice " not in recalled

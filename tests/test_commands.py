@@ -276,7 +276,7 @@ def test_the_python_api(mykg):
     demo = mygraph.Memory.open()
     assert demo.ingest(write("a.md", "Decision: use slate"), accept="all").merged.nodes
     assert "use slate" in str(demo.context("slate"))
-    assert mygraph.__all__ == ["Workbench", "MykgError"]
+    assert mygraph.__all__ == ["Memory", "MykgError"]
     (hit,) = demo.search("frost battery", limit=1, kind="passage")
     assert (hit.kind, hit.path, hit.line) == ("passage", "demo/2026-03-09 radio and power.md", 9)
     assert {hit.kind for hit in demo.search("frost")} == {"claim", "passage"}

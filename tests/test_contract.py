@@ -95,7 +95,9 @@ def json_keys(mykg):
     for line in SCENARIO.split("|"):
         words = shlex.split(line)
         name = " ".join(words[: 1 + (words[1:2] in (["inspect"], ["add-to-graph"]))])
-        yield from (f"json {name} {key}" for key in keys(mykg.json(*words)))
+        # With no mykg on the PATH, setup has a warning to give on every machine.
+        told = mykg.json(*words, env={"PATH": ""} if name == "setup" else None)
+        yield from (f"json {name} {key}" for key in keys(told))
 
 
 def fields(schema, whole, path="", seen=()):

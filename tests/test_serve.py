@@ -350,7 +350,7 @@ def test_what_cannot_be_served_is_one_line_with_the_mend(mykg, server):
     for arguments, status, mend in [
         (["--port", server.port], 1, "another --port"),
         (["--host", "0.0.0.0"], 2, "Add --auth"),
-        (["--watch", "missing"], 1, "give --watch another"),
+        (["--watch", "missing"], 1, "Name a folder of notes"),
         (["--allow-origin", "*"], 2, "https://HOST"),
     ]:
         [line] = mykg("serve", "--port", 0, *arguments, status=status).stderr.splitlines()

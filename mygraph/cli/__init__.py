@@ -1,4 +1,4 @@
-"""The command line: parse, call Memory, print."""
+"""The command line: parse, call the workbench, print."""
 
 import gc
 import re

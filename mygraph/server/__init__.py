@@ -1,1 +1,1 @@
-"""The MCP server and the pages: parse, call Memory, reply."""
+"""The MCP server and the pages: parse, call the workbench, reply."""
