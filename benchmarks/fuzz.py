@@ -32,9 +32,9 @@ with atheris.instrument_imports(include=["mygraph"]):
     from mygraph.errors import MykgError
     from mygraph.extractors.rules import RulesExtractor
     from mygraph.model.candidates import Proposal, Quote
+    from mygraph.model.decoding import decoded
     from mygraph.model.records import Node
     from mygraph.model.source import SourceText
-    from mygraph.model.text import decoded
     from mygraph.pipeline.candidates import candidates_json, read_candidates
     from mygraph.pipeline.pasted import Pasted
     from mygraph.pipeline.validate import validate

@@ -14,8 +14,8 @@ import platformdirs
 
 from mygraph.backends import RULES
 from mygraph.errors import InputError, UsageError
+from mygraph.model.decoding import read_text
 from mygraph.model.places import real_path
-from mygraph.model.text import read_text
 from mygraph.model.vocabulary import DIRECT
 from mygraph.project import is_project, space_of
 from mygraph.search import models

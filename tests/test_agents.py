@@ -7,6 +7,8 @@ from clients import on_stdio
 from conftest import edge, node, write
 from mcp.types import ElicitResult
 
+from mygraph.context.budget import tokens
+
 POSTGRES = "decision:use-postgres-for-billing"
 
 
@@ -176,6 +178,18 @@ def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_revie
             assert "retires the second" in mykg("review", answers="accept\naccept\nquit\n").stdout
         assert "SQLite" in (context := mykg("context").stdout) and "Postgres" not in context
         assert not it.forget(id=text)["forgotten"]
+
+
+def test_what_waits_counts_against_the_budget_of_a_context(mykg):
+    mykg("seed")
+    with on_stdio() as it:
+        for n in range(8):
+            text = f"We put radio mast {n} on the hill{', and then a little further up' * 4}"
+            it.propose(text=text, nodes=[node(f"decision:mast-{n}", f"Radio mast {n}", text)])
+        for budget in (100, 400, 2000):
+            context = it.context(query="radio", budget=budget)["context"]
+            assert tokens(context) <= budget
+            assert ("radio mast" in context) == (budget > 100)
 
 
 def test_a_note_that_corrects_a_note_retires_it_and_both_come_before_candidates(mykg):

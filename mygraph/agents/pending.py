@@ -1,14 +1,26 @@
 """What agents have proposed and the owner has not seen. An agent must be able to recall it."""
 
 from mygraph.agents.agent import Agent
+from mygraph.context.budget import tokens
 from mygraph.errors import NotFoundError
 from mygraph.model.candidates import Candidate
+from mygraph.model.text import one_line
 from mygraph.model.words import content_words
 
 _MOST = 8
 
 
-def bearing_on(agent: Agent, query: str) -> list[Candidate]:
+def recalled(agent: Agent, query: str, budget: int) -> str:
+    """The end of a context: as many of them as fit in `budget` tokens, or nothing."""
+    heading = text = "\nProposed by agents, and not yet accepted:"
+    for each in _bearing_on(agent, query) if budget else ():
+        line = f'\n- {each.id}: "{one_line(each.edges[0].excerpt, 300)}" [unreviewed]'
+        if tokens(text + line) <= budget:
+            text += line
+    return "" if text == heading else text
+
+
+def _bearing_on(agent: Agent, query: str) -> list[Candidate]:
     """Those that share most words with it; with no query, the newest."""
     wanted = content_words(query)
 

@@ -9,7 +9,7 @@ import typer
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json
 from mygraph.errors import UsageError
-from mygraph.model.text import read_text
+from mygraph.model.decoding import read_text
 from mygraph.pipeline.candidates import SCHEMA
 from mygraph.pipeline.pasted import PROMPT_OPENING
 

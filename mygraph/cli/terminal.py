@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mygraph.cli.output import say
 from mygraph.errors import InputError
-from mygraph.model.text import decoded, read_text
+from mygraph.model.decoding import decoded, read_text
 from mygraph.pipeline.candidates import MAX_CANDIDATES_BYTES
 from mygraph.pipeline.pasted import STDIN, Pasted
 

@@ -9,8 +9,9 @@ from mygraph.context.budget import Offer
 from mygraph.context.forms import Claim
 from mygraph.errors import InputError
 from mygraph.model.candidates import Quote
+from mygraph.model.decoding import read_text
 from mygraph.model.source import SourceText
-from mygraph.model.text import read_text, without_private
+from mygraph.model.text import without_private
 from mygraph.model.vocabulary import VERIFIED
 from mygraph.proof.locate import Locator
 from mygraph.search.hits import Hit

@@ -11,8 +11,9 @@ from mygraph.errors import InputError, missing_extra
 from mygraph.exchange.imported import Imported, forgotten_ids
 from mygraph.model.candidates import Candidate
 from mygraph.model.change import EDGE, NODE, Op
+from mygraph.model.decoding import parse_json, read_text
 from mygraph.model.records import Edge, Node
-from mygraph.model.text import clean, encodable, parse_json, read_text
+from mygraph.model.text import clean, encodable
 from mygraph.model.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
 from mygraph.pipeline.anchors import same_words
 from mygraph.pipeline.merge import is_refused

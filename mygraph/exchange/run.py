@@ -7,8 +7,8 @@ from pathlib import Path
 from mygraph.errors import InputError
 from mygraph.exchange import graphs, memory_server, oh_my_graph
 from mygraph.exchange.imported import Imported
+from mygraph.model.decoding import encoding_of
 from mygraph.model.places import real_path
-from mygraph.model.text import encoding_of
 from mygraph.readers import streams
 from mygraph.readers.chats import field
 from mygraph.store.store import Store

@@ -7,8 +7,9 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
+from mygraph.model.decoding import parse_json, read_text
 from mygraph.model.places import real_path
-from mygraph.model.text import encodable, parse_json, read_text
+from mygraph.model.text import encodable
 from mygraph.model.vocabulary import CONTEXT_TITLE
 from mygraph.readers.reading import NOTE_SUFFIXES
 from mygraph.store.disk import mend, replace_file

@@ -6,8 +6,9 @@ from typing import Any
 
 from mygraph.errors import InputError
 from mygraph.model.candidates import Candidate, Proposal, ProposedEdge, ProposedNode, Quote, Refusal
+from mygraph.model.decoding import read_text
 from mygraph.model.records import Edge, Json, Node, edge_name
-from mygraph.model.text import one_line, read_text, without_private
+from mygraph.model.text import one_line, without_private
 from mygraph.model.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
 from mygraph.pipeline.pasted import STDIN, Pasted, json_in
 

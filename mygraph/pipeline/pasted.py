@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mygraph.errors import InputError
-from mygraph.model.text import parse_json
+from mygraph.model.decoding import parse_json
 
 STDIN = "standard input"
 PROMPT_OPENING = "Find what the owner of a note will want to remember"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mygraph.errors import InputError
-from mygraph.model.candidates import Tie
+from mygraph.model.candidates import Candidate, Tie
+from mygraph.model.decoding import parse_json
 from mygraph.model.ids import name_key
 from mygraph.model.records import Json, Node
-from mygraph.model.text import parse_json
 from mygraph.model.vocabulary import HIGH, NAME_TYPES, STATEMENT_TYPES
 from mygraph.pipeline import edit
 from mygraph.pipeline.cards import Card, in_review_order, sighting
@@ -73,7 +73,7 @@ class Review:
         self._inbox.save((item.outline.key, item) for item in chosen)
 
     def skip(self) -> None:
-        self._log(self._current(), "skip")
+        log_verdicts(self._store, (item.candidate for item in self._current()), "skip")
         self._trail.append((self._at, []))
         self._at += 1
 
@@ -149,7 +149,7 @@ class Review:
             self._tally(item, -1)
             item.verdict = verdict
             self._tally(item, 1)
-        self._log(items, verdict or "back")
+        log_verdicts(self._store, (item.candidate for item in items), verdict or "back")
 
     def _card(self, graph: Graph, group: list[Item]) -> Card:
         first = group[0].candidate
@@ -195,20 +195,6 @@ class Review:
         )
         return list(found)
 
-    def _log(self, items: Sequence[Item], verdict: str) -> None:
-        events = (
-            {
-                "kind": "review",
-                "verdict": verdict,
-                "candidate_id": c.id,
-                "source_id": c.source_id,
-                "extractor_confidence": c.confidence,
-                **({"user_edit": edit.editable(c)} if c.replaces else {}),
-            }
-            for c in (item.candidate for item in items)
-        )
-        logs.record_eval(self._store.layout, events)
-
     def _revise(self, changes: Json) -> None:
         """Apply an edit to the card's first item, and its wording to the others."""
         group = self._current()
@@ -236,3 +222,18 @@ class Review:
 def _set_tie(item: Item, tie: Tie | None) -> None:
     if item.candidate.tie != tie:
         item.candidate = replace(item.candidate, tie=tie)
+
+
+def log_verdicts(store: Store, decided: Iterable[Candidate], verdict: str) -> None:
+    events = (
+        {
+            "kind": "review",
+            "verdict": verdict,
+            "candidate_id": c.id,
+            "source_id": c.source_id,
+            "extractor_confidence": c.confidence,
+            **({"user_edit": edit.editable(c)} if c.replaces else {}),
+        }
+        for c in decided
+    )
+    logs.record_eval(store.layout, events)

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from mygraph.errors import InputError
-from mygraph.model.text import decoded, plain_text, without_private
+from mygraph.model.decoding import decoded
+from mygraph.model.text import plain_text, without_private
 from mygraph.readers.reading import HTML, MARK, PDF, WORD, File, marked
 
 EXTRA = "documents"

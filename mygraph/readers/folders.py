@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from mygraph.errors import InputError
-from mygraph.model.text import encodable, read_text
+from mygraph.model.decoding import read_text
+from mygraph.model.text import encodable
 from mygraph.readers.reading import File
 
 if TYPE_CHECKING:

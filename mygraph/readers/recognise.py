@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import IO
 
 from mygraph.errors import InputError, UnsupportedError, UsageError, install_hint
+from mygraph.model.decoding import decoded, encoding_of, read_text
 from mygraph.model.places import real_path
-from mygraph.model.text import decoded, encoding_of, read_text, without_private
+from mygraph.model.text import without_private
 from mygraph.model.vocabulary import GENERATED
 from mygraph.readers import archives, code, converted, reading, streams
 from mygraph.readers.chats.files import read_chats

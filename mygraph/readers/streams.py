@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from mygraph.errors import InputError
-from mygraph.model.text import STRAY_BYTES, encoding_of
+from mygraph.model.decoding import STRAY_BYTES, encoding_of
 
 MAX_VALUE = 100 * 2**20
 _CHUNK = 2**20

@@ -9,8 +9,8 @@ from typing import Any
 
 from mygraph.errors import InputError
 from mygraph.model.change import EDGE, FORMAT, GRAPH, NODE, Op
+from mygraph.model.decoding import parse_json, read_text
 from mygraph.model.records import Edge, Json, Node, now
-from mygraph.model.text import parse_json, read_text
 from mygraph.model.vocabulary import UNVERIFIED, VERIFIED
 from mygraph.store.disk import encode
 from mygraph.store.graph import Graph

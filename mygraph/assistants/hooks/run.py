@@ -91,7 +91,7 @@ def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
 
 
 def _event() -> Json:
-    from mygraph.model.text import parse_json
+    from mygraph.model.decoding import parse_json
 
     read: list[bytes] = []
     if not _is_done_within(_STDIN_SECONDS, lambda: read.append(sys.stdin.buffer.read())):

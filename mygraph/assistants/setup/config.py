@@ -11,7 +11,7 @@ from mygraph.assistants.setup.changes import FileChange, current
 from mygraph.assistants.setup.jsonc import Jsonc, Keys
 from mygraph.assistants.setup.toml import InlineTableError, Toml
 from mygraph.errors import InputError
-from mygraph.model.text import encoding_of
+from mygraph.model.decoding import encoding_of
 
 _MARK = "\ufeff"
 _KINDS: dict[type, str] = {dict: "an object", list: "a list"}

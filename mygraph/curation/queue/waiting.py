@@ -13,9 +13,10 @@ from mygraph.model import change
 from mygraph.model.candidates import Candidate, Tie
 from mygraph.model.ids import name_key
 from mygraph.pipeline.conclude import conclude
+from mygraph.pipeline.review import log_verdicts
 from mygraph.pipeline.second_look import Doubted, commit_verdicts
 from mygraph.pipeline.ties import own_tie
-from mygraph.store import history, logs
+from mygraph.store import history
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import ACCEPT, REJECT, Item
 from mygraph.store.store import Store
@@ -219,7 +220,7 @@ class Queue:
         items += [Item.of(i.candidate) for i in (*near, *links) if i.outline.key not in decided]
         outcome, _ = conclude(store, "review", items, ())
         store.read(lambda graph: self._backlog.settled(store, graph, before))
-        logs.record_eval(store.layout, (_event(candidate, verdict) for candidate in chosen))
+        log_verdicts(store, chosen, verdict)
         return [outcome.change] if outcome.change else []
 
 
@@ -231,13 +232,3 @@ def _tally(entries: list[Entry], facet: str) -> dict[str, int]:
 
 def _items(subjects: Collection[Subject]) -> list[Item]:
     return [item for what in subjects if not isinstance(what, Doubted) for item in what]
-
-
-def _event(candidate: Candidate, verdict: str) -> dict[str, str]:
-    return {
-        "kind": "review",
-        "verdict": verdict,
-        "candidate_id": candidate.id,
-        "source_id": candidate.source_id,
-        "extractor_confidence": candidate.confidence,
-    }

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mygraph.errors import InputError, UsageError
-from mygraph.model.text import parse_json, read_text
+from mygraph.model.decoding import parse_json, read_text
 from mygraph.settings import desktop_config
 
 STORE, FILE, MIRROR = "mykg", "anthropic-file", "remote-memory-mirror"

@@ -7,10 +7,10 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mygraph.agents.pending import bearing_on
+from mygraph.agents.pending import recalled
+from mygraph.context.budget import tokens
 from mygraph.errors import UsageError
 from mygraph.model.records import Json
-from mygraph.model.text import one_line
 from mygraph.model.vocabulary import ACCEPTED, RETIRED
 from mygraph.search.entries import place_in
 from mygraph.search.hits import Hit
@@ -68,12 +68,11 @@ def add_to(tools: Tools) -> None:
         """Start here. Get what the user's memory says that bears on a question, as cited claims
         and passages within a budget. With no query: their goals, decisions and preferences."""
         with tools.memory() as memory:
-            text = str(memory.context(query, budget=budget, unreviewed=unreviewed, as_of=as_of))
-            waiting = (
-                bearing_on(memory.agent("", hub.writes), query) if unreviewed and not as_of else []
-            )
-        lines = (f'- {c.id}: "{one_line(c.edges[0].excerpt, 300)}" [unreviewed]' for c in waiting)
-        text += "\n".join(["", "Proposed by agents, and not yet accepted:", *lines]) * bool(waiting)
+            room = budget // 3 if unreviewed and not as_of else 0
+            waiting = recalled(memory.agent("", hub.writes), query, room)
+            budget -= tokens(waiting)
+            known = memory.context(query, budget=budget, unreviewed=unreviewed, as_of=as_of)
+        text = f"{known}{waiting}"
         return reply({"context": text}, text)
 
     def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
