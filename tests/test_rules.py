@@ -190,6 +190,7 @@ def test_a_list_of_ones_own_goals_is_not_advice(found):
         ("- too dear, so we won't buy glass", "Too dear, so we won't buy glass"),
         ("- leave as is until spring", "Leave as is until spring"),
         ("- we are happy to let the roofer choose", "We are happy to let the roofer choose"),
+        ("- we are content to leave the old putty", "We are content to leave the old putty"),
         ("- Outcome: buy a blind", "Buy a blind"),
         ("- As discussed above, we decided to seal the frame", "We decided to seal the frame"),
         ("- Verdict: looks good", "Verdict: looks good"),
@@ -229,6 +230,7 @@ def test_the_ways_in_which_minutes_close_an_item(found, lines, label):
         "- We'll discuss the frame on Sunday",
         "- We'll email the glazier",
         "- Outcome: the putty cracked",
+        "- Consensus:\n    - We can either seal or replace the frame",
         "- Alternatives:\n    - Postpone the glazing until spring",
         "## Status\nAccepted\n## Decision\n## Consequences\n- Will drop the heating bill",
     ],
@@ -248,6 +250,25 @@ def test_what_only_sounds_like_business(found, lines):
 )
 def test_what_can_be_a_subject(found, above, label):
     assert found(f"{above} TODO: order new glass") == [("goal", label, "high")]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_open"),
+    [
+        ("Question: Do we need a building permit?\n\nAnswer: the council says so", False),
+        ("- Q: Do we need a building permit?\n    - No, the shed is too small", False),
+        (
+            "- Shed\n    - Should we order thick toughened glass?\n    - Resolved: buy acrylic",
+            False,
+        ),
+        ("- Q: Do we need a building permit?\n    - Answer: not sure", True),
+        ("- Q: Do we need a building permit?\n    - Yes, says Ines\n    - No, says Kofi", True),
+        ("- Q: Do we need a building permit?\n    - Ines will ask", True),
+        ("- Should we order thick toughened glass?\n- Decision: paint the fence", True),
+    ],
+)
+def test_a_question_that_the_note_answers_is_not_open(found, text, is_open):
+    assert bool(found(text, types=["question"])) == is_open
 
 
 def test_the_list_after_the_attendees_is_not_more_of_them(found):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from mygraph.extractors.rules import labels, wording
+from mygraph.extractors.rules import labels, questions, wording
 from mygraph.extractors.rules.draft import MAX_QUOTE, Draft
 from mygraph.extractors.rules.lexicon import ERRANDS
 from mygraph.extractors.rules.markers import bare_marker, leading_marker
-from mygraph.extractors.rules.outline import MAX_OPENING, opening_of
+from mygraph.extractors.rules.outline import MAX_OPENING
 from mygraph.model.source import Span
 from mygraph.model.vocabulary import ASSISTANT, CHAT_KINDS, TASK
 from mygraph.model.words import STOP_WORDS, content_words, sentences, wordlist, words
@@ -37,8 +37,6 @@ _UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
 # An item that starts with one of these remarks on the item before it.
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
 _RIDERS = wordlist("and but except however otherwise then unless")
-# More questions than this in a row are a checklist or a survey.
-_MAX_QUESTIONS = 3
 _MAX_SENTENCES = 20
 
 
@@ -81,13 +79,11 @@ def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
     if marked or kind == SOURCE_CODE:
         return marked
     found = (*_task(draft, block), *_worded(draft, block))
-    return [s for s in found if kind not in CHAT_KINDS or s.kind != "question" or _is_a_choice(s)]
-
-
-def _is_a_choice(question: Statement) -> bool:
-    return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(
-        words(question.text)[:4]
-    )
+    return [
+        s
+        for s in found
+        if kind not in CHAT_KINDS or s.kind != "question" or questions.is_a_choice(s.text)
+    ]
 
 
 def _with_its_question(draft: Draft, statement: Statement) -> Statement:
@@ -124,6 +120,7 @@ def _is_usable(draft: Draft, statement: Statement) -> bool:
     return not (
         is_done
         or is_struck
+        or (statement.kind == "question" and questions.has_reply(draft, statement.block))
         or len(raw) > MAX_OPENING
         or labels.is_placeholder(raw)
         or labels.is_placeholder(statement.text)
@@ -250,7 +247,9 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
     if statement.kind in ("goal", "decision") and (
         words(text)[0] in _ASIDES
         or wording.is_mood(text)
-        or re.match(r"(?i)in (?:particular|other words)|for example|i\.e", text)
+        or re.match(
+            r"(?i)in (?:particular|other words)|for example|i\.e|we (?:can|could) either", text
+        )
         or (words(text)[0] == "would" and "like" not in words(text)[:2])
     ):
         return False
@@ -297,14 +296,5 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
         if span is spans[-1] and block.children and _is_lead_in(text):
             if kind in ("decision", "goal"):
                 yield from _listed(draft, block, kind, is_explicit=False)
-        elif kind != "question" or _is_left_open(draft, block, span):
+        elif kind != "question" or questions.is_left_open(draft, block, span):
             yield Statement(kind, text, span, block, is_explicit=False, speaker=speaker)
-
-
-def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
-    """A question is not open if its author goes on to answer it, or if it is one of a list."""
-    rest = draft.document.text_of(opening_of(Span(span.end, block.end))).strip()
-    siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
-    asked = sum(draft.outline.plain(sibling).count("?") for sibling in siblings[:50])
-    is_list = asked > _MAX_QUESTIONS and asked * 2 > len(siblings)
-    return not is_list and (not rest or rest.endswith("?") or rest.startswith(("--", "—", "#")))
