@@ -129,9 +129,9 @@ def _read_project_file(start: Path) -> dict[str, Setting]:
             }
             if kept != found:
                 log.warning(
-                    "%s: a project's file cannot choose the graph or a model, so that is ignored. "
-                    "Set it in %s.",
-                    *(path, user_file()),
+                    "%s: %s is ignored, since a project's file can set only `space` and "
+                    '`backend = "rules"`. Set it in %s.',
+                    *(path, ", ".join(sorted(found.keys() - kept.keys())), user_file()),
                 )
             return kept
     return {}

@@ -271,6 +271,26 @@ def test_usage_errors_version_and_completion(mykg):
     assert subprocess.check_output([script], env=env, text=True).split() == ["ingest"]
 
 
+@pytest.mark.parametrize("place", ["--space shop", "--graph {}", "--project"])
+def test_a_suggested_command_acts_on_the_graph_that_was_chosen(mykg, place):
+    write("a.md", "Decision: use slate for the roof")
+    place = place.format(mykg.path.with_name("other.json"))
+    for line in (
+        *("summary", "undo", "seed", "audit", "discover --candidates l.json", "query zzz"),
+        *("deep-dive a.md --out-dir d", "forget idea:spiders", "pin decision:lora", "undo"),
+    ):
+        done = mykg(*line.split(), *place.split(), status=None)
+        hints = re.findall(r"`mykg (?!seed|spaces)([^`]*)`", done.stdout + done.stderr)
+        assert hints or line == "seed", line
+        assert all(hint.endswith(place) for hint in hints), hints
+
+
+def test_an_export_is_not_left_where_it_would_be_read_as_a_note(mykg):
+    mykg("seed")
+    assert "read as a note" in mykg("export", "--out", "x.md", status=2).stderr
+    assert not Path("x.md").exists()
+
+
 def test_the_python_api(mykg):
     mykg("seed")
     demo = mygraph.Memory.open()

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import chats
 import pytest
-from conftest import HOSTILE, candidates, edge, graph_file, node, write
+from conftest import HOSTILE, ROOT, candidates, edge, graph_file, node, write
 
 from mygraph.context.budget import tokens
 from mygraph.context.forms import FORMATS
@@ -273,3 +273,10 @@ def test_minutes_that_are_copied_forward(memory):
     last = str(memory.context("What did we decide in the last meeting?"))
     assert "square sign" in last and "round sign" not in last
     assert "Nothing clearly bears" in str(memory.context("Is there flour in Mongolia?"))
+
+
+def test_neither_a_word_that_asks_for_a_type_nor_a_lead_in_is_taken_for_content(memory):
+    memory.ingest(ROOT / "examples" / "notes", accept="all")
+    context = str(memory.context("which flour did we choose?"))
+    assert "valley mill" in context and "Nothing clearly bears" not in context
+    assert "Consensus:" not in str(memory.context("flour"))

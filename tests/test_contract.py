@@ -24,7 +24,7 @@ from mygraph.server import toolsets
 PINNED = Path(__file__).with_name("contract.txt")
 # In turn, on the demo graph, so that each list has something in it.
 SCENARIO = """seed | ingest notes --auto-accept-high
-    | ingest note.md --candidates-file c.json --no-review
+    | ingest note.md --dry-run | ingest note.md --candidates-file c.json --no-review
     | review --auto-accept-all | add notes --force | prompt note.md | summary | query radio
     | search radio | show decision:lora | list decision | path person:mei-sato topic:radio
     | chain event:gap | context | context radio | audit | discover | topics | viz --no-open
@@ -86,6 +86,24 @@ def keys(value, path=""):
         yield f"{path} {kind[type(value)]}"
 
 
+def keys_of_trouble(mykg):
+    """What only a model, a reversal, an edited note or a second device brings out."""
+    told = [("ingest", mykg.json("ingest", write("m.md", "We like tin."), "--backend", "ollama"))]
+    for day, fuel in (("2026-01-05", "gas"), ("2026-02-05", "wood")):
+        note = write(f"{day}.md", f"Decision: heat the old bakery with {fuel}")
+        told.append(("ingest", mykg.json("ingest", note, "--auto-accept-all")))
+    write(note, "Nothing")
+    told.append(("check", mykg.json("check", status=2)))
+    claim = min(mykg.claims())
+    for graph in (mykg.path, "other.json"):
+        mykg("sync", "shared", "--graph", graph)
+    for graph in (mykg.path, "other.json"):
+        mykg("edit", claim, "--label", f"Said by {Path(graph).stem}", "--graph", graph)
+        done = mykg.json("sync", "shared", "--graph", graph, status=None)
+    for name, data in (*told, ("sync", done)):
+        yield from (f"json {name} {key}" for key in keys(data))
+
+
 def json_keys(mykg):
     shutil.copytree(ROOT / "examples" / "notes", "notes")
     write("note.md", "We might use slate for the roof.\n\nDecision: keep the old gutters")
@@ -98,6 +116,7 @@ def json_keys(mykg):
         # With no mykg on the PATH, setup has a warning to give on every machine.
         told = mykg.json(*words, env={"PATH": ""} if name == "setup" else None)
         yield from (f"json {name} {key}" for key in keys(told))
+    yield from keys_of_trouble(mykg)
 
 
 def fields(schema, whole, path="", seen=()):
@@ -137,7 +156,7 @@ def served(mykg):
 
 
 @pytest.mark.parametrize("part", ["command", "name", "python", "json", "served"])
-def test_nothing_that_was_offered_is_gone(mykg, part, request):
+def test_nothing_that_was_offered_is_gone(mykg, model, part, request):
     makers = {"command": commands(), "name": names(), "python": python()}
     now = {*(makers | {"json": json_keys(mykg), "served": served(mykg)})[part]}
     lines = PINNED.read_text("utf-8").splitlines()

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from conftest import HOSTILE, node, write
+from conftest import HOSTILE, ROOT, node, write
 from standin import Answer
 
 NOTE = """# Roof
@@ -67,6 +67,11 @@ def test_a_note_does_not_agree_with_itself_and_no_folder_means_no_files(mykg, no
     mykg("ingest", note, "--auto-accept-all")
     assert "## Agrees with your graph\n\nNone found." in mykg("deep-dive", note).stdout
     assert [path.name for path in Path().rglob("*")] == ["notes", "roof.md"]
+
+
+def test_a_short_decision_record_is_read_as_a_decision(mykg):
+    mykg("deep-dive", ROOT / "examples/notes/decisions/0001-electric-oven.md", "--out-dir", "d")
+    assert "electric deck oven" in next(Path("d").rglob("decision-analysis.md")).read_text("utf-8")
 
 
 def test_edits_are_kept_and_used(mykg, note):

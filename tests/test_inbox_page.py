@@ -217,6 +217,7 @@ def test_bulk_verdicts_are_confirmed_and_spare_what_has_a_warning(desk):
     desk.press("x", on=GREEN)
     desk.page.keyboard.press("A")
     desk.dialog.get_by_role("button", name="Accept 1 item").click()
+    expect(desk.said).to_contain_text("Accepted")
     expect(desk.rows).to_have_count(1)
     assert held(desk.memory).keys() == {GREEN}
 

@@ -194,7 +194,7 @@ def test_a_run_of_failures_stops_the_spending(mykg, model):
 def test_credentials_alone_send_nothing(mykg, model):
     note = write("roof.md", NOTE)
     write(".mykg.toml", 'backend = "claude"\nclaude_model = "dear"')
-    assert "cannot choose" in mykg("ingest", note, answers="y\ny\n").stderr
+    assert "is ignored, since" in mykg("ingest", note, answers="y\ny\n").stderr
     Path(".mykg.toml").unlink()
     assert "--model is not used" in mykg("ingest", note, "--model", "m").stderr
     assert Terminal("ingest", note, "--non-interactive").finish()[1] == 0

@@ -60,6 +60,8 @@ def test_markers_give_high_confidence(found, text, kind, label):
         ("The general feeling was that the dues are high enough.", "decision"),
         ("We use slate instead of tiles.", "decision"),
         ("The committee voted to raise the dues.", "decision"),
+        ("Ines to order the tiles.", "goal"),
+        ("Should we paint the door?", "question"),
         ("Ana will send the annual report by Friday.", "goal"),
         ("My goal is to run a marathon in spring.", "goal"),
         ("I want to cycle to work.", "goal"),

@@ -114,7 +114,8 @@ def command(name: str, example: str, *, alias: str = "") -> Callable[[Function],
             )
             graph, space = settings["graph"].value, settings["space"].value
             named = ("--space", space) if settings["space"].origin == "--space" else ()
-            SPACE_FLAGS.set(("--project",) if project else named)
+            elsewhere = ("--graph", graph) if settings["graph"].origin == "--graph" else ()
+            SPACE_FLAGS.set(elsewhere + (("--project",) if project else named))
             with Workbench.open(
                 graph, space=space, project=project, profiles=load_profiles()
             ) as memory:

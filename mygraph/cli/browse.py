@@ -7,9 +7,18 @@ from typing import Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Limit, Session, command
-from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag, unreviewed_mark
+from mygraph.cli.output import (
+    dim,
+    hint,
+    say,
+    say_json,
+    short_path,
+    styled,
+    type_tag,
+    unreviewed_mark,
+)
 from mygraph.model.records import Node
-from mygraph.model.text import command_line, counted, one_line
+from mygraph.model.text import command_line, counted, in_space, one_line
 from mygraph.model.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
 from mygraph.search.entries import Citation, Entry, Link, place_in
 
@@ -30,7 +39,7 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
         return say_json({"results": entries})
     if not entries:
         say(f"No nodes match '{text}'.")
-        say(dim("`mykg search` also looks through the notes themselves."), err=True)
+        hint("`mykg search` also looks through the notes themselves.", err=True)
     for entry in entries:
         _print_entry(entry, in_full=False)
         say()
@@ -130,7 +139,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     if waiting:
         say(f"\n  {' and '.join(waiting)} waiting for `{command_line('review')}`.")
     elif not counts.nodes:
-        say("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
+        say(in_space("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`."))
     return None
 
 

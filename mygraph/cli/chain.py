@@ -7,7 +7,7 @@ import typer
 
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME, marks, print_quote
-from mygraph.cli.output import dim, say, say_json, styled, type_tag
+from mygraph.cli.output import dim, hint, say, say_json, styled, type_tag
 from mygraph.model.records import Node
 from mygraph.model.text import counted, one_line
 from mygraph.model.vocabulary import ACCEPTED, LOW
@@ -46,8 +46,8 @@ def chain(
         say(f"No {' or '.join(f'{noun}s' for noun in trees)} are recorded.", indent=2)
         node_id = shlex.quote(found.node.id)
         ends = f"CAUSE CAUSES {node_id}" if found.causes else f"{node_id} CAUSES EFFECT"
-        hint = f"`mykg link {ends}` records one. `mykg show {node_id}` has its other links."
-        return say(dim(one_line(hint)), err=True)
+        steps = f"`mykg link {ends}` records one. `mykg show {node_id}` has its other links."
+        return hint(one_line(steps), err=True)
     for noun, tree in trees.items():
         _print_tree(tree, noun, depth)
     return None

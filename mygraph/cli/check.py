@@ -9,11 +9,11 @@ from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
-from mygraph.cli.output import dim, say, say_json, short_path, styled, type_tag
+from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, type_tag
 from mygraph.cli.progress import Display
 from mygraph.curation.check import CheckReport
 from mygraph.model.records import Json
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import counted, in_space, one_line
 
 if TYPE_CHECKING:
     from mygraph.asking.probes import Prospect
@@ -73,7 +73,7 @@ def check(
                 print_judged(judged)
                 step = f"--backend {using.backend} " if judged.usage else ""
                 if judged.proposals or (judged.answers and not judged.usage):
-                    say(dim(f"To decide such links: `mykg discover {step}--candidates FILE`."))
+                    hint(f"To decide such links: `mykg discover {step}--candidates FILE`.")
             print_judging_faults(judged)
             has_failed, using = bool(judged.errors), using.after(judged.usage)
         if source_candidates:
@@ -93,10 +93,14 @@ def _print_provenance(report: CheckReport) -> None:
     say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
     say(f"provenance violations: {len(report.problems)}")
     for problem in report.problems[:_MAX_PROBLEMS]:
-        say(styled(problem.kind, "red"), f"{problem.id}: {one_line(problem.message)}", indent=2)
+        say(
+            styled(problem.kind, "red"),
+            f"{problem.id}: {in_space(one_line(problem.message))}",
+            indent=2,
+        )
     notices = [*dict.fromkeys(f"{n.kind} {one_line(n.message)}" for n in report.notices)]
     for notice in notices[:_MAX_STALE]:
-        say(dim(notice), indent=2)
+        say(dim(in_space(notice)), indent=2)
     if len(report.problems) > _MAX_PROBLEMS or len(notices) > _MAX_STALE:
         say(dim("--json lists them all."), indent=2)
     if any(problem.kind == "quote_gone" for problem in report.problems):

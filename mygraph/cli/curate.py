@@ -14,7 +14,7 @@ from mygraph.cli.terminal import at_terminal, edit_text
 from mygraph.errors import InputError, UsageError
 from mygraph.model.decoding import parse_json
 from mygraph.model.records import Json
-from mygraph.model.text import one_line
+from mygraph.model.text import in_space, one_line
 
 if TYPE_CHECKING:
     from mygraph.curation.curator import Curated
@@ -190,7 +190,7 @@ def _print(done: "Curated", as_json: bool) -> None:
         return say_json(done)
     if not done.change:
         return say("That is so already. The graph is unchanged.")
-    say(one_line(done.summary), dim(f"(change {done.change[:8]})"))
+    say(in_space(one_line(done.summary)), dim(f"(change {done.change[:8]})"))
     for remark in done.remarks:
-        say(one_line(remark))
+        say(in_space(one_line(remark)))
     return None

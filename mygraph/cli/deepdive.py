@@ -12,7 +12,7 @@ from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_u
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
 from mygraph.errors import InputError, NotAskedError
-from mygraph.model.text import one_line
+from mygraph.model.text import in_space, one_line
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A workspace.", readable=False)]
 
@@ -122,4 +122,4 @@ def add_to_graph(
 
 
 def _next(folder: Path | None) -> str:
-    return one_line(f"Next: `mykg deep-dive add-to-graph {shlex.quote(str(folder))}`.")
+    return in_space(one_line(f"Next: `mykg deep-dive add-to-graph {shlex.quote(str(folder))}`."))

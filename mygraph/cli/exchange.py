@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Session, announce, command
-from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, warn
 from mygraph.cli.terminal import at_terminal
 from mygraph.errors import UsageError
 from mygraph.model.text import counted, one_line
@@ -35,7 +35,7 @@ def import_graph(
 ) -> None:
     """Bring in the graph of another memory tool, or of mykg.
 
-    It reads those of knowledge-worker, the MCP memory server and oh-my-graph.
+    It reads those of knowledge-worker, the MCP memory server and oh-my-graph, and our own RDF.
     """
 
     def take_edits(ids: list[str]) -> bool:
@@ -74,7 +74,7 @@ def _print_import(result: "Imported") -> None:
     if result.changes and result.format in ("memory-server", "oh-my-graph"):
         flags = f" --space {result.space}" * bool(space)
         step = f"`mykg review{flags}`, or for all: `mykg confirm source:{result.format}{flags}`"
-        say(dim(f"They are marked unreviewed. Next: {step}."))
+        hint(f"They are marked unreviewed. Next: {step}.")
 
 
 @command("export", "--ttl --round-trip")

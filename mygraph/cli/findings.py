@@ -13,8 +13,8 @@ from mygraph.analytics.trial import FEWEST_HIDDEN, TRANSE, Comparison
 from mygraph.analytics.weak import WeakNode
 from mygraph.cli.models import print_usage
 from mygraph.cli.outcome import print_refusals
-from mygraph.cli.output import brief, dim, say, styled, type_tag, unreviewed_mark, warn
-from mygraph.model.text import counted, one_line, without_addresses
+from mygraph.cli.output import brief, dim, hint, say, styled, type_tag, unreviewed_mark, warn
+from mygraph.model.text import counted, in_space, one_line, without_addresses
 from mygraph.search.entries import Citation
 
 T = TypeVar("T")
@@ -31,11 +31,11 @@ _RELATIONS = {
 
 def print_audit(audit: Audit, *, in_brief: bool) -> None:
     for sentence in audit.summary:
-        say(sentence)
+        say(in_space(sentence))
     if not in_brief and audit.stats.semantic_nodes:
         _print_ranks(audit)
         say()
-        say(dim("`mykg audit --html` opens the full report, with every quote."))
+        hint("`mykg audit --html` opens the full report, with every quote.")
     _print_caveats(audit.methods)
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Limit, Session, Yes, command
-from mygraph.cli.output import dim, say, say_json, short_path, styled
+from mygraph.cli.output import dim, hint, say, say_json, short_path, styled
 from mygraph.cli.terminal import at_terminal
 from mygraph.errors import MykgError
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import counted, in_space, one_line
 
 if TYPE_CHECKING:
     from mygraph.curation.purge.erase import Purge
@@ -47,7 +47,7 @@ def undo(
         return say_json({"undone": undone})
     size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
     say(f"Undid {undone.id[:8]}: {one_line(undone.reason)} ({size}).")
-    return say(dim(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back."))
+    return hint(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back.")
 
 
 @command("purge", "notes/diary.md")
@@ -77,7 +77,7 @@ def purge(
         for source in plan.sources:
             say(one_line(short_path(source["place"])), dim(source["id"]), indent=2, err=True)
         for remark in (*plan.remarks, _OUT_OF_REACH):
-            say(one_line(remark), err=True)
+            say(in_space(one_line(remark)), err=True)
         if not yes and not at_terminal():
             raise MykgError("There is no terminal to ask on. Add --yes to go ahead.")
         if not yes and not typer.confirm("Erase them?", err=True):
@@ -92,4 +92,4 @@ def purge(
     else:
         say(f"No source was forgotten over {days} days ago. Name one to purge it now.")
         for remark in done.remarks:
-            say(one_line(remark))
+            say(in_space(one_line(remark)))

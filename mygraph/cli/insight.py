@@ -1,5 +1,6 @@
 """The commands that show the owner the whole graph."""
 
+import shlex
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,11 +10,11 @@ import typer
 from mygraph.backends.choice import THE_RULES
 from mygraph.cli.app import AsJson, Limit, Session, announce, command, each_of
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
-from mygraph.cli.output import dim, say, say_json, short_path, warn
+from mygraph.cli.output import dim, hint, say, say_json, short_path, warn
 from mygraph.errors import UsageError
 from mygraph.model.jsontext import as_text
 from mygraph.model.places import real_path
-from mygraph.model.text import counted
+from mygraph.model.text import counted, in_space
 
 if TYPE_CHECKING:
     from mygraph.analytics.discover import Discovery
@@ -115,11 +116,11 @@ def _report_discovery(
         print_discovery(found)
     number = counted(len(found.proposals), "proposal")
     if candidates:
-        step = f"Next: `mykg review {candidates}`." if found.proposals else ""
-        say(f"Wrote {number} to {candidates}.", step, err=True)
+        step = f"Next: `mykg review {shlex.quote(str(candidates))}`." if found.proposals else ""
+        say(f"Wrote {number} to {candidates}.", in_space(step), err=True)
     elif found.proposals and not (out or as_json):
         steps = "add `--candidates FILE`, then run `mykg review FILE`"
-        say(dim(f"To decide the {number}: {steps}."), err=True)
+        hint(f"To decide the {number}: {steps}.", err=True)
     return None
 
 

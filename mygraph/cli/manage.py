@@ -10,7 +10,7 @@ from mygraph.cli.progress import Display
 from mygraph.cli.terminal import at_terminal
 from mygraph.errors import MykgError
 from mygraph.model.ids import name_key
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import counted, in_space, one_line
 from mygraph.search import models
 from mygraph.settings import DEFAULT, user_file
 from mygraph.workbench import Workbench
@@ -125,7 +125,7 @@ def doctor(session: Session, as_json: AsJson = False) -> None:
         say()
         for finding in found.findings:
             state = styled(f"{finding.state:<9}", _COLOURS[finding.state])
-            say(f"{finding.part:<10}", state, one_line(finding.message))
+            say(f"{finding.part:<10}", state, in_space(one_line(finding.message)))
     raise typer.Exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
 
 

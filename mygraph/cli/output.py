@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from mygraph.model.jsontext import as_text
-from mygraph.model.text import one_line, printable
+from mygraph.model.text import in_space, one_line, printable
 from mygraph.model.vocabulary import UNREVIEWED
 
 _COLOURS = {
@@ -55,9 +55,13 @@ def say(*parts: str, indent: int = 0, err: bool = False) -> None:
     typer.echo(" " * indent + line, err=err)
 
 
+def hint(message: str, *, err: bool = False) -> None:
+    say(dim(in_space(message)), err=err)
+
+
 def warn(message: str, label: str = "warning") -> None:
     colour = "yellow" if label in ("warning", "warned", "passed over") else "red"
-    say(styled(f"{label}:", colour, bold=True), message, err=True)
+    say(styled(f"{label}:", colour, bold=True), in_space(message), err=True)
 
 
 class Warnings(logging.Handler):

@@ -1,6 +1,5 @@
 """What a chat or another program needs in order to write a candidates file."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json
 from mygraph.errors import UsageError
 from mygraph.model.decoding import read_text
+from mygraph.model.text import command_line
 from mygraph.pipeline.candidates import SCHEMA
 from mygraph.pipeline.pasted import PROMPT_OPENING
 
@@ -34,7 +34,7 @@ def prompt(
         say_json({"prompt": text})
     elif not out:
         say(text.rstrip())
-    step = f"mykg ingest {shlex.quote(str(file))} --candidates-file -"
+    step = command_line("ingest", str(file), "--candidates-file", "-")
     pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
     say(f"Wrote {out}" if out else pasting, err=True)
 

@@ -16,6 +16,7 @@ from mygraph.cli.outcome import (
 from mygraph.cli.output import dim, say, say_json
 from mygraph.errors import UsageError
 from mygraph.memory import Reviewer
+from mygraph.model.text import in_space
 from mygraph.model.vocabulary import OFF
 from mygraph.pipeline.conclude import Outcome, SecondLook
 from mygraph.pipeline.ingest import IngestReport
@@ -84,7 +85,7 @@ def review(
         print_validation(outcome)
         print_outcome(outcome)
     elif outcome == Outcome():
-        say("The inbox is empty. `mykg ingest` fills it.")
+        say(in_space("The inbox is empty. `mykg ingest` fills it."))
     else:
         print_outcome(outcome)
 

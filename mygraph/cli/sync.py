@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.output import dim, say, say_json, styled, warn
+from mygraph.cli.output import dim, hint, say, say_json, styled, warn
 from mygraph.cli.progress import Display
-from mygraph.model.text import command_line, counted, one_line
+from mygraph.model.text import command_line, counted, in_space, one_line
 from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def sync(
         devices.skip(skip)
     for ids, take_other in ((keep, False), (take, True)):
         if ids and (change := devices.settle(ids, take_other=take_other)):
-            say(f"Settled. `mykg undo {change.id[:8]}` takes that back.", err=True)
+            say(in_space(f"Settled. `mykg undo {change.id[:8]}` takes that back."), err=True)
         elif ids:
             warn("This space has no conflict to settle.")
     with Display("spaces") as display:
@@ -101,7 +101,7 @@ def _print_waiting(waiting: "Waiting") -> None:
         say(f"Waiting for what has not arrived: {counted(waiting.changes, 'change')}.")
         skips = " ".join(f"--skip {one_line(name, 64)}" for name in waiting.missing[:3])
         if skips:
-            say(dim(f"If no device has that any more: `mykg sync {skips}`."))
+            hint(f"If no device has that any more: `mykg sync {skips}`.")
 
 
 def _print_conflicts(conflicts: "list[Conflict]") -> None:

@@ -6,7 +6,7 @@ import typer
 
 from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import dim, say, say_json, styled
-from mygraph.model.text import counted, one_line
+from mygraph.model.text import counted, in_space, one_line
 
 if TYPE_CHECKING:
     from mygraph.analytics.topics import Topic, Topics
@@ -34,7 +34,9 @@ def topics(
     if as_json:
         return say_json(found)
     if not found.snippets:
-        return say("Your memory is empty. Start with `mykg ingest NOTES` or `mykg add NOTES`.")
+        return say(
+            in_space("Your memory is empty. Start with `mykg ingest NOTES` or `mykg add NOTES`.")
+        )
     text = counted(found.snippets, "snippet")
     if found.sampled < found.snippets:
         text = f"a sample of {found.sampled:,} of {text}"

@@ -9,6 +9,7 @@ from mygraph.context.forms import Claim, Section
 from mygraph.model.ids import name_key
 from mygraph.model.records import Node
 from mygraph.model.vocabulary import NAME_TYPES
+from mygraph.model.words import words
 from mygraph.search.hits import RELEVANT, Hits
 from mygraph.search.request import CLAIM
 from mygraph.store.graph import Graph, View
@@ -51,7 +52,9 @@ def relevant(
     found = {hit.id for hit in near if hit.score >= _STRONG * top}
     for hit in near:
         if hit.kind != CLAIM:
-            if not hit.status and is_new(name_key(hit.text)):
+            # "Consensus:" only announces the list below it.
+            is_lead_in = hit.text.rstrip("*_").endswith(":") and len(words(hit.text)) < 4
+            if not (hit.status or is_lead_in) and is_new(name_key(hit.text)):
                 offers.append(Offer(hit))
         elif (node := graph.node(hit.id)) and is_new(
             *_keys(claim := claim_of(graph, node, view, query))

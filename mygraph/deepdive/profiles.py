@@ -67,7 +67,8 @@ _PROFILES = {
         ("technical-shape", "implementation-plan"),
     ),
     "decision_analysis": (
-        "agreed alternative chose consensus decided decision option pros cons tradeoff",
+        "agreed alternative choice chose consensus consequence decided decision option "
+        "pros cons tradeoff",
         ("decision-analysis", _RISKS),
     ),
     "incident_or_debug": (

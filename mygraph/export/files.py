@@ -11,7 +11,7 @@ from mygraph.model.decoding import parse_json, read_text
 from mygraph.model.places import real_path
 from mygraph.model.text import encodable
 from mygraph.model.vocabulary import CONTEXT_TITLE
-from mygraph.readers.reading import NOTE_SUFFIXES
+from mygraph.readers.reading import MARKDOWN_SUFFIXES, NOTE_SUFFIXES
 from mygraph.store.disk import mend, replace_file
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader
@@ -31,6 +31,8 @@ def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
             raise UsageError(
                 f"{path} is a graph, which an export would destroy. Name another file."
             )
+        if target.suffix.lower() in MARKDOWN_SUFFIXES and not is_markdown and not target.exists():
+            raise UsageError(f"{path} would be read as a note. Name it with another suffix.")
         # An earlier export that was ingested with its folder is still only an export.
         if (start := _start(target)) and CONTEXT_TITLE.encode() not in start:
             looks_like_a_note = target.suffix.lower() in NOTE_SUFFIXES and not is_markdown

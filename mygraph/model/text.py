@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any
 
-# How the user chose the space. A command that we suggest would act on another graph without them.
+# How the user chose the graph. A command that we suggest would act on another graph without them.
 SPACE_FLAGS: ContextVar[tuple[str, ...]] = ContextVar("space flags", default=())
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>\n]*)?>", re.IGNORECASE)
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -73,8 +73,18 @@ def command_line(*words: str) -> str:
     """A mykg command that is safe to paste into a shell, whatever an id holds."""
     words += SPACE_FLAGS.get()
     return " ".join(
-        ["mykg", *(w if re.fullmatch(r"[\w:.-]+", w) else shlex.quote(w) for w in words)]
+        ["mykg", *(w if re.fullmatch(r"[\w:./-]+", w) else shlex.quote(w) for w in words)]
     )
+
+
+def in_space(message: str) -> str:
+    """Our own message, in which each `mykg ...` acts on the graph that the user chose."""
+
+    def completed(found: re.Match[str]) -> str:
+        is_placed = re.search(r" --(?:space|project|graph)\b", found[0])
+        return found[0] if is_placed else f"{found[0]}{command_line().removeprefix('mykg')}"
+
+    return re.sub(r"(?<=`)mykg [^`]+(?=`)", completed, message)
 
 
 def clean(value: Any) -> Any:

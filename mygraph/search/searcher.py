@@ -19,6 +19,7 @@ from mygraph.search.corpus import Corpus, Mask, Scores, best
 from mygraph.search.filters import allowed
 from mygraph.search.hits import RELEVANT, Hit, Hits, claim_hit, passage_hit
 from mygraph.search.lenses import FINDING, FOLLOWING, LENSES
+from mygraph.search.lenses.type import TYPE_WORDS
 from mygraph.search.meanings import Meanings
 from mygraph.search.question import Question
 from mygraph.search.request import Filters, Ranking
@@ -136,7 +137,9 @@ def _has_unknown_words(question: Question) -> bool:
 
 def _misses_the_point(question: Question, best: Hit) -> bool:
     """Whether the words that say most are nowhere, and no lens has stood in for them."""
-    unknown = " ".join(word for word in question.terms if not question.is_known(word))
+    # "Choose" asks for a decision, and not for that word.
+    asked = (word for word in question.terms if word not in TYPE_WORDS)
+    unknown = " ".join(word for word in asked if not question.is_known(word))
     return question.share(unknown) > 0.5 and best.lenses.keys().isdisjoint(FINDING[1:])
 
 

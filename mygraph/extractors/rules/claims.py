@@ -103,7 +103,9 @@ def _words_needed(statement: Statement, text: str) -> int:
     names_something = any(word[0].isupper() and len(word) > 1 for word in text.split()[1:])
     if names_something or statement.kind not in ("question", "goal", TASK):
         return 2
-    return 4 if statement.kind == "question" and statement.block.kind == ITEM else 3
+    if statement.kind == "question":
+        return 4 if statement.block.kind == ITEM else 2
+    return 2 if statement.kind == TASK and " the " in text else 3
 
 
 def _is_right_below(statement: Statement, subject: Subject | None) -> bool:

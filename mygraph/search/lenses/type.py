@@ -19,6 +19,7 @@ _ASKING_FOR = {
     "finding": wordlist("finding findings"),
     TASK: wordlist("task tasks todo todos"),
 }
+TYPE_WORDS = frozenset[str]().union(*_ASKING_FOR.values())
 _NO_SUBJECT = STOP_WORDS | wordlist(
     """list show tell give make made take taken open still far key main important current
     currently latest last recent recently lately now meeting meetings action item items"""
@@ -35,7 +36,7 @@ def look(question: Question) -> Scores | None:
         return None
     rest = {word.removesuffix("'s") for word in words(without_dates(question.text))}
     days, is_dated = question.corpus.traits["day"], question.corpus.traits["is_dated"]
-    has_subject = rest.difference(_NO_SUBJECT, *_ASKING_FOR.values())
+    has_subject = rest.difference(_NO_SUBJECT, TYPE_WORDS)
     if has_subject:
         is_asked &= question.so_far > 0
     elif (lapse := question.lapse) is not None:
