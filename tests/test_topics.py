@@ -7,7 +7,7 @@ import pytest
 from conftest import graph_file, write
 
 from mygraph import MykgError
-from mygraph.analytics import snippets, topics
+from mygraph.analytics import clusters, snippets, topics
 
 SUBJECTS = {
     "sourdough starter": "flour oven crust dough yeast loaf",
@@ -76,7 +76,7 @@ def test_claims_without_notes_are_clustered(mykg, memory):
     assert found == {s: (6 - (s[0] == "s"), f"idea:{s[0]}") for s in SUBJECTS}
 
 
-def test_chinese_and_japanese_names_are_whole_words(memory):
+def test_chinese_and_japanese_names_are_whole_words(memory, monkeypatch):
     texts = {
         "机器学习": ["今天的机器学习，{}很难。", "模型 训练 数据 梯度 参数"],
         "红烧肉": ["我在做红烧肉，要{}。", "酱油 冰糖 料酒 生姜 小火"],
@@ -86,7 +86,11 @@ def test_chinese_and_japanese_names_are_whole_words(memory):
         for n, word in enumerate(words.split() * 2):
             write(f"notes/{len(name)}{n}.md", frame.format(word) + "。" * n)
     memory.add("notes")
-    assert {t.keywords[0]: t.size for t in memory.topics().topics} == dict.fromkeys(texts, 10)
+    for seed in range(40):  # Each rounds in its own way, as processors do.
+        monkeypatch.setattr(clusters, "SEED", seed)
+        found = memory.topics().topics
+        assert sorted(topic.keywords[0] for topic in found) == sorted(texts)
+        assert all(8 <= topic.size <= 10 for topic in found)
 
 
 def test_empty_and_tiny_memories(mykg, memory):

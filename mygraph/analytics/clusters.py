@@ -12,6 +12,7 @@ _DIMENSIONS = 60
 _NEIGHBOURS = 10
 _SMALLEST = 3
 _ALIKE = 0.6
+_ROUNDING = 1e-9
 
 
 def clusters(terms: Sequence[list[str]]) -> list[list[int]]:
@@ -47,10 +48,13 @@ def clusters(terms: Sequence[list[str]]) -> list[list[int]]:
 
 def _gathered(points: Scores, neighbours: int) -> Scores:
     """Move each point towards its nearest. Without this HDBSCAN calls most prose noise."""
-    from sklearn.neighbors import kneighbors_graph
+    from scipy.sparse import csr_array
     from sklearn.preprocessing import normalize
 
-    nearest = kneighbors_graph(points, neighbours, metric="cosine", include_self=True)
+    cosines = points @ points.T
+    least = np.array([[np.partition(row, -neighbours)[-neighbours]] for row in cosines])
+    # Notes from one template are equally near. All count, or the processor's rounding would choose.
+    nearest = csr_array(cosines > (least - _ROUNDING).clip(_ROUNDING))
     gathered: Scores = normalize(nearest @ normalize(nearest @ points))
     return gathered
 
