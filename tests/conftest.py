@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,9 @@ from mygraph.workbench import Workbench
 ROOT = Path(__file__).parent.parent
 MYKG = [sys.executable, "-m", "mygraph"]
 STAMP = "2026-01-01T00:00:00+00:00"
+
+# A background job ignores Ctrl-C, and so would the processes to which the tests send it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",
