@@ -224,7 +224,7 @@ def main() -> None:
     parser.add_argument("--only", choices=CASES)
     parser.add_argument("--folder", type=Path, default=Path(".bench/growth"))
     options = parser.parse_args()
-    print("| Case | Step | {:,} | {:,} | CPU time | Workbench |".format(*options.sizes))
+    print("| Case | Step | {:,} | {:,} | CPU time | Memory |".format(*options.sizes))
     print("|---|---|---|---|---|---|")
     for case in [options.only] if options.only else CASES:
         write, rows = CASES[case]
