@@ -38,6 +38,9 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
     options = parser.parse_args()
+    # It is used last, so its absence would otherwise show after a quarter of an hour.
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        parser.error("Chromium is not on the PATH. Install it, to time the viewer.")
     root, ours = options.folder.resolve(), Path(sys.executable).with_name("mykg")
     peer = install_peer(root / "peer")
     graphs = {size: prepare(ours, root, size)[0] / "mykg.json" for size in (250, 10_000, 100_000)}
@@ -63,7 +66,7 @@ def main() -> None:
     shown |= {f"{size:,} nodes": graphs[size] for size in (10_000, 100_000)}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+            executable_path=chromium, args=["--disable-background-networking"]
         )
         demo, file = 0.0, root / "viz.html"
         for name, graph in shown.items():
