@@ -49,7 +49,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|")
     report = ["audit", "--html", str(root / "audit.html")]
     for command in (["audit", "--out", "-"], report, ["discover", "--out", "-"]):
-        small, middle, large = (median(ours, command, g, options.runs) for g in graphs.values())
+        small, middle, large = (
+            median(ours, command, g, options.runs, patience=300) for g in graphs.values()
+        )
         their_graph = graphs[250].with_name("knowledge-worker.json")
         theirs = measure(peer, [*command, "--out", "-"], their_graph, patience=300)
         ratios = theirs.seconds / small.seconds, large.seconds / middle.seconds

@@ -58,7 +58,7 @@ def measure(program: Path, arguments: list[str], graph: Path, patience: float = 
     return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
-def median(program: Path, command: list[str], graph: Path, runs: int) -> Cost:
+def median(program: Path, command: list[str], graph: Path, runs: int, patience: float = 60) -> Cost:
     costs = []
     for run in range(runs + 1):
         arguments = command
@@ -68,7 +68,7 @@ def median(program: Path, command: list[str], graph: Path, runs: int) -> Cost:
             arguments.append("--auto-accept-all")
         elif command == ["show"]:
             arguments = ["show", "source:note-7"]
-        costs.append(measure(program, arguments, graph))
+        costs.append(measure(program, arguments, graph, patience))
         if not costs[-1].megabytes:
             return costs[-1]
     # The first run only warms the caches.
