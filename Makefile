@@ -55,6 +55,7 @@ bench: .venv/installed-dev $(VIEWER)
 	$(BENCH)/kills.py
 	$(BENCH)/retrieval.py $(DATA) --semantic
 	$(BENCH)/links.py $(if $(NOTES),$(wildcard $(NOTES)/*/))
+	$(if $(DATA),$(BENCH)/retrieval.py $(DATA) --tune)
 	$(if $(DATA),$(BENCH)/search_speed.py $(DATA) --semantic)
 	$(if $(NOTES),$(BENCH)/sync.py --notes $(NOTES))
 	$(if $(NOTES),$(BENCH)/drift.py $(NOTES))
