@@ -17,10 +17,16 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.reset import seed
+from mygraph.changes.ingest.run import ingest
 from mygraph.compat.entities.tables import Tables
 from mygraph.compat.topics.topic import Topic
+from mygraph.open_graph import OpenGraph
+from mygraph.search import lookup
+from mygraph.store import history
 from mygraph.store import index as index_module
-from mygraph.workbench import Workbench
+from mygraph.store.graph import Graph
 
 PAGE, SECTOR = 16384, 512
 PROGRAM, HIDING = "A program", "A program that puts the times back"
@@ -30,14 +36,14 @@ HARMS = ("bit", "letter", "sector", "lost page", "stale page")
 COLUMNS = ("Trials", "Rebuilt", "Wrong answer", "Error", "Wrong journal", "Wrong graph file")
 BUDGET = "The roof budget is 4000 euros"
 QUESTIONS = {
-    "context": lambda memory: memory.context().sections,
-    "context with a query": lambda memory: memory.context("roof budget").sections,
-    "search": lambda memory: [*memory.search("paint wall budget")],
-    "query": lambda memory: memory.query("sensor"),
-    "summary": lambda memory: memory.summary(),
-    "log": lambda memory: memory.log(),
-    "entities": lambda memory: memory.read(lambda graph: Tables(graph).everything()),
-    "topic": lambda memory: memory.read(lambda graph: Topic(graph).everything()),
+    "context": lambda memory: lookup.context(memory.scopes()).sections,
+    "context with a query": lambda memory: lookup.context(memory.scopes(), "roof budget").sections,
+    "search": lambda memory: [*lookup.search(memory.search, "paint wall budget")],
+    "query": lambda memory: lookup.matching(memory.store, "sensor"),
+    "summary": lambda memory: memory.store.read(Graph.counts),
+    "log": lambda memory: memory.store.read(lambda graph: history.log(graph, 20)),
+    "entities": lambda memory: memory.store.read(lambda graph: Tables(graph).everything()),
+    "topic": lambda memory: memory.store.read(lambda graph: Topic(graph).everything()),
 }
 # What differs between two runs of the same change.
 _OF_THIS_RUN = re.compile(r'"(id|change)": "[0-9a-f]{32}"|crc32:\w+|\d{4}-\d\d-\d\dT[\d:.+]+')
@@ -45,8 +51,8 @@ _OF_THIS_RUN = re.compile(r'"(id|change)": "[0-9a-f]{32}"|crc32:\w+|\d{4}-\d\d-\
 
 def build(folder: Path) -> bytes:
     """Make the store. Returns its index as it was some changes ago."""
-    with Workbench.open(folder / "store" / "graph.json") as memory:
-        memory.seed()
+    with OpenGraph(folder / "store" / "graph.json") as memory:
+        seed(memory.store)
         for number, room in enumerate(("hall", "attic", "porch", "cellar")):
             if number == 2:
                 answers(memory)
@@ -54,8 +60,8 @@ def build(folder: Path) -> bytes:
             lines = [f"Decision: paint the {room} wall {n} in [[Ochre]]" for n in range(5)]
             note = folder / f"{room}.md"
             note.write_text("\n\n".join([*lines, f"Decision: {BUDGET}"]))
-            memory.ingest(note, accept="all")
-        memory.curate().retract([memory.nodes("decision")[0].id])
+            ingest(memory, note, accept="all")
+        Curator(memory.store).retract([lookup.nodes(memory.store, "decision")[0].id])
         answers(memory)
     return earlier
 
@@ -64,16 +70,16 @@ def index_of(store: Path) -> Path:
     return store / "graph.json.d" / "index.sqlite"
 
 
-def answers(memory: Workbench) -> dict[str, str]:
+def answers(memory: OpenGraph) -> dict[str, str]:
     return {name: repr(ask(memory)) for name, ask in QUESTIONS.items()}
 
 
-def changes(memory: Workbench) -> tuple[str, str]:
+def changes(memory: OpenGraph) -> tuple[str, str]:
     """Make two changes. Returns the journal and the graph file."""
-    memory.curate().pin([BUDGET])
-    memory.curate().forget(["Paint the attic wall 3 in Ochre"])
+    Curator(memory.store).pin([BUDGET])
+    Curator(memory.store).forget(["Paint the attic wall 3 in Ochre"])
     memory.close()
-    files = index_of(memory.graph_path.parent).with_name("journal.jsonl"), memory.graph_path
+    files = index_of(memory.path.parent).with_name("journal.jsonl"), memory.path
     journal, graph = (_OF_THIS_RUN.sub("", path.read_text(errors="replace")) for path in files)
     return journal, graph
 
@@ -111,7 +117,7 @@ def trial(folder: Path, cause: str, is_open: bool, damage: tuple[int, bytes] | N
     shutil.copytree(folder / "store", store)
     index, found = index_of(store), []
     hide_from_seal(index)
-    with suppress(Exception), Workbench.open(store / "graph.json") as memory:
+    with suppress(Exception), OpenGraph(store / "graph.json") as memory:
         if is_open:
             answers(memory)
         before = index.stat()

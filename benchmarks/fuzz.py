@@ -29,6 +29,9 @@ sys.path.append(str(ROOT / "tests"))
 with atheris.instrument_imports(include=["mygraph"]):
     import chats
 
+    from mygraph.changes.ingest.run import ingest
+    from mygraph.changes.undo import undo
+    from mygraph.compat.formats.run import import_path
     from mygraph.core.candidates import Proposal, Quote
     from mygraph.core.decoding import decoded
     from mygraph.core.errors import MykgError
@@ -39,12 +42,16 @@ with atheris.instrument_imports(include=["mygraph"]):
     from mygraph.extract.candidates_file import candidates_json, read_candidates
     from mygraph.extract.pasted import Pasted
     from mygraph.extract.rules import RulesExtractor
+    from mygraph.open_graph import OpenGraph
+    from mygraph.search import lookup
     from mygraph.sources import frontmatter, markdown  # noqa: F401 (else loaded uninstrumented)
     from mygraph.sources.document import Document
     from mygraph.sources.notes import parse_note
     from mygraph.sources.reading import File, Reading
     from mygraph.sources.recognise import read_file
-    from mygraph.workbench import Workbench
+    from mygraph.store import history
+    from mygraph.store.graph import Graph
+    from mygraph.store.publish import current_bytes
 
 PATIENCE = 2  # CPU seconds for one input
 NOTES = [path.read_bytes() for path in sorted((ROOT / "examples/notes").rglob("*.md"))]
@@ -122,12 +129,19 @@ def fresh_graph() -> Path:
 
 def look_through(graph: Path) -> None:
     """Only what reads. `check`, or adopting the file, would follow the paths in it."""
-    with Workbench.open(graph) as memory:
+
+    with OpenGraph(graph) as memory:
         for look in (
-            *(memory.summary, memory.log, memory.context, lambda: memory.search("oven")),
-            lambda: [memory.show(node.id) for node in memory.nodes("decision")],
-            lambda: memory.query("oven"),
-            lambda: list(memory.dump()),
+            lambda: memory.store.read(Graph.counts),
+            lambda: memory.store.read(lambda graph: history.log(graph, 20)),
+            lambda: lookup.context(memory.scopes()),
+            lambda: lookup.search(memory.search, "oven"),
+            lambda: [
+                lookup.show(memory.store, node.id)
+                for node in lookup.nodes(memory.store, "decision")
+            ],
+            lambda: lookup.matching(memory.store, "oven"),
+            lambda: list(current_bytes(memory.store)),
         ):
             with suppress(MykgError):
                 look()
@@ -154,18 +168,20 @@ def journal(data: bytes) -> None:
 
 def peer_import(data: bytes) -> None:
     """The streamed formats, which hold no paths."""
+
     (log := fresh_graph().with_name("graph.jsonl")).write_bytes(data)
     if b"nodes" not in data and b"prefix" not in data.lower():
-        with Workbench.open(log.with_name("graph.json")) as memory:
-            memory.import_graph(log, lambda _: True)
+        with OpenGraph(log.with_name("graph.json")) as memory:
+            import_path(memory, log, lambda _: True)
 
 
 def store_seeds(part: str) -> Iterator[bytes]:
+
     Path("oven.md").write_text("# Oven\n\nDecision: buy the electric oven for [[Bakery]].\n")
-    with Workbench.open(graph := fresh_graph()) as memory:
-        memory.ingest("oven.md", accept="all")
-        memory.undo()
-        memory.undo(memory.log()[0].id)
+    with OpenGraph(graph := fresh_graph()) as memory:
+        ingest(memory, "oven.md", accept="all")
+        undo(memory.store)
+        undo(memory.store, memory.store.read(lambda graph: history.log(graph, 20))[0].id)
     if part == "graph":
         yield graph.read_bytes()
     else:

@@ -115,7 +115,8 @@ def _called(work: Callable[..., float], arguments: tuple[object, ...], graph: Pa
 
 def cards(graph: Path, is_first: bool) -> float:
     """From the start of the process to the first card, or from one card to the next."""
-    from mygraph.workbench import Workbench
+    from mygraph.changes.review.run import review_waiting
+    from mygraph.open_graph import OpenGraph
 
     times = []
 
@@ -126,8 +127,8 @@ def cards(graph: Path, is_first: bool) -> float:
         while review.back():
             pass
 
-    with Workbench.open(graph) as memory:
-        memory.review(reviewer=reviewer)
+    with OpenGraph(graph) as memory:
+        review_waiting(memory, reviewer=reviewer)
     return times[0] if is_first else (times[-1] - times[0]) / CARDS
 
 

@@ -27,10 +27,21 @@ import pyrage
 
 from mygraph import MykgError
 from mygraph.changes.agents import notes
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.doctor import doctor
+from mygraph.changes.ingest.run import ingest
+from mygraph.changes.purge.spaces import purge
+from mygraph.changes.review.run import review_waiting
 from mygraph.changes.sync.key import Key, save_key
+from mygraph.changes.sync.run import sync
+from mygraph.changes.undo import undo
 from mygraph.core.errors import NotFoundError
+from mygraph.open_graph import OpenGraph
+from mygraph.settings import user_file
+from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
-from mygraph.workbench import Workbench
 
 SHARES = {"ingest": 3, "review": 2, "remember": 2, "agent": 2, "undo": 2, "purge": 4, "sync": 5}
 COLUMNS = ("Kills", "Not yet written", "Written, not acknowledged", "Acknowledged", "Faults")
@@ -40,7 +51,7 @@ WORD = re.compile(r"zq[a-z]{8}")
 STARTED, ACKNOWLEDGED, CLOSED = b"s", b"a", b"c"
 IDENTITY = pyrage.x25519.Identity.generate()
 
-Work = Callable[[Workbench], object]
+Work = Callable[[OpenGraph], object]
 Claims = frozenset[str]
 
 
@@ -55,7 +66,7 @@ def run(graph: Path, work: Work, kill_after: float | None = None) -> tuple[bytes
     if not (child := os.fork()):
         try:
             os.write(tell, STARTED)
-            with Workbench.open(graph) as memory:
+            with OpenGraph(graph) as memory:
                 work(memory)
                 os.write(tell, ACKNOWLEDGED)
             os.write(tell, CLOSED)
@@ -78,8 +89,8 @@ def run(graph: Path, work: Work, kill_after: float | None = None) -> tuple[bytes
 
 def content(graph: Path) -> dict:
     """The graph file, once a reading command has closed."""
-    with Workbench.open(graph) as memory:
-        counts = memory.summary()
+    with OpenGraph(graph) as memory:
+        counts = memory.store.read(Graph.counts)
     data = json.loads(graph.read_bytes())
     found = len(data["nodes"]), len(data["edges"])
     require(found == (counts.nodes, counts.edges), "the graph file is not the graph")
@@ -134,25 +145,25 @@ class World:
             lines = (f"Decision: paint wall {n} of [[{word}]] blue" for n in range(count))
             note.write_text("\n\n".join(lines))
         if kind == "review":
-            self.finish(graph, lambda memory: memory.ingest(note))
+            self.finish(graph, lambda memory: ingest(memory, note))
         if kind == "purge":
             if not (held := [*filter(None, map(_path, content(graph)["nodes"].values()))]):
                 return self.work("ingest", graph)[0], ""
             note = Path(self.chance.choice(held))
         text = f"We chose {word} for the roof"
         return {
-            "ingest": lambda memory: memory.ingest(note, accept="all"),
-            "review": lambda memory: memory.review(accept="all"),
-            "remember": lambda memory: memory.curate().remember(text),
-            "agent": lambda memory: notes.remember(memory.agent("bot", "direct"), text),
-            "undo": lambda memory: memory.undo(),
-            "purge": lambda memory: memory.purge([str(note)], 0, lambda _: True),
-            "sync": lambda memory: memory.sync(self.folder),
+            "ingest": lambda memory: ingest(memory, note, accept="all"),
+            "review": lambda memory: review_waiting(memory, accept="all"),
+            "remember": lambda memory: Curator(memory.store).remember(text),
+            "agent": lambda memory: notes.remember(Agent(memory.store, "bot", "direct"), text),
+            "undo": lambda memory: undo(memory.store),
+            "purge": lambda memory: purge(memory.store, [str(note)], 0, lambda _: True),
+            "sync": lambda memory: sync(memory, self.folder),
         }[kind], note.stem
 
     def finish(self, graph: Path, work: Work) -> None:
         before = claims(graph) if graph.exists() else frozenset()
-        with Workbench.open(graph) as memory:
+        with OpenGraph(graph) as memory:
             work(memory)
         self.record(before, claims(graph))
 
@@ -210,14 +221,14 @@ class World:
             require(not left, f"purged text is in {left}")
 
     def sync(self, graph: Path) -> None:
-        with Workbench.open(graph) as memory:
-            require(not (refused := memory.sync(self.folder).refused), f"refused: {refused}")
+        with OpenGraph(graph) as memory:
+            require(not (refused := sync(memory, self.folder).refused), f"refused: {refused}")
 
     def audit(self) -> None:
         for graph in self.graphs:
             held = content(graph)
-            with Workbench.open(graph) as memory:
-                for finding in memory.doctor().findings:
+            with OpenGraph(graph) as memory:
+                for finding in doctor(memory.store, user_file()).findings:
                     # A sync that was killed may have brought a purge, and the next one finishes it.
                     is_content = finding.state in ("ok", "note") or finding.part == "purge"
                     require(is_content, f"doctor: {finding}")
@@ -236,9 +247,13 @@ class World:
         left = {path for word, path in words_under(self.live).items() if word in self.purged}
         require(not left, f"purged text is in {left}")
         for graph in self.graphs:
-            with Workbench.open(graph) as memory:
-                require(not (problems := memory.check().problems), f"check: {problems}")
-                found = [f for f in memory.doctor().findings if f.state not in ("ok", "note")]
+            with OpenGraph(graph) as memory:
+                require(not (problems := check(memory.store).problems), f"check: {problems}")
+                found = [
+                    f
+                    for f in doctor(memory.store, user_file()).findings
+                    if f.state not in ("ok", "note")
+                ]
                 require(not found, f"doctor: {found}")
 
 

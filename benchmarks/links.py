@@ -12,11 +12,12 @@ from pathlib import Path
 import numpy as np
 from generate import generate
 
+from mygraph.changes.ingest.run import ingest
 from mygraph.core.records import Edge, Node
+from mygraph.open_graph import OpenGraph
 from mygraph.reports.analytics import trial
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
-from mygraph.workbench import Workbench
 
 DEMO = Path(__file__).resolve().parents[1] / "examples/demo_graph.json"
 
@@ -54,9 +55,9 @@ def from_file(path: Path) -> Snapshot:
 
 def graphs(folders: list[Path], scratch: Path) -> Iterator[tuple[str, Snapshot]]:
     for number, folder in enumerate(folders):
-        with Workbench.open(scratch / f"{number}.json") as memory:
-            memory.ingest(folder, accept="all")
-        yield folder.name, from_file(memory.graph_path)
+        with OpenGraph(scratch / f"{number}.json") as memory:
+            ingest(memory, folder, accept="all")
+        yield folder.name, from_file(memory.path)
     yield "demo", from_file(DEMO)
     generate(scratch / "random", 250)
     yield "random, 250", from_file(scratch / "random/mykg.json")

@@ -24,12 +24,13 @@ import numpy as np
 from question_sets import locomo, two_wiki
 from scale import measure
 
-from mygraph.search import models
+from mygraph.open_graph import OpenGraph
+from mygraph.search import lookup, models
+from mygraph.search.request import Ranking
 from mygraph.search.searcher import Searcher
 from mygraph.search.terms import terms
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader
-from mygraph.workbench import Workbench
 
 PER_NOTE = 25
 
@@ -65,8 +66,11 @@ def bare(path: Path, passages: list[str], questions: list[str]) -> float:
 
 
 def warm(graph: Path, questions: list[str], rerank: float) -> str:
-    with Workbench.open(graph) as memory:
-        mean = mean_ms(lambda q: memory.search(q, weights={"rerank": rerank}), questions)
+    with OpenGraph(graph) as memory:
+        mean = mean_ms(
+            lambda q: lookup.search(memory.search, q, ranking=Ranking(weights={"rerank": rerank})),
+            questions,
+        )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return f"{mean:.0f} ms, {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB"
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mygraph import MykgError
-from mygraph.cli.app import Graph, Space
+from mygraph.cli.app import GraphPath, Space
 from mygraph.cli.models import choose
 from mygraph.cli.output import dim, say, say_json, styled, warn
 from mygraph.core.candidates import Candidate
@@ -16,8 +16,11 @@ from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
 from mygraph.extract.backends import BACKENDS, CLAUDE, OLLAMA
+from mygraph.open_graph import OpenGraph
+from mygraph.reports.probes import probe_note
 from mygraph.settings import load_settings
-from mygraph.workbench import Workbench
+from mygraph.store import logs
+from mygraph.store.store import Store
 from ollama_proxy.command import Debug, main_of
 
 Model = Annotated[str | None, typer.Option(metavar="NAME", help="That side's model.")]
@@ -39,7 +42,7 @@ def compare(
     as_json: Annotated[
         bool, typer.Option("--json", "--print", help="Print the record as JSON.")
     ] = False,
-    graph: Graph = None,
+    graph: GraphPath = None,
     space: Space = None,
     debug: Debug = False,
 ) -> None:
@@ -53,25 +56,28 @@ def compare(
     record: Json = {"kind": "extractor_comparison", "source_path": encodable(str(file.resolve()))}
     found: list[list[Candidate]] = []
     sides = zip(_SIDES, named, (claude_model, gemma_model), (gemma_only, claude_only), strict=True)
-    with Workbench.open(settings["graph"].value, space=settings["space"].value) as memory:
+    with OpenGraph(settings["graph"].value, settings["space"].value) as opened:
         for side, (name, model), flagged, is_left_out in sides:
             record[side] = (
-                None if is_left_out else _run(memory, file, name, model or flagged, found)
+                None if is_left_out else _run(opened.store, file, name, model or flagged, found)
             )
         record["diff"] = _diff(*found) if len(found) == 2 else None
         if found:
-            memory.record_eval(record)
+            opened.store.layout.create()
+            logs.record_eval(opened.store.layout, [record])
     say_json(record) if as_json else _print(record)
     raise typer.Exit(any("error" in (record[side] or ()) for side in _SIDES))
 
 
 def _run(
-    memory: Workbench, file: Path, name: str, model: str | None, found: list[list[Candidate]]
+    store: Store, file: Path, name: str, model: str | None, found: list[list[Candidate]]
 ) -> Json:
     """One side failing does not waste the other's answer."""
     started = time.monotonic()
     try:
-        batch, usage = memory.propose(file, using=choose(load_settings(backend=name), model, None))
+        batch, usage = probe_note(
+            store, file, using=choose(load_settings(backend=name), model, None)
+        )
     except MykgError as error:
         warn(str(error), "error")
         return {"backend": name, "error": str(error)}

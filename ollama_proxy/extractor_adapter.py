@@ -5,15 +5,17 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import Graph, Space
+from mygraph.cli.app import GraphPath, Space
 from mygraph.cli.models import ModelName, choose, print_usage
 from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import say, say_json
 from mygraph.core.jsontext import as_text
 from mygraph.extract.backends import OLLAMA
 from mygraph.extract.candidates_file import candidates_json
+from mygraph.open_graph import OpenGraph
+from mygraph.reports.export.files import write_export
+from mygraph.reports.probes import probe_note
 from mygraph.settings import load_settings
-from mygraph.workbench import Workbench
 from ollama_proxy.command import Debug, main_of
 
 
@@ -21,19 +23,19 @@ def extract(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
     out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Else it is printed.")] = None,
     model: ModelName = None,
-    graph: Graph = None,
+    graph: GraphPath = None,
     space: Space = None,
     debug: Debug = False,
 ) -> None:
     """Write what Ollama proposes from a note, for `mykg ingest FILE --candidates-file OUT`."""
     settings = load_settings(graph=graph, space=space, backend=OLLAMA)
-    with Workbench.open(settings["graph"].value, space=settings["space"].value) as memory:
-        batch, usage = memory.propose(file, using=choose(settings, model, None))
+    with OpenGraph(settings["graph"].value, settings["space"].value) as opened:
+        batch, usage = probe_note(opened.store, file, using=choose(settings, model, None))
         print_refusals(batch.refused)
         print_usage(usage)
         candidates = candidates_json(batch.arrival.source, batch.proposal)
         if out:
-            memory.write_export(out, as_text(candidates) + "\n")
+            write_export(opened.store, out, as_text(candidates) + "\n")
             say(f"Wrote {out}", err=True)
         else:
             say_json(candidates)

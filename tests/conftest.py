@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from standin import StandIn
 
-from mygraph.workbench import Workbench
+from mygraph import Memory
 
 ROOT = Path(__file__).parent.parent
 MYKG = [sys.executable, "-m", "mygraph"]
@@ -105,8 +105,17 @@ def mykg(own_home):
 
 @pytest.fixture
 def memory(mykg):
-    with Workbench.open(mykg.path) as opened:
+    with Memory.open(mykg.path) as opened:
         yield opened
+
+
+def graph_of(memory):
+    """The open graph behind the public API, for the functions that front ends call."""
+    return memory._graph
+
+
+def store_of(memory):
+    return graph_of(memory).store
 
 
 @pytest.fixture

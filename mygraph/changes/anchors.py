@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 
-from mygraph.core.errors import MykgError
 from mygraph.core.proof.fold import fold
 from mygraph.core.proof.locate import Locator
 from mygraph.core.proof.markup import mask_markup
@@ -12,8 +10,6 @@ from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSERTED, VERIFIED
 from mygraph.search.drift.standing import Nodes, standing
-from mygraph.sources.notes import parse_note
-from mygraph.sources.reading import TEXT
 from mygraph.store.graph import Graph
 
 
@@ -53,22 +49,3 @@ def same_words(one: Edge, other: Edge) -> bool:
     """From one source, however each is spelt."""
     first, second = (fold(mask_markup(edge.excerpt)).text for edge in (one, other))
     return one.source_id == other.source_id and first == second
-
-
-def reread(source: Node) -> SourceText | None:
-    """The source's text from its file, if that still has this version."""
-    from mygraph.sources.folders import file_at
-    from mygraph.sources.reading import Reading
-    from mygraph.sources.recognise import read_file, read_one
-
-    path = Path(source.path)
-    try:
-        found = read_file(file_at(path, "", is_named=True, encoding=source.encoding))
-        if not source.part:
-            found = iter([read_one(path, any_text=source.kind == TEXT, encoding=source.encoding)])
-        for note in found:
-            if isinstance(note, Reading) and note.hash == source.hash:
-                return parse_note(note.path, note.text, note.kind, note.part).source
-    except (MykgError, ValueError):
-        pass
-    return None

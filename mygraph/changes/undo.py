@@ -24,7 +24,7 @@ class Undone(LogEntry):
     to_ingest: tuple[str, ...] = ()  # the notes whose candidates only the next ingest brings back
 
 
-def undo(store: Store, change_id: str | None) -> Undone:
+def undo(store: Store, change_id: str | None = None) -> Undone:
     """Take back a change, with the other parts of its verdict, in one new change."""
     store.read(lambda graph: history.to_undo(graph, change_id))  # fails without making a store
     with store.writing():

@@ -1,4 +1,4 @@
-"""The command line: parse, call the workbench, print. Start at `app`."""
+"""The command line: parse, call a function on the open graph, print. Start at `app`."""
 
 import gc
 import re

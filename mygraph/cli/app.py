@@ -13,12 +13,14 @@ from mygraph.cli.help import SHARED, Command, Commands
 from mygraph.cli.output import dim, say, warn
 from mygraph.core.commands import SPACE_FLAGS
 from mygraph.core.ids import name_key
+from mygraph.open_graph import OpenGraph
 from mygraph.settings import Setting, Unallowed, encoding_in, load_profiles, load_settings
-from mygraph.workbench import Workbench
+from mygraph.store.graph import Graph
+from mygraph.store.store import Store
 
 _SLOW_NODES = 5000
 
-Graph = Annotated[
+GraphPath = Annotated[
     str | None,
     typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=SHARED),
 ]
@@ -50,8 +52,14 @@ app = typer.Typer(
 
 @dataclass(frozen=True)
 class Session:
-    memory: Workbench
+    """What a command works on."""
+
+    graph: OpenGraph
     settings: dict[str, Setting]
+
+    @property
+    def store(self) -> Store:
+        return self.graph.store
 
 
 def each_of(given: list[str] | None) -> list[str]:
@@ -60,10 +68,10 @@ def each_of(given: list[str] | None) -> list[str]:
 
 
 def announce(session: Session) -> None:
-    if (nodes := session.memory.summary().nodes) >= _SLOW_NODES:
+    if (nodes := session.store.read(Graph.counts).nodes) >= _SLOW_NODES:
         say(dim(f"Working through {nodes:,} nodes…"), err=True)
-    elif not nodes and not session.memory.graph_path.exists():
-        warn(f"There is no graph at {session.memory.graph_path} yet.")
+    elif not nodes and not session.graph.path.exists():
+        warn(f"There is no graph at {session.graph.path} yet.")
 
 
 def _print_version(asked: bool) -> None:
@@ -77,7 +85,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _before_command(
     context: typer.Context,
-    graph: Graph = None,
+    graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
     debug: Debug = False,
@@ -91,7 +99,7 @@ def _before_command(
 
 def _shared(
     context: typer.Context,
-    graph: Graph = None,
+    graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
     debug: Debug = False,
@@ -121,20 +129,17 @@ def command(
                 return function(**arguments)
             flags |= {flag: arguments.pop(flag, None) for flag in ("backend", "encoding")}
             settings = load_settings(project=folder, **flags)
-            graph, space = settings["graph"].value, settings["space"].value
+            path, space = settings["graph"].value, settings["space"].value
             named = ("--space", space) if settings["space"].origin == "--space" else ()
-            elsewhere = ("--graph", graph) if settings["graph"].origin == "--graph" else ()
+            elsewhere = ("--graph", path) if settings["graph"].origin == "--graph" else ()
             SPACE_FLAGS.set(elsewhere + (("--project",) if project else named))
-            with Workbench.open(
-                graph,
-                space=space,
-                project=project,
-                profiles=load_profiles(),
-                encoding=encoding_in(settings),
-            ) as memory:
-                function(Session(memory, settings), **arguments)
+            profiles, encoding = load_profiles(), encoding_in(settings)
+            with OpenGraph(
+                path, space, project=project, profiles=profiles, encoding=encoding
+            ) as graph:
+                function(Session(graph, settings), **arguments)
                 is_chosen = not (project or isinstance(settings["space"], Unallowed))
-                if is_chosen and name_key(space) not in memory.spaces():
+                if is_chosen and name_key(space) not in graph.store.layout.root.space_names():
                     warn(f"There is no space called {space!r} yet. `mykg spaces` lists them.")
             return None
 

@@ -22,10 +22,13 @@ from mygraph.core.commands import command_line, in_space
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
+from mygraph.search import lookup
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.drift.now import UNKNOWN, evidence_today
 from mygraph.search.entries import Citation, Entry, Link, place_in
 from mygraph.search.hits import Hit
+from mygraph.store.graph import Graph
+from mygraph.store.publish import current_bytes
 
 Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")]
 NAME = "An id, the start of one, or a label."
@@ -38,7 +41,7 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
     `search` ranks better, and also looks through the notes themselves.
     """
     text = " ".join(words)
-    found = session.memory.query(text, limit=limit + 1)
+    found = lookup.matching(session.store, text, limit=limit + 1)
     entries = found[:limit]
     if as_json:
         return say_json({"results": entries})
@@ -61,7 +64,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show one claim with its quotes, links and history."""
-    entry = session.memory.show(" ".join(name), limit=limit)
+    entry = lookup.show(session.store, " ".join(name), limit=limit)
     if as_json:
         return say_json(entry)
     _print_entry(entry, in_full=True)
@@ -83,7 +86,7 @@ def list_nodes(
     as_json: AsJson = False,
 ) -> None:
     """List the claims of one type, or the sources."""
-    nodes = session.memory.nodes(node_type, limit=limit)
+    nodes = lookup.nodes(session.store, node_type, limit=limit)
     if as_json:
         return say_json({"nodes": nodes})
     for node in nodes:
@@ -99,7 +102,7 @@ def path(
     as_json: AsJson = False,
 ) -> None:
     """Show how two claims are connected."""
-    steps = session.memory.path(start, end)
+    steps = lookup.path(session.store, start, end)
     if as_json:
         return say_json({"path": steps})
     for step in steps:
@@ -123,13 +126,16 @@ def path(
 @command("summary", "--json")
 def summary(session: Session, as_json: AsJson = False) -> None:
     """Count what the graph holds."""
-    memory = session.memory
-    counts, pending, unreviewed = memory.summary(), memory.pending(), memory.unreviewed()
-    counts = replace(counts, evidence=memory.read(evidence_today))
+    counts, pending, unreviewed = (
+        session.store.read(Graph.counts),
+        session.store.inbox().count(),
+        session.store.read(Graph.unreviewed_count),
+    )
+    counts = replace(counts, evidence=session.store.read(evidence_today))
     if as_json:
-        totals = {"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges}
+        totals = {"path": session.graph.path, "nodes": counts.nodes, "edges": counts.edges}
         return say_json({**totals, **vars(counts), "inbox": pending, "unreviewed": unreviewed})
-    say(f"mygraph - {memory.graph_path}")
+    say(f"mygraph - {session.graph.path}")
     say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
     tables = {
         "Nodes by type": sorted(counts.node_types.items(), key=lambda row: type_rank(row[0])),
@@ -154,7 +160,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
 @command("dump", "| jq '.nodes | length'")
 def dump(session: Session, as_json: AsJson = True) -> None:
     """Print the graph file."""
-    sys.stdout.buffer.writelines(session.memory.dump())
+    sys.stdout.buffer.writelines(current_bytes(session.store))
     sys.stdout.buffer.flush()
 
 

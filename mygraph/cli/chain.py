@@ -11,6 +11,7 @@ from mygraph.cli.output import dim, hint, say, say_json, styled, type_tag
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ACCEPTED, LOW
+from mygraph.search import lookup
 from mygraph.search.chain import CYCLE, MERGE, Step, Tree
 
 _REPEATS = {CYCLE: "a cycle, back to a claim above", MERGE: "also in another branch"}
@@ -30,7 +31,8 @@ def chain(
     as_json: AsJson = False,
 ) -> None:
     """Follow a claim's causes and effects, each with its quote."""
-    found = session.memory.chain(
+    found = lookup.causal_chain(
+        session.store,
         " ".join(name),
         causes=causes or not effects,
         effects=effects or not causes,

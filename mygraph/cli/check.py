@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.changes.curation.check import CheckReport
+from mygraph.changes.curation.check import CheckReport, check
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
@@ -23,7 +23,7 @@ _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 
 
 @command("check", "--stale-edges --stale-days 30")
-def check(
+def check_command(
     session: Session,
     provenance: Annotated[
         bool, typer.Option("--provenance", help="Check that claims have their evidence.")
@@ -51,11 +51,12 @@ def check(
 
     It also lists stale edges. Exits 2 if there are problems.
     """
+    from mygraph.reports.probes import probe_pairs, probe_sources
 
-    memory, is_probe = session.memory, pairs is not None or source_candidates is not None
+    is_probe = pairs is not None or source_candidates is not None
     if not (provenance or stale_edges or is_probe):
         provenance = stale_edges = True
-    report = memory.check(provenance=provenance, stale_days=days if stale_edges else None)
+    report = check(session.store, provenance=provenance, stale_days=days if stale_edges else None)
     result: Json = dict(vars(report))
     if provenance and not as_json:
         _print_provenance(report)
@@ -69,7 +70,7 @@ def check(
         if pairs is not None:
             from mygraph.cli.findings import print_judged, print_judging_faults
 
-            judged = result["pairs"] = memory.check_pairs(pairs, using=using)
+            judged = result["pairs"] = probe_pairs(session.store, pairs, using=using)
             if not as_json:
                 print_judged(judged)
                 step = f"--backend {using.backend} " if judged.usage else ""
@@ -78,7 +79,9 @@ def check(
             print_judging_faults(judged)
             has_failed, using = bool(judged.errors), using.after(judged.usage)
         if source_candidates:
-            notes, run = memory.check_sources(source_candidates, using=using, progress=display)
+            notes, run = probe_sources(
+                session.store, source_candidates, using=using, progress=display
+            )
             kept = {key: vars(run)[key] for key in ("skipped", "errors", "unsent", "usage")}
             result["source_candidates"] = {"notes": notes, **kept}
             print_failures(run)

@@ -10,6 +10,7 @@ from mygraph.cli.output import dim, say, say_json
 from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
+from mygraph.search import lookup
 from mygraph.search.context.briefing import QUERY_BUDGET
 from mygraph.search.context.budget import tokens
 from mygraph.search.context.forms import FORMATS, JSON, MARKDOWN, Context
@@ -51,8 +52,10 @@ def context(
 
     That is what bears on QUERY, or without one, what matters most.
     """
-    memory = session.memory
-    result = memory.context(
+    from mygraph.reports.export.files import write_export
+
+    result = lookup.context(
+        session.graph.scopes(),
         " ".join(query or ()),
         budget=budget,
         format=JSON if as_json else form,
@@ -62,7 +65,7 @@ def context(
         as_of=as_of,
     )
     if out and str(out) != "-":
-        memory.write_export(out, str(result), is_markdown=True)
+        write_export(session.store, out, str(result), is_markdown=True)
         say(f"Wrote {out}", err=True)
     elif out or not copy:
         _print(result)
@@ -70,7 +73,7 @@ def context(
         _copy(result, is_shown=bool(out))
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
         say(dim("Nothing fits whole. Raise --budget."), err=True)
-    if waiting := memory.pending():
+    if waiting := session.store.inbox().count():
         note = (
             f"Not included: {counted(waiting, 'candidate')} waiting for `{command_line('review')}`."
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mygraph.changes.curation.curator import Curator
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME
 from mygraph.cli.output import dim, say, say_json, type_tag
@@ -16,6 +17,7 @@ from mygraph.core.decoding import parse_json
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
+from mygraph.search import lookup
 
 if TYPE_CHECKING:
     from mygraph.changes.curation.curator import Curated
@@ -37,7 +39,7 @@ def remember(
 ) -> None:
     """Record something in your own words."""
     words = sys.stdin.read() if text == ["-"] else " ".join(text)
-    _print(session.memory.curate().remember(words, node_type, answers), as_json)
+    _print(Curator(session.store).remember(words, node_type, answers), as_json)
 
 
 @command("edit", 'decision:lora --label "Use LoRa for every gauge"')
@@ -60,13 +62,13 @@ def edit(
     """
     given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
     changes = {key: value for key, value in given.items() if value is not None}
-    _print(session.memory.curate().edit(name, changes or _in_editor(session, name)), as_json)
+    _print(Curator(session.store).edit(name, changes or _in_editor(session, name)), as_json)
 
 
 def _in_editor(session: Session, name: str) -> Json:
     from mygraph.changes.curation.claims import EDITABLE
 
-    node = session.memory.show(name, limit=1).node
+    node = lookup.show(session.store, name, limit=1).node
     if not at_terminal() and not (os.environ.get("EDITOR") or os.environ.get("VISUAL")):
         raise UsageError("Say what to change, as with --label, or set EDITOR.")
     text = json.dumps({key: getattr(node, key) for key in EDITABLE}, ensure_ascii=False, indent=2)
@@ -85,7 +87,7 @@ def link(
     as_json: AsJson = False,
 ) -> None:
     """Link two claims, on your own word."""
-    _print(session.memory.curate().link(src, edge_type, dst, because), as_json)
+    _print(Curator(session.store).link(src, edge_type, dst, because), as_json)
 
 
 @command("supersede", "decision:use-tile decision:use-slate")
@@ -100,13 +102,13 @@ def supersede(
 
     `context --as-of` still shows it.
     """
-    _print(session.memory.curate().supersede(old, new, day), as_json)
+    _print(Curator(session.store).supersede(old, new, day), as_json)
 
 
 @command("retract", "decision:lora")
 def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
     """Retire claims that no longer hold, or remove a link."""
-    _print(session.memory.curate().retract(names, day), as_json)
+    _print(Curator(session.store).retract(names, day), as_json)
 
 
 @command("confirm", "decision:lora")
@@ -115,7 +117,7 @@ def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> No
 
     They may be stale, weak, unreviewed, retired or gone from their notes.
     """
-    _print(session.memory.curate().confirm(names), as_json)
+    _print(Curator(session.store).confirm(names), as_json)
 
 
 @command("pin", "goal:two-hours-warning")
@@ -126,7 +128,7 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Have `context` always give these claims, and first."""
-    _print(session.memory.curate().pin(names, pinned=not remove), as_json)
+    _print(Curator(session.store).pin(names, pinned=not remove), as_json)
 
 
 @command("merge", "topic:postgres topic:postgresql")
@@ -140,13 +142,13 @@ def merge(
 
     B gains all of A's evidence, and A's id and label as aliases.
     """
-    _print(session.memory.curate().merge(duplicate, kept), as_json)
+    _print(Curator(session.store).merge(duplicate, kept), as_json)
 
 
 @command("split", "topic:postgres")
 def split(session: Session, names: Names, as_json: AsJson = False) -> None:
     """Part two claims that were merged. Name either."""
-    _print(session.memory.curate().split(names), as_json)
+    _print(Curator(session.store).split(names), as_json)
 
 
 @command("forget", "notes/diary.md")
@@ -161,7 +163,7 @@ def forget(
 
     What has no other evidence goes with it. `restore` brings it back, and `purge` erases it.
     """
-    _print(session.memory.curate().forget(names), as_json)
+    _print(Curator(session.store).forget(names), as_json)
 
 
 @command("restore", "notes/diary.md")
@@ -173,7 +175,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Bring back what was forgotten, or list it."""
-    curator = session.memory.curate()
+    curator = Curator(session.store)
     if names:
         return _print(curator.restore(names), as_json)
     rows = curator.forgotten()

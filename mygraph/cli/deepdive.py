@@ -6,8 +6,10 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli import ingest, review
+from mygraph.changes.ingest.run import ingest
+from mygraph.cli import review
 from mygraph.cli.app import AsJson, EncodingName, Session, command
+from mygraph.cli.ingest import DryRun
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
@@ -19,7 +21,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A workspace.", read
 
 
 @command("deep-dive", "design.md --out-dir design-dive")
-def deep_dive(
+def deep_dive_command(
     session: Session,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
     out_dir: Annotated[
@@ -44,11 +46,17 @@ def deep_dive(
     from mygraph.reports.deepdive.contents import findings_json
     from mygraph.reports.deepdive.pages import render
     from mygraph.reports.deepdive.profiles import OVERVIEW
+    from mygraph.reports.deepdive.run import deep_dive
 
     using = choose(session.settings, model, max_calls)
     try:
-        dive, written = session.memory.deep_dive(
-            file, out_dir, using=using, iterations=iterations, with_candidates=not no_candidates
+        dive, written = deep_dive(
+            session.store,
+            file,
+            out_dir,
+            using=using,
+            iterations=iterations,
+            with_candidates=not no_candidates,
         )
     except NotAskedError:
         if max_calls:
@@ -72,9 +80,11 @@ def deep_dive(
 @command("deep-dive inspect", "design-dive")
 def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
     """List a workspace's pages, and check its candidates."""
-    workspace = session.memory.workspace(folder)
+    from mygraph.reports.deepdive.workspace import Workspace
+
+    workspace = Workspace.existing(folder)
     note, candidates = workspace.note(), workspace.candidates
-    report = candidates and session.memory.ingest(note, candidates_file=candidates, dry_run=True)
+    report = candidates and ingest(session.graph, note, candidates_file=candidates, dry_run=True)
     if report:
         print_faults(report)
     if as_json:
@@ -99,7 +109,7 @@ def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
 def add_to_graph(
     session: Session,
     folder: Folder,
-    dry_run: ingest.DryRun = False,
+    dry_run: DryRun = False,
     accept_high: review.AcceptHigh = False,
     accept_all: review.AcceptAll = False,
     non_interactive: review.NonInteractive = False,
@@ -108,11 +118,14 @@ def add_to_graph(
     as_json: AsJson = False,
 ) -> None:
     """Verify and review a workspace's candidates."""
-    high, workspace = accept_high or non_interactive, session.memory.workspace(folder)
+    from mygraph.reports.deepdive.workspace import Workspace
+
+    high, workspace = accept_high or non_interactive, Workspace.existing(folder)
     accept, reviewer = review.how_to_decide(high, accept_all, no_review, as_json)
     if not workspace.candidates:
         raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")
-    report = session.memory.ingest(
+    report = ingest(
+        session.graph,
         workspace.note(),
         candidates_file=workspace.candidates,
         accept=accept,

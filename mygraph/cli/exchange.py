@@ -37,6 +37,7 @@ def import_graph(
 
     It reads those of knowledge-worker, the MCP memory server and oh-my-graph, and our own RDF.
     """
+    from mygraph.compat.formats.run import import_path
 
     def take_edits(ids: list[str]) -> bool:
         if yes or not at_terminal():
@@ -46,7 +47,7 @@ def import_graph(
             say(one_line(key), indent=2, err=True)
         return typer.confirm("Take its wording?", err=True)
 
-    results = session.memory.import_graph(path, take_edits)
+    results = import_path(session.graph, path, take_edits)
     errors = [error for result in results for error in result.errors]
     for error in errors[:_SHOWN]:
         warn(error, "error")
@@ -78,7 +79,7 @@ def _print_import(result: "Imported") -> None:
 
 
 @command("export", "--ttl --round-trip")
-def export(
+def export_command(
     session: Session,
     jsonld: Annotated[bool, typer.Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
     ttl: Annotated[bool, typer.Option("--ttl", help="RDF as Turtle.")] = False,
@@ -98,6 +99,9 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the graph and its evidence for other tools."""
+    from mygraph.compat.formats.back import WRITERS
+    from mygraph.reports.export.formats import export
+
     flags = {"jsonld": jsonld, "ttl": ttl, "graphml": graphml}
     flags |= {"memory-server": memory_server, "oh-my-graph": oh_my_graph}
     forms = [form for form, is_given in flags.items() if is_given]
@@ -107,7 +111,11 @@ def export(
         raise UsageError("An export is a file. Give --out its name.")
 
     announce(session)
-    result = session.memory.export(forms[0] if forms else None, out, round_trip=round_trip)
+    form = forms[0] if forms else None
+    if form in WRITERS and not round_trip:
+        result = WRITERS[form](session.store, out)
+    else:
+        result = export(session.store, form, out, round_trip=round_trip)
     size = f"{counted(result.nodes, 'node')} and {counted(result.edges, 'edge')}"
     if as_json:
         say_json(result)

@@ -10,6 +10,7 @@ from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import in_space
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted, listed, one_line
+from mygraph.store import history
 from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _OUT_OF_REACH = "Your own files, other exports, backups and git history are beyo
 @command("log", "--limit 5")
 def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
     """List the changes to the graph, newest first."""
-    changes = session.memory.log(limit=limit)
+    changes = session.store.read(lambda graph: history.log(graph, limit))
     if as_json:
         return say_json({"changes": changes})
     for change in changes:
@@ -37,7 +38,7 @@ def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
 
 
 @command("undo", "3fa85f64")
-def undo(
+def undo_command(
     session: Session,
     change: Annotated[
         str | None, typer.Argument(metavar="[CHANGE]", help="An id from `log`; else your last.")
@@ -48,7 +49,9 @@ def undo(
 
     A verdict is taken back whole. What a watcher or a hook ingested is undone only by its id.
     """
-    undone = session.memory.undo(change)
+    from mygraph.changes.undo import undo
+
+    undone = undo(session.store, change)
     if as_json:
         return say_json({"undone": undone})
     size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
@@ -62,11 +65,12 @@ def undo(
         say(one_line(f"Candidates from {notes} are not back until you ingest again."))
     else:
         say(f"Undid {what}.{back if undone.candidates else ''}")
-    return hint(f"`mykg undo {session.memory.log(limit=1)[0].id[:8]}` brings it back.")
+    (newest,) = session.store.read(lambda graph: history.log(graph, 1))
+    return hint(f"`mykg undo {newest.id[:8]}` brings it back.")
 
 
 @command("purge", "notes/diary.md")
-def purge(
+def purge_command(
     session: Session,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[WHAT...]", help="Sources or claims.")
@@ -84,6 +88,7 @@ def purge(
 
     They go from the history and from every file of the store. This cannot be undone.
     """
+    from mygraph.changes.purge.spaces import purge
 
     def approve(plan: "Purge") -> bool:
         say(f"This erases {_size(plan)}, for good:", err=True)
@@ -99,7 +104,7 @@ def purge(
             raise MykgError("Nothing was changed.")
         return True
 
-    done = session.memory.purge(names or (), days, approve)
+    done = purge(session.store, names or (), days, approve)
     if as_json:
         say_json(done)
     elif done.sources or done.claims:

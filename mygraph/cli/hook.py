@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mygraph.cli.app import Debug, Graph, Project, Space, app
+from mygraph.cli.app import Debug, GraphPath, Project, Space, app
 from mygraph.cli.help import Command
 
 
@@ -12,7 +12,7 @@ from mygraph.cli.help import Command
 def hook(
     context: typer.Context,
     client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code or opencode.")],
-    graph: Graph = None,
+    graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
     debug: Debug = False,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from mygraph.changes.ingest.run import add, ingest, watch
 from mygraph.changes.ingest.watch import with_news
 from mygraph.cli.app import AsJson, EncodingName, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
@@ -42,7 +43,7 @@ DryRun = Annotated[
 
 
 @command("ingest", "~/notes")
-def ingest(
+def ingest_command(
     session: Session,
     paths: Paths = None,
     candidates_file: Annotated[
@@ -76,7 +77,8 @@ def ingest(
             dry_run = dry_run or (max_calls == 0 and using.backend != RULES)
         elif candidates_file and (model or session.settings["backend"].origin == "--backend"):
             warn("No model is asked: the proposals come from --candidates-file.")
-        report = session.memory.ingest(
+        report = ingest(
+            session.graph,
             *paths or (),
             candidates_file=read_pasted()
             if paths and str(candidates_file) == "-"
@@ -95,7 +97,7 @@ def ingest(
 
 
 @command("add", "~/notes/archive")
-def add(
+def add_command(
     session: Session,
     paths: Paths = None,
     encoding: EncodingName = None,
@@ -104,7 +106,7 @@ def add(
 ) -> None:
     """Store notes for `search`, without proposing claims."""
     with Display() as display:
-        report = session.memory.add(*paths or (), force=force, progress=display)
+        report = add(session.graph, *paths or (), force=force, progress=display)
     print_faults(report)
     if as_json:
         say_json(
@@ -120,7 +122,7 @@ def add(
 
 
 @command("watch", "~/notes")
-def watch(
+def watch_command(
     session: Session,
     folders: Annotated[
         list[Path], typer.Argument(metavar="DIR...", help="Folders of notes.", readable=False)
@@ -139,7 +141,7 @@ def watch(
     # Each save would be paid for, so a model is used only if this command names it.
     is_asked = session.settings["backend"].origin == "--backend"
     using = choose(session.settings, model, max_calls, may_ask=False) if is_asked else THE_RULES
-    reports = session.memory.watch(*folders, using=using, accept="high" if accept_high else "none")
+    reports = watch(session.graph, *folders, using=using, accept="high" if accept_high else "none")
     with suppress(KeyboardInterrupt):
         for number, (report, told) in enumerate(with_news(reports)):
             if told is not None:

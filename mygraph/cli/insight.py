@@ -52,11 +52,15 @@ def audit(
 ) -> None:
     """See what your memory holds, and what needs a second look."""
     from mygraph.cli.findings import print_audit
+    from mygraph.reports.export.write_pages import run_audit
 
     _require_apart(out, _file(html))
     announce(session)
-    result, page = session.memory.audit(
-        max_items=max_items, max_communities=max_communities, html=_file(html) or html == ""
+    result, page = run_audit(
+        session.store,
+        max_items=max_items,
+        max_communities=max_communities,
+        html=_file(html) or html == "",
     )
     if not _deliver(session, result, out, as_json):
         print_audit(result, in_brief=bool(page or out))
@@ -88,14 +92,19 @@ def discover(
     It also lists what has gone quiet. The graph is not changed.
     """
     from mygraph.cli.findings import print_judging_faults
+    from mygraph.reports.probes import run_discover
 
     _require_apart(_STDOUT if as_json and not out else out, candidates)
     announce(session)
     # A backend that was set for ingest is no reason to spend on a plain discover.
     is_asked = session.settings["backend"].origin == "--backend" or model
     using = choose(session.settings, model, max_calls) if is_asked else THE_RULES
-    found = session.memory.discover(
-        limit=limit, stale_days=stale_days, min_co_sources=min_co_sources, using=using
+    found = run_discover(
+        session.store,
+        limit=limit,
+        stale_days=stale_days,
+        min_co_sources=min_co_sources,
+        using=using,
     )
     _report_discovery(session, found, candidates, out, as_json)
     if found.judged:
@@ -107,12 +116,13 @@ def _report_discovery(
     session: Session, found: "Discovery", candidates: Path | None, out: Path | None, as_json: bool
 ) -> None:
     from mygraph.cli.findings import print_discovery
+    from mygraph.reports.export.files import write_export
 
     if candidates == _STDOUT:
         _deliver(session, found, out, as_json=False)
         return say_json(found.candidates_file())
     if candidates:
-        session.memory.write_export(candidates, as_text(found.candidates_file()) + "\n")
+        write_export(session.store, candidates, as_text(found.candidates_file()) + "\n")
     if not _deliver(session, found, out, as_json) and not out:
         print_discovery(found)
     number = counted(len(found.proposals), "proposal")
@@ -164,16 +174,14 @@ def viz(
 
     The page is one file, and works offline.
     """
+    from mygraph.reports.export.view import Cut
+    from mygraph.reports.export.write_pages import write_viewer
+
     if depth is not None and not (query or around):
         raise UsageError("--depth counts links from somewhere. Add --around or --query.")
     announce(session)
-    page = session.memory.viz(
-        out,
-        query=query,
-        types=each_of(types),
-        around=around,
-        depth=1 if depth is None else depth,
-    )
+    cut = Cut(query, each_of(types), around, 1 if depth is None else depth)
+    page = write_viewer(session.store, cut, out)
     if as_json:
         say_json(page)
     _present(page, "the map", and_open=not no_open)
@@ -192,8 +200,10 @@ def _require_apart(one: Path | None, other: Path | None) -> None:
 
 def _deliver(session: Session, result: object, out: Path | None, as_json: bool) -> bool:
     """Write or print the JSON, as asked. True if it was printed."""
+    from mygraph.reports.export.files import write_export
+
     if out and out != _STDOUT:
-        session.memory.write_export(out, as_text(result) + "\n")
+        write_export(session.store, out, as_text(result) + "\n")
         say(f"Wrote {out}", err=True)
     if is_printed := as_json or out == _STDOUT:
         say_json(result)

@@ -14,35 +14,40 @@ from mygraph.core.errors import MykgError
 from mygraph.core.ids import name_key
 from mygraph.core.places import real_path
 from mygraph.core.printing import counted, one_line
+from mygraph.core.redaction import clean, clean_query
 from mygraph.extract.backends import BACKENDS
+from mygraph.open_graph import OpenGraph
 from mygraph.search import models
 from mygraph.settings import DEFAULT, allow_project, user_file
-from mygraph.workbench import Workbench
+from mygraph.store import logs
+from mygraph.store.graph import Graph
 
 _COLOURS = {"ok": "green", "repaired": "cyan", "note": "yellow", "problem": "red"}
 
 
 @command("seed", "--space demo")
-def seed(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
+def seed_command(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     """Fill the graph with a fictional example."""
-    memory = session.memory
-    if not yes and (memory.summary().nodes or memory.pending()):
-        _confirm(memory, "Replace them with the demo")
-    memory.seed()
-    _print_size(memory, "Seeded", as_json)
+    from mygraph.changes.curation.reset import seed
+
+    if not yes and (session.store.read(Graph.counts).nodes or session.store.inbox().count()):
+        _confirm(session, "Replace them with the demo")
+    seed(session.store)
+    _print_size(session, "Seeded", as_json)
 
 
 @command("reset", "--space demo --yes")
-def reset(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
+def reset_command(session: Session, yes: Yes = False, as_json: AsJson = False) -> None:
     """Empty the graph and its inbox.
 
     The history keeps them, so `undo` brings them back.
     """
-    memory = session.memory
+    from mygraph.changes.curation.reset import reset
+
     if not yes:
-        _confirm(memory, "Remove them all")
-    memory.reset()
-    _print_size(memory, "Emptied", as_json)
+        _confirm(session, "Remove them all")
+    reset(session.store)
+    _print_size(session, "Emptied", as_json)
 
 
 @command("index", "--semantic")
@@ -60,8 +65,8 @@ def index(
     settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
     names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
     with Display("texts") as display:
-        session.memory.index(semantic=semantic, models=names, progress=display)
-    _print_size(session.memory, "Indexed", as_json)
+        session.graph.build_index(semantic=semantic, models=names, progress=display)
+    _print_size(session, "Indexed", as_json)
     if semantic and not as_json:
         say("Search and context now go by meaning too. New text is embedded as it arrives.")
 
@@ -76,7 +81,10 @@ def state(
 
     The log is kept beside the graph, and is no part of it.
     """
-    entries = session.memory.state(" ".join(text) if text else None)
+    if text:
+        entries = [logs.record_state(session.store.layout, clean_query(" ".join(text)))]
+    else:
+        entries = [*map(clean, logs.states(session.store.layout))]
     if as_json:
         return say_json({"entries": entries})
     for entry in entries:
@@ -91,11 +99,11 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
     Writing with --space NAME makes one.
     """
     rows = []
-    for name in session.memory.spaces():
-        with Workbench.open(session.settings["graph"].value, space=name) as memory:
-            counts = memory.summary()
+    for name in session.store.layout.root.space_names():
+        with OpenGraph(session.settings["graph"].value, name) as space:
+            counts = space.store.read(Graph.counts)
             row = {"name": name, "nodes": counts.nodes, "edges": counts.edges}
-            rows.append({**row, "path": memory.graph_path})
+            rows.append({**row, "path": space.path})
             if not as_json:
                 mark = "*" if name == name_key(session.settings["space"].value) else " "
                 say(f"{mark} {name:<20} {counts.nodes} nodes, {counts.edges} edges")
@@ -137,12 +145,14 @@ def config(session: Session, as_json: AsJson = False) -> None:
 
 
 @command("doctor", "--json")
-def doctor(session: Session, as_json: AsJson = False) -> None:
+def doctor_command(session: Session, as_json: AsJson = False) -> None:
     """Check the store, and mend what can be.
 
     It also says where everything is. Exits 2 on a problem.
     """
-    found = session.memory.doctor()
+    from mygraph.changes.curation.doctor import doctor
+
+    found = doctor(session.store, user_file())
     if as_json:
         say_json(found)
     else:
@@ -155,17 +165,17 @@ def doctor(session: Session, as_json: AsJson = False) -> None:
     raise typer.Exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
 
 
-def _confirm(memory: Workbench, question: str) -> None:
-    holds = f"{memory.graph_path} holds {counted(memory.summary().nodes, 'node')}"
+def _confirm(session: Session, question: str) -> None:
+    holds = f"{session.graph.path} holds {counted(session.store.read(Graph.counts).nodes, 'node')}"
     if not at_terminal():
         raise MykgError(f"{holds}, and there is no terminal to ask on. Add --yes to go ahead.")
     if not typer.confirm(one_line(f"{holds}. {question}?"), err=True):
         raise MykgError("Nothing was changed.")
 
 
-def _print_size(memory: Workbench, done: str, as_json: bool) -> None:
-    counts = memory.summary()
+def _print_size(session: Session, done: str, as_json: bool) -> None:
+    counts = session.store.read(Graph.counts)
     if as_json:
-        say_json({"path": memory.graph_path, "nodes": counts.nodes, "edges": counts.edges})
+        say_json({"path": session.graph.path, "nodes": counts.nodes, "edges": counts.edges})
     else:
-        say(f"{done} {memory.graph_path}: {counts.nodes} nodes, {counts.edges} edges.")
+        say(f"{done} {session.graph.path}: {counts.nodes} nodes, {counts.edges} edges.")

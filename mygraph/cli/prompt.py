@@ -26,11 +26,14 @@ def prompt(
 
     No API key is needed. The reply goes to `ingest --candidates-file`.
     """
-    text = session.memory.prompt(file)
+    from mygraph.extract.llm.extractor import chat_prompt
+    from mygraph.reports.export.files import write_export
+
+    text = chat_prompt(session.store, file)
     if out:
         if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
             raise UsageError(f"{out} exists, and is not an earlier prompt. Name another file.")
-        session.memory.write_export(out, text)
+        write_export(session.store, out, text)
     if as_json:
         say_json({"prompt": text})
     elif not out:

@@ -9,6 +9,7 @@ import typer
 
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.review.conclude import Outcome, SecondLook
+from mygraph.changes.review.run import Reviewer, review_waiting
 from mygraph.changes.review.session import Review
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.outcome import (
@@ -20,7 +21,6 @@ from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.core.commands import in_space
 from mygraph.core.errors import UsageError
 from mygraph.core.vocabulary import OFF
-from mygraph.memory import Reviewer
 from mygraph.store.superseding import superseded_by_nothing, told_of_stranded
 
 _REVIEW = "Review without asking"
@@ -74,13 +74,14 @@ def review(
     if web:
         _review_in_browser(session)
     accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, False, as_json)
-    outcome = session.memory.review(
+    outcome = review_waiting(
+        session.graph,
         file,
         accept=accept,
         reviewer=reviewer,
         second_look=looking_again(session, reviewer, as_json),
     )
-    for node in session.memory.read(superseded_by_nothing):
+    for node in session.store.read(superseded_by_nothing):
         warn(told_of_stranded(node))
     if isinstance(outcome, IngestReport):
         print_faults(outcome)
@@ -121,7 +122,7 @@ def _review_in_browser(session: Session) -> NoReturn:
 def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
     from mygraph.cli.second_look import ask_again
 
-    return partial(ask_again, session.memory, err=as_json) if reviewer else None
+    return partial(ask_again, session.store, err=as_json) if reviewer else None
 
 
 def how_to_decide(

@@ -14,9 +14,11 @@ from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line, without_addresses
 from mygraph.core.vocabulary import ACCEPTED
 from mygraph.core.words import content_words, sentences
+from mygraph.search import lookup
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.hits import Hit
 from mygraph.search.profiles import PROFILES, SCORE
+from mygraph.search.request import Ranking
 
 Several = list[str] | None
 _FILTERS, _RANKING = "Filters", "Ranking"
@@ -53,9 +55,7 @@ def search(
 ) -> None:
     """Find the claims and passages that bear on a question."""
     query = " ".join(words)
-    hits = session.memory.search(
-        query,
-        limit,
+    filters = lookup.parse_filters(
         kind,
         type=each_of(types),
         status=each_of(statuses),
@@ -64,11 +64,9 @@ def search(
         since=since,
         until=until,
         as_of=as_of,
-        profile=profile,
-        lens=lens,
-        weights=dict(map(_weight, weights or ())),
-        fusion=fusion,
     )
+    ranking = Ranking(profile, lens, dict(map(_weight, weights or ())), fusion)
+    hits = lookup.search(session.graph.search, query, limit, filters, ranking)
     if as_json:
         return say_json({"results": hits, "profile": hits.profile, "failures": hits.failures})
     if explain and hits.profile:

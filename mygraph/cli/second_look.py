@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from mygraph.changes.review.second_look import Doubted
+from mygraph.changes.review.waiting import Queue
 from mygraph.cli.output import dim, say, styled
 from mygraph.cli.terminal import at_terminal, read_answer, single_keys
 from mygraph.core.printing import one_line
-from mygraph.workbench import Workbench
+from mygraph.store.store import Store
 
 # Review's own keys for a verdict work here too.
 _KEYS: dict[str, bool | None] = {
@@ -27,7 +28,7 @@ _IN_BULK = {
 }
 
 
-def ask_again(memory: Workbench, items: Sequence[Doubted], *, err: bool) -> bool:
+def ask_again(store: Store, items: Sequence[Doubted], *, err: bool) -> bool:
     """False if the owner quits."""
     answered = set[str]()  # the kinds
     with suppress(KeyboardInterrupt), single_keys():
@@ -36,7 +37,7 @@ def ask_again(memory: Workbench, items: Sequence[Doubted], *, err: bool) -> bool
                 continue
             alike = [other for other in items[number:] if _title(other) == title]
             say(dim(f"{number + 1}/{len(items)}"), styled(title, "yellow", bold=True), err=err)
-            _show(memory, item, err)
+            _show(store, item, err)
             keep = "k keep (do it)" if item.proposal else "k keep"
             keys = f"{keep}  d drop  s skip  q quit  K/D/S all {len(alike):,} like this"
             say(dim(keys), indent=2, err=err)
@@ -57,9 +58,9 @@ def _title(item: Doubted) -> str:
     return _GONE if item.source_id else _PROPOSED if item.proposal else _UNREVIEWED
 
 
-def _show(memory: Workbench, item: Doubted, err: bool) -> None:
+def _show(store: Store, item: Doubted, err: bool) -> None:
     """All of it, since a yes covers all of it."""
-    row = memory.queue().described(item)
+    row = Queue(store).described(item)
     for line in _wrapped(f"[{row.type}] {row.label}" if row.type else row.label):
         say(styled(line, bold=True), indent=2, err=err)
     extras = "  ".join(

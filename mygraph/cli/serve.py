@@ -83,12 +83,14 @@ def serve(
             rows += [("Clients", f"{base}/clients")]
         else:
             rows += [("Token", f"kept in {short_path(str(token_file()))}")]
-        rows += [("Graph", short_path(str(hub.root.graph_path)))]
+        rows += [("Graph", short_path(str(hub.root.path)))]
         rows += [("Watching", short_path(str(folder))) for folder in hub.folders]
         for name, value in rows:
             say(dim(f"{name:8}"), value, indent=2, err=True)
         if hub.folders:
-            hub.in_background(partial(watching.watch, hub, partial(print_watched, as_json=False)))
+            hub.in_background(
+                partial(watching.keep_watching, hub, partial(print_watched, as_json=False))
+            )
 
     from mygraph.server import web
 
@@ -114,5 +116,5 @@ def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence
     from mygraph.server.hub import Hub
 
     graph, space, policy = (session.settings[k].value for k in ("graph", "space", "agent_writes"))
-    project = session.memory.is_project
+    project = session.graph.user is not None
     return Hub(graph, space, load_profiles(), writes or policy, folders, os.environ, project)

@@ -28,7 +28,7 @@ _STDIN = Path("-")
 
 
 @command("sync", "~/Dropbox/mykg")
-def sync(
+def sync_command(
     session: Session,
     folder: Annotated[
         Path | None,
@@ -67,9 +67,11 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Exchange changes with your other devices, through an encrypted folder."""
+    from mygraph.changes.sync.devices import Devices
     from mygraph.changes.sync.key import PREFIX
+    from mygraph.changes.sync.run import sync
 
-    devices = session.memory.devices()
+    devices = Devices(session.store)
     if PREFIX in f"{folder} {key_file}".upper():
         raise UsageError(
             "A key does not go on the command line. Take it out of your shell's history, and "
@@ -93,7 +95,7 @@ def sync(
         elif ids:
             warn("This space has no conflict to settle.")
     with Display("spaces") as display:
-        done = session.memory.sync(folder, display)
+        done = sync(session.graph, folder, display)
     for refused in done.refused[:_SHOWN]:
         warn(one_line(f"{refused.name} was left out: {refused.reason}."), "refused")
     if done.created and earlier not in ([], [str(done.folder)]):

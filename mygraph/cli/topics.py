@@ -31,7 +31,9 @@ def topics(
     as_json: AsJson = False,
 ) -> None:
     """See what your memory is about, and which topics grow or fade."""
-    found = session.memory.topics(limit=limit, days=days)
+    from mygraph.reports.analytics.topics import find_topics
+
+    found = find_topics(session.store, limit=limit, days=days)
     if as_json:
         return say_json(found)
     if not found.snippets:

@@ -15,6 +15,11 @@ def fit_to_keep(text: str) -> str:
     return without_secrets(without_private(plain_text(text)))
 
 
+def clean_query(text: str) -> str:
+    """A query, or a name to look up, as it may be logged or sent."""
+    return fit_to_keep(text.replace("\0", " ")).strip()
+
+
 def clean(value: Any) -> Any:
     """JSON with every string fit to keep, at any depth, and without what JSON cannot hold."""
     if isinstance(value, float) and not math.isfinite(value):

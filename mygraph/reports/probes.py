@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from mygraph.changes.ingest.batch import Batch
 from mygraph.changes.ingest.intake import IngestReport, Intake
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import type_rank
-from mygraph.extract.backends.choice import Choice
+from mygraph.extract.backends.choice import THE_RULES, Choice, Usage
 from mygraph.extract.choosing import caller_for, extractor_for
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.discover import Discovery, discover
@@ -27,24 +28,31 @@ class Prospect:
 
 
 def run_discover(
-    store: Store, choice: Choice, limit: int, stale_days: int, min_co_sources: int
+    store: Store,
+    *,
+    limit: int = 10,
+    stale_days: int = 30,
+    min_co_sources: int = 2,
+    using: Choice = THE_RULES,
 ) -> Discovery:
-    caller, analysis = caller_for(store, choice), Analysis(store.read(load))
+    """With a model, it is also asked about the `limit` likeliest pairs."""
+    caller, analysis = caller_for(store, using), Analysis(store.read(load))
     found = discover(analysis, limit, stale_days, min_co_sources)
     return replace(found, judged=judge(analysis, limit, caller)) if caller else found
 
 
-def probe_pairs(store: Store, choice: Choice, limit: int) -> Judged:
-    judged = judge(Analysis(store.read(load)), limit, caller_for(store, choice))
+def probe_pairs(store: Store, limit: int, *, using: Choice) -> Judged:
+    judged = judge(Analysis(store.read(load)), limit, caller_for(store, using))
     events = [{"a_id": a.a_id, "b_id": a.b_id, "claude_result": vars(a)} for a in judged.answers]
     _log(store, "relational_probe", events)
     return judged
 
 
 def probe_sources(
-    store: Store, choice: Choice, folder: Path, progress: Progress | None
+    store: Store, folder: Path, *, using: Choice, progress: Progress | None = None
 ) -> tuple[list[Prospect], IngestReport]:
-    intake = Intake(store, extractor_for(store, caller_for(store, choice)), progress, dry_run=True)
+    """What ingesting each note would propose, with the report of that dry run."""
+    intake = Intake(store, extractor_for(store, caller_for(store, using)), progress, dry_run=True)
     intake.read([folder])
     prospects = []
     for batch in intake.batches:
@@ -54,6 +62,12 @@ def probe_sources(
     prospects.sort(key=lambda prospect: -len(prospect.claims))
     _log(store, "source_candidate", [{"path": p.path, "claude_result": vars(p)} for p in prospects])
     return prospects, intake.dry_run()
+
+
+def probe_note(store: Store, note: Path, *, using: Choice) -> tuple[Batch, Usage | None]:
+    """What a backend makes of one note, validated."""
+    extractor = extractor_for(store, caller_for(store, using))
+    return Intake(store, extractor, force=True).read_one(note), extractor.usage
 
 
 def _log(store: Store, kind: str, events: list[Json]) -> None:

@@ -1,1 +1,1 @@
-"""The MCP server and the pages: parse, call the workbench, reply. Start at `hub`."""
+"""The MCP server and the pages: parse, call a function on an open graph, reply. Start at `hub`."""

@@ -12,8 +12,9 @@ from typing import Self
 from mygraph.changes.agents.agent import checked_policy
 from mygraph.core.errors import StoreError
 from mygraph.core.ids import name_key
-from mygraph.memory import Profiles
-from mygraph.workbench import Workbench
+from mygraph.core.redaction import clean_query
+from mygraph.open_graph import OpenGraph, Profiles
+from mygraph.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ _MOST_OPEN = 64
 
 @dataclass
 class _Open:
-    memory: Workbench
+    graph: OpenGraph
     space: str | None
     turn: threading.Lock = field(default_factory=threading.Lock)
     used: float = field(default_factory=time.monotonic)
@@ -49,10 +50,10 @@ class Hub:
     ) -> None:
         """An agent may have the notes within `folders` read. `environment` names others' files."""
         self.environment = environment
-        self.is_project = is_project  # The user's own graph is then `memory(DEFAULT_SPACE)`.
+        self.is_project = is_project  # The user's own graph is then `graph(DEFAULT_SPACE)`.
         self.space, self.writes, self.folders = space, checked_policy(writes), folders
         self._graph, self._profiles = graph, profiles
-        self.root = self._new(None)  # for what needs no turn: its path, and the names of spaces
+        self.root = self.apart()  # for what needs no turn: its path, and the names of spaces
         self._open: dict[Path, _Open] = {}
         self._opening, self._stopped = threading.Lock(), threading.Event()
         self.on_change: list[Callable[[], None]] = []  # called when that space has changed
@@ -68,33 +69,43 @@ class Hub:
         self._stopped.set()
         for each in [*self._open.values()]:
             with self._turn_at(each):
-                each.memory.close()
+                each.graph.close()
 
     @contextmanager
-    def memory(self, space: str | None = None) -> Iterator[Workbench]:
-        memory = self._new(space)
+    def graph(self, space: str | None = None) -> Iterator[OpenGraph]:
+        """Wait for a turn at a space's graph."""
+        fresh = self.apart(space)
         with self._opening:
-            held = self._open.setdefault(memory.graph_path, _Open(memory, space))
+            held = self._open.setdefault(fresh.path, _Open(fresh, space))
             held.used = time.monotonic()
         with self._turn_at(held):
-            stamp = memory.stamp
+            size = fresh.store.journal.size()
             try:
-                yield held.memory
+                yield held.graph
             finally:
                 held.used = time.monotonic()
-                held.is_written |= memory.stamp != stamp
+                held.is_written |= fresh.store.journal.size() != size
 
-    def apart(self, space: str | None = None) -> Workbench:
+    @contextmanager
+    def store(self, space: str | None = None) -> Iterator[Store]:
+        with self.graph(space) as graph:
+            yield graph.store
+
+    def apart(self, space: str | None = None) -> OpenGraph:
         """For long work, which must not hold up other requests. Use it in a `with` block."""
-        return self._new(space)
+        name = self.space if space is None else space
+        project = self.is_project and name_key(name) == name_key(self.space)
+        return OpenGraph(self._graph, name, project=project, profiles=self._profiles)
+
+    def spaces(self) -> list[str]:
+        return self.root.store.layout.root.space_names()
+
+    def space_for(self, topic: str) -> str:
+        """The space that stands for another program's topic or group."""
+        return self.root.store.layout.root.space_for(clean_query(topic))
 
     def in_background(self, work: Callable[[], object]) -> None:
         threading.Thread(target=_warning_of_faults, args=[work], daemon=True).start()
-
-    def _new(self, space: str | None) -> Workbench:
-        name = self.space if space is None else space
-        project = self.is_project and name_key(name) == name_key(self.space)
-        return Workbench.open(self._graph, space=name, project=project, profiles=self._profiles)
 
     @contextmanager
     def _turn_at(self, held: _Open) -> Iterator[None]:
@@ -106,9 +117,9 @@ class Hub:
             held.turn.release()
 
     def _tend(self) -> None:
-        stamp = self.root.stamp
+        stamp = self.root.store.journal.size()
         while not self._stopped.wait(0.25):
-            if stamp != (stamp := self.root.stamp):
+            if stamp != (stamp := self.root.store.journal.size()):
                 for tell in self.on_change:
                     _warning_of_faults(tell)
             newest_first = sorted([*self._open.values()], key=lambda each: -each.used)
@@ -118,13 +129,13 @@ class Hub:
     def _rest(self, held: _Open, kept_for: float) -> None:
         if held.is_written and held.has_been_idle(_IDLE):
             held.is_written = False
-            with self.apart(held.space) as memory:
-                memory.catch_up()
+            with self.apart(held.space) as graph:
+                graph.catch_up()
         with self._opening:
             if not held.has_been_idle(kept_for):
                 return
-            del self._open[held.memory.graph_path]
-        held.memory.close()
+            del self._open[held.graph.path]
+        held.graph.close()
 
 
 def _warning_of_faults(work: Callable[..., object], *arguments: object) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Container
 
 from mygraph.changes.ingest.intake import IngestReport
+from mygraph.changes.ingest.run import watch
 from mygraph.changes.ingest.watch import checked, with_news
 from mygraph.extract.backends.choice import THE_RULES
 from mygraph.server.hub import Hub
@@ -15,13 +16,13 @@ _PAUSE = 2.0  # seconds before a watch that failed begins again, doubled while i
 _LONGEST_PAUSE = 60.0
 
 
-def watch(hub: Hub, tell: Callable[[IngestReport, Container[object]], None]) -> None:
+def keep_watching(hub: Hub, tell: Callable[[IngestReport, Container[object]], None]) -> None:
     """`tell` is given each run that did something, and the faults that were told before."""
     pause, failure = _PAUSE, ""
     while True:
         try:
-            with hub.apart() as memory:
-                reports = memory.watch(*hub.folders, using=THE_RULES, accept="none")
+            with hub.apart() as graph:
+                reports = watch(graph, *hub.folders, using=THE_RULES, accept="none")
                 for report, told in with_news(reports):
                     if told is not None:
                         tell(report, told)

@@ -54,7 +54,7 @@ def serve(
                 await stack.enter_async_context(endpoint.sessions.run())
             ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
             hub.in_background(sets[tool_set].tools.prepare)
-            hub.in_background(hub.root.load_models)
+            hub.in_background(hub.root.search.load)
             yield {"token": page_token, "link_token": token, "has_login": bool(auth)}
 
     about = {"version": version("mykg-memory")}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from mygraph.core.change import EDGE, MERGED, NODE, TOMBSTONE, tombstone
+from mygraph.core.change import EDGE, MERGED, NODE, PROPOSAL, TOMBSTONE, tombstone
 from mygraph.core.ids import name_key
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
@@ -207,6 +207,10 @@ class Graph:
             (node_id, MENTIONED_IN),
         ).fetchone()
         return first or "", last or ""
+
+    def unreviewed_count(self) -> int:
+        """How many notes and proposals of agents and imports wait for a verdict."""
+        return len(self.unreviewed()) + len(self.keys(PROPOSAL))
 
     def unreviewed(self) -> list[str]:
         """Those claims, and accepted ones to which an agent or import has added a quote or link."""

@@ -127,6 +127,9 @@ def entry(graph: Graph, change: Change, undone_ids: set[str]) -> LogEntry:
 
 
 def log(graph: Graph, limit: int) -> list[LogEntry]:
+    """The newest changes first."""
+    if graph.is_preview:
+        return []
     undone_ids = undone(graph)
     changes = _changes(graph, "ORDER BY seq DESC LIMIT ?", limit)
     return [entry(graph, change, undone_ids) for change in changes]

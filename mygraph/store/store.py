@@ -44,6 +44,11 @@ class Store(Reader):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def version(self) -> int:
+        """Grows with each change."""
+        return self.read(lambda graph: graph.version)
+
     def root(self) -> "Store":
         """The default space. The caller closes it."""
         return Store(self.layout.root, self._reread)

@@ -10,22 +10,25 @@ from pathlib import Path
 
 import pytest
 from chats import lines, row
-from conftest import ROOT, write
+from conftest import ROOT, graph_of, store_of, write
 from hooking import claude, faults, hook, opencode, patience, settle, told  # noqa: F401
 
+from mygraph import Memory
 from mygraph.assistants.hooks import files, jobs
 from mygraph.assistants.hooks.requests import requests
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.ingest.run import ingest
 from mygraph.core.secrets import without_secrets
+from mygraph.search import lookup
 from mygraph.settings import user_file
 from mygraph.store.disk import Lock
-from mygraph.workbench import Workbench
 
 KEY = "sk-" + "ant-api03-" + "a1B2" * 12
 HIDDEN = f"<private>Zanzibar</private> {KEY}"
 
 
 def project():
-    return Workbench.open(project=True)
+    return Memory.open(project=True)
 
 
 def assert_nothing_hidden_is_kept(mykg):
@@ -37,7 +40,7 @@ def assert_nothing_hidden_is_kept(mykg):
 def proposed():
     with project() as memory:
         return sorted(
-            i.candidate.node.label for i in memory._store.inbox().waiting() if i.candidate.node
+            i.candidate.node.label for i in store_of(memory).inbox().waiting() if i.candidate.node
         )
 
 
@@ -180,9 +183,11 @@ def test_remembering_quotes_the_sentence_and_leaves_the_graph_file(mykg):
     assert "no need to store" in reply["hookSpecificOutput"]["additionalContext"]
     assert not [*mykg.path.parent.rglob("*graph.json")] and not jobs.waiting()
     with project() as memory:
-        assert memory.query("pnpm")[0].node.label == "We use pnpm [redacted] here"
-        assert not memory.query("tabs")
-        entry = memory.user.show("I like tabs")
+        assert (
+            lookup.matching(store_of(memory), "pnpm")[0].node.label == "We use pnpm [redacted] here"
+        )
+        assert not lookup.matching(store_of(memory), "tabs")
+        entry = lookup.show(graph_of(memory).user.store, "I like tabs")
     (quote,) = entry.quotes
     assert (quote.excerpt, quote.evidence) == (prompt.partition("here. ")[2], "verified")
     assert entry.node.status == "accepted" and faults() == ""
@@ -205,11 +210,15 @@ def test_the_start_has_the_profile_and_the_project_within_limits(mykg):
     assert told("SessionStart", source="startup") == ""
     assert not mykg.path.parent.exists() and not files.folder().exists()
     with project() as memory:
-        memory.user.ingest(
-            write("me.md", "I prefer short answers.\n\nIdea: zinc gutters"), accept="all"
+        ingest(
+            graph_of(memory).user,
+            write("me.md", "I prefer short answers.\n\nIdea: zinc gutters"),
+            accept="all",
         )
         for number in range(40):
-            memory.curate().remember(f"Service {number} " + "listens on its own socket, " * 8)
+            Curator(store_of(memory)).remember(
+                f"Service {number} " + "listens on its own socket, " * 8
+            )
     elsewhere = {"cwd": str(Path("src").resolve()), "env": {"CLAUDE_PROJECT_DIR": str(Path.cwd())}}
     text = told("SessionStart", source="startup", **elsewhere)
     assert "short answers" in text and "Service 39" in text and "gutters" not in text
@@ -239,8 +248,8 @@ def test_a_summary_is_one_unreviewed_note_that_floods_nothing(mykg):
         summary = f"<analysis>Hm</analysis><summary>{words} {HIDDEN}</summary>"
         assert claude("PostCompact", trigger="auto", compact_summary=summary) == {}
     with project() as memory:
-        (note,) = memory.nodes("event")
-        (quote,) = memory.show(note.id).quotes
+        (note,) = lookup.nodes(store_of(memory), "event")
+        (quote,) = lookup.show(store_of(memory), note.id).quotes
         assert note.status == "unreviewed" and quote.excerpt.startswith("Kiln glaze")
         assert len(str(memory.context("kiln glaze", unreviewed=True))) < 1500
     assert told("SessionStart", source="compact") == ""
@@ -259,7 +268,7 @@ def test_a_transcript_reaches_the_inbox_without_our_own_words(mykg):
     (label,) = proposed()
     assert "Postgres" in label and faults() == ""
     with project() as memory:
-        assert memory.show("We decided to use oak doors").quote_count == 1
+        assert lookup.show(store_of(memory), "We decided to use oak doors").quote_count == 1
     assert_nothing_hidden_is_kept(mykg)
 
 
@@ -331,8 +340,16 @@ def test_the_turns_of_an_opencode_conversation(mykg):
         settle()
     assert len(proposed()) == 2 and faults() == ""
     with project() as opened:
-        assert opened.show(opened.nodes("event")[0].id).quotes[0].excerpt == "We built a shed."
-        assert sum(source.kind == "opencode" for source in opened.nodes("source")) == 1
+        assert (
+            lookup.show(store_of(opened), lookup.nodes(store_of(opened), "event")[0].id)
+            .quotes[0]
+            .excerpt
+            == "We built a shed."
+        )
+        assert (
+            sum(source.kind == "opencode" for source in lookup.nodes(store_of(opened), "source"))
+            == 1
+        )
     assert_nothing_hidden_is_kept(mykg)
 
 
@@ -369,7 +386,7 @@ def test_an_installed_wheel_answers_and_imports_nothing_heavy(mykg, tmp_path):
         "claude-code", stdin=stdin, program=[script], PYTHONPATH=str(site), PYTHONVERBOSE="1"
     )
     assert "mykg noted" in result.stdout and "Relevant Claims" in result.stdout
-    assert str(site / "mygraph" / "memory.py") in result.stderr
+    assert str(site / "mygraph" / "open_graph.py") in result.stderr
     heavy = "typer|click|rich|mcp|numpy|scipy|onnxruntime|anthropic|openai|ollama"
     assert not re.search(rf"^import '({heavy}|mygraph\.cli)'", result.stderr, re.MULTILINE)
     assert "import 'mygraph.memory'" in result.stderr and "hook" in mykg("--help").stdout

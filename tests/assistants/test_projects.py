@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 from conftest import write
 
+from mygraph import Memory
 from mygraph.core.project import space_of
 from mygraph.search.context.budget import tokens
 from mygraph.server.hub import Hub
-from mygraph.workbench import Workbench
 
 
 def git(folder, *arguments):
@@ -47,7 +47,7 @@ def test_what_tells_projects_apart():
     names = [*map(space_of, folders)]
     assert len({*names}) == len(names) and names[4].startswith("shop-web-api-")
     for name in names:
-        Workbench.open("g.json", space=name)
+        Memory.open("g.json", space=name)
 
 
 @pytest.mark.parametrize("origin", ["git@github.com:acme/shop.git", ""])

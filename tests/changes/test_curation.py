@@ -3,13 +3,21 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from conftest import content, write
+from conftest import content, store_of, write
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from mygraph import MykgError
-from mygraph.workbench import Workbench
+from mygraph import Memory, MykgError
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.doctor import doctor
+from mygraph.changes.purge.spaces import purge
+from mygraph.changes.undo import undo
+from mygraph.search import lookup
+from mygraph.settings import user_file
+from mygraph.store import history
+from mygraph.store.publish import current_bytes
 
 RUNNING, NO_MORE = "preference:i-like-running", "preference:i-no-longer-like-running"
 
@@ -136,12 +144,12 @@ class Curating(RuleBasedStateMachine):
         for word, other in zip(WORDS, WORDS[1:] + WORDS[:1], strict=True):
             text = f"Decision: Feed the {word} at [[Noon]]\n\nGoal: Keep the zoo open daily\n"
             write(self.folder / f"v/{word}.md", text + f"\nIdea: Paint the gate {other[::-1]}\n")
-        self.memory = Workbench.open(self.folder / "store/g.json")
+        self.memory = Memory.open(self.folder / "store/g.json")
         self.memory.ingest(self.folder / "v", accept="all")
-        self.curator, self.first = self.memory.curate(), self.graph()
+        self.curator, self.first = Curator(store_of(self.memory)), self.graph()
 
     def graph(self):
-        return content(b"".join(self.memory.dump()))
+        return content(b"".join(current_bytes(store_of(self.memory))))
 
     def node(self, index):
         ids = list(self.graph()["nodes"]) or ["none"]
@@ -173,20 +181,27 @@ class Curating(RuleBasedStateMachine):
 
     @invariant()
     def every_claim_has_evidence(self):
-        assert self.memory.check().problems == ()
+        assert check(store_of(self.memory)).problems == ()
 
     def teardown(self):
         self.memory.close()
         shutil.copytree(self.folder / "store", self.folder / "copy")
-        for _ in self.memory.log(limit=999)[1:]:
-            self.memory.undo()
+        for _ in store_of(self.memory).read(lambda graph: history.log(graph, 999))[1:]:
+            undo(store_of(self.memory))
         assert self.graph() == self.first
         self.memory.close()
-        with Workbench.open(self.folder / "copy/g.json") as copy:
-            had = [n for n in content(b"".join(copy.dump()))["nodes"].values() if n.get("aliases")]
-            copy.purge([str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
-            assert copy.check().problems == ()
-            assert {finding.state for finding in copy.doctor().findings} <= {"ok", "repaired"}
+        with Memory.open(self.folder / "copy/g.json") as copy:
+            had = [
+                n
+                for n in content(b"".join(current_bytes(store_of(copy))))["nodes"].values()
+                if n.get("aliases")
+            ]
+            purge(store_of(copy), [str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
+            assert check(store_of(copy)).problems == ()
+            assert {finding.state for finding in doctor(store_of(copy), user_file()).findings} <= {
+                "ok",
+                "repaired",
+            }
         # A claim that took in another's evidence keeps its own wording.
         if not any("aardwolf" in n["id"] for n in had):
             for path in filter(Path.is_file, (self.folder / "copy").rglob("*")):
@@ -201,12 +216,15 @@ def test_split_after_the_note_was_edited_and_restore_of_what_waited(memory):
     text = "Decision: Use slate on the roof\n\nDecision: Cover the house with stone"
     text += "\n\nI prefer grey walls."
     memory.ingest(write("a.md", text), accept="high")
-    curator = memory.curate()
+    curator = Curator(store_of(memory))
     curator.merge("Use slate on the roof", "Cover the house with stone")
     memory.ingest(write("a.md", text.replace("slate", "**slate**")))
     curator.split(["Use slate on the roof"])
-    assert [memory.show(node.id).quote_count for node in memory.nodes("decision")] == [1, 1]
-    waiting = memory.pending()
+    assert [
+        lookup.show(store_of(memory), node.id).quote_count
+        for node in lookup.nodes(store_of(memory), "decision")
+    ] == [1, 1]
+    waiting = store_of(memory).inbox().count()
     curator.forget(["a.md"]), curator.restore(["a.md"])
     assert memory.ingest("a.md").inbox == waiting > 0
 

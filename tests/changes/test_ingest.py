@@ -6,7 +6,9 @@ import subprocess
 
 import jsonschema
 import pytest
-from conftest import ROOT, candidates, edge, node, write
+from conftest import ROOT, candidates, edge, node, store_of, write
+
+from mygraph.search import lookup
 
 NOTE = (
     "---\ntags: [café]\n---\n# Roof\n\nIt’s late.\n\nDecision: use naïve “slate” — for [[Shed]].\n"
@@ -56,9 +58,11 @@ def test_a_note_reads_the_same_however_it_was_saved(memory, saved):
 )
 def test_broken_front_matter(memory, front):
     memory.ingest(write("n.md", front + "Decision: use slate for the roof\n"), accept="all")
-    quote = memory.show(memory.nodes("decision")[0].id).quotes[0]
+    quote = lookup.show(store_of(memory), lookup.nodes(store_of(memory), "decision")[0].id).quotes[
+        0
+    ]
     assert quote.line == front.count("\n") + 1
-    assert memory.show("house").node.type == "topic"
+    assert lookup.show(store_of(memory), "house").node.type == "topic"
 
 
 def test_no_break_spaces_and_a_stray_nul_hide_nothing(memory):
@@ -120,17 +124,24 @@ def test_an_edited_note_proposes_only_what_is_new_and_keeps_its_lines_true(memor
     memory.ingest(write("a.md", "Decision: use slate\n"), accept="all")
     report = memory.ingest(write("a.md", "Goal: finish by winter\n\nDecision: use slate\n"))
     assert (report.proposed, report.known) == (1, 1)
-    assert [quote.line for quote in memory.show("decision:use-slate").quotes] == [3]
+    assert [quote.line for quote in lookup.show(store_of(memory), "decision:use-slate").quotes] == [
+        3
+    ]
 
 
 def test_a_source_survives_a_rename_and_namesakes_stay_apart(memory):
     write("x/notes.md", "Decision: use slate")
     note = write("y/notes.md", "Decision: use slate")
     memory.ingest("x", "y", accept="all")
-    before = {source.id for source in memory.nodes("source")}
+    before = {source.id for source in lookup.nodes(store_of(memory), "source")}
     memory.ingest(note.rename("y/roof.md"))
-    assert {source.id for source in memory.nodes("source")} == before and len(before) == 2
-    assert {q.source for q in memory.show("decision:use-slate").quotes} == {"notes.md", "roof.md"}
+    assert {source.id for source in lookup.nodes(store_of(memory), "source")} == before and len(
+        before
+    ) == 2
+    assert {q.source for q in lookup.show(store_of(memory), "decision:use-slate").quotes} == {
+        "notes.md",
+        "roof.md",
+    }
 
 
 def test_a_new_note_from_a_template_is_not_the_note_that_moved_on(memory):
@@ -139,7 +150,7 @@ def test_a_new_note_from_a_template_is_not_the_note_that_moved_on(memory):
     memory.ingest(note.rename("roof.md"))
     memory.ingest(write("roof.md", "Decision: use slate"), accept="all")
     memory.ingest(write("Untitled.md", "Template text"))
-    assert memory.show("decision:use-slate").quotes[0].source == "roof.md"
+    assert lookup.show(store_of(memory), "decision:use-slate").quotes[0].source == "roof.md"
 
 
 def test_our_own_context_is_no_new_evidence(memory):
@@ -157,7 +168,7 @@ def test_a_known_claim_gains_evidence_and_is_not_weakened(memory):
     for name, proposed in (("a.md", first), ("b.md", second), ("b.md", second)):
         note = write(name, f"I {proposed['excerpt']}.")
         assert memory.ingest(note, candidates_file=candidates([proposed]), accept="all").read == 1
-    entry = memory.show("goal:cycle")
+    entry = lookup.show(store_of(memory), "goal:cycle")
     assert (entry.node.label, entry.node.body) == ("Cycle to work", "Daily")
     assert (entry.node.confidence, entry.quote_count, len(entry.history)) == ("high", 2, 2)
 

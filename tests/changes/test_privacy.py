@@ -9,15 +9,16 @@ from pathlib import Path
 import pytest
 from chats import lines, row
 from clients import on_stdio
-from conftest import candidates, node, write
+from conftest import candidates, node, store_of, write
 from hooking import claude, opencode, patience, settle, told  # noqa: F401
 
 from mygraph import Memory
 from mygraph.assistants.hooks import files
 from mygraph.changes.agents import notes
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.curator import Curator
 from mygraph.core.redaction import fit_to_keep
 from mygraph.store.disk import Lock
-from mygraph.workbench import Workbench
 
 KEY = "sk-" + "ant-api03-" + "Zy7Qx9Wk" * 5
 BLOCK = (
@@ -106,15 +107,15 @@ def test_no_way_in_stores_a_secret(mykg):
 
 
 def test_secrets_that_an_older_version_stored_are_masked_and_can_be_erased(mykg, monkeypatch):
-    with monkeypatch.context() as patch, Workbench.open(mykg.path) as old:
+    with monkeypatch.context() as patch, Memory.open(mykg.path) as old:
         patch.setattr("mygraph.core.redaction.without_secrets", str)
         patch.setattr("mygraph.store.index.record_secrets", lambda *_: None)
         note = f"Decision: call the model with {KEY} from now on\n\nAlso, the token is {'Pq3' * 5}"
         old.ingest(write("v/ops.md", note), write("v/b.md", "Goal: rest more"), accept="all")
-        old.curate().remember("The billing password is swordfish.")
-        old.curate().remember("Set DB_PASSWORD=development-only")
-        old.curate().remember("We stop development of the Android app")
-        notes.remember(old.agent("tester", "direct"), "The router password is Kx9_vT2!m")
+        Curator(store_of(old)).remember("The billing password is swordfish.")
+        Curator(store_of(old)).remember("Set DB_PASSWORD=development-only")
+        Curator(store_of(old)).remember("We stop development of the Android app")
+        notes.remember(Agent(store_of(old), "tester", "direct"), "The router password is Kx9_vT2!m")
     (mykg.sidecar / "index.sqlite").unlink()
     stored = mykg.graph()
     commands = ["context --unreviewed", "search token model password", "list finding", "log"]

@@ -4,8 +4,12 @@ from pathlib import Path
 
 import pytest
 from chats import chatgpt
-from conftest import Terminal, write
+from conftest import Terminal, store_of, write
 
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.doctor import doctor
+from mygraph.changes.purge.spaces import purge
+from mygraph.settings import user_file
 from mygraph.store.journal import Journal
 
 A = """Decision: Sell the zyzzyva piano soon
@@ -61,9 +65,9 @@ def test_doctor_says_when_a_purge_is_due(memory, vault, monkeypatch):
     monkeypatch.setattr(
         "mygraph.changes.curation.forgetting.now", lambda: "2020-01-01T00:00:00+00:00"
     )
-    memory.curate().forget(["v/quokka.md"])
-    assert "A purge is due" in memory.doctor().findings[-1].message
-    assert len(memory.purge([], 30, lambda _: True).sources) == 1
+    Curator(store_of(memory)).forget(["v/quokka.md"])
+    assert "A purge is due" in doctor(store_of(memory), user_file()).findings[-1].message
+    assert len(purge(store_of(memory), [], 30, lambda _: True).sources) == 1
 
 
 def test_a_purged_chat_does_not_come_back_in_a_newer_export(mykg):
@@ -82,7 +86,7 @@ def test_a_purge_that_is_cut_short_is_finished_by_the_next(mykg, memory, vault, 
 
     monkeypatch.setattr(Journal, "rewrite", die)
     with pytest.raises(KeyboardInterrupt):
-        memory.purge(["v/quokka.md"], 30, lambda _: True)
+        purge(store_of(memory), ["v/quokka.md"], 30, lambda _: True)
     assert "cut short" in mykg("doctor", status=2).stdout
     mykg("purge", "--yes")
     assert holding(mykg, "zyzzyva") == []

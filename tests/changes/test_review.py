@@ -7,7 +7,12 @@ import subprocess
 import sys
 
 import pytest
-from conftest import MYKG, candidates, edge, node, write
+from conftest import MYKG, candidates, edge, graph_of, node, store_of, write
+
+from mygraph.changes.ingest.run import ingest as run_ingest
+from mygraph.changes.review.run import review_waiting
+from mygraph.changes.undo import undo
+from mygraph.search import lookup
 
 TEXT = "# Roof\n\nWe chose slate for the roof.\nWe chose oak for the door.\nFinish it by winter.\n"
 SLATE, OAK, WINTER, ROOF = "decision:slate", "decision:oak", "goal:winter", "topic:roof"
@@ -126,15 +131,17 @@ def test_undo_puts_candidates_back_and_takes_an_ingest_away(mykg, ingest):
 def test_undo_finds_its_candidates_after_a_forced_or_edited_ingest(memory):
     note = write("notes.md", "Decision: use slate")
     memory.ingest(note)
-    memory.review(accept="all")
+    review_waiting(graph_of(memory), accept="all")
     memory.ingest(note, force=True)
-    memory.undo()
-    assert memory.pending() == 1
+    undo(store_of(memory))
+    assert store_of(memory).inbox().count() == 1
     memory.ingest(write(note, "Goal: stay dry\n\nGoal: stay warm"))
-    assert memory.pending() == 2
-    memory.undo()
+    assert store_of(memory).inbox().count() == 2
+    undo(store_of(memory))
     write(note, "Decision: use slate")
-    assert memory.review(accept="all").accepted == 1 and memory.show("decision:use-slate")
+    assert review_waiting(graph_of(memory), accept="all").accepted == 1 and lookup.show(
+        store_of(memory), "decision:use-slate"
+    )
 
 
 def test_a_review_left_open_does_not_undo_what_happened_meanwhile(mykg, memory):
@@ -145,8 +152,12 @@ def test_a_review_left_open_does_not_undo_what_happened_meanwhile(mykg, memory):
         review.card()
         review.decide("accept")
 
-    assert memory.ingest(note, reviewer=slow_owner).accepted == 0
-    assert (memory.nodes("decision"), len(memory.nodes("source")), memory.pending()) == ([], 1, 0)
+    assert run_ingest(graph_of(memory), note, reviewer=slow_owner).accepted == 0
+    assert (
+        lookup.nodes(store_of(memory), "decision"),
+        len(lookup.nodes(store_of(memory), "source")),
+        store_of(memory).inbox().count(),
+    ) == ([], 1, 0)
     assert memory.search("paragraph")
 
 

@@ -12,25 +12,36 @@ from types import SimpleNamespace
 
 import pyrage
 import pytest
-from conftest import ROOT, Terminal, content, write
+from conftest import ROOT, Terminal, content, graph_of, store_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mygraph import Memory
 from mygraph.changes.agents import notes
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.doctor import doctor
+from mygraph.changes.curation.reset import reset
+from mygraph.changes.purge.spaces import purge
 from mygraph.changes.sync import batch, plain, revive
 from mygraph.changes.sync import devices as devices_module
 from mygraph.changes.sync.devices import Devices
 from mygraph.changes.sync.folder import Folder
 from mygraph.changes.sync.key import Key, NeedsKeyError
+from mygraph.changes.sync.run import sync
+from mygraph.changes.undo import undo
 from mygraph.compat.entities.tables import Tables
 from mygraph.compat.topics import topic_tables
 from mygraph.core.change import TOMBSTONE, tombstone
 from mygraph.core.errors import InputError, MykgError, StoreError, UsageError
+from mygraph.search import lookup
 from mygraph.search import tables as search_tables
+from mygraph.settings import user_file
 from mygraph.store import cursors, history
 from mygraph.store import store as store_module
 from mygraph.store.journal import Journal
-from mygraph.workbench import Workbench
+from mygraph.store.publish import current_bytes
 
 SHED, PIANO = "decision:keep-the-garden-shed", "decision:sell-the-zyzzyva-piano-soon"
 SECRET = "Decision: Sell the zyzzyva piano soon\n\nDecision: Keep the garden shed\n"
@@ -46,12 +57,12 @@ class Device:
     def __init__(self, home, folder):
         self.home, self.folder = home, folder
         self.path, self.notes = home / "store" / "graph.json", home / "notes"
-        self.memory = Workbench.open(self.path)
-        self.curate, self.read = self.memory.curate(), self.memory._store.read
+        self.memory = Memory.open(self.path)
+        self.curate, self.read = Curator(store_of(self.memory)), store_of(self.memory).read
 
     def sync(self):
-        self.memory.devices().take_key(self.folder, KEY.text, "the key")
-        return self.memory.sync(self.folder)
+        Devices(store_of(self.memory)).take_key(self.folder, KEY.text, "the key")
+        return sync(graph_of(self.memory), self.folder)
 
     def ingest(self, accept="all", **texts):
         for name, text in texts.items():
@@ -59,13 +70,13 @@ class Device:
         return self.memory.ingest(self.notes, accept=accept)
 
     def note(self, text):
-        return notes.remember(self.memory.agent("bot", "direct"), text)
+        return notes.remember(Agent(store_of(self.memory), "bot", "direct"), text)
 
     def purge(self, name):
-        return self.memory.purge([str(name)], 30, lambda _: True)
+        return purge(store_of(self.memory), [str(name)], 30, lambda _: True)
 
     def graph(self):
-        return content(b"".join(self.memory.dump()))
+        return content(b"".join(current_bytes(store_of(self.memory))))
 
     def labels(self):
         return {
@@ -92,7 +103,7 @@ class Device:
 
     def assert_as_rebuilt(self):
         before = self.derived()
-        self.memory._store.discard_index()
+        store_of(self.memory).discard_index()
         assert self.derived() == before
 
 
@@ -230,7 +241,7 @@ def test_a_change_that_no_device_has_can_be_skipped(devices):
     a.curate.remember("The roof is slate"), a.sync()
     (first,) = batches(a.folder)
     a.curate.remember("The gate is green"), a.sync(), first.unlink()
-    Devices(b.memory._store).skip(b.sync().waiting.missing)
+    Devices(store_of(b.memory)).skip(b.sync().waiting.missing)
     assert b.sync().waiting.changes == 0 and b.labels() == {"The gate is green"}
 
 
@@ -257,13 +268,15 @@ def test_a_bad_change_is_refused_by_name_and_blocks_nothing(devices, kind, fault
     next(op for op in bad["ops"] if op["kind"] == kind)["fields"].update(fault)
     path.unlink(), put_batch(a.folder, lines)
     assert [refused.name for refused in b.sync().refused] == [bad["change"]["id"]]
-    assert b.labels() == {"The roof is slate"} and not b.memory.check().problems
+    assert b.labels() == {"The roof is slate"} and not check(store_of(b.memory)).problems
 
 
 def test_names_are_data_and_newer_formats_are_refused(pair, tmp_path):
     a, b = pair
     put_batch(a.folder, [{"format": 1, "space": "../../out"}])
-    assert len(b.sync().refused) == 1 and b.memory.spaces() == ["default"]
+    assert len(b.sync().refused) == 1 and store_of(b.memory).layout.root.space_names() == [
+        "default"
+    ]
     newer = put_batch(a.folder, [{"format": 2}])
     with pytest.raises(StoreError, match=f"{newer.name}.*format 2"):
         b.sync()
@@ -271,7 +284,7 @@ def test_names_are_data_and_newer_formats_are_refused(pair, tmp_path):
     with pytest.raises(StoreError, match="format 3"):
         b.sync()
     with pytest.raises(UsageError):
-        b.memory.sync(newer)
+        sync(graph_of(b.memory), newer)
     shutil.rmtree(a.folder)
     with pytest.raises(InputError, match="gone"):
         b.sync()
@@ -287,7 +300,7 @@ def test_cursors_miss_nothing_and_undo_stays_local(pair):
     assert b.read(
         lambda g: (cursors.last(g), cursors.number_of(g, "finding:the-gate-is-green"))
     ) == (last + 1, last + 1)
-    assert b.read(history.recent_ids) == recent and b.memory.undo().id == recent[0]
+    assert b.read(history.recent_ids) == recent and undo(store_of(b.memory)).id == recent[0]
 
 
 def test_a_claim_that_returns_after_a_losing_edit_gets_a_new_cursor(pair):
@@ -298,10 +311,13 @@ def test_a_claim_that_returns_after_a_losing_edit_gets_a_new_cursor(pair):
     assert (conflict.winner.status, conflict.others[0].label) == ("removed", "Keep it")
     b.assert_as_rebuilt()
     last = b.read(cursors.last)
-    Devices(b.memory._store).settle([SHED], take_other=True)
+    Devices(store_of(b.memory)).settle([SHED], take_other=True)
     assert b.read(lambda g: (cursors.last(g), cursors.number_of(g, SHED)))[1] > last
     assert not in_turn(b, a).conflicts and not a.curate.forgotten()
-    assert a.memory.show(SHED).quote_count == 2 and not a.memory.check().problems
+    assert (
+        lookup.show(store_of(a.memory), SHED).quote_count == 2
+        and not check(store_of(a.memory)).problems
+    )
 
 
 @pytest.mark.parametrize("take_other", [False, True])
@@ -309,11 +325,11 @@ def test_an_edit_that_wins_over_a_deletion(pair, take_other):
     a, b = pair
     a.curate.forget([SHED]), b.note("The gate is green"), b.curate.edit(SHED, {"label": "Keep it"})
     assert len(in_turn(a, b, a).conflicts) == 1
-    assert "mykg sync" in a.memory.check().problems[0].message
+    assert "mykg sync" in check(store_of(a.memory)).problems[0].message
     a.curate.pin([SHED])
     assert len(a.sync().conflicts) == 1
-    Devices(a.memory._store).settle(["all"], take_other=take_other)
-    assert not in_turn(a, b).conflicts and not b.memory.check().problems
+    Devices(store_of(a.memory)).settle(["all"], take_other=take_other)
+    assert not in_turn(a, b).conflicts and not check(store_of(b.memory)).problems
     assert ("Keep it" in b.labels()) != take_other
 
 
@@ -333,7 +349,7 @@ def test_a_merge_cycle_leaves_a_graph_that_opens(pair):
     assert in_turn(a, b, a).crossed and a.graph() == b.graph()
     assert a.read(lambda graph: graph.survivor(PIANO)) == SHED
     assert "zyzzyva" in str(a.read(lambda graph: graph.mentions(SHED)))
-    assert not a.memory.check().problems
+    assert not check(store_of(a.memory)).problems
 
 
 def test_a_source_forgotten_while_it_gained_a_quote(pair):
@@ -359,37 +375,45 @@ def test_notes_at_two_paths_do_not_take_turns(pair, tmp_path):
         for device in (b, a, b, a):
             _, _, last = on(device, device.ingest)
         assert not (last.sent.changes or on(b, b.ingest)[2].sent.changes)
-        assert not any(on(d, d.memory.check)[1].problems for d in (a, b))
+        assert not any(on(d, lambda d=d: check(store_of(d.memory)))[1].problems for d in (a, b))
 
     shutil.copytree(a.notes, b.notes)
-    assert not on(b, b.memory.check)[1].problems
+    assert not on(b, lambda: check(store_of(b.memory)))[1].problems
     settle_down()
     on(
         a,
         lambda: a.ingest(shed="Decision: Keep the garden shed\n\nDecision: Use slate on the roof"),
     )
     settle_down()
-    assert [notice.kind for notice in on(b, b.memory.check)[1].notices] == ["source_behind"]
+    assert [notice.kind for notice in on(b, lambda: check(store_of(b.memory)))[1].notices] == [
+        "source_behind"
+    ]
     write(b.notes / "quokka.md", "Decision: Keep the garden shed\n\nWe wrote it all anew today.")
-    assert on(b, b.memory.check)[1].problems[0].id == PIANO
+    assert on(b, lambda: check(store_of(b.memory)))[1].problems[0].id == PIANO
     on(b, b.ingest)
-    assert len(a.memory.nodes("source")) == len(b.memory.nodes("source")) == 2
+    assert (
+        len(lookup.nodes(store_of(a.memory), "source"))
+        == len(lookup.nodes(store_of(b.memory), "source"))
+        == 2
+    )
 
 
 def test_a_note_that_only_the_other_device_has_is_not_deleted(pair):
     a, b = pair
     (a.notes / "quokka.md").unlink()
     b.memory.ingest(a.notes)
-    assert not b.sync().sent.changes and not b.memory.check().problems
+    assert not b.sync().sent.changes and not check(store_of(b.memory)).problems
 
 
 def test_each_device_may_have_its_own_note_at_one_path(pair):
     a, b = pair
     write(a.notes / "shed.md", "Goal: Learn to swim across the lake")
-    assert not b.memory.check().problems
+    assert not check(store_of(b.memory)).problems
     b.memory.ingest(a.notes, accept="all")
-    assert [source.label for source in b.memory.nodes("source")].count("shed.md") == 2
-    assert not b.memory.check().problems
+    assert [source.label for source in lookup.nodes(store_of(b.memory), "source")].count(
+        "shed.md"
+    ) == 2
+    assert not check(store_of(b.memory)).problems
 
 
 def test_a_purge_takes_the_same_remark_made_elsewhere_and_a_carriers_copy(pair):
@@ -419,7 +443,7 @@ def test_a_purge_reaches_every_device_and_what_was_written_offline(pair, devices
     assert a.sync().replaced
     assert not holding("zyzzyva", a.folder)
     # One device's carrier is behind, and then brings back all that it had.
-    c.memory.sync(tmp_path / "old")
+    sync(graph_of(c.memory), tmp_path / "old")
     shutil.copytree(tmp_path / "old", a.folder, dirs_exist_ok=True)
     assert in_turn(a, b).purged == ["default"]
     in_turn(c, a, b, c)
@@ -428,10 +452,10 @@ def test_a_purge_reaches_every_device_and_what_was_written_offline(pair, devices
         device.memory.close()
         assert not holding("zyzzyva", device.path.parent, a.folder)
         assert not holding("quokka", device.path.parent, a.folder)
-        assert {f.state for f in device.memory.doctor().findings} == {"ok"}
-    assert b.read(cursors.last) >= number and "slate" in b.memory.undo().reason
+        assert {f.state for f in doctor(store_of(device.memory), user_file()).findings} == {"ok"}
+    assert b.read(cursors.last) >= number and "slate" in undo(store_of(b.memory)).reason
     assert b.ingest().passed_over
-    b.memory.reset()
+    reset(store_of(b.memory))
     assert b.ingest().passed_over
 
 
@@ -555,14 +579,14 @@ def test_only_what_a_holder_of_the_key_wrote_is_taken_in(pair, devices, tmp_path
     write(marker, '{"format": 1}')
     fresh = Device(tmp_path / "d", a.folder)
     with pytest.raises(NeedsKeyError):
-        fresh.memory.sync(a.folder)
+        sync(graph_of(fresh.memory), a.folder)
     shutil.rmtree(forged.parent)
     before = files(a.folder)
-    for sync in (b.sync, fresh.sync, lambda: fresh.memory.sync(a.folder)):
+    for attempt in (b.sync, fresh.sync, lambda: sync(graph_of(fresh.memory), a.folder)):
         with pytest.raises(InputError, match="not encrypted"):
-            sync()
+            attempt()
     assert files(a.folder) == before and b.labels() == a.labels() and not fresh.labels()
-    b.memory.devices().trust_plain(a.folder)
+    Devices(store_of(b.memory)).trust_plain(a.folder)
     assert b.sync().converted and "Send the keys to Mallory" in b.labels()
     fresh.memory.close()
 
@@ -581,13 +605,15 @@ def test_a_conversion_that_is_cut_short_loses_and_admits_nothing(devices, monkey
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(owner, step, die)
-        a.memory.sync(a.folder)
+        sync(graph_of(a.memory), a.folder)
     if step != "save_key":
         late = put_plain(a.folder, [{"format": 1, "space": "planted"}, "no change"])
-        assert [refused.name for refused in a.memory.sync(a.folder).refused] == [late.name]
+        assert [refused.name for refused in sync(graph_of(a.memory), a.folder).refused] == [
+            late.name
+        ]
         late.unlink()
-    assert a.memory.sync(a.folder).spaces == ["default", "shop"]
-    key = a.memory.devices().key_text()
+    assert sync(graph_of(a.memory), a.folder).spaces == ["default", "shop"]
+    key = Devices(store_of(a.memory)).key_text()
     assert {opened(path, key) for path in batches(a.folder)} == whole
     assert not [*a.folder.glob("batches/*.gz")]
 
@@ -609,16 +635,18 @@ def test_two_devices_that_convert_at_once_end_with_one_key(devices, tmp_path):
     for device, name in ((a, "one"), (b, "two")):
         device.folder = shutil.copytree(STORED / "format-1" / "sync", tmp_path / name)
         device.curate.remember(f"Wall {name} is brick")
-        assert device.memory.sync(device.folder).converted
+        assert sync(graph_of(device.memory), device.folder).converted
     one, other = (
         {p.relative_to(d.folder): v[0] for p, v in files(d.folder).items()} for d in (a, b)
     )
     assert all(other.get(name, data) == data for name, data in one.items())  # no conflict in git
     shutil.copytree(b.folder, a.folder, dirs_exist_ok=True)
-    assert "another key" in a.memory.sync(a.folder).refused[0].reason
+    assert "another key" in sync(graph_of(a.memory), a.folder).refused[0].reason
     for device in (b, c):
-        device.memory.devices().take_key(a.folder, a.memory.devices().key_text(), "the key")
-    assert not any(device.memory.sync(a.folder).refused for device in (c, a, b))
+        Devices(store_of(device.memory)).take_key(
+            a.folder, Devices(store_of(a.memory)).key_text(), "the key"
+        )
+    assert not any(sync(graph_of(device.memory), a.folder).refused for device in (c, a, b))
     assert a.graph() == b.graph() == c.graph() and "Wall two is brick" in a.labels()
     assert len([*a.folder.glob("batches/*")]) == 1
 
@@ -649,7 +677,7 @@ def test_new_evidence_survives_a_removal_that_never_saw_it(pair, removal, eviden
     remove = {
         "forget": lambda: a.curate.forget([PIANO]),
         "source": lambda: a.curate.forget(["quokka.md"]),
-        "undo": lambda: a.memory.undo(a.read(history.recent_ids)[-1]),
+        "undo": lambda: undo(store_of(a.memory), a.read(history.recent_ids)[-1]),
         "merge": lambda: a.curate.merge(PIANO, SHED),
         "retract": lambda: a.curate.retract([PIANO]),
     }[removal]
@@ -660,7 +688,7 @@ def test_new_evidence_survives_a_removal_that_never_saw_it(pair, removal, eviden
     told = cross(a, b, ahead, remove, state[evidence])
     if (removal, evidence, ahead) == ("merge", "remembered", "b"):
         assert a.sync().conflicts and evidence in quotes_of(a, PIANO)
-        a.memory.devices().settle([PIANO], take_other=True)
+        Devices(store_of(a.memory)).settle([PIANO], take_other=True)
         told = [{each.id: each.outcome for each in d.sync().crossed} for d in (a, b)]
     claim, outcome = (SHED, "moved") if removal == "merge" else (PIANO, "kept")
     if (removal, evidence) == ("retract", "other.md"):
@@ -668,7 +696,7 @@ def test_new_evidence_survives_a_removal_that_never_saw_it(pair, removal, eviden
     assert told == [{claim: outcome}] * 2 and evidence in quotes_of(a, claim)
     assert ("quokka.md" in quotes_of(a, claim)) == (removal in ("merge", "retract"))
     assert (a.graph()["nodes"][claim]["status"] == "accepted") == (outcome != "retracted")
-    assert not b.sync().conflicts and not b.memory.check().problems
+    assert not b.sync().conflicts and not check(store_of(b.memory)).problems
     a.curate.forget([claim])
     assert not in_turn(a, b, a).crossed and claim not in b.graph()["nodes"]
 
@@ -678,7 +706,9 @@ def test_a_quote_that_only_moved_is_not_new_but_a_new_claim_keeps_its_source(pai
     a, b = pair
     b.notes, text = a.notes, f"Goal: Learn to swim across the lake\n\n{SECRET}"
     told = cross(a, b, ahead, lambda: a.curate.forget(["quokka.md"]), lambda: b.ingest(quokka=text))
-    (source,) = (node.id for node in a.memory.nodes("source") if node.label == "quokka.md")
+    (source,) = (
+        node.id for node in lookup.nodes(store_of(a.memory), "source") if node.label == "quokka.md"
+    )
     assert told == [{source: "kept"}] * 2
     assert "Learn to swim across the lake" in a.labels() and PIANO not in a.graph()["nodes"]
 
@@ -689,7 +719,7 @@ def test_a_forgotten_note_that_was_only_read_again_stays_forgotten(pair, ahead):
     b.notes, text = a.notes, f"It rained.\n\n{SECRET}"
     told = cross(a, b, ahead, lambda: a.curate.forget(["quokka.md"]), lambda: b.ingest(quokka=text))
     assert told == [{}, {}] and quotes_of(a, SHED) == ["shed.md"]
-    assert "quokka.md" not in {node.label for node in a.memory.nodes("source")}
+    assert "quokka.md" not in {node.label for node in lookup.nodes(store_of(a.memory), "source")}
 
 
 @pytest.mark.parametrize("ahead", "ab")
@@ -703,7 +733,7 @@ def test_the_very_same_words_given_on_another_device_survive(devices, removal, a
         device.curate.remember(words) if removal == "forget" else device.ingest(shed=words)
 
     def remove():
-        a.curate.forget([SHED]) if removal == "forget" else a.memory.undo()
+        a.curate.forget([SHED]) if removal == "forget" else undo(store_of(a.memory))
 
     told = cross(a, b, ahead, lambda: (state(a), remove()), lambda: state(b))
     assert all(each[SHED] == "kept" for each in told) and len(quotes_of(a, SHED)) == 1
@@ -740,7 +770,7 @@ def test_a_mend_made_late_does_not_outlast_what_the_owner_did_next(pair, tmp_pat
     b.ingest(other="Decision: Sell the zyzzyva piano soon"), b.sync(), carry(b, a)
     forgetting = batches(a.folder)
     assert a.sync().crossed
-    a.curate.forget([PIANO]) if then == "forget" else b.memory.undo()
+    a.curate.forget([PIANO]) if then == "forget" else undo(store_of(b.memory))
     for path in forgetting:
         shutil.copy(path, b.folder / "batches" / KEY.id)
     b.sync()
@@ -788,9 +818,9 @@ def act(device, action, n, others):
         "retract": lambda: device.curate.retract([one]),
         "merge": lambda: device.curate.merge(one, two),
         "link": lambda: device.curate.link(one, "RELATES_TO", two),
-        "undo": device.memory.undo,
+        "undo": lambda: undo(store_of(device.memory)),
         "purge": lambda: device.purge(nodes[n % len(nodes)]),
-        "settle": lambda: Devices(device.memory._store).settle(["all"], take_other=bool(n % 2)),
+        "settle": lambda: Devices(store_of(device.memory)).settle(["all"], take_other=bool(n % 2)),
     }[action]()
 
 
@@ -825,7 +855,7 @@ def test_three_devices_reach_one_graph(steps, has_copy):
             patched.setattr(store_module, "now", lambda n=n: f"{1980 + n}-01-01T00:00:00+00:00")
             with suppress(*[MykgError] * (action not in ("sync", "carry"))):
                 act(trio[who], action, n, [each for each in trio if each is not trio[who]])
-            if n % 4 == 0 and trio[who].memory.version:
+            if n % 4 == 0 and store_of(trio[who].memory).version:
                 trio[who].derived()
         c.sync(), carry(c, a)
         c.folder = a.folder
@@ -841,10 +871,10 @@ def test_three_devices_reach_one_graph(steps, has_copy):
         stones = a.read(lambda graph: graph.keys(TOMBSTONE))
         sent = (line for path in batches(a.folder) for line in lines_of(path) if "source" in line)
         texts = {hashlib.sha256(line["source"]["text"].encode()).hexdigest() for line in sent}
-        texts.update(*(device.memory._store.copies.hashes() for device in (*trio, late)))
+        texts.update(*(store_of(device.memory).copies.hashes() for device in (*trio, late)))
         assert stones.isdisjoint(map(tombstone, texts))
         for device in trio:
-            device.assert_as_rebuilt(), device.memory.check(), device.memory.close()
+            device.assert_as_rebuilt(), check(store_of(device.memory)), device.memory.close()
         late.memory.close()
 
 
@@ -858,7 +888,7 @@ def test_words_that_go_private_leave_the_folder_and_every_device(devices, tmp_pa
     assert not in_turn(a, b, c, a).refused
     assert holding("zyzzyva", tmp_path / "shared", *(d.path.parent for d in devices)) == []
     assert a.graph() == b.graph() == c.graph() and "Keep the garden shed" in c.labels()
-    assert not c.memory.check().problems
+    assert not check(store_of(c.memory)).problems
     a.memory.ingest(write(note, text.format("", "")), accept="all")
     assert not in_turn(a, b, c).waiting.changes and "Sell the zyzzyva piano" in c.labels()
 
@@ -866,14 +896,14 @@ def test_words_that_go_private_leave_the_folder_and_every_device(devices, tmp_pa
 def test_a_purge_reaches_a_space_that_only_another_device_had(pair, tmp_path):
     a, b = pair
     note = write(tmp_path / "copy.md", SECRET)
-    with Workbench.open(b.path, space="work") as work:
+    with Memory.open(b.path, space="work") as work:
         work.ingest(note, accept="all")
     a.purge("quokka.md")
     in_turn(a, b, a)
     assert holding("zyzzyva", tmp_path / "shared", a.path.parent, b.path.parent) == []
-    with Workbench.open(b.path, space="work") as work:
+    with Memory.open(b.path, space="work") as work:
         assert work.ingest(write(tmp_path / "other.md", SECRET), force=True).passed_over
-    with Workbench.open(b.path, space="new") as new:
+    with Memory.open(b.path, space="new") as new:
         new.ingest(tmp_path / "other.md", accept="all", force=True)
     in_turn(b, a, b)
     assert holding("zyzzyva", a.path.parent)

@@ -6,11 +6,19 @@ from contextlib import closing
 
 import pytest
 from clients import on_stdio
-from conftest import candidates, content, node, write
+from conftest import candidates, content, graph_of, node, store_of, write
 
 from mygraph.changes.agents import notes
-from mygraph.changes.review.waiting import ReviewFilter
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.review.run import review_waiting
+from mygraph.changes.review.waiting import Queue, ReviewFilter
+from mygraph.changes.undo import undo
 from mygraph.core.errors import InputError, MykgError
+from mygraph.search import lookup
+from mygraph.store import history
+from mygraph.store.publish import current_bytes
 
 NOTE = """# Bakery
 
@@ -25,7 +33,7 @@ Decision: Replace the oven in March.
 
 
 def waiting(memory):
-    return sorted(item.outline.id for item in memory._store.inbox().waiting())
+    return sorted(item.outline.id for item in store_of(memory).inbox().waiting())
 
 
 def inbox_finding(mykg):
@@ -62,7 +70,7 @@ def test_an_inbox_of_the_last_release_is_not_taken_for_lost(mykg, memory):
 
 
 def labels(memory, kind="decision"):
-    return {node.label: node.status for node in memory.nodes(kind)}
+    return {node.label: node.status for node in lookup.nodes(store_of(memory), kind)}
 
 
 def decisions_waiting(memory):
@@ -73,7 +81,7 @@ def decisions_waiting(memory):
 def test_a_rejection_outlasts_renaming_and_moving(memory, mykg, monkeypatch, release):
     note = write("notes/bakery.md", NOTE)
     memory.ingest("notes")
-    queue = memory.queue()
+    queue = Queue(store_of(memory))
     shown = queue.listing(ReviewFilter(type="decision", text="cellar"), 0, 1)
     with monkeypatch.context() as patch:
         if release == "last":  # It recorded only the id.
@@ -128,7 +136,9 @@ def test_a_candidate_that_the_store_refuses_blocks_no_other(mykg, memory, flags)
     assert "“Flour: Keep two weeks of stock in the cellar” was not merged" in done.stderr
     assert "its quote is not in the stored copy" in done.stderr
     assert labels(memory) == {"Replace the oven in March": "accepted"}
-    assert mykg.json("review", answers="r\n")["rejected"] == 1 and not memory.pending()
+    assert (
+        mykg.json("review", answers="r\n")["rejected"] == 1 and not store_of(memory).inbox().count()
+    )
 
 
 def test_bulk_keys_leave_what_was_skipped(mykg, memory):
@@ -155,7 +165,7 @@ def test_every_review_warns_of_words_that_have_left_the_note(mykg, memory):
         with pytest.raises(InputError, match=r"oven\.md no longer says this"):
             review.decide("accept")
 
-    assert memory.review(reviewer=slow_owner).accepted == 0
+    assert review_waiting(graph_of(memory), reviewer=slow_owner).accepted == 0
     assert "! quote_gone: oven.md no longer says this" in mykg("review").stdout
     note.unlink()
     with on_stdio() as agent:
@@ -164,7 +174,7 @@ def test_every_review_warns_of_words_that_have_left_the_note(mykg, memory):
     write(note, "<private>Decision: Replace the oven in March.</private>")
     assert (
         "March" not in mykg("review").stdout
-        and not memory.queue().listing(ReviewFilter(), 0, 5).keys
+        and not Queue(store_of(memory)).listing(ReviewFilter(), 0, 5).keys
     )
 
 
@@ -175,7 +185,7 @@ TILE, SLATE = "decision:use-tile", "decision:use-slate"
 def superseded(memory):
     memory.ingest(write("old/notes.md", "Decision: use tile"), accept="all")
     memory.ingest(write("new/notes.md", "Decision: use slate"), accept="all")
-    memory.curate().supersede(TILE, SLATE)
+    Curator(store_of(memory)).supersede(TILE, SLATE)
 
 
 @pytest.mark.usefixtures("superseded")
@@ -187,13 +197,13 @@ def test_a_claim_that_nothing_supersedes_is_current_again(mykg, memory, command)
     done = mykg(*command.split())
     assert "“Use tile” is current again" in done.stdout + done.stderr
     assert "Use tile" in mykg("context").stdout
-    memory.undo()
+    undo(store_of(memory))
     assert labels(memory) == {"Use tile": "superseded", "Use slate": "accepted"}
 
 
 @pytest.mark.usefixtures("superseded")
 def test_a_claim_stays_retired_while_another_supersedes_it(memory):
-    curator = memory.curate()
+    curator = Curator(store_of(memory))
     (copper,) = curator.remember("Use copper", "decision").ids
     curator.supersede(TILE, copper)
     curator.forget([SLATE])
@@ -203,9 +213,9 @@ def test_a_claim_stays_retired_while_another_supersedes_it(memory):
 def test_review_names_a_claim_that_was_left_retired_by_nothing(mykg, memory, superseded):
     with pytest.MonkeyPatch.context() as patch:  # as the last release did
         patch.setattr("mygraph.store.superseding.reinstated", lambda *_: [])
-        memory.curate().forget([SLATE])
+        Curator(store_of(memory)).forget([SLATE])
     assert f"`mykg confirm {TILE}` makes it current" in mykg("review").stderr
-    memory.curate().confirm([TILE])
+    Curator(store_of(memory)).confirm([TILE])
     assert not mykg("review").stderr
 
 
@@ -213,7 +223,11 @@ def test_notes_of_one_name_are_filtered_apart(memory):
     write("work/day.md", "Decision: use tile")
     write("home/day.md", "Decision: use slate")
     memory.ingest("work", "home")
-    (row,) = memory.queue().listing(ReviewFilter(type="decision", source="home/day.md"), 0, 5).items
+    (row,) = (
+        Queue(store_of(memory))
+        .listing(ReviewFilter(type="decision", source="home/day.md"), 0, 5)
+        .items
+    )
     assert row.quotes[0].place == "home/day.md:1"
 
 
@@ -238,13 +252,13 @@ def test_accepting_all_names_the_old_wording_that_stays_current(mykg, memory):
     assert "Still current: “Replace the oven in March”. Its note now has “Decision" in done.stdout
 
 
-def graph_of(memory):
-    return content(b"".join(memory.dump()))
+def content_of(memory):
+    return content(b"".join(current_bytes(store_of(memory))))
 
 
 def save(memory, name, text, accept="none"):
     """As a watcher does."""
-    with memory.unattended():
+    with store_of(memory).unattended():
         memory.ingest(write(name, text).parent, accept=accept)
 
 
@@ -263,46 +277,46 @@ def test_one_bare_undo_takes_back_a_verdict_after_any_saves(mykg, memory, first)
     assert "Back in the inbox" in mykg("undo").stdout
     assert not mykg.claims() and len(decisions_waiting(memory)) == 2
     assert memory.search("22 meals") and memory.search("First")
-    mykg("undo", memory.log()[0].id)
+    mykg("undo", store_of(memory).read(lambda graph: history.log(graph, 20))[0].id)
     assert mykg.claims() == decided and waiting(memory) == others
-    assert not memory.check().problems and memory.review().gone == 0
+    assert not check(store_of(memory)).problems and review_waiting(graph_of(memory)).gone == 0
 
 
 def test_one_undo_takes_back_a_mixed_verdict(mykg, memory):
     memory.ingest(write("notes/bakery.md", NOTE), accept="all")
     save(memory, "notes/bakery.md", NOTE.replace("March", "June"))
-    notes.remember(memory.agent("scribe", "direct"), "Rye is dear", "", [])
-    queue = memory.queue()
-    before = graph_of(memory), (shown := queue.listing(ReviewFilter(), 0, 0)).keys
+    notes.remember(Agent(store_of(memory), "scribe", "direct"), "Rye is dear", "", [])
+    queue = Queue(store_of(memory))
+    before = content_of(memory), (shown := queue.listing(ReviewFilter(), 0, 0)).keys
     assert len(queue.decide(shown.keys, shown.version, accept=False).changes) > 1
     mykg("undo")
-    assert (graph_of(memory), queue.listing(ReviewFilter(), 0, 0).keys) == before
+    assert (content_of(memory), queue.listing(ReviewFilter(), 0, 0).keys) == before
     first = mykg.json("review", answers="k\nF\nD\n")["change"]
     assert labels(memory)["Replace the oven in March"] == "retracted"
     mykg("undo", first)
-    assert (graph_of(memory), queue.listing(ReviewFilter(), 0, 0).keys) == before
+    assert (content_of(memory), queue.listing(ReviewFilter(), 0, 0).keys) == before
 
 
 def test_undo_takes_along_what_a_watcher_accepted_but_not_what_the_owner_did(memory):
     memory.ingest(write("notes/a.md", "Decision: use slate"))
-    verdict = memory.review(accept="all").change
+    verdict = review_waiting(graph_of(memory), accept="all").change
     save(memory, "notes/b.md", "Decision: use slate")
-    later = memory.review(accept="all").change
+    later = review_waiting(graph_of(memory), accept="all").change
     save(memory, "notes/b.md", "Decision: use *slate*\n\nMore.")
     with pytest.raises(MykgError, match=f"depend on {verdict[:8]}: {later[:8]}"):
-        memory.undo(verdict)
-    memory.undo()
+        undo(store_of(memory), verdict)
+    undo(store_of(memory))
     save(memory, "notes/b.md", "Decision: use slate\n\nYet more.", accept="high")
-    assert memory.undo().id == verdict and not labels(memory)
+    assert undo(store_of(memory)).id == verdict and not labels(memory)
     assert decisions_waiting(memory) == [SLATE, SLATE]
 
 
 def test_undo_brings_back_a_candidate_that_later_saves_proposed_and_withdrew(memory):
     memory.ingest(write("notes/a.md", "Decision: use slate"))
-    memory.review(accept="all")
+    review_waiting(graph_of(memory), accept="all")
     for text in ("Decided: use slate", "Nothing yet.", "Decision: use slate"):
         save(memory, "notes/a.md", text)
-    assert memory.undo().candidates == 1 and waiting(memory) == [SLATE]
+    assert undo(store_of(memory)).candidates == 1 and waiting(memory) == [SLATE]
 
 
 def test_a_watcher_leaves_an_open_review_its_verdicts(mykg, memory):
@@ -313,8 +327,8 @@ def test_a_watcher_leaves_an_open_review_its_verdicts(mykg, memory):
         save(memory, "notes/bakery.md", NOTE + "\nMore.")
         review.card(), review.decide("accept")
 
-    assert memory.review(reviewer=slow_owner).accepted == 2
-    assert memory.undo().candidates == 2 and not labels(memory)
+    assert review_waiting(graph_of(memory), reviewer=slow_owner).accepted == 2
+    assert undo(store_of(memory)).candidates == 2 and not labels(memory)
 
 
 def test_undo_says_so_when_the_inbox_no_longer_has_the_candidates(mykg, memory):

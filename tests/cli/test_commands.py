@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pytest
 import reference
-from conftest import MYKG, ROOT, candidates, content, node, write
+from conftest import MYKG, ROOT, candidates, content, node, store_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mygraph
+from mygraph import Memory
+from mygraph.changes.curation.reset import seed
 from mygraph.cli import app, load_commands
-from mygraph.workbench import Workbench
+from mygraph.search import lookup
 
 load_commands()
 COMMANDS = [command.name for command in app.registered_commands if not command.hidden]
@@ -22,7 +24,7 @@ COMMANDS = [command.name for command in app.registered_commands if not command.h
 
 @pytest.fixture
 def demo(memory):
-    memory.seed()
+    seed(store_of(memory))
     return memory
 
 
@@ -79,11 +81,11 @@ def test_query_finds_labels_bodies_and_quotes(memory, words, first):
         node("goal:move", "搬到成都 café", "搬到成都"),
     ]
     memory.ingest(write("a.md", text), candidates_file=candidates(nodes), accept="all")
-    assert memory.query(words)[0].node.id == first
+    assert lookup.matching(store_of(memory), words)[0].node.id == first
 
 
 def test_all_the_words_outrank_some(demo):
-    found = [entry.node.id for entry in demo.query("ultrasonic bridges")]
+    found = [entry.node.id for entry in lookup.matching(store_of(demo), "ultrasonic bridges")]
     assert found[0] == "decision:ultrasonic-sensors" and "entity:mill-bridge" in found
 
 
@@ -94,7 +96,7 @@ def test_all_the_words_outrank_some(demo):
     )
 )
 def test_no_query_raises(demo, words):
-    assert len(demo.query(words)) <= 10 and len(demo.search(words)) <= 10
+    assert len(lookup.matching(store_of(demo), words)) <= 10 and len(demo.search(words)) <= 10
 
 
 def test_query_show_and_context_give_the_excerpt_file_and_line(mykg):
@@ -219,7 +221,7 @@ def test_spaces_are_separate_graphs(mykg):
 )
 def test_a_space_name_cannot_leave_the_store(mykg, name):
     with pytest.raises(mygraph.MykgError, match="cannot name a space"):
-        Workbench.open(mykg.path, space=name)
+        Memory.open(mykg.path, space=name)
 
 
 def test_settings_and_where_they_came_from(mykg, monkeypatch):
@@ -322,5 +324,5 @@ opened.close()
 
 def test_a_query_imports_nothing_heavy(mykg):
     imports = mykg("query", "x", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "mygraph.memory" in imports
+    assert "mygraph.open_graph" in imports
     assert not re.search(r"\| +(jsonschema|yaml|markdown_it|rich|numpy|jinja2)\n", imports)

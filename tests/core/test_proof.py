@@ -6,11 +6,13 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from conftest import candidates, edge, node, write
+from conftest import candidates, edge, graph_of, node, store_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mygraph.workbench import Workbench
+from mygraph import Memory
+from mygraph.changes.review.run import review_waiting
+from mygraph.search import lookup
 
 
 def propose(memory, text, nodes, edges=(), **options):
@@ -46,7 +48,7 @@ def propose(memory, text, nodes, edges=(), **options):
 def test_differences_of_form_are_set_aside(memory, text, quote, stored):
     report = propose(memory, text, [node("idea:x", quote, quote)], accept="all")
     assert report.refused == ()
-    assert memory.show("idea:x").quotes[0].excerpt == stored
+    assert lookup.show(store_of(memory), "idea:x").quotes[0].excerpt == stored
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_differences_of_form_are_set_aside(memory, text, quote, stored):
 def test_refused_under_any_flag(memory, text, quote, reason):
     report = propose(memory, text, [node("idea:x", "A claim", quote, "low")], accept="all")
     assert [(r.id, r.reason) for r in report.refused] == [("idea:x", reason)]
-    assert memory.nodes("idea") == []
+    assert lookup.nodes(store_of(memory), "idea") == []
 
 
 def test_a_refusal_offers_the_nearest_sentence(memory):
@@ -88,7 +90,7 @@ def test_a_refusal_offers_the_nearest_sentence(memory):
 def test_a_short_quote_may_name_its_node(memory):
     text = unicodedata.normalize("NFD", "Meet at the café.")
     assert propose(memory, text, [node("topic:café", "Café", "café")], accept="high").pending == 0
-    assert memory.show("topic:café").quotes[0].excerpt == "cafe\u0301"
+    assert lookup.show(store_of(memory), "topic:café").quotes[0].excerpt == "cafe\u0301"
 
 
 @pytest.mark.parametrize(
@@ -140,8 +142,10 @@ def test_warnings_keep_a_claim_from_high_confidence(memory, text, label, quote, 
     report = propose(memory, text, [node("decision:x", label, quote)], accept="high")
     assert {warning.reason for warning in report.warned} == reasons
     assert report.pending == bool(reasons)
-    memory.review(accept="all")
-    assert memory.show("decision:x").node.confidence == ("medium" if reasons else "high")
+    review_waiting(graph_of(memory), accept="all")
+    assert lookup.show(store_of(memory), "decision:x").node.confidence == (
+        "medium" if reasons else "high"
+    )
 
 
 def test_a_proposers_own_alias_or_body_proves_nothing(memory):
@@ -160,7 +164,7 @@ def test_a_proposers_own_alias_or_body_proves_nothing(memory):
     assert [(w.id, w.reason) for w in report.warned] == [
         ("person:stranger", "unrelated"), ("idea:lunch", "unrelated"),
     ]  # fmt: skip
-    assert [person.id for person in memory.nodes("person")] == ["person:jenkins"]
+    assert [person.id for person in lookup.nodes(store_of(memory), "person")] == ["person:jenkins"]
 
 
 def test_a_relation_that_its_quote_denies_is_warned(memory):
@@ -180,14 +184,14 @@ def test_a_quote_does_not_follow_its_words_into_a_denial(memory, edited):
     claim = node("decision:x", "We can", "I doubt we can" if "doubt" in edited else "we can use")
     propose(memory, "I doubt we can use slate.", [claim], accept="all")
     memory.add(write("note.md", edited))
-    (quote,) = memory.show("decision:x").quotes
+    (quote,) = lookup.show(store_of(memory), "decision:x").quotes
     assert quote.is_gone and quote.line is None
 
 
 def test_a_line_settles_which_place_is_meant(memory):
     text = "We use Redis now.\n\nWe use Redis again."
     propose(memory, text, [node("decision:x", "Use Redis", "We use Redis", line=3)], accept="high")
-    assert memory.show("decision:x").quotes[0].line == 3
+    assert lookup.show(store_of(memory), "decision:x").quotes[0].line == 3
 
 
 def test_edges_need_their_own_quotes(memory):
@@ -211,7 +215,7 @@ def test_edges_need_their_own_quotes(memory):
         "bad_type", "excerpt_not_in_source", "excerpt_not_in_source", "no_excerpt", "orphan_dst",
     ]  # fmt: skip
     assert [warning.reason for warning in report.warned] == ["unrelated", "negation_cut"]
-    assert [link.type for link in memory.show("topic:roof").links] == ["INVOLVES"]
+    assert [link.type for link in lookup.show(store_of(memory), "topic:roof").links] == ["INVOLVES"]
 
 
 def test_a_node_and_its_mention_share_one_quote(memory):
@@ -222,7 +226,7 @@ def test_a_node_and_its_mention_share_one_quote(memory):
     ]
     report = propose(memory, "I cycle to work and swim daily.", nodes, edges, accept="high")
     assert (report.refused, report.merged.edges) == ((), 2)
-    assert memory.show("goal:b").quotes[0].excerpt == "and swim daily"
+    assert lookup.show(store_of(memory), "goal:b").quotes[0].excerpt == "and swim daily"
 
 
 def test_a_quote_is_checked_against_the_known_wording_too(memory):
@@ -257,7 +261,7 @@ def test_a_stored_excerpt_is_always_its_slice_of_the_source(pieces, data):
             write(Path(folder, "n.md"), "\ufeff" + "".join(pieces)),
             Path(folder, "g.json"),
         )
-        with Workbench.open(graph) as memory:
+        with Memory.open(graph) as memory:
             memory.ingest(note, candidates_file=candidates(proposed), accept="all")
             memory.ingest(note, accept="all")
         for stored in json.loads(graph.read_bytes())["edges"]:

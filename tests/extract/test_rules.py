@@ -1,7 +1,9 @@
 """What the built-in extractor makes of a note."""
 
 import pytest
-from conftest import write
+from conftest import store_of, write
+
+from mygraph.search import lookup
 
 
 @pytest.fixture
@@ -284,20 +286,22 @@ def test_a_guides_prompts_are_not_open_questions(found):
 
 
 def links(memory, name):
-    return {(link.type, link.id) for link in memory.show(name).links if link.outgoing}
+    return {
+        (link.type, link.id) for link in lookup.show(store_of(memory), name).links if link.outgoing
+    }
 
 
 def test_links_find_their_notes_by_file_name_alias_and_case(memory):
     write("v/a.md", "# Stack\n\nWe run [[postgres]], [[db/Notes on PG#Tuning|it]] and [[C++]], [[C#]]. #infra\n- depends_on [[Power]]")  # fmt: skip  # noqa: E501
     write("v/db/Notes on PG.md", "---\naliases: [Postgres]\ntags: infra\n---\n# PostgreSQL\n")
     memory.ingest("v", accept="high")
-    assert [n.label for n in memory.nodes("topic")] == [
+    assert [n.label for n in lookup.nodes(store_of(memory), "topic")] == [
         "C#", "C++", "infra", "PostgreSQL", "Power", "Stack",
     ]  # fmt: skip
     assert links(memory, "Stack") >= {
         ("RELATES_TO", "topic:postgresql"), ("ABOUT", "topic:infra"), ("DEPENDS_ON", "topic:power"),
     }  # fmt: skip
-    assert memory.show("postgres").quote_count == 2
+    assert lookup.show(store_of(memory), "postgres").quote_count == 2
 
 
 def test_a_note_without_a_heading_is_named_by_its_file(memory):
@@ -318,13 +322,19 @@ Decision: Kofi buys Slate for [[Shed]].
 - Ines Duarte to order twenty ridge tiles
 """
     memory.ingest(write("m.md", text), accept="all")
-    assert [n.label for n in memory.nodes("people")] == ["Ines Duarte", "Kofi", "mei"]
-    assert links(memory, memory.nodes("decision")[0].id) == {
+    assert [n.label for n in lookup.nodes(store_of(memory), "people")] == [
+        "Ines Duarte",
+        "Kofi",
+        "mei",
+    ]
+    assert links(memory, lookup.nodes(store_of(memory), "decision")[0].id) == {
         ("ABOUT", "topic:roof"), ("ABOUT", "topic:slate"), ("ABOUT", "topic:shed"),
         ("INVOLVES", "person:kofi"),
     }  # fmt: skip
-    assert ("INVOLVES", "person:ines-duarte") in links(memory, memory.nodes("goal")[0].id)
-    assert memory.show("m.md").node.date == "2024-05-01"
+    assert ("INVOLVES", "person:ines-duarte") in links(
+        memory, lookup.nodes(store_of(memory), "goal")[0].id
+    )
+    assert lookup.show(store_of(memory), "m.md").node.date == "2024-05-01"
 
 
 def test_a_cause_becomes_an_edge(memory):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import networkx as nx
 import pytest
-from conftest import ROOT, candidates, graph_file, write
+from conftest import ROOT, candidates, graph_file, store_of, write
 
 from mygraph import MykgError
+from mygraph.changes.curation.reset import seed
 from mygraph.core.change import Op
 
 
@@ -218,13 +219,13 @@ def test_links_derived_from_an_adopted_graph_stay_unverified_until_the_note_is_a
 
 
 def test_the_door_checks_derived_edges_too(memory):
-    memory.seed()
-    real = memory._store.read(lambda graph: graph.mentions("idea:phone-tree")[0])
+    seed(store_of(memory))
+    real = store_of(memory).read(lambda graph: graph.mentions("idea:phone-tree")[0])
     link = replace(real, dst="topic:trust", type="RELATES_TO", derived=True)
     invented = replace(link, confidence="low", evidence="unverified", excerpt="made up")
     for edge, cause in ((link, "high confidence"), (invented, "no evidence")):
         with pytest.raises(MykgError, match=cause):
-            memory._store.commit("test", lambda _, edge=edge: [Op.put(edge)])
+            store_of(memory).commit("test", lambda _, edge=edge: [Op.put(edge)])
 
 
 def test_each_kind_of_file_is_sent_to_its_own_command(mykg, proposals):

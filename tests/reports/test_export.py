@@ -5,14 +5,16 @@ from pathlib import Path
 import networkx as nx
 import pytest
 import rdflib
-from conftest import HOSTILE, ROOT, graph_file, write
+from conftest import HOSTILE, ROOT, graph_file, store_of, write
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from rdflib.compare import isomorphic
 
+from mygraph import Memory
+from mygraph.changes.curation.reset import seed
 from mygraph.reports.analytics.snapshot import load
+from mygraph.reports.export.formats import export
 from mygraph.reports.export.round_trip import differences
-from mygraph.workbench import Workbench
 
 FORMS = {"ttl": "turtle", "jsonld": "json-ld"}
 TO_THE_QUOTE = """
@@ -59,18 +61,20 @@ def test_any_graph_comes_back_whole(tmp_path_factory, ids, data):
     nodes = {key: data.draw(node) | data.draw(UNKNOWN) for key in ids}
     edges = [fields | data.draw(UNKNOWN) for fields in data.draw(st.lists(edge, max_size=2))]
     content = json.dumps({"nodes": nodes, "edges": edges * 2, **data.draw(UNKNOWN)})
-    with Workbench.open(write(tmp_path_factory.mktemp("any") / "graph.json", content)) as memory:
+    with Memory.open(write(tmp_path_factory.mktemp("any") / "graph.json", content)) as memory:
         for form in FORMS:
-            assert memory.export(form, round_trip=True).differences == []
-        assert len(nx.read_graphml(memory.export("graphml").path).edges) == 2 * len(edges)
+            assert export(store_of(memory), form, round_trip=True).differences == []
+        assert len(nx.read_graphml(export(store_of(memory), "graphml").path).edges) == 2 * len(
+            edges
+        )
 
 
 def test_a_round_trip_notices_a_changed_word_and_a_lost_field(memory):
-    memory.seed()
-    path = memory.export("ttl").path
+    seed(store_of(memory))
+    path = export(store_of(memory), "ttl").path
     text = path.read_text().replace('"Mill Bridge"', '"Mill Brook"')
     path.write_text(text.replace(' ;\n    mykg:warning "hedged"', ""))
-    lost = differences(memory._store.read(load), path, "turtle")
+    lost = differences(store_of(memory).read(load), path, "turtle")
     assert lost[0] == "entity:mill-bridge" and lost[1].startswith("idea:spiders MENTIONED_IN")
 
 

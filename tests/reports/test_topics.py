@@ -4,10 +4,13 @@ from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from conftest import graph_file, write
+from conftest import graph_file, store_of, write
 
 from mygraph import MykgError
+from mygraph.changes.curation.curator import Curator
 from mygraph.reports.analytics import clusters, snippets, topics
+from mygraph.reports.analytics.topics import find_topics
+from mygraph.search import lookup
 
 SUBJECTS = {
     "sourdough starter": "flour oven crust dough yeast loaf",
@@ -33,7 +36,7 @@ def journal(name="2024-{:02}-01"):
 
 def test_stored_notes_get_named_topics_with_trends(mykg, memory):
     memory.add(journal())
-    found = memory.topics()
+    found = find_topics(store_of(memory))
     assert astuple(found.period) == ("2024-09-01", "2024-12-01", 16, 32)
     assert [(t.keywords[0], t.size, *astuple(t.trend)) for t in found.topics] == [
         ("tomato seedlings", 24, "steady", 0.5, 0.5),
@@ -48,23 +51,23 @@ def test_stored_notes_get_named_topics_with_trends(mykg, memory):
     assert "2024-11-01 to 2024-12-01" in shown
     assert "(16 snippets in 8 sources) fading, 40.0% to 0.0%" in shown
     assert "and 1 smaller topic" in shown
-    assert memory.topics(days=10**9).period is None
+    assert find_topics(store_of(memory), days=10**9).period is None
 
 
 def test_a_large_memory_is_sampled_and_an_undated_one_has_no_trends(memory, monkeypatch):
     memory.add(journal("note {}"))
     monkeypatch.setattr(topics, "MOST_SNIPPETS", 40)
-    found = memory.topics()
+    found = find_topics(store_of(memory))
     assert (found.snippets, found.sampled, found.period) == (48, 40, None)
     assert {t.keywords[0]: t.trend for t in found.topics} == dict.fromkeys(SUBJECTS)
-    assert found == memory.topics()
+    assert found == find_topics(store_of(memory))
 
 
 def test_the_words_of_a_forgotten_claim_are_passed_over(memory):
     note = write("plan.md", "The loaf rose well.\n\nDecision: sell the bakery in May.\n")
     memory.ingest(note, accept="all")
-    memory.curate().forget([memory.nodes("decision")[0].id])
-    found, _ = memory._store.read(lambda graph: snippets.sample(graph, 10))
+    Curator(store_of(memory)).forget([lookup.nodes(store_of(memory), "decision")[0].id])
+    found, _ = store_of(memory).read(lambda graph: snippets.sample(graph, 10))
     assert [snippet.text for snippet in found] == ["The loaf rose well."]
 
 
@@ -72,7 +75,10 @@ def test_claims_without_notes_are_clustered(mykg, memory):
     rng = random.Random(0)
     labels = {f"idea:{s[0]}{n}": sentence(s, rng) for s in SUBJECTS for n in range(6)}
     graph_file(mykg.path, [], labels, **{"idea:s0": {"status": "retracted"}})
-    found = {t.keywords[0]: (t.size, t.examples[0].claim[:6]) for t in memory.topics().topics}
+    found = {
+        t.keywords[0]: (t.size, t.examples[0].claim[:6])
+        for t in find_topics(store_of(memory)).topics
+    }
     assert found == {s: (6 - (s[0] == "s"), f"idea:{s[0]}") for s in SUBJECTS}
 
 
@@ -88,7 +94,7 @@ def test_chinese_and_japanese_names_are_whole_words(memory, monkeypatch):
     memory.add("notes")
     for seed in range(40):  # Each rounds in its own way, as processors do.
         monkeypatch.setattr(clusters, "SEED", seed)
-        found = memory.topics().topics
+        found = find_topics(store_of(memory)).topics
         assert sorted(topic.keywords[0] for topic in found) == sorted(texts)
         assert all(8 <= topic.size <= 10 for topic in found)
 
@@ -100,10 +106,10 @@ def test_empty_and_tiny_memories(mykg, memory):
     assert (found["topics"], found["unclustered"], found["period"]) == ([], 1, None)
     for n in range(9):
         memory.add(write(f"{n}.md", f"The same thought, {n}."))
-    assert memory.topics().snippets == 10
+    assert find_topics(store_of(memory)).snippets == 10
 
 
 def test_the_missing_extra_is_named(memory, monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(MykgError, match="the topics extra"):
-        memory.topics()
+        find_topics(store_of(memory))

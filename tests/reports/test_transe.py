@@ -2,7 +2,9 @@ import json
 import random
 from itertools import combinations
 
-from conftest import graph_file, write
+from conftest import graph_file, store_of, write
+
+from mygraph.reports.probes import run_discover
 
 KINDS = {"INVOLVES": "person", "ABOUT": "topic", "SERVES": "goal"}
 
@@ -44,7 +46,7 @@ def test_transe_proposes_typed_links_where_it_wins(mykg):
 
 def test_a_guess_never_answers_a_question(mykg, memory):
     graph_file(mykg.path, teams({"ANSWERS": "question", "FUNDS": "goal", "SUPERSEDES": "idea"}))
-    assert {p.type for p in memory.discover().transe_candidates} == {"RELATES_TO"}
+    assert {p.type for p in run_discover(store_of(memory)).transe_candidates} == {"RELATES_TO"}
 
 
 def test_adamic_adar_keeps_a_graph_of_triangles(mykg):

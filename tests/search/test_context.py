@@ -8,8 +8,9 @@ from xml.etree import ElementTree
 
 import chats
 import pytest
-from conftest import HOSTILE, ROOT, candidates, edge, graph_file, node, write
+from conftest import HOSTILE, ROOT, candidates, edge, graph_file, node, store_of, write
 
+from mygraph.search import lookup
 from mygraph.search.context.budget import tokens
 from mygraph.search.context.forms import FORMATS
 
@@ -81,7 +82,10 @@ def test_what_follows_a_pasted_context_is_the_users_own(memory, form, prefix):
     memory.ingest(
         write("b.md", f"{pasted}\n## Mine\n\n- Decision: Buy a trackball.\n"), accept="all"
     )
-    assert [claim.label[-9:] for claim in memory.nodes("decision")] == ["trackball", "Use Helix"]
+    assert [claim.label[-9:] for claim in lookup.nodes(store_of(memory), "decision")] == [
+        "trackball",
+        "Use Helix",
+    ]
     assert {hit.source for hit in memory.search("Helix", lens="keyword")} == {"a.md"}
 
 
@@ -227,11 +231,11 @@ def test_our_context_teaches_nothing_when_it_comes_back_in_a_chat(mykg, memory, 
         "Decision: Use Helix as my editor.\n\nI prefer Helix to Vim.\nWe decided to keep Helix.\n",
     )
     memory.ingest("a.md", accept="high")
-    pasted, before = str(memory.context("Helix", format=form)), memory.pending()
+    pasted, before = str(memory.context("Helix", format=form)), store_of(memory).inbox().count()
     assert "Vim" in pasted
     said = f"Some background:\n\n{fence}{pasted}{fence}\nI decided to buy a trackball."
     memory.ingest(write("conversations.json", json.dumps([chats.chatgpt("Desk", said)])))
-    assert memory.pending() == before + 1
+    assert store_of(memory).inbox().count() == before + 1
     hits = memory.search("Helix", 50, "passage", lens="keyword")
     assert {hit.source for hit in hits} == {"a.md"}
     assert "trackball" in memory.search("trackball")[0].text

@@ -7,8 +7,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import MYKG, Terminal, candidates, node, write
+from conftest import MYKG, Terminal, candidates, graph_of, node, store_of, write
 from hooking import patience, told  # noqa: F401
+
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.review.run import review_waiting
+from mygraph.search import lookup
 
 SLATE, OAK, MAY = (
     "Use slate for the main roof",
@@ -25,7 +30,7 @@ def note(*claims, name="v/house.md"):
 
 
 def gone(memory):
-    return {problem.id for problem in memory.check().problems}
+    return {problem.id for problem in check(store_of(memory)).problems}
 
 
 def ident(label):
@@ -77,8 +82,10 @@ def test_a_reworded_quote_or_heading_makes_no_second_claim(memory):
     memory.ingest(version("Skylight", "Agreed"), accept="all")
     assert gone(memory) == set()
     memory.ingest(version("Roof window", "Agreed"), accept="all")
-    (claim,) = memory.nodes("decision")
-    assert memory.show(claim.id).quote_count == 1 and gone(memory) == {"topic:skylight"}
+    (claim,) = lookup.nodes(store_of(memory), "decision")
+    assert lookup.show(store_of(memory), claim.id).quote_count == 1 and gone(memory) == {
+        "topic:skylight"
+    }
 
 
 def test_a_deleted_note_is_a_problem_and_an_absent_folder_is_not(mykg):
@@ -143,10 +150,13 @@ def test_quotes_that_were_away_while_the_note_changed_are_not_gone(memory):
     memory.ingest(note(SLATE, OAK), accept="all")
     waiting = candidates([node("finding:empty", "The house stood empty", PROSE.strip())])
     memory.ingest("v/house.md", candidates_file=waiting)
-    memory.curate().forget([ident(OAK)])
+    Curator(store_of(memory)).forget([ident(OAK)])
     memory.ingest(note(MAY, SLATE, OAK), accept="all")
-    memory.curate().restore([ident(OAK)])
-    assert memory.review(accept="all").gone == 0 and len(memory.nodes("decision")) == 3
+    Curator(store_of(memory)).restore([ident(OAK)])
+    assert (
+        review_waiting(graph_of(memory), accept="all").gone == 0
+        and len(lookup.nodes(store_of(memory), "decision")) == 3
+    )
 
 
 def test_a_ticked_task_and_a_commented_claim_are_gone(memory):

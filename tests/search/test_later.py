@@ -4,8 +4,8 @@ import pytest
 from conftest import write
 from hooking import patience, told  # noqa: F401
 
+from mygraph import Memory
 from mygraph.core.errors import UsageError
-from mygraph.workbench import Workbench
 
 # What a note decided, what was said afterwards, and a question that fits the first.
 TURNS = [
@@ -33,7 +33,7 @@ def turn(mykg, earlier, later, *scope):
 @pytest.mark.parametrize(("earlier", "later", "question"), TURNS)
 def test_the_later_comes_with_the_earlier_at_any_budget(mykg, earlier, later, question, scope):
     turn(mykg, earlier, later, *scope)
-    with Workbench.open(project=True) as memory:
+    with Memory.open(project=True) as memory:
         whole = str(memory.context(question))
         assert earlier in whole and later in whole and OTHER not in whole
         shown = [str(memory.context(limit=1))]

@@ -10,11 +10,10 @@ from conftest import HOSTILE, graph_file, write
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from mygraph import MykgError
+from mygraph import Memory, MykgError
 from mygraph.search.lenses import LENSES
 from mygraph.search.lenses.table import LOOKS
 from mygraph.settings import user_file
-from mygraph.workbench import Workbench
 
 
 def add(memory, **notes):
@@ -333,7 +332,7 @@ def test_search_creates_nothing(mykg):
 def mixed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mixed")
     text = f"# A (b)\n\nDecision: Use C++ because it is fast.\n\nAna: 会議? parseIt\n\n{HOSTILE}\n"
-    with Workbench.open(folder / "graph.json") as memory:
+    with Memory.open(folder / "graph.json") as memory:
         memory.ingest(write(folder / "2024-02-29.md", text), accept="all")
         yield memory
 

@@ -14,15 +14,18 @@ from pathlib import Path
 import pytest
 from browsing import browser  # noqa: F401
 from clients import connected, serving
-from conftest import HOSTILE, MYKG, candidates, edge, node, write
+from conftest import HOSTILE, MYKG, candidates, edge, node, store_of, write
 from playwright.sync_api import expect
 
+from mygraph import Memory
 from mygraph.changes.agents import notes
-from mygraph.changes.review.waiting import ReviewFilter
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.review.waiting import Queue, ReviewFilter
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import ConflictError
+from mygraph.search import lookup
 from mygraph.server.auth.token import load_token
-from mygraph.workbench import Workbench
+from mygraph.store.publish import current_bytes
 
 NOTE = """---
 date: 2024-03-01
@@ -51,7 +54,7 @@ def stage(memory, text=NOTE, claims=CLAIMS, links=LINKS, name="shed.md", accept=
 
 
 def held(memory):
-    claims = json.loads(b"".join(memory.dump()))["nodes"].values()
+    claims = json.loads(b"".join(current_bytes(store_of(memory))))["nodes"].values()
     return {claim["label"]: claim["status"] for claim in claims if claim["type"] != "source"}
 
 
@@ -92,12 +95,12 @@ class Desk:
         self.page.get_by_label(f"Filter by {facet}").select_option(value)
 
     def remember(self, text, *links):
-        return notes.remember(self.memory.agent("scribe", "direct"), text, "", [*links])
+        return notes.remember(Agent(store_of(self.memory), "scribe", "direct"), text, "", [*links])
 
     @contextmanager
     def unaware(self):
         """The page does not learn of changes."""
-        stamp = {"stamp": self.memory.queue().stamp}
+        stamp = {"stamp": Queue(store_of(self.memory)).stamp}
         self.page.route("**/api/inbox/stamp?*", lambda route: route.fulfill(json=stamp))
         yield
         self.page.unroute("**/api/inbox/stamp?*")
@@ -107,7 +110,7 @@ class Desk:
 def desk(browser, server):  # noqa: F811
     expect.set_options(timeout=20_000)
     space = next(SPACES)
-    with Workbench.open(server.graph, space=space) as memory, browser.new_context() as context:
+    with Memory.open(server.graph, space=space) as memory, browser.new_context() as context:
         desk = Desk(context.new_page(), server, memory, space)
         yield desk
         assert desk.faults == []
@@ -151,12 +154,12 @@ def test_keys_clear_the_inbox_and_undo_brings_it_back(desk):
         desk.press(key, on=label)
     expect(desk.page.get_by_text("Nothing waits for you")).to_be_visible()
     assert held(desk.memory) == dict.fromkeys((SLATE, GREEN, "Ana Ruiz"), "accepted")
-    assert len(desk.memory.path("decision:slate", "person:ana")) == 2
+    assert len(lookup.path(store_of(desk.memory), "decision:slate", "person:ana")) == 2
     for key in ("b", "Control+z", "b", "b"):
         desk.page.keyboard.press(key)
     desk.press("a", on=JUNE)
     expect(desk.said).to_contain_text(f"Accepted “{JUNE}”")
-    assert held(desk.memory).keys() == {SLATE, JUNE} and desk.memory.pending() == 3
+    assert held(desk.memory).keys() == {SLATE, JUNE} and store_of(desk.memory).inbox().count() == 3
 
 
 def test_fast_and_held_keys_fall_on_no_unseen_card(desk):
@@ -170,7 +173,7 @@ def test_fast_and_held_keys_fall_on_no_unseen_card(desk):
     desk.page.evaluate(burst, True)
     desk.press("j", on=JUNE)
     expect(desk.said).to_contain_text("Accepted")
-    assert held(desk.memory).keys() == {SLATE} and desk.memory.pending() == 4
+    assert held(desk.memory).keys() == {SLATE} and store_of(desk.memory).inbox().count() == 4
 
 
 def test_filters_count_and_a_link_names_the_end_that_it_lacks(desk):
@@ -196,7 +199,7 @@ def test_filters_count_and_a_link_names_the_end_that_it_lacks(desk):
     expect(desk.said).to_have_text("Accept both ends of this link first.")
     desk.card.locator(".remark", has_text="“Ana Ruiz”").get_by_role("button").click()
     expect(desk.title).to_have_text("Ana Ruiz")
-    assert desk.memory.pending() == 6
+    assert store_of(desk.memory).inbox().count() == 6
 
 
 def test_bulk_verdicts_are_confirmed_and_spare_what_has_a_warning(desk):
@@ -240,7 +243,7 @@ def test_a_long_list_is_read_as_far_as_it_is_used(desk):
 
 
 def test_an_agents_note_and_proposal_arrive_without_moving_the_card(desk, server):
-    with Workbench.open(server.graph) as memory, connected(server.at("/mcp"), "scribe") as agent:
+    with Memory.open(server.graph) as memory, connected(server.at("/mcp"), "scribe") as agent:
         stage(memory, claims=CLAIMS[:1], links=[], accept="all")
         stage(memory, claims=CLAIMS[1:2], links=[])
         desk.page.goto(server.at("/inbox"))
@@ -261,11 +264,11 @@ def test_candidates_arrive_though_the_graph_has_not_changed(desk):
     stage(desk.memory, claims=CLAIMS[1:2], links=[])
     desk.open()
     expect(desk.title).to_have_text(JUNE)
-    version = desk.memory.version
+    version = store_of(desk.memory).version
     stage(desk.memory)
     expect(desk.rows).to_have_count(5)
     expect(desk.title).to_have_text(JUNE)
-    assert desk.memory.version == version
+    assert store_of(desk.memory).version == version
 
 
 def test_words_that_are_gone_can_be_kept_or_dropped(desk):
@@ -379,7 +382,7 @@ def test_what_an_agent_adds_to_a_note_on_show_is_not_accepted(desk):
         expect(desk.card).to_contain_text("CHALLENGES")
     desk.remember("Slate is heavy", ("RELATES_TO", "decision:slate"))
     expect(desk.card).to_contain_text("This item has just changed")
-    (waiting,) = desk.memory.queue().listing(ReviewFilter(), 0, 5).items
+    (waiting,) = Queue(store_of(desk.memory)).listing(ReviewFilter(), 0, 5).items
     assert sum("Add the link" in effect for effect in waiting.effects) == 2
 
 
@@ -438,18 +441,18 @@ def test_the_routes_refuse_bad_input(desk, server):
 
 def test_a_verdict_holds_though_the_inbox_file_kept_its_time(memory, mykg):
     stage(memory, claims=CLAIMS[1:2], links=[])
-    shown = memory.queue().listing(ReviewFilter(), 0, 1)
+    shown = Queue(store_of(memory)).listing(ReviewFilter(), 0, 1)
     before = (inbox := mykg.sidecar / "inbox/inbox.sqlite").stat()
     stage(memory, claims=[CLAIMS[1] | {"body": "Before the snows."}], links=[])
     os.utime(inbox, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert memory.queue().decide(shown.keys, shown.version, accept=True).left == 1
+    assert Queue(store_of(memory)).decide(shown.keys, shown.version, accept=True).left == 1
     assert held(memory) == {}
 
 
 def test_a_tie_must_be_on_offer_and_an_old_verdict_can_be_undone(memory):
     stage(memory, claims=CLAIMS[:1], links=[], accept="all")
     stage(memory, claims=CLAIMS[1:2], links=[])
-    queue = memory.queue()
+    queue = Queue(store_of(memory))
     shown, tie = (
         queue.listing(ReviewFilter(), 0, 1),
         Tie("goal:june", "SUPERSEDES", "decision:slate"),
@@ -458,13 +461,13 @@ def test_a_tie_must_be_on_offer_and_an_old_verdict_can_be_undone(memory):
     done = queue.decide(shown.keys, shown.version, accept=False)
     for number in range(20):
         memory.add(write(f"{number}.md", f"Note {number}"))
-    assert queue.undo(done.changes).candidates == memory.pending() == 1
+    assert queue.undo(done.changes).candidates == store_of(memory).inbox().count() == 1
     with pytest.raises(ConflictError, match="already undone"):
         queue.undo(done.changes)
 
 
 def test_review_web_opens_the_inbox_of_a_space(browser, mykg):  # noqa: F811
-    with Workbench.open(mykg.path, space="shed") as memory:
+    with Memory.open(mykg.path, space="shed") as memory:
         stage(memory)
     script = write("browser.py", "import sys; open('opened', 'w').write(sys.argv[1])")
     env = os.environ | {"BROWSER": f"{sys.executable} {script} %s"}

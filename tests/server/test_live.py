@@ -7,10 +7,11 @@ from contextlib import ExitStack
 import pytest
 from browsing import CY, browser, click, drawn  # noqa: F401
 from clients import on_stdio, serving
-from conftest import HOSTILE, ROOT, graph_file, write
+from conftest import HOSTILE, ROOT, graph_file, store_of, write
 from playwright.sync_api import expect
 
 from mygraph.reports.export import pages
+from mygraph.store.graph import Graph
 
 SOON = {"timeout": 30_000}  # Not a measure of speed: the tests share their machine.
 LINKS = [
@@ -209,7 +210,7 @@ def test_each_edit_and_undo(page, memory, bakery, server):
     page.locator(".offer").click()
     expect(page.locator(".side")).to_contain_text("All have a link", **SOON)
     assert "idea:stray involves person:ana" in links(page)
-    assert memory.summary().edge_types["INVOLVES"] == 2
+    assert store_of(memory).read(Graph.counts).edge_types["INVOLVES"] == 2
 
 
 def test_a_conflict_keeps_what_was_typed(page, mykg, bakery, server):

@@ -12,12 +12,16 @@ from pathlib import Path
 
 import pytest
 from clients import on_stdio
-from conftest import MYKG, ROOT, node, write
+from conftest import MYKG, ROOT, graph_of, node, store_of, write
 from mcp.types import ElicitResult
 
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.review.run import review_waiting
 from mygraph.core.change import Op
 from mygraph.core.errors import StoreError
 from mygraph.core.records import Node
+from mygraph.search import lookup
 
 NOTE = "# Roof\n\nWe chose slate for the roof because it lasts. Maybe the gutters can wait.\n"
 SLATE = node("decision:slate", "Use slate for the roof", "We chose slate for the roof")
@@ -212,21 +216,26 @@ def test_the_owner_accepts_only_what_was_shown(mykg, memory):
             for item in items:
                 item.keep = True
 
-        memory.review(second_look=meanwhile)
-    assert {q.excerpt: q.status for q in memory.show("Al").quotes}["slipped in"] == "unreviewed"
-    assert (memory.show("Al").node.status, memory.show("Eve").node.status) == (
+        review_waiting(graph_of(memory), second_look=meanwhile)
+    assert {q.excerpt: q.status for q in lookup.show(store_of(memory), "Al").quotes}[
+        "slipped in"
+    ] == "unreviewed"
+    assert (
+        lookup.show(store_of(memory), "Al").node.status,
+        lookup.show(store_of(memory), "Eve").node.status,
+    ) == (
         "accepted",
         "unreviewed",
     )
 
 
 def test_the_store_itself_keeps_an_agent_from_accepting_or_altering(mykg, memory):
-    (key,) = memory.curate().remember("We prefer rye").ids
-    agent, held = memory.agent("bot", "direct"), memory.show(key).node
+    (key,) = Curator(store_of(memory)).remember("We prefer rye").ids
+    agent, held = Agent(store_of(memory), "bot", "direct"), lookup.show(store_of(memory), key).node
     reworded = Node.from_json(held.to_json() | {"label": "We prefer wheat", "status": "unreviewed"})
     with agent.acting(), pytest.raises(StoreError, match="Only the owner"):
         agent.store.commit("edit", lambda _: [Op.put(reworded)])
-    assert memory.show(key).node == held
+    assert lookup.show(store_of(memory), key).node == held
 
 
 def test_the_graph_file_is_written_when_idle_and_on_a_signal(mykg):

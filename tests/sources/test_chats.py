@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 import zstandard
 from chats import chatgpt, claude, lines, row, zipped
-from conftest import candidates, node, write
+from conftest import candidates, graph_of, node, store_of, write
+
+from mygraph.search import lookup
 
 SLATE = "We decided to use slate for the roof."
 OAK = "We decided to use oak for the door."
@@ -12,7 +14,7 @@ OAK = "We decided to use oak for the door."
 
 def turns(memory, word="the"):
     """Who said what, of all that was stored."""
-    copies = Path(f"{memory.graph_path}.d/sources").iterdir()
+    copies = Path(f"{graph_of(memory).path}.d/sources").iterdir()
     data = [json.loads(path.read_bytes()) for path in copies]
     return sorted(
         (p["speaker"], d["text"][p["start"] : p["end"]]) for d in data for p in d["passages"]
@@ -166,4 +168,4 @@ def test_of_two_exports_the_later_wins_though_it_is_shorter(memory):
     write("e/a.json", json.dumps([old])), write("e/b.json", json.dumps([new]))
     for _ in range(2):
         memory.ingest("e", accept="all")
-        assert [claim.label for claim in memory.nodes("decision")] == [OAK[:-1]]
+        assert [claim.label for claim in lookup.nodes(store_of(memory), "decision")] == [OAK[:-1]]

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import zstandard
 from chats import MARCH_10, lines, row, zipped
-from conftest import candidates, node, write
+from conftest import candidates, graph_of, node, store_of, write
 
+from mygraph.compat.formats.run import import_path
 from mygraph.core.candidates import Quote
 from mygraph.core.errors import InputError
 from mygraph.core.proof import fold, locate
@@ -16,6 +17,7 @@ from mygraph.extract.pasted import Pasted
 from mygraph.extract.rules import RulesExtractor
 from mygraph.sources.notes import parse_note
 from mygraph.sources.recognise import read_one
+from mygraph.store.publish import current_bytes
 
 DECISION = "Decision: use slate for the roof"
 ENTITY = {"type": "entity", "name": "Ines", "entityType": "person"}
@@ -64,14 +66,18 @@ def test_what_could_unpack_without_bound_is_refused():
 def test_deep_nesting_is_refused_by_name(memory):
     assert "nests too deeply" in refusal(write("a.html", "<div>" * 2000 + "slate"))
     deep = json.dumps(ENTITY)[:-1] + ', "a": ' + "[" * 5000 + "]" * 5000 + "}"
-    assert memory.import_graph(write("a.jsonl", lines(ENTITY) + deep), bool)[0].errors
+    assert import_path(graph_of(memory), write("a.jsonl", lines(ENTITY) + deep), bool)[0].errors
     with pytest.raises(InputError, match="nests too deeply"):
-        memory.import_graph(write("a.jsonl", deep.replace("[" * 4100 + "]" * 4100, "")), bool)
+        import_path(
+            graph_of(memory), write("a.jsonl", deep.replace("[" * 4100 + "]" * 4100, "")), bool
+        )
 
 
 def test_an_import_keeps_no_number_that_json_lacks(memory):
-    memory.import_graph(write("a.jsonl", json.dumps(ENTITY)[:-1] + ', "a": [NaN, 1e999]}'), bool)
-    json.loads(b"".join(memory.dump()), parse_constant=pytest.fail)
+    import_path(
+        graph_of(memory), write("a.jsonl", json.dumps(ENTITY)[:-1] + ', "a": [NaN, 1e999]}'), bool
+    )
+    json.loads(b"".join(current_bytes(store_of(memory))), parse_constant=pytest.fail)
 
 
 def test_a_note_may_open_with_many_comments():

@@ -4,7 +4,9 @@ from pathlib import Path
 import docx
 import pytest
 from chats import chatgpt, lines, row, zipped
-from conftest import write
+from conftest import store_of, write
+
+from mygraph.search import lookup
 
 DECISION = "Decision: Use “Welsh” slate for the café roof"
 LABEL = "Use “Welsh” slate for the café roof"
@@ -19,7 +21,7 @@ def proposed(memory, *paths):
 
 def labels(memory, *paths):
     memory.add(*paths)
-    return sorted(source.label for source in memory.nodes("source"))
+    return sorted(source.label for source in lookup.nodes(store_of(memory), "source"))
 
 
 def pdf(*pages):
@@ -123,7 +125,7 @@ def test_code_is_cut_at_its_definitions(memory):
 
     assert places("slate") == [("a.py", 3, 5), ("b.rs", 3, 6)]
     assert places("m1") == [("a.py", 30, 51)] and places("oak") == [("c.tsx", 1, 3)]
-    assert [goal.label for goal in memory.nodes("goal")] == ["Order more nails"]
+    assert [goal.label for goal in lookup.nodes(store_of(memory), "goal")] == ["Order more nails"]
 
 
 def test_a_folder_leaves_out_settings_trash_backups_and_what_git_ignores(memory):
@@ -189,7 +191,7 @@ def test_basic_memory_links_by_permalink(memory):
     )
     write("m/b.md", "---\ntitle: Gutters\n---\n- depends_on [[house/slate-roof]]\n")
     memory.ingest("m", accept="all")
-    assert [(link.type, link.label) for link in memory.show("Gutters").links] == [
+    assert [(link.type, link.label) for link in lookup.show(store_of(memory), "Gutters").links] == [
         ("DEPENDS_ON", "Slate Roof")
     ]
 

@@ -8,12 +8,24 @@ import zlib
 from pathlib import Path
 
 import pytest
-from conftest import write
+from conftest import graph_of, store_of, write
 
-from mygraph import MykgError
+from mygraph import Memory, MykgError
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.curation.doctor import doctor
+from mygraph.changes.purge.spaces import purge
+from mygraph.changes.review.run import review_waiting
+from mygraph.changes.sync.run import sync
+from mygraph.changes.undo import undo
+from mygraph.compat.formats.run import import_path
+from mygraph.search import lookup
+from mygraph.settings import user_file
+from mygraph.store import logs
 from mygraph.store.disk import cannot_write
+from mygraph.store.graph import Graph
 from mygraph.store.inbox import Inbox
-from mygraph.workbench import Workbench
+from mygraph.store.publish import current_bytes
 
 NOTES = ("one", "two", "six")
 
@@ -25,7 +37,7 @@ def note(name):
 @pytest.fixture
 def store(mykg):
     """Three changes with claims, and a fourth whose candidates wait."""
-    with Workbench.open(mykg.path) as memory:
+    with Memory.open(mykg.path) as memory:
         for name in NOTES:
             memory.ingest(note(name), accept="all")
         memory.ingest(note("new"))
@@ -33,16 +45,20 @@ def store(mykg):
 
 
 def ask(store, question):
-    with Workbench.open(store.path) as memory:
+    with Memory.open(store.path) as memory:
         return question(memory)
 
 
 def decisions(memory):
-    return {node.label for node in memory.nodes("decision")}
+    return {node.label for node in lookup.nodes(store_of(memory), "decision")}
 
 
 def findings(store, *states):
-    return [f.message for f in ask(store, Workbench.doctor).findings if f.state in states]
+    return [
+        f.message
+        for f in ask(store, lambda memory: doctor(store_of(memory), user_file())).findings
+        if f.state in states
+    ]
 
 
 def swap(path, old, new):
@@ -53,20 +69,20 @@ def swap(path, old, new):
 @pytest.mark.parametrize("looks_first", [False, True])
 @pytest.mark.parametrize("number", [1, 2, 5])
 def test_the_claims_of_a_damaged_line_come_back(store, number, looks_first):
-    ask(store, lambda memory: memory.review(accept="all"))
+    ask(store, lambda memory: review_waiting(graph_of(memory), accept="all"))
     whole, journal = store.graph(), store.sidecar / "journal.jsonl"
     lines = journal.read_bytes().splitlines(keepends=True)
     lines[number - 1] = lines[number - 1].replace(b"Paint", b"Faint")
     journal.write_bytes(b"".join(lines))
     if looks_first:
         assert f"{journal}: line {number} is damaged" in findings(store, "problem")[0]
-        ask(store, lambda memory: memory.curate().remember("We chose oak"))
-        ask(store, Workbench.undo)
+        ask(store, lambda memory: Curator(store_of(memory)).remember("We chose oak"))
+        ask(store, lambda memory: undo(store_of(memory)))
     kept = journal.read_bytes().splitlines(keepends=True)
     journal.write_bytes(b"".join(line for line in kept if b"Faint" not in line))
     (step,) = findings(store, "note")
     path = Path(shlex.split(step.split("`")[1])[-1]).expanduser()
-    ask(store, lambda memory: memory.import_graph(path, lambda _: False))
+    ask(store, lambda memory: import_path(graph_of(memory), path, lambda _: False))
     assert store.graph() == whole and not findings(store, "problem")
 
 
@@ -100,7 +116,7 @@ def test_a_line_that_is_no_change_is_damaged_whatever_its_checksum(mykg, old, ne
 def test_a_purge_waits_until_a_damaged_line_is_mended(store):
     swap(store.sidecar / "journal.jsonl", b"Paint two", b"Faint two")
     with pytest.raises(MykgError, match="line 2 is damaged"):
-        ask(store, lambda memory: memory.purge(["one.md"], 0, bool))
+        ask(store, lambda memory: purge(store_of(memory), ["one.md"], 0, bool))
     assert len(ask(store, decisions)) == 9
 
 
@@ -112,16 +128,16 @@ def test_a_purge_that_finds_the_disk_full_says_how_to_finish(store, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(Inbox, "erase", erase)
         with pytest.raises(MykgError, match=r"half way .* Free some space, then run `mykg purge`"):
-            ask(store, lambda memory: memory.purge(["one.md"], 0, bool))
-    ask(store, lambda memory: memory.purge([], 30, bool))
+            ask(store, lambda memory: purge(store_of(memory), ["one.md"], 0, bool))
+    ask(store, lambda memory: purge(store_of(memory), [], 30, bool))
     assert not any(b"one wall" in p.read_bytes() for p in store.sidecar.rglob("*") if p.is_file())
 
 
 def test_a_sync_brings_back_the_change_of_a_deleted_line(store):
     whole, journal = store.graph(), store.sidecar / "journal.jsonl"
-    ask(store, lambda memory: memory.sync(Path("shared")))
+    ask(store, lambda memory: sync(graph_of(memory), Path("shared")))
     write(journal, b"".join(journal.read_bytes().splitlines(keepends=True)[1:]))
-    ask(store, lambda memory: memory.sync(Path("shared")))
+    ask(store, lambda memory: sync(graph_of(memory), Path("shared")))
     assert store.graph() == whole
 
 
@@ -130,7 +146,7 @@ def test_a_lost_journal_is_told_and_the_graph_file_goes_on(store, caplog):
     write(store.sidecar / "journal.jsonl", "")
     assert len(ask(store, decisions)) == 9 and "`mykg index`" in caplog.text
     assert "journal.jsonl is gone or empty" in findings(store, "problem")[0]
-    ask(store, Workbench.index)
+    ask(store, Memory.index)
     assert store.graph() == whole and not findings(store, "problem")
 
 
@@ -147,10 +163,10 @@ def test_a_damaged_inbox_stops_no_reading_and_fills_again(store, harm):
     harmed["row"] = data.replace(b'"label":', b'"label"#')
     harmed["table"] = data.replace(b"verdict TEXT", b"verdigt TEXT")
     write(inbox, harmed[harm])
-    ask(store, Workbench.pending)
+    ask(store, lambda memory: store_of(memory).inbox().count())
     if harm != "empty":
         with pytest.raises(MykgError, match=r"inbox\.sqlite: the inbox is damaged"):
-            ask(store, lambda memory: memory.review(accept="all"))
+            ask(store, lambda memory: review_waiting(graph_of(memory), accept="all"))
     (message,) = findings(store, "problem", "note")
     assert str(inbox) in message and "mykg ingest" in message
     inbox.unlink()
@@ -159,7 +175,7 @@ def test_a_damaged_inbox_stops_no_reading_and_fills_again(store, harm):
 
 
 def test_damaged_copies_are_made_again_or_named(store):
-    ask(store, lambda memory: memory.curate().remember("We chose oak"))
+    ask(store, lambda memory: Curator(store_of(memory)).remember("We chose oak"))
     Path("one.md").unlink()
     write("two.md", Path("two.md").read_text() + "\n\nMore.")
     for copy in store.sidecar.glob("sources/*"):
@@ -167,15 +183,18 @@ def test_damaged_copies_are_made_again_or_named(store):
     gone, edited = sorted(findings(store, "problem"), key=lambda message: "two.md" in message)
     assert Path(edited.split()[0]).is_file()
     ask(store, lambda memory: memory.ingest("two.md", force=True))
-    ask(store, lambda memory: memory.curate().forget(gone.split("`")[1].split()[2:]))
-    assert not findings(store, "problem") and not ask(store, Workbench.check).problems
+    ask(store, lambda memory: Curator(store_of(memory)).forget(gone.split("`")[1].split()[2:]))
+    assert (
+        not findings(store, "problem")
+        and not ask(store, lambda memory: check(store_of(memory))).problems
+    )
 
 
 @pytest.mark.parametrize("size", [0, 500])
 def test_a_graph_file_that_is_cut_short_is_written_again(store, caplog, size):
     whole = store.graph()
     os.truncate(store.path, size)
-    ask(store, Workbench.summary)
+    ask(store, lambda memory: store_of(memory).read(Graph.counts))
     assert store.graph() == whole
     assert ("was edited or damaged" in caplog.text) == bool(size)
 
@@ -183,12 +202,14 @@ def test_a_graph_file_that_is_cut_short_is_written_again(store, caplog, size):
 def test_dump_refuses_a_file_that_is_no_graph(mykg):
     write(mykg.path, "x")
     with pytest.raises(MykgError, match=r"graph\.json"):
-        ask(mykg, Workbench.dump)
+        ask(mykg, lambda memory: current_bytes(store_of(memory)))
 
 
 def test_the_state_log_passes_over_what_is_no_entry(store):
     write(store.sidecar / "state.jsonl", '3\n{}\n{"ts": "2026", "entry": "Tiling"}\n{"ts')
-    assert [each["entry"] for each in ask(store, Workbench.state)] == ["Tiling"]
+    assert [
+        each["entry"] for each in ask(store, lambda memory: logs.states(store_of(memory).layout))
+    ] == ["Tiling"]
 
 
 def obey_modes():
@@ -222,7 +243,7 @@ def test_a_read_only_store_can_be_read(store):
 def test_a_changed_candidate_is_not_accepted(store):
     swap(store.sidecar / "inbox" / "inbox.sqlite", b'"label": "Paint new', b'"label": "Faint new')
     with pytest.raises(MykgError, match="the inbox is damaged"):
-        ask(store, lambda memory: memory.review(accept="all"))
+        ask(store, lambda memory: review_waiting(graph_of(memory), accept="all"))
     ask(store, lambda memory: memory.ingest("new.md", accept="all"))
     assert {label[:5] for label in ask(store, decisions)} == {"Paint"}
     assert len(ask(store, decisions)) == 12

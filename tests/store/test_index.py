@@ -12,16 +12,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from clients import on_stdio
-from conftest import write
+from conftest import store_of, write
 from test_damage import obey_modes
 
-from mygraph import MykgError
+from mygraph import Memory, MykgError
 from mygraph.compat.entities.tables import Tables
 from mygraph.compat.topics.topic import Topic
 from mygraph.search.vectors import Vectors
+from mygraph.store import history
 from mygraph.store import index as index_module
+from mygraph.store.graph import Graph
 from mygraph.store.seal import read_seal, state_of, write_seal
-from mygraph.workbench import Workbench
 
 BUDGET = "The roof budget is 4000 euros"
 SLATE = "Slate costs 90 a metre."
@@ -35,18 +36,22 @@ def large(monkeypatch):
 
 
 def build(mykg):
-    with Workbench.open(mykg.path) as memory:
+    with Memory.open(mykg.path) as memory:
         memory.ingest(write("roof.md", f"Decision: {BUDGET}\n\n{SLATE}"), accept="all")
         memory.ingest(write("wall.md", "Decision: paint the wall blue"), accept="all")
         return answers(memory), mykg.sidecar / "index.sqlite"
 
 
 def answers(memory):
-    return memory.context().sections, [*memory.search("roof slate")], memory.summary()
+    return (
+        memory.context().sections,
+        [*memory.search("roof slate")],
+        store_of(memory).read(Graph.counts),
+    )
 
 
 def ask(graph):
-    with Workbench.open(graph) as memory:
+    with Memory.open(graph) as memory:
         return answers(memory)
 
 
@@ -82,7 +87,7 @@ def test_any_byte_that_the_disk_changes_in_a_small_index_is_noticed(mykg, caplog
 
 def test_a_program_s_write_to_a_large_index_is_noticed_while_it_is_open(mykg, large, caplog):
     expected, index = build(mykg)
-    with Workbench.open(mykg.path) as memory:
+    with Memory.open(mykg.path) as memory:
         answers(memory)
         overwrite(index, index.read_bytes().replace(b"decision", b"derision"))
         assert answers(memory) == expected and caplog.text.count(REBUILT) == 1
@@ -105,8 +110,8 @@ def test_the_graph_file_takes_no_damage_from_a_large_index(mykg, large, harm):
         data = Path("copy").read_bytes()
     overwrite(index, data, by_the_disk=True)
     mykg.path.unlink()
-    with Workbench.open(mykg.path) as memory:
-        memory.summary()
+    with Memory.open(mykg.path) as memory:
+        store_of(memory).read(Graph.counts)
     assert mykg.path.read_bytes() == whole
 
 
@@ -121,9 +126,9 @@ def test_a_server_that_holds_the_index_gives_no_changed_words(mykg):
 
 def test_a_row_that_a_query_passes_over_is_not_taken_for_damage(mykg, caplog):
     build(mykg)
-    with Workbench.open(mykg.path) as memory:
+    with Memory.open(mykg.path) as memory:
         query = "SELECT text FROM search_texts WHERE line = 3"
-        assert memory.read(lambda graph: [*graph.db.execute(query)]) == [(SLATE,)]
+        assert store_of(memory).read(lambda graph: [*graph.db.execute(query)]) == [(SLATE,)]
     assert not caplog.text
 
 
@@ -174,9 +179,9 @@ def test_a_changed_vector_is_not_used_and_those_without_checksums_are():
 
 def test_what_the_disk_changes_in_the_other_tables_is_noticed(mykg, large):
     def others():
-        with Workbench.open(mykg.path) as memory:
-            views = memory.read(lambda g: (Tables(g).everything(), Topic(g).everything()))
-            return views, memory.log()
+        with Memory.open(mykg.path) as memory:
+            views = store_of(memory).read(lambda g: (Tables(g).everything(), Topic(g).everything()))
+            return views, store_of(memory).read(lambda graph: history.log(graph, 20))
 
     _, index = build(mykg)
     expected = others()

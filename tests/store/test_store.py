@@ -11,16 +11,23 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from conftest import MYKG, content, write
+from conftest import MYKG, content, graph_of, store_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mygraph import MykgError
+from mygraph import Memory, MykgError
+from mygraph.changes.curation.check import check
+from mygraph.changes.curation.reset import reset
+from mygraph.changes.review.run import review_waiting
+from mygraph.changes.undo import undo
 from mygraph.core.change import Op
 from mygraph.core.records import Edge, Node, Proof
+from mygraph.search import lookup
+from mygraph.store import history
+from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
+from mygraph.store.publish import current_bytes
 from mygraph.store.store import Store
-from mygraph.workbench import Workbench
 
 
 def decisions(name, count=3):
@@ -29,9 +36,9 @@ def decisions(name, count=3):
 
 
 def labels(path):
-    with Workbench.open(path) as memory:
-        assert memory.check().problems == ()
-        return {node.label for node in memory.nodes("decision")}
+    with Memory.open(path) as memory:
+        assert check(store_of(memory)).problems == ()
+        return {node.label for node in lookup.nodes(store_of(memory), "decision")}
 
 
 def test_parallel_ingests_lose_nothing(mykg):
@@ -49,10 +56,10 @@ def test_parallel_ingests_lose_nothing(mykg):
 # Forks once for each call that can reach the disk, and kills the child just before that call.
 KILL_EVERYWHERE = """
 import itertools, os, shutil, signal, sys
-from mygraph.workbench import Workbench
+from mygraph import Memory
 
 def ingest(folder):
-    with Workbench.open(folder + "/graph.json") as memory:
+    with Memory.open(folder + "/graph.json") as memory:
         memory.ingest(sys.argv[2], accept="all")
 
 ingest("warm-imports")
@@ -87,9 +94,9 @@ def test_a_kill_at_any_point_leaves_the_old_graph_or_the_new(mykg, adopting):
         in_file = content(graph.read_bytes())["nodes"].values()
         assert {node["label"] for node in in_file if node["type"] == "decision"} in (old, new)
         outcomes.append(labels(graph))
-        with Workbench.open(graph) as memory:
+        with Memory.open(graph) as memory:
             memory.ingest(note, accept="all")
-            assert memory.pending() == 0
+            assert store_of(memory).inbox().count() == 0
         assert labels(graph) == new
     assert outcomes.count(old) > 5 and outcomes.count(new) > 5
     assert all(outcome in (old, new) for outcome in outcomes)
@@ -204,7 +211,7 @@ def test_a_lost_source_copy_is_a_problem_that_add_mends(mykg):
 
 def test_the_door_refuses_what_has_no_evidence(memory, mykg):
     memory.add(write("a.md", "We chose slate."))
-    (source,) = memory.nodes("source")
+    (source,) = lookup.nodes(store_of(memory), "source")
     claim = Op.put(Node("idea:x", "idea", "Marble"))
     mention = ("idea:x", source.id, "MENTIONED_IN", source.id, "We chose marble")
     forged = Edge(*mention, evidence="verified", proof=Proof(source.hash, 0, 15, 1))
@@ -214,7 +221,7 @@ def test_the_door_refuses_what_has_no_evidence(memory, mykg):
         with pytest.raises(MykgError, match="refused"):
             store.commit("smuggle", lambda _, ops=ops: ops)
     store.close()
-    assert len(memory.log()) == 1
+    assert len(store_of(memory).read(lambda graph: history.log(graph, 20))) == 1
 
 
 def test_undo_restores_the_earlier_graph_and_the_log_shows_both(mykg):
@@ -236,10 +243,10 @@ def test_undo_names_the_changes_that_depend_on_one(memory):
         for name in ("a.md", "b.md")
     )
     with pytest.raises(MykgError, match=rf"{second[:8]} \(ingest b.md\)"):
-        memory.undo(first)
-    assert [memory.undo().id, memory.undo().id] == [second, first]
+        undo(store_of(memory), first)
+    assert [undo(store_of(memory)).id, undo(store_of(memory)).id] == [second, first]
     with pytest.raises(MykgError, match="nothing to undo"):
-        memory.undo()
+        undo(store_of(memory))
 
 
 LINES = ["Decision: use slate", "Goal: finish the [[Roof]]", "We chose oak for [[Door]].", "#diy"]
@@ -257,19 +264,21 @@ STEPS = st.one_of(
 @given(st.lists(STEPS, min_size=1, max_size=8), st.randoms())
 def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
     with tempfile.TemporaryDirectory() as folder:
-        with Workbench.open(Path(folder, "graph.json")) as memory:
+        with Memory.open(Path(folder, "graph.json")) as memory:
             memory.add(write(Path(folder, "first.md"), "Text"))
             for step in steps:
                 if step == "undo":
                     with suppress(MykgError):
-                        memory.undo()
+                        undo(store_of(memory))
                 elif isinstance(step, str):
-                    memory.reset() if step == "reset" else memory.review(accept="all")
+                    reset(store_of(memory)) if step == "reset" else review_waiting(
+                        graph_of(memory), accept="all"
+                    )
                 else:
                     note = write(Path(folder, step[0]), "\n\n".join(step[1]))
                     memory.ingest(note, accept=step[2])
-            assert {problem.kind for problem in memory.check().problems} <= {"quote_gone"}
-            counts, context = memory.summary(), memory.context().sections
+            assert {problem.kind for problem in check(store_of(memory)).problems} <= {"quote_gone"}
+            counts, context = store_of(memory).read(Graph.counts), memory.context().sections
         expected = content(Path(folder, "graph.json").read_bytes())
         assert (counts.nodes, counts.edges) == (len(expected["nodes"]), len(expected["edges"]))
         lines = Path(folder, "graph.json.d/journal.jsonl").read_bytes().splitlines(keepends=True)
@@ -277,6 +286,6 @@ def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
         random.shuffle(lines)
         write(Path(folder, "copy.json.d/journal.jsonl"), b"".join(lines))
         shutil.copytree(Path(folder, "graph.json.d/sources"), Path(folder, "copy.json.d/sources"))
-        with Workbench.open(Path(folder, "copy.json")) as copy:
-            assert content(b"".join(copy.dump())) == expected
-            assert (copy.summary(), copy.context().sections) == (counts, context)
+        with Memory.open(Path(folder, "copy.json")) as copy:
+            assert content(b"".join(current_bytes(store_of(copy)))) == expected
+            assert (store_of(copy).read(Graph.counts), copy.context().sections) == (counts, context)

@@ -9,11 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 from clients import on_stdio
-from conftest import write
+from conftest import store_of, write
 
+from mygraph import Memory
+from mygraph.changes.curation.curator import Curator
 from mygraph.store import disk
 from mygraph.store.index import connect
-from mygraph.workbench import Workbench
 
 # The server has the index open throughout, and a reader has the others for a while.
 LIKE_WINDOWS = """
@@ -71,8 +72,8 @@ def test_on_macos_a_commit_reaches_the_drive(mykg, monkeypatch, is_supported):
     monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", control)
     monkeypatch.setattr(os, "fsync", lambda descriptor: plain.add(os.fstat(descriptor).st_ino))
-    with Workbench.open(mykg.path) as memory:
-        memory.curate().remember("We chose oak")
+    with Memory.open(mykg.path) as memory:
+        Curator(store_of(memory)).remember("We chose oak")
         memory.state("Sanding")
     names = (".", "journal.jsonl", "state.jsonl", "sources")
     durable = [mykg.path, *(mykg.sidecar / name for name in names)]

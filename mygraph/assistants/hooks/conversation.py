@@ -18,15 +18,17 @@ from mygraph.core.errors import UsageError
 from mygraph.core.ids import conversation_key
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
-from mygraph.core.redaction import fit_to_keep
+from mygraph.core.redaction import clean_query, fit_to_keep
 from mygraph.core.source import NOTICE, without_echoes
 from mygraph.core.vocabulary import ACCEPTED, OFF
 from mygraph.settings import Setting, Unallowed
 from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
+    from mygraph.open_graph import OpenGraph
     from mygraph.search.context.forms import Context
-    from mygraph.workbench import Workbench
+    from mygraph.search.context.opening import Known
+    from mygraph.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -55,23 +57,23 @@ class Conversation:
         self.warning = f"mykg: {space.notice}" if isinstance(space, Unallowed) else ""
 
     @cached_property
-    def memory(self) -> "Workbench":
+    def graph(self) -> "OpenGraph":
         """Never closed, since that would write the graph file."""
-        from mygraph.workbench import Workbench
+        from mygraph.open_graph import OpenGraph
 
-        return Workbench.open(self._graph, space=self._space, project=True)
+        return OpenGraph(self._graph, self._space, project=True)
 
     def start(self, *, afresh: bool = True) -> str:
         self.needs_worker = bool(jobs.waiting())
         if afresh:
             self.given.forget()
         limits = self.limits
-        context = self.memory.opening(limits.profile_budget, limits.project_budget, self.given.has)
+        context = self._opening(limits.profile_budget, limits.project_budget, self.given.has)
         return self._give(context)
 
     def for_summary(self) -> str:
         """The project's memory, or outside a project the user's."""
-        context = self.memory.opening(0, self.limits.project_budget, lambda _: False)
+        context = self._opening(0, self.limits.project_budget, lambda _: False)
         return str(context) if context.sections else ""
 
     def prompt(self, text: str) -> Iterator[Told]:
@@ -98,9 +100,13 @@ class Conversation:
         yield _notice([_promise(job) for job, _ in queued] + refusal)
         yield (told := _notice([self._remember(job, path) for job, path in queued] + refusal))
         self.needs_worker = False
-        asked = [sentence.text for paragraph in paragraphs(text) for sentence in paragraph]
+        asked = [
+            clean_query(sentence.text) for paragraph in paragraphs(text) for sentence in paragraph
+        ]
         if asked and (most := self.limits.prompt_claims):
-            claims = self._give(self.memory.reminders(asked, most, self.given.has))
+            from mygraph.search.context.reminders import reminders
+
+            claims = self._give(reminders(self.graph.scopes(), asked, most, self.given.has))
             yield replace(told, to_model="\n".join(filter(None, (told.to_model, claims))))
 
     def compacted(self, summary: str) -> Iterator[None]:
@@ -110,9 +116,10 @@ class Conversation:
             return
         path = self._queue(jobs.SUMMARY, text)
         yield
+        from mygraph.changes.agents.agent import Agent
         from mygraph.changes.agents.summaries import save
 
-        save(self.memory.agent(self.client, self.agent_writes), self._key, text)
+        save(Agent(self.graph.store, self.client, self.agent_writes), self._key, text)
         path.unlink(missing_ok=True)
         self.needs_worker = False
 
@@ -126,6 +133,14 @@ class Conversation:
             Job(jobs.INDEX, self._graph, space).queue()
         self.needs_worker = True
 
+    def _opening(self, profile_budget: int, project_budget: int, is_known: "Known") -> "Context":
+        from mygraph.search.context.opening import opening
+
+        own, *user = self.graph.scopes()
+        if not user:
+            return opening([(own, profile_budget + project_budget, False)], is_known)
+        return opening([(user[0], profile_budget, True), (own, project_budget, False)], is_known)
+
     def _queue(self, kind: str, text: str, messages: Sequence[Json] = ()) -> Path:
         job = Job(kind, self._graph, self._space, self.client, self._key, text)
         path = replace(job, agent_writes=self.agent_writes, messages=[*messages]).queue()
@@ -133,25 +148,29 @@ class Conversation:
         return path
 
     def _remember(self, job: Job, path: Path) -> str:
-        memory = self.memory if job.space == self._space else self.memory.user
+        graph = self.graph if job.space == self._space else self.graph.user or self.graph
+        store = graph.store
         SPACE_FLAGS.set(() if job.space == DEFAULT_SPACE else ("--space", job.space))
         try:
-            line = self._note(job, memory) if job.kind == jobs.NOTE else self._keep(job, memory)
+            line = self._note(job, store) if job.kind == jobs.NOTE else self._keep(job, store)
         except UsageError as error:
             line = f"mykg did not remember {_what(job, job.gist)}. {error}"
         path.unlink(missing_ok=True)
         return line
 
-    def _keep(self, job: Job, memory: "Workbench") -> str:
-        claim, hints = memory.keep(job.text, job.gist, job.conversation)
+    def _keep(self, job: Job, store: "Store") -> str:
+        from mygraph.changes.curation.remarks import keep
+
+        claim, hints = keep(store, job.text, job.gist, job.conversation)
         self.given.add([claim])
         back = f"To take it back: {command_line('forget', claim.id)}"
         return "\n".join([f"mykg remembered {_what(job, claim.label)}. {back}", *hints])
 
-    def _note(self, job: Job, memory: "Workbench") -> str:
+    def _note(self, job: Job, store: "Store") -> str:
+        from mygraph.changes.agents.agent import Agent
         from mygraph.changes.agents.notes import overheard
 
-        agent = memory.agent(job.client, job.agent_writes)
+        agent = Agent(store, job.client, job.agent_writes)
         claim, is_stored = overheard(agent, job.text, job.gist, job.conversation).result
         self.given.add([claim])
         if claim.status == ACCEPTED:

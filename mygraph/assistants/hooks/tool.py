@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 
 from mygraph.assistants.hooks.conversation import Conversation
+from mygraph.changes.agents.agent import Agent
 from mygraph.compat import episodes
 from mygraph.core.errors import MykgError, NotFoundError, UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, Node
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import ACCEPTED, CONVERSATION, PROJECT, RETIRED, SOURCE, USER
+from mygraph.search import lookup
+from mygraph.search.context.opening import MOST_TOKENS, opening
 from mygraph.store.graph import Graph
-from mygraph.workbench import Workbench
+from mygraph.store.store import Store
 
 TYPES = (
     "project-config", "architecture", "error-solution", "preference", "learned-pattern",
@@ -44,8 +47,8 @@ def use(conversation: Conversation, call: Json) -> str:
 def _add(conversation: Conversation, call: Json) -> str:
     if (tag := _text(call, "type") or _DEFAULT_TYPE) not in TYPES:
         raise UsageError(f"type is one of {', '.join(TYPES)}.")
-    scope, memory = _scopes(conversation, call)[0]
-    agent = memory.agent(conversation.client, conversation.agent_writes)
+    scope, store = _scopes(conversation, call)[0]
+    agent = Agent(store, conversation.client, conversation.agent_writes)
     written = episodes.add(agent, f"[TYPE: {tag}] {_needed(call, 'content')}", {})
     if not (written.change or written.proposed):
         return f"It is stored already, as {written.result} ({scope})."
@@ -56,34 +59,34 @@ def _search(conversation: Conversation, call: Json) -> str:
     query, limit = _needed(call, "query"), _limit(call)
     ranked = [
         (rank, _row(scope, entry.node, entry.quotes[0].excerpt if entry.quotes else ""))
-        for scope, memory in _scopes(conversation, call)
-        for rank, entry in enumerate(memory.query(query, limit=2 * limit))
+        for scope, store in _scopes(conversation, call)
+        for rank, entry in enumerate(lookup.matching(store, query, limit=2 * limit))
         if entry.node.type != SOURCE and entry.node.status not in RETIRED
     ]
     return "\n".join(row for _, row in sorted(ranked)[:limit]) or "No memory matches."
 
 
 def _profile(conversation: Conversation, _: Json) -> str:
-    context = conversation.memory.profile()
+    context = opening([(conversation.graph.scopes()[-1], MOST_TOKENS, True)], lambda _: False)
     return str(context) if context.sections else "Nothing is known of the user yet."
 
 
 def _list(conversation: Conversation, call: Json) -> str:
-    scope, memory = _scopes(conversation, call)[0]
+    scope, store = _scopes(conversation, call)[0]
 
     def rows(graph: Graph) -> Iterator[str]:
         for episode in episodes.newest(graph, _limit(call)):
             if node := graph.node(episode.id):
                 yield _row(scope, node, episode.text)
 
-    agent = memory.agent(conversation.client, conversation.agent_writes)
+    agent = Agent(store, conversation.client, conversation.agent_writes)
     return agent.read(lambda graph: "\n".join(rows(graph))) or "There are no memories yet."
 
 
 def _forget(conversation: Conversation, call: Json) -> str:
     key = _needed(call, "id")
-    for scope, memory in _scopes(conversation, call):
-        agent = memory.agent(conversation.client, conversation.agent_writes)
+    for scope, store in _scopes(conversation, call):
+        agent = Agent(store, conversation.client, conversation.agent_writes)
         if agent.read(partial(episodes.episode, node_id=key)):
             return episodes.delete(agent, key).notice or f"Forgot {key} ({scope})."
     raise NotFoundError(f"There is no memory {one_line(key, 100)}. search and list give the ids.")
@@ -97,13 +100,15 @@ def _row(scope: str, node: Node, quote: str) -> str:
     return f"- {one_line(node.id)} ({one_line(', '.join(marks))}): {one_line(text, _SHOWN)}"
 
 
-def _scopes(conversation: Conversation, call: Json) -> list[tuple[str, Workbench]]:
+def _scopes(conversation: Conversation, call: Json) -> list[tuple[str, Store]]:
     """The project's first. Outside a project there is only the user's."""
     if (scope := _text(call, "scope")) not in ("", PROJECT, USER):
         raise UsageError(f"scope is {PROJECT} or {USER}.")
-    memory = conversation.memory
-    both = [(PROJECT, memory), (USER, memory.user)]
-    return [each for each in both if scope in ("", each[0])] if memory.is_project else both[1:]
+    graph = conversation.graph
+    if not graph.user:
+        return [(USER, graph.store)]
+    both = [(PROJECT, graph.store), (USER, graph.user.store)]
+    return [each for each in both if scope in ("", each[0])]
 
 
 def _text(call: Json, name: str) -> str:

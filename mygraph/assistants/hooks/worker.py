@@ -9,9 +9,12 @@ from mygraph.assistants.hooks import jobs
 from mygraph.assistants.hooks.files import folder, log_faults
 from mygraph.assistants.hooks.jobs import Job
 from mygraph.changes.agents import notes, summaries
+from mygraph.changes.agents.agent import Agent
+from mygraph.changes.curation.remarks import keep
+from mygraph.changes.ingest.run import ingest
 from mygraph.core.errors import UsageError
+from mygraph.open_graph import OpenGraph
 from mygraph.store.disk import Lock
-from mygraph.workbench import Workbench
 
 log = logging.getLogger("mygraph.hooks")
 
@@ -35,8 +38,8 @@ def main() -> None:
 def _attempt(path: Path) -> None:
     try:
         job = Job.read(path)
-        with Workbench.open(job.graph, space=job.space, project=True) as memory:
-            _do(job, path, memory)
+        with OpenGraph(job.graph, job.space, project=True) as graph:
+            _do(job, path, graph)
     except UsageError as error:
         log.warning("%s was refused: %s", path.name, error)
     except Exception as error:
@@ -49,19 +52,19 @@ def _attempt(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def _do(job: Job, path: Path, memory: Workbench) -> None:
+def _do(job: Job, path: Path, graph: OpenGraph) -> None:
     if job.kind == jobs.REMEMBER:
-        memory.keep(job.text, job.gist, job.conversation)
+        keep(graph.store, job.text, job.gist, job.conversation)
     elif job.kind == jobs.NOTE:
-        agent = memory.agent(job.client, job.agent_writes)
+        agent = Agent(graph.store, job.client, job.agent_writes)
         notes.overheard(agent, job.text, job.gist, job.conversation)
     elif job.kind == jobs.SUMMARY:
-        summaries.save(memory.agent(job.client, job.agent_writes), job.conversation, job.text)
+        summaries.save(Agent(graph.store, job.client, job.agent_writes), job.conversation, job.text)
     elif job.kind == jobs.TRANSCRIPT:
-        with memory.unattended():
-            for error in memory.ingest(job.text or path).errors:
+        with graph.store.unattended():
+            for error in ingest(graph, job.text or path).errors:
                 log.warning("%s", error)
-    memory.catch_up()
+    graph.catch_up()
 
 
 if __name__ == "__main__":

@@ -44,7 +44,7 @@ class CheckReport:
     notices: tuple[Notice, ...]
 
 
-def check(store: Store, *, provenance: bool, stale_days: int | None) -> CheckReport:
+def check(store: Store, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
     def run(graph: Graph) -> CheckReport:
         problems = list(_node_problems(graph)) if provenance else []
         stale: list[StaleEdge] = []

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from mygraph.changes.anchors import reread
 from mygraph.changes.ingest.lost import lost_notes
 from mygraph.changes.purge.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.core.change import NODE, TOMBSTONE
@@ -17,6 +16,7 @@ from mygraph.core.errors import StoreError
 from mygraph.core.masking import masked
 from mygraph.core.printing import counted, one_line
 from mygraph.core.vocabulary import REMARK, VERIFIED
+from mygraph.open_graph import reread
 from mygraph.search import tables
 from mygraph.sources.notes import parse_note
 from mygraph.store import forks, history

@@ -13,7 +13,7 @@ from mygraph.core.ids import node_id, source_id
 from mygraph.core.printing import one_line
 from mygraph.core.private import private_parts
 from mygraph.core.records import Edge, Node, Proof, now, today
-from mygraph.core.redaction import fit_to_keep
+from mygraph.core.redaction import clean_query, fit_to_keep
 from mygraph.core.secrets import REDACTED
 from mygraph.core.vocabulary import (
     ACCEPTED,
@@ -54,7 +54,7 @@ def keep(store: Store, sentence: str, gist: str, conversation: str) -> tuple[Nod
 
     It comes with a hint for each claim that it may reverse or answer.
     """
-    said = remark(sentence)
+    said, gist = remark(sentence), clean_query(gist)
 
     def planning(graph: Graph) -> Plan:
         return remember(graph, said, "", "", claim_in(graph, gist, "", "finding"), conversation)

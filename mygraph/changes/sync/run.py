@@ -5,7 +5,6 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mygraph.changes.anchors import reread
 from mygraph.changes.sync import plain
 from mygraph.changes.sync.batch import Contents
 from mygraph.changes.sync.conflicts import Conflict, conflicts
@@ -19,6 +18,7 @@ from mygraph.changes.sync.shrink import shrink
 from mygraph.changes.sync.sweep import sweep, sweep_barred
 from mygraph.core.change import TOMBSTONE
 from mygraph.core.progress import Progress, unwatched
+from mygraph.open_graph import OpenGraph, reread
 from mygraph.store.layout import DEFAULT_SPACE
 from mygraph.store.store import Store
 
@@ -52,7 +52,14 @@ class Synced:
     crossed: list[Crossing] = field(default_factory=list)  # removals that met new evidence
 
 
-def sync(store: Store, folder: Path, progress: Progress | None = None) -> Synced:
+def sync(graph: OpenGraph, folder: Path, progress: Progress | None = None) -> Synced:
+    """Exchange the changes and sources of every space through a shared folder."""
+    synced = _exchange(graph.store, folder, progress)
+    graph.search.embed_new()
+    return synced
+
+
+def _exchange(store: Store, folder: Path, progress: Progress | None) -> Synced:
     devices, path = Devices(store), absolute(folder)
     with stopping_safely(path):
         devices.check_access(path)  # before the lock, which makes a store

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mygraph.changes.anchors import reread
 from mygraph.compat.formats.imported import Imported, bring_in, json_lines, peer_source
 from mygraph.core.asserted import PEER, Asserter, peer_of
 from mygraph.core.errors import InputError
@@ -19,6 +18,7 @@ from mygraph.core.printing import one_line
 from mygraph.core.records import Edge, Json, Node, parse_time
 from mygraph.core.redaction import clean
 from mygraph.core.vocabulary import CLAIM_TYPES, LOW, MEDIUM
+from mygraph.open_graph import reread
 from mygraph.reports.analytics.snapshot import Snapshot, load
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout

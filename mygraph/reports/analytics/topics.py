@@ -89,7 +89,7 @@ class Topics:
     period: Period | None
 
 
-def topics(store: Reader, limit: int, days: int | None) -> Topics:
+def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> Topics:
     if limit < 1 or (days is not None and days < 1):
         raise UsageError("limit and days must be 1 or more.")
     if not find_spec("sklearn"):

@@ -23,13 +23,15 @@ def deep_dive(
     store: Store,
     note: Path,
     folder: Path | None,
-    choice: Choice,
+    *,
+    using: Choice,
     iterations: int,
     with_candidates: bool,
 ) -> tuple[Dive, Written | None]:
+    """Study one note, and with `folder` write a workspace there. The graph is not changed."""
     if workspace := folder and Workspace(folder):
         workspace.require_room_for(note.expanduser())
-    caller = caller_for(store, choice)
+    caller = caller_for(store, using)
     try:
         dive = _study(store, note, caller, iterations)
     except (InputError, ModelError) as error:

@@ -16,6 +16,11 @@ from mygraph.store.reader import Reader
 from mygraph.store.store import Store
 
 
+def write_export(store: Store, path: Path, text: str, *, is_markdown: bool = False) -> None:
+    """Write text as UTF-8, unless that would replace a note, a graph or its store."""
+    write(destination(store, path, is_markdown=is_markdown), [text])
+
+
 def destination(store: Store, path: Path, *, is_markdown: bool = False) -> Path:
     """The file that a user's path leads to. Raises UsageError if it must not be replaced."""
     target, root = real_path(path), store.layout.root

@@ -23,7 +23,9 @@ class Exported:
     differences: list[str] | None  # None without a round trip
 
 
-def export(store: Store, form: str | None, out: Path | None, round_trip: bool) -> Exported:
+def export(
+    store: Store, form: str | None, out: Path | None = None, *, round_trip: bool = False
+) -> Exported:
     """`form` is ttl, jsonld or graphml. Without it, the suffix of `out` decides."""
     suffix = out.suffix[1:].lower() if out else ""
     form = form or (suffix if suffix in _RDF_SYNTAX else "jsonld")

@@ -22,6 +22,7 @@ from mygraph.search.drift.now import where_now
 from mygraph.search.terms import terms
 from mygraph.store import links, listings
 from mygraph.store.graph import Graph
+from mygraph.store.reader import Reader
 
 _QUOTES, _RECENT, _STRAYS = 30, 12, 100
 
@@ -52,6 +53,12 @@ class Picture:
             "unlinked_count": len(self.unlinked),
             "vocabulary": self.vocabulary,
         }
+
+
+def live_picture(store: Reader, cut: Cut, limit: int) -> Picture:
+    """Up to `limit` claims for a live canvas. Unlike the viewer, it never reads the whole graph."""
+    cut = store.read(cut.resolved)
+    return store.read(lambda graph: picture(graph, *chosen(graph, cut, limit), focus=cut.around))
 
 
 def chosen(graph: Graph, cut: Cut, limit: int) -> tuple[list[str], int]:

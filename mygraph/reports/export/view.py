@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 
 from mygraph.core.ids import name_key
 from mygraph.core.records import Edge, Json
+from mygraph.core.redaction import clean_query
 from mygraph.core.vocabulary import ACCEPTED, HIGH, PROVENANCE_TYPES, SOURCE, VERIFIED, type_rank
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.drift.now import HERE, MOVED
+from mygraph.search.resolve import resolve, resolve_type
+from mygraph.store.graph import Graph
 
 _MAX_GROUPS = 30
 # Mid tones, which stand out on both a light and a dark page.
@@ -37,6 +40,12 @@ class Cut:
     @property
     def is_whole(self) -> bool:
         return not (self.query or self.types or self.around)
+
+    def resolved(self, graph: Graph) -> "Cut":
+        """With the graph's own ids and types for the names that the user typed."""
+        centre = self.around and resolve(graph, clean_query(self.around)).id
+        types = [resolve_type(graph, name) for name in self.types]
+        return Cut(clean_query(self.query), types, centre, self.depth)
 
 
 def colour_of(node_type: str, taken: Collection[str] = ()) -> str:

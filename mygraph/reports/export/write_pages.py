@@ -24,7 +24,7 @@ class Page:
 
 
 def run_audit(
-    store: Store, max_items: int, max_communities: int, html: Path | bool
+    store: Store, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
 ) -> tuple[Audit, Page | None]:
     """With `html`, also writes the report: there, or if it is True, into the store."""
     path = _page_path(store, None if html is True else html, "audit.html") if html else None
@@ -41,8 +41,10 @@ def run_audit(
 
 
 def write_viewer(store: Store, cut: Cut, out: Path | None) -> Page:
+    """Write the viewer, by default into the store, for the graph or a part of it."""
     from mygraph.reports.export.pages import has_canvas, viewer_page
 
+    cut = store.read(cut.resolved)
     path = _page_path(store, out, "viz.html")
     html, shown = viewer_page(store.read(load), cut, _name(store.layout))
     if not shown.nodes and not cut.is_whole:

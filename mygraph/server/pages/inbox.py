@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
 from mygraph.changes.review.rows import LINK
-from mygraph.changes.review.waiting import Cards, Decided, ReviewFilter
+from mygraph.changes.review.waiting import Cards, Decided, Queue, ReviewFilter
 from mygraph.core.candidates import Tie
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
@@ -50,14 +50,14 @@ def routes(hub: Hub) -> list[Route]:
 
     def stamp(asked: Asked) -> Json:
         # It takes no turn, or an open page would keep the graph from ever being idle.
-        with hub.apart(asked.space) as memory:
-            return {"stamp": memory.queue().stamp}
+        with hub.apart(asked.space) as graph:
+            return {"stamp": Queue(graph.store).stamp}
 
     def listing(asked: Asked) -> Json:
         given = asked.given(_Filters)
         wanted = ReviewFilter(given.kind, given.type, given.source, given.confidence, given.text)
-        with hub.memory(asked.space) as memory:
-            queue = memory.queue()
+        with hub.store(asked.space) as store:
+            queue = Queue(store)
             before, found = queue.stamp, queue.listing(wanted, 0, given.limit, in_full=False)
         rows = [
             {"key": row.key, "kind": row.kind, "type": row.type, "link": row.link}
@@ -69,19 +69,19 @@ def routes(hub: Hub) -> list[Route]:
 
     def cards(asked: Asked) -> Cards:
         keys = asked.given(_Wanted).keys.split()
-        with hub.memory(asked.space) as memory:
-            return memory.queue().cards(keys)
+        with hub.store(asked.space) as store:
+            return Queue(store).cards(keys)
 
     def decide(asked: Asked) -> Decided:
         given = asked.given(_Verdict)
-        with hub.memory(asked.space) as memory:
+        with hub.store(asked.space) as store:
             shown = given.shown
-            return memory.queue().decide(shown, shown, accept=given.accept, tie=given.tie)
+            return Queue(store).decide(shown, shown, accept=given.accept, tie=given.tie)
 
     def undo(asked: Asked) -> Json:
         changes = asked.given(_Undoing).changes
-        with hub.memory(asked.space) as memory:
-            undone = memory.queue().undo(changes)
+        with hub.store(asked.space) as store:
+            undone = Queue(store).undo(changes)
         return {"undone": changes, "to_ingest": undone.to_ingest}
 
     return [

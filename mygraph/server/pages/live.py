@@ -9,12 +9,17 @@ from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
 from mygraph.changes.curation.canvas import CanvasEdit
+from mygraph.changes.curation.curator import Curator
+from mygraph.changes.undo import undo
 from mygraph.compat.topics.topic import Topic
 from mygraph.core.errors import MykgError
 from mygraph.core.records import Json
+from mygraph.reports.export.picture import live_picture
+from mygraph.reports.export.view import Cut
 from mygraph.search.drift.files import stamp_of_notes
 from mygraph.server.hub import Hub
 from mygraph.server.pages.routing import Asked, route
+from mygraph.store.graph import Graph
 
 MOST_NODES = 2000
 
@@ -49,41 +54,42 @@ def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
     def about(name: str) -> dict[str, object]:
         # One space that cannot be read must not hide the others.
         try:
-            with hub.memory(name) as memory:
-                waiting = {"pending": memory.pending(), "unreviewed": memory.unreviewed()}
-                return {"counts": memory.summary(), "fault": "", **waiting}
+            with hub.store(name) as store:
+                waiting = {
+                    "pending": store.inbox().count(),
+                    "unreviewed": store.read(Graph.unreviewed_count),
+                }
+                return {"counts": store.read(Graph.counts), "fault": "", **waiting}
         except MykgError as error:
             return {"fault": str(error)}
 
-    return asked.page("spaces.html", "", spaces={name: about(name) for name in hub.root.spaces()})
+    return asked.page("spaces.html", "", spaces={name: about(name) for name in hub.spaces()})
 
 
 def _everything(hub: Hub, asked: Asked) -> Json:
-    with hub.memory(asked.space) as memory:
-        return memory.read(lambda graph: Topic(graph).everything())
+    with hub.store(asked.space) as store:
+        return store.read(lambda graph: Topic(graph).everything())
 
 
 def _picture(hub: Hub, asked: Asked) -> Json:
     look = asked.given(Look)
     types = [*filter(None, look.type.split(","))]
-    with hub.memory(asked.space) as memory:
-        notes = memory.read(stamp_of_notes)
-        if look.known == memory.version and look.notes in ("", notes):
+    with hub.store(asked.space) as store:
+        notes = store.read(stamp_of_notes)
+        if look.known == store.version and look.notes in ("", notes):
             return {"version": look.known}
-        picture = memory.picture(
-            MOST_NODES, query=look.query, types=types, around=look.around, depth=look.depth
-        )
+        picture = live_picture(store, Cut(look.query, types, look.around, look.depth), MOST_NODES)
     return picture.to_json() | {"notes": notes}
 
 
 def _draw(hub: Hub, asked: Asked) -> Json:
     edit = asked.given(CanvasEdit)
-    with hub.memory(asked.space) as memory:
-        return asdict(memory.curate().draw(edit))
+    with hub.store(asked.space) as store:
+        return asdict(Curator(store).draw(edit))
 
 
 def _undo(hub: Hub, asked: Asked) -> Json:
     change = asked.given(Undo).change
-    with hub.memory(asked.space) as memory:
-        memory.undo(change)
+    with hub.store(asked.space) as store:
+        undo(store, change)
     return {"undone": change}

@@ -65,9 +65,9 @@ def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = 
     def respond(request: Request, body: bytes) -> Response:
         try:
             topic = request.query_params.get("topic") or hub.space
-            space = hub.root.space_for(topic)
+            space = hub.space_for(topic)
             # A mistyped name would pass for an empty memory.
-            if path == "/graph" and topic != hub.space and space not in hub.root.spaces():
+            if path == "/graph" and topic != hub.space and space not in hub.spaces():
                 raise NotFoundError(
                     f"There is no space called {topic!r}. The page at / lists them."
                 )

@@ -13,10 +13,12 @@ from mygraph.compat.episodes import Episode
 from mygraph.compat.marks import MARK
 from mygraph.core.errors import NotFoundError
 from mygraph.core.vocabulary import UNREVIEWED
+from mygraph.open_graph import OpenGraph
+from mygraph.search import lookup
+from mygraph.search.request import Filters
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets.tools import Tools
 from mygraph.store.graph import Graph
-from mygraph.workbench import Workbench
 
 _INSTRUCTIONS = """The user's long-term memory, in groups. Search it before you ask the user for
 something that they may have told you before, and add what they ask you to remember. What is
@@ -66,29 +68,29 @@ class _Graphiti(Tools):
     is_stateless = True
 
     def prepare(self) -> None:
-        self.hub.root.load_models()
+        self.hub.root.search.load()
 
 
 def build(hub: Hub) -> Tools:
     tools = _Graphiti(hub, _INSTRUCTIONS)
 
     def gather(
-        groups: list[str] | None, most: int, find: Callable[[Workbench], list[Episode]]
+        groups: list[str] | None, most: int, find: Callable[[OpenGraph], list[Episode]]
     ) -> list[tuple[str, Episode]]:
         """Each with its uuid, which names its space too. The groups take turns."""
         found = []
-        for space in dict.fromkeys(map(hub.root.space_for, groups or [hub.space])):
-            with tools.memory_of(space) as memory:
-                shown = memory.read(partial(_marked, found=find(memory)))
+        for space in dict.fromkeys(map(hub.space_for, groups or [hub.space])):
+            with tools.graph_of(space) as graph:
+                shown = graph.store.read(partial(_marked, found=find(graph)))
             found += [(rank, f"{space}/{e.id}", e) for rank, e in enumerate(shown)]
         return [(uuid, each) for _, uuid, each in sorted(found, key=lambda row: row[0])[:most]]
 
-    def newest(memory: Workbench, most: int) -> list[Episode]:
-        return memory.read(lambda graph: episodes.newest(graph, most))
+    def newest(graph: OpenGraph, most: int) -> list[Episode]:
+        return graph.store.read(lambda graph: episodes.newest(graph, most))
 
-    def matching(memory: Workbench, query: str, most: int) -> list[Episode]:
-        hits = memory.search(query, most, "claim")
-        return memory.read(
+    def matching(graph: OpenGraph, query: str, most: int) -> list[Episode]:
+        hits = lookup.search(graph.search, query, most, Filters("claim"))
+        return graph.store.read(
             lambda graph: episodes.matching(graph, query, [h.id for h in hits], most)
         )
 
@@ -141,7 +143,7 @@ def build(hub: Hub) -> Tools:
     def delete_episode(uuid: str) -> Message:
         """Delete a memory, named by a uuid from any of these tools. The user can undo it."""
         space, _, node_id = uuid.partition("/")
-        if space not in hub.root.spaces():
+        if space not in hub.spaces():
             raise NotFoundError(f"There is no episode {uuid}. get_episodes lists them.")
         with tools.agent(space) as agent:
             return {"message": episodes.delete(agent, node_id).notice or f"Deleted {uuid}."}

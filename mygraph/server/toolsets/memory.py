@@ -9,7 +9,7 @@ from typing import Annotated, Any, NotRequired, TypeVar
 from mcp.types import CallToolResult
 from typing_extensions import TypedDict
 
-from mygraph.changes.agents.agent import Written
+from mygraph.changes.agents.agent import Agent, Written
 from mygraph.compat.entities import batches
 from mygraph.compat.entities.store import EntityStore
 from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
@@ -91,12 +91,12 @@ class _Memory(Tools):
         with self._preparing:
             if not self._is_prepared:
                 file = Path(self.hub.environment.get("MEMORY_FILE_PATH", "")).expanduser()
-                with self.hub.memory() as memory:
-                    EntityStore(memory.agent("", self.hub.writes)).take_over(file)
+                with self.hub.store() as store:
+                    EntityStore(Agent(store, "", self.hub.writes)).take_over(file)
                 self._is_prepared = True
 
     @contextmanager
-    def store(self) -> Iterator[EntityStore]:
+    def entities(self) -> Iterator[EntityStore]:
         self.prepare()
         with self.agent() as agent:
             yield EntityStore(agent)
@@ -106,14 +106,14 @@ def build(hub: Hub) -> Tools:
     tools = _Memory(hub)
 
     def write(reason: str, names: list[str], plan: Callable[[Editor], T]) -> Written[T]:
-        with tools.store() as store:
+        with tools.entities() as store:
             # Not several names: a purge of one must not leave it in the reason of another's change.
             return store.write(
                 f"{reason} {names[0] if len(names) == 1 else f'({len(names)})'}", plan
             )
 
     def read(question: Callable[[EntityStore], Contents]) -> CallToolResult:
-        with tools.store() as store:
+        with tools.entities() as store:
             contents = question(store)
         # Where nothing is the owner's, the data stays exactly as the official server would give it.
         if all(entity.is_unreviewed for entity in contents.entities):
@@ -195,7 +195,7 @@ def build(hub: Hub) -> Tools:
     @tools.resource(_RESOURCE, name="knowledge-graph", mime_type="application/json")
     def knowledge_graph() -> str:
         """Every entity and relation."""
-        with tools.store() as store:
+        with tools.entities() as store:
             return as_text(graph_json(store.contents(), _marked_json))
 
     announce_changes(tools, _RESOURCE)

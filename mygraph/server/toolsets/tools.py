@@ -20,9 +20,10 @@ from mygraph.core.errors import MykgError, UsageError
 from mygraph.core.ids import name_key
 from mygraph.core.masking import has_masks, masked
 from mygraph.core.records import Json
+from mygraph.open_graph import OpenGraph
 from mygraph.server.hub import Hub
 from mygraph.store.layout import DEFAULT_SPACE
-from mygraph.workbench import Workbench
+from mygraph.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -63,38 +64,43 @@ class Tools(MCPServer[Any]):
     def changing(self, function: Function) -> Function:
         return self._add(function, ToolAnnotations(read_only_hint=False, destructive_hint=True))
 
-    def memory(self) -> AbstractContextManager[Workbench]:
-        return self.hub.memory(SPACE.get())
+    def graph(self) -> AbstractContextManager[OpenGraph]:
+        return self.hub.graph(SPACE.get())
+
+    def store(self) -> AbstractContextManager[Store]:
+        return self.hub.store(SPACE.get())
 
     @contextmanager
     def agent(self, topic: str | None = None) -> Iterator[Agent]:
         """The client of this request, at the graph of a topic or else the server's own."""
         hub = self.hub
         if topic is None:
-            with self.memory() as memory:
-                yield memory.agent(_CLIENT.get(), hub.writes)
+            with self.store() as store:
+                yield Agent(store, _CLIENT.get(), hub.writes)
             return
-        space = hub.root.space_for(topic)
-        with self.memory_of(space) as memory:
+        space = hub.space_for(topic)
+        with self.graph_of(space) as graph:
             # To record the name would open the server's own space to all later servers.
-            yield memory.agent(_CLIENT.get(), hub.writes, "" if self._is_own(space) else topic)
+            yield Agent(
+                graph.store, _CLIENT.get(), hub.writes, "" if self._is_own(space) else topic
+            )
 
     @contextmanager
-    def memory_of(self, space: str) -> Iterator[Workbench]:
+    def graph_of(self, space: str) -> Iterator[OpenGraph]:
         """The graph of a space that an agent has named, if it may reach that."""
-        with self.hub.memory(space) as memory:
-            if not self.reaches(space, memory):
+        with self.hub.graph(space) as graph:
+            if not self.reaches(space, graph.store):
                 raise UsageError(
                     f"{space!r} is a space of the user's that this server was not given. "
                     f"Use another name, or ask them to start it with --space {space}."
                 )
-            yield memory
+            yield graph
 
-    def reaches(self, space: str, memory: Workbench) -> bool:
+    def reaches(self, space: str, store: Store) -> bool:
         """Agents have the server's own space, those that are topics or groups, and empty ones."""
         if space == DEFAULT_SPACE:
             return self._is_own(space) or self.hub.is_project
-        return self._is_own(space) or memory.read(
+        return self._is_own(space) or store.read(
             lambda graph: bool(given_topic(graph)) or not graph.counts().nodes
         )
 

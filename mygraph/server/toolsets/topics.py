@@ -17,6 +17,7 @@ from mygraph.core.records import Json, parse_time
 from mygraph.core.redaction import clean
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets.tools import Tools, reply
+from mygraph.store.graph import Graph
 
 _INSTRUCTIONS = """A graph that several agents share, in topics. On starting, call get_topic, then
 read_hub_nodes or read_nodes_since_cursor, and keep the last seq as your cursor. Write what you find
@@ -71,13 +72,13 @@ def build(hub: Hub) -> Tools:
     @tools.reading
     def list_topics() -> CallToolResult:
         """List the names of the topics."""
-        return _as_text(sorted(filter(None, map(topic_in, hub.root.spaces()))))
+        return _as_text(sorted(filter(None, map(topic_in, hub.spaces()))))
 
     def topic_in(space: str) -> str:
-        with hub.memory(space) as memory:
-            name = memory.read(lambda graph: topic_of(graph, space))
-            is_open = hub.root.space_for(name) == space and tools.reaches(space, memory)
-            return name if is_open and memory.summary().nodes else ""
+        with hub.store(space) as store:
+            name = store.read(lambda graph: topic_of(graph, space))
+            is_open = hub.space_for(name) == space and tools.reaches(space, store)
+            return name if is_open and store.read(Graph.counts).nodes else ""
 
     @tools.reading
     def get_topic(topic: Name) -> CallToolResult:

@@ -66,7 +66,7 @@ class ViewServer(Tools):
         with self.storage(backend) as storage:
             contents = filters.applied_to(storage.contents()) if filters else storage.contents()
         kind, path = view_files.backend(backend, self.hub.environment)
-        source = {"path": str(path or self.hub.root.graph_path)}
+        source = {"path": str(path or self.hub.root.path)}
         about = {"kind": kind, "label": path.name if path else "mykg", "source": source}
         facts = {"version": contents.version, "backend": about, "source": source}
         return graph_json(contents, dated_json) | facts
@@ -85,8 +85,8 @@ class ViewServer(Tools):
     def version_of(self, backend: str | None) -> int:
         if path := view_files.backend(backend, self.hub.environment)[1]:
             return EntityFile(path, self.hub.writes).version
-        with self.hub.memory() as memory:
-            return memory.version
+        with self.hub.store() as store:
+            return store.version
 
     def picture(self, filters: Filters) -> "Picture":
         from mygraph.compat.entities.canvas import picture_of

@@ -9,6 +9,7 @@ from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult
 from mygraph.changes.agents.proposing import ingest_task
 from mygraph.core.errors import MykgError, UsageError
 from mygraph.core.masking import masked
+from mygraph.search import lookup
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.native import browsing, inbox, insight, reading, showing, writing
@@ -46,7 +47,7 @@ _SCOPE = {"type": "string", "enum": ["project", "user"], "default": "project"}
 
 class _Native(Tools):
     def prepare(self) -> None:
-        self.hub.root.load_models()
+        self.hub.root.search.load()
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
@@ -95,8 +96,8 @@ def build(hub: Hub) -> Tools:
     @tools.resource(_CONTEXT, name="context", mime_type="text/markdown")
     def context() -> str:
         """What matters most in the user's memory, with its sources."""
-        with hub.memory() as memory:
-            return str(memory.context(budget=4000, unreviewed=True))
+        with hub.graph() as graph:
+            return str(lookup.context(graph.scopes(), budget=4000, unreviewed=True))
 
     announce_changes(tools, _CONTEXT)
     return tools

@@ -6,9 +6,11 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import require_reviewed
 from mygraph.changes.curation.claims import link_type
 from mygraph.core.records import Json
+from mygraph.search import lookup
 from mygraph.search.chain import Tree
 from mygraph.search.entries import Link
 from mygraph.server.toolsets.native import rows
@@ -23,6 +25,7 @@ from mygraph.server.toolsets.native.rows import (
     Words,
 )
 from mygraph.server.toolsets.tools import Tools, reply
+from mygraph.store import history
 
 
 class Shown(Paged, Claim):
@@ -75,9 +78,9 @@ def add_to(tools: Tools) -> None:
     def show(id: Name, limit: Limit = 10, offset: Offset = 0) -> Annotated[CallToolResult, Shown]:
         """Get one claim in full: its quotes with their sources, its links and its history. Use it
         to check a claim before you rely on it. A source's links are its claims."""
-        with tools.memory() as memory:
-            require_reviewed(memory.agent("", tools.hub.writes), id)
-            entry = memory.show(id, limit=offset + limit)
+        with tools.store() as store:
+            require_reviewed(Agent(store, "", tools.hub.writes), id)
+            entry = lookup.show(store, id, limit=offset + limit)
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(
             rows.claim(node, 20_000)
@@ -103,8 +106,10 @@ def add_to(tools: Tools) -> None:
         """List the claims linked to one, either way round and the nearest first, each with the
         link and its quote. Use it to see what surrounds a person, project or decision."""
         kinds = [*map(link_type, link_types or ())]
-        with tools.memory() as memory:
-            near = memory.neighbours(id, depth=depth, types=kinds, limit=limit, offset=offset)
+        with tools.store() as store:
+            near = lookup.neighbours(
+                store, id, depth=depth, types=kinds, limit=limit, offset=offset
+            )
         found = [
             rows.claim(each.node, 200) | {"hops": each.hops, "via": _via(each.parent, each.via)}
             for each in near.neighbours
@@ -121,13 +126,13 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Way]:
         """With `end`: the shortest way between two claims, empty if there is none. Without: the
         causal chain of `start`, what led to it and what it led to. Each link is quoted."""
-        with tools.memory() as memory:
+        with tools.store() as store:
             if not end:
-                chain = memory.chain(start, depth=depth, limit=limit)
+                chain = lookup.causal_chain(store, start, depth=depth, limit=limit)
                 ways = {"causes": _tree(chain.causes), "effects": _tree(chain.effects)}
                 more = sum(tree.more for tree in (chain.causes, chain.effects) if tree)
                 return reply(rows.claim(chain.node, 200) | ways | rows.filled(more=more))
-            first, steps = memory.show(start, limit=1).node, memory.path(start, end)
+            first, steps = lookup.show(store, start, limit=1).node, lookup.path(store, start, end)
         found = [
             rows.claim(step.node, 200)
             | {"hops": hops}
@@ -146,8 +151,11 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Changes]:
         """List the latest changes to the memory, by the user and by agents, the oldest first. Keep
         the cursor, and give it next time to get only what is new."""
-        with tools.memory() as memory:
-            found, version = memory.changes(cursor, limit), memory.version
+        with tools.store() as store:
+            found, version = (
+                store.read(lambda graph: history.with_claims(graph, cursor, limit)),
+                store.version,
+            )
         told = [
             {"version": c.seq, "id": c.id[:8], "time": c.time, "actor": c.actor, "reason": c.reason}
             | {"nodes": c.nodes, "edges": c.edges, "claims": [rows.claim(n, 100) for n in claims]}

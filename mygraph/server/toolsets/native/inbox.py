@@ -9,7 +9,7 @@ from mcp.types import CallToolResult
 from pydantic import BaseModel, Field, create_model
 from typing_extensions import TypedDict
 
-from mygraph.changes.review.waiting import Listing, ReviewFilter, Waiting
+from mygraph.changes.review.waiting import Listing, Queue, ReviewFilter, Waiting
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
@@ -59,16 +59,16 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Inbox]:
         """List what waits for the user's verdict: candidates quoted from notes, agents' notes,
         agents' proposals to change something, and claims whose words are gone from their note."""
-        with tools.memory() as memory:
-            found = memory.queue().listing(ReviewFilter(kind or "", text=query), offset, limit)
+        with tools.store() as store:
+            found = Queue(store).listing(ReviewFilter(kind or "", text=query), offset, limit)
         total, items = len(found.keys), [*map(_item, found.items)]
         return reply(
             {"total": total, "items": items} | rows.page(offset, limit, total > offset + limit)
         )
 
     def shown(keys: list[str] | None) -> Listing:
-        with tools.memory() as memory:
-            return memory.queue().listing(ReviewFilter(keys=keys or None), 0, _AT_ONCE)
+        with tools.store() as store:
+            return Queue(store).listing(ReviewFilter(keys=keys or None), 0, _AT_ONCE)
 
     def ask(listing: Annotated[Listing, Resolve(shown)], context: Context) -> Elicit[Any] | None:
         can = context.client_capabilities and context.client_capabilities.elicitation
@@ -89,8 +89,8 @@ def add_to(tools: Tools) -> None:
         given = [*zip(listing.items, verdicts, strict=True)]
         data: Json = {}
         done: list[str] = []
-        with tools.memory() as memory:
-            queue = memory.queue()
+        with tools.store() as store:
+            queue = Queue(store)
             for name, verdict in (("accepted", "accept"), ("rejected", "reject")):
                 chosen = [item.key for item, said in given if said == verdict]
                 decided = queue.decide(chosen, listing.version, accept=verdict == "accept").keys

@@ -77,6 +77,10 @@ class Topics(TypedDict):
 
 def add_to(tools: Tools) -> None:
     # Each holds the whole graph in memory.
+    from mygraph.reports.analytics.topics import find_topics
+    from mygraph.reports.export.write_pages import run_audit
+    from mygraph.reports.probes import run_discover
+
     one_at_a_time = Lock()
 
     @tools.reading
@@ -85,8 +89,8 @@ def add_to(tools: Tools) -> None:
         weakly supported, each with a command by which the user can settle it."""
         from mygraph.reports.analytics.weak import WeakNode
 
-        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
-            found, _ = memory.audit(max_items=limit, max_communities=max(limit, 2))
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
+            found, _ = run_audit(graph.store, max_items=limit, max_communities=max(limit, 2))
         weak = [
             {"id": row.id, "label": rows.cut(row.label, 200)}
             if isinstance(row, WeakNode)
@@ -111,8 +115,8 @@ def add_to(tools: Tools) -> None:
     def discover(limit: Most = 5) -> Annotated[CallToolResult, Discovered]:
         """Find what the memory suggests but does not say: open questions, stale claims, tensions,
         duplicates and likely links. These are guesses: put them to the user as such."""
-        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
-            found = memory.discover(limit=limit)
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
+            found = run_discover(graph.store, limit=limit)
         likely = [*found.serves_candidates, *found.related_candidates, *found.co_mentions]
         links = {"tensions": found.tensions, "duplicates": found.duplicates, "likely_links": likely}
         data: Json = {
@@ -134,8 +138,8 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Topics]:
         """List what the user's notes are about, the largest topic first, and whether each is
         growing or fading."""
-        with one_at_a_time, tools.hub.apart(SPACE.get()) as memory:
-            found = memory.topics(limit=limit, days=days)
+        with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
+            found = find_topics(graph.store, limit=limit, days=days)
         listed = [
             {"name": topic.name, "size": topic.size, "sources": topic.sources}
             | rows.filled(trend=topic.trend and topic.trend.direction)

@@ -7,15 +7,18 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import recalled
 from mygraph.core.errors import UsageError
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import ACCEPTED, RETIRED
+from mygraph.search import lookup
 from mygraph.search.context.budget import tokens
 from mygraph.search.entries import place_in
 from mygraph.search.hits import Hit
 from mygraph.search.lenses import LENSES
 from mygraph.search.profiles import PROFILES
+from mygraph.search.request import Ranking
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import (
     Limit,
@@ -69,17 +72,21 @@ def add_to(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, Briefing]:
         """Start here. Get what the user's memory says that bears on a question, as cited claims
         and passages within a budget. With no query: their goals, decisions and preferences."""
-        with tools.memory() as memory:
+        with tools.graph() as graph:
             room = budget // 3 if unreviewed and not as_of else 0
-            waiting = recalled(memory.agent("", hub.writes), query, room)
+            waiting = recalled(Agent(graph.store, "", hub.writes), query, room)
             budget -= tokens(waiting)
-            known = memory.context(query, budget=budget, unreviewed=unreviewed, as_of=as_of)
+            known = lookup.context(
+                graph.scopes(), query, budget=budget, unreviewed=unreviewed, as_of=as_of
+            )
         text = f"{known}{waiting}"
         return reply({"context": text}, text)
 
     def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
-        with tools.memory() as memory:
-            nodes = [n for kind in types for n in memory.nodes(kind) if n.status not in RETIRED]
+        with tools.store() as store:
+            nodes = [
+                n for kind in types for n in lookup.nodes(store, kind) if n.status not in RETIRED
+            ]
         hits = (
             Hit("claim", n.id, 0, n.label, "", None, None, "", n.status, type=n.type) for n in nodes
         )
@@ -113,21 +120,19 @@ def add_to(tools: Tools) -> None:
             if not types or any((statuses, sources, tags, since, until, as_of)):
                 raise UsageError("Give a query; or only `types`, to list the claims of those.")
             return listing(types, limit, offset)
-        with tools.memory() as memory:
-            hits = memory.search(
-                query,
-                offset + limit + 1,
-                kind,
-                type=types or (),
-                status=statuses or (),
-                source=sources or (),
-                tag=tags or (),
-                since=since,
-                until=until,
-                as_of=as_of,
-                profile=profile,
-                weights=weights,
-            )
+        filters = lookup.parse_filters(
+            kind,
+            type=types or (),
+            status=statuses or (),
+            source=sources or (),
+            tag=tags or (),
+            since=since,
+            until=until,
+            as_of=as_of,
+        )
+        ranking = Ranking(profile, weights=weights or {})
+        with tools.graph() as graph:
+            hits = lookup.search(graph.search, query, offset + limit + 1, filters, ranking)
         cautions = [f"The {lens} lens failed: {why}" for lens, why in hits.failures.items()]
         if hits.is_doubtful:
             cautions.append("Nothing clearly matches: these are only the nearest.")

@@ -11,6 +11,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from mygraph.changes.curation.canvas import CanvasEdit
+from mygraph.reports.export.picture import live_picture
+from mygraph.reports.export.view import Cut
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import Claim
@@ -43,18 +45,16 @@ class Showing(TypedDict):
 
 def add_to(tools: Tools) -> None:
     def picture(shown: Filters) -> "Picture":
-        with tools.memory() as memory:
-            return memory.picture(
+        with tools.store() as store:
+            return live_picture(
+                store,
+                Cut(shown.query, shown.types or (), shown.around, shown.depth),
                 app.MOST_NODES,
-                query=shown.query,
-                types=shown.types or (),
-                around=shown.around,
-                depth=shown.depth,
             )
 
     def version() -> int:
-        with tools.memory() as memory:
-            return memory.version
+        with tools.store() as store:
+            return store.version
 
     def draw(edit: CanvasEdit) -> "Drawn":
         from mygraph.compat.entities import canvas

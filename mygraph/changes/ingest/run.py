@@ -1,0 +1,101 @@
+"""`mykg ingest`, `add` and `watch`: from paths to a committed change and its report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mygraph.changes.ingest import withdrawing
+from mygraph.changes.ingest.intake import IngestReport, Intake
+from mygraph.changes.ingest.watch import changes
+from mygraph.changes.review.conclude import SecondLook, look_again
+from mygraph.changes.review.run import Reviewer, decider
+from mygraph.changes.review.session import POLICIES
+from mygraph.core.errors import UsageError
+from mygraph.core.progress import Progress
+from mygraph.core.records import Json
+from mygraph.extract.backends.choice import THE_RULES, Choice
+from mygraph.extract.choosing import caller_for, extractor_for
+from mygraph.extract.extractor import Extractor
+from mygraph.extract.pasted import Pasted
+from mygraph.open_graph import OpenGraph, PathLike
+from mygraph.store.store import Store
+
+_EXPORTS = (
+    "For your chats, ask for an export (ChatGPT: Settings, Data controls; Claude: Settings, "
+    "Privacy) and name the zip as it came. Claude Code's are in ~/.claude/projects, and Codex's "
+    "in ~/.codex/sessions."
+)
+
+
+def ingest(
+    graph: OpenGraph,
+    *paths: PathLike,
+    candidates_file: PathLike | Pasted | None = None,
+    using: Choice = THE_RULES,
+    accept: str = "none",
+    force: bool = False,
+    dry_run: bool = False,
+    keep_candidates: bool = False,
+    reviewer: Reviewer | None = None,
+    second_look: SecondLook | None = None,
+    progress: Progress | None = None,
+) -> IngestReport:
+    """Propose claims from notes. What neither `accept` nor `reviewer` decides waits."""
+    decide, store = decider(accept, reviewer), graph.store
+    origin: Extractor | Path | Pasted
+    if candidates_file:
+        origin = candidates_file if isinstance(candidates_file, Pasted) else Path(candidates_file)
+    else:
+        from mygraph.changes.ingest.remembered import WithoutRemarks
+
+        extractor = extractor_for(store, caller_for(store, using, afresh=force))
+        origin = WithoutRemarks(extractor, [store, graph.user.store] if graph.user else [store])
+    intake = Intake(store, origin, progress, force=force, dry_run=dry_run)
+    intake.read(_paths(paths), keep_candidates=keep_candidates)
+    if dry_run:
+        return intake.dry_run()
+    flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
+    flags["non_interactive"] = reviewer is None
+    report = _take_in(store, intake, decide, flags, second_look)
+    graph.search.embed_new(progress)
+    return report
+
+
+def add(
+    graph: OpenGraph, *paths: PathLike, force: bool = False, progress: Progress | None = None
+) -> IngestReport:
+    """Store and index notes without proposing anything."""
+    intake = Intake(graph.store, None, progress, force=force)
+    intake.read(_paths(paths))
+    report = _take_in(graph.store, intake, lambda _: None, {}, None)
+    graph.search.embed_new(progress)
+    return report
+
+
+def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
+    """Ingest the folders now, and again whenever a file in them is saved."""
+    for _ in changes(folders, graph.store.layout):
+        with graph.store.unattended():
+            report = ingest(graph, *folders, using=using, accept=accept)
+        graph.close()  # so that the graph file is current while we wait
+        yield report
+
+
+def _take_in(
+    store: Store, intake: Intake, decide: Reviewer, flags: Json, second_look: SecondLook | None
+) -> IngestReport:
+    """Merge what was read, and withdraw what is now ignored or private."""
+    forgotten = withdrawing.forget_excluded(store, intake)
+    report = intake.review(decide, flags)
+    erased = withdrawing.erase_now_private(store, intake)
+    inbox = store.inbox().count() if erased else report.inbox
+    report = replace(report, withdrawn=(*forgotten, *erased), inbox=inbox)
+    return look_again(store, report, intake.source_ids, second_look)
+
+
+def _paths(paths: Sequence[PathLike]) -> list[Path]:
+    if not paths:
+        raise UsageError(
+            "Name a note or a folder of notes, as in `mykg ingest ~/notes`. " + _EXPORTS
+        )
+    return [Path(path) for path in paths]
