@@ -389,4 +389,4 @@ def test_an_installed_wheel_answers_and_imports_nothing_heavy(mykg, tmp_path):
     assert str(site / "mygraph" / "open_graph.py") in result.stderr
     heavy = "typer|click|rich|mcp|numpy|scipy|onnxruntime|anthropic|openai|ollama"
     assert not re.search(rf"^import '({heavy}|mygraph\.cli)'", result.stderr, re.MULTILINE)
-    assert "import 'mygraph.memory'" in result.stderr and "hook" in mykg("--help").stdout
+    assert "import 'mygraph.open_graph'" in result.stderr and "hook" in mykg("--help").stdout
