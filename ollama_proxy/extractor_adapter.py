@@ -9,7 +9,7 @@ from mygraph.cli.app import GraphPath, Space
 from mygraph.cli.models import ModelName, choose, print_usage
 from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import say, say_json
-from mygraph.core.jsontext import as_text
+from mygraph.core.printing import as_text
 from mygraph.extract.backends import OLLAMA
 from mygraph.extract.candidates_file import candidates_json
 from mygraph.open_graph import OpenGraph

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from mygraph.changes.merge import refusal
-from mygraph.core.amendment import Amendment
-from mygraph.core.change import EDGE, PROPOSAL, Op
+from mygraph.core.change import EDGE, PROPOSAL, Amendment, Op
 from mygraph.core.records import Edge, Json, Node, now, today
 from mygraph.core.vocabulary import (
     ACCEPTED,

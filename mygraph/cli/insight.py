@@ -12,9 +12,8 @@ from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, hint, say, say_json, short_path, warn
 from mygraph.core.commands import in_space
 from mygraph.core.errors import UsageError
-from mygraph.core.jsontext import as_text
 from mygraph.core.places import real_path
-from mygraph.core.printing import counted
+from mygraph.core.printing import as_text, counted
 from mygraph.extract.backends.choice import THE_RULES
 
 if TYPE_CHECKING:

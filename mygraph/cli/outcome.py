@@ -23,8 +23,7 @@ from mygraph.cli.output import (
 )
 from mygraph.core.candidates import Refusal
 from mygraph.core.commands import command_line
-from mygraph.core.jsontext import as_text
-from mygraph.core.printing import counted, one_line
+from mygraph.core.printing import as_text, counted, one_line
 from mygraph.core.vocabulary import type_rank
 
 _MAX_WARNINGS, _MAX_REFUSALS = 10, 25

@@ -8,8 +8,7 @@ from pathlib import Path
 import typer
 
 from mygraph.core.commands import in_space
-from mygraph.core.jsontext import as_text
-from mygraph.core.printing import one_line, printable
+from mygraph.core.printing import as_text, one_line, printable
 from mygraph.core.vocabulary import UNREVIEWED
 
 _COLOURS = {

@@ -16,8 +16,8 @@ from mygraph.cli.app import Session, command
 from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.core.errors import UsageError, missing_extra
-from mygraph.core.project import is_project
 from mygraph.core.vocabulary import AGENT_WRITES
+from mygraph.project import is_project
 from mygraph.server.toolsets import NAMES
 from mygraph.settings import load_profiles
 

@@ -8,8 +8,8 @@ from mygraph.changes.agents.agent import Agent, Written
 from mygraph.changes.agents.draft import Draft
 from mygraph.changes.agents.notes import OPENING, note, said, standing
 from mygraph.changes.curation.remarks import claim_in, names_in
-from mygraph.core.amendment import Amendment
 from mygraph.core.asserted import peer_of
+from mygraph.core.change import Amendment
 from mygraph.core.errors import NotFoundError
 from mygraph.core.records import Json, Node
 from mygraph.core.redaction import clean

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from mygraph.core.masking import masked
+from mygraph.core.printing import masked
 from mygraph.core.records import Node, Proof
 from mygraph.core.vocabulary import SOURCE, UNREVIEWED
 from mygraph.search.drift.now import PRIVATE, UNKNOWN, is_hidden, passage_now, tracker_of

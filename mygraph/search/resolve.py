@@ -2,9 +2,8 @@
 
 from mygraph.core.change import FORGOTTEN
 from mygraph.core.errors import NotFoundError, UsageError
-from mygraph.core.masking import IN_ID, masked
 from mygraph.core.places import real_path
-from mygraph.core.printing import one_line
+from mygraph.core.printing import IN_ID, masked, one_line
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import NODE_TYPES, TASK
 from mygraph.search import tables

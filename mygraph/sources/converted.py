@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from mygraph.core.decoding import Encoding, decoded, plain_text
 from mygraph.core.errors import InputError, UsageError
-from mygraph.core.private import without_private
+from mygraph.core.redaction import without_private
 from mygraph.sources.reading import HTML, MARK, PDF, WORD, File, marked
 
 EXTRA = "documents"

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import IO
 
-from mygraph.core.private import with_private
+from mygraph.core.redaction import with_private
 from mygraph.core.source import SourceText
 
 MARKDOWN, TEXT, ORG, HTML, PDF, WORD, SOURCE_CODE = (

@@ -16,9 +16,7 @@ from typing import IO
 from mygraph.core.decoding import decoded, is_unicode
 from mygraph.core.errors import InputError, UnsupportedError, UsageError, install_hint
 from mygraph.core.places import real_path
-from mygraph.core.private import PrivatePart, private_parts
-from mygraph.core.redaction import fit_to_keep
-from mygraph.core.secrets import REDACTED
+from mygraph.core.redaction import REDACTED, PrivatePart, fit_to_keep, private_parts
 from mygraph.core.vocabulary import GENERATED
 from mygraph.sources import archives, code, converted, reading, streams
 from mygraph.sources.chats.files import read_chats

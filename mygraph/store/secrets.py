@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from mygraph.core.change import EDGE, NODE, PROPOSAL, Op
-from mygraph.core.masking import mask_from_now_on, named_secrets
+from mygraph.core.printing import mask_from_now_on, named_secrets
 from mygraph.core.records import Json
-from mygraph.core.secrets import secrets_in
+from mygraph.core.redaction import secrets_in
 from mygraph.core.vocabulary import ASSERTED
 from mygraph.store.copies import Copies
 

@@ -18,7 +18,7 @@ from mygraph.assistants.hooks import files, jobs
 from mygraph.assistants.hooks.requests import requests
 from mygraph.changes.curation.curator import Curator
 from mygraph.changes.ingest.run import ingest
-from mygraph.core.secrets import without_secrets
+from mygraph.core.redaction import without_secrets
 from mygraph.search import lookup
 from mygraph.settings import user_file
 from mygraph.store.disk import Lock

@@ -7,7 +7,7 @@ import pytest
 from conftest import write
 
 from mygraph import Memory
-from mygraph.core.project import space_of
+from mygraph.project import space_of
 from mygraph.search.context.budget import tokens
 from mygraph.server.hub import Hub
 

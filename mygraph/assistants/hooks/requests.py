@@ -10,8 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mygraph.assistants.hooks.prose import Sentence, paragraphs
-from mygraph.core.redaction import fit_to_keep
-from mygraph.core.secrets import REDACTED
+from mygraph.core.redaction import REDACTED, fit_to_keep
 from mygraph.core.words import content_words, wordlist, words
 
 _LONGEST, _MOST = 1000, 10

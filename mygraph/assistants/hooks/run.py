@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from mygraph.core.errors import MykgError, UsageError
-from mygraph.core.masking import masked
+from mygraph.core.printing import masked
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import OPENCODE
 

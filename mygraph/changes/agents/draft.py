@@ -6,9 +6,8 @@ from functools import cached_property
 from itertools import chain, count
 
 from mygraph.changes.amendments import Proposed, agent_label, effects, proposals, reworded
-from mygraph.core.amendment import Amendment
 from mygraph.core.asserted import PEER, Asserter
-from mygraph.core.change import EDGE, NODE, PROPOSAL, Op
+from mygraph.core.change import EDGE, NODE, PROPOSAL, Amendment, Op
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import digest, node_id
 from mygraph.core.records import Edge, Node, now

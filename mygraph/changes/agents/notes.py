@@ -9,7 +9,7 @@ from mygraph.changes.agents.pending import require_reviewed
 from mygraph.changes.curation.claims import link_type
 from mygraph.changes.curation.plans import claim_named
 from mygraph.changes.curation.remarks import claim_in, names_in
-from mygraph.core.amendment import Amendment
+from mygraph.core.change import Amendment
 from mygraph.core.errors import UsageError
 from mygraph.core.records import Edge, Node
 from mygraph.core.redaction import clean

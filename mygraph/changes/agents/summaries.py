@@ -3,7 +3,7 @@
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.draft import Draft
 from mygraph.changes.purge.barred import Barred
-from mygraph.core.amendment import Amendment
+from mygraph.core.change import Amendment
 from mygraph.core.ids import summary_id
 from mygraph.core.records import Node, today
 from mygraph.core.vocabulary import CONVERSATION, MEDIUM, SUMMARY, UNREVIEWED

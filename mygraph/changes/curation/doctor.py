@@ -13,8 +13,7 @@ from mygraph.changes.purge.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.core.change import NODE, TOMBSTONE
 from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
-from mygraph.core.masking import masked
-from mygraph.core.printing import counted, one_line
+from mygraph.core.printing import counted, masked, one_line
 from mygraph.core.vocabulary import REMARK, VERIFIED
 from mygraph.open_graph import reread
 from mygraph.search import tables

@@ -11,10 +11,8 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import node_id, source_id
 from mygraph.core.printing import one_line
-from mygraph.core.private import private_parts
 from mygraph.core.records import Edge, Node, Proof, now, today
-from mygraph.core.redaction import clean_query, fit_to_keep
-from mygraph.core.secrets import REDACTED
+from mygraph.core.redaction import REDACTED, clean_query, fit_to_keep, private_parts
 from mygraph.core.vocabulary import (
     ACCEPTED,
     ANSWERS,

@@ -7,7 +7,7 @@ from pathlib import Path
 from mygraph.core.change import EDGE, MERGED, NODE, PROPOSAL
 from mygraph.core.errors import NotFoundError
 from mygraph.core.ids import name_key
-from mygraph.core.masking import masked
+from mygraph.core.printing import masked
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import AGENT, IMPORT, PROVENANCE_TYPES, SOURCE
 from mygraph.search.resolve import path_named

@@ -23,8 +23,8 @@ from mygraph.core.change import (
     private_tombstone,
 )
 from mygraph.core.ids import name_key, node_id
-from mygraph.core.private import without_tags
 from mygraph.core.records import Edge, Json, Node
+from mygraph.core.redaction import without_tags
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import PROVENANCE_TYPES, STATEMENT_TYPES, UNVERIFIED
 from mygraph.core.words import content_words, has_phrase, phrase, word_runs

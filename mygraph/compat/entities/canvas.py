@@ -18,7 +18,7 @@ from mygraph.compat.entities.terms import (
     Relation,
     observations,
 )
-from mygraph.core.amendment import Amendment
+from mygraph.core.change import Amendment
 from mygraph.core.records import Edge, Node
 from mygraph.core.redaction import clean
 from mygraph.core.vocabulary import ASSERTED

@@ -15,8 +15,8 @@ from mygraph.changes.amendments import reworded
 from mygraph.compat.entities.tables import Held, Tables
 from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
 from mygraph.compat.formats import memory_server as theirs
-from mygraph.core.amendment import Amendment
 from mygraph.core.asserted import peer_of
+from mygraph.core.change import Amendment
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import digest

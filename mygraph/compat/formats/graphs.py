@@ -14,10 +14,9 @@ from mygraph.core.candidates import Candidate
 from mygraph.core.change import EDGE, NODE, Op
 from mygraph.core.decoding import encodable, parse_json, read_text
 from mygraph.core.errors import InputError, missing_extra
-from mygraph.core.masking import has_masks, mask_from_now_on, masked, named_secrets
+from mygraph.core.printing import has_masks, mask_from_now_on, masked, named_secrets
 from mygraph.core.records import Edge, Json, Node
-from mygraph.core.redaction import clean
-from mygraph.core.secrets import secrets_in
+from mygraph.core.redaction import clean, secrets_in
 from mygraph.core.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
 from mygraph.search import tables
 from mygraph.sources.chats import objects

@@ -8,8 +8,8 @@ from mygraph.changes.agents.agent import Agent, Written
 from mygraph.changes.agents.draft import Draft
 from mygraph.compat.formats import oh_my_graph as theirs
 from mygraph.compat.topics.topic import Topic
-from mygraph.core.amendment import Amendment
 from mygraph.core.asserted import peer_of
+from mygraph.core.change import Amendment
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted
 from mygraph.core.records import Edge, Json, Node

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mygraph.core.errors import ModelError, UsageError, missing_extra
-from mygraph.core.masking import masked
+from mygraph.core.printing import masked
 from mygraph.core.records import Json
 
 RULES, CLAUDE, OPENAI, OLLAMA = BACKENDS = ("rules", "claude", "openai", "ollama")

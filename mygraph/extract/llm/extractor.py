@@ -9,9 +9,8 @@ from pathlib import Path
 
 from mygraph.core.candidates import Proposal, ProposedEdge, ProposedNode, Refusal
 from mygraph.core.errors import InputError, ModelError, NotAskedError
-from mygraph.core.masking import masked
 from mygraph.core.places import real_path
-from mygraph.core.printing import counted, one_line
+from mygraph.core.printing import counted, masked, one_line
 from mygraph.core.proof.validate import validate
 from mygraph.core.records import Node
 from mygraph.core.source import SourceText

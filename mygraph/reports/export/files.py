@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import InputError, UsageError
-from mygraph.core.masking import masked
 from mygraph.core.places import real_path
+from mygraph.core.printing import masked
 from mygraph.core.vocabulary import CONTEXT_TITLE
 from mygraph.sources.reading import MARKDOWN_SUFFIXES, NOTE_SUFFIXES
 from mygraph.store.disk import mend, replace_file

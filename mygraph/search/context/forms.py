@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from mygraph.core.jsontext import as_text
-from mygraph.core.masking import masked
-from mygraph.core.printing import counted, one_line, printable, without_addresses
+from mygraph.core.printing import as_text, counted, masked, one_line, printable, without_addresses
 from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import (
     CONTEXT_TITLE,

@@ -11,9 +11,9 @@ from pathlib import Path
 from mygraph.core.candidates import Quote
 from mygraph.core.decoding import read_text
 from mygraph.core.errors import MykgError
-from mygraph.core.private import private_parts, with_private, without_private, without_tags
 from mygraph.core.proof.locate import Locator
 from mygraph.core.records import Node
+from mygraph.core.redaction import private_parts, with_private, without_private, without_tags
 from mygraph.core.source import SourceText
 from mygraph.sources.reading import HTML, MAX_NOTE_BYTES, PDF, TEXT, WORD, Reading
 from mygraph.store.graph import Graph

@@ -12,8 +12,7 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from mygraph.core.errors import ConflictError, MykgError, NotFoundError, UsageError
-from mygraph.core.jsontext import as_text
-from mygraph.core.masking import masked
+from mygraph.core.printing import as_text, masked
 from mygraph.server.hub import Hub
 
 T = TypeVar("T")

@@ -14,7 +14,7 @@ from mygraph.compat.entities import batches
 from mygraph.compat.entities.store import EntityStore
 from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
 from mygraph.compat.marks import ALL_UNREVIEWED, unmarked
-from mygraph.core.jsontext import as_text
+from mygraph.core.printing import as_text
 from mygraph.core.records import Json
 from mygraph.core.redaction import clean
 from mygraph.server.hub import Hub

@@ -18,7 +18,7 @@ from mygraph.changes.agents.agent import Agent
 from mygraph.compat.formats.oh_my_graph import given_topic
 from mygraph.core.errors import MykgError, UsageError
 from mygraph.core.ids import name_key
-from mygraph.core.masking import has_masks, masked
+from mygraph.core.printing import has_masks, masked
 from mygraph.core.records import Json
 from mygraph.open_graph import OpenGraph
 from mygraph.server.hub import Hub

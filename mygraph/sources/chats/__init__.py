@@ -7,9 +7,8 @@ from typing import Any
 
 from mygraph.core.decoding import plain_text
 from mygraph.core.printing import one_line
-from mygraph.core.private import private_parts
 from mygraph.core.records import Json, parse_time
-from mygraph.core.redaction import fit_to_keep
+from mygraph.core.redaction import fit_to_keep, private_parts
 from mygraph.sources.reading import File, Reading, marked, tidied
 
 _PROGRAMS = {

@@ -8,7 +8,7 @@ from mcp.types import INVALID_PARAMS, CallToolResult, InputRequiredResult
 
 from mygraph.changes.agents.proposing import ingest_task
 from mygraph.core.errors import MykgError, UsageError
-from mygraph.core.masking import masked
+from mygraph.core.printing import masked
 from mygraph.search import lookup
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app
