@@ -1,16 +1,16 @@
 """The name of a project's space: the same for every clone of a repository, on any machine."""
 
+import io
 import os
 import re
 from pathlib import Path
 from urllib.parse import unquote
 
+from mygraph.core.errors import InputError
 from mygraph.core.ids import digest, name_key
 from mygraph.core.places import git_folder, git_text
 
 _LONGEST_STEM = 48
-_REMOTE = re.compile(r'^\s*\[remote\s+"origin"\]([^\[]*(?:(?<=\S)\[[^\[]*)*)', re.I | re.M)
-_URL = re.compile(r'^\s*url\s*=\s*"?([^"\n]*?)"?(?:\s+[#;].*|\s*)$', re.I | re.M)
 _WITH_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://(?:[^/]*@)?(\[.*?\]|[^/:]*)(?::\d*)?(/.*)")
 _AS_FOR_SCP = re.compile(r"(?:[^/]*@)?([^/:\\]{2,}):(.*)")
 # Hosts that answer SSH under a name of its own.
@@ -55,8 +55,16 @@ def _repository(folder: Path) -> tuple[Path, Path | None]:
 
 
 def _origin(git: Path) -> str:
-    urls = (_URL.search(section) for section in _REMOTE.findall(git_text(git / "config")))
-    return next((url[1] for url in urls if url), "")
+    from dulwich.config import ConfigFile
+
+    try:
+        config = ConfigFile.from_file(io.BytesIO(os.fsencode(git_text(git / "config"))))
+        return os.fsdecode(next(config.get_multivar((b"remote", b"origin"), b"url"), b""))
+    except KeyError:
+        return ""
+    except ValueError as error:
+        # To go on without the origin would name another space, which has none of its memory.
+        raise InputError(f"{git / 'config'}: cannot be read ({error}). Mend it there.") from None
 
 
 def _address(url: str, root: Path) -> str:

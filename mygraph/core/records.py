@@ -173,3 +173,8 @@ class Edge:
 
 def edge_name(src: str, edge_type: str, dst: str) -> str:
     return f"{src} {edge_type} {dst}"
+
+
+def filled(**fields: Any) -> Json:
+    """Those of the fields that have a value."""
+    return {name: value for name, value in fields.items() if value}

@@ -93,7 +93,8 @@ def test_context_draws_on_both_graphs_within_one_budget(mykg):
         ("ours.md", "project"), ("mine.md", "user"),
     }  # fmt: skip
     with Hub(str(mykg.path), space_of(Path()), {}, "direct", [], {}, is_project=True) as hub:
-        with hub.memory() as memory:
+        with hub.graph() as graph:
+            memory = Memory(graph)
             assert {section.scope for section in memory.context().sections} == {"project", "user"}
         with hub.memory("default") as memory:
             assert "ours" not in str(memory.context())

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from mygraph.core.ids import name_key
-from mygraph.core.records import Edge, Json
+from mygraph.core.records import Edge, Json, filled
 from mygraph.core.redaction import clean_query
 from mygraph.core.vocabulary import ACCEPTED, HIGH, PROVENANCE_TYPES, SOURCE, VERIFIED, type_rank
 from mygraph.reports.analytics.analysis import Analysis
@@ -115,7 +115,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
     return {
         "nodes": [
             {"id": n.id, "type": n.type, "label": snapshot.names.get(n.id, n.label) or n.id}
-            | _unusual(body=n.body, aliases=n.aliases, tags=n.tags, date=n.date)
+            | filled(body=n.body, aliases=n.aliases, tags=n.tags, date=n.date)
             | _standing(n.confidence, n.status)
             for n in nodes
         ],
@@ -123,9 +123,9 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
             {"src": place[e.src], "dst": place[e.dst], "type": e.type, "excerpt": e.excerpt}
             | {"source": place.get(e.source_id, -1), "evidence": e.evidence}
             | _today(snapshot, e)
-            | _unusual(speaker=e.proof and e.proof.speaker)
-            | _unusual(derived=e.derived, rationale=e.rationale)
-            | _unusual(word=_peers_word(e))
+            | filled(speaker=e.proof and e.proof.speaker)
+            | filled(derived=e.derived, rationale=e.rationale)
+            | filled(word=_peers_word(e))
             | _standing(e.confidence, e.status)
             for e in snapshot.edges
         ],
@@ -144,7 +144,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
 def _today(snapshot: Snapshot, edge: Edge) -> Json:
     place = snapshot.place(edge)
     is_usual = place.state == HERE or edge.evidence != VERIFIED
-    return _unusual(
+    return filled(
         line=place.line,
         page=place.page,
         state=not is_usual and place.state,
@@ -159,11 +159,7 @@ def _peers_word(edge: Edge) -> object:
     return isinstance(data, dict) and str(data.get("relationType") or "")
 
 
-def _unusual(**fields: object) -> Json:
-    return {name: value for name, value in fields.items() if value}
-
-
 def _standing(confidence: str, status: str) -> Json:
-    return _unusual(
+    return filled(
         confidence=confidence != HIGH and confidence, status=status != ACCEPTED and status
     )

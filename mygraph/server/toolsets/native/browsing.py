@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import require_reviewed
 from mygraph.changes.curation.claims import link_type
-from mygraph.core.records import Json
+from mygraph.core.records import Json, filled
 from mygraph.search import lookup
 from mygraph.search.chain import Tree
 from mygraph.search.entries import Link
@@ -84,7 +84,7 @@ def add_to(tools: Tools) -> None:
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(
             rows.claim(node, 20_000)
-            | rows.filled(aliases=[*node.aliases], tags=[*node.tags])
+            | filled(aliases=[*node.aliases], tags=[*node.tags])
             | {
                 "quotes": [rows.quote(each, 30_000 // len(quotes)) for each in quotes],
                 "quote_count": entry.quote_count,
@@ -131,16 +131,16 @@ def add_to(tools: Tools) -> None:
                 chain = lookup.causal_chain(store, start, depth=depth, limit=limit)
                 ways = {"causes": _tree(chain.causes), "effects": _tree(chain.effects)}
                 more = sum(tree.more for tree in (chain.causes, chain.effects) if tree)
-                return reply(rows.claim(chain.node, 200) | ways | rows.filled(more=more))
+                return reply(rows.claim(chain.node, 200) | ways | filled(more=more))
             first, steps = lookup.show(store, start, limit=1).node, lookup.path(store, start, end)
         found = [
             rows.claim(step.node, 200)
             | {"hops": hops}
-            | rows.filled(via=step.via and _via(steps[hops - 1].node.id, step.via))
+            | filled(via=step.via and _via(steps[hops - 1].node.id, step.via))
             for hops, step in enumerate(steps[: limit + 1])
         ]
         more = len(steps) - len(found)
-        return reply(rows.claim(first, 200) | {"path": found} | rows.filled(more=more))
+        return reply(rows.claim(first, 200) | {"path": found} | filled(more=more))
 
     @tools.reading
     def changes(
@@ -159,7 +159,7 @@ def add_to(tools: Tools) -> None:
         told = [
             {"version": c.seq, "id": c.id[:8], "time": c.time, "actor": c.actor, "reason": c.reason}
             | {"nodes": c.nodes, "edges": c.edges, "claims": [rows.claim(n, 100) for n in claims]}
-            | rows.filled(undone=c.undone)
+            | filled(undone=c.undone)
             for c, claims in found
         ]
         cursor = found[-1][0].seq if found else version
@@ -180,6 +180,6 @@ def _tree(tree: Tree | None) -> list[Json]:
     return [
         rows.claim(step.node, 200)
         | {"hops": step.depth, "via": _via(step.parent, step.via)}
-        | rows.filled(more=step.more)
+        | filled(more=step.more)
         for step in (tree.steps if tree else ())
     ]

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from mygraph.changes.review.waiting import Listing, Queue, ReviewFilter, Waiting
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
-from mygraph.core.records import Json
+from mygraph.core.records import Json, filled
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import Limit, Offset, Paged
 from mygraph.server.toolsets.tools import Tools, reply
@@ -98,7 +98,7 @@ def add_to(tools: Tools) -> None:
             data["still_waiting"] = queue.listing(ReviewFilter(), 0, 0).waiting
         data["undecided"] = _labels(listing, lambda key: key not in done)
         told = "Nothing of that name waits." if not given else "" if form else _ELSEWHERE
-        return reply(data | rows.filled(advice=told))
+        return reply(data | filled(advice=told))
 
 
 def _labels(listing: Listing, is_wanted: Callable[[str], bool]) -> list[str]:
@@ -106,7 +106,7 @@ def _labels(listing: Listing, is_wanted: Callable[[str], bool]) -> list[str]:
 
 
 def _item(row: Waiting) -> Json:
-    return {"key": row.key, "kind": row.kind, "label": rows.cut(row.label, 300)} | rows.filled(
+    return {"key": row.key, "kind": row.kind, "label": rows.cut(row.label, 300)} | filled(
         id=row.id,
         type=row.type,
         sources=[*row.sources[:3]],

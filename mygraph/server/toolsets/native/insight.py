@@ -8,7 +8,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mygraph.core.records import Json
+from mygraph.core.records import Json, filled
 from mygraph.core.vocabulary import ACCEPTED
 from mygraph.search.entries import place_in
 from mygraph.server.toolsets.native import rows
@@ -142,7 +142,7 @@ def add_to(tools: Tools) -> None:
             found = find_topics(graph.store, limit=limit, days=days)
         listed = [
             {"name": topic.name, "size": topic.size, "sources": topic.sources}
-            | rows.filled(trend=topic.trend and topic.trend.direction)
+            | filled(trend=topic.trend and topic.trend.direction)
             | {"keywords": topic.keywords}
             | {
                 "examples": [
@@ -158,6 +158,6 @@ def add_to(tools: Tools) -> None:
 def _named(found: "Iterable[NodeRow]") -> list[Json]:
     return [
         {"id": row.id, "label": rows.cut(row.label, 200)}
-        | rows.filled(status=row.status != ACCEPTED and row.status)
+        | filled(status=row.status != ACCEPTED and row.status)
         for row in found
     ]

@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import recalled
 from mygraph.core.errors import UsageError
-from mygraph.core.records import Json
+from mygraph.core.records import Json, filled
 from mygraph.core.vocabulary import ACCEPTED, RETIRED
 from mygraph.search import lookup
 from mygraph.search.context.budget import tokens
@@ -138,7 +138,7 @@ def add_to(tools: Tools) -> None:
             cautions.append("Nothing clearly matches: these are only the nearest.")
         data = {"results": [*map(_found, hits[offset : offset + limit])]}
         more = rows.page(offset, limit, len(hits) > offset + limit)
-        return reply(data | rows.filled(caution=" ".join(cautions)) | more)
+        return reply(data | filled(caution=" ".join(cautions)) | more)
 
 
 def _found(hit: Hit) -> Json:
@@ -147,7 +147,7 @@ def _found(hit: Hit) -> Json:
         "id": hit.id,
         "score": hit.score,
         "text": rows.cut(hit.text, 1600),
-    } | rows.filled(
+    } | filled(
         type=hit.type,
         status=hit.status != ACCEPTED and hit.status,
         quote=hit.excerpt.rstrip(".") != hit.text and rows.cut(hit.excerpt),

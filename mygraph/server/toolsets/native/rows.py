@@ -1,11 +1,11 @@
 """Claims, quotes and links as a model gets them: short, and without empty fields."""
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mygraph.core.records import Json, Node
+from mygraph.core.records import Json, Node, filled
 from mygraph.core.vocabulary import ACCEPTED, HIGH
 from mygraph.search.entries import Citation, Link
 
@@ -52,10 +52,6 @@ class Relation(TypedDict):
 
 def cut(text: str, longest: int = _LONGEST) -> str:
     return text if len(text) <= longest else f"{text[:longest]}… [{len(text) - longest:,} more]"
-
-
-def filled(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value}
 
 
 def claim(node: Node, longest: int = _LONGEST) -> Json:

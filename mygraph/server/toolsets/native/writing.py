@@ -9,6 +9,7 @@ from pydantic import Field, WithJsonSchema
 from typing_extensions import TypedDict
 
 from mygraph.changes.agents import notes, proposing
+from mygraph.core.records import filled
 from mygraph.core.vocabulary import CLAIM_TYPES, RELATION_TYPES
 from mygraph.extract.candidates_file import SCHEMA
 from mygraph.server.toolsets.native import rows
@@ -122,7 +123,7 @@ def add_to(tools: Tools) -> None:
             done = notes.remember(agent, text, type, [(to["type"], to["to"]) for to in links or ()])
         node, is_stored = done.result
         told = "Stored. The user will see it in review." if done.change else "It was known already."
-        data = rows.claim(node) | {"stored": is_stored} | rows.filled(proposed=[*done.proposed])
+        data = rows.claim(node) | {"stored": is_stored} | filled(proposed=[*done.proposed])
         if done.proposed:
             told = f"The statement is stored. {done.notice}" if is_stored else done.notice
         return reply(data | {"advice": told})
