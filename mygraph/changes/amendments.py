@@ -20,7 +20,7 @@ from mygraph.store.graph import Graph
 
 
 @dataclass(frozen=True)
-class Proposed:
+class AgentProposal:
     key: str
     agent: str
     time: str
@@ -31,7 +31,7 @@ class Proposed:
         return Op(PROPOSAL, self.key, fields)
 
     @classmethod
-    def from_json(cls, key: str, fields: Json) -> "Proposed":
+    def from_json(cls, key: str, fields: Json) -> "AgentProposal":
         return cls(key, fields["agent"], fields["time"], Amendment.from_json(fields))
 
 
@@ -40,9 +40,9 @@ def agent_label(agent: str) -> str:
     return f"agent {agent}"
 
 
-def proposals(graph: Graph) -> list[Proposed]:
+def proposals(graph: Graph) -> list[AgentProposal]:
     """The oldest first."""
-    found = (Proposed.from_json(*record) for record in graph.records(PROPOSAL).items())
+    found = (AgentProposal.from_json(*record) for record in graph.records(PROPOSAL).items())
     return sorted(found, key=lambda proposed: graph.version_of(PROPOSAL, proposed.key))
 
 

@@ -5,17 +5,22 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from mygraph.changes.anchors import Updater, reanchor
-from mygraph.changes.review.derived import refreshed
-from mygraph.changes.review.rejections import quote_fields
-from mygraph.changes.review.ties import OWNER_SOURCE, drawn, owner_source
+from mygraph.changes.derived import refreshed
 from mygraph.core.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.core.change import DELETED, EDGE, SEEN, VERDICT, Op
+from mygraph.core.ids import digest
+from mygraph.core.proof.fold import fold
+from mygraph.core.proof.markup import mask_markup
 from mygraph.core.records import Edge, Json, Node, now
+from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import (
     ACCEPTED,
+    ASSERTED,
     DERIVED_TYPES,
     MENTIONED_IN,
     NAME_TYPES,
+    OWNER,
+    SOURCE,
     STATEMENT_TYPES,
     SUPERSEDED,
     SUPERSEDES,
@@ -26,6 +31,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.inbox import REJECT, Arrival
 
 FROM_FILE = "file:"  # starts the extractor name of a candidates file, which is never skipped
+OWNER_SOURCE = f"{SOURCE}:{OWNER}"
 
 
 @dataclass(frozen=True)
@@ -247,3 +253,39 @@ class Merge:
 
     def _log(self, kind: str, **details: str) -> None:
         self.events.append({"kind": kind, **details})
+
+
+def owner_source() -> Node:
+    return Node(OWNER_SOURCE, SOURCE, "the owner", kind=OWNER, created_at=now())
+
+
+def drawn(src: str, edge_type: str, dst: str, words: str = "") -> Edge:
+    """No note states it, so its evidence is the owner's word."""
+    excerpt, time = words or "Linked by the owner.", now()
+    return Edge(
+        src,
+        dst,
+        edge_type,
+        OWNER_SOURCE,
+        excerpt,
+        evidence=ASSERTED,
+        created_at=time,
+        last_seen=time,
+    )
+
+
+def quote_fields(edge: Edge, note: SourceText | None) -> Json:
+    """What a verdict records of a claim's quote. It holds none of the words."""
+    if edge.type != MENTIONED_IN or not edge.proof:
+        return {}
+    return {"quote": fingerprint(edge.excerpt, edge.proof.start, edge.proof.hash, note)}
+
+
+def fingerprint(words: str, start: int, version: str, note: SourceText | None) -> Json:
+    # A note may have the same sentence under two headings, and then it makes two claims.
+    return {
+        "words": digest(fold(mask_markup(words)).text),
+        "version": version[:12],
+        "nth": note.text.count(words, 0, start) if note else 0,
+        "of": note.text.count(words) if note else 1,
+    }

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from mygraph.changes.review.cards import Card, QuoteInContext
 from mygraph.changes.review.session import CARD, KIND, SOURCE, Review
-from mygraph.changes.review.ties import Offer, own_tie
+from mygraph.changes.review.suggestions import SuggestedLink, own_tie
 from mygraph.cli.output import type_colour, warn
 from mygraph.cli.terminal import at_terminal, edit_text, read_answer, single_keys
 from mygraph.core.errors import InputError
@@ -177,7 +177,7 @@ def _in_surroundings(cited: QuoteInContext, *, marked: bool) -> list[Text]:
     return lines
 
 
-def _offered(offer: Offer, card: Card) -> Text:
+def _offered(offer: SuggestedLink, card: Card) -> Text:
     is_ours = offer.tie.src == card.candidate.id
     verbs = (
         ("answer", "be answered by") if offer.tie.type == ANSWERS else ("reverse", "be reversed by")

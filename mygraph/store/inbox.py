@@ -74,7 +74,7 @@ def _reading(source: Node, extractor: str) -> str:
     return digest(source.id, source.hash, extractor)
 
 
-class Outline(NamedTuple):
+class CandidateOutline(NamedTuple):
     """Enough of a candidate to order and list it, at a fraction of the cost of all its records."""
 
     key: str
@@ -112,14 +112,14 @@ class Outline(NamedTuple):
         return cls(key, *link, False, source_id, ends, (*sources, *ends), doubts, version)
 
 
-class Item:
+class InboxRow:
     """A candidate that waits. Of the thousands that may, few are ever read in full."""
 
     __slots__ = ("_candidate", "extractor", "outline", "stored", "verdict")
 
     def __init__(self, key: str, stored: bytes, extractor: str, verdict: str) -> None:
         self.stored, self.extractor, self.verdict = stored, extractor, verdict
-        self.outline = Outline.of(key, stored)
+        self.outline = CandidateOutline.of(key, stored)
         self._candidate: Candidate | None = None
 
     @classmethod
@@ -135,7 +135,7 @@ class Item:
     def candidate(self, new: Candidate) -> None:
         if new != self.candidate:
             self._candidate, self.stored = new, encode(new.to_json())
-            self.outline = Outline.of(new.key, self.stored)
+            self.outline = CandidateOutline.of(new.key, self.stored)
 
 
 class Inbox:
@@ -201,7 +201,7 @@ class Inbox:
         with self._parsing():
             return [Arrival(Node.from_json(json.loads(source)), name) for source, name in rows]
 
-    def waiting(self, source_ids: Collection[str] | None = None) -> list[Item]:
+    def waiting(self, source_ids: Collection[str] | None = None) -> list[InboxRow]:
         among = "" if source_ids is None else "AND source_id IN (SELECT value FROM json_each(:ids))"
         rows = self._select(
             f"""SELECT key, body, extractor, verdict FROM candidates WHERE {_WAITS} {among}
@@ -209,7 +209,7 @@ class Inbox:
             ids=json.dumps(list(source_ids or ())),
         )
         with self._parsing():
-            return [Item(*row) for row in rows]
+            return [InboxRow(*row) for row in rows]
 
     def of_agents(self) -> list[Candidate]:
         query = f"SELECT body FROM candidates WHERE extractor GLOB :by AND {_WAITS} ORDER BY rowid"
@@ -240,7 +240,7 @@ class Inbox:
         with self._parsing():
             return len([item.candidate for item in self.waiting()])
 
-    def save(self, items: Iterable[tuple[str, Item]]) -> None:
+    def save(self, items: Iterable[tuple[str, InboxRow]]) -> None:
         """Store verdicts and edits. Each item comes with the key that it had before."""
         rows = [
             {"old": key, "key": item.outline.key, "verdict": item.verdict, "undone": self._undone}

@@ -1,7 +1,7 @@
 /** One item in full: a verdict covers all of it, so nothing is cut short or folded away. */
 
 import { button, type Child, counted, h, spoken, tag } from "./dom";
-import type { Card, Offer, QuoteInContext, Row } from "./inbox-data";
+import type { Card, SuggestedLink, QuoteInContext, Row } from "./inbox-data";
 
 const WARNINGS: Record<string, string> = {
   negation_cut: "The note may say the opposite",
@@ -76,7 +76,7 @@ function origin({ kind, sources, quotes }: Card): string {
 export const remark = (kind: string, ...content: Child[]) =>
   h("p", { className: `remark ${kind}` }, h("span", {}, ...content));
 
-function offered({ tie, other, other_day, reason }: Offer, card: Card): string {
+function offered({ tie, other, other_day, reason }: SuggestedLink, card: Card): string {
   const [does, suffers] =
     tie.type === "ANSWERS" ? ["answer", "be answered by"] : ["reverse", "be reversed by"];
   const verb = tie.src === card.id ? does : suffers;

@@ -54,7 +54,7 @@ export interface Tie {
   day: string;
 }
 
-export interface Offer {
+export interface SuggestedLink {
   tie: Tie;
   other: { label: string };
   other_day: string;
@@ -73,7 +73,7 @@ export interface Card extends Named {
   aliases: string[];
   tags: string[];
   like: string[];
-  offers: Offer[];
+  offers: SuggestedLink[];
 }
 
 /** A card, with the version of the graph that it was read from. */

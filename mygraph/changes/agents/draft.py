@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, count
 
-from mygraph.changes.amendments import Proposed, agent_label, effects, proposals, reworded
+from mygraph.changes.amendments import AgentProposal, agent_label, effects, proposals, reworded
 from mygraph.core.asserted import PEER, Asserter
 from mygraph.core.change import EDGE, NODE, PROPOSAL, Amendment, Op
 from mygraph.core.errors import UsageError
@@ -49,7 +49,7 @@ class Draft:
         if self.proposes_only or self._is_protected(amendment):
             whole = self._with_its_ends(amendment)
             if not graph.record(PROPOSAL, whole.key):
-                self._ops.append(Proposed(whole.key, self._agent, now(), whole).op())
+                self._ops.append(AgentProposal(whole.key, self._agent, now(), whole).op())
             self.proposed += self._in_words(amendment, whole)
             return False
         self._nodes |= {node.id: node for node in amendment.nodes}

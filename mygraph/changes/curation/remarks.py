@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mygraph.changes.curation.plans import Plan, claim_named, quoted
 from mygraph.changes.merge import Merge
-from mygraph.changes.review.ties import Offer, offers
+from mygraph.changes.review.suggestions import SuggestedLink, offers
 from mygraph.core.candidates import Candidate, Tie
 from mygraph.core.change import Op
 from mygraph.core.commands import command_line
@@ -114,7 +114,7 @@ def remember(
     return Plan(f"remember {node.id}", summary, [node.id], ops, hints)
 
 
-def _hint(offer: Offer) -> str:
+def _hint(offer: SuggestedLink) -> str:
     tie, other = offer.tie, quoted([offer.other])
     if tie.type == ANSWERS:
         return f"It may answer {other}. If so: {command_line('link', tie.src, ANSWERS, tie.dst)}"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from mygraph.changes.anchors import reanchor
+from mygraph.changes.ingest.rejections import rejected_under_other_ids
 from mygraph.changes.ingest.renaming import under_known_ids
 from mygraph.changes.merge import is_known, is_refused
-from mygraph.changes.review.rejections import rejected_under_other_ids
 from mygraph.core.candidates import Candidate, Proposal, Refusal
 from mygraph.core.proof.validate import validate
 from mygraph.core.records import Json, Node

@@ -19,7 +19,7 @@ from mygraph.changes.review.rows import (
 from mygraph.changes.review.second_look import Doubted, lost_quotes, unreviewed
 from mygraph.core.ids import digest
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Item
+from mygraph.store.inbox import InboxRow
 from mygraph.store.store import Store
 
 
@@ -31,7 +31,7 @@ def inbox_stamp(store: Store) -> str:
     return f"{status.st_ino}.{status.st_size}.{status.st_mtime_ns}"
 
 
-def _wording(item: Item) -> str:
+def _wording(item: InboxRow) -> str:
     """A verdict holds for these very words. A tie, the last field, is part of a verdict."""
     return item.stored.rpartition(b'"tie": ')[0].decode()
 
@@ -48,7 +48,7 @@ class Backlog:
     def __init__(self) -> None:
         self._stamp = ""
         # By key. Those that were decided stay, for an undo to bring back.
-        self._items: dict[str, Item] = {}
+        self._items: dict[str, InboxRow] = {}
         self._last: tuple[object, Snapshot] | None = None
 
     def now(self, store: Store, graph: Graph) -> Snapshot:
@@ -97,7 +97,7 @@ def _state(store: Store, graph: Graph) -> tuple[str, int, int]:
     return inbox_stamp(store), graph.version, store.journal.size()
 
 
-def _entry(describe: Describer, group: Sequence[Item]) -> Entry:
+def _entry(describe: Describer, group: Sequence[InboxRow]) -> Entry:
     return describe.candidates(digest(*map(_wording, group)), group), group
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mygraph.changes.review.ties import Offer
+from mygraph.changes.review.suggestions import SuggestedLink
 from mygraph.core.candidates import DISCOVER, Candidate, Doubt
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
@@ -18,7 +18,7 @@ from mygraph.core.vocabulary import (
 from mygraph.search.drift.now import Place
 from mygraph.search.entries import place_in
 from mygraph.sources.reading import MARK
-from mygraph.store.inbox import BY_AGENT, Item, Outline
+from mygraph.store.inbox import BY_AGENT, CandidateOutline, InboxRow
 
 _LINES_AROUND = 2
 _CHARACTERS_AROUND = 300
@@ -57,7 +57,7 @@ class Card:
     doubts: tuple[Doubt, ...]
     known: Node | None  # the graph's node with this id
     similar: tuple[Node, ...]
-    offers: tuple[Offer, ...]
+    offers: tuple[SuggestedLink, ...]
     left_of_kind: int
     left_in_source: int
 
@@ -88,15 +88,19 @@ def quote_in_context(edge: Edge, now: Place, copy: SourceText | None) -> QuoteIn
     return QuoteInContext(*place, before, edge.excerpt, after, page, proof.time, reply)
 
 
-def in_review_order(items: Sequence[Item]) -> list[list[Item]]:
+def in_review_order(items: Sequence[InboxRow]) -> list[list[InboxRow]]:
     """Group the items that say the same thing, and put the most valuable groups first.
 
     What agents have proposed leads: there is little of it, and it is fresh. Otherwise statements
     come first, then the names that they link to, then those links. The other names and the links
     between names, of which a vault has thousands, come last.
     """
-    groups: dict[tuple[object, ...], list[Item]] = {}
-    types, relations, of_agents = dict[str, str](), list[Outline](), set[tuple[object, ...]]()
+    groups: dict[tuple[object, ...], list[InboxRow]] = {}
+    types, relations, of_agents = (
+        dict[str, str](),
+        list[CandidateOutline](),
+        set[tuple[object, ...]](),
+    )
     for item in items:
         it = item.outline
         if it.is_node:

@@ -22,7 +22,7 @@ from mygraph.search.reversals import Reversal, can_reverse, reversals_of
 from mygraph.store import logs
 from mygraph.store.graph import Graph
 from mygraph.store.history import continuing
-from mygraph.store.inbox import ACCEPT, REJECT, Arrival, Item, Outline
+from mygraph.store.inbox import ACCEPT, REJECT, Arrival, CandidateOutline, InboxRow
 from mygraph.store.store import Store
 
 
@@ -55,7 +55,7 @@ class Outcome:
 Ended = TypeVar("Ended", bound=Outcome)
 # Sets the verdicts. False is the owner's wish to quit.
 SecondLook = Callable[[Sequence[Doubted]], bool | None]
-Verdicts = Sequence[tuple[Item, str]]
+Verdicts = Sequence[tuple[InboxRow, str]]
 # Each takes a search. `context` warns of a conflict whether or not it was found here.
 _MAX_COMPARED = 2000
 
@@ -63,7 +63,7 @@ _MAX_COMPARED = 2000
 def conclude(
     store: Store,
     reason: str,
-    items: Sequence[Item],
+    items: Sequence[InboxRow],
     sources: Collection[str],
     seen_again: Sequence[Candidate] = (),
 ) -> tuple[Outcome, dict[str, Merged]]:
@@ -131,10 +131,12 @@ def _commit(
     return merge, store.commit(reason, lambda _: merge.ops())
 
 
-def _reopened(store: Store, waiting: Verdicts, refused: Container[str]) -> list[tuple[Item, str]]:
+def _reopened(
+    store: Store, waiting: Verdicts, refused: Container[str]
+) -> list[tuple[InboxRow, str]]:
     """Take the verdict off each that was refused, so that it is shown again and can be rejected."""
     reopened = [item for item, _ in waiting if item.outline.key in refused]
-    store.inbox().save((item.outline.key, Item.of(item.candidate)) for item in reopened)
+    store.inbox().save((item.outline.key, InboxRow.of(item.candidate)) for item in reopened)
     return [(item, "" if item.outline.key in refused else said) for item, said in waiting]
 
 
@@ -142,7 +144,7 @@ def _with_verdict(waiting: Verdicts, wanted: str) -> list[Candidate]:
     return [item.candidate for item, verdict in waiting if verdict == wanted]
 
 
-def _stranded(graph: Graph, left: Sequence[Outline]) -> list[Outline]:
+def _stranded(graph: Graph, left: Sequence[CandidateOutline]) -> list[CandidateOutline]:
     """Those that need a node which is neither in nor still waiting."""
     lacking = {need for it in left for need in it.needs} - {it.id for it in left if it.is_node}
     lacking -= graph.held(NODE, lacking)

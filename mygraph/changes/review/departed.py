@@ -7,7 +7,7 @@ from mygraph.core.candidates import DISCOVER, Doubt
 from mygraph.core.records import Node
 from mygraph.search.drift.now import DELETED, PRIVATE, tracker_of, where_now
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Item
+from mygraph.store.inbox import InboxRow
 
 QUOTE_GONE = "quote_gone"
 # A candidate with this doubt is not shown at all.
@@ -15,8 +15,8 @@ NOW_PRIVATE = Doubt(QUOTE_GONE, "its words are now private")
 
 
 def departed(
-    graph: Graph, items: Iterable[Item], source_of: Callable[[str], Node | None]
-) -> dict[Item, Doubt]:
+    graph: Graph, items: Iterable[InboxRow], source_of: Callable[[str], Node | None]
+) -> dict[InboxRow, Doubt]:
     """Each with its warning. Only those of notes that have changed are read in full."""
 
     @cache
@@ -37,7 +37,7 @@ def departed(
     return found
 
 
-def _doubt(graph: Graph, item: Item, source: Node) -> Doubt | None:
+def _doubt(graph: Graph, item: InboxRow, source: Node) -> Doubt | None:
     places = (where_now(graph, e, source, item.candidate.node) for e in item.candidate.edges)
     gone = {place.state: place.source for place in places if place.is_gone}
     if PRIVATE in gone:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from mygraph.changes.review.derived import proposal_json, validate_derived
+from mygraph.changes.derived import proposal_json, validate_derived
 from mygraph.core.candidates import Candidate
 from mygraph.core.errors import InputError
 from mygraph.core.proof.validate import Validated, validate

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from mygraph.changes.derived import read_proposals, validate_derived
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.merge import is_known, is_refused
 from mygraph.changes.review.conclude import conclude
-from mygraph.changes.review.derived import read_proposals, validate_derived
 from mygraph.changes.review.session import Review
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable

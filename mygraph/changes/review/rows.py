@@ -8,7 +8,7 @@ from mygraph.changes.amendments import adding, effects
 from mygraph.changes.review.cards import QuoteInContext, quote_in_context
 from mygraph.changes.review.departed import NOW_PRIVATE, QUOTE_GONE, departed
 from mygraph.changes.review.second_look import Doubted, has_other_evidence, with_its_claim
-from mygraph.changes.review.ties import Offer, last_said, offers, own_tie
+from mygraph.changes.review.suggestions import SuggestedLink, last_said, offers, own_tie
 from mygraph.core.candidates import Doubt
 from mygraph.core.ids import digest
 from mygraph.core.printing import counted
@@ -17,16 +17,16 @@ from mygraph.core.vocabulary import ACCEPTED, MENTIONED_IN, STATEMENT_TYPES, SUP
 from mygraph.search.drift.now import tracker_of, where_now
 from mygraph.search.likeness import near_duplicates
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Item
+from mygraph.store.inbox import InboxRow
 
 PROPOSAL, CANDIDATE, NOTE, GONE = KINDS = ("proposal", "candidate", "note", "gone")
 LINK = "link"
 # Ends the key of a candidate that has left its note, so that no earlier verdict covers it.
 DEPARTED = "-gone"
 # Candidates that say the same thing, or something that is in the graph already.
-Subject = Sequence[Item] | Doubted
+Subject = Sequence[InboxRow] | Doubted
 # The sources and claims that wait to join the graph, by id.
-Coming = dict[str, Node | Item]
+Coming = dict[str, Node | InboxRow]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Waiting:
     tags: tuple[str, ...] = ()
     # And these only with hints.
     like: tuple[str, ...] = ()  # the labels of claims that may say the same
-    offers: tuple[Offer, ...] = ()
+    offers: tuple[SuggestedLink, ...] = ()
 
     @property
     def has_departed(self) -> bool:
@@ -69,7 +69,7 @@ class Describer:
         self._graph, self._coming, self._held = graph, coming, cache(graph.node)
         self._names: dict[str, str] = {}
 
-    def candidates(self, key: str, group: Sequence[Item]) -> Waiting:
+    def candidates(self, key: str, group: Sequence[InboxRow]) -> Waiting:
         first, label = group[0].outline, self._label
         src, dst = first.ends
         link = () if first.is_node else (label(src), first.type, label(dst))
@@ -135,14 +135,14 @@ class Describer:
         labels = (other.label for other in like if all(other != o.other for o in offered))
         return replace(row, like=tuple(labels), offers=tuple(offered))
 
-    def offers(self, group: Sequence[Item]) -> list[Offer]:
+    def offers(self, group: Sequence[InboxRow]) -> list[SuggestedLink]:
         if not (node := group[0].candidate.node) or node.type not in STATEMENT_TYPES:
             return []
         day = last_said((edge for item in group for edge in item.candidate.edges), self._node)
         return offers(self._graph, (node, day), ())
 
     def _full_candidates(
-        self, row: Waiting, items: Sequence[Item], most_quotes: int | None
+        self, row: Waiting, items: Sequence[InboxRow], most_quotes: int | None
     ) -> Waiting:
         group = [item.candidate for item in items]
         first, graph = group[0], self._graph
@@ -201,7 +201,9 @@ class Describer:
 
     def _node(self, key: str) -> Node:
         found = self._held(key) or self._coming.get(key)
-        return (found.candidate.node if isinstance(found, Item) else found) or Node(key, "", key)
+        return (found.candidate.node if isinstance(found, InboxRow) else found) or Node(
+            key, "", key
+        )
 
     def _source(self, key: str) -> Node | None:
         """As it was last read, which may be later than the graph has it."""
@@ -216,4 +218,6 @@ class Describer:
 
     def _label(self, key: str) -> str:
         found = self._held(key) or self._coming.get(key)
-        return (found.outline.label if isinstance(found, Item) else found and found.label) or key
+        return (
+            found.outline.label if isinstance(found, InboxRow) else found and found.label
+        ) or key

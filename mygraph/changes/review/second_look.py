@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from mygraph.changes.amendments import Proposed, approval_ops, effects, proposals, retired
+from mygraph.changes.amendments import AgentProposal, approval_ops, effects, proposals, retired
 from mygraph.changes.drift import matters
 from mygraph.changes.review.refused import HeldBack, why_refused
 from mygraph.core.change import EDGE, NODE, PROPOSAL, Change, Op
@@ -37,7 +37,7 @@ class Doubted:
     edges: dict[str, Edge] = field(default_factory=dict)
     now_reads: str = ""  # the likest sentence that the note has now
     version: int = 0  # of the graph in which an unreviewed claim or a proposal was found
-    proposal: Proposed | None = None
+    proposal: AgentProposal | None = None
     keep: bool | None = None  # the owner's verdict
 
 
@@ -129,12 +129,12 @@ def first_id(changes: Sequence[Change]) -> str | None:
     return changes[0].id if changes else None
 
 
-def _refusal_of(proposal: Proposed, plan: Plan, graph: Graph) -> HeldBack | None:
+def _refusal_of(proposal: AgentProposal, plan: Plan, graph: Graph) -> HeldBack | None:
     cause = why_refused(graph, plan(graph))
     return HeldBack(proposal.key, effects(graph, proposal.amendment)[0], cause) if cause else None
 
 
-def _approve(proposal: Proposed, version: int, graph: Graph) -> list[Op]:
+def _approve(proposal: AgentProposal, version: int, graph: Graph) -> list[Op]:
     """Nothing, if it has gone, or if a note in it was reworded after the owner was shown it."""
     notes = (graph.node(node.id) for node in proposal.amendment.nodes)
     if not graph.record(PROPOSAL, proposal.key) or any(

@@ -9,7 +9,7 @@ from dataclasses import replace
 from mygraph.changes.review import edit
 from mygraph.changes.review.cards import Card, in_review_order, quote_in_context
 from mygraph.changes.review.departed import NOW_PRIVATE, departed
-from mygraph.changes.review.ties import Dated, Offer, last_said, offers, own_tie
+from mygraph.changes.review.suggestions import Dated, SuggestedLink, last_said, offers, own_tie
 from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.decoding import parse_json
 from mygraph.core.errors import InputError
@@ -21,7 +21,7 @@ from mygraph.search.drift.now import where_now
 from mygraph.search.likeness import near_duplicates
 from mygraph.store import logs
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import ACCEPT, Item
+from mygraph.store.inbox import ACCEPT, InboxRow
 from mygraph.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -33,16 +33,16 @@ _IN_SURROUNDINGS = 5
 
 
 class Review:
-    def __init__(self, store: Store, items: Sequence[Item], sources: Iterable[Node]) -> None:
+    def __init__(self, store: Store, items: Sequence[InboxRow], sources: Iterable[Node]) -> None:
         """`sources` are those that were read but are not in the graph yet."""
         self.items = items
         self._store = store
         self._inbox = store.inbox()
         self._groups = in_review_order(items)
         self._at = 0
-        self._trail: list[tuple[int, list[Item]]] = []
-        self._skipped: set[Item] = set()  # No bulk verdict covers them.
-        self._warned: dict[Item, Doubt] = {}  # those of this card that were shown as gone
+        self._trail: list[tuple[int, list[InboxRow]]] = []
+        self._skipped: set[InboxRow] = set()  # No bulk verdict covers them.
+        self._warned: dict[InboxRow, Doubt] = {}  # those of this card that were shown as gone
         self._known: dict[str, Node | None] = {source.id: source for source in sources}
         # Kept up to date, so that a card costs the same however many candidates wait.
         self._accepted: dict[str, list[Node]] = {}
@@ -151,17 +151,17 @@ class Review:
         self._give([item for item in chosen if item.candidate.node], ACCEPT)
         self._give([item for item in chosen if not item.verdict and self._is_ready(item)], ACCEPT)
 
-    def _current(self) -> list[Item]:
+    def _current(self) -> list[InboxRow]:
         return [item for item in self._groups[self._at] if not item.verdict]
 
-    def _departed(self, items: Sequence[Item]) -> dict[Item, Doubt]:
+    def _departed(self, items: Sequence[InboxRow]) -> dict[InboxRow, Doubt]:
         return self._store.read(lambda graph: departed(graph, items, self._node)) if items else {}
 
-    def _still_said(self, items: Sequence[Item]) -> list[Item]:
+    def _still_said(self, items: Sequence[InboxRow]) -> list[InboxRow]:
         gone = self._departed(items)
         return [item for item in items if item not in gone]
 
-    def _warn_of_news(self, group: list[Item]) -> None:
+    def _warn_of_news(self, group: list[InboxRow]) -> None:
         """A card may be on show for long, and its note be edited meanwhile."""
         before, self._warned = self._warned, self._departed(group)
         for doubt in (doubt for item, doubt in self._warned.items() if item not in before):
@@ -183,10 +183,10 @@ class Review:
             self._known[node_id] = self._store.read(lambda graph: graph.node(node_id))
         return self._known[node_id]
 
-    def _is_ready(self, item: Item) -> bool:
+    def _is_ready(self, item: InboxRow) -> bool:
         return all(map(self._node, item.outline.needs))
 
-    def _tally(self, item: Item, step: int) -> None:
+    def _tally(self, item: InboxRow, step: int) -> None:
         if not item.verdict:
             self._open_of_type[item.outline.type] += step
             self._open_in_source[item.outline.source_id] += step
@@ -194,14 +194,14 @@ class Review:
             accepted = self._accepted.setdefault(node.id, [])
             accepted.append(node) if step > 0 else accepted.remove(node)
 
-    def _give(self, items: Sequence[Item], verdict: str) -> None:
+    def _give(self, items: Sequence[InboxRow], verdict: str) -> None:
         for item in items:
             self._tally(item, -1)
             item.verdict = verdict
             self._tally(item, 1)
         log_verdicts(self._store, (item.candidate for item in items), verdict or "back")
 
-    def _card(self, graph: Graph, group: list[Item]) -> Card:
+    def _card(self, graph: Graph, group: list[InboxRow]) -> Card:
         first = group[0].candidate
         edges = [edge for item in group for edge in item.candidate.edges]
         # A derived link has many quotes, often of one passage: they show without surroundings.
@@ -229,8 +229,8 @@ class Review:
             left_in_source=self._open_in_source[first.source_id],
         )
 
-    def _offers(self, graph: Graph, group: list[Item]) -> list[Offer]:
-        def dated(items: list[Item]) -> Iterator[Dated]:
+    def _offers(self, graph: Graph, group: list[InboxRow]) -> list[SuggestedLink]:
+        def dated(items: list[InboxRow]) -> Iterator[Dated]:
             if items and (node := items[0].candidate.node) and node.type in STATEMENT_TYPES:
                 edges = (edge for item in items for edge in item.candidate.edges)
                 yield node, last_said(edges, self._node)
@@ -272,7 +272,7 @@ class Review:
         self._inbox.save(zip(keys, revised, strict=True))
 
 
-def _set_tie(item: Item, tie: Tie | None) -> None:
+def _set_tie(item: InboxRow, tie: Tie | None) -> None:
     if item.candidate.tie != tie:
         item.candidate = replace(item.candidate, tie=tie)
 

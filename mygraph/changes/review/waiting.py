@@ -20,7 +20,7 @@ from mygraph.changes.review.rows import (
 )
 from mygraph.changes.review.second_look import Doubted, commit_verdicts, first_id
 from mygraph.changes.review.session import log_verdicts
-from mygraph.changes.review.ties import own_tie
+from mygraph.changes.review.suggestions import own_tie
 from mygraph.changes.undo import Undone, undo
 from mygraph.core import change
 from mygraph.core.candidates import Candidate, Tie
@@ -28,7 +28,7 @@ from mygraph.core.errors import ConflictError, NotFoundError, UsageError
 from mygraph.core.ids import name_key
 from mygraph.store.graph import Graph
 from mygraph.store.history import CannotUndoError, continuing
-from mygraph.store.inbox import ACCEPT, REJECT, Item
+from mygraph.store.inbox import ACCEPT, REJECT, InboxRow
 from mygraph.store.store import Store
 
 __all__ = ["Cards", "Decided", "Listing", "Queue", "ReviewFilter", "Waiting"]
@@ -235,18 +235,18 @@ class Queue:
         if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
             with store.unattended():
                 conclude(store, "review", [], arriving)
-        items = [Item.of(replace(c, tie=tie or own_tie(c)), verdict) for c in chosen]
+        items = [InboxRow.of(replace(c, tie=tie or own_tie(c)), verdict) for c in chosen]
         # This verdict overrules one that a review at the terminal has saved but not merged.
         saved, keys = inbox.verdicts(), [candidate.key for candidate in chosen]
         if overruled := [
-            (k, Item.of(c)) for k, c in zip(keys, chosen, strict=True) if saved.get(k)
+            (k, InboxRow.of(c)) for k, c in zip(keys, chosen, strict=True) if saved.get(k)
         ]:
             inbox.save(overruled)
         ids, decided = {candidate.id for candidate in chosen}, {*keys}
         links = [i for i in waiting if not ids.isdisjoint(i.outline.ends) and not i.outline.is_node]
         ends = ids | {end for item in (*links, *items) for end in item.outline.ends}
         near = [item for item in waiting if item.outline.id in ends]
-        items += [Item.of(i.candidate) for i in (*near, *links) if i.outline.key not in decided]
+        items += [InboxRow.of(i.candidate) for i in (*near, *links) if i.outline.key not in decided]
         outcome, _ = conclude(store, reason, items, ())
         store.read(lambda graph: self._backlog.settled(store, graph, before))
         log_verdicts(store, chosen, verdict)
@@ -259,5 +259,5 @@ def _tally(entries: list[Entry], facet: str) -> dict[str, int]:
     return {value: count for value, count in counts.most_common() if value}
 
 
-def _items(subjects: Collection[Subject]) -> list[Item]:
+def _items(subjects: Collection[Subject]) -> list[InboxRow]:
     return [item for what in subjects if not isinstance(what, Doubted) for item in what]

@@ -25,7 +25,7 @@ Keys = Annotated[
 ]
 
 
-class Item(TypedDict):
+class InboxItem(TypedDict):
     key: str
     kind: str
     label: str
@@ -36,9 +36,9 @@ class Item(TypedDict):
     warnings: NotRequired[list[str]]
 
 
-class Inbox(Paged):
+class InboxPage(Paged):
     total: int
-    items: list[Item]
+    items: list[InboxItem]
 
 
 class Reviewed(TypedDict):
@@ -56,7 +56,7 @@ def add_to(tools: Tools) -> None:
         query: Annotated[str, Field(description="Text that the label holds.")] = "",
         limit: Limit = 10,
         offset: Offset = 0,
-    ) -> Annotated[CallToolResult, Inbox]:
+    ) -> Annotated[CallToolResult, InboxPage]:
         """List what waits for the user's verdict: candidates quoted from notes, agents' notes,
         agents' proposals to change something, and claims whose words are gone from their note."""
         with tools.store() as store:

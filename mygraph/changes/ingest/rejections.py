@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from mygraph.changes.merge import fingerprint, quote_fields
 from mygraph.core.candidates import Candidate
-from mygraph.core.ids import digest
-from mygraph.core.proof.fold import fold
-from mygraph.core.proof.markup import mask_markup
-from mygraph.core.records import Edge, Json, Node
+from mygraph.core.records import Json, Node
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import MENTIONED_IN, STATEMENT_TYPES
+from mygraph.core.vocabulary import STATEMENT_TYPES
 from mygraph.extract.backends import RULES
 from mygraph.sources.notes import parse_note
 from mygraph.store import history
@@ -17,23 +15,6 @@ from mygraph.store.inbox import Arrival
 from mygraph.store.shapes import has_shape
 
 _QUOTE = {"words": str, "version": str, "nth": int, "of": int}
-
-
-def quote_fields(edge: Edge, note: SourceText | None) -> Json:
-    """What a verdict records of a claim's quote. It holds none of the words."""
-    if edge.type != MENTIONED_IN or not edge.proof:
-        return {}
-    return {"quote": _fingerprint(edge.excerpt, edge.proof.start, edge.proof.hash, note)}
-
-
-def _fingerprint(words: str, start: int, version: str, note: SourceText | None) -> Json:
-    # A note may have the same sentence under two headings, and then it makes two claims.
-    return {
-        "words": digest(fold(mask_markup(words)).text),
-        "version": version[:12],
-        "nth": note.text.count(words, 0, start) if note else 0,
-        "of": note.text.count(words) if note else 1,
-    }
 
 
 def rejected_under_other_ids(
@@ -84,6 +65,6 @@ def _quotes_by_rules(graph: Graph, source: Node) -> dict[str, Json]:
     document = parse_note(source.path, copy.text, source.kind, source.part)
     proposal = next(RulesExtractor(graph.named).extract([document]))
     return {
-        each.node.id: _fingerprint(each.quote.text, each.quote.start or 0, source.hash, copy)
+        each.node.id: fingerprint(each.quote.text, each.quote.start or 0, source.hash, copy)
         for each in proposal.nodes
     }

@@ -4,43 +4,23 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from mygraph.core.candidates import Candidate, Tie
-from mygraph.core.records import Edge, Node, now, today
-from mygraph.core.vocabulary import ANSWERS, ASSERTED, OWNER, SOURCE, SUPERSEDES, TASK
+from mygraph.core.records import Edge, Node, today
+from mygraph.core.vocabulary import ANSWERS, SUPERSEDES, TASK
 from mygraph.search.likeness import related_to
 from mygraph.search.reversals import can_reverse, conflict, ordered
 from mygraph.search.stance import may_answer, near
 from mygraph.store.graph import Graph
 
-OWNER_SOURCE = f"{SOURCE}:{OWNER}"
 # A claim, and the last day on which it was said.
 Dated = tuple[Node, str]
 
 
 @dataclass(frozen=True)
-class Offer:
+class SuggestedLink:
     tie: Tie
     other: Node
     other_day: str
     reason: str = ""
-
-
-def owner_source() -> Node:
-    return Node(OWNER_SOURCE, SOURCE, "the owner", kind=OWNER, created_at=now())
-
-
-def drawn(src: str, edge_type: str, dst: str, words: str = "") -> Edge:
-    """No note states it, so its evidence is the owner's word."""
-    excerpt, time = words or "Linked by the owner.", now()
-    return Edge(
-        src,
-        dst,
-        edge_type,
-        OWNER_SOURCE,
-        excerpt,
-        evidence=ASSERTED,
-        created_at=time,
-        last_seen=time,
-    )
 
 
 def own_tie(candidate: Candidate) -> Tie | None:
@@ -51,7 +31,7 @@ def own_tie(candidate: Candidate) -> Tie | None:
 
 def offers(
     graph: Graph, claim: Dated, accepted: Iterable[Dated], settled: Container[str] = ()
-) -> list[Offer]:
+) -> list[SuggestedLink]:
     """At most one of each type. `accepted` are those of this review that are not merged yet.
 
     `settled` has the ids that it has superseded or answered.
@@ -68,14 +48,16 @@ def offers(
     return [*found.values()]
 
 
-def _between(claim: Dated, other: Dated) -> Iterator[Offer]:
+def _between(claim: Dated, other: Dated) -> Iterator[SuggestedLink]:
     if reason := conflict(claim[0], other[0]):
         pair = ordered(other, claim, reason)
-        yield Offer(Tie(pair.newer, SUPERSEDES, pair.older, pair.newer_date), *other, reason)
+        yield SuggestedLink(
+            Tie(pair.newer, SUPERSEDES, pair.older, pair.newer_date), *other, reason
+        )
     for (answer, then), (question, asked) in ((claim, other), (other, claim)):
         # A question that is asked after its answer has been opened again.
         if may_answer(answer, question) and then >= asked:
-            yield Offer(Tie(answer.id, ANSWERS, question.id, then), *other)
+            yield SuggestedLink(Tie(answer.id, ANSWERS, question.id, then), *other)
 
 
 def last_said(edges: Iterable[Edge], source_of: Callable[[str], Node | None]) -> str:
