@@ -121,7 +121,7 @@ def cards(graph: Path, is_first: bool) -> float:
     times = []
 
     def reviewer(review) -> None:
-        while len(times) <= CARDS and review.card():
+        while len(times) <= CARDS and review.step():
             times.append(time.process_time())
             review.decide("accept")
         while review.back():

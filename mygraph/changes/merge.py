@@ -28,7 +28,7 @@ from mygraph.core.vocabulary import (
     strength,
 )
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import REJECT, Arrival
+from mygraph.store.inbox import Arrival
 
 FROM_FILE = "file:"  # starts the extractor name of a candidates file, which is never skipped
 OWNER_SOURCE = f"{SOURCE}:{OWNER}"
@@ -184,7 +184,7 @@ class Merge:
         for candidate in sorted(candidates, key=lambda candidate: candidate.source_id):
             self.settled.add(candidate.key)
             for key in filter(None, (candidate.key, candidate.replaces)):
-                self._record_verdict(key, REJECT, candidate)
+                self._record_verdict(key, "reject", candidate)
 
     def pass_over(self, undecided: Sequence[Candidate]) -> None:
         """Settle those that another review, or one that crashed, has dealt with already."""

@@ -1,6 +1,7 @@
 """Review at the terminal: show a card, take a key."""
 
 import re
+import shutil
 import textwrap
 from contextlib import suppress
 
@@ -8,15 +9,16 @@ from rich.console import Console, Group, RenderableType
 from rich.panel import Panel
 from rich.text import Text
 
-from mygraph.changes.review.cards import Card, QuoteInContext
-from mygraph.changes.review.session import CARD, KIND, SOURCE, Review
+from mygraph.changes.review.cards import GONE, QuoteInContext, ReviewCard
+from mygraph.changes.review.pending import LostQuotes, OpenProposal, UnreviewedClaim
+from mygraph.changes.review.session import CARD, KIND, SOURCE, Review, ReviewStep, SecondLook
 from mygraph.changes.review.suggestions import SuggestedLink, own_tie
-from mygraph.cli.output import type_colour, warn
+from mygraph.changes.review.verdicts import ACCEPT, REJECT
+from mygraph.cli.output import dim, say, styled, type_colour, warn
 from mygraph.cli.terminal import at_terminal, edit_text, read_answer, single_keys
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line, printable
 from mygraph.core.vocabulary import ACCEPTED, ANSWERS, SUPERSEDES
-from mygraph.store.inbox import ACCEPT, REJECT
 
 _VERDICTS = {
     "a": (ACCEPT, CARD),
@@ -42,23 +44,47 @@ _KNOWN = {*_VERDICTS, *_WORDS.values()}
 _HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
   `mykg review`. Bulk keys leave out what you skipped, and A and F what has a warning.
   Quitting merges what you have accepted."""
-_FULL_SIGHTINGS, _DERIVED_SIGHTINGS = 2, 6
+_FULL_QUOTES, _DERIVED_QUOTES = 2, 6
 _LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
+# For a second look. Review's own keys for a verdict work there too. None skips.
+_AGAIN = {
+    **dict.fromkeys(("k", "keep", "a", "accept"), ACCEPT),
+    **dict.fromkeys(("d", "drop", "r", "reject"), REJECT),
+    **dict.fromkeys(("s", "skip")),
+}
+_AGAIN_FOR_ALL = {
+    **dict.fromkeys(("K", "keep all"), ACCEPT),
+    **dict.fromkeys(("D", "drop all"), REJECT),
+    **dict.fromkeys(("S", "skip all")),
+}
+_TITLES = {
+    LostQuotes: "Gone from its note",
+    OpenProposal: "Proposed",
+    UnreviewedClaim: "Unreviewed",
+}
+_IN_BULK = {
+    LostQuotes: "K leaves the old words current. D retracts those with no other evidence.",
+    OpenProposal: "K carries out every proposal, read or not.",
+    UnreviewedClaim: "K accepts all that agents and imports wrote, read or not. D retracts it.",
+}
+_LOST_QUOTES_SHOWN = 5
 
 
-class Prompt:
+class CandidatePrompt:
+    """Takes the owner through a review's candidates."""
+
     def __init__(self, *, to_stderr: bool) -> None:
         self._console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
         self._failed_edit = ""
 
     def __call__(self, review: Review) -> None:
         with suppress(KeyboardInterrupt), single_keys():
-            while card := review.card():
-                self._console.print(_panel(card, self._console), _keys(card))
-                if not self._answer(review, card):
+            while step := review.step():
+                self._console.print(_panel(step, self._console), _keys(step))
+                if not self._answer(review, step.card):
                     break
 
-    def _answer(self, review: Review, card: Card) -> bool:
+    def _answer(self, review: Review, card: ReviewCard) -> bool:
         """Act on the next answer that means something. False if it is to stop."""
         while (answer := read_answer()) is not None:
             key = _WORDS.get(answer.lower(), answer)
@@ -77,7 +103,7 @@ class Prompt:
                 return True
         return False
 
-    def _act(self, review: Review, card: Card, key: str) -> str:
+    def _act(self, review: Review, card: ReviewCard, key: str) -> str:
         if key in _VERDICTS:
             verdict, scope = _VERDICTS[key]
             decided = counted(review.decide(verdict, scope), "candidate")
@@ -96,11 +122,11 @@ class Prompt:
                 raise InputError("This is the first one.")
             return "took back the last answer"
         if key == "m":
-            if not card.similar:
+            if not card.like:
                 raise InputError("The graph has nothing like this to merge it into.")
-            review.same_as(card.similar[0])
+            review.same_as(card.like[0])
             review.decide(ACCEPT)
-            return f"accepted as more evidence for {card.similar[0].id}"
+            return f"accepted as more evidence for {card.like[0].id}"
         if key == "e":
             # Kept, so that one slip does not cost the whole edit.
             self._failed_edit = edit_text(self._failed_edit or review.editable())
@@ -112,8 +138,8 @@ class Prompt:
         self._console.print(Text(f"  {printable(message)}", style))
 
 
-def _panel(card: Card, console: Console) -> Panel:
-    candidate = card.candidate
+def _panel(step: ReviewStep, console: Console) -> Panel:
+    card, candidate = step.card, step.candidate
     rows: list[RenderableType] = []
     if node := candidate.node:
         rows.append(Text(one_line(node.label), "bold"))
@@ -121,12 +147,12 @@ def _panel(card: Card, console: Console) -> Panel:
         extras = [*(f"also “{alias}”" for alias in node.aliases), *(f"#{t}" for t in node.tags)]
         rows.append(Text(one_line("  ".join([node.id, *extras])), "dim", overflow="fold"))
     else:
-        src, dst = (Text(one_line(end.label), "bold") for end in card.ends)
+        src, dst = (Text(one_line(label), "bold") for label in (card.link[0], card.link[2]))
         rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))
     if candidate.is_derived:
         reason = f"No note states this link. {candidate.edges[0].rationale}"
         rows.append(Text(one_line(reason), "cyan"))
-    in_full = _DERIVED_SIGHTINGS if candidate.is_derived else _FULL_SIGHTINGS
+    in_full = _DERIVED_QUOTES if candidate.is_derived else _FULL_QUOTES
     for cited in card.quotes[:in_full]:
         rows += ["", *_in_surroundings(cited, marked=not console.color_system)]
     if others := card.quotes[in_full:]:
@@ -135,19 +161,19 @@ def _panel(card: Card, console: Console) -> Panel:
             "",
             Text(one_line(f"Quoted in {counted(len(others), 'more place')}: {places}", 300), "dim"),
         ]
-    notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.doubts]
-    if card.known:
-        wording = one_line(f"{card.known.label}: {card.known.body}".strip(": "), 300)
+    notes = [Text(printable(f"! {d.reason}: {d.detail}"), "yellow") for d in card.warnings]
+    if step.known:
+        wording = one_line(f"{step.known.label}: {step.known.body}".strip(": "), 300)
         notes.append(Text(f"= Adds evidence to “{wording}”, which keeps its wording.", "cyan"))
-        if card.known.status != ACCEPTED:
-            notes.append(Text(one_line(f"= That claim is {card.known.status}."), "yellow"))
+        if step.known.status != ACCEPTED:
+            notes.append(Text(one_line(f"= That claim is {step.known.status}."), "yellow"))
     if own_tie(candidate):
         notes.append(Text("↺ Accepting it retires the second claim.", "magenta"))
     notes += [_offered(offer, card) for offer in card.offers]
-    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.similar]
+    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.like]
     colour = type_colour(candidate.type)
     title = Text.assemble(
-        (f"{card.position}/{card.total} ", "dim"),
+        (f"{step.position}/{step.total} ", "dim"),
         (
             candidate.type if node else "derived link" if candidate.is_derived else "link",
             f"bold {colour}",
@@ -177,8 +203,8 @@ def _in_surroundings(cited: QuoteInContext, *, marked: bool) -> list[Text]:
     return lines
 
 
-def _offered(offer: SuggestedLink, card: Card) -> Text:
-    is_ours = offer.tie.src == card.candidate.id
+def _offered(offer: SuggestedLink, card: ReviewCard) -> Text:
+    is_ours = offer.tie.src == card.id
     verbs = (
         ("answer", "be answered by") if offer.tie.type == ANSWERS else ("reverse", "be reversed by")
     )
@@ -186,14 +212,15 @@ def _offered(offer: SuggestedLink, card: Card) -> Text:
     return Text(one_line(f"↺ Seems to {verbs[not is_ours]} {other}. {offer.reason}"), "magenta")
 
 
-def _keys(card: Card) -> Text:
+def _keys(step: ReviewStep) -> Text:
+    card = step.card
     single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": "quit"}
-    if card.similar:
+    if card.like:
         single["m"] = "merge into the like one"
-    origin = "discover" if card.candidate.is_derived else card.quotes[0].source
+    origin = "discover" if step.candidate.is_derived else card.quotes[0].source
     many = {
-        "A/R": f"accept/reject all {card.left_of_kind:,} of type {card.candidate.type}",
-        "F/X": f"all {card.left_in_source:,} from {one_line(origin, 40)}",
+        "A/R": f"accept/reject all {step.left_of_kind:,} of type {step.candidate.type}",
+        "F/X": f"all {step.left_in_source:,} from {one_line(origin, 40)}",
     }
     meanings = {
         SUPERSEDES: "accept, and retire the older",
@@ -207,3 +234,59 @@ def _keys(card: Card) -> Text:
             text.append(f"  {key}", "bold").append(f" {meaning}")
         text.append("" if row is many else "\n")
     return text
+
+
+def ask_again(look: SecondLook, *, err: bool) -> None:
+    """Ask about quotes that have left their notes, or about what agents and imports wrote."""
+    try:
+        with single_keys():
+            look.has_quit = not _ask_each(look, err)
+    except KeyboardInterrupt:
+        look.has_quit = True
+
+
+def _ask_each(look: SecondLook, err: bool) -> bool:
+    """False if the owner quits."""
+    answered = set[type]()  # the kinds that one answer has covered
+    for number, pending in enumerate(look.pending):
+        if (kind := type(pending)) in answered:
+            continue
+        alike = [other for other in look.pending[number:] if type(other) is kind]
+        title = styled(_TITLES[kind], "yellow", bold=True)
+        say(dim(f"{number + 1}/{len(look.pending)}"), title, err=err)
+        _print_card(look.card(pending), err)
+        keep = "k keep (do it)" if kind is OpenProposal else "k keep"
+        keys = f"{keep}  d drop  s skip  q quit  K/D/S all {len(alike):,} like this"
+        say(dim(keys), indent=2, err=err)
+        if len(alike) > 1:
+            say(dim(_IN_BULK[kind]), indent=2, err=err)
+        while (answer := read_answer()) not in (*_AGAIN, *_AGAIN_FOR_ALL):
+            if answer in (None, "q", "quit") or not at_terminal():
+                return False
+        if answer in _AGAIN_FOR_ALL:
+            answered.add(kind)
+        if action := (_AGAIN | _AGAIN_FOR_ALL)[str(answer)]:
+            for each in alike if kind in answered else [pending]:
+                look.decide(each, action)
+        say(err=err)
+    return True
+
+
+def _print_card(card: ReviewCard, err: bool) -> None:
+    """All of it, since a yes covers all of it."""
+    for line in _wrapped(f"[{card.type}] {card.label}" if card.type else card.label):
+        say(styled(line, bold=True), indent=2, err=err)
+    extras = [*(f"also “{alias}”" for alias in card.aliases), *(f"#{t}" for t in card.tags)]
+    quotes = list(dict.fromkeys(f'"{quote.excerpt}"' for quote in card.quotes))
+    effects = card.effects
+    if card.kind == GONE:  # The title has said the first of its effects.
+        quotes, effects = quotes[:_LOST_QUOTES_SHOWN], effects[1:]
+    for text in (card.body, "  ".join(extras), *quotes, *effects):
+        for line in _wrapped(text):
+            say(line, indent=2, err=err)
+    say(dim(one_line(f"From {', '.join(card.sources)}.")), indent=2, err=err)
+
+
+def _wrapped(text: str) -> list[str]:
+    width = shutil.get_terminal_size().columns - 2 if at_terminal() else len(text) + 2
+    return textwrap.wrap(one_line(text), max(width, 30), subsequent_indent="  ")

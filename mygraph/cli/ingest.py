@@ -89,7 +89,7 @@ def ingest_command(
             dry_run=dry_run,
             keep_candidates=keep_candidates,
             reviewer=reviewer,
-            second_look=looking_again(session, reviewer, as_json),
+            second_look=looking_again(reviewer, as_json),
             progress=display,
         )
     print_ingest(report, dry_run=dry_run, as_json=as_json)

@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from mygraph.changes.ingest.intake import IngestReport
-from mygraph.changes.review.conclude import Outcome
+from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.models import print_usage
 from mygraph.cli.output import (
     brief,

@@ -8,9 +8,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from mygraph.changes.ingest.intake import IngestReport
-from mygraph.changes.review.conclude import Outcome, SecondLook
 from mygraph.changes.review.run import Reviewer, review_waiting
-from mygraph.changes.review.session import Review
+from mygraph.changes.review.session import AskAgain, Review, SecondLook
+from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.outcome import (
     print_faults,
@@ -79,7 +79,7 @@ def review(
         file,
         accept=accept,
         reviewer=reviewer,
-        second_look=looking_again(session, reviewer, as_json),
+        second_look=looking_again(reviewer, as_json),
     )
     for node in session.store.read(superseded_by_nothing):
         warn(told_of_stranded(node))
@@ -119,23 +119,29 @@ def _review_in_browser(session: Session) -> NoReturn:
     os._exit(0)  # as `serve` does
 
 
-def looking_again(session: Session, reviewer: Reviewer | None, as_json: bool) -> SecondLook | None:
-    from mygraph.cli.second_look import ask_again
+def looking_again(reviewer: Reviewer | None, as_json: bool) -> AskAgain | None:
+    """Whoever is asked about candidates is asked about the rest too."""
 
-    return partial(ask_again, session.store, err=as_json) if reviewer else None
+    def ask(look: SecondLook) -> None:
+        from mygraph.cli.cards import ask_again
+
+        ask_again(look, err=as_json)
+
+    return ask if reviewer else None
 
 
 def how_to_decide(
     high: bool, everything: bool, later: bool, as_json: bool
 ) -> tuple[str, Reviewer | None]:
+    """The accept policy that the flags name, and who is asked about the rest."""
     if later and (high or everything):
         raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
     if later:
         return "none", None
 
     def ask(review: Review) -> None:
-        from mygraph.cli.cards import Prompt
+        from mygraph.cli.cards import CandidatePrompt
 
-        Prompt(to_stderr=as_json)(review)
+        CandidatePrompt(to_stderr=as_json)(review)
 
     return ("all", None) if everything else ("high", None) if high else ("none", ask)

@@ -10,6 +10,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -26,7 +27,6 @@ from mygraph.store.journal import refuse_newer
 
 log = logging.getLogger(__name__)
 
-ACCEPT, REJECT = "accept", "reject"
 BY_AGENT = "agent:"  # starts the extractor name of what an agent has proposed
 
 _READINGS = "CREATE TABLE readings (digest TEXT PRIMARY KEY) WITHOUT ROWID"
@@ -125,6 +125,19 @@ class InboxRow:
     @classmethod
     def of(cls, candidate: Candidate, verdict: str = "") -> Self:
         return cls(candidate.key, encode(candidate.to_json()), "", verdict)
+
+    def with_verdict(self, verdict: str) -> Self:
+        """This row, or a copy of it if its verdict is another."""
+        if verdict == self.verdict:
+            return self
+        row = copy(self)
+        row.verdict = verdict
+        return row
+
+    @property
+    def wording(self) -> str:
+        """All that is stored but the tie, which is the last field and is part of a verdict."""
+        return self.stored.rpartition(b'"tie": ')[0].decode()
 
     @property
     def candidate(self) -> Candidate:
@@ -238,14 +251,14 @@ class Inbox:
                     raise self._damaged("its pages do not agree")
         self._arrivals()
         with self._parsing():
-            return len([item.candidate for item in self.waiting()])
+            return len([row.candidate for row in self.waiting()])
 
-    def save(self, items: Iterable[tuple[str, InboxRow]]) -> None:
-        """Store verdicts and edits. Each item comes with the key that it had before."""
+    def save(self, changed: Iterable[tuple[str, InboxRow]]) -> None:
+        """Store verdicts and edits. Each row comes with the key that it had before."""
         rows = [
-            {"old": key, "key": item.outline.key, "verdict": item.verdict, "undone": self._undone}
-            | {"body": with_checksum(item.stored)}
-            for key, item in items
+            {"old": key, "key": row.outline.key, "verdict": row.verdict, "undone": self._undone}
+            | {"body": with_checksum(row.stored)}
+            for key, row in changed
         ]
         with self._open() as db:
             db.executemany(
@@ -253,6 +266,11 @@ class Inbox:
                 settled_by = '' WHERE key = :old AND {_WAITS}""",
                 rows,
             )
+
+    def reopen(self, rows: Sequence[InboxRow]) -> None:
+        """Take the saved verdicts off these rows."""
+        if rows:
+            self.save((row.outline.key, row.with_verdict("")) for row in rows)
 
     def verdicts(self) -> dict[str, str]:
         """The verdict so far on each candidate that waits, by its key."""

@@ -149,7 +149,7 @@ def test_a_review_left_open_does_not_undo_what_happened_meanwhile(mykg, memory):
 
     def slow_owner(review):
         mykg("ingest", write(note, "Decision: use slate\n\nA new paragraph."), answers="r\n")
-        review.card()
+        review.step()
         review.decide("accept")
 
     assert run_ingest(graph_of(memory), note, reviewer=slow_owner).accepted == 0

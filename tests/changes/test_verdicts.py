@@ -12,8 +12,8 @@ from mygraph.changes.agents import notes
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.curation.check import check
 from mygraph.changes.curation.curator import Curator
+from mygraph.changes.review.queue import Queue, ReviewFilter
 from mygraph.changes.review.run import review_waiting
-from mygraph.changes.review.waiting import Queue, ReviewFilter
 from mygraph.changes.undo import undo
 from mygraph.core.errors import InputError, MykgError
 from mygraph.search import lookup
@@ -86,7 +86,7 @@ def test_a_rejection_outlasts_renaming_and_moving(memory, mykg, monkeypatch, rel
     with monkeypatch.context() as patch:
         if release == "last":  # It recorded only the id.
             patch.setattr("mygraph.changes.merge.quote_fields", lambda *_: {})
-        queue.decide(shown.keys, shown.version, accept=False)
+        queue.decide(shown.keys, shown.version, "reject")
     renamed = NOTE.replace("## Flour", "## Flour supply")
     line = "Decision: Keep two weeks of stock in the cellar.\n"
     for text in (renamed, renamed.replace(line, "") + f"\n## Cellar plans\n\n{line}"):
@@ -160,7 +160,7 @@ def test_every_review_warns_of_words_that_have_left_the_note(mykg, memory):
     memory.ingest("notes")
 
     def slow_owner(review):
-        assert not review.card().doubts
+        assert not review.step().card.warnings
         write(note, "Decision: Replace the oven in June.")
         with pytest.raises(InputError, match=r"oven\.md no longer says this"):
             review.decide("accept")
@@ -288,7 +288,7 @@ def test_one_undo_takes_back_a_mixed_verdict(mykg, memory):
     notes.remember(Agent(store_of(memory), "scribe", "direct"), "Rye is dear", "", [])
     queue = Queue(store_of(memory))
     before = content_of(memory), (shown := queue.listing(ReviewFilter(), 0, 0)).keys
-    assert len(queue.decide(shown.keys, shown.version, accept=False).changes) > 1
+    assert len(queue.decide(shown.keys, shown.version, "reject").changes) > 1
     mykg("undo")
     assert (content_of(memory), queue.listing(ReviewFilter(), 0, 0).keys) == before
     first = mykg.json("review", answers="k\nF\nD\n")["change"]
@@ -323,9 +323,9 @@ def test_a_watcher_leaves_an_open_review_its_verdicts(mykg, memory):
     memory.ingest(write("notes/bakery.md", NOTE))
 
     def slow_owner(review):
-        review.card(), review.decide("accept")
+        review.step(), review.decide("accept")
         save(memory, "notes/bakery.md", NOTE + "\nMore.")
-        review.card(), review.decide("accept")
+        review.step(), review.decide("accept")
 
     assert review_waiting(graph_of(memory), reviewer=slow_owner).accepted == 2
     assert undo(store_of(memory)).candidates == 2 and not labels(memory)

@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 from mygraph import Memory
 from mygraph.changes.agents import notes
 from mygraph.changes.agents.agent import Agent
-from mygraph.changes.review.waiting import Queue, ReviewFilter
+from mygraph.changes.review.queue import Queue, ReviewFilter
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import ConflictError
 from mygraph.search import lookup
@@ -445,7 +445,7 @@ def test_a_verdict_holds_though_the_inbox_file_kept_its_time(memory, mykg):
     before = (inbox := mykg.sidecar / "inbox/inbox.sqlite").stat()
     stage(memory, claims=[CLAIMS[1] | {"body": "Before the snows."}], links=[])
     os.utime(inbox, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert Queue(store_of(memory)).decide(shown.keys, shown.version, accept=True).left == 1
+    assert Queue(store_of(memory)).decide(shown.keys, shown.version, "accept").left == 1
     assert held(memory) == {}
 
 
@@ -457,8 +457,8 @@ def test_a_tie_must_be_on_offer_and_an_old_verdict_can_be_undone(memory):
         queue.listing(ReviewFilter(), 0, 1),
         Tie("goal:june", "SUPERSEDES", "decision:slate"),
     )
-    assert queue.decide(shown.keys, shown.version, accept=True, tie=tie).left == 1
-    done = queue.decide(shown.keys, shown.version, accept=False)
+    assert queue.decide(shown.keys, shown.version, "accept", tie=tie).left == 1
+    done = queue.decide(shown.keys, shown.version, "reject")
     for number in range(20):
         memory.add(write(f"{number}.md", f"Note {number}"))
     assert queue.undo(done.changes).candidates == store_of(memory).inbox().count() == 1

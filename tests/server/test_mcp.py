@@ -210,11 +210,11 @@ def test_the_owner_accepts_only_what_was_shown(mykg, memory):
         for name in ("Al", "Bo"):
             it.create_entity(name=name, entityType="person", observations=["shown"])
 
-        def meanwhile(items):
+        def meanwhile(look):
             it.add_observations(name="Al", contents=["slipped in"])
             it.update_entity(name="Bo", newName="Eve")
-            for item in items:
-                item.keep = True
+            for pending in look.pending:
+                look.decide(pending, "accept")
 
         review_waiting(graph_of(memory), second_look=meanwhile)
     assert {q.excerpt: q.status for q in lookup.show(store_of(memory), "Al").quotes}[

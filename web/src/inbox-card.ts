@@ -58,7 +58,7 @@ export function cardContent(
     ),
     ...card.effects.map((effect) => remark("effect", effect)),
     ...card.offers.map((offer) => remark("offer", offered(offer, card))),
-    ...card.like.map((label) => remark("like", `Like a claim that you have: “${label}”`)),
+    ...card.like.map(({ label }) => remark("like", `Like a claim that you have: “${label}”`)),
     ...card.quotes.map(quote),
   ];
 }

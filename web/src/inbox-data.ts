@@ -72,7 +72,7 @@ export interface Card extends Named {
   lacks: string[];
   aliases: string[];
   tags: string[];
-  like: string[];
+  like: { label: string }[];
   offers: SuggestedLink[];
 }
 

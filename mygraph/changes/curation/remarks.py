@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mygraph.changes.curation.plans import Plan, claim_named, quoted
 from mygraph.changes.merge import Merge
-from mygraph.changes.review.suggestions import SuggestedLink, offers
+from mygraph.changes.review.suggestions import SuggestedLink, suggested_links
 from mygraph.core.candidates import Candidate, Tie
 from mygraph.core.change import Op
 from mygraph.core.commands import command_line
@@ -105,7 +105,7 @@ def remember(
         ops.append(Op.put(replace(held, confirmed_at=now())))
     hints = [
         _hint(offer)
-        for offer in offers(graph, (node, day), (), [question.id] if question else ())
+        for offer in suggested_links(graph, (node, day), (), [question.id] if question else ())
         if offer.tie.src == node.id
     ]
     if REDACTED in text:

@@ -8,8 +8,8 @@ from mygraph.changes.ingest.arrivals import Arrivals
 from mygraph.changes.ingest.batch import Batch, Warned
 from mygraph.changes.merge import FROM_FILE, Merged
 from mygraph.changes.purge.barred import lift
-from mygraph.changes.review.conclude import Outcome, conclude
 from mygraph.changes.review.session import Review
+from mygraph.changes.review.verdicts import Outcome, UnderReview, apply_verdicts
 from mygraph.core.candidates import Proposal, Refusal
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import InputError, ModelError, NotAskedError, UsageError
@@ -140,15 +140,15 @@ class Intake:
         waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
         decide(Review(store, waiting, arriving))
         what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
-        outcome, added = conclude(
-            store,
-            f"{'ingest' if self._name else 'add'} {what}",
-            waiting,
-            {source.id for source in arriving},
-            [candidate for batch in batches for candidate in batch.known],
+        under_review = UnderReview(
+            rows=waiting,
+            source_ids={source.id for source in arriving},
+            seen_again=[candidate for batch in batches for candidate in batch.known],
         )
-        logs.record_eval(store.layout, self._completions(added, options))
-        return self._report(outcome)
+        reason = f"{'ingest' if self._name else 'add'} {what}"
+        applied = apply_verdicts(store, under_review=under_review, reason=reason)
+        logs.record_eval(store.layout, self._completions(applied.added, options))
+        return self._report(applied.outcome)
 
     @property
     def source_ids(self) -> list[str]:

@@ -7,9 +7,8 @@ from pathlib import Path
 from mygraph.changes.ingest import withdrawing
 from mygraph.changes.ingest.intake import IngestReport, Intake
 from mygraph.changes.ingest.watch import changes
-from mygraph.changes.review.conclude import SecondLook, look_again
 from mygraph.changes.review.run import Reviewer, decider
-from mygraph.changes.review.session import POLICIES
+from mygraph.changes.review.session import POLICIES, AskAgain, look_again
 from mygraph.core.errors import UsageError
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
@@ -37,7 +36,7 @@ def ingest(
     dry_run: bool = False,
     keep_candidates: bool = False,
     reviewer: Reviewer | None = None,
-    second_look: SecondLook | None = None,
+    second_look: AskAgain | None = None,
     progress: Progress | None = None,
 ) -> IngestReport:
     """Propose claims from notes. What neither `accept` nor `reviewer` decides waits."""
@@ -82,7 +81,7 @@ def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Itera
 
 
 def _take_in(
-    store: Store, intake: Intake, decide: Reviewer, flags: Json, second_look: SecondLook | None
+    store: Store, intake: Intake, decide: Reviewer, flags: Json, second_look: AskAgain | None
 ) -> IngestReport:
     """Merge what was read, and withdraw what is now ignored or private."""
     forgotten = withdrawing.forget_excluded(store, intake)

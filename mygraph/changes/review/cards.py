@@ -1,25 +1,35 @@
-"""What review shows, and in which order."""
+"""How whatever waits is put to the owner. Every view shows a `ReviewCard`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 
-from mygraph.changes.review.suggestions import SuggestedLink
-from mygraph.core.candidates import DISCOVER, Candidate, Doubt
+from mygraph.changes.amendments import adding, effects
+from mygraph.changes.review.pending import (
+    QUOTE_GONE,
+    CandidateGroup,
+    LostQuotes,
+    OpenProposal,
+    Pending,
+    UnreviewedClaim,
+    has_other_evidence,
+)
+from mygraph.changes.review.suggestions import Dated, SuggestedLink, dated, own_tie, suggested_links
+from mygraph.core.candidates import Doubt
+from mygraph.core.ids import digest
+from mygraph.core.printing import counted
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import (
-    ASSISTANT,
-    NAME_TYPES,
-    STATEMENT_TYPES,
-    USER,
-    strength,
-    type_rank,
-)
-from mygraph.search.drift.now import Place
+from mygraph.core.vocabulary import ACCEPTED, ASSISTANT, MENTIONED_IN, SUPERSEDES, USER
+from mygraph.search.drift.now import Place, tracker_of, where_now
 from mygraph.search.entries import place_in
+from mygraph.search.likeness import near_duplicates
 from mygraph.sources.reading import MARK
-from mygraph.store.inbox import BY_AGENT, CandidateOutline, InboxRow
+from mygraph.store.graph import Graph
+from mygraph.store.inbox import InboxRow
 
+PROPOSAL, CANDIDATE, NOTE, GONE = KINDS = ("proposal", "candidate", "note", "gone")
+LINK = "link"
 _LINES_AROUND = 2
 _CHARACTERS_AROUND = 300
 
@@ -30,15 +40,15 @@ class QuoteInContext:
 
     source: str
     line: int  # of the user's file today; 0 if the words are gone, or it was converted
-    headings: tuple[str, ...]
-    speaker: str
-    before: str
     excerpt: str
-    after: str
-    page: int = 0
+    page: int
+    is_verified: bool
+    headings: tuple[str, ...] = ()
+    speaker: str = ""
     time: str = ""
+    before: str = ""
+    after: str = ""
     reply: str = ""  # what the user said next, if an assistant said this
-    is_verified: bool = True
 
     @property
     def place(self) -> str:
@@ -46,29 +56,219 @@ class QuoteInContext:
 
 
 @dataclass(frozen=True)
-class Card:
-    """One claim to decide, with its quotes from every note that proposes it."""
+class ReviewCard:
+    """One thing to decide, of any kind."""
 
-    position: int
-    total: int
-    candidate: Candidate
-    ends: tuple[Node, ...]  # of a relation
-    quotes: tuple[QuoteInContext, ...]
-    doubts: tuple[Doubt, ...]
-    known: Node | None  # the graph's node with this id
-    similar: tuple[Node, ...]
-    offers: tuple[SuggestedLink, ...]
-    left_of_kind: int
-    left_in_source: int
+    key: str  # A verdict names it. It differs once a candidate is reworded.
+    kind: str
+    label: str
+    sources: tuple[str, ...]
+    id: str = ""  # of its claim, if it is about one
+    type: str = ""
+    body: str = ""
+    confidence: str = ""
+    warnings: tuple[Doubt, ...] = ()
+    link: tuple[str, ...] = ()  # the label of one end, the link's type, and the other's label
+    # The rest is there only in full.
+    quotes: tuple[QuoteInContext, ...] = ()
+    effects: tuple[str, ...] = ()  # what accepting it does besides
+    lacks: tuple[str, ...] = ()  # the ends of a link that must be accepted before it or with it
+    aliases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    # And these only with hints.
+    like: tuple[Node, ...] = ()  # claims that may say the same
+    offers: tuple[SuggestedLink, ...] = ()
+
+    @property
+    def has_left_its_note(self) -> bool:
+        return any(doubt.reason == QUOTE_GONE for doubt in self.warnings)
+
+    @property
+    def needs_a_look(self) -> bool:
+        """Such a one is never accepted unseen."""
+        return bool(self.warnings) or self.kind == PROPOSAL or SUPERSEDES in self.link[1:2]
 
 
-def quote_in_context(edge: Edge, now: Place, copy: SourceText | None) -> QuoteInContext:
-    """The surroundings are those of `copy`, the version that was quoted."""
-    line, page, proof = now.line or 0, now.page or 0, edge.proof
-    if not proof or not copy:
-        return QuoteInContext(
-            now.source, line, (), "", "", edge.excerpt, "", page, is_verified=bool(proof)
+class CardMaker:
+    """Makes a card in three stages, each dearer than the last: brief, in full, and with hints."""
+
+    def __init__(self, graph: Graph, coming: Callable[[str], Node | InboxRow | None]) -> None:
+        """`coming` gives what is not merged yet, by id: a node as it will be, or a candidate."""
+        self._graph, self._coming, self._held = graph, coming, cache(graph.node)
+        self._names: dict[str, str] = {}
+
+    def brief(self, pending: Pending) -> ReviewCard:
+        """Enough to list and filter it."""
+        match pending:
+            case CandidateGroup():
+                return self._brief_candidates(pending)
+            case OpenProposal(proposal):
+                first, *others = effects(self._graph, proposal.amendment)
+                by = (proposal.agent,)
+                return ReviewCard(proposal.key, PROPOSAL, first, by, effects=tuple(others))
+            case UnreviewedClaim(claim_id):
+                source_ids = self._graph.unreviewed_sources(claim_id)
+                return self._brief_claim(digest(NOTE, claim_id), NOTE, claim_id, source_ids)
+            case LostQuotes(source_id, edges, claim_id):
+                if claim_id:
+                    return self._brief_claim(digest(*edges), GONE, claim_id, [source_id])
+                what = counted(len(edges), "name or link").replace(" or links", "s and links")
+                by = (self._source_name(source_id),)
+                return ReviewCard(digest(*edges), GONE, what, by, type=LINK)
+
+    def in_full(
+        self,
+        card: ReviewCard,
+        pending: Pending,
+        *,
+        most_quotes: int | None = None,
+        most_in_context: int | None = None,
+    ) -> ReviewCard:
+        """With its quotes and effects. The limits are for candidates, which may have thousands."""
+        match pending:
+            case CandidateGroup():
+                return self._full_candidates(card, pending, most_quotes, most_in_context)
+            case OpenProposal():
+                return card
+            case UnreviewedClaim():
+                return self._full_unreviewed(card, pending)
+            case LostQuotes():
+                return self._full_loss(card, pending)
+
+    def with_hints(
+        self,
+        card: ReviewCard,
+        pending: Pending,
+        accepted: Iterable[Dated] = (),
+        settled: Container[str] = (),
+    ) -> ReviewCard:
+        """With near-duplicates and suggested links. The last two are as for `suggested_links`."""
+        if not isinstance(pending, CandidateGroup) or not (node := pending.first.node):
+            return card
+        graph, claim = self._graph, dated(pending, self.node)
+        offers = suggested_links(graph, claim, accepted, settled) if claim else []
+        offered = [offer.other for offer in offers]
+        like = [] if graph.vouched_for(node.id) else near_duplicates(graph, node)
+        return replace(card, like=tuple(n for n in like if n not in offered), offers=tuple(offers))
+
+    def node(self, node_id: str) -> Node | None:
+        """A node as it will be. A source may have been read again since the graph had it."""
+        coming = self._coming(node_id)
+        if isinstance(coming, Node):
+            return coming
+        return self._held(node_id) or (coming.candidate.node if coming else None)
+
+    def _brief_candidates(self, group: CandidateGroup) -> ReviewCard:
+        first = group.rows[0].outline
+        src, dst = first.ends
+        link = () if first.is_node else (self._label(src), first.type, self._label(dst))
+        sources = [self._source_name(row.outline.source_id) for row in group.rows]
+        doubts = [doubt for row in group.rows for doubt in row.outline.doubts]
+        return ReviewCard(
+            key=digest(*(row.wording for row in group.rows)),
+            kind=CANDIDATE,
+            label=first.label or " ".join(link),
+            sources=tuple(dict.fromkeys(sources)),
+            id=first.id,
+            type=LINK if link else first.type,
+            body=first.body,
+            confidence=first.confidence,
+            warnings=tuple(dict.fromkeys([*group.gone, *doubts])),
+            link=link,
         )
+
+    def _brief_claim(
+        self, key: str, kind: str, claim_id: str, source_ids: Iterable[str]
+    ) -> ReviewCard:
+        node, sources = self._node_or_blank(claim_id), tuple(map(self._source_name, source_ids))
+        return ReviewCard(
+            key, kind, node.label, sources, node.id, node.type, node.body, node.confidence
+        )
+
+    def _full_candidates(
+        self,
+        card: ReviewCard,
+        group: CandidateGroup,
+        most_quotes: int | None,
+        most_in_context: int | None,
+    ) -> ReviewCard:
+        first, edges, graph = group.first, group.edges, self._graph
+        nodes = [row.candidate.node for row in group.rows if row.candidate.node]
+        told = ["No note states this link"] if first.is_derived else []
+        if own_tie(first):
+            told.append("Accepting it retires the second claim")
+        if first.node and (known := graph.vouched_for(first.id)):
+            wording = f"{known.label}: {known.body}" if known.body else known.label
+            told.append(f"Adds evidence to “{wording}”, which keeps its wording")
+            if known.status != ACCEPTED:
+                told.append(f"That claim is {known.status} now")
+        if unshown := len(edges) - len(edges[:most_quotes]):
+            told.append(f"It has {counted(unshown, 'more quote')}")
+        lacking = [] if first.node else [end for end in first.ends if not graph.node(end)]
+        return replace(
+            card,
+            quotes=self._quotes(edges[:most_quotes], first.node, most_in_context),
+            effects=tuple(told),
+            lacks=tuple(map(self._label, lacking)),
+            aliases=tuple(dict.fromkeys(alias for node in nodes for alias in node.aliases)),
+            tags=tuple(dict.fromkeys(tag for node in nodes for tag in node.tags)),
+        )
+
+    def _full_unreviewed(self, card: ReviewCard, claim: UnreviewedClaim) -> ReviewCard:
+        node = self._node_or_blank(claim.claim_id)
+        covered = claim.covered_edges(self._graph).values()
+        told = [adding(self._graph, edge, {}) for edge in covered if edge.type != MENTIONED_IN]
+        if node.status == ACCEPTED:
+            told.append("You have this claim. Rejecting removes only what was added to it")
+        quotes = self._quotes(edge for edge in covered if edge.type == MENTIONED_IN)
+        return replace(
+            card, quotes=quotes, effects=tuple(told), aliases=node.aliases, tags=node.tags
+        )
+
+    def _full_loss(self, card: ReviewCard, lost: LostQuotes) -> ReviewCard:
+        told = ["These words have left the note. Accepting keeps them, and rejecting drops them"]
+        if lost.now_reads:
+            told.append(f"The note now has “{lost.now_reads}”")
+        if lost.claim_id and not has_other_evidence(self._graph, lost.claim_id, lost.edges):
+            told.append("The claim has no other evidence, so rejecting retracts it")
+        return replace(card, quotes=self._quotes(lost.edges.values()), effects=tuple(told))
+
+    def _quotes(
+        self, edges: Iterable[Edge], claim: Node | None = None, most_in_context: int | None = None
+    ) -> tuple[QuoteInContext, ...]:
+        # A claim and its links often have one quote.
+        distinct = {(edge.source_id, edge.excerpt): edge for edge in edges}.values()
+        found = []
+        for number, edge in enumerate(distinct):
+            place = where_now(self._graph, edge, self.node(edge.source_id), claim)
+            # A derived link has many quotes, often of one passage: they show without surroundings.
+            is_bare = edge.derived or (most_in_context is not None and number >= most_in_context)
+            found.append(_in_context(edge, place, None if is_bare else self._graph.copies.of(edge)))
+        return tuple(found)
+
+    def _node_or_blank(self, node_id: str) -> Node:
+        return self.node(node_id) or Node(node_id, "", node_id)
+
+    def _source_name(self, source_id: str) -> str:
+        """No other source has it, so a filter by it covers one note."""
+        if source_id not in self._names:
+            self._names[source_id] = tracker_of(self._graph).name_of(self._node_or_blank(source_id))
+        return self._names[source_id]
+
+    def _label(self, node_id: str) -> str:
+        """It reads no candidate in full, since a list may have thousands of links."""
+        coming = self._coming(node_id)
+        if isinstance(coming, InboxRow) and not self._held(node_id):
+            return coming.outline.label or node_id
+        return self._node_or_blank(node_id).label
+
+
+def _in_context(edge: Edge, now: Place, copy: SourceText | None) -> QuoteInContext:
+    """The surroundings are those of `copy`, the version that was quoted."""
+    proof = edge.proof
+    bare = QuoteInContext(now.source, now.line or 0, edge.excerpt, now.page or 0, bool(proof))
+    if not proof or not copy:
+        return bare
     starts = copy.line_starts
     first = starts[max(proof.line - 1 - _LINES_AROUND, 0)]
     last = starts[min(copy.line_at(proof.end) + _LINES_AROUND, len(starts) - 1)]
@@ -77,55 +277,15 @@ def quote_in_context(edge: Edge, now: Place, copy: SourceText | None) -> QuoteIn
         before = "…" + before[-_CHARACTERS_AROUND:]
     if len(after) > _CHARACTERS_AROUND:
         after = after[:_CHARACTERS_AROUND] + "…"
-    headings = copy.passage_at(proof.start).headings
     later = (p for p in copy.passages if p.start >= proof.end and p.speaker == USER)
     turn = next(later, None) if proof.speaker == ASSISTANT else None
-    reply = copy.text[turn.start : turn.end] if turn else ""
-    # Our own lines between turns and pages are not for reading.
-    before, after = f"\n{before}".rpartition(f"\n{MARK}")[2], after.partition(f"\n{MARK}")[0]
-    before = before.partition("\n")[2]
-    place = now.source, line, headings, proof.speaker
-    return QuoteInContext(*place, before, edge.excerpt, after, page, proof.time, reply)
-
-
-def in_review_order(items: Sequence[InboxRow]) -> list[list[InboxRow]]:
-    """Group the items that say the same thing, and put the most valuable groups first.
-
-    What agents have proposed leads: there is little of it, and it is fresh. Otherwise statements
-    come first, then the names that they link to, then those links. The other names and the links
-    between names, of which a vault has thousands, come last.
-    """
-    groups: dict[tuple[object, ...], list[InboxRow]] = {}
-    types, relations, of_agents = (
-        dict[str, str](),
-        list[CandidateOutline](),
-        set[tuple[object, ...]](),
+    return replace(
+        bare,
+        headings=copy.passage_at(proof.start).headings,
+        speaker=proof.speaker,
+        time=proof.time,
+        # Our own lines between turns and pages are not for reading.
+        before=f"\n{before}".rpartition(f"\n{MARK}")[2].partition("\n")[2],
+        after=after.partition(f"\n{MARK}")[0],
+        reply=copy.text[turn.start : turn.end] if turn else "",
     )
-    for item in items:
-        it = item.outline
-        if it.is_node:
-            types[it.id] = it.type
-            content: tuple[object, ...] = it.id, it.type, it.label, it.body
-        else:
-            relations.append(it)
-            content = it.id, it.source_id == DISCOVER
-        groups.setdefault(content, []).append(item)
-        if item.extractor.startswith(BY_AGENT):
-            of_agents.add(content)
-
-    def is_statement(end: str) -> bool:
-        return (types.get(end) or end.partition(":")[0]) in STATEMENT_TYPES
-
-    of_statements = {it.id: it.ends for it in relations if any(map(is_statement, it.ends))}
-    wanted = {end for ends in of_statements.values() for end in ends}
-
-    def rank(content: tuple[object, ...]) -> tuple[int, ...]:
-        group, is_routine = groups[content], content not in of_agents
-        first = group[0].outline
-        if not first.is_node:
-            return is_routine, 2 if first.id in of_statements else 4
-        if first.type in NAME_TYPES:
-            return is_routine, 1 if first.id in wanted else 3, type_rank(first.type), -len(group)
-        return is_routine, 0, first.is_task, type_rank(first.type), -strength(first.confidence)
-
-    return [groups[content] for content in sorted(groups, key=rank)]

@@ -1,29 +1,75 @@
 """The owner's edits in review. They pass the same validation as any proposal."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mygraph.changes.derived import proposal_json, validate_derived
 from mygraph.core.candidates import Candidate
+from mygraph.core.decoding import parse_json
 from mygraph.core.errors import InputError
+from mygraph.core.ids import name_key
 from mygraph.core.proof.validate import Validated, validate
 from mygraph.core.records import Json, Node
+from mygraph.core.vocabulary import NAME_TYPES
 from mygraph.extract.candidates_file import candidate_json, parse_candidates
+from mygraph.search.drift.standing import Nodes
 from mygraph.store.graph import Graph
+from mygraph.store.inbox import InboxRow
 
-QUOTE_FIELDS = ("excerpt", "line")
-
-
-Nodes = Callable[[str], Node | None]
+_QUOTE_FIELDS = ("excerpt", "line")
 
 
 def editable(candidate: Candidate) -> Json:
+    """The fields that the owner may change, as a candidates file spells them."""
     if candidate.is_derived:
         return proposal_json(candidate)
     return candidate_json(candidate, candidate.edges[0])
 
 
-def revised(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Candidate:
+def changed_fields(before: str, after: str) -> Json:
+    """What an edit of a candidate's JSON has changed. A field that it removed is None."""
+    old, new = json.loads(before), parse_json(after, "The edit")
+    if not isinstance(new, dict):
+        raise InputError("The edit is not a JSON object. Keep the braces.")
+    return {key: new.get(key) for key in old | new if new.get(key) != old.get(key)}
+
+
+def merging_into(node: Node, candidate: Candidate) -> Json:
+    """The edit that makes a candidate more evidence for `node`."""
+    changes: Json = {"id": node.id, "type": node.type, "label": node.label, "body": ""}
+    was = candidate.node
+    if was and was.type in NAME_TYPES and name_key(was.label) != name_key(node.label):
+        changes["aliases"] = [was.label, *was.aliases]
+    return changes
+
+
+def revised_rows(
+    graph: Graph, group: Sequence[InboxRow], changes: Json, rows: Sequence[InboxRow], nodes: Nodes
+) -> dict[InboxRow, Candidate]:
+    """What an edit makes of a group, and of the links among `rows` that must follow a new id.
+
+    The first of the group takes all the changes, and the others only the wording.
+    """
+    revised = {
+        row: _revised(graph, row.candidate, _wording(changes) if number else changes, nodes)
+        for number, row in enumerate(group)
+    }
+    old, new = group[0].candidate, revised[group[0]]
+    if old.node and new.id != old.id:
+        sources = {row.candidate.source_id for row in group}
+        for row in rows:
+            it = row.outline
+            if not it.is_node and old.id in it.ends and it.source_id in sources:
+                revised[row] = _following(row.candidate, old.id, new.id)
+    return revised
+
+
+def _wording(changes: Json) -> Json:
+    return {name: value for name, value in changes.items() if name not in _QUOTE_FIELDS}
+
+
+def _revised(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Candidate:
     """`old` with `changes`; a changed quote replaces its first. Raises InputError if refused."""
     if old.is_derived:
         result = validate_derived(graph, {"proposals": [_given(editable(old) | changes)]})
@@ -44,9 +90,8 @@ def _validate(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Vali
     source, copy = nodes(old.source_id), graph.copies.of(old.edges[0])
     if not source or not copy:
         raise InputError("The stored copy of this note is gone. Ingest it again with --force.")
-    wording = {name: value for name, value in changes.items() if name not in QUOTE_FIELDS}
     rows = [
-        candidate_json(old, edge) | (wording if number else changes)
+        candidate_json(old, edge) | (_wording(changes) if number else changes)
         for number, edge in enumerate(old.edges)
     ]
     data: Json = {"source": {"id": source.id}, "nodes": [], "edges": []}
@@ -56,7 +101,7 @@ def _validate(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Vali
     return validate(parse_candidates(data, "The edit"), source, copy, known)
 
 
-def following(relation: Candidate, old_id: str, new_id: str) -> Candidate:
+def _following(relation: Candidate, old_id: str, new_id: str) -> Candidate:
     """A relation whose end has been given another id."""
     src, dst = (new_id if end == old_id else end for end in relation.ends)
     return replace(relation, edges=tuple(replace(e, src=src, dst=dst) for e in relation.edges))

@@ -7,8 +7,8 @@ from pathlib import Path
 from mygraph.changes.derived import read_proposals, validate_derived
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.merge import is_known, is_refused
-from mygraph.changes.review.conclude import conclude
 from mygraph.changes.review.session import Review
+from mygraph.changes.review.verdicts import UnderReview, apply_verdicts
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable
 from mygraph.store.store import Store
@@ -23,9 +23,10 @@ def promote(store: Store, path: Path, decide: Callable[[Review], None]) -> Inges
         new = store.read(lambda graph: [c for c in unknown if not is_refused(graph, c)])
         store.inbox().add(DISCOVER, new)
     keys = {candidate.key for candidate in new}
-    waiting = [item for item in store.inbox().waiting([DISCOVER]) if item.candidate.key in keys]
+    waiting = [row for row in store.inbox().waiting([DISCOVER]) if row.candidate.key in keys]
     decide(Review(store, waiting, ()))
-    outcome, _ = conclude(store, f"review {Path(origin).name}", waiting, ())
+    reason = f"review {Path(origin).name}"
+    outcome = apply_verdicts(store, under_review=UnderReview(waiting), reason=reason).outcome
     return IngestReport(
         **vars(outcome),
         proposed=len(new),

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from mygraph.changes.review.conclude import Outcome, SecondLook, review_all
-from mygraph.changes.review.session import POLICIES, Review
+from mygraph.changes.review.session import POLICIES, AskAgain, Review, review_all
+from mygraph.changes.review.verdicts import Outcome
 from mygraph.core.errors import UsageError
 from mygraph.open_graph import OpenGraph
 
@@ -17,7 +17,7 @@ def review_waiting(
     *,
     accept: str = "none",
     reviewer: Reviewer | None = None,
-    second_look: SecondLook | None = None,
+    second_look: AskAgain | None = None,
 ) -> Outcome:
     """Decide what waits in the inbox, or a file of discover's proposals, and merge it."""
     decide = decider(accept, reviewer)

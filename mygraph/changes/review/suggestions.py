@@ -1,11 +1,13 @@
-"""Links that the owner draws, and those that review offers to draw."""
+"""Links that review suggests: a claim seems to replace an earlier one, or to answer it."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
+from mygraph.changes.review.pending import CandidateGroup
 from mygraph.core.candidates import Candidate, Tie
-from mygraph.core.records import Edge, Node, today
-from mygraph.core.vocabulary import ANSWERS, SUPERSEDES, TASK
+from mygraph.core.records import Node, today
+from mygraph.core.vocabulary import ANSWERS, STATEMENT_TYPES, SUPERSEDES, TASK
+from mygraph.search.drift.standing import Nodes
 from mygraph.search.likeness import related_to
 from mygraph.search.reversals import can_reverse, conflict, ordered
 from mygraph.search.stance import may_answer, near
@@ -17,6 +19,8 @@ Dated = tuple[Node, str]
 
 @dataclass(frozen=True)
 class SuggestedLink:
+    """A link between the claim in hand and `other`, which the owner may accept with the claim."""
+
     tie: Tie
     other: Node
     other_day: str
@@ -29,7 +33,7 @@ def own_tie(candidate: Candidate) -> Tie | None:
     return Tie(candidate.ends[0], SUPERSEDES, candidate.ends[1], today()) if is_link else None
 
 
-def offers(
+def suggested_links(
     graph: Graph, claim: Dated, accepted: Iterable[Dated], settled: Container[str] = ()
 ) -> list[SuggestedLink]:
     """At most one of each type. `accepted` are those of this review that are not merged yet.
@@ -60,10 +64,13 @@ def _between(claim: Dated, other: Dated) -> Iterator[SuggestedLink]:
             yield SuggestedLink(Tie(answer.id, ANSWERS, question.id, then), *other)
 
 
-def last_said(edges: Iterable[Edge], source_of: Callable[[str], Node | None]) -> str:
-    """Of quotes that are not in the graph yet."""
+def dated(group: CandidateGroup, source_of: Nodes) -> Dated | None:
+    """The statement that these candidates make, with its last day. None for a name or a link."""
+    node = group.first.node
+    if not node or node.type not in STATEMENT_TYPES:
+        return None
     days = (
         (edge.proof and edge.proof.time[:10]) or ((s := source_of(edge.source_id)) and s.date)
-        for edge in edges
+        for edge in group.edges
     )
-    return min(max(str(day or today()) for day in days), today())
+    return node, min(max(str(day or today()) for day in days), today())

@@ -7,8 +7,9 @@ from pydantic import Field
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
-from mygraph.changes.review.rows import LINK
-from mygraph.changes.review.waiting import Cards, Decided, Queue, ReviewFilter
+from mygraph.changes.review.cards import LINK
+from mygraph.changes.review.queue import Cards, Decided, Queue, ReviewFilter
+from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.core.candidates import Tie
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
@@ -60,9 +61,9 @@ def routes(hub: Hub) -> list[Route]:
             queue = Queue(store)
             before, found = queue.stamp, queue.listing(wanted, 0, given.limit, in_full=False)
         rows = [
-            {"key": row.key, "kind": row.kind, "type": row.type, "link": row.link}
-            | {"label": one_line(row.label, 200), "warned": bool(row.warnings)}
-            for row in found.items
+            {"key": card.key, "kind": card.kind, "type": card.type, "link": card.link}
+            | {"label": one_line(card.label, 200), "warned": bool(card.warnings)}
+            for card in found.items
         ]
         colours = {name: colour_of(name) for name in found.facets["type"] if name != LINK}
         return vars(found) | {"items": rows, "colours": colours, "stamp": before}
@@ -75,8 +76,8 @@ def routes(hub: Hub) -> list[Route]:
     def decide(asked: Asked) -> Decided:
         given = asked.given(_Verdict)
         with hub.store(asked.space) as store:
-            shown = given.shown
-            return Queue(store).decide(shown, shown, accept=given.accept, tie=given.tie)
+            action = ACCEPT if given.accept else REJECT
+            return Queue(store).decide(given.shown, given.shown, action, given.tie)
 
     def undo(asked: Asked) -> Json:
         changes = asked.given(_Undoing).changes

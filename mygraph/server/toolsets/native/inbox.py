@@ -9,7 +9,9 @@ from mcp.types import CallToolResult
 from pydantic import BaseModel, Field, create_model
 from typing_extensions import TypedDict
 
-from mygraph.changes.review.waiting import Listing, Queue, ReviewFilter, Waiting
+from mygraph.changes.review.cards import ReviewCard
+from mygraph.changes.review.queue import Listing, Queue, ReviewFilter
+from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, filled
@@ -91,9 +93,9 @@ def add_to(tools: Tools) -> None:
         done: list[str] = []
         with tools.store() as store:
             queue = Queue(store)
-            for name, verdict in (("accepted", "accept"), ("rejected", "reject")):
+            for name, verdict in (("accepted", ACCEPT), ("rejected", REJECT)):
                 chosen = [item.key for item, said in given if said == verdict]
-                decided = queue.decide(chosen, listing.version, accept=verdict == "accept").keys
+                decided = queue.decide(chosen, listing.version, verdict).keys
                 data[name], done = _labels(listing, decided.__contains__), done + decided
             data["still_waiting"] = queue.listing(ReviewFilter(), 0, 0).waiting
         data["undecided"] = _labels(listing, lambda key: key not in done)
@@ -105,26 +107,26 @@ def _labels(listing: Listing, is_wanted: Callable[[str], bool]) -> list[str]:
     return [rows.cut(item.label, 200) for item in listing.items if is_wanted(item.key)]
 
 
-def _item(row: Waiting) -> Json:
-    return {"key": row.key, "kind": row.kind, "label": rows.cut(row.label, 300)} | filled(
-        id=row.id,
-        type=row.type,
-        sources=[*row.sources[:3]],
-        quotes=[rows.cut(quote.excerpt, 300) for quote in row.quotes[:2]],
-        warnings=[doubt.reason for doubt in row.warnings],
+def _item(card: ReviewCard) -> Json:
+    return {"key": card.key, "kind": card.kind, "label": rows.cut(card.label, 300)} | filled(
+        id=card.id,
+        type=card.type,
+        sources=[*card.sources[:3]],
+        quotes=[rows.cut(quote.excerpt, 300) for quote in card.quotes[:2]],
+        warnings=[doubt.reason for doubt in card.warnings],
     )
 
 
 def _question(listing: Listing) -> str:
     """Nothing is cut short, since a yes covers all of it. Each text is kept to one line."""
     lines = ["Should mykg keep these? Only you can decide."]
-    for number, row in enumerate(listing.items, 1):
-        by = ", ".join(row.sources[:3])
-        lines += ["", one_line(f"{number}. [{row.type or row.kind}] {row.label} (from {by})")]
-        details = [row.body, *(f"“{quote.excerpt}” ({quote.place})" for quote in row.quotes)]
-        details += [*(f"also “{alias}”" for alias in row.aliases), *(f"#{t}" for t in row.tags)]
-        details += [*row.effects, *(f"Caution: {doubt.detail}" for doubt in row.warnings)]
-        details += [f"Needs “{label}” to be accepted too" for label in row.lacks]
+    for number, card in enumerate(listing.items, 1):
+        by = ", ".join(card.sources[:3])
+        lines += ["", one_line(f"{number}. [{card.type or card.kind}] {card.label} (from {by})")]
+        details = [card.body, *(f"“{quote.excerpt}” ({quote.place})" for quote in card.quotes)]
+        details += [*(f"also “{alias}”" for alias in card.aliases), *(f"#{t}" for t in card.tags)]
+        details += [*card.effects, *(f"Caution: {doubt.detail}" for doubt in card.warnings)]
+        details += [f"Needs “{label}” to be accepted too" for label in card.lacks]
         lines += [f"   - {one_line(detail)}" for detail in details if detail]
     return "\n".join(lines)
 
@@ -133,8 +135,8 @@ def _form(listing: Listing) -> type[BaseModel]:
     fields: dict[str, Any] = {
         f"item_{number}": (
             Literal["accept", "reject", "later"],
-            Field("later", title=f"{number}. {one_line(row.label, 70)}"),
+            Field("later", title=f"{number}. {one_line(card.label, 70)}"),
         )
-        for number, row in enumerate(listing.items, 1)
+        for number, card in enumerate(listing.items, 1)
     }
     return create_model("Verdicts", **fields)

@@ -1,0 +1,383 @@
+"""What the owner can say of anything that waits, and the one function that carries it out."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from mygraph.changes.amendments import approval_ops, effects, retired
+from mygraph.changes.merge import Merge, Merged
+from mygraph.changes.review.edit import editable
+from mygraph.changes.review.pending import (
+    CandidateGroup,
+    LostQuotes,
+    OpenProposal,
+    Pending,
+    UnreviewedClaim,
+    has_other_evidence,
+    joins_accepted,
+)
+from mygraph.changes.review.refused import HeldBack, refused_parts, why_refused
+from mygraph.changes.review.suggestions import own_tie
+from mygraph.core.candidates import Candidate, Tie
+from mygraph.core.change import EDGE, NODE, PROPOSAL, VERDICT, Change, Op
+from mygraph.core.errors import StoreError
+from mygraph.core.printing import counted
+from mygraph.core.records import Node, now
+from mygraph.core.vocabulary import (
+    ACCEPTED,
+    MENTIONED_IN,
+    RETIRED,
+    RETRACTED,
+    SUPERSEDED,
+    SUPERSEDES,
+    UNREVIEWED,
+)
+from mygraph.search import tables
+from mygraph.search.reversals import Reversal, can_reverse, reversals_of
+from mygraph.store import logs
+from mygraph.store.graph import Graph
+from mygraph.store.history import continuing
+from mygraph.store.inbox import Arrival, CandidateOutline, InboxRow
+from mygraph.store.store import Store
+
+# The actions. The inbox stores them as they are spelt here.
+ACCEPT, REJECT = "accept", "reject"
+UNDECIDED = ""
+# Each takes a search. `context` warns of a conflict whether or not it was found here.
+_MAX_COMPARED = 2000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    pending: Pending
+    action: str
+    tie: Tie | None = None  # a suggested link that is accepted with a candidate
+
+
+@dataclass(frozen=True)
+class UnderReview:
+    """The part of the inbox that a review covers."""
+
+    rows: Sequence[InboxRow] = ()  # each with the action that it has been given so far
+    source_ids: Collection[str] = ()  # of the notes to take in, if they were read and not merged
+    seen_again: Sequence[Candidate] = ()  # what those notes say that is known already
+
+
+@dataclass(frozen=True)
+class Outdated:
+    """A claim that is still current, though its note has lost its words."""
+
+    id: str
+    label: str
+    now_reads: str  # the likest sentence that the note has now
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a review did, as it is reported."""
+
+    merged: Merged = field(default_factory=Merged)
+    new_sources: int = 0  # of the merged nodes
+    accepted: int = 0
+    rejected: int = 0
+    pending: int = 0  # of the candidates under review
+    inbox: int = 0  # of all candidates
+    change: str | None = None
+    conflicts: tuple[Reversal, ...] = ()  # between what was accepted and what else stands
+    gone: int = 0  # claims whose quotes have left their notes, and that wait for a verdict
+    unreviewed: int = 0  # from imports and agents, with agents' proposals
+    second_looks: int = 0  # of those two kinds, how many were decided
+    outdated: tuple[Outdated, ...] = ()  # the statements among those that are gone
+    held_back: tuple[HeldBack, ...] = ()
+
+
+@dataclass(frozen=True)
+class Applied:
+    outcome: Outcome
+    changes: list[str]  # their ids
+    added: dict[str, Merged]  # by source
+
+
+def apply_verdicts(
+    store: Store,
+    verdicts: Sequence[Verdict] = (),
+    under_review: UnderReview | None = None,
+    *,
+    reason: str = "review",
+    part_of: str | None = None,
+) -> Applied:
+    """Commit verdicts, and clear what they decide from the inbox.
+
+    `verdicts` are given now, and those of `under_review` were given earlier. On a candidate the
+    owner's newest word counts: one given now, else one saved in the inbox, else the row's own.
+    One undo takes back all the changes, with the one that they are `part_of`.
+    """
+    under_review = under_review or UnderReview()
+    in_graph = [each for each in verdicts if not isinstance(each.pending, CandidateGroup)]
+    changes, refused = _apply_in_graph(store, in_graph, part_of) if in_graph else ([], [])
+    if given := [row for verdict in verdicts for row in _decided_rows(verdict)]:
+        _prepare_inbox(store, given)
+        keys = {row.outline.key for row in given}
+        others = [row for row in under_review.rows if row.outline.key not in keys]
+        under_review = replace(under_review, rows=[*given, *others])
+    merged = _merge_inbox(store, under_review, continuing(reason, part_of or _first(changes)))
+    for action in dict.fromkeys(row.verdict for row in given):
+        log_verdicts(store, _candidates_with(given, action), action)
+    changes += merged.changes
+    outcome = replace(
+        merged.outcome,
+        change=part_of or _first(changes),
+        second_looks=len(in_graph) - len(refused),
+        held_back=(*refused, *merged.outcome.held_back),
+    )
+    return Applied(outcome, changes, merged.added)
+
+
+def log_verdicts(store: Store, decided: Iterable[Candidate], action: str) -> None:
+    """Tell the eval log what was said of these candidates."""
+    events = (
+        {
+            "kind": "review",
+            "verdict": action,
+            "candidate_id": c.id,
+            "source_id": c.source_id,
+            "extractor_confidence": c.confidence,
+            **({"user_edit": editable(c)} if c.replaces else {}),
+        }
+        for c in decided
+    )
+    logs.record_eval(store.layout, events)
+
+
+def _first(changes: Sequence[str]) -> str | None:
+    return changes[0] if changes else None
+
+
+# Candidates, which become one change with the notes that they quote.
+
+
+def _decided_rows(verdict: Verdict) -> list[InboxRow]:
+    if not isinstance(verdict.pending, CandidateGroup):
+        return []
+    candidates = (row.candidate for row in verdict.pending.rows)
+    tied = (replace(candidate, tie=verdict.tie or own_tie(candidate)) for candidate in candidates)
+    return [InboxRow.of(candidate, verdict.action) for candidate in tied]
+
+
+def _prepare_inbox(store: Store, given: Sequence[InboxRow]) -> None:
+    """Another review may be open: take in the notes it has read, and drop its older verdicts."""
+    inbox = store.inbox()
+    # Apart, since undoing the change that took a note in also withdraws its candidates.
+    if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
+        with store.unattended():
+            _merge_inbox(store, UnderReview(source_ids=arriving), "review")
+    saved = inbox.verdicts()
+    inbox.reopen([row for row in given if saved.get(row.outline.key)])
+
+
+def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applied:
+    if not under_review.rows and not under_review.source_ids:
+        return Applied(Outcome(inbox=store.inbox().count()), [], {})
+    with store.writing():
+        # A review can stay open for hours, so the inbox has the last word on what still waits.
+        inbox = store.inbox()
+        arrivals = [a for a in inbox.arrivals() if a.source.id in under_review.source_ids]
+        saved = inbox.verdicts()
+        rows = [
+            row.with_verdict(saved[row.outline.key] or row.verdict)
+            for row in under_review.rows
+            if row.outline.key in saved
+            # A review that is still open merges its own verdicts, so that one undo covers them.
+            if not (store.is_unattended and saved[row.outline.key])
+        ]
+        refused: dict[str, HeldBack] = {}
+        try:
+            merge, change = _commit_merge(store, reason, arrivals, rows, under_review.seen_again)
+        except StoreError:
+            accepted = _candidates_with(rows, ACCEPT)
+            refused = store.read(lambda graph: refused_parts(graph, arrivals, accepted))
+            if not refused:
+                raise
+            # Without its verdict, each is shown again and can be rejected.
+            inbox.reopen([row for row in rows if row.outline.key in refused])
+            arrivals = [arrival for arrival in arrivals if arrival.source.id not in refused]
+            rows = [r.with_verdict(UNDECIDED) if r.outline.key in refused else r for r in rows]
+            merge, change = _commit_merge(store, reason, arrivals, rows, under_review.seen_again)
+            for part in refused.values():
+                part.tell()
+        left = [row.outline for row in rows if row.outline.key not in merge.settled]
+        # Without a change, a relation whose end was only undone can wait for it to come back.
+        stranded = store.read(lambda graph: _stranded(graph, left)) if change else []
+        settled = merge.settled | {outline.key for outline in stranded}
+        store.settle(change, [arrival.source.id for arrival in arrivals], settled)
+        store.read(tables.catch_up)
+    skipped = {"kind": "merge_edge_skipped", "reason": "an end is not in the graph"}
+    logs.record_eval(store.layout, [*merge.events, *(skipped | {"edge": it.id} for it in stranded)])
+    added = merge.added.values()
+    outcome = Outcome(
+        merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
+        new_sources=merge.new_sources,
+        accepted=sum(row.verdict == ACCEPT and row.outline.key in merge.settled for row in rows),
+        rejected=sum(row.verdict == REJECT for row in rows),
+        pending=len({outline.key for outline in left} - settled),
+        inbox=store.inbox().count(),
+        conflicts=store.read(lambda graph: _conflicts(graph, _candidates_with(rows, ACCEPT))),
+        held_back=tuple(refused.values()),
+    )
+    return Applied(outcome, [change.id] if change else [], merge.added)
+
+
+def _commit_merge(
+    store: Store,
+    reason: str,
+    arrivals: Sequence[Arrival],
+    rows: Sequence[InboxRow],
+    seen_again: Sequence[Candidate],
+) -> tuple[Merge, Change | None]:
+    def planned(graph: Graph) -> Merge:
+        merge = Merge(graph)
+        for arrival in arrivals:
+            merge.arrive(arrival)
+        merge.accept(_candidates_with(rows, ACCEPT))
+        merge.reject(_candidates_with(rows, REJECT))
+        merge.see_again(seen_again)
+        merge.pass_over(_perhaps_decided(graph, [row for row in rows if not row.verdict]))
+        return merge
+
+    merge = store.read(planned)
+    return merge, store.commit(reason, lambda _: merge.ops())
+
+
+def _candidates_with(rows: Sequence[InboxRow], action: str) -> list[Candidate]:
+    return [row.candidate for row in rows if row.verdict == action]
+
+
+def _perhaps_decided(graph: Graph, rows: Sequence[InboxRow]) -> list[Candidate]:
+    """Only one with a verdict in the graph, or whose ends are there, can have been dealt with."""
+    refused = graph.held(VERDICT, (row.outline.key for row in rows))
+    ends = graph.held(NODE, {end for row in rows for end in row.outline.ends})
+    near = (row for row in rows if row.outline.key in refused or ends.issuperset(row.outline.ends))
+    return [row.candidate for row in near]
+
+
+def _stranded(graph: Graph, left: Sequence[CandidateOutline]) -> list[CandidateOutline]:
+    """Those that need a node which is neither in nor still waiting."""
+    lacking = {need for it in left for need in it.needs} - {it.id for it in left if it.is_node}
+    lacking -= graph.held(NODE, lacking)
+    return [it for it in left if not lacking.isdisjoint(it.needs)] if lacking else []
+
+
+def _conflicts(graph: Graph, accepted: Sequence[Candidate]) -> tuple[Reversal, ...]:
+    nodes = {candidate.id: candidate.node for candidate in accepted if candidate.node}
+    lasting = [node for node in nodes.values() if can_reverse(node)][-_MAX_COMPARED:]
+    held = filter(None, (graph.node(node.id) for node in lasting))
+    pairs = (pair for node in held for pair in reversals_of(graph, node))
+    return tuple({frozenset((pair.older, pair.newer)): pair for pair in pairs}.values())
+
+
+# What is in the graph already.
+
+
+def _apply_in_graph(
+    store: Store, verdicts: Sequence[Verdict], part_of: str | None
+) -> tuple[list[str], list[HeldBack]]:
+    """Each proposal that is accepted is a change of its own, since two may be about one claim."""
+    claims = [(v.pending, v.action) for v in verdicts if isinstance(v.pending, UnreviewedClaim)]
+    lost = [(v.pending, v.action) for v in verdicts if isinstance(v.pending, LostQuotes)]
+    proposed = [(v.pending, v.action) for v in verdicts if isinstance(v.pending, OpenProposal)]
+    declined = [shown.proposal.key for shown, action in proposed if action == REJECT]
+    reason = f"look again at {counted(len(claims) + len(lost) + len(declined), 'claim')}"
+    with store.writing():
+        change = store.commit(
+            continuing(reason, part_of),
+            lambda graph: [
+                *_unreviewed_ops(graph, claims),
+                *_lost_quote_ops(graph, lost),
+                *(Op.delete(PROPOSAL, key) for key in declined),
+            ],
+        )
+        changes, refused = [change.id] if change else [], []
+        for shown in (shown for shown, action in proposed if action == ACCEPT):
+            reason = continuing("accept a proposal", part_of or _first(changes))
+            if part := store.read(partial(_refusal_of, shown)):
+                part.tell()
+                refused.append(part)
+            elif change := store.commit(reason, partial(_proposal_ops, shown)):
+                changes.append(change.id)
+    return changes, refused
+
+
+def _refusal_of(shown: OpenProposal, graph: Graph) -> HeldBack | None:
+    proposal, cause = shown.proposal, why_refused(graph, _proposal_ops(shown, graph))
+    return HeldBack(proposal.key, effects(graph, proposal.amendment)[0], cause) if cause else None
+
+
+def _proposal_ops(shown: OpenProposal, graph: Graph) -> list[Op]:
+    """Nothing, if it has gone, or if a note in it was reworded after the owner was shown it."""
+    proposal = shown.proposal
+    notes = (graph.node(node.id) for node in proposal.amendment.nodes)
+    if not graph.record(PROPOSAL, proposal.key) or any(
+        note and note.status == UNREVIEWED and graph.version_of(NODE, note.id) > shown.version
+        for note in notes
+    ):
+        return []
+    return [Op.delete(PROPOSAL, proposal.key), *approval_ops(graph, proposal.amendment)]
+
+
+def _unreviewed_ops(graph: Graph, decided: Sequence[tuple[UnreviewedClaim, str]]) -> Iterator[Op]:
+    """Only what was shown: whatever an agent has written since then goes on waiting."""
+    shown = [
+        (c, action) for c, action in decided if graph.version_of(NODE, c.claim_id) <= c.version
+    ]
+    kept = {claim.claim_id for claim, action in shown if action == ACCEPT}
+    superseded = []
+    for claim, action in shown:
+        if not (node := graph.node(claim.claim_id)):
+            continue
+        edges = claim.covered_edges(graph)
+        if action == ACCEPT:
+            if node.status not in RETIRED:
+                yield Op.put(_confirmed(node))
+            for key, edge in edges.items():
+                if edge.type == SUPERSEDES or joins_accepted(graph, edge, kept):
+                    yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
+                    if edge.type == SUPERSEDES:
+                        superseded.append(edge.dst)
+        elif action == REJECT and node.status == UNREVIEWED:
+            yield Op.put(retired(node, RETRACTED))
+        elif action == REJECT:  # Only what was added goes.
+            yield from (Op.delete(EDGE, key) for key in edges)
+    yield from (Op.put(retired(node, SUPERSEDED)) for node in map(graph.node, superseded) if node)
+
+
+def _lost_quote_ops(graph: Graph, decided: Sequence[tuple[LostQuotes, str]]) -> Iterator[Op]:
+    """Dropping a claim's last quote retracts the claim, and the quote stays as its history."""
+    dropped = {k: e for lost, action in decided if action == REJECT for k, e in lost.edges.items()}
+    bare = {edge.src for edge in dropped.values() if edge.type == MENTIONED_IN}
+    bare = {node_id for node_id in bare if not has_other_evidence(graph, node_id, dropped)}
+    yield from (Op.put(retired(node, RETRACTED)) for node in map(graph.node, sorted(bare)) if node)
+    for lost, action in decided:
+        for key, edge in lost.edges.items():
+            if graph.edge(key) != edge:
+                continue  # Another run has dealt with it meanwhile.
+            if action == ACCEPT:
+                yield Op(EDGE, key, replace(edge, kept=True).to_json())
+            elif action == REJECT and bare.isdisjoint((edge.src, edge.dst)):
+                yield Op.delete(EDGE, key)
+
+
+def accept_ops(graph: Graph, node_ids: Collection[str], sources: Collection[str]) -> Iterator[Op]:
+    """Accept these claims, with their own quotes, and their links to claims that are accepted.
+
+    With `sources`, only the quotes and links from those.
+    """
+    for node in filter(None, map(graph.node, node_ids)):
+        yield Op.put(_confirmed(node))
+        for key, edge in graph.touching(node.id).items():
+            is_meant = edge.status == UNREVIEWED and (not sources or edge.source_id in sources)
+            if is_meant and joins_accepted(graph, edge, node_ids):
+                yield Op(EDGE, key, replace(edge, status=ACCEPTED).to_json())
+
+
+def _confirmed(node: Node) -> Node:
+    return replace(node, status=ACCEPTED, ended_at="", confirmed_at=now())
