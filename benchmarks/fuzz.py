@@ -39,8 +39,7 @@ with atheris.instrument_imports(include=["mygraph"]):
     from mygraph.core.proof.validate import validate
     from mygraph.core.records import Node
     from mygraph.core.source import SourceText
-    from mygraph.extract.candidates_file import candidates_json, read_candidates
-    from mygraph.extract.pasted import Pasted
+    from mygraph.extract.candidates_file import Pasted, candidates_json, read_candidates
     from mygraph.extract.rules import RulesExtractor
     from mygraph.open_graph import OpenGraph
     from mygraph.search import lookup

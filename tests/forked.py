@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-LIBRARIES = """mygraph.cli.ingest mygraph.changes.ingest.intake mygraph.extract.choosing
+LIBRARIES = """mygraph.cli.ingest mygraph.changes.ingest.intake mygraph.extract.extractor
     mygraph.changes.curation.check typer._adapters rich.console rich.markdown jsonschema yaml
     markdown_it jinja2 networkx scipy.sparse.csgraph rdflib anthropic openai ollama pytest"""
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mygraph.core.proof.fold import fold
 from mygraph.core.proof.locate import Locator
-from mygraph.core.proof.markup import mask_markup
+from mygraph.core.proof.normalise import fold, mask_markup
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSERTED, VERIFIED

@@ -30,12 +30,6 @@ class Drift:
     notices: list[Notice] = field(default_factory=list)
 
 
-def recall(graph: Graph, path: str, file_hash: str) -> str | None:
-    """The stored text of the converted file that has this path and hash."""
-    sources = (source for source in graph.sources_at(path) if source.file_hash == file_hash)
-    return next((copy.text for s in sources if (copy := graph.copies.load(s.hash))), None)
-
-
 def matters(graph: Graph, edge: Edge) -> bool:
     """Of a quote that its note had lost when last read: whether the owner would want to know."""
     return _is_relied_on(graph, edge) and where_now(graph, edge).state not in (MOVED, PRIVATE)

@@ -9,8 +9,7 @@ from mygraph.changes.derived import refreshed
 from mygraph.core.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.core.change import DELETED, EDGE, SEEN, VERDICT, Op
 from mygraph.core.ids import digest
-from mygraph.core.proof.fold import fold
-from mygraph.core.proof.markup import mask_markup
+from mygraph.core.proof.normalise import fold, mask_markup
 from mygraph.core.records import Edge, Json, Node, now
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import (

@@ -1,4 +1,4 @@
-"""The commands that bring notes in."""
+"""The commands that bring notes in, and those that help a chat to write a candidates file."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from mygraph.changes.ingest.run import add, ingest, watch
-from mygraph.changes.ingest.watch import with_news
+from mygraph.changes.ingest.run import add, ingest
+from mygraph.changes.ingest.watch import watch, with_news
 from mygraph.cli.app import AsJson, EncodingName, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import (
@@ -28,9 +28,13 @@ from mygraph.cli.review import (
     looking_again,
 )
 from mygraph.cli.terminal import read_pasted
+from mygraph.core.commands import command_line
+from mygraph.core.decoding import read_text
+from mygraph.core.errors import UsageError
 from mygraph.core.printing import counted
 from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import THE_RULES
+from mygraph.extract.candidates_file import PROMPT_OPENING, SCHEMA
 
 Paths = Annotated[
     list[Path] | None,
@@ -148,3 +152,38 @@ def watch_command(
                 print_watched(report, told, as_json=as_json)
             if not number:
                 say(dim("Watching. Ctrl-C stops."), err=True)
+
+
+@command("prompt", "note.md")
+def prompt(
+    session: Session,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it to FILE.")] = None,
+    encoding: EncodingName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a task that has any chat find a note's claims.
+
+    No API key is needed. The reply goes to `ingest --candidates-file`.
+    """
+    from mygraph.extract.llm.extractor import chat_prompt
+    from mygraph.reports.export.files import write_export
+
+    text = chat_prompt(session.store, file)
+    if out:
+        if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
+            raise UsageError(f"{out} exists, and is not an earlier prompt. Name another file.")
+        write_export(session.store, out, text)
+    if as_json:
+        say_json({"prompt": text})
+    elif not out:
+        say(text.rstrip())
+    step = command_line("ingest", str(file), "--candidates-file", "-")
+    pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
+    say(f"Wrote {out}" if out else pasting, err=True)
+
+
+@command("schema", "> candidates.schema.json")
+def schema(session: Session, as_json: AsJson = True) -> None:
+    """Print the JSON Schema of a candidates file."""
+    say_json(SCHEMA)

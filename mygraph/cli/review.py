@@ -8,15 +8,11 @@ from typing import Annotated, NoReturn
 import typer
 
 from mygraph.changes.ingest.intake import IngestReport
-from mygraph.changes.review.run import Reviewer, review_waiting
-from mygraph.changes.review.session import AskAgain, Review, SecondLook
+from mygraph.changes.review.run import AskAgain, Reviewer, review_waiting
+from mygraph.changes.review.session import Review, SecondLook
 from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.app import AsJson, Session, command
-from mygraph.cli.outcome import (
-    print_faults,
-    print_outcome,
-    print_validation,
-)
+from mygraph.cli.outcome import print_faults, print_outcome, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, warn
 from mygraph.core.commands import in_space
 from mygraph.core.errors import UsageError

@@ -12,8 +12,7 @@ from pathlib import Path
 from mygraph.cli.output import say
 from mygraph.core.decoding import decoded, read_text
 from mygraph.core.errors import InputError
-from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES
-from mygraph.extract.pasted import STDIN, Pasted
+from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES, STDIN, Pasted
 
 
 def at_terminal() -> bool:

@@ -1,5 +1,5 @@
 """From a `Document` to proposed candidates. Nothing that is proposed here is trusted.
 
-Others get an `Extractor` from `choosing`: the built-in `rules`, or a language model (`llm`)
+Others get an `Extractor` from `extractor`: the built-in `rules`, or a language model (`llm`)
 behind one of the `backends`. `candidates_file` reads what something else has proposed.
 """

@@ -1,21 +1,31 @@
-"""The candidates file: its JSON Schema, and the way to and from a Proposal."""
+"""The candidates file: its JSON Schema, and the way to and from a Proposal.
+
+It may be a reply that was copied from a chat, with its code fence and its prose.
+"""
 
 import json
+import re
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mygraph.core.candidates import Candidate, Proposal, ProposedEdge, ProposedNode, Quote, Refusal
-from mygraph.core.decoding import read_text
+from mygraph.core.decoding import parse_json, read_text
 from mygraph.core.errors import InputError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Edge, Json, Node, edge_name
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
-from mygraph.extract.pasted import STDIN, Pasted, json_in
-from mygraph.store.git import keep_out_of_git
+from mygraph.store.exports import keep_out_of_git
 
 MAX_CANDIDATES_BYTES = 100 * 2**20
 _LISTS = ("nodes", "proposals")
+
+STDIN = "standard input"
+PROMPT_OPENING = "Find what the owner of a note will want to remember"
+_OPENING = re.compile(r'\{\s*["“]')
+_MAX_FAULTS = 200
 
 
 def _text(description: str, *, optional: bool = False) -> Json:
@@ -90,7 +100,7 @@ def read_json(path: Path) -> Any:
     return json_in(read_text(path, MAX_CANDIDATES_BYTES), path, _LISTS)
 
 
-def read_candidates(file: Path | Pasted) -> Proposal:
+def read_candidates(file: "Path | Pasted") -> Proposal:
     path = file if isinstance(file, Path) else STDIN
     data = read_json(file) if isinstance(file, Path) else file.as_candidates()
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
@@ -219,3 +229,59 @@ def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
         path.write_bytes(json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Leave out --keep-candidates.") from None
+
+
+class Pasted(NamedTuple):
+    """A candidates file that came from standard input."""
+
+    text: str
+
+    def as_candidates(self) -> Any:
+        """A chat may leave out the frame, which says nothing that the command does not."""
+        if PROMPT_OPENING in self.text:
+            raise InputError(f"{STDIN}: this is the prompt. Copy the chat's reply to it.")
+        try:
+            data = json_in(self.text, STDIN, ["nodes"])
+        except InputError as error:
+            cause = str(error).partition(". Mend it")[0].rstrip(".")
+            if "{" not in self.text:
+                cause = f"{STDIN}: it holds no JSON"
+            elif self.text.count("{") > self.text.count("}"):
+                cause = f"{STDIN}: the reply is cut off"
+            raise InputError(f"{cause}. Ask the chat for one whole, valid JSON object.") from None
+        data = {"nodes": data} if isinstance(data, list) else data
+        frame = {"source": {"id": "source:note"}, "edges": []}
+        return frame | data if isinstance(data, dict) else data
+
+
+def json_in(text: str, origin: object, keys: Collection[str]) -> Any:
+    """The text as JSON, or else the one object in it that has any of `keys`."""
+    with suppress(InputError):
+        return parse_json(text, origin)
+    whole: dict[str, Any] = {}
+    broken, at, faults = None, 0, 0
+    while opening := _OPENING.search(text, at):
+        start = opening.start()
+        try:
+            data, at = json.JSONDecoder().raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            at = max(error.pos, start + 1)
+            # An object that is cut off must not give way to an earlier draft.
+            if (not whole and broken is None) or any(f'"{k}"' in text[start:at] for k in keys):
+                broken = start
+            # Each error counts the lines before it, so going on would take quadratic time.
+            if (faults := faults + 1) > _MAX_FAULTS:
+                broken = start if broken is None else broken
+                break
+        except (RecursionError, ValueError):
+            break
+        else:
+            if any(key in data for key in keys):
+                whole[json.dumps(data)], broken = parse_json(text[start:at], origin), None
+    if broken is not None:
+        # With the prose blanked, the error has the right line.
+        return parse_json(re.sub(r"[^\n]", " ", text[:broken]) + text[broken:], origin)
+    filled = [data for data in whole.values() if any(data.get(key) for key in keys)]
+    if len(filled) > 1:
+        raise InputError(f"{origin}: it holds {len(filled)} JSON replies. Give one at a time.")
+    return (filled or [*whole.values()])[0] if whole else parse_json(text, origin)

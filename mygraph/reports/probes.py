@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mygraph.changes.ingest.batch import Batch
+from mygraph.changes.ingest.incoming import Batch
 from mygraph.changes.ingest.intake import IngestReport, Intake
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import type_rank
 from mygraph.extract.backends.choice import THE_RULES, Choice, Usage
-from mygraph.extract.choosing import caller_for, extractor_for
+from mygraph.extract.extractor import caller_for, extractor_for
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.discover import Discovery, discover
 from mygraph.reports.analytics.judge import judge

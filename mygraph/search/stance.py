@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mygraph.core.proof.negation import says_no
+from mygraph.core.proof.support import says_no
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import STATEMENT_TYPES, TASK
 from mygraph.core.words import content_words

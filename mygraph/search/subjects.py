@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mygraph.core.change import EDGE, NODE
-from mygraph.core.proof.markup import strip_markup
-from mygraph.core.proof.negation import says_no
+from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.proof.support import says_no
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import REMARK
 from mygraph.core.words import content_words, words

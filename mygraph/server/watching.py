@@ -5,8 +5,7 @@ import time
 from collections.abc import Callable, Container
 
 from mygraph.changes.ingest.intake import IngestReport
-from mygraph.changes.ingest.run import watch
-from mygraph.changes.ingest.watch import checked, with_news
+from mygraph.changes.ingest.watch import checked, watch, with_news
 from mygraph.extract.backends.choice import THE_RULES
 from mygraph.server.hub import Hub
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.token import Token
 
-from mygraph.core.proof.markup import COMMENT, strip_markup
+from mygraph.core.proof.normalise import COMMENT, strip_markup
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, plain_spaces

@@ -7,7 +7,7 @@ from datetime import date
 
 from mygraph.core.ids import title_of
 from mygraph.core.printing import one_line
-from mygraph.core.proof.markup import strip_markup
+from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.core.words import plain_spaces

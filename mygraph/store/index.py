@@ -30,10 +30,9 @@ from typing import NoReturn
 from mygraph.store.copies import Copies
 from mygraph.store.disk import LOCK_PATIENCE, remove
 from mygraph.store.journal import Entry, Position
-from mygraph.store.replay import apply
+from mygraph.store.replay import apply, record_secrets, secret_holders
 from mygraph.store.schema import SCHEMA, VERSION
 from mygraph.store.seal import Seal, lock_of, read_seal, state_of, write_seal
-from mygraph.store.secrets import record_secrets, secret_holders
 
 # A file up to this size is read whole, at most once in this many seconds unless it changes.
 _SMALL_BYTES = 16 * 2**20

@@ -8,7 +8,7 @@ from pathlib import Path
 from mygraph.core.errors import StoreError
 from mygraph.store import graphfile, history
 from mygraph.store.disk import cause, mend, read_chunks, replace_file, set_aside
-from mygraph.store.git import keep_out_of_git
+from mygraph.store.exports import keep_out_of_git
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 from mygraph.store.reader import Reader

@@ -19,7 +19,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.index import Index, discard, is_disk_trouble, is_sound, transaction
 from mygraph.store.journal import Entry, Journal, Position
 from mygraph.store.layout import Layout
-from mygraph.store.secrets import mask_secrets
+from mygraph.store.replay import mask_secrets
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from standin import Answer
 
-from mygraph.extract.llm.parts import parts_of
-from mygraph.extract.llm.room import tokens
+from mygraph.extract.llm.parts import parts_of, tokens
 from mygraph.sources.notes import parse_note
 
 OLLAMA = ("--backend", "ollama")

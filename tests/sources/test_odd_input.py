@@ -12,8 +12,8 @@ from conftest import candidates, graph_of, node, store_of, write
 from mygraph.compat.formats.run import import_path
 from mygraph.core.candidates import Quote
 from mygraph.core.errors import InputError
-from mygraph.core.proof import fold, locate
-from mygraph.extract.pasted import Pasted
+from mygraph.core.proof import locate, normalise
+from mygraph.extract.candidates_file import Pasted
 from mygraph.extract.rules import RulesExtractor
 from mygraph.sources.notes import parse_note
 from mygraph.sources.recognise import read_one
@@ -147,11 +147,11 @@ def test_a_quote_may_open_or_end_with_a_typed_dash(quote):
 
 
 def test_a_long_text_is_searched_as_a_short_one_is(monkeypatch):
-    folded = fold.fold("abababababababab slate for the roof, 屋根にスレートを使うことにした " * 3)
+    folded = normalise.fold("abababababababab slate for the roof, 屋根にスレートを使うことにした " * 3)
     spans = [(at, at + size) for at in range(60) for size in (11, 12, 13, 17, 40, 999)]
     needles = [*(folded.text[start:end] for start, end in spans), "slate for the shed"]
     scanned = [list(folded.occurrences(needle)) for needle in needles]
-    monkeypatch.setattr(fold, "_LONG", 0)
+    monkeypatch.setattr(normalise, "_LONG", 0)
     assert [list(folded.occurrences(needle)) for needle in needles] == scanned
 
 

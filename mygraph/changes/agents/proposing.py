@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.notes import said
-from mygraph.changes.ingest.batch import Batch, Warned
+from mygraph.changes.ingest.incoming import Batch, Warned
 from mygraph.changes.ingest.intake import Intake
 from mygraph.core.candidates import Candidate, Doubt, Refusal
 from mygraph.core.change import Op
@@ -20,11 +20,10 @@ from mygraph.core.records import Json, Node, now, today
 from mygraph.core.redaction import clean
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import HIGH, MEDIUM, RELAYED, SOURCE
-from mygraph.extract.candidates_file import parse_candidates
+from mygraph.extract.candidates_file import Pasted, parse_candidates
 from mygraph.extract.llm import prompts
 from mygraph.extract.llm.extractor import background_for
 from mygraph.extract.llm.parts import parts_of
-from mygraph.extract.pasted import Pasted
 from mygraph.search.resolve import path_named
 from mygraph.sources.code import LANGUAGES
 from mygraph.sources.document import Document

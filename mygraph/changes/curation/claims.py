@@ -22,8 +22,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.proof.locate import Found, Locator
-from mygraph.core.proof.setting import setting_of
-from mygraph.core.proof.support import doubt_node
+from mygraph.core.proof.support import doubt_node, setting_of
 from mygraph.core.records import Edge, Json, Node, now, today
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import (

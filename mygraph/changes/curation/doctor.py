@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from mygraph.changes.ingest.lost import lost_notes
+from mygraph.changes.ingest.arrivals import lost_notes
 from mygraph.changes.purge.reach import GRACE_DAYS, doomed_by, overdue
 from mygraph.core.change import NODE, TOMBSTONE
 from mygraph.core.commands import command_line

@@ -25,8 +25,8 @@ from mygraph.core.vocabulary import (
     VERIFIED,
 )
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.markers import leading_marker
-from mygraph.extract.rules.names import Names
+from mygraph.extract.rules.draft import Names
+from mygraph.extract.rules.lexicon import leading_marker
 from mygraph.search.resolve import resolve_type
 from mygraph.sources.document import Document
 from mygraph.sources.notes import parse_note

@@ -1,15 +1,17 @@
-"""The first half of an ingest: read what was named, and find what is new or has changed."""
+"""The first half of an ingest: read what was named, and find what is new or has changed.
 
+A note whose candidates were lost with the inbox counts as new.
+"""
+
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from mygraph.changes.drift import recall
-from mygraph.changes.ingest.batch import Batch
 from mygraph.changes.ingest.identity import Identifier
-from mygraph.changes.ingest.lost import is_lost, sound_readings
+from mygraph.changes.ingest.incoming import Batch
 from mygraph.changes.merge import seen_key
 from mygraph.changes.purge.barred import Barred
 from mygraph.core.candidates import Proposal
@@ -24,13 +26,17 @@ from mygraph.sources.ignoring import is_ignored_there
 from mygraph.sources.notes import last_time, parse_note
 from mygraph.sources.reading import Excluded, File, PassedOver, Reading
 from mygraph.sources.recognise import Found, find_files, read_file, read_one
+from mygraph.store import history
+from mygraph.store.disk import read_chunks, set_aside
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Arrival, Readings
+from mygraph.store.inbox import Arrival, DamagedInboxError, Readings
 from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
 from mygraph.store.store import Store
 
 _ALL_IGNORED = "git ignores all its notes. To read one, name it"
 _AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation")
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -204,3 +210,41 @@ class Arrivals:
 
 def _place(note: Reading) -> str:
     return f"{note.path}: {note.part}" if note.part else note.path
+
+
+def sound_readings(store: Store) -> Readings:
+    """What the inbox has been given. A damaged inbox is set aside, and so has been given none."""
+    try:
+        return store.inbox().readings()
+    except DamagedInboxError:
+        path = store.layout.inbox
+        # A purge deletes every torn file, since it cannot tell what one holds.
+        kept = set_aside(store.layout.set_aside, f"torn-{path.name}", read_chunks(path))
+        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+        path.unlink(missing_ok=True)
+        log.warning("The inbox was damaged, and is set aside as %s. Notes are read again.", kept)
+        return Readings(frozenset())
+
+
+def is_lost(graph: Graph, readings: Readings, source: Node, extractor: str) -> bool:
+    """Whether this device read the note into an inbox that it no longer has."""
+    key = seen_key(source.id, extractor)
+    return not readings.has(source, extractor) and history.was_written_here(graph, SEEN, key)
+
+
+def lost_notes(graph: Graph, readings: Readings) -> list[tuple[Node, str]]:
+    """Those that are still there to be read again, each with its extractor."""
+    found = []
+    for key, mark in graph.records(SEEN).items():
+        source_id, _, extractor = key.partition(" ")
+        source = graph.node(source_id)
+        is_there = source and source.hash == mark["hash"] and os.path.lexists(source.path)
+        if source and is_there and is_lost(graph, readings, source, extractor):
+            found.append((source, extractor))
+    return found
+
+
+def recall(graph: Graph, path: str, file_hash: str) -> str | None:
+    """The stored text of the converted file that has this path and hash."""
+    sources = (source for source in graph.sources_at(path) if source.file_hash == file_hash)
+    return next((copy.text for s in sources if (copy := graph.copies.load(s.hash))), None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.changes.ingest.arrivals import Arrivals
-from mygraph.changes.ingest.batch import Batch, Warned
+from mygraph.changes.ingest.incoming import Batch, Warned
 from mygraph.changes.merge import FROM_FILE, Merged
 from mygraph.changes.purge.barred import lift
 from mygraph.changes.review.session import Review
@@ -19,9 +19,13 @@ from mygraph.core.progress import Progress, unwatched
 from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.extract.backends.choice import Usage
-from mygraph.extract.candidates_file import candidate_json, read_candidates, write_candidates
+from mygraph.extract.candidates_file import (
+    Pasted,
+    candidate_json,
+    read_candidates,
+    write_candidates,
+)
 from mygraph.extract.extractor import Extractor
-from mygraph.extract.pasted import Pasted
 from mygraph.sources.reading import PassedOver
 from mygraph.store import logs
 from mygraph.store.store import Store

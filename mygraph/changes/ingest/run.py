@@ -1,21 +1,19 @@
-"""`mykg ingest`, `add` and `watch`: from paths to a committed change and its report."""
+"""`mykg ingest` and `add`: from paths to a committed change and its report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from mygraph.changes.ingest import withdrawing
 from mygraph.changes.ingest.intake import IngestReport, Intake
-from mygraph.changes.ingest.watch import changes
-from mygraph.changes.review.run import Reviewer, decider
-from mygraph.changes.review.session import POLICIES, AskAgain, look_again
+from mygraph.changes.review.run import AskAgain, Reviewer, decider, look_again
+from mygraph.changes.review.session import POLICIES
 from mygraph.core.errors import UsageError
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
 from mygraph.extract.backends.choice import THE_RULES, Choice
-from mygraph.extract.choosing import caller_for, extractor_for
-from mygraph.extract.extractor import Extractor
-from mygraph.extract.pasted import Pasted
+from mygraph.extract.candidates_file import Pasted
+from mygraph.extract.extractor import Extractor, WithoutRemarks, caller_for, extractor_for
 from mygraph.open_graph import OpenGraph, PathLike
 from mygraph.store.store import Store
 
@@ -45,8 +43,6 @@ def ingest(
     if candidates_file:
         origin = candidates_file if isinstance(candidates_file, Pasted) else Path(candidates_file)
     else:
-        from mygraph.changes.ingest.remembered import WithoutRemarks
-
         extractor = extractor_for(store, caller_for(store, using, afresh=force))
         origin = WithoutRemarks(extractor, [store, graph.user.store] if graph.user else [store])
     intake = Intake(store, origin, progress, force=force, dry_run=dry_run)
@@ -69,15 +65,6 @@ def add(
     report = _take_in(graph.store, intake, lambda _: None, {}, None)
     graph.search.embed_new(progress)
     return report
-
-
-def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
-    """Ingest the folders now, and again whenever a file in them is saved."""
-    for _ in changes(folders, graph.store.layout):
-        with graph.store.unattended():
-            report = ingest(graph, *folders, using=using, accept=accept)
-        graph.close()  # so that the graph file is current while we wait
-        yield report
 
 
 def _take_in(

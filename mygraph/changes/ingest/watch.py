@@ -1,14 +1,26 @@
-"""Wait for the notes in some folders to change."""
+"""`mykg watch`: ingest the notes in some folders whenever they change."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
 from mygraph.changes.ingest.intake import IngestReport
+from mygraph.changes.ingest.run import ingest
 from mygraph.core.errors import InputError, missing_extra
 from mygraph.core.places import real_path
+from mygraph.extract.backends.choice import Choice
+from mygraph.open_graph import OpenGraph
 from mygraph.sources.folders import is_content_folder
 from mygraph.store.layout import Layout
+
+
+def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
+    """Ingest the folders now, and again whenever a file in them is saved."""
+    for _ in changes(folders, graph.store.layout):
+        with graph.store.unattended():
+            report = ingest(graph, *folders, using=using, accept=accept)
+        graph.close()  # so that the graph file is current while we wait
+        yield report
 
 
 def checked(folders: Sequence[Path]) -> list[Path]:

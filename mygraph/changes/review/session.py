@@ -3,32 +3,19 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from mygraph.changes.review import edit
 from mygraph.changes.review.cards import CardMaker, ReviewCard
 from mygraph.changes.review.pending import (
     CandidateGroup,
     InGraph,
-    LostQuotes,
     candidate_groups,
     gone_from_notes,
-    lost_quotes,
-    unreviewed,
 )
 from mygraph.changes.review.suggestions import Dated, dated, own_tie
-from mygraph.changes.review.verdicts import (
-    ACCEPT,
-    UNDECIDED,
-    Outcome,
-    Outdated,
-    UnderReview,
-    Verdict,
-    apply_verdicts,
-    log_verdicts,
-)
+from mygraph.changes.review.verdicts import ACCEPT, UNDECIDED, Verdict, log_verdicts
 from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted
@@ -46,8 +33,6 @@ CARD, KIND, SOURCE = "card", "kind", "source"  # how far a verdict reaches
 _IN_CONTEXT = 5
 # The last few answers are the ones that the owner has in mind.
 _RECENT_ANSWERS = 300
-
-Ended = TypeVar("Ended", bound=Outcome)
 
 
 @dataclass(frozen=True)
@@ -274,54 +259,3 @@ class SecondLook:
 
     def decide(self, pending: InGraph, action: str) -> None:
         self.verdicts.append(Verdict(pending, action))
-
-
-AskAgain = Callable[[SecondLook], None]
-
-
-def review_all(store: Store, decide: Callable[[Review], None], ask: AskAgain | None) -> Outcome:
-    """Review all that waits. What agents and imports wrote comes first, or it would be buried."""
-    look = SecondLook(store, store.read(unreviewed))
-    if look.pending and ask:
-        ask(look)
-    first = apply_verdicts(store, look.verdicts).outcome if look.verdicts else Outcome()
-    inbox = store.inbox()
-    rows, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
-    if not look.has_quit:
-        decide(Review(store, rows, sources))
-    under_review = UnderReview(rows, {source.id for source in sources})
-    outcome = apply_verdicts(store, under_review=under_review, part_of=first.change).outcome
-    outcome = replace(
-        outcome, second_looks=first.second_looks, held_back=(*first.held_back, *outcome.held_back)
-    )
-    outcome = look_again(store, outcome, None, None if look.has_quit else ask)
-    return replace(outcome, unreviewed=len(store.read(unreviewed)))
-
-
-def look_again(
-    store: Store, outcome: Ended, source_ids: Sequence[str] | None, ask: AskAgain | None
-) -> Ended:
-    """Ask about what these sources have lost; with no `source_ids`, about what any has."""
-    lost = store.read(lambda graph: lost_quotes(graph, source_ids))
-    look = SecondLook(store, lost)
-    if lost and ask:
-        ask(look)
-    decided = {verdict.pending for verdict in look.verdicts}
-    left = [each for each in lost if each not in decided]
-    outcome = replace(outcome, gone=len(left), outdated=store.read(lambda g: _outdated(g, left)))
-    if not look.verdicts:
-        return outcome
-    # An ingest in which nothing else was decided is no part of this verdict.
-    has_verdicts = outcome.accepted or outcome.rejected or outcome.second_looks
-    part_of = outcome.change if has_verdicts else None
-    last = apply_verdicts(store, look.verdicts, part_of=part_of).outcome
-    return replace(
-        outcome,
-        change=last.change or outcome.change,
-        second_looks=outcome.second_looks + last.second_looks,
-    )
-
-
-def _outdated(graph: Graph, lost: Sequence[LostQuotes]) -> tuple[Outdated, ...]:
-    claims = ((graph.node(each.claim_id), each.now_reads) for each in lost if each.claim_id)
-    return tuple(Outdated(node.id, node.label, now_reads) for node, now_reads in claims if node)

@@ -8,8 +8,7 @@ from functools import cached_property
 
 from mygraph.core.candidates import Quote
 from mygraph.core.printing import one_line
-from mygraph.core.proof.fold import Folded, fold
-from mygraph.core.proof.markup import COMMENT, HIDDEN, mask_markup, strip_markup
+from mygraph.core.proof.normalise import COMMENT, HIDDEN, Folded, fold, mask_markup, strip_markup
 from mygraph.core.records import Proof
 from mygraph.core.source import Passage, SourceText, Span
 from mygraph.core.vocabulary import ASSISTANT

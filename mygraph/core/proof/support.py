@@ -1,14 +1,15 @@
-"""A real quote does not prove its claim. These checks say where it may fall short."""
+"""A real quote does not prove its claim. These checks say where it may fall short.
+
+They go by words, so they err towards a warning.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from mygraph.core.candidates import Doubt
-from mygraph.core.proof.details import missing_details, missing_names
-from mygraph.core.proof.locate import is_long_enough, names_any
-from mygraph.core.proof.markup import strip_markup
-from mygraph.core.proof.negation import cut_off, denial
-from mygraph.core.proof.setting import Setting
+from mygraph.core.proof.locate import REACH, Found, Locator, is_long_enough, names_any
+from mygraph.core.proof.normalise import fold, strip_markup
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ASSISTANT, NAME_TYPES
 from mygraph.core.words import content_words, words
@@ -24,6 +25,88 @@ _HEDGE = re.compile(
 _CONDITION = re.compile(r"^\W*(if|unless|assuming|provided)\b", re.IGNORECASE)
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
+
+_TOKEN = re.compile(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
+_IDENTIFIER = re.compile(r"\d|[A-Za-z]_[A-Za-z]|^[a-z]{2,}[A-Z]")
+_ISO_DATE = re.compile(r"\d{4}[-./](0?[1-9]|1[0-2])[-./]\d")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
+    *("October", "November", "December"),
+)
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_CALENDAR = {*_MONTHS, *_DAYS} - {"May"}
+_IN_FULL = {form: name for name in map(str.lower, _CALENDAR) for form in (f"{name}s", name[:3])}
+_NUMBER_WORDS = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve"),
+)
+_CAPITALISED = re.compile(r"(?<=[^\s.!?:;\"“(—–-] )[A-Z][A-Za-z]{2,}\b(?!['’])")
+
+_NEGATION = re.compile(
+    r"\b(?:not(?! only| just)|no(?! doubt| wonder| problem)|never|cannot|neither|nor|nobody|nothing"
+    r"|none|\w+n['’]t|(?:decided|voted|argued|advised?) against|ruled? out|reject(?:ed|s)?"
+    r"|refus(?:ed?|es)|declin(?:ed?|es) to|nicht|keine?[mnrs]?|nie|pas|jamais|nunca|não|не|нет)\b"
+    r"|不(?![过過仅僅错錯同])|没|沒|ない|ません",
+    re.IGNORECASE,
+)
+# What follows these is what was not done, up to the next preposition.
+_PASSED_OVER = re.compile(
+    r"\b(instead of|rather than|stopped|gave up(?: on)?|abandoned"
+    r"|(?:moved?|switch(?:ed)?) away from)"
+    r" ((?:(?! (?:for|in|on|at|to|as|with|and|because)\b)[^,.;:()]){1,40})",
+    re.IGNORECASE,
+)
+_REFUSING_HEADING = re.compile(
+    r"(?:\w+ ){0,3}(?:rejected|discarded|ruled out|(?:non|anti)-goals?|out of scope"
+    r"|(?:will not|won['’]t|not to|do not|don['’]t) do|not doing)(?: \w+){0,2}:?",
+    re.IGNORECASE,
+)
+# A label can say "no" in more ways than a sentence can be safely read as saying it.
+_AVOIDANCE = re.compile(
+    r"\b(?:(?:avoid|without|against|instead of|rather than|stop|drop|skip|lack|fail|abandon|cancel"
+    r"|postpone|defer|remov|replac|dislik|exclud|unable|unknown|unclear|missing|away from|gave up"
+    r")\w{0,4}|over|ban(?:s|ned)?|non)\b",
+    re.IGNORECASE,
+)
+_PLAIN_NOT = re.compile(
+    r"\b(?:not(?! only| just)|never|no longer|cannot|\w+n['’]t)\b", re.IGNORECASE
+)
+_CLAUSE = re.compile(
+    r"(?:(?!\b(?:but|because|since|so|although|though|while|whereas)\b|\s[-–—]+\s)[^,;:()，；、])+",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Setting:
+    found: Found
+    before: str  # the sentence up to the quote
+    after: str
+    passage: str
+    title: str  # the note's file name
+    headings: tuple[str, ...]
+    is_struck: bool
+    note: Locator
+
+    @property
+    def sentence(self) -> str:
+        return self.before + self.found.excerpt + self.after
+
+    @property
+    def above(self) -> str:
+        return "\n".join((self.title, *self.headings))
+
+
+def setting_of(found: Found, note: Locator, title: str) -> Setting:
+    source, start, end = note.source, found.proof.start, found.proof.end
+    first, last = source.passage_at(start), source.passage_at(end - 1)
+    low, high = max(first.start, start - REACH), min(last.end, end + REACH)
+    before = source.text[max(note.sentence_at(start).start, low) : start]
+    after = source.text[end : min(note.sentence_at(end - 1).end, high)]
+    passage = source.text[min(low, start) : max(high, end)]
+    opens_struck = found.excerpt.startswith("~~") and found.excerpt.rstrip(".").endswith("~~")
+    is_struck = opens_struck or source.text.count("~~", low, start) % 2 == 1
+    return Setting(found, before, after, passage, title, first.headings, is_struck, note)
 
 
 def doubt_node(node: Node, setting: Setting) -> list[Doubt]:
@@ -99,3 +182,106 @@ def _weakened(claim: str, setting: Setting) -> Iterator[Doubt]:
         yield Doubt("hedged", "the sentence asks; it does not state")
     elif condition and {"if", "when", "once", condition[1].lower()}.isdisjoint(words(claim)):
         yield Doubt("hedged", "the sentence sets a condition, which the claim leaves out")
+
+
+# The numbers, dates, identifiers and names in a claim that its source does not give.
+
+
+def missing_details(claim: str, setting: Setting) -> list[str]:
+    """What is in neither the quote's sentence nor the headings and list items above it."""
+    raw = f"{setting.sentence}\n{setting.above}"
+    wanted = [token for token in dict.fromkeys(_TOKEN.findall(claim)) if _is_detail(token)]
+    if not wanted:
+        return []
+    said = fold(f"{raw}\n{strip_markup(raw)}").text
+    given = {_canonical(token) for token in _TOKEN.findall(said)}
+    given |= {part for token in given for part in re.findall(r"^[\d.]+|(?<=^v)[\d.]+", token)}
+    given |= {token[: cut.start()] for token in given for cut in re.finditer("_", token)}
+    given |= {_canonical(_MONTHS[int(month) - 1]) for month in _ISO_DATE.findall(said)}
+    return [token for token in wanted if _canonical(token) not in given]
+
+
+def missing_names(claim: str, setting: Setting) -> list[str]:
+    """Capitalised words that are nowhere in the note. A name may come from any part of it."""
+    names = _CAPITALISED.findall(claim)
+    is_title_case = len(claim.split()) > 3 and len(names) * 2 >= len(claim.split())
+    near = content_words(f"{setting.sentence}\n{setting.above}") if names else set()
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if not (is_title_case and name.istitle()) and name not in _CALENDAR
+        if not (content_words(name) <= near or content_words(name) <= setting.note.vocabulary)
+    ]
+
+
+def _is_detail(token: str) -> bool:
+    return (
+        bool(_IDENTIFIER.search(token)) or token in _CALENDAR or token.lower() in _NUMBER_WORDS[2:]
+    )
+
+
+def _canonical(token: str) -> str:
+    """One spelling for 40k and 40,000; for 04, 4th and four; for Fridays and Friday."""
+    token = token.lower().replace(",", "").strip("_")
+    if token in _NUMBER_WORDS:
+        return str(_NUMBER_WORDS.index(token))
+    if number := re.fullmatch(r"0*(\d+)(k|st|nd|rd|th)?", token):
+        return number[1] + ("000" if number[2] == "k" else "")
+    return _IN_FULL.get(token, token)
+
+
+# Whether the source denies what a claim asserts.
+
+
+def denial(claim: str, setting: Setting) -> str | None:
+    """How the source denies `claim`, in words for the owner; None if it does not."""
+    if setting.is_struck:
+        return "the quote is struck out"
+    if word := cut_off(setting) or (not says_no(claim) and _left_out(claim, setting)):
+        return f"the note says “{word}”, which the claim leaves out"
+    added = _PLAIN_NOT.search(claim)
+    if added and not says_no(f"{setting.sentence} {setting.above}"):
+        return f"the label says “{added[0]}”, and the sentence does not"
+    return None
+
+
+def cut_off(setting: Setting) -> str | None:
+    """A negation in a clause that the quote cuts into, but not in the quote."""
+    sentence, start = setting.sentence, len(setting.before)
+    end = start + len(setting.found.excerpt)
+    for clause in _CLAUSE.finditer(sentence) if _NEGATION.search(sentence) else ():
+        if clause.start() < end and clause.end() > start:
+            for negation in _NEGATION.finditer(sentence, clause.start(), clause.end()):
+                # After an "and", a negation belongs to the next statement.
+                is_ours = not re.search(r"\band\b", sentence[end : negation.start()])
+                if negation.end() <= start or (negation.start() >= end and is_ours):
+                    return negation[0]
+    return None
+
+
+def says_no(text: str) -> bool:
+    return bool(_NEGATION.search(text) or _AVOIDANCE.search(text))
+
+
+def _left_out(claim: str, setting: Setting) -> str | None:
+    claimed = content_words(claim)
+    clauses = _CLAUSE.findall(strip_markup(setting.found.excerpt))
+    affirmed = (content_words(clause) for clause in clauses if not _NEGATION.search(clause))
+    has_own_clause = any(len(said) >= 2 and said <= claimed for said in affirmed)
+    for clause in clauses:
+        if (negation := _NEGATION.search(clause)) and claimed & _scope(clause, negation):
+            # "Don't weaken the lint, keep it an error" does not deny "Keep the lint an error".
+            denied = next(filter(None, map(content_words, clause[negation.end() :].split())), None)
+            if not (has_own_clause and denied and denied.isdisjoint(claimed)):
+                return negation[0]
+    for passed in _PASSED_OVER.finditer(strip_markup(setting.sentence)):
+        if (thing := content_words(passed[2]) - content_words("use using")) and thing <= claimed:
+            return passed[1]
+    return next(filter(_REFUSING_HEADING.fullmatch, setting.headings[-1:]), None)
+
+
+def _scope(clause: str, negation: re.Match[str]) -> set[str]:
+    # In "Redis is not an option" what is denied stands before the "not".
+    head = clause[: negation.end()]
+    denies_subject = re.search(r"\b(?:is|are|was|were|be|been)(?:n['’]t| \w+)$", head)
+    return content_words(clause if denies_subject else clause[negation.end() :])

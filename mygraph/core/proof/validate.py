@@ -14,8 +14,7 @@ from mygraph.core.candidates import (
 )
 from mygraph.core.ids import is_valid_id
 from mygraph.core.proof.locate import Found, Locator
-from mygraph.core.proof.setting import setting_of
-from mygraph.core.proof.support import doubt_node, doubt_relation, is_enough
+from mygraph.core.proof.support import doubt_node, doubt_relation, is_enough, setting_of
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import (

@@ -17,8 +17,8 @@ from mygraph.core.printing import one_line
 from mygraph.core.records import Json
 from mygraph.extract.backends import Task, Unavailable, open_backend
 from mygraph.extract.backends.choice import Choice, Estimate, Usage
-from mygraph.extract.llm.room import Room, tokens
-from mygraph.extract.pasted import json_in
+from mygraph.extract.candidates_file import json_in
+from mygraph.extract.llm.parts import Room, tokens
 from mygraph.store.disk import cannot_write
 from mygraph.store.layout import Layout
 from mygraph.store.replies import Replies

@@ -1,19 +1,53 @@
-"""Cut a note where its own structure does: at headings, then blocks, then sentences."""
+"""Share out a model's window, and cut a note to fit: at headings, then blocks, then sentences."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from mygraph.core.printing import one_line
 from mygraph.core.source import Span
 from mygraph.core.words import sentences
-from mygraph.extract.llm.room import tokens
 from mygraph.sources.document import HEADING, Document
 from mygraph.sources.reading import SOURCE_CODE
 
+_INSTRUCTIONS = 1100
+
 _SPACE = re.compile(r"\s+")
+
+
+def tokens(text: str) -> int:
+    """More than most tokenizers count: English runs to four bytes a token, Chinese to three."""
+    return len(text.encode()) // 3 + 1
+
+
+@dataclass(frozen=True)
+class Room:
+    """In tokens."""
+
+    reply: int
+    note: int
+    lists: int  # known claims, refusals or a draft, together
+
+    @classmethod
+    def within(cls, window: int) -> Self:
+        # A reply repeats the note's words as JSON, and a hosted model thinks first. Past 3,000
+        # tokens of note, models pass over more of what it says.
+        reply = min(16_000, window // 2)
+        note = min(3000, reply // 4)
+        return cls(reply, note, min(6000, window - reply - note - _INSTRUCTIONS))
+
+
+def fitting(lines: Iterable[str], room: int) -> list[str]:
+    """The first lines, as many as there is room for."""
+    kept = []
+    for line in lines:
+        if (room := room - tokens(line)) < 0:
+            break
+        kept.append(line)
+    return kept
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from mygraph.core.printing import one_line
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import CLAIM_TYPES, CONFIDENCES, RELATION_TYPES
 from mygraph.extract.backends import Task, closed
-from mygraph.extract.llm.parts import Part
-from mygraph.extract.llm.room import fitting
-from mygraph.extract.pasted import PROMPT_OPENING
+from mygraph.extract.candidates_file import PROMPT_OPENING
+from mygraph.extract.llm.parts import Part, fitting
 
 THE_NOTE = "source:note"
 

@@ -6,8 +6,7 @@ from mygraph.core.candidates import Proposal
 from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import Usage
 from mygraph.extract.rules.claims import propose_claims
-from mygraph.extract.rules.draft import Draft
-from mygraph.extract.rules.names import Lookup, Names
+from mygraph.extract.rules.draft import Draft, Lookup, Names
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.structure import note_topic, propose_structure
 from mygraph.sources.document import Document

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from mygraph.core.printing import one_line
-from mygraph.core.proof.markup import COMMENT, blank_code, strip_markup
+from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
 from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, POINTERS
 from mygraph.sources.notes import DATE

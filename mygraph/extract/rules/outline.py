@@ -10,8 +10,7 @@ from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.core.words import plain_spaces, words
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.lexicon import UNTITLED
-from mygraph.extract.rules.markers import bare_marker, leading_marker
+from mygraph.extract.rules.lexicon import UNTITLED, bare_marker, leading_marker
 from mygraph.sources.document import CODE, HEADING, ITEM, Block, Document
 from mygraph.sources.reading import SOURCE_CODE
 

@@ -10,11 +10,10 @@ from mygraph.core.proof.locate import is_long_enough
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import ASSISTANT, CHAT_KINDS, TASK
 from mygraph.core.words import STOP_WORDS, content_words, sentences, wordlist, words
-from mygraph.extract.rules import labels, questions, wording
+from mygraph.extract.rules import labels, wording
 from mygraph.extract.rules.draft import MAX_QUOTE, Draft
-from mygraph.extract.rules.lexicon import ERRANDS
-from mygraph.extract.rules.markers import bare_marker, leading_marker
-from mygraph.extract.rules.outline import MAX_OPENING
+from mygraph.extract.rules.lexicon import ERRANDS, bare_marker, leading_marker
+from mygraph.extract.rules.outline import MAX_OPENING, opening_of
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, Block
 from mygraph.sources.reading import SOURCE_CODE
 
@@ -38,6 +37,12 @@ _UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
 _ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
 _RIDERS = wordlist("and but except however otherwise then unless")
 _MAX_SENTENCES = 20
+
+# More questions than this in a row are a checklist or a survey.
+_MAX_QUESTIONS = 3
+_REPLY = re.compile(
+    r"(?:answer|a): (?!\W*(?:tb[adc]|todo|unknown|not sure|no idea|don.t know)\b)\w", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -80,9 +85,7 @@ def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
         return marked
     found = (*_task(draft, block), *_worded(draft, block))
     return [
-        s
-        for s in found
-        if kind not in CHAT_KINDS or s.kind != "question" or questions.is_a_choice(s.text)
+        s for s in found if kind not in CHAT_KINDS or s.kind != "question" or _is_a_choice(s.text)
     ]
 
 
@@ -120,7 +123,7 @@ def _is_usable(draft: Draft, statement: Statement) -> bool:
     return not (
         is_done
         or is_struck
-        or (statement.kind == "question" and questions.has_reply(draft, statement.block))
+        or (statement.kind == "question" and _has_reply(draft, statement.block))
         or len(raw) > MAX_OPENING
         or labels.is_placeholder(raw)
         or labels.is_placeholder(statement.text)
@@ -296,5 +299,50 @@ def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
         if span is spans[-1] and block.children and _is_lead_in(text):
             if kind in ("decision", "goal"):
                 yield from _listed(draft, block, kind, is_explicit=False)
-        elif kind != "question" or questions.is_left_open(draft, block, span):
+        elif kind != "question" or _is_left_open(draft, block, span):
             yield Statement(kind, text, span, block, is_explicit=False, speaker=speaker)
+
+
+def _is_a_choice(question: str) -> bool:
+    return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(words(question)[:4])
+
+
+def _has_reply(draft: Draft, block: Block) -> bool:
+    """Whether "Answer: ..." comes next, or a plain yes or no stands right below."""
+    after = draft.outline.following.get(block)
+    text = draft.outline.plain(after) if after else ""
+    is_below = bool(after and after.parent is block and len(block.children) == 1)
+    return not text.endswith("?") and bool(
+        _REPLY.match(text) or (is_below and wording.is_answer(text))
+    )
+
+
+def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
+    """A question is not open if its author goes on to answer it, or if it is one of a list."""
+    rest = draft.document.text_of(opening_of(Span(span.end, block.end))).strip()
+    siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
+    asked = sum(draft.outline.plain(sibling).count("?") for sibling in siblings[:50])
+    is_list = asked > _MAX_QUESTIONS and asked * 2 > len(siblings)
+    if is_list or _is_concluded(draft, block):
+        return False
+    return not rest or rest.endswith("?") or rest.startswith(("--", "—", "#"))
+
+
+def _is_concluded(draft: Draft, block: Block) -> bool:
+    """Whether a marked decision follows it, or follows the "Question for today:" above it."""
+    outline = draft.outline
+    if (
+        block.parent
+        and block.parent.kind == ITEM
+        and "question" in words(outline.plain(block.parent))[:2]
+    ):
+        block = block.parent
+    after = outline.following.get(block)
+    while after and block in after.ancestors():
+        after = outline.following.get(after)
+    if not after or after.parent is not block.parent or after.kind != ITEM:
+        return False
+    marker = leading_marker(outline.raw(after), is_item=True)
+    kind = marker.kind if marker else bare_marker(outline.plain(after).partition(" (")[0])
+    # In a flat list, the next item may be about anything.
+    return kind == "decision" and bool(block.parent and block.parent.kind == ITEM)

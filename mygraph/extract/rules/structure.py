@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from mygraph.core.ids import name_key, node_id, title_of
-from mygraph.core.proof.markup import COMMENT, blank_code
+from mygraph.core.proof.normalise import COMMENT, blank_code
 from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES

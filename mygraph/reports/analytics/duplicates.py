@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mygraph.core.ids import name_key
-from mygraph.core.proof.negation import says_no
+from mygraph.core.proof.support import says_no
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import NAME_TYPES
 from mygraph.core.words import content_words, words

@@ -22,7 +22,7 @@ from mygraph.search.drift.now import (
 )
 from mygraph.search.entries import Citation, citation
 from mygraph.store.graph import Graph
-from mygraph.store.rewritten import rewritten_nodes
+from mygraph.store.history import rewritten_nodes
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mygraph.core.change import FORGOTTEN
-from mygraph.core.proof.markup import strip_markup
+from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.records import Edge, Node, Proof, parse_time, today
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import MENTIONED_IN, RELAYED, REMARK

@@ -7,9 +7,8 @@ from functools import partial
 from mygraph.core.candidates import Proposal, Quote, Refusal
 from mygraph.core.errors import InputError, ModelError, NotAskedError
 from mygraph.core.printing import one_line
-from mygraph.core.proof.details import missing_details
 from mygraph.core.proof.locate import Locator, is_long_enough
-from mygraph.core.proof.setting import setting_of
+from mygraph.core.proof.support import missing_details, setting_of
 from mygraph.core.proof.validate import validate
 from mygraph.core.records import Json, Node
 from mygraph.core.redaction import fit_to_keep
@@ -18,11 +17,9 @@ from mygraph.extract.backends import Task, closed
 from mygraph.extract.candidates_file import well_formed
 from mygraph.extract.llm import prompts
 from mygraph.extract.llm.caller import Caller
-from mygraph.extract.llm.extractor import known_for
-from mygraph.extract.llm.parts import Part, parts_of
+from mygraph.extract.llm.extractor import Placer, known_for, read_proposal
+from mygraph.extract.llm.parts import Part, fitting, parts_of
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
-from mygraph.extract.llm.reply import Placer, read_proposal
-from mygraph.extract.llm.room import fitting
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.compare import held_elsewhere
 from mygraph.reports.deepdive.dive import Dive, Held, Point, Round, label_of, start_of

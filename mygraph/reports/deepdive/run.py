@@ -7,7 +7,7 @@ from mygraph.changes.ingest.intake import Intake
 from mygraph.core.errors import InputError, ModelError
 from mygraph.core.proof.validate import validate
 from mygraph.extract.backends.choice import Choice
-from mygraph.extract.choosing import caller_for, extractor_for
+from mygraph.extract.extractor import caller_for, extractor_for
 from mygraph.extract.llm.caller import Caller
 from mygraph.reports.deepdive.compare import compare
 from mygraph.reports.deepdive.contents import contents

@@ -2,13 +2,13 @@
 
 import re
 
-from mygraph.core.proof.negation import says_no
+from mygraph.core.proof.support import says_no
 from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import NAME_TYPES, PROVENANCE_TYPES, SOURCE, UNREVIEWED
 from mygraph.core.words import content_words, words
 from mygraph.store import forks
 from mygraph.store.graph import Graph
-from mygraph.store.rewritten import is_rewritten
+from mygraph.store.history import is_rewritten
 
 EDITED = "claim_edited"  # the warning
 # Stop words that turn a claim round all the same.

@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from mygraph.core.candidates import Quote
 from mygraph.core.errors import MykgError
 from mygraph.core.proof.locate import Locator, is_long_enough
-from mygraph.core.proof.markup import strip_markup
+from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import CHAT_KINDS, SOURCE
 from mygraph.core.words import content_words

@@ -21,7 +21,7 @@ from mygraph.search.drift.files import (
 )
 from mygraph.search.drift.names import Names
 from mygraph.store.graph import Graph
-from mygraph.store.rewritten import maybe_outdated
+from mygraph.store.history import maybe_outdated
 from mygraph.store.source_paths import at_its_place_here
 
 if TYPE_CHECKING:

@@ -6,9 +6,14 @@ from dataclasses import replace
 
 from mygraph.core.candidates import Quote
 from mygraph.core.proof.locate import Found, Locator
-from mygraph.core.proof.negation import cut_off
-from mygraph.core.proof.setting import Setting, setting_of
-from mygraph.core.proof.support import doubt_node, doubt_relation, is_enough
+from mygraph.core.proof.support import (
+    Setting,
+    cut_off,
+    doubt_node,
+    doubt_relation,
+    is_enough,
+    setting_of,
+)
 from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import HIGH, MEDIUM, MENTIONED_IN, SOURCE, TASK, VERIFIED
 from mygraph.store.graph import Graph
