@@ -20,10 +20,10 @@ def serve(
 ) -> None:
     """Offer Ollama's chat, generate, list_models and embed as MCP tools."""
     require_proxy_extra()
-    from mygraph.extract.backends.ollama import Model
+    from mygraph.extract.backends.ollama import OllamaBackend
     from ollama_proxy.tools import mcp_server
 
-    server = mcp_server(Model(load_settings()["ollama_model"].value))
+    server = mcp_server(OllamaBackend(load_settings()["ollama_model"].value))
     if sse:
         warn_if_open(host)
         server.run("sse", host=host, port=port)

@@ -7,14 +7,14 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from mygraph.core.errors import MykgError
-from mygraph.extract.backends.ollama import Model
+from mygraph.extract.backends.ollama import OllamaBackend
 
 Reply = dict[str, Any]
 Options = dict[str, Any] | None
 Format = dict[str, Any] | str | None
 
 
-def mcp_server(ollama: Model) -> MCPServer[Any]:
+def mcp_server(ollama: OllamaBackend) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("ollama-proxy", log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True))
 

@@ -22,7 +22,7 @@ def reanchor(graph: Graph, source: Node, version: SourceText | None) -> Iterator
             yield key, moved
 
 
-class Updater:
+class Reanchorer:
     """For quotes that were away while their note changed: in the inbox, forgotten or merged."""
 
     def __init__(self, graph: Graph, nodes: Nodes) -> None:

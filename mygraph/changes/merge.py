@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from mygraph.changes.anchors import Updater, reanchor
+from mygraph.changes.anchors import Reanchorer, reanchor
 from mygraph.changes.derived import refreshed
 from mygraph.core.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.core.change import DELETED, EDGE, SEEN, VERDICT, Op
@@ -111,7 +111,7 @@ class Merge:
         self._others: list[Op] = []
         self._anchored: set[str] = set()  # the old keys of the quotes that have moved
         self._cited: dict[str, dict[str, list[tuple[str, Edge]]]] = {}
-        self._updated = Updater(graph, self._node)
+        self._updated = Reanchorer(graph, self._node)
         self._time = now()
 
     def ops(self) -> list[Op]:
@@ -158,8 +158,8 @@ class Merge:
         if not src or not dst:
             return
         if not self._node(OWNER_SOURCE):
-            self._nodes[OWNER_SOURCE] = owner_source()
-        edge = drawn(tie.src, tie.type, tie.dst, words)
+            self._nodes[OWNER_SOURCE] = _owner_source()
+        edge = _owners_link(tie.src, tie.type, tie.dst, words)
         if not self._edge(edge.key):
             self._add_edge(edge)
         if tie.type == SUPERSEDES and dst.status != SUPERSEDED:
@@ -254,11 +254,11 @@ class Merge:
         self.events.append({"kind": kind, **details})
 
 
-def owner_source() -> Node:
+def _owner_source() -> Node:
     return Node(OWNER_SOURCE, SOURCE, "the owner", kind=OWNER, created_at=now())
 
 
-def drawn(src: str, edge_type: str, dst: str, words: str = "") -> Edge:
+def _owners_link(src: str, edge_type: str, dst: str, words: str = "") -> Edge:
     """No note states it, so its evidence is the owner's word."""
     excerpt, time = words or "Linked by the owner.", now()
     return Edge(

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from mygraph.changes.anchors import Updater, same_words
+from mygraph.changes.anchors import Reanchorer, same_words
 from mygraph.changes.merge import key_of
 from mygraph.core.change import DELETED, EDGE, NODE, PURGED, SEEN, TOMBSTONE, VERDICT, Change, Op
 from mygraph.core.records import Edge, Json, Node
@@ -204,7 +204,7 @@ class _Inverse:
 
     def _operations(self) -> list[Op]:
         """A quote that comes back to a note that was read since is found in its newest version."""
-        graph, updated = self._graph, Updater(self._graph, cache(self._node))
+        graph, updated = self._graph, Reanchorer(self._graph, cache(self._node))
         is_newer = cache(lambda source_id: graph.version_of(NODE, source_id) > self._first.seq)
         removals, puts = [], []
         for (kind, key), fields in self._fields.items():

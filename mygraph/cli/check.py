@@ -10,7 +10,7 @@ from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, type_tag
-from mygraph.cli.progress import Display
+from mygraph.cli.progress import ProgressBar
 from mygraph.core.commands import in_space
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Json
@@ -63,7 +63,7 @@ def check_command(
     if stale_edges and not as_json:
         _print_stale(report, days)
     has_failed = False
-    with Display() as display:
+    with ProgressBar() as display:
         using = (
             choose(session.settings, model, max_calls, display=display) if is_probe else THE_RULES
         )

@@ -18,7 +18,7 @@ from mygraph.cli.outcome import (
     unchanged,
 )
 from mygraph.cli.output import dim, say, say_json, warn
-from mygraph.cli.progress import Display
+from mygraph.cli.progress import ProgressBar
 from mygraph.cli.review import (
     AcceptAll,
     AcceptHigh,
@@ -73,7 +73,7 @@ def ingest_command(
 ) -> None:
     """Find the claims in notes, verify their quotes, and review them."""
     accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, no_review, as_json)
-    with Display() as display:
+    with ProgressBar() as display:
         using = THE_RULES
         if paths and not candidates_file:
             may_ask = not non_interactive
@@ -109,7 +109,7 @@ def add_command(
     as_json: AsJson = False,
 ) -> None:
     """Store notes for `search`, without proposing claims."""
-    with Display() as display:
+    with ProgressBar() as display:
         report = add(session.graph, *paths or (), force=force, progress=display)
     print_faults(report)
     if as_json:

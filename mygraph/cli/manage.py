@@ -7,7 +7,7 @@ import typer
 
 from mygraph.cli.app import AsJson, Session, Yes, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled
-from mygraph.cli.progress import Display
+from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import in_space
 from mygraph.core.errors import MykgError
@@ -64,7 +64,7 @@ def index(
     """
     settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
     names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
-    with Display("texts") as display:
+    with ProgressBar("texts") as display:
         session.graph.build_index(semantic=semantic, models=names, progress=display)
     _print_size(session, "Indexed", as_json)
     if semantic and not as_json:

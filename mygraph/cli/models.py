@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from mygraph.cli.output import dim, say, short_path, warn
-from mygraph.cli.progress import Display
+from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError
 from mygraph.core.places import host_of, is_loopback
@@ -49,7 +49,7 @@ def choose(
     max_calls: int | None,
     *,
     may_ask: bool = True,
-    display: Display | None = None,
+    display: ProgressBar | None = None,
 ) -> Choice:
     """`display` is hidden while the estimate is shown."""
     may_ask = may_ask and at_terminal() and sys.stderr.isatty()

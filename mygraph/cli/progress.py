@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-class Display:
+class ProgressBar:
     def __init__(self, noun: str = "notes") -> None:
         self._noun = noun
         self._bar: Progress | None = None

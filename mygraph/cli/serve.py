@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mygraph.changes.ingest.watch import checked
+from mygraph.changes.ingest.watch import watchable
 from mygraph.cli.app import Session, command
 from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
@@ -72,7 +72,7 @@ def serve(
     from mygraph.server.auth.owner import owner_from
     from mygraph.server.auth.token import token_file
 
-    hub.folders = checked(watch or [])
+    hub.folders = watchable(watch or [])
     owner = owner_from(os.environ, Path(session.settings["graph"].value)) if auth else None
 
     def ready(url: str) -> None:

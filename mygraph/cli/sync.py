@@ -9,7 +9,7 @@ import typer
 
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, hint, say, say_json, styled, warn
-from mygraph.cli.progress import Display
+from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line, in_space
 from mygraph.core.decoding import read_text
@@ -94,7 +94,7 @@ def sync_command(
             say(in_space(f"Settled. `mykg undo {change.id[:8]}` takes that back."), err=True)
         elif ids:
             warn("This space has no conflict to settle.")
-    with Display("spaces") as display:
+    with ProgressBar("spaces") as display:
         done = sync(session.graph, folder, display)
     for refused in done.refused[:_SHOWN]:
         warn(one_line(f"{refused.name} was left out: {refused.reason}."), "refused")

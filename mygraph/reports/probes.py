@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mygraph.changes.ingest.incoming import Batch
+from mygraph.changes.ingest.incoming import IncomingNote
 from mygraph.changes.ingest.intake import IngestReport, Intake
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
@@ -55,7 +55,7 @@ def probe_sources(
     intake = Intake(store, extractor_for(store, caller_for(store, using)), progress, dry_run=True)
     intake.read([folder])
     prospects = []
-    for batch in intake.batches:
+    for batch in intake.notes:
         nodes = sorted((c.node for c in batch.new if c.node), key=lambda n: type_rank(n.type))
         claims = [{"id": node.id, "type": node.type, "label": node.label} for node in nodes]
         prospects.append(Prospect(batch.place, claims))
@@ -64,7 +64,7 @@ def probe_sources(
     return prospects, intake.dry_run()
 
 
-def probe_note(store: Store, note: Path, *, using: Choice) -> tuple[Batch, Usage | None]:
+def probe_note(store: Store, note: Path, *, using: Choice) -> tuple[IncomingNote, Usage | None]:
     """What a backend makes of one note, validated."""
     extractor = extractor_for(store, caller_for(store, using))
     return Intake(store, extractor, force=True).read_one(note), extractor.usage

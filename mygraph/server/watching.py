@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Container
 
 from mygraph.changes.ingest.intake import IngestReport
-from mygraph.changes.ingest.watch import checked, watch, with_news
+from mygraph.changes.ingest.watch import watch, watchable, with_news
 from mygraph.extract.backends.choice import THE_RULES
 from mygraph.server.hub import Hub
 
@@ -26,7 +26,7 @@ def keep_watching(hub: Hub, tell: Callable[[IngestReport, Container[object]], No
                     if told is not None:
                         tell(report, told)
                     pause, failure = _PAUSE, ""
-                    checked(hub.folders)  # One that is made again needs a new watch.
+                    watchable(hub.folders)  # One that is made again needs a new watch.
         except Exception as error:
             if failure != (failure := str(error)):
                 log.warning("The watch failed, and will keep trying. %s", error)

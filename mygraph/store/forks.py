@@ -10,7 +10,7 @@ from mygraph.store.history import VERSIONS, last_version
 
 
 @dataclass(frozen=True)
-class Version:
+class NodeVersion:
     change: str
     counter: int
     seq: int
@@ -23,7 +23,7 @@ class Version:
     replaces: tuple[str, ...]
 
 
-def versions(graph: Graph, node_id: str) -> list[Version]:
+def versions(graph: Graph, node_id: str) -> list[NodeVersion]:
     """The winner first."""
     rows = graph.db.execute(
         """SELECT id, counter, seq, time, actor, reason, undoes, synced, body, (
@@ -33,7 +33,7 @@ def versions(graph: Graph, node_id: str) -> list[Version]:
         (node_id,),
     )
     return [
-        Version(
+        NodeVersion(
             change=key,
             counter=counter,
             seq=seq,
@@ -49,7 +49,7 @@ def versions(graph: Graph, node_id: str) -> list[Version]:
     ]
 
 
-def heads(every: list[Version]) -> list[Version]:
+def heads(every: list[NodeVersion]) -> list[NodeVersion]:
     """Those that no other replaces."""
     replaced = {change for version in every for change in version.replaces}
     return every[:1] + [version for version in every[1:] if version.change not in replaced]
@@ -66,14 +66,14 @@ def agreeing(graph: Graph, op: Op) -> tuple[str, ...]:
     return tuple(version.change for version in latest if wording(version.fields) in seen)
 
 
-def disputes(graph: Graph) -> dict[str, list[Version]]:
+def disputes(graph: Graph) -> dict[str, list[NodeVersion]]:
     """By claim: the winner, then each other wording that it won over unseen."""
     forked = graph.db.execute("SELECT key FROM forks WHERE key NOT LIKE 'source:%'").fetchall()
     found = {key: rivals(graph, key) for (key,) in forked}
     return {key: each for key, each in found.items() if len(each) > 1}
 
 
-def rivals(graph: Graph, node_id: str) -> list[Version]:
+def rivals(graph: Graph, node_id: str) -> list[NodeVersion]:
     """A loser is none if the winner has had its wording since the two parted."""
     if not (every := versions(graph, node_id)):
         return []
@@ -88,7 +88,7 @@ def rivals(graph: Graph, node_id: str) -> list[Version]:
     return [*found.values()]
 
 
-def line_of(last: Version, every: list[Version]) -> list[Version]:
+def line_of(last: NodeVersion, every: list[NodeVersion]) -> list[NodeVersion]:
     """It, and all that it descends from. A version has a higher counter than those."""
     line, wanted = [], {last.change}
     for version in every:
@@ -116,13 +116,13 @@ def counter_of(graph: Graph, kind: str, key: str) -> int:
     return int(graph.db.execute(query, (kind, key)).fetchone()[0])
 
 
-def wrote(graph: Graph, version: Version, kind: str, key: str) -> bool:
+def wrote(graph: Graph, version: NodeVersion, kind: str, key: str) -> bool:
     """Whether the change that made this version also set or deleted that record."""
     query = f"SELECT 1 FROM {VERSIONS} WHERE kind = ? AND key = ? AND seq = ?"
     return bool(graph.db.execute(query, (kind, key, version.seq)).fetchone())
 
 
-def edges_of(graph: Graph, version: Version, node_id: str) -> dict[str, Edge]:
+def edges_of(graph: Graph, version: NodeVersion, node_id: str) -> dict[str, Edge]:
     """The edges leaving a node that this version's change set or deleted, as they last were."""
     query = f"SELECT key FROM {VERSIONS} WHERE kind = 'edge' AND {LEAVES_NODE} AND +seq = ?2"
     keys = [key for (key,) in graph.db.execute(query, (node_id, version.seq))]

@@ -29,7 +29,7 @@ from typing import NoReturn
 
 from mygraph.store.copies import Copies
 from mygraph.store.disk import LOCK_PATIENCE, remove
-from mygraph.store.journal import Entry, Position
+from mygraph.store.journal import JournalLine, Position
 from mygraph.store.replay import apply, record_secrets, secret_holders
 from mygraph.store.schema import SCHEMA, VERSION
 from mygraph.store.seal import Seal, lock_of, read_seal, state_of, write_seal
@@ -209,7 +209,7 @@ class Index:
                 self.db.execute(statement)
             self.db.execute(f"PRAGMA user_version = {VERSION}")
 
-    def replay(self, entries: Iterator[Entry], copies: Copies) -> None:
+    def replay(self, entries: Iterator[JournalLine], copies: Copies) -> None:
         with self.writing():
             for entry in entries:
                 if entry.change:

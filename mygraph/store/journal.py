@@ -47,7 +47,7 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalLine:
     """One line. It has no `change` if it is blank or damaged."""
 
     after: Position
@@ -137,7 +137,7 @@ class Journal:
                     file.truncate(size)
                 raise
 
-    def read(self, position: Position, *, repair: bool) -> Iterator[Entry]:
+    def read(self, position: Position, *, repair: bool) -> Iterator[JournalLine]:
         """The lines after `position`. With `repair`, which needs the lock, a torn end is cut."""
         with self.path.open("rb") as file:
             file.seek(position.offset)
@@ -150,9 +150,9 @@ class Journal:
                 number, start = position.line + 1, position.offset
                 position = Position(start + len(line), number - (not ended), _tail(line))
                 if parsed := self._parse(line):
-                    yield Entry(position, *parsed)
+                    yield JournalLine(position, *parsed)
                 else:
-                    yield Entry(position, damage=(number, start) if line.strip() else None)
+                    yield JournalLine(position, damage=(number, start) if line.strip() else None)
 
     def find(self, ids: Container[str]) -> Iterator[tuple[Change, Sequence[Op]]]:
         """Those changes, without parsing the others."""

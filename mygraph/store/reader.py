@@ -17,7 +17,7 @@ from mygraph.store.copies import Copies
 from mygraph.store.disk import Lock, cause, mend
 from mygraph.store.graph import Graph
 from mygraph.store.index import Index, discard, is_disk_trouble, is_sound, transaction
-from mygraph.store.journal import Entry, Journal, Position
+from mygraph.store.journal import Journal, JournalLine, Position
 from mygraph.store.layout import Layout
 from mygraph.store.replay import mask_secrets
 
@@ -148,7 +148,7 @@ class Reader:
                 is_sealed = path.is_file() and graphfile.written_at(path) is not None
                 ops = graphfile.load(path, lambda _edge, _source: is_sealed)
                 change = Change("0" * 32, 1, 1, now(), graphfile.ADOPTER, f"read {path.name}")
-                preview.replay(iter([Entry(Position(), change, ops)]), self.copies)
+                preview.replay(iter([JournalLine(Position(), change, ops)]), self.copies)
             self._preview = preview
         return self._preview
 

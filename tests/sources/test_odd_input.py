@@ -147,7 +147,9 @@ def test_a_quote_may_open_or_end_with_a_typed_dash(quote):
 
 
 def test_a_long_text_is_searched_as_a_short_one_is(monkeypatch):
-    folded = normalise.fold("abababababababab slate for the roof, 屋根にスレートを使うことにした " * 3)
+    folded = normalise.fold(
+        "abababababababab slate for the roof, 屋根にスレートを使うことにした " * 3
+    )
     spans = [(at, at + size) for at in range(60) for size in (11, 12, 13, 17, 40, 999)]
     needles = [*(folded.text[start:end] for start, end in spans), "slate for the shed"]
     scanned = [list(folded.occurrences(needle)) for needle in needles]

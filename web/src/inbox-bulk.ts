@@ -2,8 +2,8 @@
 
 import { button, counted, fill, h } from "./dom";
 import type { Kind, Listing } from "./inbox-data";
-import type { Desk } from "./inbox-desk";
-import { byId, keyed } from "./inbox-table";
+import { byId, keyed } from "./inbox-pane";
+import type { InboxState } from "./inbox-state";
 
 /** A departed candidate was never accepted. A gone claim was. */
 type Sort = Kind | "departed";
@@ -45,14 +45,14 @@ export class Bulk {
   ];
 
   constructor(
-    private readonly desk: Desk,
+    private readonly state: InboxState,
     private readonly seen: Map<string, number>,
   ) {
     fill(byId("bulk"), this.count, ...this.buttons);
   }
 
   draw(): void {
-    const { keys, selected, listing } = this.desk;
+    const { keys, selected, listing } = this.state;
     const [some, all] = [keys.length, listing?.waiting ?? 0].map((n) => n.toLocaleString("en"));
     const isAll = listing?.keys.length === listing?.waiting;
     const waiting = isAll ? `${some} waiting` : `${some} of ${all}`;
@@ -64,10 +64,10 @@ export class Bulk {
   }
 
   ask(accept: boolean): void {
-    const { desk, dialog, seen } = this;
-    const { listing, selected, filters } = desk;
-    const keys = desk.keys.filter((key) => !selected.size || selected.has(key));
-    if (!listing || !keys.length || desk.jumps) return;
+    const { state, dialog, seen } = this;
+    const { listing, selected, filters } = state;
+    const keys = state.keys.filter((key) => !selected.size || selected.has(key));
+    if (!listing || !keys.length || state.jumps) return;
     const sortOf = sorter(listing);
     const unwarned = new Set(listing.unwarned);
     const isOnlyDeparted = keys.every((key) => sortOf(key) === "departed");
@@ -86,7 +86,7 @@ export class Bulk {
     const leftOut = sentences(spared.map(sortOf), LEFT_OUT);
     const yes = button(`${verb} ${counted(taken.length, "item")}`, () => {
       dialog.close();
-      desk.decide({ shown, accept }, undefined, leftOut.join(" "));
+      state.decide({ shown, accept }, undefined, leftOut.join(" "));
     });
     const active = Object.entries(filters).filter(([, value]) => value);
     const named = active.map(([name, value]) => `${name} “${value}”`).join(", ");

@@ -1,7 +1,7 @@
 /** One item in full: a verdict covers all of it, so nothing is cut short or folded away. */
 
 import { button, type Child, counted, h, spoken, tag } from "./dom";
-import type { Card, SuggestedLink, QuoteInContext, Row } from "./inbox-data";
+import type { Card, QuoteInContext, Row, SuggestedLink } from "./inbox-data";
 
 const WARNINGS: Record<string, string> = {
   negation_cut: "The note may say the opposite",

@@ -77,7 +77,7 @@ export interface Card extends Named {
 }
 
 /** A card, with the version of the graph that it was read from. */
-export interface Dealt {
+export interface LoadedCard {
   card: Card;
   version: number;
 }

@@ -2,8 +2,8 @@
 
 import { cut, fill, h } from "./dom";
 import { FACETS, type Facet } from "./inbox-data";
-import type { Desk } from "./inbox-desk";
-import { byId } from "./inbox-table";
+import { byId } from "./inbox-pane";
+import type { InboxState } from "./inbox-state";
 
 const KINDS: Record<string, string> = {
   proposal: "Agents’ proposals",
@@ -17,8 +17,8 @@ export class FilterBar {
   readonly search = h("input", { type: "search", placeholder: "Search  /", ariaLabel: "Search" });
   private readonly menus = FACETS.map((facet) => ({ facet, menu: h("select"), drawn: "" }));
 
-  constructor(private readonly desk: Desk) {
-    this.search.oninput = () => desk.filter({ ...desk.filters, text: this.search.value });
+  constructor(private readonly state: InboxState) {
+    this.search.oninput = () => state.filter({ ...state.filters, text: this.search.value });
     for (const { facet, menu } of this.menus) {
       menu.ariaLabel = `Filter by ${facet}`;
       // A menu has the keys while it has the focus, so a choice by pointer gives them back.
@@ -30,7 +30,7 @@ export class FilterBar {
         isByKey = false;
       };
       menu.onchange = () => {
-        desk.filter({ ...desk.filters, [facet]: menu.value });
+        state.filter({ ...state.filters, [facet]: menu.value });
         if (!isByKey) menu.blur();
       };
     }
@@ -38,7 +38,7 @@ export class FilterBar {
   }
 
   draw(): void {
-    const { filters } = this.desk;
+    const { filters } = this.state;
     if (this.search.value !== (filters.text ?? "")) this.search.value = filters.text ?? "";
     for (const each of this.menus) {
       const chosen = filters[each.facet] ?? "";
@@ -54,7 +54,7 @@ export class FilterBar {
   }
 
   private choices(facet: Facet, chosen: string): [string, string][] {
-    const all = Object.entries(this.desk.listing?.facets[facet] ?? {});
+    const all = Object.entries(this.state.listing?.facets[facet] ?? {});
     const counts = new Map(all.slice(0, MOST_CHOICES));
     if (chosen) counts.set(chosen, all.find(([value]) => value === chosen)?.[1] ?? 0);
     const named = [...counts].map(([value, count]): [string, string] => {

@@ -2,28 +2,28 @@
 
 import { ApiError } from "./api";
 import { Bulk } from "./inbox-bulk";
-import { Desk } from "./inbox-desk";
 import { FilterBar } from "./inbox-filters";
 import { List } from "./inbox-list";
-import { byId, Table } from "./inbox-table";
+import { byId, CardPane } from "./inbox-pane";
+import { InboxState } from "./inbox-state";
 
 const POLL = 1500;
 
-const desk: Desk = new Desk({ draw, say, trouble, surprise: () => table.surprise() });
-const table = new Table(desk, say);
-const filters = new FilterBar(desk);
-const parts = [table, filters, new List(desk)];
-const bulk = new Bulk(desk, table.seen);
+const state: InboxState = new InboxState({ draw, say, trouble, surprise: () => pane.surprise() });
+const pane = new CardPane(state, say);
+const filters = new FilterBar(state);
+const parts = [pane, filters, new List(state)];
+const bulk = new Bulk(state, pane.seen);
 const undo = byId<HTMLButtonElement>("undo");
 let mustReload = false;
 const help = () => byId<HTMLDialogElement>("help").showModal();
 
 function draw(): void {
-  if (!desk.listing) return;
-  const { waiting } = desk.listing;
+  if (!state.listing) return;
+  const { waiting } = state.listing;
   byId("desk").hidden = false;
   byId("empty").hidden = waiting > 0;
-  undo.disabled = !desk.done.length;
+  undo.disabled = !state.done.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}Inbox · mykg`;
   for (const part of [...parts, bulk]) part.draw();
 }
@@ -35,7 +35,7 @@ function say(message: string, isWarning = false): void {
 /** A refusal is said once. That the server is out of reach stays up until it is not. */
 function trouble(error?: Error): void {
   const status = error instanceof ApiError ? error.status : -1;
-  if (error && desk.listing && status !== 0 && status !== 403) say(error.message, true);
+  if (error && state.listing && status !== 0 && status !== 403) say(error.message, true);
   else if (!mustReload) {
     mustReload = status === 403;
     Object.assign(byId("trouble"), { hidden: !error, textContent: error?.message ?? "" });
@@ -43,19 +43,19 @@ function trouble(error?: Error): void {
 }
 
 function only(facet: "type" | "source"): void {
-  const card = desk.dealt?.card;
+  const card = state.loaded?.card;
   const value = facet === "type" ? card?.type : card?.sources[0];
-  desk.filter({ ...desk.filters, [facet]: desk.filters[facet] ? "" : value });
+  state.filter({ ...state.filters, [facet]: state.filters[facet] ? "" : value });
 }
 
 function clear(): void {
-  if (desk.selected.size) desk.selected.clear();
-  else if (Object.values(desk.filters).some(Boolean)) desk.filter({});
+  if (state.selected.size) state.selected.clear();
+  else if (Object.values(state.filters).some(Boolean)) state.filter({});
   draw();
 }
 
-const next = () => desk.move(1);
-const previous = () => desk.move(-1);
+const next = () => state.move(1);
+const previous = () => state.move(-1);
 const MOVES: Record<string, () => void> = {
   s: next,
   j: next,
@@ -66,15 +66,15 @@ const MOVES: Record<string, () => void> = {
   ArrowLeft: previous,
 };
 const ACTS: Record<string, () => void> = {
-  a: () => table.give(true),
-  r: () => table.give(false),
-  u: () => table.give(true, "u"),
-  w: () => table.give(true, "w"),
+  a: () => pane.give(true),
+  r: () => pane.give(false),
+  u: () => pane.give(true, "u"),
+  w: () => pane.give(true, "w"),
   A: () => bulk.ask(true),
   R: () => bulk.ask(false),
-  b: () => desk.undo(),
+  b: () => state.undo(),
   x: () => {
-    if (desk.current) desk.select(desk.current);
+    if (state.current) state.select(state.current);
     next();
   },
   t: () => only("type"),
@@ -99,15 +99,15 @@ addEventListener("keydown", (event) => {
   if (act || (event.repeat && key === "Enter")) event.preventDefault();
   if (!event.repeat || key in MOVES) act?.();
 });
-undo.onclick = () => desk.undo();
+undo.onclick = () => state.undo();
 byId("helping").onclick = help;
 addEventListener("beforeunload", (event) => {
-  if (desk.isSending) event.preventDefault();
+  if (state.isSending) event.preventDefault();
 });
 
 async function watch(): Promise<void> {
-  if (!document.hidden || !desk.listing) await desk.poll();
+  if (!document.hidden || !state.listing) await state.poll();
   setTimeout(watch, POLL);
 }
-desk.filter({});
+state.filter({});
 watch();

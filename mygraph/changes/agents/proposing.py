@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.notes import said
-from mygraph.changes.ingest.incoming import Batch, Warned
+from mygraph.changes.ingest.incoming import IncomingNote, Warned
 from mygraph.changes.ingest.intake import Intake
 from mygraph.core.candidates import Candidate, Doubt, Refusal
 from mygraph.core.change import Op
@@ -65,7 +65,7 @@ def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence
     with agent.acting():
         node, copy = _relayed(agent, source, text) if text else note_named(agent, source, folders)
         document = Document(node.path, node.title, node.kind, copy, (), {}, node.date)
-        batch = Batch(Arrival(node, ""), document, proposal)
+        batch = IncomingNote(Arrival(node, ""), document, proposal)
         waiting = {c.id: c.node for c in store.inbox().of_agents() if c.node}
         store.read(
             lambda g: batch.sift(g, {k: node for k, node in waiting.items() if not g.node(k)})

@@ -21,8 +21,8 @@ from mygraph.core.change import EDGE, NODE, Op
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
-from mygraph.core.proof.locate import Found, Locator
-from mygraph.core.proof.support import doubt_node, setting_of
+from mygraph.core.proof.locate import LocatedQuote, Locator
+from mygraph.core.proof.support import doubt_node, surroundings_of
 from mygraph.core.records import Edge, Json, Node, now, today
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import (
@@ -49,7 +49,7 @@ def edit(graph: Graph, name: str, changes: Json) -> Plan:
     remarks = []
     for edge in graph.mentions(old.id, 1):
         if edge.proof and (copy := graph.copies.of(edge)):
-            setting = setting_of(Found(edge.excerpt, edge.proof), Locator(copy), "")
+            setting = surroundings_of(LocatedQuote(edge.excerpt, edge.proof), Locator(copy), "")
             doubts = [d for d in doubt_node(new, setting) if d not in doubt_node(old, setting)]
             remarks = [f"Its quote may not bear that out: {doubt.detail}." for doubt in doubts]
     return Plan(f"edit {old.id}", f"Edited {quoted([new])}.", [old.id], [Op.put(new)], remarks)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from mygraph.changes.amendments import agent_label, proposals
-from mygraph.changes.anchors import Updater
+from mygraph.changes.anchors import Reanchorer
 from mygraph.changes.curation.plans import Plan, by_id, quoted, unseen
 from mygraph.changes.merge import refusal
 from mygraph.core.change import EDGE, FORGOTTEN, NODE, PROPOSAL, VERDICT, Op
@@ -165,7 +165,7 @@ def _edges(
         if is_back and (fields := last_version(graph, NODE, edge.src)):
             nodes[edge.src] = Node.from_json(fields)
     node, survivor = cache(lambda key: nodes.get(key) or graph.node(key)), cache(graph.survivor)
-    updated = Updater(graph, node)
+    updated = Reanchorer(graph, node)
     edges, left, lacking = {}, dict[str, list[str]](), dict[str, str]()
     for key, old in found.items():
         edge = updated(replace(old, src=survivor(old.src), dst=survivor(old.dst)))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from mygraph.changes.anchors import Updater, same_words
+from mygraph.changes.anchors import Reanchorer, same_words
 from mygraph.changes.curation.plans import Plan, claim_named, quoted
 from mygraph.core.change import EDGE, MERGED, NODE, Op
 from mygraph.core.commands import command_line
@@ -78,7 +78,7 @@ def split(graph: Graph, names: Sequence[str]) -> Plan:
     for key, edge in held.items():
         named[edge.name].append(key)
     node = cache(lambda key: gone if key == gone_id else graph.node(key))
-    edges, updated = [], Updater(graph, node)
+    edges, updated = [], Reanchorer(graph, node)
     for key, moved_to in record["edges"].items():
         if not (was := last_version(graph, EDGE, key)):
             continue

@@ -25,7 +25,7 @@ from mygraph.core.vocabulary import (
     VERIFIED,
 )
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.draft import Names
+from mygraph.extract.rules.draft import NameResolver
 from mygraph.extract.rules.lexicon import leading_marker
 from mygraph.search.resolve import resolve_type
 from mygraph.sources.document import Document
@@ -123,7 +123,9 @@ def _hint(offer: SuggestedLink) -> str:
 
 def names_in(graph: Graph, text: str, claim: Node) -> list[tuple[str, str]]:
     """A link's type and end, for each known name that the text holds."""
-    named = (other for other in Names(graph.named).mentioned_in(text) if other.id != claim.id)
+    named = (
+        other for other in NameResolver(graph.named).mentioned_in(text) if other.id != claim.id
+    )
     return [("INVOLVES" if other.type == "person" else "ABOUT", other.id) for other in named]
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from mygraph.changes.ingest.identity import Identifier
-from mygraph.changes.ingest.incoming import Batch
+from mygraph.changes.ingest.identity import SourceMatcher
+from mygraph.changes.ingest.incoming import IncomingNote
 from mygraph.changes.merge import seen_key
 from mygraph.changes.purge.barred import Barred
 from mygraph.core.candidates import Proposal
@@ -49,7 +49,7 @@ class WithPrivateParts:
     parts: tuple[str, ...] = field(repr=False)
 
 
-class Arrivals:
+class NoteScanner:
     def __init__(self, store: Store, extractor: str, given: Proposal, *, force: bool) -> None:
         """`given` is what a candidates file proposes."""
         self.skipped: list[str] = []  # the ids of the sources that are unchanged
@@ -61,13 +61,13 @@ class Arrivals:
         self._store, self._extractor, self._given, self._force = store, extractor, given, force
         staged = {(a.source.path, a.source.part): a.source.id for a in store.inbox().arrivals()}
         barred = Barred.of(store)
-        self._identifier = store.read(lambda g: Identifier(g, staged, given.source_name, barred))
-        self.insisted = self._identifier.insisted
+        self._matcher = store.read(lambda g: SourceMatcher(g, staged, given.source_name, barred))
+        self.insisted = self._matcher.insisted
         self._newest: dict[str, tuple[str, int]] = {}  # each source's last message and length
 
-    def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[Batch]:
-        self._identifier.roots = [str(real_path(path)) for path in paths]
-        yield from self._batches(self._found(paths, progress))
+    def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[IncomingNote]:
+        self._matcher.roots = [str(real_path(path)) for path in paths]
+        yield from self._incoming(self._found(paths, progress))
         if not (self._newest or self.errors) and all(n.is_unreadable for n in self.passed_over):
             self.errors += [f"{note.path}: {note.reason}" for note in self.passed_over]
             self.passed_over = []
@@ -75,15 +75,15 @@ class Arrivals:
                 self.passed_over += (PassedOver(str(path), _ALL_IGNORED) for path in paths)
         self._store.read(self._note_deletions)
 
-    def from_one(self, path: Path, *, any_text: bool) -> Iterator[Batch]:
-        self._identifier.roots = [str(real_path(path))]
+    def from_one(self, path: Path, *, any_text: bool) -> Iterator[IncomingNote]:
+        self._matcher.roots = [str(real_path(path))]
         found: Found
         encoding = encoding_of(self._store, str(real_path(path)))
         try:
             found = read_one(path, self._recall, any_text=any_text, encoding=encoding)
         except InputError as error:
             found = error
-        return self._batches(iter([found]))
+        return self._incoming(iter([found]))
 
     def _found(self, paths: Sequence[Path], progress: Progress) -> Iterator[Found]:
         files, done = list(find_files(paths)), 0
@@ -107,13 +107,13 @@ class Arrivals:
     def _recall(self, path: str, file_hash: str) -> str | None:
         return None if self._force else self._store.read(lambda g: recall(g, path, file_hash))
 
-    def _batches(self, found: Iterator[Found]) -> Iterator[Batch]:
+    def _incoming(self, found: Iterator[Found]) -> Iterator[IncomingNote]:
         doubtful: list[Reading] = []
 
         def take(graph: Graph, note: Reading) -> Node | None:
-            if reason := self._identifier.why_barred(graph, note, force=self._force):
+            if reason := self._matcher.why_barred(graph, note, force=self._force):
                 self.passed_over.append(PassedOver(_place(note), reason))
-            elif key := self._identifier.certain(graph, note):
+            elif key := self._matcher.certain(graph, note):
                 return self._changed(graph, note, key)
             else:
                 doubtful.append(note)
@@ -125,11 +125,11 @@ class Arrivals:
             elif isinstance(note, PassedOver):
                 self.passed_over.append(note)
             elif source := self._store.read(partial(take, note=note)):
-                yield self._batch(note, source)
-        keys = self._store.read(lambda graph: self._identifier.rest(graph, doubtful))
+                yield self._parsed(note, source)
+        keys = self._store.read(lambda graph: self._matcher.rest(graph, doubtful))
         for note, key in zip(doubtful, keys, strict=True):
             if source := self._store.read(partial(self._changed, note=note, key=key)):
-                yield self._batch(note, source)
+                yield self._parsed(note, source)
 
     def _changed(self, graph: Graph, note: Reading, key: str) -> Node | None:
         """The note's source as it will be; None if there is nothing new to read."""
@@ -150,7 +150,7 @@ class Arrivals:
             if is_renamed or note.label.endswith(f"/{source.label}")
             else source.label,
             missing_since="",
-            overrides_ignore=note.path in self._identifier.roots and is_ignored_there(note.path),
+            overrides_ignore=note.path in self._matcher.roots and is_ignored_there(note.path),
         )
         is_older = self._is_older(graph, note, key, held)
         is_older |= bool(held and not self._force and is_behind(graph, held, note.hash))
@@ -186,19 +186,19 @@ class Arrivals:
             copy and (last_time(copy.text) > age[0] or copy.text.startswith(note.text))
         )
 
-    def _batch(self, note: Reading, source: Node) -> Batch:
+    def _parsed(self, note: Reading, source: Node) -> IncomingNote:
         document = parse_note(note.path, note.text, note.kind, note.part)
         body = source.body or self._given.source_body
         source = replace(source, kind=document.kind, date=document.date, body=body)
-        return Batch(Arrival(source, self._extractor), document, self._given)
+        return IncomingNote(Arrival(source, self._extractor), document, self._given)
 
     def _note_deletions(self, graph: Graph) -> None:
-        for folder in filter(os.path.isdir, self._identifier.roots):
-            own = self._identifier.own_places.values()
+        for folder in filter(os.path.isdir, self._matcher.roots):
+            own = self._matcher.own_places.values()
             inside = (source for source in own if Path(source.path).is_relative_to(folder))
             for source in (*graph.sources_in(folder), *inside):
                 is_note = source.hash and source.kind not in CHAT_KINDS and not source.part
-                is_new = source.id not in self._identifier.taken and not source.missing_since
+                is_new = source.id not in self._matcher.taken and not source.missing_since
                 if (
                     is_note
                     and is_new

@@ -29,7 +29,7 @@ def is_alike(one: str, other: str) -> bool:
     return len(a & b) >= _SAME_NOTE * min(len(a), len(b))
 
 
-class Lookalikes:
+class _SimilarTexts:
     """Texts, among which to find the one that another is a version of."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ def _day_in(path: str) -> str:
     return "-".join(str(int(number)) for number in found.groups()) if found else ""
 
 
-class Identifier:
+class SourceMatcher:
     """For one run. The notes that are beyond doubt take their sources first."""
 
     def __init__(
@@ -142,7 +142,7 @@ class Identifier:
     def rest(self, graph: Graph, notes: Sequence[Reading]) -> list[str]:
         """The ids of the others: renamed and edited, rewritten in place, or new."""
         displaced = [self._free(self._at(graph, note)) for note in notes]
-        lost = Lookalikes()
+        lost = _SimilarTexts()
         for source in (*self._missing(graph, notes), *self._free(self._displaced)):
             if copy := graph.copies.load(source.hash):
                 lost.add(source.id, source.part or source.path, copy.text)

@@ -34,7 +34,7 @@ class Warned:
 
 
 @dataclass
-class Batch:
+class IncomingNote:
     arrival: Arrival
     document: Document
     proposal: Proposal = field(default_factory=Proposal)
@@ -60,10 +60,10 @@ class Batch:
             self.proposal, source, text, lambda key: aliased.get(key) or graph.node(key)
         )
         moved = [edge for _, edge in reanchor(graph, source, text)] if result.candidates else []
-        candidates = under_known_ids(graph, result.candidates, moved)
+        candidates = _under_known_ids(graph, result.candidates, moved)
         self.refused, anchored = result.refused, {edge.name for edge in moved if not edge.derived}
         self.new, self.known, self.rejected_before = [], [], 0
-        gone = rejected_under_other_ids(graph, self.arrival, text, candidates)
+        gone = _rejected_under_other_ids(graph, self.arrival, text, candidates)
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
             if is_known(graph, self._own_part(candidate), anchored):
                 self.known.append(candidate)
@@ -113,7 +113,7 @@ class Batch:
         }
 
 
-def under_known_ids(
+def _under_known_ids(
     graph: Graph, candidates: Sequence[Candidate], moved: Sequence[Edge]
 ) -> list[Candidate]:
     """`moved` are the older quotes of an edited note, where they now stand.
@@ -153,7 +153,7 @@ def under_known_ids(
     return list(joined.values())
 
 
-def rejected_under_other_ids(
+def _rejected_under_other_ids(
     graph: Graph, arrival: Arrival, note: SourceText, candidates: Sequence[Candidate]
 ) -> set[str]:
     """The ids of a note's candidates whose words the owner has rejected under another label."""

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mygraph.changes.ingest.arrivals import Arrivals
-from mygraph.changes.ingest.incoming import Batch, Warned
+from mygraph.changes.ingest.arrivals import NoteScanner
+from mygraph.changes.ingest.incoming import IncomingNote, Warned
 from mygraph.changes.merge import FROM_FILE, Merged
 from mygraph.changes.purge.barred import lift
 from mygraph.changes.review.session import Review
@@ -35,7 +35,7 @@ _CHATS_AT_ONCE, _NOTES_AT_ONCE = 2 * 2**20, 100 * 2**20
 
 
 @dataclass(frozen=True)
-class Withdrawn:
+class Withdrawal:
     """What an earlier ingest took from a note, and this one took back."""
 
     path: str
@@ -54,7 +54,7 @@ class IngestReport(Outcome):
     warned: tuple[Warned, ...] = ()
     errors: tuple[str, ...] = ()  # files that could not be read, or that a model failed on
     passed_over: tuple[PassedOver, ...] = ()
-    withdrawn: tuple[Withdrawn, ...] = ()
+    withdrawn: tuple[Withdrawal, ...] = ()
     unsent: tuple[str, ...] = ()  # notes left for another run, by --max-calls or after a failure
     usage: Usage | None = None
     # Only a dry run lists them: otherwise they are in the graph or the inbox.
@@ -74,7 +74,7 @@ class Intake:
         dry_run: bool = False,
     ) -> None:
         """`origin` is an extractor, a candidates file, or None to store the notes only."""
-        self.batches: list[Batch] = []
+        self.notes: list[IncomingNote] = []
         self._store, self._is_dry = store, dry_run
         self._progress = progress or unwatched
         self._extractor = None if isinstance(origin, Path | Pasted) else origin
@@ -84,9 +84,9 @@ class Intake:
         self._usage = self._extractor.usage if self._extractor else None
         if self._file:
             self._name = FROM_FILE + digest(repr(given))
-        self._arrivals = Arrivals(store, self._name, given, force=force)
-        self.excluded = self._arrivals.excluded
-        self.with_private_parts = self._arrivals.with_private_parts
+        self._scanner = NoteScanner(store, self._name, given, force=force)
+        self.excluded = self._scanner.excluded
+        self.with_private_parts = self._scanner.with_private_parts
         self._unsent: list[str] = []
         self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
@@ -94,60 +94,58 @@ class Intake:
         if self._file and (len(paths) != 1 or paths[0].is_dir()):
             raise UsageError("A candidates file quotes one note. Name that note and no other.")
         if self._file:
-            arriving = self._arrivals.from_one(paths[0], any_text=True)
+            arriving = self._scanner.from_one(paths[0], any_text=True)
         else:
-            arriving = self._arrivals.from_paths(paths, self._progress)
+            arriving = self._scanner.from_paths(paths, self._progress)
         for group in self._in_groups(arriving):
-            batches = self._validated(group)
-            for batch in (
-                batches if keep_candidates and self._extractor and not self._is_dry else ()
-            ):
-                if not batch.arrival.source.part:
-                    path = Path(batch.arrival.source.path).with_suffix(".candidates.json")
-                    write_candidates(path, batch.arrival.source, batch.proposal)
-            if batches and not self._is_dry:
+            notes = self._validated(group)
+            for note in notes if keep_candidates and self._extractor and not self._is_dry else ():
+                if not note.arrival.source.part:
+                    path = Path(note.arrival.source.path).with_suffix(".candidates.json")
+                    write_candidates(path, note.arrival.source, note.proposal)
+            if notes and not self._is_dry:
                 with self._store.writing():
-                    self._store.copies.save(batch.document.source for batch in batches)
-            self.batches += (batch.without_text() for batch in batches)
+                    self._store.copies.save(note.document.source for note in notes)
+            self.notes += (note.without_text() for note in notes)
         self._progress("Saving", 1, 1)
 
-    def read_one(self, path: Path) -> Batch:
+    def read_one(self, path: Path) -> IncomingNote:
         """What is proposed from one note. Raises what went wrong with it."""
-        arrivals = self._arrivals
-        for batch in self._validated(list(arrivals.from_one(path, any_text=False))):
-            return batch
+        scanner = self._scanner
+        for note in self._validated(list(scanner.from_one(path, any_text=False))):
+            return note
         if self._unsent:
             raise NotAskedError(f"{path}: --max-calls was reached. Run this again to go on.")
-        barred = [f"{note.path}: {note.reason}." for note in arrivals.passed_over]
-        raise InputError([*arrivals.errors, *barred, f"{path}: a newer copy has been read."][0])
+        barred = [f"{note.path}: {note.reason}." for note in scanner.passed_over]
+        raise InputError([*scanner.errors, *barred, f"{path}: a newer copy has been read."][0])
 
     def dry_run(self) -> IngestReport:
         candidates = tuple(
-            candidate_json(candidate, candidate.edges[0]) | {"path": batch.document.path}
-            for batch in self.batches
-            for candidate in batch.new
+            candidate_json(candidate, candidate.edges[0]) | {"path": note.document.path}
+            for note in self.notes
+            for candidate in note.new
         )
         return replace(self._report(Outcome()), candidates=candidates)
 
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
         """`options` are the run's flags, for the eval log."""
-        store, batches = self._store, self.batches
-        staged = [*((b.arrival, b.new) for b in batches), *((a, []) for a in self._arrivals.moved)]
-        lift(store, self._arrivals.insisted)
+        store, notes = self._store, self.notes
+        staged = [*((n.arrival, n.new) for n in notes), *((a, []) for a in self._scanner.moved)]
+        lift(store, self._scanner.insisted)
         if staged:
             with store.writing():
                 store.inbox().stage(staged)
-            logs.record_eval(store.layout, map(Batch.manifest, batches) if self._name else ())
+            logs.record_eval(store.layout, map(IncomingNote.manifest, notes) if self._name else ())
         arriving = [arrival.source for arrival, _ in staged]
         # What an unchanged note left waiting is still this run's to decide.
-        sources = {*(source.id for source in arriving), *self._arrivals.skipped}
+        sources = {*(source.id for source in arriving), *self._scanner.skipped}
         waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
         decide(Review(store, waiting, arriving))
         what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
         under_review = UnderReview(
             rows=waiting,
             source_ids={source.id for source in arriving},
-            seen_again=[candidate for batch in batches for candidate in batch.known],
+            seen_again=[candidate for note in notes for candidate in note.known],
         )
         reason = f"{'ingest' if self._name else 'add'} {what}"
         applied = apply_verdicts(store, under_review=under_review, reason=reason)
@@ -157,72 +155,72 @@ class Intake:
     @property
     def source_ids(self) -> list[str]:
         """Of all that was read, changed or not."""
-        arrivals = *(batch.arrival for batch in self.batches), *self._arrivals.moved
-        return [*dict.fromkeys([*(a.source.id for a in arrivals), *self._arrivals.skipped])]
+        arrivals = *(note.arrival for note in self.notes), *self._scanner.moved
+        return [*dict.fromkeys([*(a.source.id for a in arrivals), *self._scanner.skipped])]
 
-    def _in_groups(self, batches: Iterable[Batch]) -> Iterator[list[Batch]]:
+    def _in_groups(self, notes: Iterable[IncomingNote]) -> Iterator[list[IncomingNote]]:
         """So that an export of any size fits in memory. A model's estimate needs them all."""
         group, load = [], 0.0
-        for batch in batches:
-            group.append(batch)
-            room = _CHATS_AT_ONCE if batch.document.kind in CHAT_KINDS else _NOTES_AT_ONCE
-            load += len(batch.document.source.text) / room
+        for note in notes:
+            group.append(note)
+            room = _CHATS_AT_ONCE if note.document.kind in CHAT_KINDS else _NOTES_AT_ONCE
+            load += len(note.document.source.text) / room
             if load >= 1 and not self._usage:
                 yield group
                 group, load = [], 0.0
         yield group
 
-    def _validated(self, group: list[Batch]) -> list[Batch]:
-        batches = list(self._extracted(group))
+    def _validated(self, group: list[IncomingNote]) -> list[IncomingNote]:
+        notes = list(self._extracted(group))
         # A link by alias may have been read before the note that gives the alias.
-        for batch in batches:
-            if any(c.doubts and c.id in self._aliased for c in batch.new):
-                self._sift(batch)
-        return batches
+        for note in notes:
+            if any(c.doubts and c.id in self._aliased for c in note.new):
+                self._sift(note)
+        return notes
 
-    def _extracted(self, group: list[Batch]) -> Iterator[Batch]:
+    def _extracted(self, group: list[IncomingNote]) -> Iterator[IncomingNote]:
         """A note that fails is left out altogether, so that the next run takes it up."""
-        documents, given = [b.document for b in group], [b.proposal for b in group]
+        documents, given = [n.document for n in group], [n.proposal for n in group]
         results = self._extractor.extract(documents) if self._extractor else iter(given)
-        before = len(self.batches)
-        for done, batch in enumerate(group, before):
+        before = len(self.notes)
+        for done, note in enumerate(group, before):
             self._progress("Extracting", done, before + len(group))
             result = next(results)
             if isinstance(result, NotAskedError):
-                self._unsent.append(batch.place)
+                self._unsent.append(note.place)
             elif isinstance(result, ModelError):
-                self._arrivals.errors.append(f"{batch.place}: {result}")
+                self._scanner.errors.append(f"{note.place}: {result}")
             else:
-                batch.proposal = result
-                self._sift(batch)
-                yield batch
+                note.proposal = result
+                self._sift(note)
+                yield note
 
-    def _sift(self, batch: Batch) -> None:
-        self._store.read(lambda graph: batch.sift(graph, self._aliased))
-        for candidate in batch.new:
+    def _sift(self, note: IncomingNote) -> None:
+        self._store.read(lambda graph: note.sift(graph, self._aliased))
+        for candidate in note.new:
             if candidate.node and candidate.node.aliases and not candidate.doubts:
                 self._aliased[candidate.id] = candidate.node
 
     def _report(self, outcome: Outcome) -> IngestReport:
-        batches = self.batches
+        notes = self.notes
         return IngestReport(
             **vars(outcome),
-            read=len(batches),
-            skipped=len(self._arrivals.skipped),
-            proposed=sum(len(batch.new) for batch in batches),
-            known=sum(len(batch.known) for batch in batches),
-            rejected_before=sum(batch.rejected_before for batch in batches),
-            refused=tuple(refusal for batch in batches for refusal in batch.refused),
-            warned=tuple(warning for batch in batches for warning in batch.warnings()),
-            errors=tuple(self._arrivals.errors),
-            passed_over=tuple(self._arrivals.passed_over),
+            read=len(notes),
+            skipped=len(self._scanner.skipped),
+            proposed=sum(len(note.new) for note in notes),
+            known=sum(len(note.known) for note in notes),
+            rejected_before=sum(note.rejected_before for note in notes),
+            refused=tuple(refusal for note in notes for refusal in note.refused),
+            warned=tuple(warning for note in notes for warning in note.warnings()),
+            errors=tuple(self._scanner.errors),
+            passed_over=tuple(self._scanner.passed_over),
             unsent=tuple(self._unsent),
             usage=self._usage,
         )
 
     def _completions(self, by_source: dict[str, Merged], options: Json) -> Iterator[Json]:
         file, usage = self._file, self._usage
-        for source in (batch.arrival.source for batch in self.batches if self._name):
+        for source in (note.arrival.source for note in self.notes if self._name):
             added = by_source.get(source.id, Merged())
             yield {
                 "kind": "ingest_complete",

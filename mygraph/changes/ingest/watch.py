@@ -16,14 +16,14 @@ from mygraph.store.layout import Layout
 
 def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Iterator[IngestReport]:
     """Ingest the folders now, and again whenever a file in them is saved."""
-    for _ in changes(folders, graph.store.layout):
+    for _ in _saves(folders, graph.store.layout):
         with graph.store.unattended():
             report = ingest(graph, *folders, using=using, accept=accept)
         graph.close()  # so that the graph file is current while we wait
         yield report
 
 
-def checked(folders: Sequence[Path]) -> list[Path]:
+def watchable(folders: Sequence[Path]) -> list[Path]:
     if folders and not find_spec("watchfiles"):
         raise missing_extra("Watching", "watch")
     roots = [*map(real_path, folders)]
@@ -41,9 +41,9 @@ def with_news(reports: Iterable[IngestReport]) -> Iterator[tuple[IngestReport, s
         told = faults
 
 
-def changes(folders: Sequence[Path], layout: Layout) -> Iterator[None]:
+def _saves(folders: Sequence[Path], layout: Layout) -> Iterator[None]:
     """Once when the watch has begun, so that no save is missed, and then after each burst."""
-    roots, graph = checked(folders), layout.root.graph
+    roots, graph = watchable(folders), layout.root.graph
     from watchfiles import watch
 
     def is_content(_: object, name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mygraph.changes.ingest.arrivals import WithPrivateParts
-from mygraph.changes.ingest.intake import Intake, Withdrawn
+from mygraph.changes.ingest.intake import Intake, Withdrawal
 from mygraph.core.change import FORGOTTEN
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted
@@ -19,7 +19,7 @@ from mygraph.store.store import Store
 log = logging.getLogger(__name__)
 
 
-def forget_excluded(store: Store, intake: Intake) -> list[Withdrawn]:
+def forget_excluded(store: Store, intake: Intake) -> list[Withdrawal]:
     """Forget, in every space, what an earlier ingest took from the places that this one skipped."""
     told = _forget(store, intake.excluded, set(intake.source_ids))
     for other in store.other_spaces() if told else ():
@@ -28,10 +28,10 @@ def forget_excluded(store: Store, intake: Intake) -> list[Withdrawn]:
     return told
 
 
-def erase_now_private(store: Store, intake: Intake) -> list[Withdrawn]:
+def erase_now_private(store: Store, intake: Intake) -> list[Withdrawal]:
     """Erase, in every space, the private parts of the notes that an ingest has just merged."""
     told = _erase(store, intake.with_private_parts)
-    changed = {batch.arrival.source.id for batch in intake.batches}
+    changed = {note.arrival.source.id for note in intake.notes}
     paths = {note.path for note in intake.with_private_parts if note.source_id in changed}
     paths |= {each.path for each in told}
     for other in store.other_spaces() if paths else ():
@@ -44,12 +44,12 @@ def erase_now_private(store: Store, intake: Intake) -> list[Withdrawn]:
     return told
 
 
-def _in_space(store: Store, told: Withdrawn) -> Withdrawn:
+def _in_space(store: Store, told: Withdrawal) -> Withdrawal:
     done = "what is now private is erased" if told.is_erased else "it is forgotten"
     return replace(told, reason=f"{done} in the space {store.layout.space_name} too")
 
 
-def _forget(store: Store, excluded: Sequence[Excluded], read: set[str]) -> list[Withdrawn]:
+def _forget(store: Store, excluded: Sequence[Excluded], read: set[str]) -> list[Withdrawal]:
     found = store.read(lambda graph: {e: [*_sources(graph, e, read)] for e in excluded})
     found = {each: sources for each, sources in found.items() if sources}
     if not found:
@@ -62,7 +62,7 @@ def _forget(store: Store, excluded: Sequence[Excluded], read: set[str]) -> list[
         why = "a link out of the folder led there" if each.is_link else "git now ignores it"
         back = command_line("restore", sources[0].id if len(sources) == 1 else each.path)
         reason = f"{why}, so it is forgotten. `{back}` keeps it after all"
-        told.append(Withdrawn(each.path, reason, is_erased=False))
+        told.append(Withdrawal(each.path, reason, is_erased=False))
     return told
 
 
@@ -87,7 +87,7 @@ def _sources(graph: Graph, excluded: Excluded, read: set[str]) -> Iterator[Node]
             )
 
 
-def _erase(store: Store, notes: Sequence[WithPrivateParts]) -> list[Withdrawn]:
+def _erase(store: Store, notes: Sequence[WithPrivateParts]) -> list[Withdrawal]:
     if not notes:
         return []
     from mygraph.changes.purge.private import erase_private
@@ -97,5 +97,5 @@ def _erase(store: Store, notes: Sequence[WithPrivateParts]) -> list[Withdrawn]:
         if (claims := erase_private(store, note.source_id, note.hash, note.parts)) is not None:
             along = f", with {counted(claims, 'claim')}" if claims else ""
             reason = f"what is now private is erased from the store for good{along}"
-            told.append(Withdrawn(note.path, reason, is_erased=True))
+            told.append(Withdrawal(note.path, reason, is_erased=True))
     return told

@@ -34,8 +34,8 @@ def review_waiting(
     """Decide what waits in the inbox, or a file of discover's proposals, and merge it."""
     decide = decider(accept, reviewer)
     if file:
-        return promote(graph.store, file, decide)
-    outcome = review_all(graph.store, decide, second_look)
+        return _review_derived(graph.store, file, decide)
+    outcome = _review_all(graph.store, decide, second_look)
     graph.search.embed_new()
     return outcome
 
@@ -52,7 +52,7 @@ def decider(accept: str, reviewer: Reviewer | None) -> Reviewer:
     return decide
 
 
-def review_all(store: Store, decide: Callable[[Review], None], ask: AskAgain | None) -> Outcome:
+def _review_all(store: Store, decide: Callable[[Review], None], ask: AskAgain | None) -> Outcome:
     """Review all that waits. What agents and imports wrote comes first, or it would be buried."""
     look = SecondLook(store, store.read(unreviewed))
     if look.pending and ask:
@@ -100,7 +100,7 @@ def _outdated(graph: Graph, lost: Sequence[LostQuotes]) -> tuple[Outdated, ...]:
     return tuple(Outdated(node.id, node.label, now_reads) for node, now_reads in claims if node)
 
 
-def promote(store: Store, path: Path, decide: Callable[[Review], None]) -> IngestReport:
+def _review_derived(store: Store, path: Path, decide: Callable[[Review], None]) -> IngestReport:
     data, origin = read_proposals(path), encodable(str(path))
     # An adopted graph file has its source copies only once it is adopted.
     with store.writing():

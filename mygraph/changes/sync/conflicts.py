@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from mygraph.changes.anchors import Updater
+from mygraph.changes.anchors import Reanchorer
 from mygraph.core.change import DELETED, EDGE, FORGOTTEN, MERGED, NODE, VERDICT, Op, wording
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.records import Edge
 from mygraph.core.vocabulary import MENTIONED_IN
 from mygraph.store import forks
-from mygraph.store.forks import Version
+from mygraph.store.forks import NodeVersion
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version, standing_ops
 
@@ -42,7 +42,7 @@ def conflicts(graph: Graph, space: str) -> list[Conflict]:
     ]
 
 
-def _shown(version: Version) -> Wording:
+def _shown(version: NodeVersion) -> Wording:
     origin = version.change, version.time, version.actor, version.synced
     return Wording(*origin, *wording(version.fields))
 
@@ -77,10 +77,10 @@ def _is_evidence(graph: Graph, edge: Edge) -> bool:
     return edge.type == MENTIONED_IN and bool(graph.node(edge.dst))
 
 
-def _brought_back(graph: Graph, node_id: str, removal: Version) -> Iterator[Op]:
+def _brought_back(graph: Graph, node_id: str, removal: NodeVersion) -> Iterator[Op]:
     """Its quotes and links went with it, and records were made to keep it away."""
     yield from (Op.delete(kind, node_id) for kind in (FORGOTTEN, MERGED))
-    updated = Updater(graph, graph.node)
+    updated = Reanchorer(graph, graph.node)
     for op in standing_ops(graph, removal.seq):
         if op.kind == VERDICT and op.fields.get("id") == node_id:
             yield Op.delete(VERDICT, op.key)

@@ -22,7 +22,7 @@ from mygraph.core.vocabulary import (
     UNREVIEWED,
 )
 from mygraph.store import forks, history
-from mygraph.store.forks import Version
+from mygraph.store.forks import NodeVersion
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -77,7 +77,7 @@ def _mends(graph: Graph) -> Iterator[_Mend]:
         yield _Mend(DROPPED, every[0].counter, ops)
 
 
-def _bring_back(graph: Graph, node_id: str, every: list[Version]) -> Iterator[_Mend]:
+def _bring_back(graph: Graph, node_id: str, every: list[NodeVersion]) -> Iterator[_Mend]:
     """With its new evidence alone. What was removed with it stays removed."""
     heads = forks.heads(every)
     removals = [version for version in heads if not version.fields]
@@ -121,7 +121,7 @@ def _was_only_read_again(graph: Graph, node_id: str) -> bool:
     return all(any(edge.dst != node_id for edge in graph.mentions(claim)) for claim in claims)
 
 
-def _new_evidence(graph: Graph, node_id: str, every: list[Version]) -> list[Edge]:
+def _new_evidence(graph: Graph, node_id: str, every: list[NodeVersion]) -> list[Edge]:
     """A quote that only followed its note to a new version is not new."""
     found = []
     for key, edge in graph.touching(node_id).items():
@@ -137,7 +137,7 @@ def _can_return(graph: Graph, node_id: str, edge_key: str) -> bool:
     return any(version.fields for version in every) and not _went_with(graph, edge_key, every)
 
 
-def _went_with(graph: Graph, edge_key: str, every: list[Version]) -> bool:
+def _went_with(graph: Graph, edge_key: str, every: list[NodeVersion]) -> bool:
     """Whether a removal of the node knew of this edge. An undo that is past says nothing."""
     heads = forks.heads(every)
     return any(
@@ -148,7 +148,7 @@ def _went_with(graph: Graph, edge_key: str, every: list[Version]) -> bool:
 
 
 def _said_again(
-    graph: Graph, node_id: str, every: list[Version], removals: list[Version]
+    graph: Graph, node_id: str, every: list[NodeVersion], removals: list[NodeVersion]
 ) -> dict[str, Edge]:
     """The very edges that were removed, where the owner also gave them on another device.
 
@@ -173,7 +173,7 @@ def _is_remark_of(graph: Graph, edge: Edge, day: str) -> bool:
     return (source.get("kind"), source.get("date")) == (REMARK, day)
 
 
-def _make_current(graph: Graph, node_id: str, every: list[Version]) -> Iterator[_Mend]:
+def _make_current(graph: Graph, node_id: str, every: list[NodeVersion]) -> Iterator[_Mend]:
     """`remember` makes a retired claim current again, on two devices as it does on one."""
     heads = forks.heads(every)
     endings = [v for v in heads if v.fields and v.fields["status"] in RETIRED]
@@ -185,7 +185,9 @@ def _make_current(graph: Graph, node_id: str, every: list[Version]) -> Iterator[
         yield _Mend(KEPT, endings[0].counter, ops)
 
 
-def _unseen_by(graph: Graph, endings: list[Version], every: list[Version]) -> list[Version]:
+def _unseen_by(
+    graph: Graph, endings: list[NodeVersion], every: list[NodeVersion]
+) -> list[NodeVersion]:
     """The versions that still stand, and that none of these can have known.
 
     A write replaces all the versions that it knows with the wording that it finds. One with
@@ -204,7 +206,7 @@ def _unseen_by(graph: Graph, endings: list[Version], every: list[Version]) -> li
     return [version for version in unseen if version.change not in undone]
 
 
-def _move(graph: Graph, node_id: str, every: list[Version]) -> Iterator[_Mend]:
+def _move(graph: Graph, node_id: str, every: list[NodeVersion]) -> Iterator[_Mend]:
     """Quotes and links follow a merged claim, as they would have if the merge had seen them."""
     kept = graph.survivor(node_id)
     if every[0].fields or not history.last_version(graph, NODE, kept):

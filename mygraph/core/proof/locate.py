@@ -28,7 +28,7 @@ _INSIDE_WORD = re.compile(
 
 
 @dataclass(frozen=True)
-class Found:
+class LocatedQuote:
     """A located quote. `excerpt` is the source's own slice, not the words proposed."""
 
     excerpt: str
@@ -42,7 +42,7 @@ class Locator:
         self._split: dict[Passage, list[Span]] = {}
         self._compared = 0
 
-    def find(self, quote: Quote) -> Found | None:
+    def find(self, quote: Quote) -> LocatedQuote | None:
         source = self.source
         if quote.start is not None and self._stands_at(quote.text, quote.start):
             return self._found(Span(quote.start, quote.start + len(quote.text)))
@@ -71,7 +71,7 @@ class Locator:
         end = min(span.end, span.start + REACH)
         return one_line(self.source.text[span.start : end], 400) if found else ""
 
-    def widened(self, found: Found) -> str:
+    def widened(self, found: LocatedQuote) -> str:
         """A quote that is too short, with its sentence and if need be the lines before it."""
         text, (start, end) = self.source.text, self.sentence_at(found.proof.start)
         low, end = found.proof.start - REACH, min(end, found.proof.end + REACH)
@@ -140,7 +140,7 @@ class Locator:
                 end += 1
         return Span(start, end)
 
-    def _found(self, span: Span, ambiguous: bool = False) -> Found:
+    def _found(self, span: Span, ambiguous: bool = False) -> LocatedQuote:
         source = self.source
         # A quote that runs into an assistant's turn is not the user's.
         first, *others = source.passages_in(span)
@@ -148,7 +148,7 @@ class Locator:
         proof = Proof(
             source.hash, *span, source.line_at(span.start), speaker, first.time, first.page
         )
-        return Found(source.text[span.start : span.end], proof, ambiguous)
+        return LocatedQuote(source.text[span.start : span.end], proof, ambiguous)
 
     @cached_property
     def _masked(self) -> str:

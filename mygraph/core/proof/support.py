@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from mygraph.core.candidates import Doubt
-from mygraph.core.proof.locate import REACH, Found, Locator, is_long_enough, names_any
+from mygraph.core.proof.locate import REACH, LocatedQuote, Locator, is_long_enough, names_any
 from mygraph.core.proof.normalise import fold, strip_markup
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ASSISTANT, NAME_TYPES
@@ -78,8 +78,8 @@ _CLAUSE = re.compile(
 
 
 @dataclass(frozen=True)
-class Setting:
-    found: Found
+class Surroundings:
+    found: LocatedQuote
     before: str  # the sentence up to the quote
     after: str
     passage: str
@@ -97,7 +97,7 @@ class Setting:
         return "\n".join((self.title, *self.headings))
 
 
-def setting_of(found: Found, note: Locator, title: str) -> Setting:
+def surroundings_of(found: LocatedQuote, note: Locator, title: str) -> Surroundings:
     source, start, end = note.source, found.proof.start, found.proof.end
     first, last = source.passage_at(start), source.passage_at(end - 1)
     low, high = max(first.start, start - REACH), min(last.end, end + REACH)
@@ -106,30 +106,30 @@ def setting_of(found: Found, note: Locator, title: str) -> Setting:
     passage = source.text[min(low, start) : max(high, end)]
     opens_struck = found.excerpt.startswith("~~") and found.excerpt.rstrip(".").endswith("~~")
     is_struck = opens_struck or source.text.count("~~", low, start) % 2 == 1
-    return Setting(found, before, after, passage, title, first.headings, is_struck, note)
+    return Surroundings(found, before, after, passage, title, first.headings, is_struck, note)
 
 
-def doubt_node(node: Node, setting: Setting) -> list[Doubt]:
+def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
     """The node's aliases count as its names, so pass only those that can be trusted."""
-    doubts = [*_unsupported_detail(node, setting), *_unrelated(node, setting)]
+    doubts = [*_unsupported_detail(node, around), *_unrelated(node, around)]
     # A name is the same name wherever it stands.
-    is_the_name = node.type in NAME_TYPES and not is_long_enough(setting.found.excerpt)
-    doubts += [d for d in _place(setting) if not (is_the_name and d.reason == "ambiguous")]
+    is_the_name = node.type in NAME_TYPES and not is_long_enough(around.found.excerpt)
+    doubts += [d for d in _place(around) if not (is_the_name and d.reason == "ambiguous")]
     if node.type not in (*NAME_TYPES, "question"):
-        doubts += _weakened(node.label, setting)
+        doubts += _weakened(node.label, around)
     return doubts
 
 
-def doubt_relation(edge_type: str, ends: Sequence[Node], setting: Setting) -> list[Doubt]:
-    doubts = list(_place(setting))
-    nearest_first = setting.found.excerpt, f"{setting.passage}\n{setting.above}"
+def doubt_relation(edge_type: str, ends: Sequence[Node], around: Surroundings) -> list[Doubt]:
+    doubts = list(_place(around))
+    nearest_first = around.found.excerpt, f"{around.passage}\n{around.above}"
     if not any(_shares_words(text, end) for text in nearest_first for end in ends):
         doubts.append(Doubt("unrelated", "the passage and its headings name neither end"))
-    elif edge_type not in _LOOSE_RELATIONS and not is_long_enough(setting.found.excerpt):
+    elif edge_type not in _LOOSE_RELATIONS and not is_long_enough(around.found.excerpt):
         doubts.append(Doubt("unrelated", "the quote only names one end"))
     if edge_type not in _LOOSE_RELATIONS:
-        doubts += _weakened(" ".join(end.label for end in ends), setting)
-    elif word := cut_off(setting):
+        doubts += _weakened(" ".join(end.label for end in ends), around)
+    elif word := cut_off(around):
         doubts.append(Doubt("negation_cut", f"the quote leaves out the sentence's “{word}”"))
     return doubts
 
@@ -141,10 +141,10 @@ def is_enough(excerpt: str, nodes: Sequence[Node]) -> bool:
     return is_long_enough(excerpt) or names_any(excerpt, names)
 
 
-def _place(setting: Setting) -> Iterator[Doubt]:
-    if setting.found.proof.speaker == ASSISTANT:
+def _place(around: Surroundings) -> Iterator[Doubt]:
+    if around.found.proof.speaker == ASSISTANT:
         yield Doubt("assistant_said", "an assistant said this, not the user")
-    if setting.found.ambiguous:
+    if around.found.ambiguous:
         yield Doubt("ambiguous", "the quote fits several places; the first is cited")
 
 
@@ -153,28 +153,28 @@ def _shares_words(text: str, node: Node) -> bool:
     return bool(content_words(text) & content_words(" ".join(names))) or names_any(text, names)
 
 
-def _unrelated(node: Node, setting: Setting) -> Iterator[Doubt]:
+def _unrelated(node: Node, around: Surroundings) -> Iterator[Doubt]:
     # A note is about what its file is called, though its text may never repeat the name.
-    is_the_note = node.type in NAME_TYPES and set(words(node.label)) <= set(words(setting.title))
+    is_the_note = node.type in NAME_TYPES and set(words(node.label)) <= set(words(around.title))
     body = content_words(node.body)
-    if not is_the_note and not _shares_words(setting.found.excerpt, node):
+    if not is_the_note and not _shares_words(around.found.excerpt, node):
         yield Doubt("unrelated", "the label and the quote share no word")
-    elif len(body) >= 5 and len(body & setting.note.vocabulary) * 5 < len(body):
+    elif len(body) >= 5 and len(body & around.note.vocabulary) * 5 < len(body):
         yield Doubt("unrelated", "the body has almost no word of the note")
 
 
-def _unsupported_detail(node: Node, setting: Setting) -> Iterator[Doubt]:
-    missing = missing_details(f"{node.label} {node.body}", setting)
+def _unsupported_detail(node: Node, around: Surroundings) -> Iterator[Doubt]:
+    missing = missing_details(f"{node.label} {node.body}", around)
     if node.type not in NAME_TYPES:
-        missing += missing_names(node.label, setting)
+        missing += missing_names(node.label, around)
     if missing:
         yield Doubt("unsupported_detail", f"the sentence does not say {', '.join(missing[:5])}")
 
 
-def _weakened(claim: str, setting: Setting) -> Iterator[Doubt]:
-    if how := denial(claim, setting):
+def _weakened(claim: str, around: Surroundings) -> Iterator[Doubt]:
+    if how := denial(claim, around):
         yield Doubt("negation_cut", how)
-    sentence = strip_markup(setting.sentence)
+    sentence = strip_markup(around.sentence)
     condition = _CONDITION.match(sentence)
     if hedge := _HEDGE.search(sentence):
         yield Doubt("hedged", f"the sentence says “{hedge[0]}”")
@@ -187,9 +187,9 @@ def _weakened(claim: str, setting: Setting) -> Iterator[Doubt]:
 # The numbers, dates, identifiers and names in a claim that its source does not give.
 
 
-def missing_details(claim: str, setting: Setting) -> list[str]:
+def missing_details(claim: str, around: Surroundings) -> list[str]:
     """What is in neither the quote's sentence nor the headings and list items above it."""
-    raw = f"{setting.sentence}\n{setting.above}"
+    raw = f"{around.sentence}\n{around.above}"
     wanted = [token for token in dict.fromkeys(_TOKEN.findall(claim)) if _is_detail(token)]
     if not wanted:
         return []
@@ -201,16 +201,16 @@ def missing_details(claim: str, setting: Setting) -> list[str]:
     return [token for token in wanted if _canonical(token) not in given]
 
 
-def missing_names(claim: str, setting: Setting) -> list[str]:
+def missing_names(claim: str, around: Surroundings) -> list[str]:
     """Capitalised words that are nowhere in the note. A name may come from any part of it."""
     names = _CAPITALISED.findall(claim)
     is_title_case = len(claim.split()) > 3 and len(names) * 2 >= len(claim.split())
-    near = content_words(f"{setting.sentence}\n{setting.above}") if names else set()
+    near = content_words(f"{around.sentence}\n{around.above}") if names else set()
     return [
         name
         for name in dict.fromkeys(names)
         if not (is_title_case and name.istitle()) and name not in _CALENDAR
-        if not (content_words(name) <= near or content_words(name) <= setting.note.vocabulary)
+        if not (content_words(name) <= near or content_words(name) <= around.note.vocabulary)
     ]
 
 
@@ -233,22 +233,22 @@ def _canonical(token: str) -> str:
 # Whether the source denies what a claim asserts.
 
 
-def denial(claim: str, setting: Setting) -> str | None:
+def denial(claim: str, around: Surroundings) -> str | None:
     """How the source denies `claim`, in words for the owner; None if it does not."""
-    if setting.is_struck:
+    if around.is_struck:
         return "the quote is struck out"
-    if word := cut_off(setting) or (not says_no(claim) and _left_out(claim, setting)):
+    if word := cut_off(around) or (not says_no(claim) and _left_out(claim, around)):
         return f"the note says “{word}”, which the claim leaves out"
     added = _PLAIN_NOT.search(claim)
-    if added and not says_no(f"{setting.sentence} {setting.above}"):
+    if added and not says_no(f"{around.sentence} {around.above}"):
         return f"the label says “{added[0]}”, and the sentence does not"
     return None
 
 
-def cut_off(setting: Setting) -> str | None:
+def cut_off(around: Surroundings) -> str | None:
     """A negation in a clause that the quote cuts into, but not in the quote."""
-    sentence, start = setting.sentence, len(setting.before)
-    end = start + len(setting.found.excerpt)
+    sentence, start = around.sentence, len(around.before)
+    end = start + len(around.found.excerpt)
     for clause in _CLAUSE.finditer(sentence) if _NEGATION.search(sentence) else ():
         if clause.start() < end and clause.end() > start:
             for negation in _NEGATION.finditer(sentence, clause.start(), clause.end()):
@@ -263,9 +263,9 @@ def says_no(text: str) -> bool:
     return bool(_NEGATION.search(text) or _AVOIDANCE.search(text))
 
 
-def _left_out(claim: str, setting: Setting) -> str | None:
+def _left_out(claim: str, around: Surroundings) -> str | None:
     claimed = content_words(claim)
-    clauses = _CLAUSE.findall(strip_markup(setting.found.excerpt))
+    clauses = _CLAUSE.findall(strip_markup(around.found.excerpt))
     affirmed = (content_words(clause) for clause in clauses if not _NEGATION.search(clause))
     has_own_clause = any(len(said) >= 2 and said <= claimed for said in affirmed)
     for clause in clauses:
@@ -274,10 +274,10 @@ def _left_out(claim: str, setting: Setting) -> str | None:
             denied = next(filter(None, map(content_words, clause[negation.end() :].split())), None)
             if not (has_own_clause and denied and denied.isdisjoint(claimed)):
                 return negation[0]
-    for passed in _PASSED_OVER.finditer(strip_markup(setting.sentence)):
+    for passed in _PASSED_OVER.finditer(strip_markup(around.sentence)):
         if (thing := content_words(passed[2]) - content_words("use using")) and thing <= claimed:
             return passed[1]
-    return next(filter(_REFUSING_HEADING.fullmatch, setting.headings[-1:]), None)
+    return next(filter(_REFUSING_HEADING.fullmatch, around.headings[-1:]), None)
 
 
 def _scope(clause: str, negation: re.Match[str]) -> set[str]:

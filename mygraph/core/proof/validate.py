@@ -13,8 +13,8 @@ from mygraph.core.candidates import (
     Refusal,
 )
 from mygraph.core.ids import is_valid_id
-from mygraph.core.proof.locate import Found, Locator
-from mygraph.core.proof.support import doubt_node, doubt_relation, is_enough, setting_of
+from mygraph.core.proof.locate import LocatedQuote, Locator
+from mygraph.core.proof.support import doubt_node, doubt_relation, is_enough, surroundings_of
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import (
@@ -89,14 +89,14 @@ class _Validation:
         if not node.label:
             raise _Refused("bad_field", "The label is empty.")
         found = self._locate(proposed.quote, [node])
-        setting = setting_of(found, self._locator, self._title)
+        around = surroundings_of(found, self._locator, self._title)
         aliases = self._trusted_aliases(node, known)
-        doubts = doubt_node(replace(node, aliases=aliases), setting)
+        doubts = doubt_node(replace(node, aliases=aliases), around)
         # The quote will stand as evidence for the node as it is already worded.
         earlier = self.candidates.get(node.id)
         held = known if known and known.status != UNREVIEWED else earlier and earlier.node
         if held and held.label != node.label:
-            doubts += doubt_node(replace(held, body="", aliases=aliases), setting)
+            doubts += doubt_node(replace(held, body="", aliases=aliases), around)
         edge = self._edge(node.id, self._source.id, MENTIONED_IN, node.confidence, found, doubts)
         node = replace(node, confidence=edge.confidence)
         self._keep(Candidate(node, (edge,), tuple(dict.fromkeys(doubts))))
@@ -109,9 +109,9 @@ class _Validation:
             raise _Refused("bad_endpoint", f"{proposed.type} leads from a claim to this note.")
         if proposed.type != MENTIONED_IN:
             found = self._locate(proposed.quote, [src, dst])
-            setting = setting_of(found, self._locator, self._title)
+            around = surroundings_of(found, self._locator, self._title)
             doubts = doubt_relation(
-                proposed.type, [n for n in (src, dst) if n.type != SOURCE], setting
+                proposed.type, [n for n in (src, dst) if n.type != SOURCE], around
             )
             edge = self._edge(src.id, dst.id, proposed.type, proposed.confidence, found, doubts)
             self._keep(Candidate(None, (edge,), tuple(doubts)))
@@ -143,7 +143,7 @@ class _Validation:
         texts = self._title.casefold(), self._locator.casefolded
         return any(name.casefold() in text for text in texts)
 
-    def _locate(self, quote: Quote, nodes: Sequence[Node]) -> Found:
+    def _locate(self, quote: Quote, nodes: Sequence[Node]) -> LocatedQuote:
         """`nodes` are those that a short quote may name."""
         locator, labels = self._locator, " ".join(node.label for node in nodes)
         if not quote.text.strip():
@@ -158,7 +158,13 @@ class _Validation:
         return found
 
     def _edge(
-        self, src: str, dst: str, kind: str, confidence: str, found: Found, doubts: list[Doubt]
+        self,
+        src: str,
+        dst: str,
+        kind: str,
+        confidence: str,
+        found: LocatedQuote,
+        doubts: list[Doubt],
     ) -> Edge:
         return Edge(
             src,

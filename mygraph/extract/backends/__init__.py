@@ -10,6 +10,7 @@ from mygraph.core.records import Json
 
 RULES, CLAUDE, OPENAI, OLLAMA = BACKENDS = ("rules", "claude", "openai", "ollama")
 EXTRAS = {CLAUDE: "anthropic", OPENAI: "openai", OLLAMA: "ollama"}
+_CLASSES = {CLAUDE: "ClaudeBackend", OPENAI: "OpenAIBackend", OLLAMA: "OllamaBackend"}
 RETRIES = 4
 # Enough for the longest prompt and reply that mykg uses, and less than any hosted model has.
 LARGE_WINDOW, SMALL_WINDOW = 32_768, 8192
@@ -61,7 +62,7 @@ def open_backend(name: str, model: str = "") -> Backend:
         module = importlib.import_module(f"{__name__}.{name}")
     except ImportError:
         raise missing_extra(f"--backend {name}", EXTRAS[name]) from None
-    backend: Backend = module.Model(model)
+    backend: Backend = getattr(module, _CLASSES[name])(model)
     return backend
 
 

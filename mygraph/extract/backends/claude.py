@@ -21,7 +21,7 @@ _CLIENTS: dict[str, Any] = {
 }
 
 
-class Model:
+class ClaudeBackend:
     parallel = 4
 
     def __init__(self, model: str) -> None:

@@ -67,7 +67,7 @@ def _may_pass(error: BaseException) -> bool:
     return isinstance(error, httpx.TransportError)
 
 
-class Model:
+class OllamaBackend:
     # A server works on one prompt at a time by default, and a wait in its queue counts as slow.
     parallel = 2
 

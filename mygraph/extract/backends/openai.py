@@ -16,7 +16,7 @@ _OPENAI = "https://api.openai.com/v1"
 _HAS_RESPONSES = re.compile(r"(?:.+\.)?(?:api\.openai\.com|openai\.azure\.com)(?::443)?")
 
 
-class Model:
+class OpenAIBackend:
     parallel = 4
 
     def __init__(self, model: str) -> None:

@@ -22,26 +22,30 @@ _SIGNS = (
 )
 
 
-class Provider(NamedTuple):
+class ClaudeProvider(NamedTuple):
     name: str
     variable: str  # that gave it away
 
 
-def claude_provider() -> Provider | None:
+def claude_provider() -> ClaudeProvider | None:
     for variable in _set("MYGRAPH_ANTHROPIC_PROVIDER ANTHROPIC_PROVIDER")[:1]:
         word = os.environ[variable].strip().lower().replace("_", "-")
         if word in _SPELLINGS:
-            return Provider(_SPELLINGS[word], variable)
+            return ClaudeProvider(_SPELLINGS[word], variable)
         if word != "auto":
             raise InputError(
                 f"{variable} is {word!r}. Set it to auto, anthropic, foundry, bedrock or vertex."
             )
     for name, variables in _SIGNS:
         if found := _set(variables):
-            return Provider(name, found[0])
+            return ClaudeProvider(name, found[0])
     keys = _set("AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY")
     found = _set("AWS_PROFILE") or (keys if len(keys) == 2 else [])
-    return Provider(BEDROCK, found[0]) if found and _set("AWS_REGION AWS_DEFAULT_REGION") else None
+    return (
+        ClaudeProvider(BEDROCK, found[0])
+        if found and _set("AWS_REGION AWS_DEFAULT_REGION")
+        else None
+    )
 
 
 def _set(variables: str) -> list[str]:

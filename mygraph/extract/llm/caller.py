@@ -18,7 +18,7 @@ from mygraph.core.records import Json
 from mygraph.extract.backends import Task, Unavailable, open_backend
 from mygraph.extract.backends.choice import Choice, Estimate, Usage
 from mygraph.extract.candidates_file import json_in
-from mygraph.extract.llm.parts import Room, tokens
+from mygraph.extract.llm.parts import TokenBudget, tokens
 from mygraph.store.disk import cannot_write
 from mygraph.store.layout import Layout
 from mygraph.store.replies import Replies
@@ -41,7 +41,7 @@ class Caller:
         """With `afresh`, the replies of earlier runs are not used."""
         self._backend = open_backend(choice.backend, choice.model)
         self.usage = Usage(choice.backend, self._backend.model)
-        self.room = Room.within(self._backend.window)
+        self.room = TokenBudget.within(self._backend.window)
         self._choice, self._layout = choice, layout
         self._replies = Replies(layout, afresh=afresh)
         self._lock = threading.Lock()

@@ -22,7 +22,7 @@ from mygraph.extract.backends.choice import Usage
 from mygraph.extract.candidates_file import parse_candidates
 from mygraph.extract.llm import prompts
 from mygraph.extract.llm.caller import Caller
-from mygraph.extract.llm.parts import Part, Room, fitting, parts_of
+from mygraph.extract.llm.parts import NotePart, TokenBudget, fitting, parts_of
 from mygraph.extract.llm.prompts import THE_NOTE
 from mygraph.search.likeness import related_to
 from mygraph.sources.document import Document
@@ -35,7 +35,7 @@ Item = ProposedNode | ProposedEdge
 _MAX_KNOWN = 25
 
 
-def known_for(store: Store, part: Part) -> list[Node]:
+def known_for(store: Store, part: NotePart) -> list[Node]:
     return store.read(lambda graph: related_to(graph, part.text, _MAX_KNOWN))
 
 
@@ -46,9 +46,9 @@ def chat_prompt(store: Store, path: Path) -> str:
     return masked(prompts.for_chat(parts[0], background_for(store, parts[0])))
 
 
-def background_for(store: Store, part: Part) -> str:
+def background_for(store: Store, part: NotePart) -> str:
     labels = {node.id: node.label for node in known_for(store, part)}
-    return prompts.known_nodes(labels, Room.within(LARGE_WINDOW).lists)
+    return prompts.known_nodes(labels, TokenBudget.within(LARGE_WINDOW).lists)
 
 
 class ModelExtractor:
@@ -66,7 +66,7 @@ class ModelExtractor:
         return self._in_order(notes)
 
     def _in_order(
-        self, notes: Sequence[tuple[Document, list[Part]]]
+        self, notes: Sequence[tuple[Document, list[NotePart]]]
     ) -> Iterator[Proposal | ModelError]:
         """Notes that failed before are sent last, or they would use up every run's cap."""
         caller = self._caller
@@ -87,7 +87,7 @@ class ModelExtractor:
                 caller.finish()
             yield done.pop(wanted)
 
-    def _find(self, source: SourceText, part: Part, known: Sequence[Node]) -> Proposal:
+    def _find(self, source: SourceText, part: NotePart, known: Sequence[Node]) -> Proposal:
         caller, room = self._caller, self._caller.room.lists
         task = prompts.finding(part, prompts.known_nodes({n.id: n.label for n in known}, room))
         proposal = caller.ask(task, read_proposal)
@@ -95,14 +95,14 @@ class ModelExtractor:
         if lines := fitting((_complaint(*entry) for entry in refused.values()), room):
             repairs = caller.ask(prompts.repairing(part, lines), read_proposal)
             proposal = _repaired(proposal, refused, repairs)
-        return Placer(part, source).proposal(proposal)
+        return QuotePlacer(part, source).proposal(proposal)
 
 
 def _name(item: Item) -> str:
     return item.node.id if isinstance(item, ProposedNode) else item.name
 
 
-def _misquoted(proposal: Proposal, part: Part) -> dict[str, tuple[Item, Refusal]]:
+def _misquoted(proposal: Proposal, part: NotePart) -> dict[str, tuple[Item, Refusal]]:
     """Judged on the part alone, so that each hint is a passage that the model has before it."""
     # Any end will do: a refused one may yet be repaired, and the graph must not alter the task.
     ends = (end for edge in proposal.edges for end in (edge.src, edge.dst))
@@ -191,10 +191,10 @@ def _with_usable_ids(proposal: Proposal) -> Proposal:
     return Proposal(tuple(nodes), tuple(edges), THE_NOTE, malformed=proposal.malformed)
 
 
-class Placer:
+class QuotePlacer:
     """Ties a quote to its place in the part that the model saw, as a note may repeat its words."""
 
-    def __init__(self, part: Part, source: SourceText) -> None:
+    def __init__(self, part: NotePart, source: SourceText) -> None:
         self._locator = Locator(SourceText(part.text, ()))
         self._lines_before = source.line_at(part.span.start) - 1
 

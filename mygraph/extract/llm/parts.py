@@ -24,7 +24,7 @@ def tokens(text: str) -> int:
 
 
 @dataclass(frozen=True)
-class Room:
+class TokenBudget:
     """In tokens."""
 
     reply: int
@@ -51,7 +51,7 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Part:
+class NotePart:
     """A stretch of a note, without any context of ours that was pasted into it."""
 
     name: str
@@ -61,12 +61,12 @@ class Part:
     setting: str
 
 
-def parts_of(document: Document, room: int | None) -> list[Part]:
+def parts_of(document: Document, room: int | None) -> list[NotePart]:
     """Parts of at most `room` tokens, which together hold all of the note's words."""
     cutter = _Cutter(document)
     spans = cutter.spans(room) if room else [Span(0, len(cutter.text))]
     name = one_line(document.name)
-    found = (Part(name, s, cutter.text[s.start : s.end], _setting(document, s)) for s in spans)
+    found = (NotePart(name, s, cutter.text[s.start : s.end], _setting(document, s)) for s in spans)
     return [part for part in found if part.text.strip()]
 
 

@@ -9,7 +9,7 @@ from mygraph.core.records import Json
 from mygraph.core.vocabulary import CLAIM_TYPES, CONFIDENCES, RELATION_TYPES
 from mygraph.extract.backends import Task, closed
 from mygraph.extract.candidates_file import PROMPT_OPENING
-from mygraph.extract.llm.parts import Part, fitting
+from mygraph.extract.llm.parts import NotePart, fitting
 
 THE_NOTE = "source:note"
 
@@ -90,7 +90,7 @@ If the note holds nothing worth keeping, give empty lists."""
 _INSTRUCTIONS = _instructions(f"{{{_EXAMPLE}}}")
 
 
-def quoted(part: Part) -> str:
+def quoted(part: NotePart) -> str:
     """The note between tags that it cannot close."""
     tag = "note" if "</note" not in part.text.lower() else f"note-{digest(part.text, length=8)}"
     opening = f"The note is called {json.dumps(part.name, ensure_ascii=False)}. {part.setting}"
@@ -102,13 +102,13 @@ def known_nodes(labels: Mapping[str, str], room: int) -> str:
     return "\n".join(["Known nodes, from other notes:", *lines]) if lines else ""
 
 
-def finding(part: Part, background: str = "") -> Task:
+def finding(part: NotePart, background: str = "") -> Task:
     # Said last, or a small model answers with the example.
     request = "Give the JSON for this note. Copy each excerpt from between its tags."
     return Task(_INSTRUCTIONS, f"{quoted(part)}\n\n{request}", _SCHEMA, background)
 
 
-def repairing(part: Part, refused: Sequence[str]) -> Task:
+def repairing(part: NotePart, refused: Sequence[str]) -> Task:
     """Each of `refused` is a line: an item, why it was thrown out, and the nearest passage."""
     request = (
         "These were thrown out for their excerpts. Give again only those that the note does say, "
@@ -117,7 +117,7 @@ def repairing(part: Part, refused: Sequence[str]) -> Task:
     return Task(_INSTRUCTIONS, "\n".join([quoted(part), "", request, *refused]), _SCHEMA)
 
 
-def for_chat(part: Part, background: str) -> str:
+def for_chat(part: NotePart, background: str) -> str:
     """The same task, for a chat whose reply is to be a candidates file."""
     example = f'{{"source": {{"id": "{THE_NOTE}"}}, {_EXAMPLE}}}'
     closing = (
@@ -127,7 +127,7 @@ def for_chat(part: Part, background: str) -> str:
     return "\n\n".join([_instructions(example), finding(part, background).message, closing]) + "\n"
 
 
-def for_agent(part: Part | None, background: str, source_id: str) -> str:
+def for_agent(part: NotePart | None, background: str, source_id: str) -> str:
     """The same task, for a model that has our tools. With no `part`, its chat is the note."""
     where = f"source={json.dumps(source_id)}"
     note = "\n\n".join(filter(None, (background, quoted(part)))) if part else ""

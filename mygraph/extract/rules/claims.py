@@ -8,9 +8,9 @@ from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import HIGH, MEDIUM, TASK
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.draft import Draft
+from mygraph.extract.rules.draft import ProposalDraft
 from mygraph.extract.rules.lexicon import VERDICTS
-from mygraph.extract.rules.outline import Subject
+from mygraph.extract.rules.outline import BlockSubject
 from mygraph.extract.rules.statements import Statement, find_statements
 from mygraph.extract.rules.structure import named_in
 from mygraph.sources.document import ITEM
@@ -26,7 +26,7 @@ _OWNER = ("me", "user", "human")
 _MAX_CAUSE_WORDS = 7
 
 
-def propose_claims(draft: Draft) -> None:
+def propose_claims(draft: ProposalDraft) -> None:
     for statement in find_statements(draft):
         kind = "goal" if statement.kind == TASK else statement.kind
         if kind == "decision":
@@ -45,7 +45,7 @@ def propose_claims(draft: Draft) -> None:
         _link_cause(draft, statement)
 
 
-def _label(statement: Statement, subject: Subject | None) -> str | None:
+def _label(statement: Statement, subject: BlockSubject | None) -> str | None:
     """None if the statement would puzzle a reader who has not got the note."""
     owners = wording.owners_of(statement.text, is_task=True) if statement.kind == TASK else []
     text = labels.statement(statement.text, capitalise=not owners)
@@ -70,7 +70,7 @@ def _label(statement: Statement, subject: Subject | None) -> str | None:
     return labels.with_subject(text, subject.name)
 
 
-def _makes_sense(statement: Statement, text: str, size: int, subject: Subject | None) -> bool:
+def _makes_sense(statement: Statement, text: str, size: int, subject: BlockSubject | None) -> bool:
     has_section = subject is not None and not subject.is_title
     is_vague = labels.points_outside(text)
     # A nested remark is about something. If we cannot tell what, nor can a reader.
@@ -108,13 +108,13 @@ def _words_needed(statement: Statement, text: str) -> int:
     return 2 if statement.kind == TASK and " the " in text else 3
 
 
-def _is_right_below(statement: Statement, subject: Subject | None) -> bool:
+def _is_right_below(statement: Statement, subject: BlockSubject | None) -> bool:
     above = list(statement.block.ancestors())[: 1 + statement.is_listed]
     return subject is not None and not subject.is_title and subject.block in above
 
 
 def _link_subject(
-    draft: Draft, claim: Node, subject: Subject | None, level: str, span: Span
+    draft: ProposalDraft, claim: Node, subject: BlockSubject | None, level: str, span: Span
 ) -> None:
     if subject and subject.block and not subject.is_title and not labels.has_address(subject.name):
         place = Span(subject.block.start, subject.block.end)
@@ -124,7 +124,7 @@ def _link_subject(
         draft.link(claim, "ABOUT", draft.topic, level, span)
 
 
-def _link_names(draft: Draft, claim: Node, statement: Statement, level: str) -> None:
+def _link_names(draft: ProposalDraft, claim: Node, statement: Statement, level: str) -> None:
     span = statement.span
     named = [(node, level) for node, _ in named_in(draft, span)]
     if statement.kind == TASK:
@@ -137,7 +137,7 @@ def _link_names(draft: Draft, claim: Node, statement: Statement, level: str) -> 
         draft.link(claim, relation, draft.add(node, confidence, span), confidence, span)
 
 
-def _link_cause(draft: Draft, statement: Statement) -> None:
+def _link_cause(draft: ProposalDraft, statement: Statement) -> None:
     found = wording.cause_in(statement.text) if statement.kind == "finding" else None
     ends = [labels.statement(end) for end in (found.cause, found.effect)] if found else []
     if ends and all(

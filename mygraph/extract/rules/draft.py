@@ -24,7 +24,7 @@ _LONGEST_NAME = 4
 MAX_QUOTE = 600
 
 
-class Names:
+class NameResolver:
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
         self._known: dict[str, Node | None] = {}
@@ -80,8 +80,8 @@ class Names:
             index += 1
 
 
-class Draft:
-    def __init__(self, outline: Outline, names: Names) -> None:
+class ProposalDraft:
+    def __init__(self, outline: Outline, names: NameResolver) -> None:
         self.outline = outline
         self.document = outline.document
         self.names = names

@@ -29,7 +29,7 @@ _MAX_LINKED_TITLE_WORDS = 24
 
 
 @dataclass(frozen=True)
-class Subject:
+class BlockSubject:
     """What a stretch of a note is about. It has no block if it is the file's name."""
 
     name: str
@@ -101,7 +101,7 @@ class Outline:
         return first if first and first.level == 1 else None
 
     @cached_property
-    def title(self) -> Subject | None:
+    def title(self) -> BlockSubject | None:
         # A chat's title is an assistant's guess, and a program's name is no subject.
         if self.document.kind in (*CHAT_KINDS, SOURCE_CODE):
             return None
@@ -125,10 +125,10 @@ class Outline:
                 and not is_untitled
                 and not leading_marker(text, is_item=False)
             ):
-                return Subject(name, place, is_title=True)
+                return BlockSubject(name, place, is_title=True)
         return None
 
-    def subject_of(self, block: Block) -> Subject | None:
+    def subject_of(self, block: Block) -> BlockSubject | None:
         """The outermost list item that is set off as a title, else the nearest heading, else
         the outermost item that is short enough to be one, else the note."""
         above = [p for p in block.ancestors() if p is not self.title_block and p in self._readable]
@@ -147,7 +147,7 @@ class Outline:
         headings = [parent for parent in above if parent.kind == HEADING]
         for parent in (*titled, *headings, *items):
             if name := self._as_title(parent, is_set_off=parent in titled or parent in headings):
-                return Subject(name, parent)
+                return BlockSubject(name, parent)
         return self.title
 
     @cached_property

@@ -11,7 +11,7 @@ from mygraph.core.source import Span
 from mygraph.core.vocabulary import ASSISTANT, CHAT_KINDS, TASK
 from mygraph.core.words import STOP_WORDS, content_words, sentences, wordlist, words
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.draft import MAX_QUOTE, Draft
+from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
 from mygraph.extract.rules.lexicon import ERRANDS, bare_marker, leading_marker
 from mygraph.extract.rules.outline import MAX_OPENING, opening_of
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, Block
@@ -57,7 +57,7 @@ class Statement:
     is_listed: bool = False  # it stands below its marker
 
 
-def find_statements(draft: Draft) -> Iterator[Statement]:
+def find_statements(draft: ProposalDraft) -> Iterator[Statement]:
     """One statement for each stretch of text: the first rule to take it has it."""
     outline = draft.outline
     taken: set[Span] = set()
@@ -73,7 +73,7 @@ def find_statements(draft: Draft) -> Iterator[Statement]:
                 yield _with_enough_words(draft, _with_its_question(draft, statement))
 
 
-def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
+def _in_block(draft: ProposalDraft, block: Block) -> Iterable[Statement]:
     outline, kind = draft.outline, draft.document.kind
     if _FINISHED.match(outline.raw(block)):
         return ()
@@ -89,7 +89,7 @@ def _in_block(draft: Draft, block: Block) -> Iterable[Statement]:
     ]
 
 
-def _with_its_question(draft: Draft, statement: Statement) -> Statement:
+def _with_its_question(draft: ProposalDraft, statement: Statement) -> Statement:
     """ "No, but keep the glass" answers whatever was asked just before."""
     if statement.kind != "decision" or not wording.is_answer(statement.text):
         return statement
@@ -103,7 +103,7 @@ def _with_its_question(draft: Draft, statement: Statement) -> Statement:
     return statement
 
 
-def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
+def _with_enough_words(draft: ProposalDraft, statement: Statement) -> Statement:
     """ "Ship it" is too short to be a quote, so the quote starts on the lines before."""
     span, block = statement.span, statement.block
     while not is_long_enough(draft.document.text_of(span)) and block in draft.outline.preceding:
@@ -114,7 +114,7 @@ def _with_enough_words(draft: Draft, statement: Statement) -> Statement:
     return replace(statement, span=span)
 
 
-def _is_usable(draft: Draft, statement: Statement) -> bool:
+def _is_usable(draft: ProposalDraft, statement: Statement) -> bool:
     raw = draft.document.text_of(statement.span)
     is_done = statement.kind == TASK and (
         statement.block.checkbox in ("x", "X", "-") or re.search(r"\(done\)|✅|✔", raw, re.I)
@@ -133,7 +133,7 @@ def _is_usable(draft: Draft, statement: Statement) -> bool:
     )
 
 
-def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
+def _marked(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
     outline = draft.outline
     marker = leading_marker(outline.raw(block), is_item=block.kind == ITEM)
     if kind := bare_marker(outline.plain(block)):
@@ -149,7 +149,7 @@ def _marked(draft: Draft, block: Block) -> Iterator[Statement]:
             yield lead
 
 
-def _means_something_else(draft: Draft, block: Block) -> bool:
+def _means_something_else(draft: ProposalDraft, block: Block) -> bool:
     """A screen has a resolution, a fault gets resolved, and an essay's plan has a conclusion."""
     text = draft.outline.plain(block).lower()
     if text.startswith("conclusion") and not draft.document.date:
@@ -167,7 +167,12 @@ def _is_lead_in(text: str) -> bool:
 
 
 def _opening(
-    draft: Draft, block: Block, kind: str, skip: int = 0, category: str = "", explicit: bool = True
+    draft: ProposalDraft,
+    block: Block,
+    kind: str,
+    skip: int = 0,
+    category: str = "",
+    explicit: bool = True,
 ) -> Statement | None:
     """The first sentence of a block, or more where that says too little."""
     document, start = draft.document, block.start + skip
@@ -193,7 +198,7 @@ def _opening(
     return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
 
 
-def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> list[Statement]:
+def _listed(draft: ProposalDraft, block: Block, kind: str, *, is_explicit: bool) -> list[Statement]:
     """The claims that stand below a marker or below "we agreed to:"."""
     found: list[Statement] = []
     for item in _items(draft, block, kind, is_explicit):
@@ -210,7 +215,7 @@ def _listed(draft: Draft, block: Block, kind: str, *, is_explicit: bool) -> list
     return found
 
 
-def _items(draft: Draft, block: Block, kind: str, is_explicit: bool) -> Iterator[Statement]:
+def _items(draft: ProposalDraft, block: Block, kind: str, is_explicit: bool) -> Iterator[Statement]:
     outline = draft.outline
     below = [child for child in block.children if child.kind in (ITEM, PARAGRAPH)]
     following = outline.following.get(block)
@@ -260,7 +265,7 @@ def _fits_list(statement: Statement, lead: str = "") -> bool:
     return not lead.rstrip(":").endswith(" to") or words(text)[0] not in STOP_WORDS - {"not", "do"}
 
 
-def _task(draft: Draft, block: Block) -> Iterator[Statement]:
+def _task(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
     outline = draft.outline
     if block.checkbox in (" ", "/") and not outline.is_routine(block) and not outline.is_advice:
         found = _opening(draft, block, TASK)
@@ -270,7 +275,7 @@ def _task(draft: Draft, block: Block) -> Iterator[Statement]:
             yield found
 
 
-def _worded(draft: Draft, block: Block) -> Iterator[Statement]:
+def _worded(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
     if block.quoted or block.kind == HEADING:
         return
     outline, spans = draft.outline, draft.sentences(block)
@@ -307,7 +312,7 @@ def _is_a_choice(question: str) -> bool:
     return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(words(question)[:4])
 
 
-def _has_reply(draft: Draft, block: Block) -> bool:
+def _has_reply(draft: ProposalDraft, block: Block) -> bool:
     """Whether "Answer: ..." comes next, or a plain yes or no stands right below."""
     after = draft.outline.following.get(block)
     text = draft.outline.plain(after) if after else ""
@@ -317,7 +322,7 @@ def _has_reply(draft: Draft, block: Block) -> bool:
     )
 
 
-def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
+def _is_left_open(draft: ProposalDraft, block: Block, span: Span) -> bool:
     """A question is not open if its author goes on to answer it, or if it is one of a list."""
     rest = draft.document.text_of(opening_of(Span(span.end, block.end))).strip()
     siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
@@ -328,7 +333,7 @@ def _is_left_open(draft: Draft, block: Block, span: Span) -> bool:
     return not rest or rest.endswith("?") or rest.startswith(("--", "—", "#"))
 
 
-def _is_concluded(draft: Draft, block: Block) -> bool:
+def _is_concluded(draft: ProposalDraft, block: Block) -> bool:
     """Whether a marked decision follows it, or follows the "Question for today:" above it."""
     outline = draft.outline
     if (

@@ -12,7 +12,7 @@ from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
 from mygraph.core.words import content_words, plain_spaces
 from mygraph.extract.rules import labels, wording
-from mygraph.extract.rules.draft import MAX_QUOTE, Draft
+from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
 from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
 from mygraph.sources.document import HEADING, ITEM, Block
@@ -60,7 +60,7 @@ def note_topic(outline: Outline) -> Node | None:
     return Node(node_id(node_type, name), node_type, name, aliases=others[:_MAX_ALIASES])
 
 
-def propose_structure(draft: Draft) -> None:
+def propose_structure(draft: ProposalDraft) -> None:
     if draft.document.kind in (*CHAT_KINDS, SOURCE_CODE):
         return  # There, a `#` or a list of links is seldom the owner's own filing.
     _propose_topic(draft)
@@ -76,7 +76,7 @@ def propose_structure(draft: Draft) -> None:
         _propose_references(draft, block)
 
 
-def named_in(draft: Draft, span: Span) -> Iterator[tuple[Node, Span]]:
+def named_in(draft: ProposalDraft, span: Span) -> Iterator[tuple[Node, Span]]:
     """The topics that wikilinks, links to other notes and tags name, with their places."""
     raw = draft.document.text_of(span)
     shape = COMMENT.sub(lambda comment: " " * len(comment[0]), blank_code(raw))
@@ -98,7 +98,7 @@ def _note_name(target: str) -> str:
     return labels.plain(title_of(PurePosixPath(target.strip()).name.removesuffix(".md") + ".md"))
 
 
-def _relation(draft: Draft, block: Block, place: Span) -> str:
+def _relation(draft: ProposalDraft, block: Block, place: Span) -> str:
     if draft.document.text_of(place).startswith("#"):
         return "ABOUT"
     is_short_item = block.kind == ITEM and block.end - block.start <= MAX_QUOTE
@@ -106,7 +106,7 @@ def _relation(draft: Draft, block: Block, place: Span) -> str:
     return RELATIONS.get(stated[1].replace(" ", "_") if stated else "", "RELATES_TO")
 
 
-def _propose_topic(draft: Draft) -> None:
+def _propose_topic(draft: ProposalDraft) -> None:
     topic, title = note_topic(draft.outline), draft.outline.title
     if not topic or not title:
         return
@@ -125,7 +125,7 @@ def _propose_topic(draft: Draft) -> None:
     draft.topic = draft.add(draft.names.learn(topic), HIGH, quote)
 
 
-def _propose_properties(draft: Draft) -> None:
+def _propose_properties(draft: ProposalDraft) -> None:
     for key, entry in draft.document.properties.items():
         is_quotable = entry.span.end - entry.span.start <= MAX_OPENING
         if key in _PEOPLE_KEYS and is_quotable:
@@ -143,7 +143,7 @@ def _propose_properties(draft: Draft) -> None:
                 draft.link(draft.topic, relation, draft.add(node, HIGH, quote), HIGH, quote)
 
 
-def _attendees(draft: Draft, block: Block) -> Iterator[tuple[str, Span]]:
+def _attendees(draft: ProposalDraft, block: Block) -> Iterator[tuple[str, Span]]:
     outline = draft.outline
     marker = _ATTENDEES.match(outline.raw(block))
     if not marker:
@@ -177,12 +177,12 @@ def _people(raw: str) -> Iterator[str]:
                 yield person[1]
 
 
-def _propose_person(draft: Draft, name: str, span: Span) -> None:
+def _propose_person(draft: ProposalDraft, name: str, span: Span) -> None:
     person = draft.add(draft.names.resolve(name, "person"), HIGH, span)
     draft.link(draft.topic, "INVOLVES", person, HIGH, span)
 
 
-def _propose_references(draft: Draft, block: Block) -> None:
+def _propose_references(draft: ProposalDraft, block: Block) -> None:
     """Links that are given as something to read. Most links only decorate a sentence."""
     raw = plain_spaces(draft.document.text_of(block))
     for link in _LINK.finditer(blank_code(raw)):

@@ -8,7 +8,7 @@ from mygraph.core.candidates import Proposal, Quote, Refusal
 from mygraph.core.errors import InputError, ModelError, NotAskedError
 from mygraph.core.printing import one_line
 from mygraph.core.proof.locate import Locator, is_long_enough
-from mygraph.core.proof.support import missing_details, setting_of
+from mygraph.core.proof.support import missing_details, surroundings_of
 from mygraph.core.proof.validate import validate
 from mygraph.core.records import Json, Node
 from mygraph.core.redaction import fit_to_keep
@@ -17,8 +17,8 @@ from mygraph.extract.backends import Task, closed
 from mygraph.extract.candidates_file import well_formed
 from mygraph.extract.llm import prompts
 from mygraph.extract.llm.caller import Caller
-from mygraph.extract.llm.extractor import Placer, known_for, read_proposal
-from mygraph.extract.llm.parts import Part, fitting, parts_of
+from mygraph.extract.llm.extractor import QuotePlacer, known_for, read_proposal
+from mygraph.extract.llm.parts import NotePart, fitting, parts_of
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.compare import held_elsewhere
@@ -86,14 +86,14 @@ def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
     return draft
 
 
-def _known(store: Store, part: Part, source: Node) -> list[Held]:
+def _known(store: Store, part: NotePart, source: Node) -> list[Held]:
     nodes = [node for node in known_for(store, part) if node.type in STATEMENT_TYPES]
     return store.read(lambda g: [h for node in nodes if (h := held_elsewhere(g, node, source))])
 
 
 def _task(
     draft: Dive,
-    part: Part,
+    part: NotePart,
     known: Sequence[Held],
     heading: str,
     refused: Sequence[Refusal],
@@ -148,8 +148,8 @@ class _Revision:
         self._gone: set[str] = set()
         self._added = 0
 
-    def take(self, reply: _Reply, part: Part, known: dict[str, Held]) -> None:
-        draft, placer = self._draft, Placer(part, self._locator.source)
+    def take(self, reply: _Reply, part: NotePart, known: dict[str, Held]) -> None:
+        draft, placer = self._draft, QuotePlacer(part, self._locator.source)
         for challenge in reply.challenges:
             self._challenge(
                 challenge["target"], _remark(challenge["problem"]), challenge["withdraw"]
@@ -198,7 +198,7 @@ class _Revision:
         held = known.get(about) if kind in _ON_THE_GRAPH else None
         if kind in _ON_THE_GRAPH and not held:
             return Refusal(name, "orphan_dst", f"{_remark(about)} is not one of the known nodes.")
-        setting = setting_of(found, self._locator, self._draft.document.name)
+        setting = surroundings_of(found, self._locator, self._draft.document.name)
         details = missing_details(remark, replace(setting, title=self._vouched(held)))
         doubts = {"unsupported_detail": details, "assistant_said": found.proof.speaker == ASSISTANT}
         return Point(

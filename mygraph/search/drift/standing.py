@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mygraph.core.candidates import Quote
-from mygraph.core.proof.locate import Found, Locator
+from mygraph.core.proof.locate import LocatedQuote, Locator
 from mygraph.core.proof.support import (
-    Setting,
+    Surroundings,
     cut_off,
     doubt_node,
     doubt_relation,
     is_enough,
-    setting_of,
+    surroundings_of,
 )
 from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import HIGH, MEDIUM, MENTIONED_IN, SOURCE, TASK, VERIFIED
@@ -34,14 +34,16 @@ def standing(
     if not (found and ends and (is_proved or edge.derived or is_enough(found.excerpt, ends))):
         return None
     reasons = [
-        r for r in _doubts(edge, ends, setting_of(found, note, title)) if r not in edge.warnings
+        r
+        for r in _doubts(edge, ends, surroundings_of(found, note, title))
+        if r not in edge.warnings
     ]
     if is_proved and (new := _CHANGES_MEANING.intersection(reasons)):
         # The owner may have reworded the claim since, so its warnings do not tell what is new.
         copy = graph.copies.of(edge)
         if not copy or not edge.proof:
             return None
-        before = setting_of(Found(edge.excerpt, edge.proof), Locator(copy), title)
+        before = surroundings_of(LocatedQuote(edge.excerpt, edge.proof), Locator(copy), title)
         if new.difference(_doubts(edge, ends, before)):
             return None
     elif reasons and not is_proved:
@@ -50,7 +52,7 @@ def standing(
     return replace(edge, excerpt=found.excerpt, proof=found.proof, evidence=VERIFIED, kept=False)
 
 
-def _doubts(edge: Edge, ends: list[Node], setting: Setting) -> list[str]:
+def _doubts(edge: Edge, ends: list[Node], setting: Surroundings) -> list[str]:
     if edge.derived:  # Its quote never stated it, so only a "not" tells against it.
         return ["negation_cut"] if cut_off(setting) else []
     if edge.type == MENTIONED_IN:
@@ -62,7 +64,7 @@ def _doubts(edge: Edge, ends: list[Node], setting: Setting) -> list[str]:
     return [*reasons, "put_away"] if is_put_away else reasons
 
 
-def _is_put_away(ends: list[Node], setting: Setting) -> bool:
+def _is_put_away(ends: list[Node], setting: Surroundings) -> bool:
     """Whether the words are commented out, or are a task that has been ticked off."""
     text, start = setting.note.source.text, setting.found.proof.start
     if any(TASK in end.tags for end in ends) and _TICKED.search(text[max(0, start - 12) : start]):

@@ -2,8 +2,8 @@
 
 import { button, fill, h } from "./dom";
 import { cardContent, remark } from "./inbox-card";
-import type { Card, Dealt, Tie } from "./inbox-data";
-import type { Desk } from "./inbox-desk";
+import type { Card, LoadedCard, Tie } from "./inbox-data";
+import type { InboxState } from "./inbox-state";
 
 // Milliseconds until a card takes a verdict: one that the owner turned up, and any other.
 const GLANCE = 200;
@@ -24,18 +24,18 @@ export function keyed(text: string, key: string, act: () => void, className = ""
 /** What a verdict is about. The rest follows from the owner's other verdicts. */
 const substance = (card: Card) => JSON.stringify({ ...card, lacks: 0, like: 0, offers: 0 });
 
-export class Table {
+export class CardPane {
   /** The version in which each card was last on show for long enough. */
   readonly seen = new Map<string, number>();
   private readonly element = byId("card");
   private readonly verdicts = byId("verdicts");
-  private shown?: Dealt;
+  private shown?: LoadedCard;
   private isReady = false;
   private notBefore = 0;
   private timer = 0;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly state: InboxState,
     private readonly say: (message: string, isWarning: boolean) => void,
   ) {}
 
@@ -46,10 +46,10 @@ export class Table {
 
   draw(): void {
     // What an undo brings back is in a newer version than the one that was seen.
-    const waiting = new Set(this.desk.keys);
+    const waiting = new Set(this.state.keys);
     for (const key of this.seen.keys()) if (!waiting.has(key)) this.seen.delete(key);
     const was = this.shown?.card;
-    this.shown = this.desk.dealt;
+    this.shown = this.state.loaded;
     const card = this.shown?.card;
     if (!card || JSON.stringify(card) !== JSON.stringify(was)) this.lay(card, was);
     this.showReadiness();
@@ -61,7 +61,7 @@ export class Table {
     const tie: Tie | undefined = card.offers.find((o) => TIES[o.tie.type][0] === tieKey)?.tie;
     const { scrollTop, clientHeight, scrollHeight } = this.element;
     if (tieKey && !tie) this.say("Nothing of that kind is offered here.", true);
-    else if (accept && card.lacks.length && this.desk.isUpToDate) {
+    else if (accept && card.lacks.length && this.state.isUpToDate) {
       this.say("Accept both ends of this link first.", true);
     } else if (
       accept &&
@@ -72,33 +72,33 @@ export class Table {
       this.element.scrollBy(0, clientHeight - 48);
       this.say("There is more on this card. Accept once you have come to its end.", false);
       this.arm();
-    } else this.desk.decide({ shown: { [card.key]: version }, accept, tie }, card);
+    } else this.state.decide({ shown: { [card.key]: version }, accept, tie }, card);
   }
 
   private get canDecide(): boolean {
-    return this.isReady && !this.desk.jumps;
+    return this.isReady && !this.state.jumps;
   }
 
   private lay(card?: Card, was?: Card): void {
-    const { desk, element } = this;
-    this.verdicts.hidden = !desk.current;
+    const { state, element } = this;
+    this.verdicts.hidden = !state.current;
     if (!card) {
       const none = [
         h("p", {}, "Nothing matches."),
-        keyed("Clear the filters", "Esc", () => desk.filter({})),
+        keyed("Clear the filters", "Esc", () => state.filter({})),
       ];
-      if (desk.current) fill(element);
+      if (state.current) fill(element);
       else if (!element.querySelector(".none"))
         fill(element, h("div", { className: "none" }, ...none));
       return;
     }
-    const find = (text: string) => desk.filter({ text });
-    fill(element, ...cardContent(card, desk.listing?.colours ?? {}, find));
+    const find = (text: string) => state.filter({ text });
+    fill(element, ...cardContent(card, state.listing?.colours ?? {}, find));
     fill(
       this.verdicts,
       keyed("Accept", "a", () => this.give(true), "accept"),
       keyed("Reject", "r", () => this.give(false), "reject"),
-      keyed("Skip", "s", () => desk.move(1), "skip"),
+      keyed("Skip", "s", () => state.move(1), "skip"),
       ...card.offers.map(({ tie }) => {
         const [key, meaning] = TIES[tie.type];
         return keyed(meaning, key, () => this.give(true, key), "tie");

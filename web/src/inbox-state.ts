@@ -2,7 +2,16 @@
 
 import { ApiError, get, post } from "./api";
 import { counted, cut } from "./dom";
-import type { Card, Dealt, Decided, Filters, Listing, Row, Undone, Verdict } from "./inbox-data";
+import type {
+  Card,
+  Decided,
+  Filters,
+  Listing,
+  LoadedCard,
+  Row,
+  Undone,
+  Verdict,
+} from "./inbox-data";
 
 export const PAGE = 100;
 const AHEAD = 6;
@@ -24,7 +33,7 @@ export interface Watcher {
   surprise(): void;
 }
 
-export class Desk {
+export class InboxState {
   filters: Filters = {};
   listing?: Listing;
   current = "";
@@ -32,13 +41,13 @@ export class Desk {
   readonly done: Done[] = JSON.parse(sessionStorage.getItem(DONE) ?? "[]");
   /** How many requests are under way that will change the card. */
   jumps = 0;
-  private readonly cards = new Map<string, Dealt & { stamp: string }>();
+  private readonly cards = new Map<string, LoadedCard & { stamp: string }>();
   /** Those with a verdict that the listing does not reflect yet, and of those the ones saved. */
   private readonly sending = new Set<string>();
   private sent: string[] = [];
   private limit = PAGE;
   private turn: Promise<unknown> = Promise.resolve();
-  private isDealing = false;
+  private isLoadingCards = false;
   private isBehind = false;
 
   constructor(private readonly watcher: Watcher) {}
@@ -51,7 +60,7 @@ export class Desk {
     return this.listing?.keys.filter((key) => !this.sending.has(key)) ?? [];
   }
 
-  get dealt(): Dealt | undefined {
+  get loaded(): LoadedCard | undefined {
     return this.cards.get(this.current);
   }
 
@@ -209,7 +218,7 @@ export class Desk {
   }
 
   /** Fetch the next cards before they are needed. A verdict can change what they say. */
-  private async deal(): Promise<void> {
+  private async loadCards(): Promise<void> {
     const { keys } = this;
     const stamp = this.listing?.stamp ?? "";
     const at = keys.indexOf(this.current);
@@ -217,19 +226,19 @@ export class Desk {
       const held = this.cards.get(key);
       return !held || (n < 2 && held.stamp !== stamp);
     });
-    if (this.isDealing || !wanted.length) return;
-    this.isDealing = true;
+    if (this.isLoadingCards || !wanted.length) return;
+    this.isLoadingCards = true;
     try {
       type Cards = { version: number; items: Card[] };
       const { version, items } = await get<Cards>("/api/inbox/cards", { keys: wanted.join(" ") });
       for (const card of items) this.cards.set(card.key, { card, version, stamp });
-      this.isDealing = false;
+      this.isLoadingCards = false;
       if (items.length === wanted.length) return this.changed();
       // One has gone, or its note has changed on disk. The next poll reads the list again.
       this.isBehind = true;
       this.watcher.draw();
     } catch (error) {
-      this.isDealing = false;
+      this.isLoadingCards = false;
       this.watcher.trouble(error as Error);
     }
   }
@@ -250,7 +259,7 @@ export class Desk {
 
   private changed(): void {
     this.watcher.draw();
-    this.deal();
+    this.loadCards();
   }
 }
 
