@@ -21,6 +21,8 @@ from mygraph.store.graph import Graph
 
 @dataclass(frozen=True)
 class AgentProposal:
+    """An amendment that an agent may not make itself, as the graph stores it."""
+
     key: str
     agent: str
     time: str
@@ -128,10 +130,12 @@ def approval_ops(graph: Graph, amendment: Amendment) -> Iterator[Op]:
 
 
 def reworded(node: Node, wording: Mapping[str, str]) -> Node:
+    """The node with these text fields replaced."""
     return Node.from_json(node.to_json() | {**wording})
 
 
 def retired(node: Node, status: str, day: str = "") -> Node:
+    """The node as superseded or retracted from `day`, by default today."""
     is_so = node.status == status and not day
     return node if is_so else replace(node, status=status, ended_at=day or today(), pinned=False)
 

@@ -23,7 +23,7 @@ def reanchor(graph: Graph, source: Node, version: SourceText | None) -> Iterator
 
 
 class Reanchorer:
-    """For quotes that were away while their note changed: in the inbox, forgotten or merged."""
+    """Finds a quote in its note's newest version, after it was in the inbox or forgotten."""
 
     def __init__(self, graph: Graph, nodes: Nodes) -> None:
         self._graph, self._nodes = graph, nodes

@@ -50,6 +50,7 @@ _AGAIN = "Run `mykg discover --candidates FILE` again."
 
 
 def read_proposals(path: Path) -> Json:
+    """The JSON of a file that `discover --candidates` wrote."""
     data = read_json(path)
     fields = data if isinstance(data, dict) else {}
     if "source" in fields and "nodes" in fields:
@@ -66,6 +67,7 @@ def read_proposals(path: Path) -> Json:
 
 
 def validate_derived(graph: Graph, data: Json) -> Validated:
+    """Each proposed link as a candidate, or as a refusal."""
     items, refused = well_formed(data, "proposals", _PROPOSAL)
     candidates: dict[tuple[str, ...], Candidate] = {}
     for item in items:
@@ -92,6 +94,7 @@ def refreshed(graph: Graph, candidate: Candidate) -> Candidate | None:
 
 
 def proposal_json(candidate: Candidate) -> Json:
+    """A derived link as discover's file spells it."""
     fields = ("src", "type", "dst", "confidence", "rationale")
     quotes = [{"source_id": edge.source_id, "excerpt": edge.excerpt} for edge in candidate.edges]
     return {**{name: getattr(candidate.edges[0], name) for name in fields}, "quotes": quotes}

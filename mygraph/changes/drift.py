@@ -24,6 +24,8 @@ class Notice:
 
 @dataclass
 class Drift:
+    """How the notes on disk differ from what was quoted."""
+
     gone: dict[str, Edge] = field(default_factory=dict)  # by key
     deleted: set[str] = field(default_factory=set)  # the sources whose files are gone
     private: dict[str, str] = field(default_factory=dict)  # paths that hide quoted words, by id

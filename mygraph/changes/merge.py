@@ -42,6 +42,7 @@ class Merged:
 
 
 def seen_key(source_id: str, extractor: str) -> str:
+    """The key of the record which says what version of a source an extractor has read."""
     return f"{source_id} {extractor}"
 
 
@@ -119,6 +120,7 @@ class Merge:
         return [*self._others, *nodes, *edges]
 
     def arrive(self, arrival: Arrival) -> None:
+        """Take in a version of a source, and move its older quotes to their new places."""
         source, held = arrival.source, self._node(arrival.source.id)
         self._nodes[source.id] = replace(source, created_at=held.created_at if held else self._time)
         self._count(source.id, nodes=held is None)
@@ -134,6 +136,7 @@ class Merge:
             self._anchored.add(key)
 
     def accept(self, candidates: Sequence[Candidate]) -> None:
+        """Add those whose sources and ends are in, and draw the links accepted with them."""
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
             if not self._is_open(candidate) or not all(map(self._node, candidate.needs)):
                 continue
@@ -179,6 +182,7 @@ class Merge:
                     self._others.append(Op.delete(EDGE, key))
 
     def reject(self, candidates: Sequence[Candidate]) -> None:
+        """Record verdicts that keep these from being proposed again by their notes."""
         # By note, so that each stored copy is read once.
         for candidate in sorted(candidates, key=lambda candidate: candidate.source_id):
             self.settled.add(candidate.key)
@@ -196,6 +200,7 @@ class Merge:
                 self.settled.add(candidate.key)
 
     def see_again(self, candidates: Sequence[Candidate]) -> None:
+        """Renew `last_seen` on the quotes that a note still has."""
         for edge in (edge for candidate in candidates for edge in candidate.edges):
             if (held := self._edge(edge.key)) and held.evidence == VERIFIED:
                 self._add_edge(edge)
@@ -281,6 +286,7 @@ def quote_fields(edge: Edge, note: SourceText | None) -> Json:
 
 
 def fingerprint(words: str, start: int, version: str, note: SourceText | None) -> Json:
+    """Identifies a quote's words and which occurrence they are, without holding them."""
     # A note may have the same sentence under two headings, and then it makes two claims.
     return {
         "words": digest(fold(mask_markup(words)).text),

@@ -20,6 +20,8 @@ _ANCHOR = ("proof", "excerpt", "last_seen")
 
 @dataclass(frozen=True)
 class Undone(LogEntry):
+    """The change that was taken back, and what became of its candidates."""
+
     candidates: int = 0  # that wait in the inbox again
     to_ingest: tuple[str, ...] = ()  # the notes whose candidates only the next ingest brings back
 
@@ -56,7 +58,7 @@ class _Inverse:
         self._moves = cache(self._moves_in)
         self._fields: dict[tuple[str, str], Json | None] = {}  # what each record becomes
         self._blocking: list[Change] = []
-        for part in (part for part in parts if part.reason == PURGED):
+        if part := next((part for part in parts if part.reason == PURGED), None):
             raise CannotUndoError(
                 f"Change {part.id[:8]} erased something or lost part of itself, in a purge or when "
                 "words were made private, so it cannot be undone. "

@@ -30,6 +30,7 @@ _MAX_WARNINGS, _MAX_REFUSALS = 10, 25
 
 
 def print_ingest(report: IngestReport, *, dry_run: bool, as_json: bool) -> None:
+    """The whole report of an ingest, as text or as JSON."""
     print_faults(report)
     if as_json:
         return say_json(report)
@@ -53,6 +54,7 @@ def print_refusals(refusals: Sequence[Refusal]) -> None:
 
 
 def print_faults(report: IngestReport) -> None:
+    """On stderr: refused and doubted candidates, then `print_failures`."""
     print_refusals(report.refused)
     if len(report.warned) > _MAX_WARNINGS:
         reasons = Counter(warning.reason for warning in report.warned).most_common()
@@ -65,6 +67,7 @@ def print_faults(report: IngestReport) -> None:
 
 
 def print_failures(report: IngestReport) -> None:
+    """On stderr: the notes that were passed over, withdrawn or unreadable, and model usage."""
     for note in report.passed_over[:_MAX_WARNINGS]:
         warn(f"{short_path(note.path)}: {note.reason}", "passed over")
     if rest := report.passed_over[_MAX_WARNINGS:]:
@@ -90,6 +93,7 @@ def _print_candidates(report: IngestReport) -> None:
 
 
 def unchanged(report: IngestReport) -> str:
+    """The end of a sentence that counts the notes skipped, if any were."""
     return f"; skipped {report.skipped:,} unchanged" if report.skipped else ""
 
 
@@ -100,6 +104,7 @@ def _print_reading(report: IngestReport) -> None:
 
 
 def print_validation(report: IngestReport) -> None:
+    """One line that counts how the candidates fared."""
     others = {
         "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
         "refused": len(report.refused),
@@ -111,6 +116,7 @@ def print_validation(report: IngestReport) -> None:
 
 
 def print_second_looks(outcome: Outcome) -> None:
+    """What was decided, and what still waits, besides candidates."""
     if outcome.second_looks:
         say(f"Looked again at {counted(outcome.second_looks, 'claim')}.")
     if outcome.gone:
@@ -145,6 +151,7 @@ def _print_outdated(outcome: Outcome) -> None:
 
 
 def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
+    """What a review merged, the conflicts it found, and what to do next."""
     merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
     if outcome.accepted or outcome.rejected:
         say(f"Accepted {outcome.accepted:,}, rejected {outcome.rejected:,}.")

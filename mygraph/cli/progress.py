@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 
 class ProgressBar:
+    """A `Progress` for the command line."""
+
     def __init__(self, noun: str = "notes") -> None:
         self._noun = noun
         self._bar: Progress | None = None

@@ -97,10 +97,12 @@ SCHEMA = _file_schema(_NODE, _EDGE)
 
 
 def read_json(path: Path) -> Any:
+    """The JSON of a candidates or proposals file, though prose may surround it."""
     return json_in(read_text(path, MAX_CANDIDATES_BYTES), path, _LISTS)
 
 
 def read_candidates(file: "Path | Pasted") -> Proposal:
+    """What a candidates file proposes. Raises InputError if it is not one."""
     path = file if isinstance(file, Path) else STDIN
     data = read_json(file) if isinstance(file, Path) else file.as_candidates()
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
@@ -223,6 +225,7 @@ def candidates_json(source: Node, proposal: Proposal) -> Json:
 
 
 def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
+    """Write a proposal as a candidates file, which git is told to ignore."""
     data = candidates_json(source, proposal)
     keep_out_of_git(path)
     try:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class Extractor(Protocol):
+    """Proposes claims and links from notes, each with a quote that is yet to be verified."""
+
     # A note that this extractor has seen unchanged is skipped.
     name: str
     usage: Usage | None  # if it calls a model
@@ -30,7 +32,7 @@ class Extractor(Protocol):
 
 
 def caller_for(store: Store, choice: Choice, *, afresh: bool = False) -> "Caller | None":
-    """None for the rules."""
+    """What calls the chosen model; None for the rules. `afresh` reuses no kept reply."""
     if choice.backend == RULES:
         return None
     from mygraph.extract.llm.caller import Caller
@@ -39,6 +41,7 @@ def caller_for(store: Store, choice: Choice, *, afresh: bool = False) -> "Caller
 
 
 def extractor_for(store: Store, caller: "Caller | None", rounds: int = 0) -> Extractor:
+    """The model's extractor, or with no `caller` the rules. `rounds` is for the estimate."""
     if caller:
         from mygraph.extract.llm.extractor import ModelExtractor
 

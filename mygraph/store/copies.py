@@ -21,6 +21,7 @@ from mygraph.store.journal import refuse_newer
 
 
 def source_json(source: SourceText) -> Json:
+    """A source's text and passages, as a copy or a sync batch stores them."""
     passages = [
         {k: v for k, v in vars(passage).items() if v or k not in ("time", "page")}
         for passage in source.passages
@@ -29,6 +30,7 @@ def source_json(source: SourceText) -> Json:
 
 
 def source_from(data: Json) -> SourceText:
+    """The inverse of `source_json`."""
     passages = (
         Passage(
             p["start"],
@@ -44,11 +46,14 @@ def source_from(data: Json) -> SourceText:
 
 
 class Copies:
+    """The folder of copies. Every verified quote is a slice of one."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._read = lru_cache(maxsize=32)(self._read_file)
 
     def save(self, sources: Iterable[SourceText]) -> None:
+        """Durably store those that are missing or damaged."""
         self._folder.mkdir(exist_ok=True)
         for source in sources:
             if self.load(source.hash) != source:

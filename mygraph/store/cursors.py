@@ -30,6 +30,7 @@ _UNNUMBERED = 2**53  # beyond what JSON carries exactly
 
 
 def last(graph: Graph) -> int:
+    """The highest number given so far, once new claims and links have theirs."""
     graph.follow(_NAME, _update)
     return _last(graph)
 

@@ -45,6 +45,7 @@ def without_checksum(stored: bytes) -> bytes:
 
 
 def private_opener(path: str, flags: int) -> int:
+    """For `open`: a new file can be read by its owner only."""
     return os.open(path, flags, 0o600)
 
 
@@ -107,6 +108,7 @@ def _may_be_in_use(error: BaseException) -> bool:
 
 
 def set_aside(folder: Path, name: str, chunks: Iterable[bytes]) -> Path:
+    """Keep content that would otherwise be lost, under a new dated name in `folder`."""
     folder.mkdir(exist_ok=True)
     stamp = now()[:19].replace(":", "")
     path = folder / f"{stamp}-{secrets.token_hex(2)}-{name}"
@@ -121,6 +123,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 
 def cause(error: BaseException) -> str:
+    """An error in words, without its number or file name."""
     return error.strerror if isinstance(error, OSError) and error.strerror else str(error)
 
 
@@ -137,6 +140,7 @@ def mend(error: BaseException) -> str:
 
 
 def cannot_write(path: Path, error: Exception) -> StoreError:
+    """The error to raise for a failed write, with its cause and mend."""
     return StoreError(
         f"{path}: cannot write ({cause(error)}). The graph is unchanged. "
         f"{mend(error)}, then try again."

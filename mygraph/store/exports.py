@@ -36,6 +36,7 @@ def default_place(layout: Layout, suffix: str) -> Path:
 
 
 def in_store(layout: Layout, name: str) -> Path:
+    """A path for a page in the store's folder, or else in a temporary one."""
     # Reading a graph file that has no store creates nothing beside it. A store may be read-only.
     folder = (
         layout.sidecar if os.access(layout.sidecar, os.W_OK) else tempfile.mkdtemp(prefix="mykg-")
@@ -44,6 +45,7 @@ def in_store(layout: Layout, name: str) -> Path:
 
 
 def is_graph(path: Path) -> bool:
+    """Whether a file is somebody's graph, which no export may replace."""
     if Layout(path).journal.exists():
         return True
     if b"{" not in (start := first_bytes(path)) or start.startswith(_OUR_JSON_LD):

@@ -11,6 +11,8 @@ from mygraph.store.history import VERSIONS, last_version
 
 @dataclass(frozen=True)
 class NodeVersion:
+    """One write of a node, with the changes whose versions it knowingly replaced."""
+
     change: str
     counter: int
     seq: int
@@ -56,6 +58,7 @@ def heads(every: list[NodeVersion]) -> list[NodeVersion]:
 
 
 def is_forked(graph: Graph, node_id: str) -> bool:
+    """Whether two devices ever wrote this node in parallel."""
     return bool(graph.db.execute("SELECT 1 FROM forks WHERE key = ?", (node_id,)).fetchone())
 
 

@@ -25,6 +25,7 @@ _SEAL = b'"checksum": "crc32:%08x"}\n'
 
 
 def render(graph: Graph, change_id: str) -> Iterator[bytes]:
+    """The file's bytes in chunks, ending in their checksum."""
     checksum = 0
     for chunk in _content(graph, change_id):
         checksum = zlib.crc32(chunk, checksum)
@@ -71,6 +72,7 @@ def load(path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
 
 
 def operations(data: Any, path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
+    """As `load`, for a file that is parsed already."""
     if isinstance(data, dict):
         refuse_newer(data.get("format"), path)
     if not (

@@ -27,6 +27,8 @@ class CannotUndoError(StoreError):
 
 @dataclass(frozen=True)
 class Version:
+    """One write of a record."""
+
     change: Change
     fields: Json | None  # None if it deleted the record
 
@@ -50,6 +52,7 @@ def _change(row: Sequence[Any]) -> Change:
 
 
 def head(graph: Graph) -> Change | None:
+    """The change that arrived last."""
     return next(iter(_changes(graph, "ORDER BY seq DESC LIMIT 1")), None)
 
 
@@ -68,10 +71,12 @@ def editions(graph: Graph) -> dict[str, str]:
 
 
 def next_counter(graph: Graph) -> int:
+    """The logical clock for a new change: above all that this device has seen."""
     return int(graph.db.execute("SELECT coalesce(max(counter), 0) + 1 FROM changes").fetchone()[0])
 
 
 def has_synced(graph: Graph) -> bool:
+    """Whether any change came from another device."""
     return bool(graph.db.execute("SELECT 1 FROM stored_changes WHERE synced").fetchone())
 
 
@@ -82,6 +87,7 @@ def has_gaps(graph: Graph) -> bool:
 
 
 def was_adopted(graph: Graph) -> bool:
+    """Whether the store began from an existing graph file."""
     return bool(_changes(graph, "WHERE seq = 1 AND actor = ?", ADOPTER))
 
 
@@ -117,6 +123,7 @@ def undone(graph: Graph) -> set[str]:
 
 
 def entry(graph: Graph, change: Change, undone_ids: set[str]) -> LogEntry:
+    """A change as the log shows it."""
     kinds = Counter[str]()
     for table in ("records", "past"):
         query = f"SELECT kind, count(*) FROM {table} WHERE seq = ? GROUP BY kind"

@@ -67,6 +67,7 @@ class Readings:
     digests: frozenset[str]
 
     def has(self, source: Node, extractor: str) -> bool:
+        """Whether this version of the source was read by this extractor."""
         return _EVERY_READING in self.digests or _reading(source, extractor) in self.digests
 
 
@@ -152,6 +153,8 @@ class InboxRow:
 
 
 class Inbox:
+    """The SQLite file of candidates. Each call opens it for one transaction."""
+
     def __init__(self, path: Path, undone: Collection[str]) -> None:
         """`undone` holds the ids of the changes that are undone now."""
         self._path = path
@@ -215,6 +218,7 @@ class Inbox:
             return [Arrival(Node.from_json(json.loads(source)), name) for source, name in rows]
 
     def waiting(self, source_ids: Collection[str] | None = None) -> list[InboxRow]:
+        """The rows that wait, of these sources or of all, in the order they were added."""
         among = "" if source_ids is None else "AND source_id IN (SELECT value FROM json_each(:ids))"
         rows = self._select(
             f"""SELECT key, body, extractor, verdict FROM candidates WHERE {_WAITS} {among}
@@ -225,12 +229,14 @@ class Inbox:
             return [InboxRow(*row) for row in rows]
 
     def of_agents(self) -> list[Candidate]:
+        """The waiting candidates that agents have proposed."""
         query = f"SELECT body FROM candidates WHERE extractor GLOB :by AND {_WAITS} ORDER BY rowid"
         rows = self._select(query, by=f"{BY_AGENT}*")
         with self._parsing():
             return [Candidate.from_json(json.loads(body)) for (body,) in rows]
 
     def withdraw(self, keys: Iterable[str]) -> None:
+        """Delete rows without a verdict, so that no undo brings them back."""
         with self._open() as db:
             db.executemany("DELETE FROM candidates WHERE key = ?", [(key,) for key in keys])
 

@@ -57,6 +57,7 @@ class JournalLine:
 
 
 def refuse_newer(found: object, origin: Path) -> None:
+    """Raise if a file's format number is one that this release cannot read."""
     if isinstance(found, int) and found > FORMAT:
         raise StoreError(
             f"{origin}: this is format {found}, and this mykg reads up to format {FORMAT}. "
@@ -93,6 +94,8 @@ def _is_intact(line: bytes) -> bool:
 
 
 class Journal:
+    """The file of changes. It is appended to, and only a purge rewrites it."""
+
     def __init__(self, path: Path, aside: Path) -> None:
         self.path = path
         self._aside = aside
@@ -111,6 +114,7 @@ class Journal:
             return file.read(len(tail)) == tail
 
     def is_intact_at(self, offset: int) -> bool:
+        """Whether a whole change starts at this byte."""
         with self.path.open("rb") as file:
             file.seek(offset)
             return bool(self._parse(file.readline()))
@@ -180,6 +184,7 @@ class Journal:
         sync_folder(self.path.parent)
 
     def damaged_lines(self) -> list[int]:
+        """The numbers of the lines whose checksums fail."""
         if not self.size():
             return []
         with self.path.open("rb") as file:
@@ -190,15 +195,18 @@ class Journal:
             ]
 
     def torn_lines(self) -> list[Path]:
+        """The files that hold lines which were cut short and set aside."""
         return sorted(self._aside.glob(f"*{_TORN}"))
 
     def loss(self) -> str:
+        """What to tell the user if the journal is gone."""
         return (
             f"{self.path} is gone or empty, and the history with it. Restore it from a backup; "
             "or run `mykg index` to go on from the graph file."
         )
 
     def damage(self, line: int) -> str:
+        """What to tell the user of a damaged line."""
         return (
             f"{self.path}: line {line} is damaged, so that change is left out of the graph. "
             "Restore the line from a backup. Or delete it, and run `mykg doctor`, which says "

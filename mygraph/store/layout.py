@@ -15,6 +15,8 @@ _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 @dataclass(frozen=True)
 class Layout:
+    """The paths of one graph and of its store, the folder beside it."""
+
     graph: Path
     # The graph that a space belongs to.
     parent: "Layout | None" = None
@@ -56,6 +58,7 @@ class Layout:
         return self.root.sidecar / "sync.json"
 
     def space(self, name: str) -> "Layout":
+        """The layout of a named space. Raises UsageError if the name cannot be a folder's."""
         # One case only: a name must mean the same folder on every file system.
         folder = name_key(name)
         if folder == DEFAULT_SPACE:
@@ -87,6 +90,7 @@ class Layout:
         return [DEFAULT_SPACE, *sorted(filter(_SPACE_NAME.fullmatch, found))]
 
     def create(self) -> None:
+        """Make the store's folder, private and ignored by git, if it is not there."""
         if self.parent:
             self.parent.create()
         self.sidecar.mkdir(mode=0o700, parents=True, exist_ok=True)

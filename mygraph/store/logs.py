@@ -22,6 +22,7 @@ def record_eval(layout: Layout, events: Iterable[Json]) -> None:
 
 
 def record_state(layout: Layout, text: str) -> Json:
+    """Durably append to the state log. Returns the entry."""
     entry = {"ts": now(), "entry": text}
     try:
         layout.create()
@@ -32,6 +33,7 @@ def record_state(layout: Layout, text: str) -> Json:
 
 
 def states(layout: Layout) -> list[Json]:
+    """The entries of the state log, oldest first."""
     found = []
     with suppress(FileNotFoundError):
         for line in (layout.sidecar / "state.jsonl").read_bytes().splitlines():

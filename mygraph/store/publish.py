@@ -45,10 +45,12 @@ def publish(reader: Reader, *, wait: bool, look_closer: bool = False) -> None:
 
 
 def is_current(reader: Reader) -> bool:
+    """Whether the graph file holds exactly what the journal says."""
     return reader.read(lambda graph: _holds_just(reader.layout.graph, graph))
 
 
 def current_bytes(reader: Reader) -> Iterator[bytes]:
+    """The graph file in chunks; rendered afresh if the one on disk is stale."""
     path = reader.layout.graph
     if not reader.has_changes():
         reader.read(Graph.counts)  # fails if the file is no graph

@@ -43,6 +43,7 @@ _APART = "\n\0\n"  # No secret's name reaches across this.
 
 
 def apply(db: sqlite3.Connection, change: Change, ops: Sequence[Op]) -> None:
+    """Write a change into the index, unless it is there already."""
     if db.execute("SELECT 1 FROM changes WHERE id = ?", (change.id,)).fetchone():
         return
     # Lines joined from two copies of a store repeat sequence numbers.
@@ -163,6 +164,7 @@ def record_secrets(db: sqlite3.Connection, ops: Sequence[Op], copies: Copies) ->
 
 
 def mask_secrets(db: sqlite3.Connection) -> None:
+    """Have the listed secrets masked in all that this process puts out."""
     mask_from_now_on(db.execute("SELECT name, value FROM secrets"))
 
 

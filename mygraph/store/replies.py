@@ -11,6 +11,8 @@ log = logging.getLogger(__name__)
 
 
 class Replies:
+    """A folder with a file for each reply, named by its key."""
+
     def __init__(self, layout: Layout, *, afresh: bool) -> None:
         """`afresh` passes over what was kept before such a run began. One that stops can go on."""
         self._layout = layout
@@ -32,6 +34,7 @@ class Replies:
             self._began.touch()
 
     def finish(self) -> None:
+        """End a run that began afresh, so that the next such run asks again."""
         if self._began:
             with suppress(OSError):
                 self._began.unlink()

@@ -38,6 +38,7 @@ def lock_of(index: Path) -> Lock:
 
 
 def read_seal(index: Path) -> Seal:
+    """The index's seal, or an empty one if it is missing or damaged."""
     try:
         generation, state, checksum = index.with_suffix(".seal").read_bytes().decode().split(",")
     except (OSError, ValueError):

@@ -75,6 +75,7 @@ def fits(name: str, value: Any) -> bool:
 
 
 def has_shape(value: object, shape: object) -> bool:
+    """Whether JSON fits a shape: a type, a list of one shape, or a dict of required keys."""
     if isinstance(shape, dict):
         return isinstance(value, dict) and all(has_shape(value.get(k), s) for k, s in shape.items())
     if isinstance(shape, list):

@@ -19,11 +19,13 @@ def has_arrived(graph: Graph, source_id: str) -> bool:
 
 
 def last_read_here(graph: Graph, source_id: str) -> Node | None:
+    """The source as this device last wrote it, if it ever did."""
     ours = (version.fields for version in forks.versions(graph, source_id) if not version.synced)
     return next(map(Node.from_json, filter(None, ours)), None)
 
 
 def at_its_place_here(graph: Graph, source: Node) -> Node:
+    """The source with this device's own path, if the graph's is not found here."""
     is_away = has_arrived(graph, source.id) and not os.path.lexists(source.path)
     here = last_read_here(graph, source.id) if is_away else None
     return replace(source, path=here.path, part=here.part, label=here.label) if here else source

@@ -1,1 +1,1 @@
-"""From notes to verified candidates in the inbox. Start at `intake`."""
+"""From notes to verified candidates in the inbox. Start at `run`, which drives an `Intake`."""

@@ -50,6 +50,8 @@ class WithPrivateParts:
 
 
 class NoteScanner:
+    """Reads files, yields the notes that need extracting, and lists all the others."""
+
     def __init__(self, store: Store, extractor: str, given: Proposal, *, force: bool) -> None:
         """`given` is what a candidates file proposes."""
         self.skipped: list[str] = []  # the ids of the sources that are unchanged
@@ -66,6 +68,7 @@ class NoteScanner:
         self._newest: dict[str, tuple[str, int]] = {}  # each source's last message and length
 
     def from_paths(self, paths: Sequence[Path], progress: Progress) -> Iterator[IncomingNote]:
+        """The new and changed notes in these files and folders."""
         self._matcher.roots = [str(real_path(path)) for path in paths]
         yield from self._incoming(self._found(paths, progress))
         if not (self._newest or self.errors) and all(n.is_unreadable for n in self.passed_over):
@@ -76,6 +79,7 @@ class NoteScanner:
         self._store.read(self._note_deletions)
 
     def from_one(self, path: Path, *, any_text: bool) -> Iterator[IncomingNote]:
+        """The note in one file, if it is new or changed. `any_text` takes any suffix."""
         self._matcher.roots = [str(real_path(path))]
         found: Found
         encoding = encoding_of(self._store, str(real_path(path)))

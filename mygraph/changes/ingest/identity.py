@@ -25,6 +25,7 @@ _SAME_NOTE = 0.5
 
 
 def is_alike(one: str, other: str) -> bool:
+    """Whether two texts share enough to be versions of one note."""
     a, b = word_runs(one), word_runs(other)
     return len(a & b) >= _SAME_NOTE * min(len(a), len(b))
 
@@ -62,7 +63,7 @@ def _day_in(path: str) -> str:
 
 
 class SourceMatcher:
-    """For one run. The notes that are beyond doubt take their sources first."""
+    """Gives a run's notes their source ids. Those beyond doubt take theirs first."""
 
     def __init__(
         self, graph: Graph, staged: dict[tuple[str, str], str], name: str, barred: Barred
@@ -87,6 +88,7 @@ class SourceMatcher:
         }
 
     def why_barred(self, graph: Graph, note: Reading, *, force: bool) -> str:
+        """Why a purged or forgotten note is not read; empty if it may be."""
         marks = [note.hash] if note.text.strip() else []
         if note.origin:
             marks.append(origin_id(note.kind, note.origin))
@@ -172,7 +174,8 @@ class SourceMatcher:
                 is_near = is_inside or folder in folders or name in names
                 if is_near and "\n" not in path and (source := graph.node(key)):
                     is_gone = not os.path.lexists(at_its_place_here(graph, source).path)
-                    yield from [source] if is_gone and source.kind not in CHAT_KINDS else ()
+                    if is_gone and source.kind not in CHAT_KINDS:
+                        yield source
 
     def _fallback(self, graph: Graph, note: Reading, at_its_path: list[Node]) -> str:
         rewritten = (

@@ -27,6 +27,8 @@ _QUOTE = {"words": str, "version": str, "nth": int, "of": int}
 
 @dataclass(frozen=True)
 class Warned:
+    """A doubt about a new candidate, for the report."""
+
     id: str
     reason: str
     detail: str
@@ -35,6 +37,8 @@ class Warned:
 
 @dataclass
 class IncomingNote:
+    """A parsed note, what was proposed from it, and how that fared in validation."""
+
     arrival: Arrival
     document: Document
     proposal: Proposal = field(default_factory=Proposal)

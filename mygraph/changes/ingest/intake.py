@@ -45,6 +45,8 @@ class Withdrawal:
 
 @dataclass(frozen=True)
 class IngestReport(Outcome):
+    """What a run read and proposed, with the outcome of its review."""
+
     read: int = 0
     skipped: int = 0  # notes that were unchanged
     proposed: int = 0  # candidates that passed validation and were new
@@ -91,6 +93,7 @@ class Intake:
         self._aliased: dict[str, Node] = {}  # nodes whose aliases a note of this run bears out
 
     def read(self, paths: Sequence[Path], *, keep_candidates: bool = False) -> None:
+        """Read, extract and validate, and store a copy of each note."""
         if self._file and (len(paths) != 1 or paths[0].is_dir()):
             raise UsageError("A candidates file quotes one note. Name that note and no other.")
         if self._file:
@@ -99,8 +102,8 @@ class Intake:
             arriving = self._scanner.from_paths(paths, self._progress)
         for group in self._in_groups(arriving):
             notes = self._validated(group)
-            for note in notes if keep_candidates and self._extractor and not self._is_dry else ():
-                if not note.arrival.source.part:
+            if keep_candidates and self._extractor and not self._is_dry:
+                for note in (note for note in notes if not note.arrival.source.part):
                     path = Path(note.arrival.source.path).with_suffix(".candidates.json")
                     write_candidates(path, note.arrival.source, note.proposal)
             if notes and not self._is_dry:
@@ -120,6 +123,7 @@ class Intake:
         raise InputError([*scanner.errors, *barred, f"{path}: a newer copy has been read."][0])
 
     def dry_run(self) -> IngestReport:
+        """The report so far, with the candidates listed."""
         candidates = tuple(
             candidate_json(candidate, candidate.edges[0]) | {"path": note.document.path}
             for note in self.notes
@@ -128,7 +132,7 @@ class Intake:
         return replace(self._report(Outcome()), candidates=candidates)
 
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
-        """`options` are the run's flags, for the eval log."""
+        """Stage the candidates, have them decided, and merge. `options` go to the eval log."""
         store, notes = self._store, self.notes
         staged = [*((n.arrival, n.new) for n in notes), *((a, []) for a in self._scanner.moved)]
         lift(store, self._scanner.insisted)

@@ -24,11 +24,13 @@ def watch(graph: OpenGraph, *folders: Path, using: Choice, accept: str) -> Itera
 
 
 def watchable(folders: Sequence[Path]) -> list[Path]:
+    """The folders' real paths. Raises unless they exist and the extra is installed."""
     if folders and not find_spec("watchfiles"):
         raise missing_extra("Watching", "watch")
     roots = [*map(real_path, folders)]
-    for root in (root for root in roots if not root.is_dir()):
-        raise InputError(f"{root}: this is not a folder. Name a folder of notes.")
+    for root in roots:
+        if not root.is_dir():
+            raise InputError(f"{root}: this is not a folder. Name a folder of notes.")
     return roots
 
 

@@ -70,6 +70,8 @@ class ReviewFilter:
 
 @dataclass(frozen=True)
 class Listing:
+    """A page of cards, and what a view needs to filter and decide all that fit."""
+
     version: int  # for `decide`
     items: list[ReviewCard]
     keys: list[str]  # of all that fit, in order
@@ -82,12 +84,16 @@ class Listing:
 
 @dataclass(frozen=True)
 class Cards:
+    """Cards in full, with the version to give `decide`."""
+
     version: int
     items: list[ReviewCard]
 
 
 @dataclass(frozen=True)
 class Decided:
+    """What came of one verdict on some keys."""
+
     changes: list[str]  # for `undo`
     decided: int
     left: int  # that have changed or gone since they were shown, or are links that lack an end

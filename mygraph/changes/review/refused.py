@@ -28,6 +28,7 @@ class HeldBack:
     cause: str
 
     def tell(self) -> None:
+        """Warn the owner."""
         label = one_line(self.label, 80)
         log.warning("“%s” was not merged, and goes on waiting. %s", label, self.cause)
 

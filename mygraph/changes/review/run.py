@@ -41,6 +41,7 @@ def review_waiting(
 
 
 def decider(accept: str, reviewer: Reviewer | None) -> Reviewer:
+    """A reviewer that accepts by the policy, and leaves the rest to `reviewer`."""
     if accept not in POLICIES:
         raise UsageError(f"accept is one of {', '.join(POLICIES)}, not {accept!r}.")
 
@@ -101,6 +102,7 @@ def _outdated(graph: Graph, lost: Sequence[LostQuotes]) -> tuple[Outdated, ...]:
 
 
 def _review_derived(store: Store, path: Path, decide: Callable[[Review], None]) -> IngestReport:
+    """Take a file of discover's proposals through validation and review."""
     data, origin = read_proposals(path), encodable(str(path))
     # An adopted graph file has its source copies only once it is adopted.
     with store.writing():

@@ -171,8 +171,8 @@ class Review:
     def _warn_of_news(self, group: list[InboxRow]) -> None:
         """A card may be on show for long, and its note be edited meanwhile."""
         before, self._warned = self._warned, self._gone(group)
-        for doubt in (doubt for row, doubt in self._warned.items() if row not in before):
-            raise InputError(f"Not accepted: {doubt.detail}. Answer again to decide all the same.")
+        if news := [doubt.detail for row, doubt in self._warned.items() if row not in before]:
+            raise InputError(f"Not accepted: {news[0]}. Answer again to decide all the same.")
 
     def _node(self, node_id: str) -> Node | None:
         """A node that is in the graph, or will be."""
@@ -258,4 +258,5 @@ class SecondLook:
         return self._store.read(in_full)
 
     def decide(self, pending: InGraph, action: str) -> None:
+        """Note a verdict. They are applied together once the round ends."""
         self.verdicts.append(Verdict(pending, action))

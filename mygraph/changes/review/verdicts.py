@@ -49,6 +49,8 @@ _MAX_COMPARED = 2000
 
 @dataclass(frozen=True)
 class Verdict:
+    """The owner's word on one thing that waits."""
+
     pending: Pending
     action: str
     tie: Tie | None = None  # a suggested link that is accepted with a candidate
@@ -93,6 +95,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Applied:
+    """The outcome, with what callers need for undo and for the eval log."""
+
     outcome: Outcome
     changes: list[str]  # their ids
     added: dict[str, Merged]  # by source

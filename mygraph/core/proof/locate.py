@@ -37,12 +37,15 @@ class LocatedQuote:
 
 
 class Locator:
+    """Finds quotes in one source, and keeps what it has worked out about the text."""
+
     def __init__(self, source: SourceText) -> None:
         self.source = source
         self._split: dict[Passage, list[Span]] = {}
         self._compared = 0
 
     def find(self, quote: Quote) -> LocatedQuote | None:
+        """The quote's place, whatever its form and markup; None if its words are not there."""
         source = self.source
         if quote.start is not None and self._stands_at(quote.text, quote.start):
             return self._found(Span(quote.start, quote.start + len(quote.text)))
@@ -174,6 +177,7 @@ class Locator:
 
 
 def is_long_enough(excerpt: str) -> bool:
+    """Whether a quote has enough words to be evidence by itself."""
     found = words(strip_markup(excerpt))
     unspaced = sum(len(word) for word in found if is_unspaced(word[0]))
     return len(found) >= MIN_WORDS or unspaced >= MIN_UNSPACED

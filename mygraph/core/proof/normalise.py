@@ -62,12 +62,15 @@ class Folded:
     ends: "array[int]"
 
     def origin(self, start: int, end: int) -> Span:
+        """The span of the original that this slice came from."""
         return Span(self.starts[start], self.ends[end - 1])
 
     def splits_character(self, index: int) -> bool:
+        """Whether `index` falls inside what one character of the original became."""
         return 0 < index < len(self.text) and self.starts[index] == self.starts[index - 1]
 
     def occurrences(self, needle: str) -> Iterator[int]:
+        """Where `needle` starts, in order, overlaps included."""
         if len(self.text) < _LONG or len(needle) < 2 * _STEP:
             start = self.text.find(needle) if needle else -1
             while start >= 0:
@@ -96,6 +99,7 @@ def _bucket(text: str, at: int) -> int:
 
 
 def fold(text: str) -> Folded:
+    """Even out case, spacing, quotation marks, dashes and Unicode forms."""
     pieces: list[str] = []
     starts, ends = array("i"), array("i")
     position = 0

@@ -79,6 +79,8 @@ _CLAUSE = re.compile(
 
 @dataclass(frozen=True)
 class Surroundings:
+    """A located quote with its sentence, passage and headings."""
+
     found: LocatedQuote
     before: str  # the sentence up to the quote
     after: str
@@ -110,7 +112,7 @@ def surroundings_of(found: LocatedQuote, note: Locator, title: str) -> Surroundi
 
 
 def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
-    """The node's aliases count as its names, so pass only those that can be trusted."""
+    """Why a quote may not bear out a node. Pass only aliases that can be trusted."""
     doubts = [*_unsupported_detail(node, around), *_unrelated(node, around)]
     # A name is the same name wherever it stands.
     is_the_name = node.type in NAME_TYPES and not is_long_enough(around.found.excerpt)
@@ -121,6 +123,7 @@ def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
 
 
 def doubt_relation(edge_type: str, ends: Sequence[Node], around: Surroundings) -> list[Doubt]:
+    """The reasons why a quote may not bear out a link between `ends`."""
     doubts = list(_place(around))
     nearest_first = around.found.excerpt, f"{around.passage}\n{around.above}"
     if not any(_shares_words(text, end) for text in nearest_first for end in ends):
@@ -260,6 +263,7 @@ def cut_off(around: Surroundings) -> str | None:
 
 
 def says_no(text: str) -> bool:
+    """Whether the text has a word of negation or avoidance."""
     return bool(_NEGATION.search(text) or _AVOIDANCE.search(text))
 
 

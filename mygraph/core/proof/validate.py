@@ -41,7 +41,7 @@ class _Refused(Exception):
 def validate(
     proposal: Proposal, source: Node, text: SourceText, known: Callable[[str], Node | None]
 ) -> Validated:
-    """`known` gives the graph's node with an id."""
+    """Verify each quote in `text`. `known` gives the graph's node with an id."""
     run = _Validation(proposal.source_name, source, text, known)
     refused = list(proposal.malformed)
     mentions = {

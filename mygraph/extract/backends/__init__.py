@@ -18,6 +18,8 @@ LARGE_WINDOW, SMALL_WINDOW = 32_768, 8192
 
 @dataclass(frozen=True)
 class Task:
+    """One request to a model. Its reply must fit `schema`."""
+
     instructions: str
     text: str
     schema: Json
@@ -44,6 +46,8 @@ class Unavailable(ModelError):
 
 
 class Backend(Protocol):
+    """A connection to one model of one provider."""
+
     model: str
     address: str  # where the text goes
     window: int  # tokens of prompt and reply together
@@ -54,6 +58,7 @@ class Backend(Protocol):
 
 
 def open_backend(name: str, model: str = "") -> Backend:
+    """Load a provider's SDK and connect. Raises if its extra is not installed."""
     if name not in EXTRAS:
         raise UsageError(
             f"There is no backend called {name!r}. Use --backend rules, claude, openai or ollama."

@@ -10,6 +10,8 @@ from mygraph.extract.backends import RULES
 
 @dataclass(frozen=True)
 class Estimate:
+    """What a run expects to send, for the user to approve."""
+
     what: str  # such as "3 notes"
     model: str
     address: str
@@ -22,7 +24,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Choice:
-    """`approve` is called before a run's first call, and may raise to prevent it."""
+    """The backend that the user chose. `approve` may raise to prevent a run's first call."""
 
     backend: str = RULES
     model: str = ""
@@ -40,6 +42,8 @@ class Choice:
 
 @dataclass
 class Usage:
+    """What a run has used so far."""
+
     backend: str
     model: str
     calls: int = 0

@@ -9,10 +9,12 @@ _MIN_WINDOW = 4096
 
 
 def window(default: int, *variables: str) -> int:
+    """The model's window in tokens: MYGRAPH_WINDOW, else the first of `variables` that is set."""
     return int(_number(default, _MIN_WINDOW, "MYGRAPH_WINDOW", *variables))
 
 
 def timeout(*variables: str) -> float:
+    """Seconds to wait: MYGRAPH_TIMEOUT, else the first of `variables` that is set."""
     return _number(600, 0.1, "MYGRAPH_TIMEOUT", *variables)
 
 

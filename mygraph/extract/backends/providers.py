@@ -28,6 +28,7 @@ class ClaudeProvider(NamedTuple):
 
 
 def claude_provider() -> ClaudeProvider | None:
+    """The provider that a variable names, or else the first whose credentials are set."""
     for variable in _set("MYGRAPH_ANTHROPIC_PROVIDER ANTHROPIC_PROVIDER")[:1]:
         word = os.environ[variable].strip().lower().replace("_", "-")
         if word in _SPELLINGS:

@@ -37,6 +37,8 @@ _BARE = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?\{", re.DOTALL)
 
 
 class Caller:
+    """Makes one run's calls to a model."""
+
     def __init__(self, choice: Choice, layout: Layout, *, afresh: bool = False) -> None:
         """With `afresh`, the replies of earlier runs are not used."""
         self._backend = open_backend(choice.backend, choice.model)

@@ -36,10 +36,12 @@ _MAX_KNOWN = 25
 
 
 def known_for(store: Store, part: NotePart) -> list[Node]:
+    """The graph's nodes that a part may be about, so that the model can reuse their ids."""
     return store.read(lambda graph: related_to(graph, part.text, _MAX_KNOWN))
 
 
 def chat_prompt(store: Store, path: Path) -> str:
+    """The task of finding a whole note's claims, to paste into a chat."""
     note = read_one(path, encoding=encoding_of(store, str(real_path(path))))
     if not (parts := parts_of(parse_note(note.path, note.text, note.kind, note.part), None)):
         raise InputError(f"{path}: the note is empty, or all private. Name another.")
@@ -47,6 +49,7 @@ def chat_prompt(store: Store, path: Path) -> str:
 
 
 def background_for(store: Store, part: NotePart) -> str:
+    """The known nodes, as they are listed in a prompt."""
     labels = {node.id: node.label for node in known_for(store, part)}
     return prompts.known_nodes(labels, TokenBudget.within(LARGE_WINDOW).lists)
 
@@ -199,6 +202,7 @@ class QuotePlacer:
         self._lines_before = source.line_at(part.span.start) - 1
 
     def quote(self, quote: Quote) -> Quote:
+        """The quote with its line in the note, if it has just one place in the part."""
         found = self._locator.find(Quote(quote.text))
         line = self._lines_before + found.proof.line if found and not found.ambiguous else None
         return Quote(quote.text, line=line)

@@ -25,7 +25,7 @@ def tokens(text: str) -> int:
 
 @dataclass(frozen=True)
 class TokenBudget:
-    """In tokens."""
+    """How many tokens of a model's window each use may take."""
 
     reply: int
     note: int

@@ -98,11 +98,13 @@ def quoted(part: NotePart) -> str:
 
 
 def known_nodes(labels: Mapping[str, str], room: int) -> str:
+    """Ids and labels for a prompt, within `room` tokens."""
     lines = fitting((f"{key} = {one_line(label, 160)}" for key, label in labels.items()), room)
     return "\n".join(["Known nodes, from other notes:", *lines]) if lines else ""
 
 
 def finding(part: NotePart, background: str = "") -> Task:
+    """The task of finding the claims in one part."""
     # Said last, or a small model answers with the example.
     request = "Give the JSON for this note. Copy each excerpt from between its tags."
     return Task(_INSTRUCTIONS, f"{quoted(part)}\n\n{request}", _SCHEMA, background)

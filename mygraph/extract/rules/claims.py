@@ -27,6 +27,7 @@ _MAX_CAUSE_WORDS = 7
 
 
 def propose_claims(draft: ProposalDraft) -> None:
+    """Add the note's statements and their links to the draft."""
     for statement in find_statements(draft):
         kind = "goal" if statement.kind == TASK else statement.kind
         if kind == "decision":

@@ -25,6 +25,8 @@ MAX_QUOTE = 600
 
 
 class NameResolver:
+    """Finds a name's node in the graph, or else among the notes of this run."""
+
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
         self._known: dict[str, Node | None] = {}
@@ -51,6 +53,7 @@ class NameResolver:
         return merged
 
     def resolve(self, name: str, node_type: str = "topic") -> Node:
+        """The node with this name, made if there is none."""
         return self.find(name) or self.learn(Node(node_id(node_type, name), node_type, name))
 
     def event(self, name: str) -> Node:
@@ -81,6 +84,8 @@ class NameResolver:
 
 
 class ProposalDraft:
+    """The nodes and edges found in one note so far."""
+
     def __init__(self, outline: Outline, names: NameResolver) -> None:
         self.outline = outline
         self.document = outline.document
@@ -111,6 +116,7 @@ class ProposalDraft:
         return self._sentences[block]
 
     def sentence_around(self, block: Block, part: Span) -> Span:
+        """The sentences that hold `part`, or `part` alone if they are too long to quote."""
         spans = self.sentences(block)
         first, last = (
             bisect_left(spans, at, key=lambda s: s.end) for at in (part.start + 1, part.end)

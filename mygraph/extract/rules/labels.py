@@ -97,11 +97,13 @@ def without_furniture(name: str) -> str:
 
 
 def is_furniture_word(text: str) -> bool:
+    """Whether each word only names a kind of page or section, as "notes" does."""
     found = (word.removesuffix("'s") for word in words(text) if word not in STOP_WORDS)
     return all(w[0].isdigit() or w in FURNITURE or w.removesuffix("s") in FURNITURE for w in found)
 
 
 def is_furniture(name: str) -> bool:
+    """Whether a name is that of a kind of page or section, and so is no subject."""
     head = words(re.split(r" (?:on|in|for|from) ", name)[0])
     return is_furniture_word(name) or (0 < len(head) <= 5 and head[-1] in COLLECTIONS)
 
@@ -116,6 +118,7 @@ def substance(text: str) -> int:
 
 
 def is_placeholder(raw: str) -> bool:
+    """Whether this is a template's blank, or an answer that says nothing."""
     is_empty = all(word in EMPTY_ANSWERS for word in words(raw))
     return is_empty or bool(_PLACEHOLDER.search(blank_code(raw)))
 
@@ -137,6 +140,7 @@ def points_at_page(text: str) -> bool:
 
 
 def mentions(text: str, subject: str) -> bool:
+    """Whether `text` has two thirds of the subject's content words."""
     wanted = content_words(subject)
     return len(wanted & content_words(text)) * 3 >= len(wanted) * 2
 

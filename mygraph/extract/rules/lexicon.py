@@ -123,6 +123,8 @@ _OBSERVATION = re.compile(r"\[(?![A-Z]+\])([^\W\d][\w -]{1,30})\]\s+(?![(\[]\w*[
 
 @dataclass(frozen=True)
 class Marker:
+    """A label such as "Decision:", by which the author says what kind of claim follows."""
+
     kind: str
     length: int  # where the claim starts, in the block's raw text
     category: str = ""
@@ -139,6 +141,7 @@ def bare_marker(text: str) -> str | None:
 
 
 def leading_marker(raw: str, *, is_item: bool) -> Marker | None:
+    """The marker that a block's raw text opens with."""
     for pattern in (_INLINE, _CALLOUT, _KEYWORD):
         if match := pattern.match(raw):
             return Marker(_kind(match), match.end())

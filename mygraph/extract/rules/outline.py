@@ -38,10 +38,13 @@ class BlockSubject:
 
 
 def opening_of(part: Block | Span) -> Span:
+    """As much of a block as the rules look at."""
     return Span(part.start, min(part.end, part.start + MAX_OPENING))
 
 
 class Outline:
+    """A document's readable blocks, with their plain text, titles and subjects."""
+
     def __init__(self, document: Document) -> None:
         self.document = document
         self.blocks = [

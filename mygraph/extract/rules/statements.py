@@ -47,6 +47,8 @@ _REPLY = re.compile(
 
 @dataclass(frozen=True)
 class Statement:
+    """A place where a note states something, before it has a label."""
+
     kind: str
     text: str  # plain, and without its marker
     span: Span

@@ -42,6 +42,7 @@ _PERSON = re.compile(r"@?([^\W\d][\w.'’-]*(?: [^\W\d][\w.'’-]*){0,3})")
 
 
 def note_topic(outline: Outline) -> Node | None:
+    """The node that the note's title names, if it has a usable one."""
     if outline.title is None or outline.is_template:
         return None
     document, name = outline.document, outline.title.name
@@ -61,6 +62,7 @@ def note_topic(outline: Outline) -> Node | None:
 
 
 def propose_structure(draft: ProposalDraft) -> None:
+    """Add what the note's markup names to the draft."""
     if draft.document.kind in (*CHAT_KINDS, SOURCE_CODE):
         return  # There, a `#` or a list of links is seldom the owner's own filing.
     _propose_topic(draft)

@@ -153,6 +153,7 @@ def kind_of(sentence: str, *, is_advice: bool) -> str | None:
 
 
 def closes_item(sentence: str) -> bool:
+    """Whether a sentence firmly settles an agenda item, or commits to a plan for it."""
     is_firm = not _HEDGE.search(
         sentence.lower().removeprefix("seems like ")
     ) and not sentence.rstrip(")").endswith("?")
@@ -166,6 +167,7 @@ def is_answer(text: str) -> bool:
 
 
 def is_mood(text: str) -> bool:
+    """Whether the text has only words of feeling."""
     said = set(words(text)) - STOP_WORDS
     return bool(said) and said <= MOODS
 
@@ -247,6 +249,7 @@ def split_speaker(text: str) -> tuple[str, str]:
 
 
 def cause_in(sentence: str) -> Cause | None:
+    """The cause and effect that a sentence states as settled."""
     match = _CAUSED_BY.match(sentence) or _CAUSED.match(sentence)
     if not match or _UNSETTLED.search(match["cause"] + " " + match["effect"]):
         return None
@@ -254,4 +257,5 @@ def cause_in(sentence: str) -> Cause | None:
 
 
 def addresses_reader(text: str) -> int:
+    """How often the text speaks to its reader."""
     return len(_YOU.findall(text))
