@@ -341,3 +341,16 @@ def test_undo_says_so_when_the_inbox_no_longer_has_the_candidates(mykg, memory):
     assert "Undid" not in said and "bakery.md are not back until you ingest again" in said
     memory.ingest("notes")
     assert waiting(memory) == before
+
+
+def test_the_newest_verdict_counts_whichever_view_gave_it(memory):
+    memory.ingest(write("notes/a.md", "Decision: use slate"))
+    queue = Queue(store_of(memory))
+
+    def changes_their_mind(review):
+        review.step(), review.decide("reject")
+        shown = queue.listing(ReviewFilter(), 0, 1)
+        assert queue.decide(shown.keys, shown.version, "accept").decided == 1
+
+    assert review_waiting(graph_of(memory), reviewer=changes_their_mind).rejected == 0
+    assert labels(memory) == {"Use slate": "accepted"} and not waiting(memory)
