@@ -20,7 +20,7 @@ from mygraph.core.records import Json
 from mygraph.search import lookup
 
 if TYPE_CHECKING:
-    from mygraph.changes.curation.curator import Curated
+    from mygraph.changes.curation.plans import Curated
 
 Names = Annotated[list[str], typer.Argument(metavar="ID...", help=NAME)]
 NamesOrLink = Annotated[list[str], typer.Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]

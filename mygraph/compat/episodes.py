@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from mygraph.changes.agents.agent import Agent, Written
 from mygraph.changes.agents.draft import Draft
-from mygraph.changes.agents.notes import OPENING, note, said, standing
+from mygraph.changes.agents.notes import OPENING, add_note, claim_for, storable
 from mygraph.changes.curation.remarks import claim_in, names_in
 from mygraph.core.asserted import peer_of
 from mygraph.core.change import Amendment
@@ -39,20 +39,17 @@ class Episode:
 
 def add(agent: Agent, body: str, about: Json) -> Written[str]:
     """`about` is what else the call said of it. The result is the claim's id."""
-    tag, text = _TYPE.match(body := said(body)), said(_without_type(body))[:OPENING]
+    tag, text = _TYPE.match(body := storable(body)), storable(_without_type(body))[:OPENING]
 
     def plan(draft: Draft) -> str:
-        graph, asserter = draft.graph, draft.asserter(_FORMAT)
+        graph = draft.graph
         kind = "preference" if tag and tag[1] == "preference" else ""
-        claim = claim_in(graph, text, kind, "finding")
+        claim = claim_in(graph, text, kind)
         claim = replace(claim, tags=(*claim.tags, *(tag.groups() if tag else ())))
-        node = standing(draft, claim, body, lambda held: _content(graph, held.id) == body)
-        if graph.node(node.id):
-            return node.id
-        links = [
-            asserter.link(node.id, *end, claim.label, {}) for end in names_in(graph, text, node)
-        ]
-        note(draft, node, asserter.mention(node.id, body, clean(about)), links)
+        node = claim_for(draft, claim, body, lambda held: _content(graph, held.id) == body)
+        if not graph.node(node.id):
+            links, peer = names_in(graph, text, node), clean(about)
+            add_note(draft, node, body, links, link_words=claim.label, form=_FORMAT, about=peer)
         return node.id
 
     return agent.write(f"add_memory {text}", plan)
@@ -104,7 +101,7 @@ def episode(graph: Graph, node_id: str) -> Episode | None:
 def _is_as_written(graph: Graph, node: Node, body: str) -> bool:
     """Once the owner has reworded it, the owner's words are the ones to give."""
     text = _without_type(body)[:OPENING]
-    return not node.body and claim_in(graph, text, "", "finding").label == node.label
+    return not node.body and claim_in(graph, text).label == node.label
 
 
 def _without_type(body: str) -> str:

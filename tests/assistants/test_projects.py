@@ -96,5 +96,6 @@ def test_context_draws_on_both_graphs_within_one_budget(mykg):
         with hub.graph() as graph:
             memory = Memory(graph)
             assert {section.scope for section in memory.context().sections} == {"project", "user"}
-        with hub.memory("default") as memory:
+        with hub.graph("default") as graph:
+            memory = Memory(graph)
             assert "ours" not in str(memory.context())

@@ -11,7 +11,7 @@ from mygraph.changes.curation.plans import claim_named
 from mygraph.changes.curation.remarks import claim_in, names_in
 from mygraph.core.change import Amendment
 from mygraph.core.errors import UsageError
-from mygraph.core.records import Edge, Node
+from mygraph.core.records import Json, Node
 from mygraph.core.redaction import clean
 from mygraph.core.vocabulary import MEDIUM, RETRACTED, UNREVIEWED
 
@@ -26,19 +26,18 @@ def remember(
 
     The result is the claim, and whether it is in the graph now.
     """
-    text = said(text)
+    text = storable(text)
     for _, name in links:
         require_reviewed(agent, name)
 
     def plan(draft: Draft) -> tuple[Node, bool]:
-        graph, asserter = draft.graph, draft.asserter()
-        node = standing(draft, claim_in(graph, text[:OPENING], node_type, "finding"), text)
+        graph = draft.graph
+        node = claim_for(draft, claim_in(graph, text[:OPENING], node_type), text)
         asked = [(link_type(word), claim_named(graph, clean(name)).id) for word, name in links]
         if node.id in (ends := {end for _, end in asked}):
             raise UsageError(f"That text is {node.id} itself, so it cannot link to it.")
         named = [link for link in names_in(graph, text[:OPENING], node) if link[1] not in ends]
-        edges = [asserter.link(node.id, kind, end, text, {}) for kind, end in (*named, *asked)]
-        note(draft, node, asserter.mention(node.id, text, {}), edges)
+        add_note(draft, node, text, [*named, *asked])
         held = graph.node(node.id)
         return held or replace(node, status=UNREVIEWED), bool(held) or not draft.proposes_only
 
@@ -49,14 +48,14 @@ def overheard(
     agent: Agent, sentence: str, gist: str, conversation: str
 ) -> Written[tuple[Node, bool]]:
     """A prompt's request to remember, as the assistant's note. The result is as for `remember`."""
-    sentence = said(sentence)
+    sentence = storable(sentence)
 
     def plan(draft: Draft) -> tuple[Node, bool]:
-        claim = replace(claim_in(draft.graph, gist, "", "finding"), conversation=conversation)
-        node = standing(draft, claim, sentence)
+        claim = replace(claim_in(draft.graph, gist), conversation=conversation)
+        node = claim_for(draft, claim, sentence)
         if held := draft.graph.vouched_for(node.id):
             return held, True
-        note(draft, node, draft.asserter().mention(node.id, sentence, {}))
+        add_note(draft, node, sentence)
         return replace(node, status=UNREVIEWED), not draft.proposes_only
 
     return agent.write(f"remember {gist}", plan)
@@ -82,14 +81,15 @@ def forget(agent: Agent, name: str) -> Written[Node]:
     return agent.write(f"forget {name}", plan)
 
 
-def said(text: str) -> str:
+def storable(text: str) -> str:
+    """An agent's text without its secrets and private parts. Raises if nothing is left."""
     text = str(clean(text)).strip()
     if not any(map(str.isalnum, text)):
         raise UsageError("There is nothing to store: the text is empty, or all private.")
     return text
 
 
-def standing(
+def claim_for(
     draft: Draft, node: Node, words: str, will_do: Callable[[Node], bool] = lambda _: True
 ) -> Node:
     """The claim that these words are evidence for: the graph's, or else a new one."""
@@ -101,11 +101,27 @@ def standing(
     return draft.placed(replace(node, confidence=MEDIUM), words, will_do)
 
 
-def note(draft: Draft, node: Node, mention: Edge, links: Sequence[Edge] = ()) -> None:
-    """Each link stands alone, so that one which must be proposed holds up nothing else."""
-    new = [edge for edge in (mention, *links) if not draft.graph.edge(edge.key)]
+def add_note(
+    draft: Draft,
+    node: Node,
+    words: str,
+    links: Sequence[tuple[str, str]] = (),
+    *,
+    link_words: str = "",
+    form: str = "",
+    about: Json | None = None,
+) -> None:
+    """Add a claim that rests on an agent's `words`, and its links, each a type and an id.
+
+    `form` names another program whose tools it came through, and `about` is what else they said.
+    """
+    asserter = draft.asserter(form)
+    mention = asserter.mention(node.id, words, about or {})
+    edges = [asserter.link(node.id, kind, end, link_words or words, {}) for kind, end in links]
+    new = [edge for edge in (mention, *edges) if not draft.graph.edge(edge.key)]
     if draft.proposes_only:
         draft.add(Amendment((node,), tuple(new)) if new else Amendment())
         return
+    # Each link stands alone, so that one which must be proposed holds up nothing else.
     for edge in new:
         draft.add(Amendment(nodes=(node,) if edge is mention else (), edges=(edge,)))

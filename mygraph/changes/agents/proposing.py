@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.changes.agents.agent import Agent
-from mygraph.changes.agents.notes import said
+from mygraph.changes.agents.notes import storable
 from mygraph.changes.ingest.incoming import IncomingNote, Warned
 from mygraph.changes.ingest.intake import Intake
 from mygraph.core.candidates import Candidate, Doubt, Refusal
@@ -142,7 +142,7 @@ def _is_note_in(path: Path, folder: Path) -> bool:
 def _relayed(agent: Agent, title: str, text: str) -> tuple[Node, SourceText]:
     if len(text) > MAX_NOTE_BYTES:
         raise UsageError("The text is too long. Give the part that you quote from.")
-    copy = parse_note("", said(plain_text(text))).source
+    copy = parse_note("", storable(plain_text(text))).source
     if agent.read(lambda graph: graph.is_purged(copy.hash)):
         raise UsageError("The owner has purged that very text. Nothing was stored.")
     title = one_line(clean(title), 80) or "a conversation"

@@ -1,6 +1,6 @@
-"""What a curation will do, and finding what it is about."""
+"""What a curation will do, finding what it is about, and committing it."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 from mygraph.core.change import SEEN, Op
@@ -9,11 +9,16 @@ from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import DERIVED_TYPES, RELATION_TYPES, SOURCE
 from mygraph.search.resolve import resolve
+from mygraph.sources.document import Document
+from mygraph.store import superseding
 from mygraph.store.graph import Graph
+from mygraph.store.store import Store
 
 
 @dataclass
 class Plan:
+    """The operations of one change by the owner, with what to tell them of it."""
+
     reason: str  # for the log
     summary: str
     ids: list[str]
@@ -57,3 +62,33 @@ def quoted(nodes: Sequence[Node]) -> str:
 
 def by_id(nodes: Sequence[Node]) -> str:
     return nodes[0].id if len(nodes) == 1 else counted(len(nodes), "node")
+
+
+@dataclass(frozen=True)
+class Curated:
+    """What a curation did."""
+
+    change: str | None  # None if it was so already
+    ids: list[str]  # of what it is about
+    summary: str
+    remarks: list[str] = field(default_factory=list)
+
+
+def commit(
+    store: Store, planning: Callable[[Graph], Plan], remark: Document | None = None
+) -> Curated:
+    """Plan and commit under the lock. `remark` is a new source that the plan quotes."""
+    if not store.has_changes():
+        store.read(planning)  # so that a mistake makes no store
+    with store.writing():
+        plan = store.read(planning)
+        for node in store.read(lambda graph: superseding.reinstated(graph, plan.ops)):
+            plan.ops.append(Op.put(node))
+            plan.summary += f" {superseding.told(node)}"
+        store.copies.save([remark.source] if remark else [])
+        change = store.commit(plan.reason, lambda _: plan.ops, restoring=plan.is_restoring)
+        if change and plan.leaving:
+            waiting = (item.outline for item in store.inbox().waiting())
+            keys = [each.key for each in waiting if plan.leaving & {each.id, *each.needs}]
+            store.settle(change, [], keys)
+    return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)

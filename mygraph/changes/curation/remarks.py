@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mygraph.changes.curation.plans import Plan, claim_named, quoted
+from mygraph.changes.curation.plans import Plan, claim_named, commit, quoted
 from mygraph.changes.merge import Merge
 from mygraph.changes.review.suggestions import SuggestedLink, suggested_links
 from mygraph.core.candidates import Candidate, Tie
@@ -38,6 +38,7 @@ _MAX_LENGTH = 10_000
 
 
 def remark(text: str) -> Document:
+    """The owner's words as a source. Raises UsageError if they cannot be kept."""
     if not all(part.is_closed for part in private_parts(text)):
         raise UsageError("A <private> in that has no </private>. Close it, or put it in backticks.")
     text = fit_to_keep(text).strip()
@@ -55,21 +56,18 @@ def keep(store: Store, sentence: str, gist: str, conversation: str) -> tuple[Nod
     said, gist = remark(sentence), clean_query(gist)
 
     def planning(graph: Graph) -> Plan:
-        return remember(graph, said, "", "", claim_in(graph, gist, "", "finding"), conversation)
+        return remember(graph, said, worded=claim_in(graph, gist), conversation=conversation)
 
-    with store.writing():
-        plan = store.read(planning)
-        store.copies.save([said.source])
-        store.commit(plan.reason, lambda _: plan.ops)
-        (claim,) = store.read(lambda graph: [*filter(None, map(graph.node, plan.ids))])
-    return claim, plan.remarks
+    done = commit(store, planning, said)
+    return store.read(lambda graph: claim_named(graph, done.ids[0])), done.remarks
 
 
 def remember(
     graph: Graph,
     remark: Document,
-    node_type: str,
-    answers: str,
+    *,
+    node_type: str = "",
+    answers: str = "",
     worded: Node | None = None,
     conversation: str = "",
 ) -> Plan:
@@ -129,7 +127,8 @@ def names_in(graph: Graph, text: str, claim: Node) -> list[tuple[str, str]]:
     return [("INVOLVES" if other.type == "person" else "ABOUT", other.id) for other in named]
 
 
-def claim_in(graph: Graph, text: str, node_type: str, default: str) -> Node:
+def claim_in(graph: Graph, text: str, node_type: str = "", default: str = "finding") -> Node:
+    """The claim that a text makes. Unless its type is given, a marker or its wording decides."""
     marker = leading_marker(text, is_item=False)
     plain = labels.plain(text[marker.length :] if marker else text)
     worded = "question" if plain.endswith(("?", "？")) else wording.kind_of(plain, is_advice=False)

@@ -1,14 +1,8 @@
-"""The canvas in a chat. Its edits arrive as tool calls, which a model could make too, so they are
-an agent's."""
+"""The canvas in a chat, on the entities of another memory server's file."""
 
 from dataclasses import replace
 
-from mygraph.changes.agents.agent import Agent, Written
-from mygraph.changes.agents.draft import Draft
-from mygraph.changes.agents.notes import note, standing
-from mygraph.changes.curation.canvas import ADD, DELETE, EDIT, LINK, CanvasEdit
-from mygraph.changes.curation.claims import link_type, two_claims
-from mygraph.changes.curation.plans import claim_named, link_named, quoted
+from mygraph.changes.canvas import ADD, DELETE, EDIT, LINK, CanvasEdit, Drawn
 from mygraph.compat.entities.edits import Edits
 from mygraph.compat.entities.terms import (
     Contents,
@@ -18,47 +12,11 @@ from mygraph.compat.entities.terms import (
     Relation,
     observations,
 )
-from mygraph.core.change import Amendment
 from mygraph.core.records import Edge, Node
 from mygraph.core.redaction import clean
 from mygraph.core.vocabulary import ASSERTED
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.export.picture import Picture
-
-Drawn = Written[tuple[str, str]]  # what was done, in words, and the id of the node that it is about
-
-
-def draw(agent: Agent, edit: CanvasEdit) -> Drawn:
-    def plan(draft: Draft) -> tuple[str, str]:
-        graph, asserter = draft.graph, draft.asserter()
-        edit.check_fresh(graph)
-        if edit.action == ADD:
-            node = edit.new_node(graph)
-            node = standing(draft, node, words := node.body or node.label)
-            note(draft, node, asserter.mention(node.id, words, {}))
-            return f"Added the {node.type} {quoted([node])}.", node.id
-        node = claim_named(graph, edit.id)
-        if edit.action == EDIT:
-            wording = {k: v for k, v in edit.wording(graph).items() if getattr(node, k) != v}
-            draft.add(Amendment(edits={node.id: wording} if wording else {}))
-            told = "".join(f" Its {field} is now “{text}”." for field, text in wording.items())
-            return f"Edited {quoted([node])}.{told}", node.id
-        if edit.action == DELETE:
-            draft.add(Amendment(removed_nodes=(node.id,)))
-            return f"Deleted {quoted([node])}.", node.id
-        kind, other = (edit.type or "?").upper(), claim_named(graph, edit.to)
-        if edit.action == LINK:
-            two_claims(graph, node.id, other.id)
-            edge = asserter.link(node.id, link_type(kind), other.id, "Linked on the canvas.", {})
-            draft.add(Amendment(edges=() if graph.edge(edge.key) else (edge,)))
-        else:
-            draft.add(
-                Amendment(removed_edges=(*(link_named(graph, [node.id, kind, other.id]) or ()),))
-            )
-        done = "Linked" if edit.action == LINK else "Unlinked"
-        return f"{done} {quoted([node])} {kind} {quoted([other])}.", node.id
-
-    return agent.write(f"{edit.action} on the canvas", plan)
 
 
 def draw_in(storage: EntityStorage, edit: CanvasEdit) -> Drawn:

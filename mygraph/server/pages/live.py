@@ -8,8 +8,7 @@ from pydantic import Field
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
-from mygraph.changes.curation.canvas import CanvasEdit
-from mygraph.changes.curation.curator import Curator
+from mygraph.changes.canvas import CanvasEdit, draw_as_owner
 from mygraph.changes.undo import undo
 from mygraph.compat.topics.topic import Topic
 from mygraph.core.errors import MykgError
@@ -85,7 +84,7 @@ def _picture(hub: Hub, asked: Asked) -> Json:
 def _draw(hub: Hub, asked: Asked) -> Json:
     edit = asked.given(CanvasEdit)
     with hub.store(asked.space) as store:
-        return asdict(Curator(store).draw(edit))
+        return asdict(draw_as_owner(store, edit))
 
 
 def _undo(hub: Hub, asked: Asked) -> Json:

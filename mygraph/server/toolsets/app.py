@@ -13,7 +13,7 @@ from mygraph.core.records import Json
 from mygraph.server.toolsets.tools import Function
 
 if TYPE_CHECKING:
-    from mygraph.compat.entities.canvas import Drawn
+    from mygraph.changes.canvas import Drawn
     from mygraph.reports.export.picture import Picture
 
 URI = "ui://mykg/graph.html"

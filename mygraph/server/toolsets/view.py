@@ -6,7 +6,7 @@ from typing import Annotated
 from mcp.types import CallToolResult
 from pydantic import Field
 
-from mygraph.changes.curation.canvas import CanvasEdit
+from mygraph.changes.canvas import CanvasEdit
 from mygraph.compat.entities.edits import Edits
 from mygraph.compat.entities.terms import Entity, Relation
 from mygraph.compat.marks import unmarked

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from mcp.types import CallToolResult
 
-from mygraph.changes.curation.canvas import CanvasEdit
+from mygraph.changes.canvas import CanvasEdit, Drawn, draw_as_agent
 from mygraph.compat.entities.edits import Edits, EntityEditError, VersionConflict
 from mygraph.compat.entities.file import EntityFile
 from mygraph.compat.entities.store import EntityStore
@@ -20,7 +20,6 @@ from mygraph.server.toolsets.memory import graph_json, with_proposals
 from mygraph.server.toolsets.tools import Tools, reply
 
 if TYPE_CHECKING:
-    from mygraph.compat.entities.canvas import Drawn
     from mygraph.reports.export.picture import Picture
 
 
@@ -100,13 +99,13 @@ class ViewServer(Tools):
                 return storage.picture(part, app.MOST_NODES, focus)
         return picture_of(part, whole, app.MOST_NODES, focus)
 
-    def draw(self, edit: CanvasEdit, backend: str | None) -> "Drawn":
+    def draw(self, edit: CanvasEdit, backend: str | None) -> Drawn:
         from mygraph.compat.entities import canvas
 
         if path := view_files.backend(backend, self.hub.environment)[1]:
             return canvas.draw_in(EntityFile(path, self.hub.writes), edit)
         with self.agent() as agent:
-            return canvas.draw(agent, edit)
+            return draw_as_agent(agent, edit)
 
 
 def dated_json(entity: Entity) -> Json:

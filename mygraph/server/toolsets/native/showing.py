@@ -10,7 +10,7 @@ from mcp.types import CallToolResult
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mygraph.changes.curation.canvas import CanvasEdit
+from mygraph.changes.canvas import CanvasEdit, Drawn, draw_as_agent
 from mygraph.reports.export.picture import live_picture
 from mygraph.reports.export.view import Cut
 from mygraph.server.toolsets import app
@@ -19,7 +19,6 @@ from mygraph.server.toolsets.native.rows import Claim
 from mygraph.server.toolsets.tools import Tools, reply
 
 if TYPE_CHECKING:
-    from mygraph.compat.entities.canvas import Drawn
     from mygraph.reports.export.picture import Picture
 
 _DRAWN = "The user sees the graph now. It refreshes itself, and you are told of their edits."
@@ -56,11 +55,9 @@ def add_to(tools: Tools) -> None:
         with tools.store() as store:
             return store.version
 
-    def draw(edit: CanvasEdit) -> "Drawn":
-        from mygraph.compat.entities import canvas
-
+    def draw(edit: CanvasEdit) -> Drawn:
         with tools.agent() as agent:
-            return canvas.draw(agent, edit)
+            return draw_as_agent(agent, edit)
 
     @tools.reading
     @app.shown_in_app
