@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from conftest import content, store_of, write
-from hypothesis import settings
+from hypothesis import assume, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -14,6 +14,7 @@ from mygraph.changes.curation.curator import Curator
 from mygraph.changes.curation.doctor import doctor
 from mygraph.changes.purge.spaces import purge
 from mygraph.changes.undo import undo
+from mygraph.core.errors import UsageError
 from mygraph.search import lookup
 from mygraph.settings import user_file
 from mygraph.store import history
@@ -196,7 +197,12 @@ class Curating(RuleBasedStateMachine):
                 for n in content(b"".join(current_bytes(store_of(copy))))["nodes"].values()
                 if n.get("aliases")
             ]
-            purge(store_of(copy), [str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
+            try:
+                purge(store_of(copy), [str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
+            except UsageError as error:
+                # After some chains of merges, a purge asks for a split first.
+                assume("has its wording from what is to go" not in str(error))
+                raise
             assert check(store_of(copy)).problems == ()
             assert {finding.state for finding in doctor(store_of(copy), user_file()).findings} <= {
                 "ok",

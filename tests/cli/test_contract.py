@@ -1,10 +1,12 @@
 """What programs may depend on, one fact a line in contract.txt. A line is never taken out.
 
-`make generated` adds the lines for what is new.
+`make generated` adds the lines for what is new. A key of a result is added only once the docs name
+it. knowledge-worker's keys are held to the real tool's in tests/compat/test_knowledge_worker.py.
 """
 
 import inspect
 import json
+import re
 import shlex
 import shutil
 import tomllib
@@ -39,7 +41,37 @@ SCENARIO = """seed | ingest notes --auto-accept-high
     | log | undo | sync shared | purge note.md --yes | doctor | state Tired | spaces | config
     | index | dump | setup codex --dry-run | setup skill | reset --yes"""
 # Objects whose keys are the user's data.
-MAPS = "node_types edge_types types nodes_by_type edges_by_type lenses settings"
+MAPS = "node_types edge_types types nodes_by_type edges_by_type lenses settings peer"
+# The pages that name a command's keys, besides its row in docs/api.md.
+PAGES = {
+    "audit": "docs/audit.md",
+    "context": "docs/context.md",
+    "discover": "docs/audit.md",
+    "dump": "SPEC.md",
+    "search": "docs/search.md",
+    "setup": "docs/assistants.md",
+    "sync": "docs/sync.md",
+    "topics": "docs/topics.md",
+}
+# The docs name keys within these, and call the lists themselves by their headings.
+IMPLIED = {"ranked", "weak_claims", "sections", "claims", "quote", "passages"}
+
+
+def is_documented(key, text):
+    """Whether each name on the way to it is in the text's code."""
+    code = " ".join(re.findall(r"(?s)```.*?```|`[^`\n]+`", text))
+    return {*re.findall(r"\w+", key.split()[0])} <= {*re.findall(r"\w+", code), *IMPLIED}
+
+
+def documented_keys(name, result):
+    rows = (ROOT / "docs/api.md").read_text("utf-8").splitlines()
+    texts = [row for row in rows if row.startswith(f"| `{name}` |")]
+    texts += [(ROOT / PAGES[name]).read_text("utf-8")] if name in PAGES else []
+    assert isinstance(result, dict)
+    yield f"json {name} . object"
+    yield from (
+        f"json {name} {key}" for key in keys(result) if is_documented(key, "\n".join(texts))
+    )
 
 
 def commands():
@@ -103,7 +135,7 @@ def keys_of_trouble(mykg):
         done = mykg.json("sync", "shared", "--graph", graph, status=None)
     write("shop/.mykg.toml", 'space = "shop"')
     for name, data in (*told, ("sync", done), ("allow", mykg.json("allow", "shop"))):
-        yield from (f"json {name} {key}" for key in keys(data))
+        yield from documented_keys(name, data)
 
 
 def json_keys(mykg):
@@ -118,7 +150,7 @@ def json_keys(mykg):
         name = " ".join(words[: 1 + (words[1:2] in (["inspect"], ["add-to-graph"]))])
         # With no mykg on the PATH, setup has a warning to give on every machine.
         told = mykg.json(*words, env={"PATH": ""} if name == "setup" else None)
-        yield from (f"json {name} {key}" for key in keys(told))
+        yield from documented_keys(name, told)
     yield from keys_of_trouble(mykg)
 
 
@@ -140,14 +172,19 @@ def fields(schema, whole, path="", seen=()):
 
 def served(mykg):
     mykg("seed")
+    page = (ROOT / "docs/mcp.md").read_text("utf-8")
     with serving() as server:
         for name in toolsets.NAMES:
             with connected(server.at(f"/{name}/mcp")) as session:
                 for tool in session.ask("list_tools").tools:
                     start, given = f"served {name} {tool.name}", tool.input_schema
                     yield f"{start} needs {sorted(given.get('required', []))}"
-                    for way, schema in (("in", given), ("out", tool.output_schema or {})):
-                        yield from (f"{start} {way} {line}" for line in fields(schema, schema))
+                    yield from (f"{start} in {line}" for line in fields(given, given))
+                    result = tool.output_schema or {}
+                    # The other sets stand in for programs whose users rely on all of it.
+                    for line in fields(result, result):
+                        if name != "native" or is_documented(line, page):
+                            yield f"{start} out {line}"
         for path in ("/mcp", "/omg-mcp"):
             with connected(server.at(path)) as session:
                 yield f"served {path} {min(t.name for t in session.ask('list_tools').tools)}"
