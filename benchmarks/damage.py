@@ -20,8 +20,8 @@ from pathlib import Path
 from mygraph.changes.curation.curator import Curator
 from mygraph.changes.curation.reset import seed
 from mygraph.changes.ingest.run import ingest
-from mygraph.compat.entities.tables import Tables
-from mygraph.compat.topics.topic import Topic
+from mygraph.compat.entities.tables import EntityTables
+from mygraph.compat.topics.topic import TopicView
 from mygraph.open_graph import OpenGraph
 from mygraph.search import lookup
 from mygraph.store import history
@@ -42,8 +42,8 @@ QUESTIONS = {
     "query": lambda memory: lookup.matching(memory.store, "sensor"),
     "summary": lambda memory: memory.store.read(Graph.counts),
     "log": lambda memory: memory.store.read(lambda graph: history.log(graph, 20)),
-    "entities": lambda memory: memory.store.read(lambda graph: Tables(graph).everything()),
-    "topic": lambda memory: memory.store.read(lambda graph: Topic(graph).everything()),
+    "entities": lambda memory: memory.store.read(lambda graph: EntityTables(graph).everything()),
+    "topic": lambda memory: memory.store.read(lambda graph: TopicView(graph).everything()),
 }
 # What differs between two runs of the same change.
 _OF_THIS_RUN = re.compile(r'"(id|change)": "[0-9a-f]{32}"|crc32:\w+|\d{4}-\d\d-\d\dT[\d:.+]+')

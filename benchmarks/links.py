@@ -66,7 +66,7 @@ def graphs(folders: list[Path], scratch: Path) -> Iterator[tuple[str, Snapshot]]
         yield f"teams, {size:,}", from_links(teams(size))
 
 
-def by_degree(part: trial.Part, seed: int) -> trial.Result:
+def by_degree(part: trial.LinkSample, seed: int) -> trial.TrialScores:
     """A control: what is found by guessing the best linked claims, with no model at all."""
     hidden = trial.hide(part, seed)
     rest = part.without(hidden)
@@ -75,7 +75,7 @@ def by_degree(part: trial.Part, seed: int) -> trial.Result:
 
 
 def row(snapshot: Snapshot, seeds: int) -> list[str]:
-    part, started = trial.Part.of(Analysis(snapshot)), time.perf_counter()
+    part, started = trial.LinkSample.of(Analysis(snapshot)), time.perf_counter()
     runs = [trial.compare(part, seed, fewest=1) for seed in range(seeds)]
     seconds = (time.perf_counter() - started) / seeds
     cells = [f"{runs[0].claims:,}", f"{runs[0].hidden:,}"]

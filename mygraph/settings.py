@@ -128,7 +128,7 @@ def load_profiles() -> dict[str, dict[str, float]]:
         raise InputError(f"{path}: {error}") from None
 
 
-def remember(name: str, value: str) -> None:
+def save_setting(name: str, value: str) -> None:
     """Add a setting that the user's file lacks. At its top, a key belongs to no table."""
     path = user_file().resolve()
     text = f"{name} = {json.dumps(value)}\n" + (read_text(path) if path.exists() else "")

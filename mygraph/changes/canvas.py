@@ -45,7 +45,9 @@ class CanvasEdit:
 
     def wording(self, graph: Graph) -> dict[str, str]:
         given = {"type": self.type, "label": self.label, "body": self.body}
-        return {k: claims.checked(graph, k, text) for k, text in given.items() if text is not None}
+        return {
+            k: claims.checked_field(graph, k, text) for k, text in given.items() if text is not None
+        }
 
     def new_node(self, graph: Graph) -> Node:
         given = replace(self, type=self.type or "finding", label=self.label or "").wording(graph)

@@ -17,7 +17,7 @@ from mygraph.core.records import Json
 from mygraph.extract.backends.choice import THE_RULES
 
 if TYPE_CHECKING:
-    from mygraph.reports.probes import Prospect
+    from mygraph.reports.probes import NoteCandidates
 
 _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 
@@ -119,7 +119,7 @@ def _print_stale(report: CheckReport, days: int) -> None:
         say(dim("--json lists them all."), indent=2)
 
 
-def _print_prospects(notes: "list[Prospect]", skipped: str) -> None:
+def _print_prospects(notes: "list[NoteCandidates]", skipped: str) -> None:
     worthwhile = [note for note in notes if note.claims]
     say(f"notes with new claims: {len(worthwhile):,} of {len(notes):,}{skipped}")
     for note in worthwhile[:_MAX_NOTES]:

@@ -10,7 +10,7 @@ from mygraph.core.commands import in_space
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.discover import Discovery
-from mygraph.reports.analytics.likely import Judged
+from mygraph.reports.analytics.likely import JudgedPairs
 from mygraph.reports.analytics.proposals import ProposedLink
 from mygraph.reports.analytics.rows import NodeRow
 from mygraph.reports.analytics.summary import caveats
@@ -106,7 +106,7 @@ def _comparison(trial: Comparison) -> str:
     )
 
 
-def print_judged(judged: Judged) -> None:
+def print_judged(judged: JudgedPairs) -> None:
     by = f", as {judged.usage.model} sees them" if judged.usage else ""
     say(styled(one_line(f"Likely pairs{by}: {len(judged.answers)}"), bold=True))
     quotes = {frozenset((p.src, p.dst)): p.quotes for p in judged.proposals}
@@ -116,7 +116,7 @@ def print_judged(judged: Judged) -> None:
         _print_quotes(quotes.get(frozenset((answer.a_id, answer.b_id)), ()))
 
 
-def print_judging_faults(judged: Judged) -> None:
+def print_judging_faults(judged: JudgedPairs) -> None:
     print_refusals(judged.refused)
     for error in judged.errors:
         warn(error, "error")

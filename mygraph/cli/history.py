@@ -14,7 +14,7 @@ from mygraph.store import history
 from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
-    from mygraph.changes.purge.spaces import Purge
+    from mygraph.changes.purge.spaces import PurgeReport
 
 _OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
 
@@ -90,7 +90,7 @@ def purge_command(
     """
     from mygraph.changes.purge.spaces import purge
 
-    def approve(plan: "Purge") -> bool:
+    def approve(plan: "PurgeReport") -> bool:
         say(f"This erases {_size(plan)}, for good:", err=True)
         for source in plan.sources:
             space = "" if source["space"] == DEFAULT_SPACE else f"in the space {source['space']}"
@@ -115,5 +115,5 @@ def purge_command(
             say(in_space(one_line(remark)))
 
 
-def _size(purge: "Purge") -> str:
+def _size(purge: "PurgeReport") -> str:
     return f"{counted(len(purge.sources), 'source')} and {counted(purge.claims, 'claim')}"

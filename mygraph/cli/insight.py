@@ -18,7 +18,7 @@ from mygraph.extract.backends.choice import THE_RULES
 
 if TYPE_CHECKING:
     from mygraph.reports.analytics.discover import Discovery
-    from mygraph.reports.export.write_pages import Page
+    from mygraph.reports.export.write_pages import WrittenPage
 
 _STDOUT = Path("-")
 _PART = "Show a part"
@@ -173,14 +173,14 @@ def viz(
 
     The page is one file, and works offline.
     """
-    from mygraph.reports.export.view import Cut
+    from mygraph.reports.export.view import Selection
     from mygraph.reports.export.write_pages import write_viewer
 
     if depth is not None and not (query or around):
         raise UsageError("--depth counts links from somewhere. Add --around or --query.")
     announce(session)
-    cut = Cut(query, each_of(types), around, 1 if depth is None else depth)
-    page = write_viewer(session.store, cut, out)
+    selection = Selection(query, each_of(types), around, 1 if depth is None else depth)
+    page = write_viewer(session.store, selection, out)
     if as_json:
         say_json(page)
     _present(page, "the map", and_open=not no_open)
@@ -209,7 +209,7 @@ def _deliver(session: Session, result: object, out: Path | None, as_json: bool) 
     return is_printed
 
 
-def _present(page: "Page", what: str, *, and_open: bool) -> None:
+def _present(page: "WrittenPage", what: str, *, and_open: bool) -> None:
     say(f"Wrote {what} to {short_path(str(page.path))}", err=True)
     if not page.has_canvas:
         warn("The page has its lists but no canvas. For that, install Node.js and reinstall mykg.")

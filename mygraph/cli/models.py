@@ -16,7 +16,7 @@ from mygraph.core.printing import counted, one_line
 from mygraph.extract.backends import CLAUDE, EXTRAS, RULES
 from mygraph.extract.backends.choice import Choice, Estimate, Usage
 from mygraph.extract.backends.providers import ANTHROPIC, claude_provider
-from mygraph.settings import DEFAULT, Setting, remember, user_file
+from mygraph.settings import DEFAULT, Setting, save_setting, user_file
 
 _PANEL = "Models"
 # A larger run to another machine is worth a second look, unless it has a cap.
@@ -81,7 +81,7 @@ def _offer_claude() -> str:
     say(f"The text would go to {where}, with related claims, at your cost.", err=True)
     backend = CLAUDE if typer.confirm("Use Claude?", err=True) else RULES
     if typer.confirm("Remember that answer?", err=True):
-        remember("backend", backend)
+        save_setting("backend", backend)
         say(dim(f'Saved backend = "{backend}" in {short_path(str(user_file()))}.'), err=True)
     return backend
 

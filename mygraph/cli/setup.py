@@ -45,13 +45,13 @@ def setup(
     It registers the MCP server, hooks and skills, as far as that assistant has them.
     """
     from mygraph.assistants.setup.changes import carry_out
-    from mygraph.assistants.setup.clients import CLIENTS, Request
+    from mygraph.assistants.setup.clients import CLIENTS, SetupRequest
 
     if folder and name != "skill":
         raise UsageError(f"--dir is for skill. Leave it out for {name}.")
     client, ask = CLIENTS[name], at_terminal() and not yes and name != "skill"
     flags, can_serve = _carried_flags(session, name), bool(find_spec("mcp"))
-    request = Request(os.environ, flags, remove, can_serve, folder)
+    request = SetupRequest(os.environ, flags, remove, can_serve, folder)
     if name == "claude-desktop" and not (can_serve or remove):
         raise missing_extra("Claude Desktop uses only the MCP server, which", "mcp")
     plan = client.plan(request)

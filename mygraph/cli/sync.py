@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from mygraph.changes.sync.conflicts import Conflict, Wording
     from mygraph.changes.sync.crossings import Crossing
     from mygraph.changes.sync.devices import Devices
-    from mygraph.changes.sync.run import Moved, Synced, Waiting
+    from mygraph.changes.sync.run import SyncReport, TransferCounts, Waiting
 
 _SHOWN = 20
 _STDIN = Path("-")
@@ -146,7 +146,7 @@ def _take_key(devices: "Devices", folder: Path, file: Path) -> None:
         warn(f"This device had another key, which is kept as {old}.")
 
 
-def _print_set_up(done: "Synced", key_file: Path) -> None:
+def _print_set_up(done: "SyncReport", key_file: Path) -> None:
     place = one_line(str(done.folder))
     if done.converted:
         say(f"Encrypted {place}. Your other devices need this version of mykg, and the key.")
@@ -161,7 +161,7 @@ def _print_set_up(done: "Synced", key_file: Path) -> None:
     say("Keep a copy in your password manager: without the key, nobody can read the folder.")
 
 
-def _print_traffic(done: "Synced") -> None:
+def _print_traffic(done: "SyncReport") -> None:
     place = one_line(str(done.folder))
     moves = [_moved(*each) for each in (("Received", done.received), ("Sent", done.sent))]
     say(*moves if any(moves) else [f"Nothing new in {place}, and nothing to send."])
@@ -173,7 +173,7 @@ def _print_traffic(done: "Synced") -> None:
         say(dim("Git history and a sync service's old versions are beyond a purge's reach."))
 
 
-def _moved(verb: str, moved: "Moved") -> str:
+def _moved(verb: str, moved: "TransferCounts") -> str:
     parts = [
         counted(n, noun) for n, noun in ((moved.changes, "change"), (moved.sources, "source")) if n
     ]

@@ -10,7 +10,7 @@ from mygraph.core.commands import in_space
 from mygraph.core.printing import counted, one_line
 
 if TYPE_CHECKING:
-    from mygraph.reports.analytics.topics import Topic, Topics
+    from mygraph.reports.analytics.topics import Topic, TopicReport
 
 _COLOURS = {"growing": "green", "fading": "yellow"}
 _QUOTES = 2
@@ -56,7 +56,7 @@ def topics(
     return None
 
 
-def _basis(found: "Topics", days: int | None) -> str:
+def _basis(found: "TopicReport", days: int | None) -> str:
     if period := found.period:
         recent = f"{period.since} to {period.until}"
         return f"A trend compares a topic's share of dated text before and during {recent}."

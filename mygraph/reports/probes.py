@@ -13,14 +13,14 @@ from mygraph.extract.extractor import caller_for, extractor_for
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.discover import Discovery, discover
 from mygraph.reports.analytics.judge import judge
-from mygraph.reports.analytics.likely import Judged
+from mygraph.reports.analytics.likely import JudgedPairs
 from mygraph.reports.analytics.snapshot import load
 from mygraph.store import logs
 from mygraph.store.store import Store
 
 
 @dataclass(frozen=True)
-class Prospect:
+class NoteCandidates:
     """A note, and the new claims that ingesting it would propose, the most valuable first."""
 
     path: str
@@ -41,7 +41,7 @@ def run_discover(
     return replace(found, judged=judge(analysis, limit, caller)) if caller else found
 
 
-def probe_pairs(store: Store, limit: int, *, using: Choice) -> Judged:
+def probe_pairs(store: Store, limit: int, *, using: Choice) -> JudgedPairs:
     judged = judge(Analysis(store.read(load)), limit, caller_for(store, using))
     events = [{"a_id": a.a_id, "b_id": a.b_id, "claude_result": vars(a)} for a in judged.answers]
     _log(store, "relational_probe", events)
@@ -50,7 +50,7 @@ def probe_pairs(store: Store, limit: int, *, using: Choice) -> Judged:
 
 def probe_sources(
     store: Store, folder: Path, *, using: Choice, progress: Progress | None = None
-) -> tuple[list[Prospect], IngestReport]:
+) -> tuple[list[NoteCandidates], IngestReport]:
     """What ingesting each note would propose, with the report of that dry run."""
     intake = Intake(store, extractor_for(store, caller_for(store, using)), progress, dry_run=True)
     intake.read([folder])
@@ -58,7 +58,7 @@ def probe_sources(
     for batch in intake.notes:
         nodes = sorted((c.node for c in batch.new if c.node), key=lambda n: type_rank(n.type))
         claims = [{"id": node.id, "type": node.type, "label": node.label} for node in nodes]
-        prospects.append(Prospect(batch.place, claims))
+        prospects.append(NoteCandidates(batch.place, claims))
     prospects.sort(key=lambda prospect: -len(prospect.claims))
     _log(store, "source_candidate", [{"path": p.path, "claude_result": vars(p)} for p in prospects])
     return prospects, intake.dry_run()

@@ -71,7 +71,7 @@ class Site:
         return origin == self.issuer or origin in (f"http://{each}" for each in own)
 
 
-class Guard:
+class OriginGuard:
     def __init__(self, app: ASGIApp, site: Site, token: str) -> None:
         self._app, self._site, self._token = app, site, token
         self._told: set[str] = set()

@@ -15,7 +15,7 @@ from mygraph.server.guard import refusal
 
 
 @dataclass(frozen=True)
-class Share:
+class Quota:
     body: int  # bytes
     rate: float  # requests a second from one caller
     burst: int
@@ -23,8 +23,8 @@ class Share:
 
 
 # Those who have yet to sign in have a share of their own, so they cannot crowd out the rest.
-KNOWN = Share(body=16 * 2**20, rate=2000, burst=10_000, at_once=500)
-STRANGERS = Share(body=16 * 2**10, rate=10, burst=200, at_once=100)
+KNOWN = Quota(body=16 * 2**20, rate=2000, burst=10_000, at_once=500)
+STRANGERS = Quota(body=16 * 2**10, rate=10, burst=200, at_once=100)
 HEAD_SECONDS, BODY_SECONDS, ANSWER_SECONDS = 10.0, 30.0, 120.0
 SESSIONS, SESSION_SECONDS = 2000, 3600.0  # for each tool set; until an idle one ends
 CLIENTS = 200  # registered for OAuth
@@ -66,11 +66,11 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else ""
 
 
-class Limits:
+class RequestLimiter:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._allowances = {each: Allowance(each.rate, each.burst) for each in (KNOWN, STRANGERS)}
-        self._open = Counter[Share]()
+        self._open = Counter[Quota]()
         self._held = 0  # bytes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -116,7 +116,7 @@ class Limits:
             return refusal(408, message, connection="close")
         return refusal(413, said) if (said := too_large(len(body), most, body)) else None
 
-    def _too_many(self, share: Share, caller: str) -> Response | None:
+    def _too_many(self, share: Quota, caller: str) -> Response | None:
         if wait := self._allowances[share].wait(caller):
             message = f"More than {share.rate:g} requests a second. Slow down."
             return refusal(429, message, retry_after=str(wait))

@@ -14,12 +14,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from mygraph.core.errors import UsageError
 from mygraph.core.places import is_loopback
 from mygraph.server import endpoints, listening, pages, toolsets
-from mygraph.server.auth.gate import Auth, Gate
+from mygraph.server.auth.gate import Auth, OAuthGate
 from mygraph.server.auth.owner import Owner
 from mygraph.server.auth.token import TokenGate, load_token
-from mygraph.server.guard import Guard, Site, origin_of
+from mygraph.server.guard import OriginGuard, Site, origin_of
 from mygraph.server.hub import Hub
-from mygraph.server.limits import Limits
+from mygraph.server.limits import RequestLimiter
 
 
 def serve(
@@ -64,12 +64,14 @@ def serve(
         *(auth.routes if auth else ()),
         *pages.routes(hub),
     ]
-    gate = Middleware(Gate, auth) if auth else Middleware(TokenGate, token)
-    app = Starlette(routes=routes, middleware=[gate, Middleware(Limits)], lifespan=lifespan)
+    gate = Middleware(OAuthGate, auth) if auth else Middleware(TokenGate, token)
+    app = Starlette(routes=routes, middleware=[gate, Middleware(RequestLimiter)], lifespan=lifespan)
     client_paths = {*paths, *(auth.client_paths if auth else ())}
     site = Site(port, owner.issuer if owner else None, guests, client_paths)
     with listener, hub:
-        listening.run(_ignoring_last_slash(Guard(app, site, page_token)), listener, debug=debug)
+        listening.run(
+            _ignoring_last_slash(OriginGuard(app, site, page_token)), listener, debug=debug
+        )
 
 
 def _ignoring_last_slash(app: ASGIApp) -> ASGIApp:

@@ -31,7 +31,7 @@ from mygraph.changes.sync.folder import Folder
 from mygraph.changes.sync.key import Key, NeedsKeyError
 from mygraph.changes.sync.run import sync
 from mygraph.changes.undo import undo
-from mygraph.compat.entities.tables import Tables
+from mygraph.compat.entities.tables import EntityTables
 from mygraph.compat.topics import topic_tables
 from mygraph.core.change import TOMBSTONE, tombstone
 from mygraph.core.errors import InputError, MykgError, StoreError, UsageError
@@ -91,7 +91,7 @@ class Device:
 
     def derived(self):
         def tables(graph):
-            last, entities = topic_tables.catch_up(graph), Tables(graph).everything()
+            last, entities = topic_tables.catch_up(graph), EntityTables(graph).everything()
             search_tables.catch_up(graph)
             return (
                 last,

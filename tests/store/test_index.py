@@ -16,8 +16,8 @@ from conftest import store_of, write
 from test_damage import obey_modes
 
 from mygraph import Memory, MykgError
-from mygraph.compat.entities.tables import Tables
-from mygraph.compat.topics.topic import Topic
+from mygraph.compat.entities.tables import EntityTables
+from mygraph.compat.topics.topic import TopicView
 from mygraph.search.vectors import Vectors
 from mygraph.store import history
 from mygraph.store import index as index_module
@@ -180,7 +180,9 @@ def test_a_changed_vector_is_not_used_and_those_without_checksums_are():
 def test_what_the_disk_changes_in_the_other_tables_is_noticed(mykg, large):
     def others():
         with Memory.open(mykg.path) as memory:
-            views = store_of(memory).read(lambda g: (Tables(g).everything(), Topic(g).everything()))
+            views = store_of(memory).read(
+                lambda g: (EntityTables(g).everything(), TopicView(g).everything())
+            )
             return views, store_of(memory).read(lambda graph: history.log(graph, 20))
 
     _, index = build(mykg)

@@ -117,9 +117,9 @@ class Conversation:
         path = self._queue(jobs.SUMMARY, text)
         yield
         from mygraph.changes.agents.agent import Agent
-        from mygraph.changes.agents.summaries import save
+        from mygraph.changes.agents.summaries import save_summary
 
-        save(Agent(self.graph.store, self.client, self.agent_writes), self._key, text)
+        save_summary(Agent(self.graph.store, self.client, self.agent_writes), self._key, text)
         path.unlink(missing_ok=True)
         self.needs_worker = False
 

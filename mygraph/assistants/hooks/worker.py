@@ -59,7 +59,9 @@ def _do(job: Job, path: Path, graph: OpenGraph) -> None:
         agent = Agent(graph.store, job.client, job.agent_writes)
         notes.overheard(agent, job.text, job.gist, job.conversation)
     elif job.kind == jobs.SUMMARY:
-        summaries.save(Agent(graph.store, job.client, job.agent_writes), job.conversation, job.text)
+        summaries.save_summary(
+            Agent(graph.store, job.client, job.agent_writes), job.conversation, job.text
+        )
     elif job.kind == jobs.TRANSCRIPT:
         with graph.store.unattended():
             for error in ingest(graph, job.text or path).errors:

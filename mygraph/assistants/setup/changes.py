@@ -33,7 +33,7 @@ class FileChange:
         return self.before != self.after
 
 
-def current(path: Path) -> bytes | None:
+def read_if_there(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -44,7 +44,7 @@ def current(path: Path) -> bytes | None:
 
 def whole_file(path: Path, text: str, *, remove: bool) -> FileChange:
     """A file that is all ours. One that differs may hold the user's edits, so it is backed up."""
-    before, ours = current(path), text.encode()
+    before, ours = read_if_there(path), text.encode()
     return FileChange(path, before, None if remove else ours, keep_old=before != ours)
 
 

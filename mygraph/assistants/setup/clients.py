@@ -16,7 +16,7 @@ SKILLS = ("ingest-notes", "mykg-init")
 
 
 @dataclass(frozen=True)
-class Request:
+class SetupRequest:
     environment: Mapping[str, str]
     flags: Sequence[str]  # for every mykg that the assistant starts
     remove: bool
@@ -42,13 +42,13 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Client:
+class Assistant:
     title: str
-    plan: Callable[[Request], list[FileChange]]
+    plan: Callable[[SetupRequest], list[FileChange]]
     next_step: str
 
 
-def _claude_code(request: Request) -> list[FileChange]:
+def _claude_code(request: SetupRequest) -> list[FileChange]:
     home = request.folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
     servers = Config(request.folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
     settings = Config(home / "settings.json")
@@ -72,19 +72,19 @@ def _claude_code(request: Request) -> list[FileChange]:
     ]
 
 
-def _skill(request: Request) -> list[FileChange]:
+def _skill(request: SetupRequest) -> list[FileChange]:
     usual = request.folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "skills"
     folder = (request.skills_folder or usual).expanduser().absolute()
     return request.skills(folder, "{}/SKILL.md", SKILLS[:1])
 
 
-def _claude_desktop(request: Request) -> list[FileChange]:
+def _claude_desktop(request: SetupRequest) -> list[FileChange]:
     command, *arguments = request.mykg("mcp")
     config = Config(desktop_config(request.environment))
     return [request.server(config, "mcpServers", {"command": command, "args": arguments})]
 
 
-def _codex(request: Request) -> list[FileChange]:
+def _codex(request: SetupRequest) -> list[FileChange]:
     home = request.folder("CODEX_HOME", Path.home() / ".codex")
     command, *arguments = request.mykg("mcp", "--project")
     # Codex gives a server few variables, and these say where the graph and the settings are.
@@ -99,7 +99,7 @@ def _codex(request: Request) -> list[FileChange]:
     ]
 
 
-def _opencode(request: Request) -> list[FileChange]:
+def _opencode(request: SetupRequest) -> list[FileChange]:
     usual = request.folder("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
     home = request.folder("OPENCODE_CONFIG_DIR", usual)
     # OpenCode merges the two, so ours may be in either.
@@ -118,13 +118,15 @@ def _opencode(request: Request) -> list[FileChange]:
 
 
 CLIENTS = {
-    "claude-code": Client(
+    "claude-code": Assistant(
         "Claude Code", _claude_code, "start Claude Code in a project, and type /mykg-init"
     ),
-    "claude-desktop": Client(
+    "claude-desktop": Assistant(
         "Claude Desktop", _claude_desktop, "quit Claude Desktop, and start it again"
     ),
-    "codex": Client("Codex", _codex, "start Codex in a project, and type $mykg-init"),
-    "opencode": Client("OpenCode", _opencode, "start OpenCode in a project, and type /mykg-init"),
-    "skill": Client("The skill", _skill, "in Claude Code, type /ingest-notes and a note's path"),
+    "codex": Assistant("Codex", _codex, "start Codex in a project, and type $mykg-init"),
+    "opencode": Assistant(
+        "OpenCode", _opencode, "start OpenCode in a project, and type /mykg-init"
+    ),
+    "skill": Assistant("The skill", _skill, "in Claude Code, type /ingest-notes and a note's path"),
 }

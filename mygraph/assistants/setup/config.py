@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mygraph.assistants.setup.changes import FileChange, current
+from mygraph.assistants.setup.changes import FileChange, read_if_there
 from mygraph.assistants.setup.jsonc import Jsonc, Keys
 from mygraph.assistants.setup.toml import InlineTableError, Toml
 from mygraph.core.errors import InputError
@@ -21,7 +21,7 @@ class Config:
 
     def __init__(self, path: Path) -> None:
         self.path, self.warnings = path, list[str]()
-        self._before, self._diff = current(path), list[str]()
+        self._before, self._diff = read_if_there(path), list[str]()
         self._encoding = _exact_encoding(self._before or b"")
         with self._parsing():
             # Bytes that are not UTF-8 pass through as they are.

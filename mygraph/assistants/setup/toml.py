@@ -19,7 +19,7 @@ class InlineTableError(Exception):
 
 
 @dataclass(frozen=True)
-class _Statement:
+class _TomlStatement:
     text: str
     keys: Keys = ()  # the whole name of its table or value; none for a comment or a blank line
     name: str = ""  # of a value, as written
@@ -67,7 +67,7 @@ class Toml:
         """A table that only held ours has no line of its own, and goes without being dropped."""
         return False
 
-    def _statements(self, edited: Keys) -> list[_Statement]:
+    def _statements(self, edited: Keys) -> list[_TomlStatement]:
         statements, text = [], ""
         table: Keys = ()
         for line in re.findall(r".*\n|.+", self.text):
@@ -76,12 +76,12 @@ class Toml:
             except tomllib.TOMLDecodeError:
                 continue  # A list or a string goes on in the next line.
             if not data:
-                statements.append(_Statement(text))
+                statements.append(_TomlStatement(text))
             elif text.lstrip().startswith("["):
-                statements.append(_Statement(text, table := _keys(data)))
+                statements.append(_TomlStatement(text, table := _keys(data)))
             else:
                 name, keys = _name(text)
-                statements.append(_Statement(text, keys := table + keys, name))
+                statements.append(_TomlStatement(text, keys := table + keys, name))
                 if keys != edited and edited[: len(keys)] == keys:
                     raise InlineTableError
             text = ""

@@ -44,7 +44,7 @@ _SUFFIXES = {*NOTE_SUFFIXES, *LANGUAGES, ".rst", ".adoc"}
 
 
 @dataclass(frozen=True)
-class Offered:
+class ProposalReport:
     source: str
     waiting: list[str]  # the ids of the candidates that passed
     known: int
@@ -53,7 +53,9 @@ class Offered:
     warned: list[Warned]
 
 
-def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence[Path]) -> Offered:
+def propose(
+    agent: Agent, found: Json, source: str, text: str, folders: Sequence[Path]
+) -> ProposalReport:
     """`found` has the nodes and edges of a candidates file.
 
     They quote `text`, which `source` then only names; or else the note `source`.
@@ -80,7 +82,7 @@ def propose(agent: Agent, found: Json, source: str, text: str, folders: Sequence
                 store.inbox().add(BY_AGENT + agent.name, batch.new)
     passed = [candidate.id for candidate in batch.new]
     warned = [warning for warning in batch.warnings() if warning.reason != RELAYED]
-    return Offered(
+    return ProposalReport(
         node.id, passed, len(batch.known), batch.rejected_before, [*batch.refused], warned
     )
 

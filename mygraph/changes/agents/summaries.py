@@ -9,7 +9,7 @@ from mygraph.core.records import Node, today
 from mygraph.core.vocabulary import CONVERSATION, MEDIUM, SUMMARY, UNREVIEWED
 
 
-def save(agent: Agent, conversation: str, summary: str) -> None:
+def save_summary(agent: Agent, conversation: str, summary: str) -> None:
     # An event, since no overview lists those.
     label = f"Summary of a conversation with {agent.name} on {today()}"
     key, tags = summary_id(conversation), (CONVERSATION, SUMMARY)

@@ -45,7 +45,7 @@ EDITABLE = ("label", "body", "type", "confidence", "aliases", "tags")
 def edit(graph: Graph, name: str, changes: Json) -> Plan:
     """The id and the quotes stay. If the new wording outruns them, that is said, and allowed."""
     old = claim_named(graph, name)
-    new = replace(old, **{key: checked(graph, key, value) for key, value in changes.items()})
+    new = replace(old, **{key: checked_field(graph, key, value) for key, value in changes.items()})
     remarks = []
     for edge in graph.mentions(old.id, 1):
         if edge.proof and (copy := graph.copies.of(edge)):
@@ -55,7 +55,7 @@ def edit(graph: Graph, name: str, changes: Json) -> Plan:
     return Plan(f"edit {old.id}", f"Edited {quoted([new])}.", [old.id], [Op.put(new)], remarks)
 
 
-def checked(graph: Graph, key: str, value: object) -> Any:
+def checked_field(graph: Graph, key: str, value: object) -> Any:
     def clean(text: object) -> str:
         if not isinstance(text, str):
             shape = "text, in a list" if key in ("aliases", "tags") else "text"

@@ -19,7 +19,7 @@ Plan = dict[Store, Doomed]  # The space that was chosen comes last.
 
 
 @dataclass(frozen=True)
-class Purge:
+class PurgeReport:
     sources: list[dict[str, str]]  # each has an id, a place and a space
     claims: int
     standing_claims: int  # of those, how many had not been forgotten
@@ -27,7 +27,9 @@ class Purge:
     erased: bool = False
 
 
-def purge(store: Store, names: Sequence[str], days: int, approve: Callable[[Purge], bool]) -> Purge:
+def purge(
+    store: Store, names: Sequence[str], days: int, approve: Callable[[PurgeReport], bool]
+) -> PurgeReport:
     """`approve` is shown what would go, and no lock is held while it decides."""
     with ExitStack() as stack:
         others = [stack.enter_context(other) for other in store.other_spaces()]
@@ -92,7 +94,7 @@ def _barring(plan: Plan, *, is_named: bool) -> list[Op]:
     return bars(sorted(names), sorted(phrases))
 
 
-def _summary(store: Store, plan: Plan) -> Purge:
+def _summary(store: Store, plan: Plan) -> PurgeReport:
     remarks = [*dict.fromkeys(remark for doomed in plan.values() for remark in doomed.remarks)]
     files = {path for each, doomed in plan.items() for path in files_holding(each.layout, doomed)}
     if files:
@@ -108,4 +110,4 @@ def _summary(store: Store, plan: Plan) -> Purge:
             "Your other devices keep it until each runs `mykg sync`, and each sync folder "
             "that you have used keeps it until you sync with that one."
         )
-    return Purge(sources, claims, sum(doomed.standing for doomed in plan.values()), remarks)
+    return PurgeReport(sources, claims, sum(doomed.standing for doomed in plan.values()), remarks)

@@ -28,7 +28,7 @@ _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedChange:
     """What is known of a change without its batch being read again."""
 
     id: str
@@ -38,7 +38,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentChange:
     """A change as it travels. It needs the changes that it came `after`, and its `sources`."""
 
     change: Change
@@ -46,27 +46,29 @@ class Sent:
     after: Sequence[str]
     sources: Sequence[str]
 
-    def listed(self) -> Listed:
-        return Listed(self.change.id, edition(self.change, self.ops), self.after, self.sources)
+    def listed(self) -> ListedChange:
+        return ListedChange(
+            self.change.id, edition(self.change, self.ops), self.after, self.sources
+        )
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableLine:
     name: str  # the change's id, if it has one, and else its place
 
 
-Item = Sent | SourceText
+Item = SentChange | SourceText
 
 
 @dataclass
-class Contents:
+class BatchContents:
     space: str
-    changes: list[Listed] = field(default_factory=list)
+    changes: list[ListedChange] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
 
-    def add(self, item: Item | Unreadable) -> None:
-        if isinstance(item, Sent):
+    def add(self, item: Item | UnreadableLine) -> None:
+        if isinstance(item, SentChange):
             self.changes.append(item.listed())
         elif isinstance(item, SourceText):
             self.sources.append(item.hash)
@@ -74,20 +76,20 @@ class Contents:
             self.unreadable.append(item.name)
 
 
-def pack(space: str, items: Iterable[Item]) -> Iterator[tuple[bytes, Contents]]:
+def pack(space: str, items: Iterable[Item]) -> Iterator[tuple[bytes, BatchContents]]:
     """As many batches as they need."""
-    lines, size, contents = list[bytes](), 0, Contents(space)
+    lines, size, contents = list[bytes](), 0, BatchContents(space)
     for item in items:
         lines.append(_line(item))
         contents.add(item)
         if (size := size + len(lines[-1])) >= FULL:
             yield _compressed(space, lines), contents
-            lines, size, contents = [], 0, Contents(space)
+            lines, size, contents = [], 0, BatchContents(space)
     if lines:
         yield _compressed(space, lines), contents
 
 
-def contents_of(content: bytes, path: Path) -> Contents:
+def contents_of(content: bytes, path: Path) -> BatchContents:
     """`path` is the file that it came from, for messages."""
     with gzip.open(io.BytesIO(content)) as file:
         header = json.loads(file.readline(4096))
@@ -95,13 +97,13 @@ def contents_of(content: bytes, path: Path) -> Contents:
         refuse_newer(header.get("format"), path)
     if not has_shape(header, {"format": int, "space": str}):
         raise InputError("it has no header")
-    contents = Contents(header["space"])
+    contents = BatchContents(header["space"])
     for item in read(content, path):
         contents.add(item)
     return contents
 
 
-def read(content: bytes, path: Path) -> Iterator[Item | Unreadable]:
+def read(content: bytes, path: Path) -> Iterator[Item | UnreadableLine]:
     with gzip.open(io.BytesIO(content)) as file:
         file.readline(4096)
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):
@@ -127,7 +129,7 @@ def _line(item: Item) -> bytes:
     return encode({"change": head, "after": item.after, "sources": item.sources, "ops": ops})
 
 
-def _item(line: bytes, place: str) -> Item | Unreadable:
+def _item(line: bytes, place: str) -> Item | UnreadableLine:
     data = None
     try:
         data = json.loads(line.decode())
@@ -140,7 +142,7 @@ def _item(line: bytes, place: str) -> Item | Unreadable:
     except (ValueError, RecursionError):
         pass
     is_named = isinstance(data, dict) and has_shape(data, {"change": {"id": str}})
-    return Unreadable(ascii(data["change"]["id"])[1:-1] if data and is_named else place)
+    return UnreadableLine(ascii(data["change"]["id"])[1:-1] if data and is_named else place)
 
 
 def _source(data: Json) -> SourceText:
@@ -152,11 +154,13 @@ def _source(data: Json) -> SourceText:
     return source
 
 
-def _sent(data: Json) -> Sent:
+def _sent(data: Json) -> SentChange:
     change = Change(seq=0, **{name: data["change"][name] for name in _HEAD})
     ops = [Op(op["kind"], op["key"], op["fields"], tuple(op["replaces"])) for op in data["ops"]]
     is_numbered = re.fullmatch("[0-9a-f]{32}", change.id) and 0 < change.counter < 2**53
     if not is_numbered or len({(op.kind, op.key) for op in ops}) != len(ops):
         raise ValueError(change.id)
     # Cursors are one device's own numbers.
-    return Sent(change, [op for op in ops if op.kind != CURSOR], data["after"], data["sources"])
+    return SentChange(
+        change, [op for op in ops if op.kind != CURSOR], data["after"], data["sources"]
+    )

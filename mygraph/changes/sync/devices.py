@@ -26,7 +26,7 @@ _STATE = {"format": int, "folders": [str], "skipped": [str], "converting": dict}
 
 
 @dataclass
-class Remembered:
+class SyncState:
     folders: list[str] = field(default_factory=list)  # each that was used, the latest last
     skipped: list[str] = field(default_factory=list)
     # By folder, the plain batches that were there when its conversion began. No later one is read.
@@ -39,11 +39,11 @@ class Devices:
         self._root = store.layout.root
         self._file = self._root.sync_state
 
-    def remembered(self) -> Remembered:
+    def remembered(self) -> SyncState:
         try:
             data = json.loads(self._file.read_bytes())
         except FileNotFoundError:
-            return Remembered()
+            return SyncState()
         except ValueError:
             data = None
         if isinstance(data, dict):
@@ -51,7 +51,7 @@ class Devices:
         if not has_shape(data, _STATE) or not has_shape([*data["converting"].values()], [[str]]):
             raise InputError(f"{self._file}: it is damaged. Delete it, and name the folder again.")
         refuse_newer(data["format"], self._file)
-        return Remembered(data["folders"], data["skipped"], data["converting"])
+        return SyncState(data["folders"], data["skipped"], data["converting"])
 
     def last_folder(self) -> Path:
         if not (folders := self.remembered().folders):
@@ -172,7 +172,7 @@ class Devices:
             restoring=True,
         )
 
-    def _save(self, known: Remembered) -> None:
+    def _save(self, known: SyncState) -> None:
         try:
             self._root.create()
             # As ASCII, since a path may hold bytes that are no text.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from mygraph.changes.sync.batch import Contents
+from mygraph.changes.sync.batch import BatchContents
 from mygraph.core.change import EDGE, NODE, PROPOSAL, TOMBSTONE, Op, private_tombstone, tombstone
 from mygraph.store import history
 from mygraph.store.graph import Graph
@@ -16,7 +16,7 @@ class ErasedTexts:
     One of the second kind may be read again once its tags are gone, and then a change cites it.
     """
 
-    def __init__(self, store: Store, batches: Iterable[Contents] = ()) -> None:
+    def __init__(self, store: Store, batches: Iterable[BatchContents] = ()) -> None:
         self._store, self._batches = store, batches
         self._tombstones = store.read(lambda graph: graph.keys(TOMBSTONE))
 

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from mygraph.changes.sync import batch
-from mygraph.changes.sync.batch import Contents, Item, Listed
+from mygraph.changes.sync.batch import BatchContents, Item, ListedChange
 from mygraph.changes.sync.key import Key, is_whole
 from mygraph.core.change import tombstone
 from mygraph.core.errors import InputError, StoreError, UsageError
@@ -76,10 +76,10 @@ class Folder:
 
     def __init__(self, path: Path, root: Layout, key: Key) -> None:
         self.path = path
-        self.batches: dict[str, Contents] = {}  # the whole ones, by name
+        self.batches: dict[str, BatchContents] = {}  # the whole ones, by name
         self.incomplete: list[str] = []
         self.refused: list[RefusedBatch] = []
-        self.damaged: dict[str, Contents] = {}  # those that were whole at an earlier sync
+        self.damaged: dict[str, BatchContents] = {}  # those that were whole at an earlier sync
         self._root, self._key = root, key
         self._files = path / BATCHES / key.id
         self._cache = root.sidecar / "sync-batches.json"
@@ -125,10 +125,10 @@ class Folder:
         if not self._cache.exists() or self._cache.read_bytes() != content:
             replace_file(self._cache, [content], self._cache.parent)
 
-    def of_space(self, space: str) -> dict[str, Contents]:
+    def of_space(self, space: str) -> dict[str, BatchContents]:
         return {name: each for name, each in self.batches.items() if each.space == space}
 
-    def has_all(self, contents: Contents, tombstones: Container[str]) -> bool:
+    def has_all(self, contents: BatchContents, tombstones: Container[str]) -> bool:
         """Whether the whole batches have all of this that was not purged."""
         changes = {listed.id for listed in contents.changes}
         sources = {source for source in contents.sources if tombstone(source) not in tombstones}
@@ -144,7 +144,7 @@ class Folder:
         """Gives nothing if the file has been taken away or altered since the scan."""
         try:
             for item in batch.read(self._decrypted(name), self.file(name)):
-                if not isinstance(item, batch.Unreadable):
+                if not isinstance(item, batch.UnreadableLine):
                     yield item
         except (OSError, EOFError, zlib.error, ValueError):
             self._stamps[name] = []  # The next scan looks at it again.
@@ -189,14 +189,14 @@ class Folder:
         return self._key.decrypt(name, self.file(name).read_bytes())
 
     def _take_copy(
-        self, path: Path, name: str, cached: dict[str, tuple[list[int], Contents]]
+        self, path: Path, name: str, cached: dict[str, tuple[list[int], BatchContents]]
     ) -> None:
         """A carrier's copy that has outlived its original must not be hidden from a purge."""
         if not self.file(name).exists() and self._key.vouches_for(name, digest_of(path)):
             replace_file(self.file(name), [path.read_bytes()], self._files)
             self._list(name, cached)
 
-    def _list(self, name: str, cached: dict[str, tuple[list[int], Contents]]) -> None:
+    def _list(self, name: str, cached: dict[str, tuple[list[int], BatchContents]]) -> None:
         path = self.file(name)
         stamp = self._stamps[name] = _stamp(path)
         if name in cached and cached[name][0] == stamp:
@@ -220,14 +220,16 @@ class Folder:
             except UNREADABLE as error:
                 self.refused.append(RefusedBatch(path.name, f"it is no batch ({error})"))
 
-    def _cached(self) -> dict[str, tuple[list[int], Contents]]:
+    def _cached(self) -> dict[str, tuple[list[int], BatchContents]]:
         """Only saves reading the batches again, so it may be missing or damaged."""
         try:
             rows = json.loads(self._cache.read_bytes())[self._key.id]
             return {
                 name: (
                     stamp,
-                    Contents(**each | {"changes": [Listed(**c) for c in each["changes"]]}),
+                    BatchContents(
+                        **each | {"changes": [ListedChange(**c) for c in each["changes"]]}
+                    ),
                 )
                 for name, (stamp, each) in rows.items()
             }

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mygraph.changes.sync import batch
-from mygraph.changes.sync.batch import Contents
+from mygraph.changes.sync.batch import BatchContents
 from mygraph.changes.sync.folder import BATCHES, UNREADABLE, Folder, RefusedBatch, hash_in, is_draft
 from mygraph.core.errors import StoreError
 
@@ -41,7 +41,9 @@ def convert(folder: Folder, trusted: Collection[str]) -> list[str]:
     return left
 
 
-def clear(folder: Folder, awaited: Collection[str], is_safe: Callable[[Contents], bool]) -> None:
+def clear(
+    folder: Folder, awaited: Collection[str], is_safe: Callable[[BatchContents], bool]
+) -> None:
     """Remove each plain batch whose content `is_safe` in encrypted ones, and report the others."""
     for name, files in plain_batches(folder.path).items():
         if name in awaited:
@@ -52,7 +54,7 @@ def clear(folder: Folder, awaited: Collection[str], is_safe: Callable[[Contents]
             folder.refused.append(RefusedBatch(files[0].name, _NOT_ENCRYPTED))
 
 
-def _contents(name: str, files: list[Path]) -> Contents | None:
+def _contents(name: str, files: list[Path]) -> BatchContents | None:
     with suppress(StoreError, *UNREADABLE):
         if content := _whole(name, files):
             return batch.contents_of(content, files[0])

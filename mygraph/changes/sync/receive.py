@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from mygraph.changes.sync.batch import Contents, Listed, Sent
+from mygraph.changes.sync.batch import BatchContents, ListedChange, SentChange
 from mygraph.changes.sync.erased import ErasedTexts
 from mygraph.changes.sync.folder import Folder
 from mygraph.core.change import TOMBSTONE, Change, Op
@@ -42,21 +42,21 @@ class Receiver:
         needs = (self._needs(listed) for listed in self._listed() if listed.id in waiting)
         return set[str]().union(*needs) - waiting
 
-    def _listed(self) -> list[Listed]:
+    def _listed(self) -> list[ListedChange]:
         return [listed for contents in self._batches.values() for listed in contents.changes]
 
-    def _needs(self, listed: Listed) -> set[str]:
+    def _needs(self, listed: ListedChange) -> set[str]:
         changes = {key for key in listed.after if key not in self._held and key not in self.refused}
         return (changes | set(filter(self._lacks, listed.sources))) - self._skipped
 
     def _lacks(self, source: str) -> bool:
         return source not in self._copies and source not in self._erased
 
-    def _is_ready(self, name: str, listed: Listed) -> bool:
+    def _is_ready(self, name: str, listed: ListedChange) -> bool:
         is_new = listed.id not in self._held and (name, listed.id) not in self._tried
         return is_new and not self._needs(listed)
 
-    def _has_news(self, name: str, contents: Contents) -> bool:
+    def _has_news(self, name: str, contents: BatchContents) -> bool:
         return any(map(self._lacks, contents.sources)) or any(
             self._is_ready(name, listed) for listed in contents.changes
         )
@@ -91,5 +91,5 @@ class Receiver:
             group.clear()
 
 
-def _is_purge(sent: Sent) -> bool:
+def _is_purge(sent: SentChange) -> bool:
     return any(op.kind == TOMBSTONE for op in sent.ops)

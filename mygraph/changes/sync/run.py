@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from mygraph.changes.sync import plain
-from mygraph.changes.sync.batch import Contents
+from mygraph.changes.sync.batch import BatchContents
 from mygraph.changes.sync.conflicts import Conflict, conflicts
 from mygraph.changes.sync.crossings import Crossing, crossings
 from mygraph.changes.sync.devices import Devices, absolute, stopping_safely
@@ -24,7 +24,7 @@ from mygraph.store.store import Store
 
 
 @dataclass
-class Moved:
+class TransferCounts:
     changes: int = 0
     sources: int = 0
 
@@ -37,13 +37,13 @@ class Waiting:
 
 
 @dataclass
-class Synced:
+class SyncReport:
     folder: Path
     created: bool
     converted: bool = False  # plain batches were encrypted
     spaces: list[str] = field(default_factory=list)
-    received: Moved = field(default_factory=Moved)
-    sent: Moved = field(default_factory=Moved)
+    received: TransferCounts = field(default_factory=TransferCounts)
+    sent: TransferCounts = field(default_factory=TransferCounts)
     purged: list[str] = field(default_factory=list)  # the spaces in which a purge took effect
     replaced: int = 0  # batches that held something purged
     waiting: Waiting = field(default_factory=Waiting)
@@ -52,18 +52,18 @@ class Synced:
     crossed: list[Crossing] = field(default_factory=list)  # removals that met new evidence
 
 
-def sync(graph: OpenGraph, folder: Path, progress: Progress | None = None) -> Synced:
+def sync(graph: OpenGraph, folder: Path, progress: Progress | None = None) -> SyncReport:
     """Exchange the changes and sources of every space through a shared folder."""
     synced = _exchange(graph.store, folder, progress)
     graph.search.embed_new()
     return synced
 
 
-def _exchange(store: Store, folder: Path, progress: Progress | None) -> Synced:
+def _exchange(store: Store, folder: Path, progress: Progress | None) -> SyncReport:
     devices, path = Devices(store), absolute(folder)
     with stopping_safely(path):
         devices.check_access(path)  # before the lock, which makes a store
-        report = Synced(path, created=not is_sync_folder(path))
+        report = SyncReport(path, created=not is_sync_folder(path))
         with devices.locked():
             shared = devices.open(path)
             known = devices.remembered()
@@ -75,7 +75,7 @@ def _exchange(store: Store, folder: Path, progress: Progress | None) -> Synced:
             shared.scan()
             stones = _sync_spaces(store, shared, known.skipped, report, progress or unwatched)
 
-            def is_safe(contents: Contents) -> bool:
+            def is_safe(contents: BatchContents) -> bool:
                 return shared.has_all(contents, stones.get(contents.space, ()))
 
             shared.remove([name for name, each in shared.damaged.items() if is_safe(each)])
@@ -87,7 +87,7 @@ def _exchange(store: Store, folder: Path, progress: Progress | None) -> Synced:
 
 
 def _sync_spaces(
-    store: Store, folder: Folder, skipped: Collection[str], report: Synced, progress: Progress
+    store: Store, folder: Folder, skipped: Collection[str], report: SyncReport, progress: Progress
 ) -> dict[str, frozenset[str]]:
     """Returns each space's tombstones."""
     root, stones = store.layout.root, {}
@@ -104,7 +104,7 @@ def _sync_spaces(
     return stones
 
 
-def _sync_space(store: Store, folder: Folder, skipped: Collection[str], report: Synced) -> None:
+def _sync_space(store: Store, folder: Folder, skipped: Collection[str], report: SyncReport) -> None:
     space = store.layout.space_name
     if not store.has_changes() and store.layout.graph.exists():
         with store.writing():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, pairwise
 
-from mygraph.changes.sync.batch import Contents, Item, Sent
+from mygraph.changes.sync.batch import BatchContents, Item, SentChange
 from mygraph.changes.sync.erased import ErasedTexts, versions_in
 from mygraph.changes.sync.folder import Folder
 from mygraph.core.source import SourceText
@@ -34,7 +34,7 @@ class Sender:
         self._folder.remove(stale)
         self.replaced = len(stale)
 
-    def _is_stale(self, contents: Contents) -> bool:
+    def _is_stale(self, contents: BatchContents) -> bool:
         return any(source in self._erased for source in contents.sources) or any(
             self._editions.get(listed.id, listed.edition) != listed.edition
             for listed in contents.changes
@@ -49,7 +49,7 @@ class Sender:
                     quoted = sorted(versions_in(ops))
                     yield from self._texts(quoted)
                     sources = [source for source in quoted if source in self._there]
-                    yield Sent(change, ops, after.get(change.id, ()), sources)
+                    yield SentChange(change, ops, after.get(change.id, ()), sources)
                     self._there.add(change.id)
                     self.changes += 1
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mygraph.changes.purge.doomed import Doomed
 from mygraph.changes.purge.erase import erase_as_elsewhere
-from mygraph.changes.sync.batch import Sent
+from mygraph.changes.sync.batch import SentChange
 from mygraph.changes.sync.folder import Folder
 from mygraph.core.change import CURSOR, EDGE, NODE, TOMBSTONE, Op
 from mygraph.core.errors import InputError
@@ -41,7 +41,7 @@ def shrink(store: Store, folder: Folder) -> tuple[bool, dict[str, str]]:
     return bool(lesser), refused
 
 
-def _other_editions(store: Store, folder: Folder) -> Iterator[Sent]:
+def _other_editions(store: Store, folder: Folder) -> Iterator[SentChange]:
     ours = store.read(history.editions)
     for name, contents in folder.of_space(store.layout.space_name).items():
         differing = {
@@ -50,7 +50,7 @@ def _other_editions(store: Store, folder: Folder) -> Iterator[Sent]:
             if listed.edition and ours.get(listed.id, listed.edition) != listed.edition
         }
         for item in folder.read(name) if differing else ():
-            if isinstance(item, Sent) and item.change.id in differing:
+            if isinstance(item, SentChange) and item.change.id in differing:
                 yield item
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mygraph.compat.entities.terms import Editor, Entity, Relation, observations
+from mygraph.compat.entities.terms import Editor, Entity, EntityRelation, observations
 from mygraph.compat.formats.memory_server import declaring
 from mygraph.core.errors import NotFoundError
 
@@ -22,7 +22,7 @@ def create_entities(editor: Editor, entities: Sequence[Entity]) -> list[Entity]:
     return [entity for entity in new.values() if editor.create(entity)]
 
 
-def create_relations(editor: Editor, relations: Sequence[Relation]) -> list[Relation]:
+def create_relations(editor: Editor, relations: Sequence[EntityRelation]) -> list[EntityRelation]:
     return [
         each for each in dict.fromkeys(relations) if not editor.has_link(each) and editor.link(each)
     ]
@@ -57,7 +57,7 @@ def delete_observations(editor: Editor, deletions: Sequence[Said]) -> None:
             editor.update(old, old.without(gone))
 
 
-def delete_relations(editor: Editor, relations: Sequence[Relation]) -> None:
+def delete_relations(editor: Editor, relations: Sequence[EntityRelation]) -> None:
     for relation in dict.fromkeys(relations):
         editor.unlink(relation)
 

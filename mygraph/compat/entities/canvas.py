@@ -5,11 +5,11 @@ from dataclasses import replace
 from mygraph.changes.canvas import ADD, DELETE, EDIT, LINK, CanvasEdit, Drawn
 from mygraph.compat.entities.edits import Edits
 from mygraph.compat.entities.terms import (
-    Contents,
     Editor,
     Entity,
+    EntityGraph,
+    EntityRelation,
     EntityStorage,
-    Relation,
     observations,
 )
 from mygraph.core.records import Edge, Node
@@ -36,7 +36,7 @@ def draw_in(storage: EntityStorage, edit: CanvasEdit) -> Drawn:
         if edit.action == DELETE:
             edits.delete_entity(name)
             return f"Deleted “{name}”.", name
-        relation = Relation(name, word, clean(edit.to))
+        relation = EntityRelation(name, word, clean(edit.to))
         (edits.create_relation if edit.action == LINK else edits.delete_relation)(relation)
         done = "Linked" if edit.action == LINK else "Unlinked"
         return f"{done} “{name}” {word} “{relation.dst}”.", name
@@ -44,7 +44,7 @@ def draw_in(storage: EntityStorage, edit: CanvasEdit) -> Drawn:
     return storage.write(f"{edit.action} on the canvas", plan)
 
 
-def picture_of(part: Contents, whole: Contents, limit: int, focus: str) -> Picture:
+def picture_of(part: EntityGraph, whole: EntityGraph, limit: int, focus: str) -> Picture:
     """Of entities that are not in our store. The last of a file are its newest."""
     nodes = {
         each.name: Node(each.name, each.type or "entity", each.name, "\n".join(each.observations))

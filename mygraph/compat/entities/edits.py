@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mygraph.compat.entities.terms import Editor, Entity, Relation, observations
+from mygraph.compat.entities.terms import Editor, Entity, EntityRelation, observations
 from mygraph.compat.marks import unmarked
 from mygraph.core.errors import ConflictError, MykgError, UsageError
 from mygraph.core.records import now
@@ -66,7 +66,7 @@ class Edits:
             )
         return self._update(old, old.without(texts))
 
-    def create_relation(self, relation: Relation) -> Relation:
+    def create_relation(self, relation: EntityRelation) -> EntityRelation:
         for end in (relation.src, relation.dst):
             self._entity(end)
         if not relation.type.strip():
@@ -76,7 +76,7 @@ class Edits:
         self._editor.link(relation)
         return relation
 
-    def delete_relation(self, relation: Relation) -> None:
+    def delete_relation(self, relation: EntityRelation) -> None:
         if not self._editor.has_link(relation):
             raise EntityEditError("MISSING_RELATION", f"Not found: {_in_words(relation)}")
         self._editor.unlink(relation)
@@ -96,5 +96,5 @@ class Edits:
         return replace(new, updated_at=now()) if self._editor.update(old, new) else old
 
 
-def _in_words(relation: Relation) -> str:
+def _in_words(relation: EntityRelation) -> str:
     return f"{relation.src} {relation.type} {relation.dst}"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mygraph.changes.agents.agent import Written
-from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
-from mygraph.compat.formats.memory_server import is_whole
+from mygraph.compat.entities.terms import Editor, Entity, EntityGraph, EntityRelation
+from mygraph.compat.formats.memory_server import is_valid_line
 from mygraph.core.decoding import encodable, read_text
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.records import Json, now
@@ -40,11 +40,11 @@ class EntityFile:
         """Its time in whole milliseconds, as graph-view has it."""
         return self._stat()[0] // 10**6
 
-    def contents(self) -> Contents:
+    def contents(self) -> EntityGraph:
         version, lines = self.version, self._lines()
         entities = {line.data["name"]: line for line in reversed(_of("entity", lines))}
         relations = dict.fromkeys(_relation(line) for line in _of("relation", lines))
-        return Contents([*map(_entity, reversed(entities.values()))], [*relations], version)
+        return EntityGraph([*map(_entity, reversed(entities.values()))], [*relations], version)
 
     def write(self, reason: str, plan: Callable[[Editor], T]) -> Written[T]:
         if self._writes != DIRECT:
@@ -67,7 +67,7 @@ class EntityFile:
         for _ in range(_TRIES):
             before, lines = self._stat(), self._lines()
             was = [line.text for line in lines]
-            result = plan(editor := _Editor(lines, before[0] // 10**6))
+            result = plan(editor := _FileEditor(lines, before[0] // 10**6))
             texts = [line.text for line in editor.lines]
             if texts == was:
                 return Written(result, editor.version)
@@ -95,7 +95,7 @@ class EntityFile:
         return lines
 
 
-class _Editor:
+class _FileEditor:
     def __init__(self, lines: list[_Line], version: int) -> None:
         self.lines, self.version = lines, version
 
@@ -105,11 +105,11 @@ class _Editor:
     def is_taken(self, name: str) -> bool:
         return bool(self._named(name))
 
-    def relations_of(self, name: str) -> list[Relation]:
+    def relations_of(self, name: str) -> list[EntityRelation]:
         relations = map(_relation, _of("relation", self.lines))
         return [each for each in relations if name in (each.src, each.dst)]
 
-    def has_link(self, relation: Relation) -> bool:
+    def has_link(self, relation: EntityRelation) -> bool:
         return relation in self.relations_of(relation.src)
 
     def create(self, entity: Entity) -> bool:
@@ -133,12 +133,12 @@ class _Editor:
         self.lines = [line for line in self.lines if not is_its(line.data)]
         return True
 
-    def link(self, relation: Relation) -> bool:
+    def link(self, relation: EntityRelation) -> bool:
         self.lines.append(line := _Line("", {"type": "relation"}))
         line.set(**relation.to_json())
         return True
 
-    def unlink(self, relation: Relation) -> bool:
+    def unlink(self, relation: EntityRelation) -> bool:
         gone = [line for line in _of("relation", self.lines) if _relation(line) == relation]
         self.lines = [line for line in self.lines if line not in gone]
         return True
@@ -152,7 +152,7 @@ def _parsed(text: str) -> Json:
         data = json.loads(text)
     except (ValueError, RecursionError):
         return {}
-    return data if is_whole(data) else {}
+    return data if is_valid_line(data) else {}
 
 
 def _of(kind: str, lines: list[_Line]) -> list[_Line]:
@@ -168,6 +168,6 @@ def _entity(line: _Line) -> Entity:
     return Entity(name, word, tuple(said), created, updated)
 
 
-def _relation(line: _Line) -> Relation:
+def _relation(line: _Line) -> EntityRelation:
     src, word, dst = (encodable(line.data[key]) for key in ("from", "relationType", "to"))
-    return Relation(src, word, dst)
+    return EntityRelation(src, word, dst)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, TypeVar
 from mygraph.changes.agents.agent import Agent, Written
 from mygraph.changes.agents.draft import Draft
 from mygraph.changes.amendments import reworded
-from mygraph.compat.entities.tables import Held, Tables
-from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
+from mygraph.compat.entities.tables import EntityTables, StoredEntity
+from mygraph.compat.entities.terms import Editor, Entity, EntityGraph, EntityRelation
 from mygraph.compat.formats import memory_server as theirs
 from mygraph.core.asserted import peer_of
 from mygraph.core.change import Amendment
@@ -54,21 +54,21 @@ class EntityStore:
                 mark.touch()
         self.named([])  # builds the tables
 
-    def contents(self) -> Contents:
-        return self._store.read(lambda graph: Tables(graph).everything())
+    def contents(self) -> EntityGraph:
+        return self._store.read(lambda graph: EntityTables(graph).everything())
 
-    def named(self, names: Sequence[str]) -> Contents:
-        return self._store.read(lambda graph: Tables(graph).named(names))
+    def named(self, names: Sequence[str]) -> EntityGraph:
+        return self._store.read(lambda graph: EntityTables(graph).named(names))
 
-    def containing(self, query: str) -> Contents:
-        return self._store.read(lambda graph: Tables(graph).containing(query))
+    def containing(self, query: str) -> EntityGraph:
+        return self._store.read(lambda graph: EntityTables(graph).containing(query))
 
-    def picture(self, part: Contents, limit: int, focus: str) -> "Picture":
+    def picture(self, part: EntityGraph, limit: int, focus: str) -> "Picture":
         """The nodes of these entities, with their quotes; of too many, the newest."""
         from mygraph.reports.export.picture import picture
 
         def take(graph: Graph) -> "Picture":
-            tables = Tables(graph)
+            tables = EntityTables(graph)
             names = [focus, *(entity.name for entity in part.entities[-limit:])]
             centre, *others = (held.node_id if held else "" for held in map(tables.held, names))
             omitted = len(part.entities) - len(others)
@@ -78,7 +78,7 @@ class EntityStore:
 
     def write(self, reason: str, plan: Callable[[Editor], T]) -> Written[T]:
         def edit(draft: Draft) -> T:
-            editor = _Editor(draft)
+            editor = _StoreEditor(draft)
             result = plan(editor)
             editor.finish()
             return result
@@ -86,11 +86,11 @@ class EntityStore:
         return self._agent.write(reason, edit)
 
 
-class _Editor:
+class _StoreEditor:
     """A relation may name an entity that does not exist. A bare node then stands in for it."""
 
     def __init__(self, draft: Draft) -> None:
-        self._draft, self._graph, self._tables = draft, draft.graph, Tables(draft.graph)
+        self._draft, self._graph, self._tables = draft, draft.graph, EntityTables(draft.graph)
         self._asserter = draft.asserter(theirs.FORMAT)
         self._lines = count(self._tables.last_line() + 1)
         self._removed: set[str] = set()  # the keys of edges
@@ -109,10 +109,10 @@ class _Editor:
         """One of the owner's claims can still be declared, or its observations would be lost."""
         return bool((held := self._tables.held(name)) and held.is_declared)
 
-    def relations_of(self, name: str) -> list[Relation]:
+    def relations_of(self, name: str) -> list[EntityRelation]:
         return [*dict.fromkeys(self._tables.relations_of(name).values())]
 
-    def has_link(self, relation: Relation) -> bool:
+    def has_link(self, relation: EntityRelation) -> bool:
         return bool(self._tables.keys_of(relation))
 
     def create(self, entity: Entity) -> bool:
@@ -175,7 +175,7 @@ class _Editor:
         keys += [edge.key for edge in self._mentions(held)] if held else []
         return self._add(Amendment(removed_edges=tuple(keys)))
 
-    def link(self, relation: Relation) -> bool:
+    def link(self, relation: EntityRelation) -> bool:
         line = {"type": "relation", **relation.to_json()}
         ends = [self._end(name) for name in (relation.src, relation.dst)]
         edge = theirs.relation(
@@ -185,7 +185,7 @@ class _Editor:
         edges = self._new([*ends[0][1], *ends[1][1], edge])
         return edge in edges and self._add(Amendment(tuple(nodes.values()), edges))
 
-    def unlink(self, relation: Relation) -> bool:
+    def unlink(self, relation: EntityRelation) -> bool:
         return self._add(Amendment(removed_edges=tuple(self._tables.keys_of(relation))))
 
     def finish(self) -> None:
@@ -261,7 +261,7 @@ class _Editor:
         found = ((theirs.peer(edge), node, edge) for node, edge in self._draft.awaiting)
         return {peer["data"]["name"]: (node, edge) for peer, node, edge in found if "data" in peer}
 
-    def _mentions(self, held: Held) -> list[Edge]:
+    def _mentions(self, held: StoredEntity) -> list[Edge]:
         """Of the entities on one node, the first also has all that names none of them."""
         first, *others = (each.entity.name for each in self._tables.on_node(held.node_id))
 

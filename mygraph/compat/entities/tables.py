@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from mygraph.compat.entities.terms import Contents, Entity, Relation
+from mygraph.compat.entities.terms import Entity, EntityGraph, EntityRelation
 from mygraph.compat.formats.memory_server import entities_of, peer, relation_of
 from mygraph.compat.marks import EDITED, GONE
 from mygraph.core.change import EDGE, NODE
@@ -48,7 +48,7 @@ _FORGET_TRIGRAMS = "INSERT INTO entity_trigrams (entity_trigrams, rowid, folded)
 _MOST_TRIGRAMS = 24
 
 
-class Held(NamedTuple):
+class StoredEntity(NamedTuple):
     entity: Entity
     node_id: str
     line: float
@@ -59,19 +59,19 @@ class Held(NamedTuple):
         return self.line < math.inf
 
 
-class Tables:
+class EntityTables:
     def __init__(self, graph: Graph) -> None:
         graph.follow(_NAME, _update)
         self._graph = graph
 
-    def everything(self) -> Contents:
+    def everything(self) -> EntityGraph:
         return self._contents(self._entities("1"), "1")
 
-    def named(self, names: Sequence[str]) -> Contents:
+    def named(self, names: Sequence[str]) -> EntityGraph:
         """With each relation that has one of them as an end."""
         return self._with_relations(self._entities(f"name IN {_NAMES}", json.dumps(names)))
 
-    def containing(self, query: str) -> Contents:
+    def containing(self, query: str) -> EntityGraph:
         folded = query.lower()
         trigrams = [*dict.fromkeys(folded[at : at + 3] for at in range(len(folded) - 2))]
         some = trigrams[:: len(trigrams) // _MOST_TRIGRAMS + 1]
@@ -83,18 +83,18 @@ class Tables:
             found = self._entities("instr(folded, ?)", folded)
         return self._with_relations([held for held in found if held.entity.has(query)])
 
-    def held(self, name: str) -> Held | None:
+    def held(self, name: str) -> StoredEntity | None:
         return next(iter(self._entities("name = ?", name)), None)
 
-    def on_node(self, node_id: str) -> list[Held]:
+    def on_node(self, node_id: str) -> list[StoredEntity]:
         return self._entities("id = ?", node_id)
 
-    def relations_of(self, name: str) -> dict[str, Relation]:
+    def relations_of(self, name: str) -> dict[str, EntityRelation]:
         """By the keys of their edges. One of our links has an edge for each quote."""
         query = "SELECT key, src, type, dst FROM relations WHERE src = ?1 OR dst = ?1 ORDER BY line"
-        return {key: Relation(*rest) for key, *rest in self._graph.db.execute(query, (name,))}
+        return {key: EntityRelation(*rest) for key, *rest in self._graph.db.execute(query, (name,))}
 
-    def keys_of(self, relation: Relation) -> list[str]:
+    def keys_of(self, relation: EntityRelation) -> list[str]:
         query = "SELECT key FROM relations WHERE src = ? AND type = ? AND dst = ?"
         rows = self._graph.db.execute(query, (relation.src, relation.type, relation.dst))
         return [key for (key,) in rows]
@@ -106,11 +106,11 @@ class Tables:
         )
         return int(max(last.fetchone()[0] or 0 for last in lasts))
 
-    def _with_relations(self, found: list[Held]) -> Contents:
+    def _with_relations(self, found: list[StoredEntity]) -> EntityGraph:
         names = json.dumps([held.entity.name for held in found])
         return self._contents(found, f"src IN {_NAMES} OR dst IN {_NAMES}", names)
 
-    def _as_of_today(self, held: Held) -> Entity | None:
+    def _as_of_today(self, held: StoredEntity) -> Entity | None:
         """With its quotes as their notes now have them. None if it has been made private."""
         graph, entity = self._graph, held.entity
         if entity.accepted is None:  # It quotes no note.
@@ -128,7 +128,7 @@ class Tables:
         marks = {text: mark for text, mark in marks.items() if text not in standing}
         return replace(entity.without(private - standing), marks=marks)
 
-    def _contents(self, found: list[Held], where: str, *values: object) -> Contents:
+    def _contents(self, found: list[StoredEntity], where: str, *values: object) -> EntityGraph:
         today = [(held.entity.name, self._as_of_today(held)) for held in found]
         hidden = {name for name, entity in today if not entity}
         query = f"""SELECT src, type, dst, is_marked FROM relations WHERE {where}
@@ -137,10 +137,12 @@ class Tables:
         for src, word, dst, is_marked in self._graph.db.execute(query, values):
             if hidden.isdisjoint((src, dst)):
                 marks[src, word, dst] = marks.get((src, word, dst), True) and bool(is_marked)
-        relations = [Relation(*names, is_marked) for names, is_marked in marks.items()]
-        return Contents([entity for _, entity in today if entity], relations, self._graph.version)
+        relations = [EntityRelation(*names, is_marked) for names, is_marked in marks.items()]
+        return EntityGraph(
+            [entity for _, entity in today if entity], relations, self._graph.version
+        )
 
-    def _entities(self, where: str, *values: object) -> list[Held]:
+    def _entities(self, where: str, *values: object) -> list[StoredEntity]:
         query = f"SELECT name, id, line, body FROM entities WHERE {where} ORDER BY +line, +id"
         found = []
         for name, node_id, line, body in self._graph.db.execute(query, values):
@@ -154,7 +156,7 @@ class Tables:
                 is_unreviewed=accepted is None,
                 accepted=None if accepted is None else frozenset(accepted),
             )
-            found.append(Held(entity, node_id, line))
+            found.append(StoredEntity(entity, node_id, line))
         return found
 
 

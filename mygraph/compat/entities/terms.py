@@ -43,7 +43,7 @@ class Entity:
 
 
 @dataclass(frozen=True)
-class Relation:
+class EntityRelation:
     src: str
     type: str
     dst: str
@@ -55,9 +55,9 @@ class Relation:
 
 
 @dataclass(frozen=True)
-class Contents:
+class EntityGraph:
     entities: list[Entity]
-    relations: list[Relation]
+    relations: list[EntityRelation]
     version: int
 
 
@@ -71,7 +71,7 @@ class Editor(Protocol):
 
     def is_taken(self, name: str) -> bool: ...
 
-    def relations_of(self, name: str) -> list[Relation]: ...
+    def relations_of(self, name: str) -> list[EntityRelation]: ...
 
     def create(self, entity: Entity) -> bool: ...
 
@@ -80,17 +80,17 @@ class Editor(Protocol):
     def delete(self, name: str) -> bool:
         """With its relations, which may be there without it."""
 
-    def has_link(self, relation: Relation) -> bool: ...
+    def has_link(self, relation: EntityRelation) -> bool: ...
 
-    def link(self, relation: Relation) -> bool: ...
+    def link(self, relation: EntityRelation) -> bool: ...
 
-    def unlink(self, relation: Relation) -> bool: ...
+    def unlink(self, relation: EntityRelation) -> bool: ...
 
 
 class EntityStorage(Protocol):
     """Where entities are kept: our store, or another program's file."""
 
-    def contents(self) -> Contents: ...
+    def contents(self) -> EntityGraph: ...
 
     def write(self, reason: str, plan: Callable[[Editor], T]) -> Written[T]: ...
 
@@ -105,7 +105,9 @@ def observations(texts: Iterable[str], held: Sequence[str] = ()) -> tuple[str, .
     return tuple(new)
 
 
-def part_of(whole: Contents, types: Sequence[str], query: str, around: str, depth: int) -> Contents:
+def part_of(
+    whole: EntityGraph, types: Sequence[str], query: str, around: str, depth: int
+) -> EntityGraph:
     """The entities that pass every filter that is given, and the relations among them."""
     near = {around}
     for _ in range(depth if around else 0):
@@ -119,4 +121,4 @@ def part_of(whole: Contents, types: Sequence[str], query: str, around: str, dept
     ]
     names = {entity.name for entity in entities}
     relations = [each for each in whole.relations if each.src in names and each.dst in names]
-    return Contents(entities, relations, whole.version)
+    return EntityGraph(entities, relations, whole.version)

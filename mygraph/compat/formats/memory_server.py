@@ -34,15 +34,15 @@ def read(store: Store, path: Path) -> Imported:
 
 def _lines(path: Path, errors: list[str] | None, wanted: str) -> Iterator[tuple[int, Json]]:
     for number, line in json_lines(path, errors):
-        if not is_whole(line) and errors is not None:
+        if not is_valid_line(line) and errors is not None:
             errors.append(f"{path}: line {number} is no entity or relation, and is left out.")
-        elif is_whole(line) and line["type"] == wanted:
+        elif is_valid_line(line) and line["type"] == wanted:
             line = clean(line)
             if all(line[name].strip() for name in _FIELDS[wanted] if not name.endswith("Type")):
                 yield number, line
 
 
-def is_whole(line: Any) -> bool:
+def is_valid_line(line: Any) -> bool:
     names = _FIELDS.get(str(line.get("type"))) if isinstance(line, dict) else None
     said = line.get("observations", []) if names else None
     return isinstance(said, list) and all(

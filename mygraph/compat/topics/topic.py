@@ -25,7 +25,7 @@ _SHOWN = """topic_edges edge CROSS JOIN topic_nodes one ON one.id = src
     CROSS JOIN topic_nodes other ON other.id = dst"""
 
 
-class Topic:
+class TopicView:
     """With no `types`, a method takes every type."""
 
     def __init__(self, graph: Graph) -> None:

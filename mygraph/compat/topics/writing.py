@@ -7,7 +7,7 @@ from itertools import count
 from mygraph.changes.agents.agent import Agent, Written
 from mygraph.changes.agents.draft import Draft
 from mygraph.compat.formats import oh_my_graph as theirs
-from mygraph.compat.topics.topic import Topic
+from mygraph.compat.topics.topic import TopicView
 from mygraph.core.asserted import peer_of
 from mygraph.core.change import Amendment
 from mygraph.core.errors import InputError
@@ -25,7 +25,7 @@ def write(agent: Agent, nodes: Sequence[Json], edges: Sequence[Json]) -> Written
 
 class _Batch:
     def __init__(self, draft: Draft) -> None:
-        self._draft, self._topic = draft, Topic(draft.graph)
+        self._draft, self._topic = draft, TopicView(draft.graph)
         self._asserter, self._time = draft.asserter(theirs.FORMAT), datetime.now(UTC).isoformat()
         self._numbers = count(self._topic.last_cursor + 1)
         self._nodes: dict[str, tuple[Node, Edge]] = {}  # each with its mention, by their id

@@ -17,7 +17,7 @@ _DAY = 86400
 
 
 @dataclass(frozen=True)
-class Stale(NodeRow):
+class StaleClaim(NodeRow):
     days_stale: float
     importance: float
     staleness_score: float
@@ -28,7 +28,7 @@ class Stale(NodeRow):
 class Staleness:
     reference_time: str | None
     stale_days_threshold: int
-    stale: list[Stale]
+    stale: list[StaleClaim]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class OpenQuestion(NodeRow):
 
 
 @dataclass(frozen=True)
-class Answer:
+class DetectedAnswer:
     src: str
     dst: str
     type: str = "ANSWERS"
@@ -51,7 +51,7 @@ class Answer:
 class QuestionDebt:
     open: list[OpenQuestion]
     open_count: int
-    answers_detected: list[Answer]
+    answers_detected: list[DetectedAnswer]
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def staleness(
         if not types or analysis.snapshot.claims[node_id].type in types
     }
     rows = [
-        Stale.of(
+        StaleClaim.of(
             analysis.snapshot.claims[i],
             days_stale=round(ages[i], 1),
             importance=round(weight[i], 4),
@@ -153,7 +153,7 @@ def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> Questio
         )
         for i in nsmallest(limit, ages, key=lambda i: -weight[i] * (1 + ages[i]))
     ]
-    return QuestionDebt(rows, len(ages), [Answer(*ends) for ends in answers])
+    return QuestionDebt(rows, len(ages), [DetectedAnswer(*ends) for ends in answers])
 
 
 def _answers(snapshot: Snapshot, edge: Edge) -> bool:

@@ -24,7 +24,7 @@ _TRAIL_LENGTH = 20
 
 
 @dataclass(frozen=True)
-class Ranked(NodeRow):
+class RankedNode(NodeRow):
     score: float
     degree: int
     core_number: int
@@ -39,11 +39,11 @@ class Community:
     size: int
     types: dict[str, int]
     members: list[str]
-    top_members: list[Ranked]
+    top_members: list[RankedNode]
 
 
 @dataclass(frozen=True)
-class Trail(NodeRow):
+class ProofTrail(NodeRow):
     provenance: list[Json]  # citations, the best first
     quote_count: int
 
@@ -75,11 +75,11 @@ class Audit:
     stats: Stats
     methods: dict[str, str]
     counts: Json
-    centrality: dict[str, list[Ranked]]
-    attractors: list[flow.Flow]
-    generators: list[flow.Flow]
+    centrality: dict[str, list[RankedNode]]
+    attractors: list[flow.IdeaFlow]
+    generators: list[flow.IdeaFlow]
     weak: list[Weak]
-    proof_trail: list[Trail]
+    proof_trail: list[ProofTrail]
     communities: list[Community]
     low_confidence_edges: list[EdgeRow]
     coverage: Coverage
@@ -119,7 +119,9 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
     groups = analysis.groups(max_communities)
     community = {node.id: number for number, group in enumerate(groups) for node in group.members}
 
-    def ranked(scores: Mapping[str, float], limit: int, among: Iterable[str] = ()) -> list[Ranked]:
+    def ranked(
+        scores: Mapping[str, float], limit: int, among: Iterable[str] = ()
+    ) -> list[RankedNode]:
         """The best of `among`; without it, of the nodes that score at all."""
         best = nsmallest(
             limit,
@@ -127,7 +129,7 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
             key=lambda i: (-scores[i], -analysis.degree[i], snapshot.claims[i].label),
         )
         return [
-            Ranked.of(
+            RankedNode.of(
                 snapshot.claims[node_id],
                 score=float(scores[node_id]),
                 degree=analysis.degree[node_id],
@@ -219,8 +221,8 @@ def _counts(snapshot: Snapshot) -> Json:
     }
 
 
-def _trail(snapshot: Snapshot, node: Node) -> Trail:
+def _trail(snapshot: Snapshot, node: Node) -> ProofTrail:
     mentions = snapshot.mentions(node.id)
     quotes = map(snapshot.cite, mentions[:_TRAIL_LENGTH])
     provenance = [{**vars(quote), "source_label": quote.source} for quote in quotes]
-    return Trail.of(node, provenance=provenance, quote_count=len(mentions))
+    return ProofTrail.of(node, provenance=provenance, quote_count=len(mentions))

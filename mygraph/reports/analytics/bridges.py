@@ -9,7 +9,7 @@ import numpy as np
 from mygraph.reports.analytics.analysis import Analysis, ByNode, by_node
 from mygraph.reports.analytics.centrality import betweenness
 from mygraph.reports.analytics.communities import communities, name_of
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Bridges:
     bridge_nodes: list[BridgeNode]
 
 
-def bridges(analysis: Analysis, chooser: Chooser) -> Bridges:
+def bridges(analysis: Analysis, selector: LinkSelector) -> Bridges:
     snapshot, network, scores = analysis.snapshot, analysis.network, analysis.betweenness
     if spine := _spine(scores):
         network = network.only(np.flatnonzero([node_id not in spine for node_id in network.ids]))
@@ -52,10 +52,10 @@ def bridges(analysis: Analysis, chooser: Chooser) -> Bridges:
 
     chosen: dict[frozenset[str], BridgeEdge] = {}
     for pair in sorted(crossing):
-        if len(chosen) == chooser.limit:
+        if len(chosen) == selector.limit:
             break
         ends, edge = frozenset(pair[1:]), crossing[pair]
-        if ends not in chosen and chooser.is_open(pair.src, "BRIDGES", pair.dst):
+        if ends not in chosen and selector.is_open(pair.src, "BRIDGES", pair.dst):
             sides = [group_of[pair.src], group_of[pair.dst]]
             reason = f"Their {edge.type} link joins “{name(sides[0])}” to “{name(sides[1])}”."
             chosen[ends] = BridgeEdge.of(
@@ -70,7 +70,7 @@ def bridges(analysis: Analysis, chooser: Chooser) -> Bridges:
             )
     nodes = [
         BridgeNode(i, snapshot.claims[i].label, round(scores[i], 6))
-        for i in _top(scores, chooser.limit)
+        for i in _top(scores, selector.limit)
     ]
     return Bridges(spine, len(groups), [*chosen.values()], nodes)
 

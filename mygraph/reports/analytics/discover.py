@@ -8,9 +8,9 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.bridges import Bridges, bridges
 from mygraph.reports.analytics.duplicates import duplicates
 from mygraph.reports.analytics.learned import learned_links
-from mygraph.reports.analytics.likely import Judged
+from mygraph.reports.analytics.likely import JudgedPairs
 from mygraph.reports.analytics.links import MissingLinks
-from mygraph.reports.analytics.proposals import Chooser, ProposedLink
+from mygraph.reports.analytics.proposals import LinkSelector, ProposedLink
 from mygraph.reports.analytics.tensions import tensions
 
 _SCHEMA_VERSION = 1
@@ -34,7 +34,7 @@ class Discovery:
     link_prediction: trial.Comparison
     transe_candidates: list[ProposedLink]  # none unless TransE won
     methods: dict[str, str]
-    judged: Judged | None = None  # if a model was asked
+    judged: JudgedPairs | None = None  # if a model was asked
 
     @property
     def proposals(self) -> list[ProposedLink]:
@@ -57,9 +57,9 @@ class Discovery:
 
 def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
     snapshot = analysis.snapshot
-    timeline, chooser = attention.Timeline(snapshot), Chooser(analysis, limit)
-    missing = MissingLinks(analysis, chooser)
-    part = trial.Part.of(analysis)
+    timeline, selector = attention.Timeline(snapshot), LinkSelector(analysis, limit)
+    missing = MissingLinks(analysis, selector)
+    part = trial.LinkSample.of(analysis)
     comparison = trial.compare(part)
     return Discovery(
         _SCHEMA_VERSION,
@@ -70,10 +70,10 @@ def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: in
         missing.related(),
         attention.question_debt(analysis, timeline, limit),
         attention.corroboration(analysis, limit),
-        bridges(analysis, chooser),
-        tensions(snapshot, chooser),
-        duplicates(analysis, chooser),
+        bridges(analysis, selector),
+        tensions(snapshot, selector),
+        duplicates(analysis, selector),
         comparison,
-        learned_links(snapshot, part, chooser) if comparison.method == trial.TRANSE else [],
+        learned_links(snapshot, part, selector) if comparison.method == trial.TRANSE else [],
         analysis.methods,
     )

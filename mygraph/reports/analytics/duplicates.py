@@ -15,7 +15,7 @@ from mygraph.core.words import content_words, words
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.network import incidence
 from mygraph.reports.analytics.pairs import likely_pairs
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
 
 _TYPE = "DUPLICATE_OF"
 _SAME_WORDS, _SAME_LETTERS = 0.8, 0.88
@@ -24,7 +24,7 @@ _TELLING = re.compile(r"\d+|[+#]+")
 _NOISE = re.compile(r"[^\w+#]|_")
 
 
-def duplicates(analysis: Analysis, chooser: Chooser) -> list[ProposedLink]:
+def duplicates(analysis: Analysis, selector: LinkSelector) -> list[ProposedLink]:
     """`dst` is the better connected of the two: the one to keep."""
     snapshot, ids = analysis.snapshot, analysis.network.ids
     claims = snapshot.claims
@@ -41,7 +41,7 @@ def duplicates(analysis: Analysis, chooser: Chooser) -> list[ProposedLink]:
         ProposedLink.of(
             snapshot, pair, _TYPE, _reason(claims[pair.src], claims[pair.dst], pair), []
         )
-        for pair in chooser.best(shortlist, score, _TYPE)
+        for pair in selector.best(shortlist, score, _TYPE)
     ]
 
 

@@ -14,7 +14,7 @@ _GENERATOR = "This opens more than it closes. Pick one branch to act on, or drop
 
 
 @dataclass(frozen=True)
-class Flow(NodeRow):
+class IdeaFlow(NodeRow):
     score: float
     in_degree: int
     out_degree: int
@@ -27,16 +27,16 @@ class Flow(NodeRow):
 
 def idea_flow(
     snapshot: Snapshot, community: Mapping[str, int], limit: int
-) -> tuple[list[Flow], list[Flow]]:
+) -> tuple[list[IdeaFlow], list[IdeaFlow]]:
     """The attractors and the generators."""
-    attractors: list[Flow] = []
-    generators: list[Flow] = []
+    attractors: list[IdeaFlow] = []
+    generators: list[IdeaFlow] = []
     for node in (node for node in snapshot.claims.values() if node.type == "idea"):
         distinct = sorted({(e.type, e.src, e.dst) for e in snapshot.relations_of(node.id)})
         inbound = [kind for kind, _, dst in distinct if dst == node.id]
         outbound = [kind for kind, src, _ in distinct if src == node.id]
         if balance := len(inbound) - len(outbound):
-            row = Flow.of(
+            row = IdeaFlow.of(
                 node,
                 score=float(abs(balance)),
                 in_degree=len(inbound),
@@ -49,7 +49,7 @@ def idea_flow(
             )
             (attractors if balance > 0 else generators).append(row)
 
-    def order(row: Flow) -> tuple[float, int, str]:
+    def order(row: IdeaFlow) -> tuple[float, int, str]:
         return -row.score, -row.in_degree - row.out_degree, row.label
 
     return nsmallest(limit, attractors, key=order), nsmallest(limit, generators, key=order)

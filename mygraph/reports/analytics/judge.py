@@ -12,7 +12,7 @@ from mygraph.extract.backends import Task, closed
 from mygraph.extract.llm.caller import Caller
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
 from mygraph.reports.analytics.analysis import Analysis
-from mygraph.reports.analytics.likely import CAUSES, RELATED, Answer, Judged, likely
+from mygraph.reports.analytics.likely import CAUSES, RELATED, JudgedPairs, PairVerdict, likely
 from mygraph.reports.analytics.proposals import ProposedLink
 
 UNRELATED, _BACKWARDS = "unrelated", "b_causes_a"
@@ -30,15 +30,17 @@ words, or a shared meeting, are not enough. If in doubt, say unrelated.
 - quotes: the numbers of the quotes that show it."""
 
 
-def judge(analysis: Analysis, limit: int, caller: Caller | None) -> Judged:
+def judge(analysis: Analysis, limit: int, caller: Caller | None) -> JudgedPairs:
     """Without a model, the pairs are only listed."""
     pairs = [pair for pair in likely(analysis, limit) if pair.quotes]
     if not caller:
-        return Judged([_answer(p, "unjudged", p.rationale) for p in pairs], [], [], [], [], None)
+        return JudgedPairs(
+            [_answer(p, "unjudged", p.rationale) for p in pairs], [], [], [], [], None
+        )
     tasks = [_task(pair) for pair in pairs]
     caller.announce(counted(len(pairs), "pair"), tasks, repairs=False)
     results = list(caller.each(partial(caller.ask, task, _read) for task in tasks))
-    judged = Judged([], [], [], [], [], caller.usage)
+    judged = JudgedPairs([], [], [], [], [], caller.usage)
     for pair, result in zip(pairs, results, strict=True):
         if not isinstance(result, ModelError):
             _take(judged, pair, caller.usage.model, *result)
@@ -74,12 +76,17 @@ def _read(data: Json) -> tuple[str, str, list[int]]:
     return relation, one_line(fit_to_keep(link), 400), list(dict.fromkeys(numbers or ()))
 
 
-def _answer(pair: ProposedLink, relation: str, rationale: str) -> Answer:
-    return Answer(pair.src, pair.dst, pair.src_label, pair.dst_label, relation, rationale)
+def _answer(pair: ProposedLink, relation: str, rationale: str) -> PairVerdict:
+    return PairVerdict(pair.src, pair.dst, pair.src_label, pair.dst_label, relation, rationale)
 
 
 def _take(
-    judged: Judged, pair: ProposedLink, model: str, relation: str, link: str, numbers: list[int]
+    judged: JudgedPairs,
+    pair: ProposedLink,
+    model: str,
+    relation: str,
+    link: str,
+    numbers: list[int],
 ) -> None:
     judged.answers.append(_answer(pair, relation, link))
     if relation == UNRELATED:

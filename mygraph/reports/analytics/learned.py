@@ -6,16 +6,18 @@ from itertools import islice
 import numpy as np
 
 from mygraph.core.vocabulary import ANSWERING_TYPES, RELATION_TYPES
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
 from mygraph.reports.analytics.snapshot import Snapshot
-from mygraph.reports.analytics.trial import Part, transe_scores
+from mygraph.reports.analytics.trial import LinkSample, transe_scores
 
 # Closing a question or retiring a claim takes a note that says so.
 _PROPOSABLE = frozenset(RELATION_TYPES) - {*ANSWERING_TYPES, "SUPERSEDES"}
 _MOST_TRIED = 20_000
 
 
-def learned_links(snapshot: Snapshot, part: Part, chooser: Chooser) -> list[ProposedLink]:
+def learned_links(
+    snapshot: Snapshot, part: LinkSample, selector: LinkSelector
+) -> list[ProposedLink]:
     """Each pair once, with its likeliest type and direction. It learns from all of `part`."""
     scores, types = transe_scores(part)
     # `part` lacks the derived links, and a pair that has one is decided.
@@ -27,12 +29,12 @@ def learned_links(snapshot: Snapshot, part: Part, chooser: Chooser) -> list[Prop
             head, tail = heads[n], tails[n]
             src, dst, step = part.ids[head], part.ids[tail], part.types[types[head, tail]]
             edge_type = step if step in _PROPOSABLE else "RELATES_TO"
-            if chooser.is_open(src, edge_type, dst) and frozenset((src, dst)) not in derived:
+            if selector.is_open(src, edge_type, dst) and frozenset((src, dst)) not in derived:
                 # Three places, because float32 sums differ a little between processors.
                 pair = Pair(-round(float(scores[head, tail]), 3), src, dst)
                 yield _proposal(snapshot, pair, edge_type, step)
 
-    return list(islice(in_order(), chooser.limit))
+    return list(islice(in_order(), selector.limit))
 
 
 def _proposal(snapshot: Snapshot, pair: Pair, edge_type: str, step: str) -> ProposedLink:

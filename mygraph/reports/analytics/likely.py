@@ -18,14 +18,14 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.links import MissingLinks
 from mygraph.reports.analytics.network import Network, incidence
 from mygraph.reports.analytics.pairs import likely_pairs
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
 
 RELATED, CAUSES = "RELATES_TO", "CAUSES"
 _ADDRESS = re.compile(r"[\w-]{1,60}\.[a-z]{2,6}/\S+")
 
 
 @dataclass(frozen=True)
-class Answer:
+class PairVerdict:
     """`relation` is unrelated, related, a_causes_b or b_causes_a; without a model, unjudged."""
 
     a_id: str
@@ -37,8 +37,8 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Judged:
-    answers: list[Answer]
+class JudgedPairs:
+    answers: list[PairVerdict]
     proposals: list[ProposedLink]
     refused: list[Refusal]
     errors: list[str]
@@ -48,14 +48,19 @@ class Judged:
 
 def likely(analysis: Analysis, limit: int) -> list[ProposedLink]:
     """The best of each kind of sign in turn, then claims that merely share one source."""
-    chooser, claims = Chooser(analysis, 3 * limit), analysis.snapshot.claims
-    missing = MissingLinks(analysis, chooser)
-    kinds = (_alike(analysis, chooser), missing.related(), missing.serves(), missing.co_mentions(2))
+    selector, claims = LinkSelector(analysis, 3 * limit), analysis.snapshot.claims
+    missing = MissingLinks(analysis, selector)
+    kinds = (
+        _alike(analysis, selector),
+        missing.related(),
+        missing.serves(),
+        missing.co_mentions(2),
+    )
     found = [proposed for row in zip_longest(*kinds) for proposed in row if proposed]
     pairs: dict[frozenset[str], ProposedLink] = {}
     for proposed in (*found, *(missing.co_mentions(1) if len(found) < 2 * limit else ())):
         ends = proposed.src, proposed.dst
-        if all(chooser.is_open(ends[0], kind, ends[1]) for kind in (RELATED, CAUSES)):
+        if all(selector.is_open(ends[0], kind, ends[1]) for kind in (RELATED, CAUSES)):
             pairs.setdefault(frozenset(ends), proposed)
 
     def is_dull(proposed: ProposedLink) -> bool:
@@ -71,7 +76,7 @@ def _bare(node: Node) -> str:
     return _ADDRESS.sub("", node.label.rpartition(": ")[2])
 
 
-def _alike(analysis: Analysis, chooser: Chooser) -> list[ProposedLink]:
+def _alike(analysis: Analysis, selector: LinkSelector) -> list[ProposedLink]:
     """Statements that share rare words. Errands are left out: they all sound alike."""
     snapshot, ids = analysis.snapshot, analysis.network.ids
     stems = {
@@ -96,5 +101,5 @@ def _alike(analysis: Analysis, chooser: Chooser) -> list[ProposedLink]:
         both = dict.fromkeys(f"“{w}”" for w in label if content_words(w) & stems[pair.dst])
         return f"Both say {listed([*both][:4])}, but nothing links them."
 
-    best = chooser.best(shortlist, score, RELATED)
+    best = selector.best(shortlist, score, RELATED)
     return [ProposedLink.of(snapshot, pair, RELATED, reason(pair), []) for pair in best]

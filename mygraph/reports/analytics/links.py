@@ -13,7 +13,7 @@ from mygraph.core.vocabulary import TASK
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.network import Network, Numbers, incidence
 from mygraph.reports.analytics.pairs import likely_pairs
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink, named
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink, named
 
 _SERVERS = ("idea", "decision", "project")
 _LEADS_TO_GOAL = ("SERVES", "HAS_IDEA", "ABOUT", "INVOLVES")
@@ -21,8 +21,8 @@ _CITED = 2  # of the sources or neighbours that a pair shares
 
 
 class MissingLinks:
-    def __init__(self, analysis: Analysis, chooser: Chooser) -> None:
-        self._analysis, self._chooser = analysis, chooser
+    def __init__(self, analysis: Analysis, selector: LinkSelector) -> None:
+        self._analysis, self._chooser = analysis, selector
         self._snapshot, self._network = analysis.snapshot, analysis.network
         self._linked = Network.of(self._network.ids, self._snapshot.links).undirected
         self._neighbours = cache(self._network.neighbours)

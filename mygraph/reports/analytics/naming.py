@@ -18,7 +18,7 @@ _ASIDE = re.compile(r" \(.*?\)| #\d+| [—–] .*")
 _UNALIKE = 0.035
 
 
-class Use(NamedTuple):
+class PhraseUse(NamedTuple):
     weight: float
     form: str
 
@@ -38,18 +38,22 @@ class Vocabulary:
         # A rare stem names nothing, and unspaced text has millions of phrases with one.
         spread = Counter(stem for terms in self.terms for stem in {*terms})
         known = {stem for stem, count in spread.items() if count > 1 + len(snippets) // 1000}
-        self._uses: list[dict[Key, Use]] = []
+        self._uses: list[dict[Key, PhraseUse]] = []
         for own, titles in zip(lines, kept, strict=True):
             # A line that is carried from one note to the next was still written only once.
             weighted = sorted((copies[line] ** -0.5, line) for line in own)
             weighted += [(0.5 if _is_sentence(title) else 1, title) for title in titles]
-            uses = {key: Use(w, form) for w, line in weighted for key, form in phrases(line, known)}
+            uses = {
+                key: PhraseUse(w, form)
+                for w, line in weighted
+                for key, form in phrases(line, known)
+            }
             # A title is the owner's own name for a subject, whatever words it has.
             for title in (
                 _ASIDE.sub("", title).rstrip(".") for title in titles if not _is_sentence(title)
             ):
                 if len(title) <= _LONGEST_TITLE and (key := tuple(stems(title))):
-                    uses[key] = Use(1.5, title)
+                    uses[key] = PhraseUse(1.5, title)
             self._uses.append(uses)
         self._spread = Counter(key for uses in self._uses for key in uses)
 

@@ -25,7 +25,7 @@ class Pair(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Ground(Citation):
+class SupportingQuote(Citation):
     """A quote, and the claim (a node's id, or a relation) that it is evidence for."""
 
     claim: str
@@ -41,7 +41,7 @@ class ProposedLink:
     evidence_sources: list[str]
     src_label: str
     dst_label: str
-    quotes: list[Ground]
+    quotes: list[SupportingQuote]
     status: str
 
     @classmethod
@@ -63,12 +63,12 @@ class ProposedLink:
             # A name is quoted in many places; the one beside the grounds says most.
             quoted = (edge for edge in snapshot.mentions(end) if edge.excerpt)
             edges += sorted(quoted, key=lambda edge: edge.source_id not in sources)[:1]
-        quotes: dict[tuple[str, str], Ground] = {}
+        quotes: dict[tuple[str, str], SupportingQuote] = {}
         for edge in edges:
             claim = edge.src if edge.type in PROVENANCE_TYPES else edge.name
             # Review finds the quote by its edge's source, though the words may have moved since.
             cited = replace(snapshot.cite(edge), source_id=edge.source_id)
-            ground = Ground(**vars(cited), claim=claim)
+            ground = SupportingQuote(**vars(cited), claim=claim)
             quotes.setdefault((edge.source_id, edge.excerpt), ground)
         return cls(
             pair.src,
@@ -85,7 +85,7 @@ class ProposedLink:
         )
 
 
-class Chooser:
+class LinkSelector:
     """Picks the best `limit` links of those that are still the owner's to decide."""
 
     def __init__(self, analysis: Analysis, limit: int) -> None:

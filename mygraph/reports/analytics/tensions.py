@@ -3,13 +3,13 @@
 from collections import defaultdict
 
 from mygraph.core.records import Edge
-from mygraph.reports.analytics.proposals import Chooser, Pair, ProposedLink, named
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink, named
 from mygraph.reports.analytics.snapshot import Snapshot
 
 _TYPE = "TENSION_WITH"
 
 
-def tensions(snapshot: Snapshot, chooser: Chooser) -> list[ProposedLink]:
+def tensions(snapshot: Snapshot, selector: LinkSelector) -> list[ProposedLink]:
     # For each node, an edge to each of its challengers, its supports and what serves it.
     challenges, supports, servers = (defaultdict[str, dict[str, Edge]](dict) for _ in range(3))
     for edge in snapshot.relations:
@@ -25,7 +25,7 @@ def tensions(snapshot: Snapshot, chooser: Chooser) -> list[ProposedLink]:
             # Lazily: a goal may have thousands of challengers, and as many servers.
             others = sorted(servers[target])
             pairs = (Pair(-1, src, dst) for src in sorted(challengers) for dst in others)
-            for pair in chooser.first(pairs, _TYPE):
+            for pair in selector.first(pairs, _TYPE):
                 found.setdefault((pair.src, pair.dst), (1, target))
         for src in challengers if supports[target] else ():
             found[src, target] = len(supports[target]) + len(challengers), target
@@ -42,4 +42,4 @@ def tensions(snapshot: Snapshot, chooser: Chooser) -> list[ProposedLink]:
         return ProposedLink.of(snapshot, pair, _TYPE, reason, via, grounds)
 
     ranked = sorted(Pair(-float(score), *ends) for ends, (score, _) in found.items())
-    return [*map(proposed, chooser.first(ranked, _TYPE))]
+    return [*map(proposed, selector.first(ranked, _TYPE))]

@@ -78,7 +78,7 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Topics:
+class TopicReport:
     """Every count but `snippets` is of the sample."""
 
     topics: list[Topic]  # the largest first
@@ -89,7 +89,7 @@ class Topics:
     period: Period | None
 
 
-def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> Topics:
+def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> TopicReport:
     if limit < 1 or (days is not None and days < 1):
         raise UsageError("limit and days must be 1 or more.")
     if not find_spec("sklearn"):
@@ -107,7 +107,7 @@ def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> T
 
     found = _groups(vocabulary)
     unclustered = len(snippets) - sum(map(len, found))
-    return Topics(
+    return TopicReport(
         [*map(topic, found[:limit])], len(found), total, len(snippets), unclustered, period
     )
 

@@ -26,7 +26,7 @@ _CHUNK, _SAMPLED, _MOST_CHUNKS = 32, 32, 32
 
 
 @dataclass(frozen=True)
-class Embedding:
+class TransEModel:
     points: Floats
     steps: Floats
 
@@ -45,7 +45,7 @@ class Embedding:
         return fit
 
 
-def embed(triples: Numbers, claims: int, relations: int, seed: int) -> Embedding:
+def embed(triples: Numbers, claims: int, relations: int, seed: int) -> TransEModel:
     """Fit rows of (head, relation, tail) by Adagrad, in a bounded number of steps."""
     rng = np.random.default_rng(seed)
     # One table holds the points, then the steps.
@@ -72,7 +72,7 @@ def embed(triples: Numbers, claims: int, relations: int, seed: int) -> Embedding
         gradient = add_up @ np.concatenate(parts, axis=1).reshape(-1, _DIMENSIONS)
         squares += _norms(gradient) / _DIMENSIONS
         table -= gradient * (_RATE / np.sqrt(squares))[:, None]
-    return Embedding(table[:claims], table[claims:])
+    return TransEModel(table[:claims], table[claims:])
 
 
 def _gradients(

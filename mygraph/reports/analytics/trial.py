@@ -27,7 +27,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialScores:
     mrr: float  # the mean reciprocal rank of one end of a hidden link, given the other
     precision: float  # the share of hidden links among the method's best pairs
 
@@ -39,12 +39,12 @@ class Comparison:
     method: str
     claims: int
     hidden: int
-    transe: Result | None = None
-    adamic_adar: Result | None = None
+    transe: TrialScores | None = None
+    adamic_adar: TrialScores | None = None
 
 
 @dataclass(frozen=True)
-class Part:
+class LinkSample:
     """The linked claims, or a close-knit part of a large graph, with the relations among them."""
 
     ids: list[str]
@@ -76,9 +76,9 @@ class Part:
         """Each linked pair once, whatever the types and directions of its relations."""
         return np.unique(np.sort(self.triples[:, ::2], axis=1), axis=0)
 
-    def without(self, pairs: Numbers) -> "Part":
+    def without(self, pairs: Numbers) -> "LinkSample":
         is_gone = _marked(pairs, len(self.ids))[self.triples[:, 0], self.triples[:, 2]]
-        return Part(self.ids, self.kinds, self.is_telling, self.types, self.triples[~is_gone])
+        return LinkSample(self.ids, self.kinds, self.is_telling, self.types, self.triples[~is_gone])
 
     def open_pairs(self) -> Mask:
         """Those that could be proposed."""
@@ -87,7 +87,7 @@ class Part:
         return is_open
 
 
-def transe_scores(part: Part, seed: int = SEED) -> tuple[Floats, NDArray[np.uint8]]:
+def transe_scores(part: LinkSample, seed: int = SEED) -> tuple[Floats, NDArray[np.uint8]]:
     """For each head and tail, the score of their likeliest type of relation, and that type."""
     size = len(part.ids)
     embedding = embed(part.triples, size, len(part.types), seed)
@@ -108,7 +108,7 @@ def transe_scores(part: Part, seed: int = SEED) -> tuple[Floats, NDArray[np.uint
     return best, types
 
 
-def adamic_adar_scores(part: Part) -> Floats:
+def adamic_adar_scores(part: LinkSample) -> Floats:
     one_way = incidence(part.pairs.tolist(), len(part.ids), len(part.ids))
     linked = one_way + one_way.T
     weighted = linked.multiply(1 / np.log(np.maximum(linked.sum(axis=0), 2)))
@@ -116,7 +116,7 @@ def adamic_adar_scores(part: Part) -> Floats:
     return scores
 
 
-def hide(part: Part, seed: int = SEED) -> Numbers:
+def hide(part: LinkSample, seed: int = SEED) -> Numbers:
     """A fifth of the linked pairs, at random, but never a claim's last: nothing could find that."""
     left = np.bincount(part.pairs.ravel(), minlength=len(part.ids))
     wanted = min(int(_HIDDEN_SHARE * len(part.pairs)), _MOST_HIDDEN)
@@ -130,7 +130,7 @@ def hide(part: Part, seed: int = SEED) -> Numbers:
     return np.array(hidden, dtype=np.intp).reshape(-1, 2)
 
 
-def compare(part: Part, seed: int = SEED, fewest: int = FEWEST_HIDDEN) -> Comparison:
+def compare(part: LinkSample, seed: int = SEED, fewest: int = FEWEST_HIDDEN) -> Comparison:
     """Neither method is told a hidden link's type or direction, as neither is for a missing one."""
     hidden = hide(part, seed)
     if len(hidden) < fewest:
@@ -147,7 +147,7 @@ def compare(part: Part, seed: int = SEED, fewest: int = FEWEST_HIDDEN) -> Compar
     return Comparison(method, len(part.ids), len(hidden), ours, theirs)
 
 
-def assess(scores: Floats, rest: Part, hidden: Numbers) -> tuple[Result, Scores]:
+def assess(scores: Floats, rest: LinkSample, hidden: Numbers) -> tuple[TrialScores, Scores]:
     """Symmetric scores, and each hidden link's reciprocal rank. Ties count as if drawn by lot."""
     size = len(rest.ids)
     is_open, is_hidden = rest.open_pairs(), _marked(hidden, size)
@@ -164,7 +164,7 @@ def assess(scores: Floats, rest: Part, hidden: Numbers) -> tuple[Result, Scores]
     last = np.sort(values)[-top]
     is_in = values > last
     found = is_right[is_in].sum() + (top - is_in.sum()) * is_right[values == last].mean()
-    return Result(round(float(ranks.mean()), 3), round(float(found / top), 3)), ranks
+    return TrialScores(round(float(ranks.mean()), 3), round(float(found / top), 3)), ranks
 
 
 def _close_knit(network: Network) -> Numbers:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mygraph.core.candidates import Candidate
 from mygraph.core.records import Node
-from mygraph.reports.deepdive.dive import Held, Point
+from mygraph.reports.deepdive.dive import KnownClaim, Point
 from mygraph.search.entries import cite
 from mygraph.search.stance import TOUCHES, near
 from mygraph.store.graph import Graph
@@ -12,13 +12,13 @@ from mygraph.store.graph import Graph
 _PER_CLAIM = 3
 
 
-def held_elsewhere(graph: Graph, node: Node, source: Node) -> Held | None:
+def held_elsewhere(graph: Graph, node: Node, source: Node) -> KnownClaim | None:
     """None if only this note bears it out: a note does not agree with itself."""
     edges = (
         e for e in graph.mentions(node.id, 50) if not (e.proof and e.proof.hash == source.hash)
     )
     edge = next((edge for edge in edges if edge.source_id != source.id), None)
-    return Held(node.id, node.label, cite(graph, edge)) if edge else None
+    return KnownClaim(node.id, node.label, cite(graph, edge)) if edge else None
 
 
 def compare(graph: Graph, claims: Sequence[Candidate], source: Node) -> Iterator[Point]:

@@ -9,7 +9,7 @@ from mygraph.core.vocabulary import GENERATED
 from mygraph.extract.candidates_file import candidate_json
 from mygraph.reports.deepdive.dive import Dive
 from mygraph.reports.deepdive.pages import render
-from mygraph.reports.deepdive.profiles import Page, pages_of, profile_of, signals
+from mygraph.reports.deepdive.profiles import PagePlan, pages_of, profile_of, signals
 
 VERSION = "deep-dive/v1"
 MANIFEST, PLAN = "manifest.json", "artifact-plan.json"
@@ -17,7 +17,7 @@ _GRAPH, _REPORT = "artifact-graph.json", "validation-report.json"
 
 
 @dataclass(frozen=True)
-class Contents:
+class WorkspaceFiles:
     files: dict[str, str]  # by name, all but the manifest
     manifest: Json
 
@@ -26,7 +26,7 @@ def json_text(data: Json) -> str:
     return json.dumps(data, ensure_ascii=False, indent=2) + "\n"
 
 
-def contents(dive: Dive, *, with_candidates: bool) -> Contents:
+def contents(dive: Dive, *, with_candidates: bool) -> WorkspaceFiles:
     scores, time = signals(dive), now()
     pages = pages_of(profile_of(scores))
     artifacts = [{"path": page.file, "purpose": page.purpose} for page in pages]
@@ -51,7 +51,7 @@ def contents(dive: Dive, *, with_candidates: bool) -> Contents:
     }
     files = {page.file: f"{GENERATED}\n{render(dive, page)}" for page in pages}
     files |= {name: json_text({"schema_version": VERSION} | value) for name, value in data.items()}
-    return Contents(files, manifest)
+    return WorkspaceFiles(files, manifest)
 
 
 def findings_json(dive: Dive) -> Json:
@@ -83,7 +83,7 @@ def _plan(dive: Dive, scores: dict[str, int], artifacts: list[dict[str, str]], t
     return {"created_at": time, **plan}
 
 
-def _graph(dive: Dive, pages: list[Page], time: str) -> Json:
+def _graph(dive: Dive, pages: list[PagePlan], time: str) -> Json:
     title = f"Deep-dive: {dive.source.label}"
     metadata = {"title": title, "source": dive.document.path, "created_at": time}
     return {

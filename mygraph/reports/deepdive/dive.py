@@ -15,7 +15,7 @@ LEAD, MOMENT, CAUSE, REQUEST = "lead", "moment", "cause", "request"
 
 
 @dataclass(frozen=True)
-class Held:
+class KnownClaim:
     """A claim that the graph has from another note."""
 
     id: str
@@ -33,7 +33,7 @@ class Point:
     line: int
     remark: str = ""
     about: str = ""  # the id of the note's claim that it bears on
-    held: Held | None = None
+    held: KnownClaim | None = None
     by_model: bool = False
     warnings: tuple[str, ...] = ()
     subject: str = ""  # of the heading or list item above it

@@ -10,8 +10,8 @@ from mygraph.core.printing import counted, listed, one_line, without_addresses
 from mygraph.core.vocabulary import HIGH, NAME_TYPES, PROVENANCE_TYPES, TASK, VERIFIED, type_rank
 from mygraph.core.words import words
 from mygraph.reports.deepdive import dive
-from mygraph.reports.deepdive.dive import Dive, Held, Point, label_of, start_of
-from mygraph.reports.deepdive.profiles import Page
+from mygraph.reports.deepdive.dive import Dive, KnownClaim, Point, label_of, start_of
+from mygraph.reports.deepdive.profiles import PagePlan
 from mygraph.search import stance
 from mygraph.search.drift.now import has_lines
 from mygraph.search.entries import place_in
@@ -29,7 +29,7 @@ _BEARING = {
 _MAIN = 7
 
 
-def render(found: Dive, page: Page) -> str:
+def render(found: Dive, page: PagePlan) -> str:
     writer = _Writer(found)
     title = page.name.replace("-", " ").capitalize()
     lines = [f"# {title}: {_safe(found.source.label)}", "", writer.byline()]
@@ -63,7 +63,7 @@ def _claim(label: str, excerpt: str, place: str, notes: Iterable[str]) -> str:
     return (f"**{_own(subject)}**: " if subject else "") + _quote(excerpt, place, notes)
 
 
-def _cited(held: Held) -> tuple[str, str, list[str]]:
+def _cited(held: KnownClaim) -> tuple[str, str, list[str]]:
     quote = held.quote
     notes = [quote.date] if quote.date not in quote.place else []
     if quote.is_gone:

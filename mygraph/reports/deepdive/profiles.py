@@ -7,7 +7,7 @@ from mygraph.core.words import words
 from mygraph.reports.deepdive.dive import Dive
 
 
-class Page(NamedTuple):
+class PagePlan(NamedTuple):
     name: str
     purpose: str
     sections: tuple[str, ...]
@@ -19,7 +19,7 @@ class Page(NamedTuple):
 
 # The names of the pages and profiles are knowledge-worker's.
 _PAGES = {
-    name: Page(name, purpose, tuple(sections.split()))
+    name: PagePlan(name, purpose, tuple(sections.split()))
     for name, purpose, sections in (
         (
             "overview",
@@ -107,7 +107,7 @@ def profile_of(scores: dict[str, int]) -> str:
     return _CONVERSATION if scores[_CONVERSATION] else best if scores[best] >= _ENOUGH else GENERAL
 
 
-def pages_of(profile: str) -> list[Page]:
+def pages_of(profile: str) -> list[PagePlan]:
     names = ("overview", "claims-and-evidence", "open-questions", *_PROFILES[profile][1])
     pages = [_PAGES[name] for name in names]
     if not any("objections" in page.sections for page in pages):

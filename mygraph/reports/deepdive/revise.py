@@ -22,7 +22,7 @@ from mygraph.extract.llm.parts import NotePart, fitting, parts_of
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.compare import held_elsewhere
-from mygraph.reports.deepdive.dive import Dive, Held, Point, Round, label_of, start_of
+from mygraph.reports.deepdive.dive import Dive, KnownClaim, Point, Round, label_of, start_of
 from mygraph.search import stance
 from mygraph.store.store import Store
 
@@ -86,7 +86,7 @@ def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
     return draft
 
 
-def _known(store: Store, part: NotePart, source: Node) -> list[Held]:
+def _known(store: Store, part: NotePart, source: Node) -> list[KnownClaim]:
     nodes = [node for node in known_for(store, part) if node.type in STATEMENT_TYPES]
     return store.read(lambda g: [h for node in nodes if (h := held_elsewhere(g, node, source))])
 
@@ -94,7 +94,7 @@ def _known(store: Store, part: NotePart, source: Node) -> list[Held]:
 def _task(
     draft: Dive,
     part: NotePart,
-    known: Sequence[Held],
+    known: Sequence[KnownClaim],
     heading: str,
     refused: Sequence[Refusal],
     room: int,
@@ -148,7 +148,7 @@ class _Revision:
         self._gone: set[str] = set()
         self._added = 0
 
-    def take(self, reply: _Reply, part: NotePart, known: dict[str, Held]) -> None:
+    def take(self, reply: _Reply, part: NotePart, known: dict[str, KnownClaim]) -> None:
         draft, placer = self._draft, QuotePlacer(part, self._locator.source)
         for challenge in reply.challenges:
             self._challenge(
@@ -189,7 +189,7 @@ class _Revision:
                 self._candidates.pop(target, None)
                 self._points.pop(target, None)
 
-    def _point(self, item: Json, quote: Quote, known: dict[str, Held]) -> Point | Refusal:
+    def _point(self, item: Json, quote: Quote, known: dict[str, KnownClaim]) -> Point | Refusal:
         kind, remark, about = item["kind"], _remark(item["point"]), item["about"]
         name, found = f"{kind}: {one_line(remark, 80)}", self._locator.find(quote)
         if not found or not is_long_enough(found.excerpt):
@@ -213,7 +213,7 @@ class _Revision:
             warnings=tuple(reason for reason, applies in doubts.items() if applies),
         )
 
-    def _vouched(self, held: Held | None) -> str:
+    def _vouched(self, held: KnownClaim | None) -> str:
         """What else a remark may take its numbers and dates from."""
         return f"{self._draft.document.name} {held.quote.excerpt if held else ''}"
 

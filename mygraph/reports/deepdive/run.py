@@ -14,7 +14,7 @@ from mygraph.reports.deepdive.contents import contents
 from mygraph.reports.deepdive.cues import points_in
 from mygraph.reports.deepdive.dive import Dive
 from mygraph.reports.deepdive.revise import revise
-from mygraph.reports.deepdive.workspace import Workspace, Written
+from mygraph.reports.deepdive.workspace import Workspace, WrittenWorkspace
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -27,7 +27,7 @@ def deep_dive(
     using: Choice,
     iterations: int,
     with_candidates: bool,
-) -> tuple[Dive, Written | None]:
+) -> tuple[Dive, WrittenWorkspace | None]:
     """Study one note, and with `folder` write a workspace there. The graph is not changed."""
     if workspace := folder and Workspace(folder):
         workspace.require_room_for(note.expanduser())

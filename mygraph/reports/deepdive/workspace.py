@@ -14,7 +14,7 @@ from mygraph.core.ids import digest
 from mygraph.core.places import real_path
 from mygraph.core.records import Json
 from mygraph.core.source import SourceText
-from mygraph.reports.deepdive.contents import MANIFEST, VERSION, Contents, json_text
+from mygraph.reports.deepdive.contents import MANIFEST, VERSION, WorkspaceFiles, json_text
 from mygraph.reports.export.files import write
 from mygraph.sources.document import Document
 from mygraph.sources.reading import NOTE_SUFFIXES
@@ -48,7 +48,7 @@ class Artifact:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenWorkspace:
     folder: Path
     files: list[str]
     kept: dict[str, str]  # the user's edited files, and where the new version of each went
@@ -126,7 +126,7 @@ class Workspace:
                 "Give --out-dir another folder."
             )
 
-    def write(self, contents: Contents, note: Document) -> Written:
+    def write(self, contents: WorkspaceFiles, note: Document) -> WrittenWorkspace:
         """A file that is not as we left it stays, and the new version goes beside it."""
         files = contents.files | {_copy_of(note.path): note.source.text}
         marks: dict[str, str] = {}
@@ -149,7 +149,7 @@ class Workspace:
             relative = PurePath(os.path.relpath(note.path, self.folder)).as_posix()
         self.manifest |= contents.manifest | {"source_relative_path": relative, "files": marks}
         write(self.folder / MANIFEST, [json_text(self.manifest)])
-        return Written(self.folder, [*contents.files, MANIFEST], kept)
+        return WrittenWorkspace(self.folder, [*contents.files, MANIFEST], kept)
 
     def _may_replace(self, name: str, text: str) -> bool:
         if self.state(name) in ("missing", "as written"):

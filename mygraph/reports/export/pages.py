@@ -15,24 +15,24 @@ from mygraph.core.records import Json
 from mygraph.core.vocabulary import SOURCE, type_rank
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
-from mygraph.reports.export.view import Cut, chosen_by, colour_of, part, view_data
+from mygraph.reports.export.view import Selection, chosen_by, colour_of, part, view_data
 
 _LISTED = 1000
 
 
-def viewer_page(snapshot: Snapshot, cut: Cut, name: str) -> tuple[str, Snapshot]:
+def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[str, Snapshot]:
     """Also returns the part of the graph that the page holds."""
-    if cut.around and cut.around not in snapshot.nodes:
+    if selection.around and selection.around not in snapshot.nodes:
         raise NotFoundError("That claim's words are now inside <private>. Choose another.")
-    chosen = chosen_by(snapshot, cut)
-    if not cut.is_whole:
+    chosen = chosen_by(snapshot, selection)
+    if not selection.is_whole:
         snapshot = part(snapshot, chosen)
     analysis = Analysis(snapshot)
     show_sources = not snapshot.claims or any(snapshot.nodes[i].type == SOURCE for i in chosen)
     listed = sorted(snapshot.claims.values(), key=lambda node: -analysis.degree[node.id])[:_LISTED]
     listed.sort(key=lambda node: (type_rank(node.type), node.type))
-    data = view_data(analysis, focus=cut.around, show_sources=show_sources)
-    return render("viewer.html", snapshot, data, name=name, cut=cut, listed=listed), snapshot
+    data = view_data(analysis, focus=selection.around, show_sources=show_sources)
+    return render("viewer.html", snapshot, data, name=name, cut=selection, listed=listed), snapshot
 
 
 def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:

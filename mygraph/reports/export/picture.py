@@ -15,7 +15,7 @@ from mygraph.core.vocabulary import (
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot, as_of_today
 from mygraph.reports.analytics.strays import suggestions
-from mygraph.reports.export.view import Cut, view_data
+from mygraph.reports.export.view import Selection, view_data
 from mygraph.search import tables
 from mygraph.search.around import walk
 from mygraph.search.drift.now import where_now
@@ -55,25 +55,29 @@ class Picture:
         }
 
 
-def live_picture(store: Reader, cut: Cut, limit: int) -> Picture:
+def live_picture(store: Reader, selection: Selection, limit: int) -> Picture:
     """Up to `limit` claims for a live canvas. Unlike the viewer, it never reads the whole graph."""
-    cut = store.read(cut.resolved)
-    return store.read(lambda graph: picture(graph, *chosen(graph, cut, limit), focus=cut.around))
+    selection = store.read(selection.resolved)
+    return store.read(
+        lambda graph: picture(graph, *chosen(graph, selection, limit), focus=selection.around)
+    )
 
 
-def chosen(graph: Graph, cut: Cut, limit: int) -> tuple[list[str], int]:
+def chosen(graph: Graph, selection: Selection, limit: int) -> tuple[list[str], int]:
     """The ids of up to `limit` claims, and how many more there are."""
     most = 10 * limit
-    near = [[cut.around]] if cut.around else []
-    near += [_matches(graph, cut.query, most)] if cut.query else []
+    near = [[selection.around]] if selection.around else []
+    near += [_matches(graph, selection.query, most)] if selection.query else []
     reached = [
-        [*starts, *(found[0] for found in islice(walk(graph, starts, cut.depth), most))]
+        [*starts, *(found[0] for found in islice(walk(graph, starts, selection.depth), most))]
         for starts in near
     ]
     rows = listings.by_importance(graph)
-    fitting = dict.fromkeys(key for key, kind in rows if not cut.types or kind in cut.types)
+    fitting = dict.fromkeys(
+        key for key, kind in rows if not selection.types or kind in selection.types
+    )
     if reached:
-        passing = fitting.keys() & reached[-1] | {cut.around}
+        passing = fitting.keys() & reached[-1] | {selection.around}
         ids = [key for key in reached[0] if key in passing]
     else:
         # What has just been written must show, however little it weighs.

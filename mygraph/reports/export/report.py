@@ -10,7 +10,7 @@ from mygraph.reports.analytics import attention
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.duplicates import duplicates
-from mygraph.reports.analytics.proposals import Chooser
+from mygraph.reports.analytics.proposals import LinkSelector
 from mygraph.reports.analytics.summary import caveats
 from mygraph.reports.analytics.tensions import tensions
 from mygraph.reports.export.pages import render
@@ -23,7 +23,7 @@ _QUIET_DAYS = 30
 
 def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
     snapshot = analysis.snapshot
-    timeline, chooser = attention.Timeline(snapshot), Chooser(analysis, limit)
+    timeline, selector = attention.Timeline(snapshot), LinkSelector(analysis, limit)
     drawn = analysis
     if len(snapshot.claims) > _DRAWN:
         best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -analysis.degree[node_id])
@@ -43,8 +43,8 @@ def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
         recent_count=len(recent),
         questions=attention.question_debt(analysis, timeline, limit),
         quiet=quiet,
-        tensions=tensions(snapshot, chooser),
-        duplicates=duplicates(analysis, chooser),
+        tensions=tensions(snapshot, selector),
+        duplicates=duplicates(analysis, selector),
     )
 
 

@@ -29,7 +29,7 @@ _SPARE = [c for kind, c in _COLOURS.items() if kind not in ("message", "referenc
 
 
 @dataclass(frozen=True)
-class Cut:
+class Selection:
     """Each field that is set narrows the part. `depth` counts links from `around` and matches."""
 
     query: str = ""
@@ -41,11 +41,11 @@ class Cut:
     def is_whole(self) -> bool:
         return not (self.query or self.types or self.around)
 
-    def resolved(self, graph: Graph) -> "Cut":
+    def resolved(self, graph: Graph) -> "Selection":
         """With the graph's own ids and types for the names that the user typed."""
         centre = self.around and resolve(graph, clean_query(self.around)).id
         types = [resolve_type(graph, name) for name in self.types]
-        return Cut(clean_query(self.query), types, centre, self.depth)
+        return Selection(clean_query(self.query), types, centre, self.depth)
 
 
 def colour_of(node_type: str, taken: Collection[str] = ()) -> str:
@@ -55,14 +55,14 @@ def colour_of(node_type: str, taken: Collection[str] = ()) -> str:
     return _COLOURS.get(node_type) or next(free, _SPARE[start])
 
 
-def chosen_by(snapshot: Snapshot, cut: Cut) -> set[str]:
-    chosen = {key for key, node in snapshot.nodes.items() if cut.types or node.type != SOURCE}
-    if cut.query:
-        chosen &= _near(snapshot, _matches(snapshot, cut.query), cut.depth)
-    if cut.types:
-        chosen = {node_id for node_id in chosen if snapshot.nodes[node_id].type in cut.types}
-    if cut.around:
-        chosen = chosen & _near(snapshot, {cut.around}, cut.depth) | {cut.around}
+def chosen_by(snapshot: Snapshot, selection: Selection) -> set[str]:
+    chosen = {key for key, node in snapshot.nodes.items() if selection.types or node.type != SOURCE}
+    if selection.query:
+        chosen &= _near(snapshot, _matches(snapshot, selection.query), selection.depth)
+    if selection.types:
+        chosen = {node_id for node_id in chosen if snapshot.nodes[node_id].type in selection.types}
+    if selection.around:
+        chosen = chosen & _near(snapshot, {selection.around}, selection.depth) | {selection.around}
     return chosen
 
 

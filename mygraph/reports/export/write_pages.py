@@ -9,14 +9,14 @@ from mygraph.reports.analytics.audit import Audit, audit
 from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.analytics.summary import summarise
 from mygraph.reports.export import files
-from mygraph.reports.export.view import Cut
+from mygraph.reports.export.view import Selection
 from mygraph.store.exports import in_store
 from mygraph.store.layout import Layout
 from mygraph.store.store import Store
 
 
 @dataclass(frozen=True)
-class Page:
+class WrittenPage:
     path: Path
     nodes: int
     edges: int
@@ -25,7 +25,7 @@ class Page:
 
 def run_audit(
     store: Store, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
-) -> tuple[Audit, Page | None]:
+) -> tuple[Audit, WrittenPage | None]:
     """With `html`, also writes the report: there, or if it is True, into the store."""
     path = _page_path(store, None if html is True else html, "audit.html") if html else None
     analysis = Analysis(store.read(load))
@@ -37,19 +37,19 @@ def run_audit(
     from mygraph.reports.export.report import report_page
 
     files.write(path, [report_page(analysis, result, _name(store.layout), max_items)])
-    return result, Page(path, result.stats.nodes, result.stats.edges, has_canvas())
+    return result, WrittenPage(path, result.stats.nodes, result.stats.edges, has_canvas())
 
 
-def write_viewer(store: Store, cut: Cut, out: Path | None) -> Page:
+def write_viewer(store: Store, selection: Selection, out: Path | None) -> WrittenPage:
     """Write the viewer, by default into the store, for the graph or a part of it."""
     from mygraph.reports.export.pages import has_canvas, viewer_page
 
-    cut = store.read(cut.resolved)
+    selection = store.read(selection.resolved)
     path = _page_path(store, out, "viz.html")
-    html, shown = viewer_page(store.read(load), cut, _name(store.layout))
-    if not shown.nodes and not cut.is_whole:
+    html, shown = viewer_page(store.read(load), selection, _name(store.layout))
+    if not shown.nodes and not selection.is_whole:
         raise NotFoundError("No node fits these filters. Loosen --query or --type.")
-    return Page(files.write(path, [html]), len(shown.nodes), len(shown.edges), has_canvas())
+    return WrittenPage(files.write(path, [html]), len(shown.nodes), len(shown.edges), has_canvas())
 
 
 def _page_path(store: Store, out: Path | None, name: str) -> Path:

@@ -9,7 +9,7 @@ from mygraph.core.places import is_loopback
 _NOT_AN_APP = {"about", "blob", "data", "file", "filesystem", "ftp", "javascript", "vbscript"}
 
 
-class Client(OAuthClientInformationFull):
+class OAuthClient(OAuthClientInformationFull):
     def validate_scope(self, requested_scope: str | None) -> list[str] | None:
         """Scopes decide nothing here, so a client that asks for its usual ones is let be."""
         return (requested_scope or "").split()

@@ -8,9 +8,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from mygraph.server.auth.ledger import LIFETIMES, Grant, Ledger
+from mygraph.server.auth.ledger import LIFETIMES, Grant, GrantStore
 from mygraph.server.auth.owner import Owner
-from mygraph.server.auth.passphrase import Passphrase, Wrong
+from mygraph.server.auth.passphrase import FailedLogin, Passphrase
 from mygraph.server.auth.provider import Provider
 from mygraph.server.auth.rendering import render
 from mygraph.server.guard import STALE_TOKEN, is_same, refusal
@@ -20,7 +20,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 class Forms:
-    def __init__(self, owner: Owner, ledger: Ledger, provider: Provider) -> None:
+    def __init__(self, owner: Owner, ledger: GrantStore, provider: Provider) -> None:
         self._issuer, self._ledger, self._provider = owner.issuer, ledger, provider
         self._passphrase = Passphrase(owner.passphrase)
         self._is_secure = owner.issuer.startswith("https:")
@@ -56,7 +56,7 @@ class Forms:
     async def _consent(self, request: Request) -> Response:
         """It asks for the passphrase even after a login, so that no mere click lets a client in."""
         if not (asked := await self._provider.asked(request.query_params.get("request", ""))):
-            wrong = Wrong(400, "This request has expired. Connect again from your assistant.")
+            wrong = FailedLogin(400, "This request has expired. Connect again from your assistant.")
             return self._page("layout", wrong)
         client, params = asked
         if request.method != "POST":
@@ -85,7 +85,7 @@ class Forms:
         ]
         return self._page("clients", rows=rows, token=request.state.token)
 
-    def _page(self, name: str, wrong: Wrong | None = None, **values: object) -> Response:
+    def _page(self, name: str, wrong: FailedLogin | None = None, **values: object) -> Response:
         text = render(name, issuer=self._issuer, wrong=wrong, **values)
         waiting = {"Retry-After": str(wrong.wait)} if wrong and wrong.wait else {}
         return HTMLResponse(text, wrong.status if wrong else 200, waiting)

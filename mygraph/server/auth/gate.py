@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mygraph.server.auth import discovery
 from mygraph.server.auth.forms import Forms
-from mygraph.server.auth.ledger import Ledger
+from mygraph.server.auth.ledger import GrantStore
 from mygraph.server.auth.owner import Owner
 from mygraph.server.auth.provider import Provider
 from mygraph.server.guard import refusal
@@ -22,7 +22,7 @@ class Auth:
     """`paths` are those of the tool sets."""
 
     def __init__(self, owner: Owner, paths: Collection[str]) -> None:
-        ledger = Ledger(owner)
+        ledger = GrantStore(owner)
         self.issuer, self.paths = owner.issuer, paths
         self.provider = Provider(ledger, owner.issuer, paths)
         self.forms = Forms(owner, ledger, self.provider)
@@ -32,7 +32,7 @@ class Auth:
         self.open_paths = {*self.client_paths, "/consent", "/login", "/version"}
 
 
-class Gate:
+class OAuthGate:
     def __init__(self, app: ASGIApp, auth: Auth) -> None:
         self._app, self._auth = app, auth
 

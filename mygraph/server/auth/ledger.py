@@ -43,7 +43,7 @@ class Grant:
     details: Json
 
 
-class Ledger:
+class GrantStore:
     def __init__(self, owner: Owner) -> None:
         layout = Layout(owner.graph)
         self._path = layout.sidecar / "auth.sqlite"

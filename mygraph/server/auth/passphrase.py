@@ -12,7 +12,7 @@ from mygraph.server.limits import Allowance, address_of
 
 
 @dataclass(frozen=True)
-class Wrong:
+class FailedLogin:
     status: int
     message: str
     wait: int = 0  # seconds
@@ -25,13 +25,13 @@ class Passphrase:
         # It refills faster than one address's, so one guesser cannot lock the owner out.
         self._each, self._all = Allowance(1 / 60, burst=5), Allowance(1 / 30, burst=20)
 
-    def check(self, request: Request, given: str) -> Wrong | None:
+    def check(self, request: Request, given: str) -> FailedLogin | None:
         address = address_of(request)
         if wait := max(self._each.wait(address), self._all.wait("")):
             minutes = counted(math.ceil(wait / 60), "minute")
-            return Wrong(429, f"Too many wrong passphrases. Try again in {minutes}.", wait)
+            return FailedLogin(429, f"Too many wrong passphrases. Try again in {minutes}.", wait)
         if is_same(unicodedata.normalize("NFC", given), self._passphrase):
             return None
         self._each.spend(address)
         self._all.spend("")
-        return Wrong(401, "That is not the passphrase.")
+        return FailedLogin(401, "That is not the passphrase.")

@@ -10,8 +10,8 @@ from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
 
 from mygraph.core.records import Json
 from mygraph.server import limits
-from mygraph.server.auth.clients import Client, is_safe
-from mygraph.server.auth.ledger import LIFETIMES, Kind, Ledger
+from mygraph.server.auth.clients import OAuthClient, is_safe
+from mygraph.server.auth.ledger import LIFETIMES, GrantStore, Kind
 
 _CONSENT_SECONDS = 600
 
@@ -19,13 +19,13 @@ _CONSENT_SECONDS = 600
 class Provider(
     sdk.OAuthAuthorizationServerProvider[sdk.AuthorizationCode, sdk.RefreshToken, sdk.AccessToken]
 ):
-    def __init__(self, ledger: Ledger, issuer: str, paths: Collection[str]) -> None:
+    def __init__(self, ledger: GrantStore, issuer: str, paths: Collection[str]) -> None:
         self._ledger, self._issuer, self._paths = ledger, issuer, paths
 
-    async def get_client(self, client_id: str) -> Client | None:
+    async def get_client(self, client_id: str) -> OAuthClient | None:
         if not (details := self._ledger.client(client_id)):
             return None
-        client = Client.model_validate_json(details)
+        client = OAuthClient.model_validate_json(details)
         self._give_secret(client)
         return client
 
@@ -56,7 +56,7 @@ class Provider(
         ticket = jwt.encode(claims, self._ledger.derived("consent"), "HS256")
         return f"{self._issuer}/consent?request={ticket}"
 
-    async def asked(self, ticket: str) -> tuple[Client, sdk.AuthorizationParams] | None:
+    async def asked(self, ticket: str) -> tuple[OAuthClient, sdk.AuthorizationParams] | None:
         try:
             claims = jwt.decode(ticket, self._ledger.derived("consent"), ["HS256"])
         except jwt.InvalidTokenError:
@@ -64,7 +64,7 @@ class Provider(
         client = await self.get_client(claims["sub"])
         return (client, sdk.AuthorizationParams.model_validate(claims)) if client else None
 
-    def code_for(self, client: Client, params: sdk.AuthorizationParams) -> str:
+    def code_for(self, client: OAuthClient, params: sdk.AuthorizationParams) -> str:
         details = params.model_dump(mode="json", exclude={"state"})
         with self._ledger.change():
             return self._ledger.issue("code", secrets.token_hex(8), client.client_id, details)

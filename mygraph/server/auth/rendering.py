@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from mygraph.core.printing import one_line
-from mygraph.server.auth.clients import Client, destination
+from mygraph.server.auth.clients import OAuthClient, destination
 
 
 def render(name: str, **values: object) -> str:
@@ -28,7 +28,7 @@ def _environment() -> Environment:
     return pages
 
 
-def _name(client: Client | None) -> str:
+def _name(client: OAuthClient | None) -> str:
     """A stranger chose it. Invisible characters could reorder the words around it."""
     name = " ".join(((client and client.client_name) or "").split())
     seen = "".join(each for each in name if not unicodedata.category(each).startswith("C"))

@@ -15,7 +15,7 @@ from mygraph.core.printing import one_line
 from mygraph.core.records import Json
 from mygraph.reports.export.view import colour_of
 from mygraph.server.hub import Hub
-from mygraph.server.pages.routing import Asked, route
+from mygraph.server.pages.routing import PageRequest, route
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,18 @@ class _Undoing:
 
 
 def routes(hub: Hub) -> list[Route]:
-    def page(asked: Asked) -> HTMLResponse:
-        return asked.page("inbox.html", "inbox")
+    def page(request: PageRequest) -> HTMLResponse:
+        return request.page("inbox.html", "inbox")
 
-    def stamp(asked: Asked) -> Json:
+    def stamp(request: PageRequest) -> Json:
         # It takes no turn, or an open page would keep the graph from ever being idle.
-        with hub.apart(asked.space) as graph:
+        with hub.apart(request.space) as graph:
             return {"stamp": Queue(graph.store).stamp}
 
-    def listing(asked: Asked) -> Json:
-        given = asked.given(_Filters)
+    def listing(request: PageRequest) -> Json:
+        given = request.given(_Filters)
         wanted = ReviewFilter(given.kind, given.type, given.source, given.confidence, given.text)
-        with hub.store(asked.space) as store:
+        with hub.store(request.space) as store:
             queue = Queue(store)
             before, found = queue.stamp, queue.listing(wanted, 0, given.limit, in_full=False)
         rows = [
@@ -68,20 +68,20 @@ def routes(hub: Hub) -> list[Route]:
         colours = {name: colour_of(name) for name in found.facets["type"] if name != LINK}
         return vars(found) | {"items": rows, "colours": colours, "stamp": before}
 
-    def cards(asked: Asked) -> Cards:
-        keys = asked.given(_Wanted).keys.split()
-        with hub.store(asked.space) as store:
+    def cards(request: PageRequest) -> Cards:
+        keys = request.given(_Wanted).keys.split()
+        with hub.store(request.space) as store:
             return Queue(store).cards(keys)
 
-    def decide(asked: Asked) -> Decided:
-        given = asked.given(_Verdict)
-        with hub.store(asked.space) as store:
+    def decide(request: PageRequest) -> Decided:
+        given = request.given(_Verdict)
+        with hub.store(request.space) as store:
             action = ACCEPT if given.accept else REJECT
             return Queue(store).decide(given.shown, given.shown, action, given.tie)
 
-    def undo(asked: Asked) -> Json:
-        changes = asked.given(_Undoing).changes
-        with hub.store(asked.space) as store:
+    def undo(request: PageRequest) -> Json:
+        changes = request.given(_Undoing).changes
+        with hub.store(request.space) as store:
             undone = Queue(store).undo(changes)
         return {"undone": changes, "to_ingest": undone.to_ingest}
 

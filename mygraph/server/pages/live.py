@@ -10,21 +10,21 @@ from starlette.routing import Route
 
 from mygraph.changes.canvas import CanvasEdit, draw_as_owner
 from mygraph.changes.undo import undo
-from mygraph.compat.topics.topic import Topic
+from mygraph.compat.topics.topic import TopicView
 from mygraph.core.errors import MykgError
 from mygraph.core.records import Json
 from mygraph.reports.export.picture import live_picture
-from mygraph.reports.export.view import Cut
+from mygraph.reports.export.view import Selection
 from mygraph.search.drift.files import stamp_of_notes
 from mygraph.server.hub import Hub
-from mygraph.server.pages.routing import Asked, route
+from mygraph.server.pages.routing import PageRequest, route
 from mygraph.store.graph import Graph
 
 MOST_NODES = 2000
 
 
 @dataclass(frozen=True)
-class Look:
+class CanvasQuery:
     known: int | None = None  # the version that the page has
     notes: str = ""  # the stamp of the notes that it has
     query: str = ""
@@ -41,7 +41,7 @@ class Undo:
 def routes(hub: Hub) -> list[Route]:
     return [
         route(hub, "/", partial(_spaces, hub)),
-        route(hub, "/graph", lambda asked: asked.page("live.html", "live")),
+        route(hub, "/graph", lambda request: request.page("live.html", "live")),
         route(hub, "/api/graph", partial(_everything, hub)),
         route(hub, "/api/canvas", partial(_picture, hub)),
         route(hub, "/api/canvas", partial(_draw, hub), "POST"),
@@ -49,7 +49,7 @@ def routes(hub: Hub) -> list[Route]:
     ]
 
 
-def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
+def _spaces(hub: Hub, request: PageRequest) -> HTMLResponse:
     def about(name: str) -> dict[str, object]:
         # One space that cannot be read must not hide the others.
         try:
@@ -62,33 +62,35 @@ def _spaces(hub: Hub, asked: Asked) -> HTMLResponse:
         except MykgError as error:
             return {"fault": str(error)}
 
-    return asked.page("spaces.html", "", spaces={name: about(name) for name in hub.spaces()})
+    return request.page("spaces.html", "", spaces={name: about(name) for name in hub.spaces()})
 
 
-def _everything(hub: Hub, asked: Asked) -> Json:
-    with hub.store(asked.space) as store:
-        return store.read(lambda graph: Topic(graph).everything())
+def _everything(hub: Hub, request: PageRequest) -> Json:
+    with hub.store(request.space) as store:
+        return store.read(lambda graph: TopicView(graph).everything())
 
 
-def _picture(hub: Hub, asked: Asked) -> Json:
-    look = asked.given(Look)
+def _picture(hub: Hub, request: PageRequest) -> Json:
+    look = request.given(CanvasQuery)
     types = [*filter(None, look.type.split(","))]
-    with hub.store(asked.space) as store:
+    with hub.store(request.space) as store:
         notes = store.read(stamp_of_notes)
         if look.known == store.version and look.notes in ("", notes):
             return {"version": look.known}
-        picture = live_picture(store, Cut(look.query, types, look.around, look.depth), MOST_NODES)
+        picture = live_picture(
+            store, Selection(look.query, types, look.around, look.depth), MOST_NODES
+        )
     return picture.to_json() | {"notes": notes}
 
 
-def _draw(hub: Hub, asked: Asked) -> Json:
-    edit = asked.given(CanvasEdit)
-    with hub.store(asked.space) as store:
+def _draw(hub: Hub, request: PageRequest) -> Json:
+    edit = request.given(CanvasEdit)
+    with hub.store(request.space) as store:
         return asdict(draw_as_owner(store, edit))
 
 
-def _undo(hub: Hub, asked: Asked) -> Json:
-    change = asked.given(Undo).change
-    with hub.store(asked.space) as store:
+def _undo(hub: Hub, request: PageRequest) -> Json:
+    change = request.given(Undo).change
+    with hub.store(request.space) as store:
         undo(store, change)
     return {"undone": change}

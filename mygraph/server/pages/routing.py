@@ -22,8 +22,8 @@ _OWN_LINK = re.compile(r'(?<= href=")/[^"]*')
 
 
 @dataclass(frozen=True)
-class Asked:
-    request: Request
+class PageRequest:
+    http: Request
     space: str  # from ?topic=, or else the server's own
     body: bytes
 
@@ -31,9 +31,9 @@ class Asked:
         """A POST's JSON, or a GET's query, as a dataclass."""
         adapter = TypeAdapter(shape)
         try:
-            if self.request.method == "POST":
+            if self.http.method == "POST":
                 return adapter.validate_json(self.body)
-            return adapter.validate_python({**self.request.query_params})
+            return adapter.validate_python({**self.http.query_params})
         except ValidationError as error:
             first = error.errors()[0]
             field = ".".join(map(str, first["loc"])) or "The request"
@@ -42,7 +42,7 @@ class Asked:
     def page(self, template: str, bundle: str, **context: object) -> HTMLResponse:
         from mygraph.reports.export.pages import served_page
 
-        state = self.request.state
+        state = self.http.state
         context |= {"space": self.space, "token": state.token, "has_login": state.has_login}
         page = masked(served_page(template, bundle, **context))
         return HTMLResponse(_with_token(page, state.link_token) if state.link_token else page)
@@ -58,7 +58,9 @@ def _with_token(page: str, token: str) -> str:
     return _OWN_LINK.sub(carrying, page)
 
 
-def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = "GET") -> Route:
+def route(
+    hub: Hub, path: str, answer: Callable[[PageRequest], object], method: str = "GET"
+) -> Route:
     """`answer` runs in a thread. What it returns is sent as JSON, unless it is a Response."""
 
     def respond(request: Request, body: bytes) -> Response:
@@ -70,7 +72,7 @@ def route(hub: Hub, path: str, answer: Callable[[Asked], object], method: str = 
                 raise NotFoundError(
                     f"There is no space called {topic!r}. The page at / lists them."
                 )
-            result = answer(Asked(request, space, body))
+            result = answer(PageRequest(request, space, body))
         except MykgError as error:
             status = next(status for kind, status in _STATUSES if isinstance(error, kind))
             if path.startswith("/api/"):

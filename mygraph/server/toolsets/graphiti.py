@@ -28,11 +28,11 @@ Groups = Annotated[list[str] | None, Field(max_length=20, description="By defaul
 Most = Annotated[int, Field(ge=1, le=1000)]
 
 
-class Message(TypedDict):
+class Acknowledgement(TypedDict):
     message: str
 
 
-class NodeData(TypedDict):
+class GraphitiNode(TypedDict):
     uuid: str
     name: str
     summary: str
@@ -53,7 +53,7 @@ class EpisodeData(TypedDict):
 
 
 class Nodes(TypedDict):
-    nodes: list[NodeData]
+    nodes: list[GraphitiNode]
 
 
 class Facts(TypedDict):
@@ -101,7 +101,7 @@ def build(hub: Hub) -> Tools:
         group_id: str | None = None,
         source: str = "text",
         source_description: str | None = None,
-    ) -> Message:
+    ) -> Acknowledgement:
         """Store a text in a group. It can be found at once, and the user reviews it later."""
         about = {"name": name, "source": source, "source_description": source_description or ""}
         with tools.agent(group_id or None) as agent:
@@ -140,7 +140,7 @@ def build(hub: Hub) -> Tools:
         }
 
     @tools.changing
-    def delete_episode(uuid: str) -> Message:
+    def delete_episode(uuid: str) -> Acknowledgement:
         """Delete a memory, named by a uuid from any of these tools. The user can undo it."""
         space, _, node_id = uuid.partition("/")
         if space not in hub.spaces():

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from mygraph.changes.agents.agent import Agent, Written
 from mygraph.compat.entities import batches
 from mygraph.compat.entities.store import EntityStore
-from mygraph.compat.entities.terms import Contents, Editor, Entity, Relation
+from mygraph.compat.entities.terms import Editor, Entity, EntityGraph, EntityRelation
 from mygraph.compat.marks import ALL_UNREVIEWED, unmarked
 from mygraph.core.printing import as_text
 from mygraph.core.records import Json
@@ -67,7 +67,7 @@ class Relations(_Write):
     relations: list[RelationData]
 
 
-class Results(_Write):
+class AddedObservations(_Write):
     results: list[Added]
 
 
@@ -112,7 +112,7 @@ def build(hub: Hub) -> Tools:
                 f"{reason} {names[0] if len(names) == 1 else f'({len(names)})'}", plan
             )
 
-    def read(question: Callable[[EntityStore], Contents]) -> CallToolResult:
+    def read(question: Callable[[EntityStore], EntityGraph]) -> CallToolResult:
         with tools.entities() as store:
             contents = question(store)
         # Where nothing is the owner's, the data stays exactly as the official server would give it.
@@ -140,10 +140,12 @@ def build(hub: Hub) -> Tools:
         done = write(
             "create_relations", [r.src for r in new], lambda e: batches.create_relations(e, new)
         )
-        return _listed(done, "relations", [*map(Relation.to_json, done.result)])
+        return _listed(done, "relations", [*map(EntityRelation.to_json, done.result)])
 
     @tools.adding
-    def add_observations(observations: list[Addition]) -> Annotated[CallToolResult, Results]:
+    def add_observations(
+        observations: list[Addition],
+    ) -> Annotated[CallToolResult, AddedObservations]:
         """Add facts to entities that exist, one fact in each text. Returns those that were new."""
         said = [(each["entityName"], each["contents"]) for each in clean(observations)]
         done = write("add_observations", [*dict(said)], lambda e: batches.add_observations(e, said))
@@ -202,14 +204,14 @@ def build(hub: Hub) -> Tools:
     return tools
 
 
-def relation_from(data: RelationData) -> Relation:
-    return Relation(*clean([data["from"], unmarked(data["relationType"]), data["to"]]))
+def relation_from(data: RelationData) -> EntityRelation:
+    return EntityRelation(*clean([data["from"], unmarked(data["relationType"]), data["to"]]))
 
 
-def graph_json(contents: Contents, entity: Callable[[Entity], Json] = Entity.to_json) -> Json:
+def graph_json(contents: EntityGraph, entity: Callable[[Entity], Json] = Entity.to_json) -> Json:
     return {
         "entities": [*map(entity, contents.entities)],
-        "relations": [*map(Relation.to_json, contents.relations)],
+        "relations": [*map(EntityRelation.to_json, contents.relations)],
     }
 
 

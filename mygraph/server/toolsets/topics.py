@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from mygraph.compat.formats.oh_my_graph import EDGE_TYPES, NODE_TYPES, topic_of
 from mygraph.compat.topics import writing
-from mygraph.compat.topics.topic import Topic
+from mygraph.compat.topics.topic import TopicView
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.records import Json, parse_time
 from mygraph.core.redaction import clean
@@ -65,9 +65,9 @@ class _Topics(Tools):
 def build(hub: Hub) -> Tools:
     tools = _Topics(hub, _INSTRUCTIONS)
 
-    def read(topic: str, question: Callable[[Topic], object]) -> CallToolResult:
+    def read(topic: str, question: Callable[[TopicView], object]) -> CallToolResult:
         with tools.agent(topic) as agent:
-            return _as_text(agent.read(lambda graph: question(Topic(graph))))
+            return _as_text(agent.read(lambda graph: question(TopicView(graph))))
 
     @tools.reading
     def list_topics() -> CallToolResult:
@@ -83,7 +83,7 @@ def build(hub: Hub) -> Tools:
     @tools.reading
     def get_topic(topic: Name) -> CallToolResult:
         """Get a topic's last cursor, and how many nodes and edges it has."""
-        return read(topic, Topic.counts)
+        return read(topic, TopicView.counts)
 
     @tools.reading
     def read_nodes_since_cursor(

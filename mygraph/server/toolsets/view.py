@@ -8,7 +8,7 @@ from pydantic import Field
 
 from mygraph.changes.canvas import CanvasEdit
 from mygraph.compat.entities.edits import Edits
-from mygraph.compat.entities.terms import Entity, Relation
+from mygraph.compat.entities.terms import Entity, EntityRelation
 from mygraph.compat.marks import unmarked
 from mygraph.core.printing import counted
 from mygraph.core.records import Json
@@ -16,7 +16,7 @@ from mygraph.core.redaction import clean
 from mygraph.server.hub import Hub
 from mygraph.server.toolsets import app, view_files
 from mygraph.server.toolsets.tools import Tools, reply
-from mygraph.server.toolsets.view_server import Filters, ViewServer, dated_json
+from mygraph.server.toolsets.view_server import EntityFilters, ViewServer, dated_json
 
 _BRIEF = """The user sees the graph, and can search, filter, add, edit, link and delete there. You
 are told of each edit. The view refreshes itself, so do not show it again after a write."""
@@ -74,7 +74,7 @@ def build(hub: Hub) -> Tools:
     ) -> CallToolResult:
         """Show the user the memory as an interactive graph, which they can edit. An entity must
         pass each filter that is given."""
-        data = tools.snapshot(Filters(entityTypes, query, neighborhoodOf, depth), backend)
+        data = tools.snapshot(EntityFilters(entityTypes, query, neighborhoodOf, depth), backend)
         looks = {"title": title, "layout": layout, "theme": theme, "height": height}
         nodes, links = counted(len(data["entities"]), "node"), len(data["relations"])
         told = f"Showing {nodes} and {counted(links, 'relation')}, at version {data['version']}."
@@ -170,12 +170,12 @@ def build(hub: Hub) -> Tools:
         backend: Backend = None,
     ) -> CallToolResult:
         """Link two entities that exist. Word relationType in the active voice, as in works_at."""
-        new = Relation(*clean([src, unmarked(relationType), to]))
+        new = EntityRelation(*clean([src, unmarked(relationType), to]))
         return tools.edit(
             f"create_relation {src}",
             backend,
             expectedVersion,
-            lambda it: {"relation": Relation.to_json(it.create_relation(new))},
+            lambda it: {"relation": EntityRelation.to_json(it.create_relation(new))},
         )
 
     @tools.changing
@@ -189,7 +189,7 @@ def build(hub: Hub) -> Tools:
         """Delete one relation."""
 
         def delete(edits: Edits) -> Json:
-            edits.delete_relation(Relation(*clean([src, unmarked(relationType), to])))
+            edits.delete_relation(EntityRelation(*clean([src, unmarked(relationType), to])))
             return {}
 
         return tools.edit(f"delete_relation {src}", backend, expectedVersion, delete)
@@ -197,7 +197,7 @@ def build(hub: Hub) -> Tools:
     @tools.changing
     @app.for_app_only
     def canvas(
-        shown: Filters, known: int | None = None, edit: CanvasEdit | None = None
+        shown: EntityFilters, known: int | None = None, edit: CanvasEdit | None = None
     ) -> CallToolResult:
         """The graph's own way to refresh and to edit. Models have no use for it."""
         draw = partial(tools.draw, edit, shown.backend) if edit else None

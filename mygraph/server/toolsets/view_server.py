@@ -11,7 +11,7 @@ from mygraph.changes.canvas import CanvasEdit, Drawn, draw_as_agent
 from mygraph.compat.entities.edits import Edits, EntityEditError, VersionConflict
 from mygraph.compat.entities.file import EntityFile
 from mygraph.compat.entities.store import EntityStore
-from mygraph.compat.entities.terms import Contents, Entity, part_of
+from mygraph.compat.entities.terms import Entity, EntityGraph, part_of
 from mygraph.core.errors import UsageError
 from mygraph.core.records import Json
 from mygraph.core.redaction import clean
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Filters:
+class EntityFilters:
     """The arguments of show_memory_graph, as the App hands them back."""
 
     entityTypes: list[str] | None = None
@@ -33,7 +33,7 @@ class Filters:
     depth: app.Depth = 2
     backend: str | None = None
 
-    def applied_to(self, whole: Contents) -> Contents:
+    def applied_to(self, whole: EntityGraph) -> EntityGraph:
         types, query, name = clean(
             [self.entityTypes or [], self.query or "", self.neighborhoodOf or ""]
         )
@@ -61,7 +61,7 @@ class ViewServer(Tools):
             with self.agent() as agent:
                 yield EntityStore(agent)
 
-    def snapshot(self, filters: Filters | None, backend: str | None) -> Json:
+    def snapshot(self, filters: EntityFilters | None, backend: str | None) -> Json:
         with self.storage(backend) as storage:
             contents = filters.applied_to(storage.contents()) if filters else storage.contents()
         kind, path = view_files.backend(backend, self.hub.environment)
@@ -87,7 +87,7 @@ class ViewServer(Tools):
         with self.hub.store() as store:
             return store.version
 
-    def picture(self, filters: Filters) -> "Picture":
+    def picture(self, filters: EntityFilters) -> "Picture":
         from mygraph.compat.entities.canvas import picture_of
 
         with self.storage(filters.backend) as storage:

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from mygraph.changes.canvas import CanvasEdit, Drawn, draw_as_agent
 from mygraph.reports.export.picture import live_picture
-from mygraph.reports.export.view import Cut
+from mygraph.reports.export.view import Selection
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import Claim
@@ -47,7 +47,7 @@ def add_to(tools: Tools) -> None:
         with tools.store() as store:
             return live_picture(
                 store,
-                Cut(shown.query, shown.types or (), shown.around, shown.depth),
+                Selection(shown.query, shown.types or (), shown.around, shown.depth),
                 app.MOST_NODES,
             )
 
