@@ -11,9 +11,9 @@ def main() -> None:
         arguments.remove("hook")
         run(arguments)
 
-    from mygraph import cli
+    from mygraph.cli import main as run_command
 
-    cli.main()
+    run_command()
 
 
 def _command(arguments: list[str]) -> str:

@@ -43,10 +43,10 @@ def deep_dive_command(
 
     It also holds them against the graph. Then see `deep-dive inspect` and `add-to-graph`.
     """
-    from mygraph.reports.deepdive.contents import findings_json
     from mygraph.reports.deepdive.pages import render
     from mygraph.reports.deepdive.profiles import OVERVIEW
     from mygraph.reports.deepdive.run import deep_dive
+    from mygraph.reports.deepdive.workspace import findings_json
 
     using = choose(session.settings, model, max_calls)
     try:

@@ -10,7 +10,7 @@ from mygraph.core.commands import in_space
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.discover import Discovery
-from mygraph.reports.analytics.likely import JudgedPairs
+from mygraph.reports.analytics.judge import JudgedPairs
 from mygraph.reports.analytics.proposals import ProposedLink
 from mygraph.reports.analytics.rows import NodeRow
 from mygraph.reports.analytics.summary import caveats

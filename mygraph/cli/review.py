@@ -99,7 +99,7 @@ def _review_in_browser(session: Session) -> NoReturn:
     hub = open_hub(session, "native", OFF, [])
     from urllib.parse import urlencode
 
-    from mygraph.cli import browser
+    from mygraph.cli import serve
     from mygraph.server import web
     from mygraph.server.auth.token import load_token, token_file
 
@@ -108,9 +108,9 @@ def _review_in_browser(session: Session) -> NoReturn:
         say(f"The inbox is at {inbox}{printable_token()}", dim("Ctrl-C stops."), err=True)
         say(dim(f"Its token is kept in {short_path(str(token_file()))}."), err=True)
         # A text browser does not return at once.
-        hub.in_background(partial(browser.open_page, inbox + load_token(), opener))
+        hub.in_background(partial(serve.open_page, inbox + load_token(), opener))
 
-    with browser.private_file() as opener:
+    with serve.private_file() as opener:
         web.serve(hub, "native", "127.0.0.1", 0, ready)
     os._exit(0)  # as `serve` does
 

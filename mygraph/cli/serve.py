@@ -1,12 +1,16 @@
-"""The commands that offer the memory to assistants, over MCP."""
+"""The commands that offer the memory to assistants over MCP, and opening a served page."""
 
+import html
 import os
 import stat
 import sys
-from collections.abc import Sequence
+import webbrowser
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -118,3 +122,22 @@ def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence
     graph, space, policy = (session.settings[k].value for k in ("graph", "space", "agent_writes"))
     project = session.graph.user is not None
     return Hub(graph, space, load_profiles(), writes or policy, folders, os.environ, project)
+
+
+@contextmanager
+def private_file() -> Iterator[Path]:
+    """Where `open_page` may write a file that no other account can read."""
+    with TemporaryDirectory(prefix="mykg-") as folder:
+        yield Path(folder) / "open.html"
+
+
+def open_page(address: str, opener: Path) -> None:
+    """The browser gets a file that leads there, since any account can read its command line."""
+    link = html.escape(address)
+    opener.write_text(
+        f'<!doctype html><meta http-equiv="refresh" content="0;url={link}">'
+        f'<title>mykg</title><a href="{link}">Open mykg</a>',
+        "utf-8",
+    )
+    if not webbrowser.open(opener.as_uri()):
+        say(dim("No browser could be started. Open that address in one."), err=True)

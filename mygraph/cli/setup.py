@@ -1,4 +1,4 @@
-"""The setup command."""
+"""The commands for assistants: `setup`, and the help of `hook`, which `__main__` runs itself."""
 
 import os
 import shutil
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from mygraph.cli.app import AsJson, Session, Yes, command
+from mygraph.cli.app import AsJson, Debug, GraphPath, Project, Session, Space, Yes, app, command
+from mygraph.cli.help import Command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError, UsageError, install_hint, missing_extra
@@ -121,3 +122,24 @@ def _show(plan: "list[FileChange]", *, err: bool) -> None:
             say(change.action.capitalize(), path, err=err)
             for line in change.diff:
                 say(styled(line, "green" if line.startswith("+") else "red"), indent=2, err=err)
+
+
+@app.command("hook", cls=Command, epilog="Example: mykg hook claude-code < event.json")
+def hook(
+    context: typer.Context,
+    client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code or opencode.")],
+    graph: GraphPath = None,
+    space: Space = None,
+    project: Project = False,
+    debug: Debug = False,
+) -> None:
+    """Answer one event of an assistant.
+
+    It reads the event from stdin, and always exits 0. `mykg setup` registers it.
+    """
+    from mygraph.assistants.hooks.run import run
+
+    given = {"graph": graph or context.obj["graph"], "space": space or context.obj["space"]}
+    options = [f"--{name}={value}" for name, value in given.items() if value]
+    flags = ["--debug"] if debug else []
+    run([client, *options, *flags])

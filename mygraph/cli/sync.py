@@ -19,8 +19,8 @@ from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
     from mygraph.changes.sync.conflicts import Conflict, Wording
-    from mygraph.changes.sync.crossings import Crossing
     from mygraph.changes.sync.devices import Devices
+    from mygraph.changes.sync.revive import Crossing
     from mygraph.changes.sync.run import SyncReport, TransferCounts, Waiting
 
 _SHOWN = 20

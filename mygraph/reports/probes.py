@@ -12,8 +12,7 @@ from mygraph.extract.backends.choice import THE_RULES, Choice, Usage
 from mygraph.extract.extractor import caller_for, extractor_for
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.discover import Discovery, discover
-from mygraph.reports.analytics.judge import judge
-from mygraph.reports.analytics.likely import JudgedPairs
+from mygraph.reports.analytics.judge import JudgedPairs, judge
 from mygraph.reports.analytics.snapshot import load
 from mygraph.store import logs
 from mygraph.store.store import Store

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.responses import JSONResponse
 from starlette.routing import Route
@@ -13,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mygraph.core.errors import UsageError
 from mygraph.core.places import is_loopback
-from mygraph.server import endpoints, listening, pages, toolsets
+from mygraph.server import limits, listening, pages, toolsets
 from mygraph.server.auth.gate import Auth, OAuthGate
 from mygraph.server.auth.owner import Owner
 from mygraph.server.auth.token import TokenGate, load_token
@@ -43,8 +45,8 @@ def serve(
     token = "" if owner else load_token()
     page_token = secrets.token_urlsafe()
     listener = listening.listen(host, port)
-    port, paths = listener.getsockname()[1], endpoints.paths(tool_set)
-    sets = {name: endpoints.Endpoint(name, hub) for name in toolsets.NAMES}
+    port, paths = listener.getsockname()[1], tool_paths(tool_set)
+    sets = {name: Endpoint(name, hub) for name in toolsets.NAMES}
     auth = Auth(owner, paths) if owner else None
 
     @asynccontextmanager
@@ -83,3 +85,30 @@ def _ignoring_last_slash(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send)
 
     return call
+
+
+def tool_paths(chosen: str) -> dict[str, str]:
+    """The name of the set at each path."""
+    return {"/mcp": chosen, "/omg-mcp": "topics"} | {f"/{n}/mcp": n for n in toolsets.NAMES}
+
+
+class Endpoint:
+    def __init__(self, name: str, hub: Hub) -> None:
+        self.tools = tools = toolsets.build(name, hub)
+        # The SDK's check of Host and Origin is left off: ours covers the pages too.
+        self.sessions = StreamableHTTPSessionManager(
+            tools._lowlevel_server,
+            json_response=tools.is_plain_json,
+            stateless=tools.is_stateless,
+            max_request_body_size=limits.KNOWN.body,
+            max_sessions=limits.SESSIONS,
+            session_idle_timeout=limits.SESSION_SECONDS,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self.tools.is_stateless:
+            # The servers that these stand in for read neither header, so scripts omit them.
+            headers = MutableHeaders(scope=scope)
+            headers["Accept"] = "application/json, text/event-stream"
+            headers["Content-Type"] = "application/json"
+        await self.sessions.handle_request(scope, receive, send)

@@ -24,7 +24,7 @@ from mygraph.changes.curation.curator import Curator
 from mygraph.changes.curation.doctor import doctor
 from mygraph.changes.curation.reset import reset
 from mygraph.changes.purge.spaces import purge
-from mygraph.changes.sync import batch, plain, revive
+from mygraph.changes.sync import access, batch, revive
 from mygraph.changes.sync import devices as devices_module
 from mygraph.changes.sync.devices import Devices
 from mygraph.changes.sync.folder import Folder
@@ -32,7 +32,7 @@ from mygraph.changes.sync.key import Key, NeedsKeyError
 from mygraph.changes.sync.run import sync
 from mygraph.changes.undo import undo
 from mygraph.compat.entities.tables import EntityTables
-from mygraph.compat.topics import topic_tables
+from mygraph.compat.topics import topic
 from mygraph.core.change import TOMBSTONE, tombstone
 from mygraph.core.errors import InputError, MykgError, StoreError, UsageError
 from mygraph.search import lookup
@@ -91,7 +91,7 @@ class Device:
 
     def derived(self):
         def tables(graph):
-            last, entities = topic_tables.catch_up(graph), EntityTables(graph).everything()
+            last, entities = topic.catch_up(graph), EntityTables(graph).everything()
             search_tables.catch_up(graph)
             return (
                 last,
@@ -593,7 +593,7 @@ def test_only_what_a_holder_of_the_key_wrote_is_taken_in(pair, devices, tmp_path
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(devices_module, "save_key"), (Folder, "prepare"), (Folder, "put"), (plain, "_remove")],
+    [(devices_module, "save_key"), (Folder, "prepare"), (Folder, "put"), (access, "_remove")],
 )
 def test_a_conversion_that_is_cut_short_loses_and_admits_nothing(devices, monkeypatch, owner, step):
     a = devices[0]

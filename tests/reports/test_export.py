@@ -14,7 +14,7 @@ from mygraph import Memory
 from mygraph.changes.curation.reset import seed
 from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.export.formats import export
-from mygraph.reports.export.round_trip import differences
+from mygraph.reports.export.rdf import differences
 
 FORMS = {"ttl": "turtle", "jsonld": "json-ld"}
 TO_THE_QUOTE = """

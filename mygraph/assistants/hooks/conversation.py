@@ -117,7 +117,7 @@ class Conversation:
         path = self._queue(jobs.SUMMARY, text)
         yield
         from mygraph.changes.agents.agent import Agent
-        from mygraph.changes.agents.summaries import save_summary
+        from mygraph.changes.agents.notes import save_summary
 
         save_summary(Agent(self.graph.store, self.client, self.agent_writes), self._key, text)
         path.unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from mygraph.assistants.hooks import jobs
 from mygraph.assistants.hooks.files import folder, log_faults
 from mygraph.assistants.hooks.jobs import Job
-from mygraph.changes.agents import notes, summaries
+from mygraph.changes.agents import notes
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.curation.remarks import keep
 from mygraph.changes.ingest.run import ingest
@@ -59,7 +59,7 @@ def _do(job: Job, path: Path, graph: OpenGraph) -> None:
         agent = Agent(graph.store, job.client, job.agent_writes)
         notes.overheard(agent, job.text, job.gist, job.conversation)
     elif job.kind == jobs.SUMMARY:
-        summaries.save_summary(
+        notes.save_summary(
             Agent(graph.store, job.client, job.agent_writes), job.conversation, job.text
         )
     elif job.kind == jobs.TRANSCRIPT:

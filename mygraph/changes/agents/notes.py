@@ -1,4 +1,4 @@
-"""An agent's own words as a claim, and its links."""
+"""An agent's own words as a claim: a note with its links, or a conversation's summary."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,11 +9,13 @@ from mygraph.changes.agents.pending import require_reviewed
 from mygraph.changes.curation.claims import link_type
 from mygraph.changes.curation.plans import claim_named
 from mygraph.changes.curation.remarks import claim_in, names_in
+from mygraph.changes.purge.barred import Barred
 from mygraph.core.change import Amendment
 from mygraph.core.errors import UsageError
-from mygraph.core.records import Json, Node
+from mygraph.core.ids import summary_id
+from mygraph.core.records import Json, Node, today
 from mygraph.core.redaction import clean
-from mygraph.core.vocabulary import MEDIUM, RETRACTED, UNREVIEWED
+from mygraph.core.vocabulary import CONVERSATION, MEDIUM, RETRACTED, SUMMARY, UNREVIEWED
 
 # A text of any length is stored whole, but only this many characters give its label and its links.
 OPENING = 10_000
@@ -125,3 +127,22 @@ def add_note(
     # Each link stands alone, so that one which must be proposed holds up nothing else.
     for edge in new:
         draft.add(Amendment(nodes=(node,) if edge is mention else (), edges=(edge,)))
+
+
+def save_summary(agent: Agent, conversation: str, summary: str) -> None:
+    # An event, since no overview lists those.
+    label = f"Summary of a conversation with {agent.name} on {today()}"
+    key, tags = summary_id(conversation), (CONVERSATION, SUMMARY)
+    barred = Barred.of(agent.store)
+    if barred.has(conversation) or barred.has(key) or barred.is_said_in(summary):
+        return
+
+    def plan(draft: Draft) -> None:
+        new = Node(key, "event", label, confidence=MEDIUM, tags=tags)
+        node = draft.placed(new, conversation, lambda held: held.status == UNREVIEWED)
+        mention = draft.asserter().mention(node.id, summary, {})
+        if not draft.graph.edge(mention.key):
+            older = tuple(edge.key for edge in draft.graph.mentions(node.id))
+            draft.add(Amendment((node,), (mention,), removed_edges=older))
+
+    agent.write("save a compaction summary", plan)

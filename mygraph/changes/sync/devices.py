@@ -7,11 +7,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mygraph.changes.sync.access import check_access, check_place, is_plain, needs_key
+from mygraph.changes.sync.access import (
+    check_access,
+    check_place,
+    is_plain,
+    needs_key,
+    plain_batches,
+)
 from mygraph.changes.sync.conflicts import settle
 from mygraph.changes.sync.folder import Folder, key_ids
 from mygraph.changes.sync.key import Key, NeedsKeyError, key_file, load_key, save_key
-from mygraph.changes.sync.plain import plain_batches
 from mygraph.core.change import FORMAT, Change
 from mygraph.core.errors import InputError, NotFoundError, StoreError, UsageError
 from mygraph.core.printing import counted

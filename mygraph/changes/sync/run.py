@@ -5,17 +5,15 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mygraph.changes.sync import plain
+from mygraph.changes.sync import access
 from mygraph.changes.sync.batch import BatchContents
 from mygraph.changes.sync.conflicts import Conflict, conflicts
-from mygraph.changes.sync.crossings import Crossing, crossings
 from mygraph.changes.sync.devices import Devices, absolute, stopping_safely
 from mygraph.changes.sync.folder import Folder, RefusedBatch, is_sync_folder
-from mygraph.changes.sync.receive import Receiver
-from mygraph.changes.sync.revive import revive
-from mygraph.changes.sync.send import Sender
+from mygraph.changes.sync.revive import Crossing, crossings, revive
 from mygraph.changes.sync.shrink import shrink
 from mygraph.changes.sync.sweep import sweep, sweep_barred
+from mygraph.changes.sync.transfer import Receiver, Sender
 from mygraph.core.change import TOMBSTONE
 from mygraph.core.progress import Progress, unwatched
 from mygraph.open_graph import OpenGraph, reread
@@ -69,7 +67,7 @@ def _exchange(store: Store, folder: Path, progress: Progress | None) -> SyncRepo
             known = devices.remembered()
             awaited: list[str] = []
             if (trusted := known.converting.get(str(path))) is not None:
-                awaited = plain.convert(shared, trusted)
+                awaited = access.convert(shared, trusted)
                 report.converted = not report.created and (not awaited or awaited != trusted)
                 devices.set_converting(path, awaited or None)
             shared.scan()
@@ -79,7 +77,7 @@ def _exchange(store: Store, folder: Path, progress: Progress | None) -> SyncRepo
                 return shared.has_all(contents, stones.get(contents.space, ()))
 
             shared.remove([name for name, each in shared.damaged.items() if is_safe(each)])
-            plain.clear(shared, awaited, is_safe)
+            access.clear(shared, awaited, is_safe)
             shared.save_listing()
     report.waiting.files = shared.incomplete
     report.refused += shared.refused

@@ -1,6 +1,6 @@
-"""What deserves another look: claims gone quiet, open questions, claims with one source."""
+"""What deserves another look: claims gone quiet, open questions, single sources and tensions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,10 +10,13 @@ from heapq import nsmallest
 from mygraph.core.records import Edge, parse_time
 from mygraph.core.vocabulary import ACCEPTED, ANSWERING_TYPES, SUPERSEDED
 from mygraph.reports.analytics.analysis import Analysis
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink, named
 from mygraph.reports.analytics.rows import NodeRow
 from mygraph.reports.analytics.snapshot import Snapshot
 
 _DAY = 86400
+
+_TYPE = "TENSION_WITH"
 
 
 @dataclass(frozen=True)
@@ -178,3 +181,39 @@ def corroboration(analysis: Analysis, limit: int) -> Corroboration:
         rows.append(SingleSource.of(snapshot.claims[i], **evidence, centrality=round(weight[i], 4)))
     spread = sorted(Counter(sources.values()).items())
     return Corroboration({str(number): claims for number, claims in spread}, rows)
+
+
+def tensions(snapshot: Snapshot, selector: LinkSelector) -> list[ProposedLink]:
+    # For each node, an edge to each of its challengers, its supports and what serves it.
+    challenges, supports, servers = (defaultdict[str, dict[str, Edge]](dict) for _ in range(3))
+    for edge in snapshot.relations:
+        if edge.type == "SUPPORTED_BY":
+            supports[edge.src].setdefault(edge.dst, edge)
+        elif edge.type in ("CHALLENGES", "SERVES"):
+            (servers if edge.type == "SERVES" else challenges)[edge.dst].setdefault(edge.src, edge)
+
+    # Each pair's score, and the node that is challenged.
+    found: dict[tuple[str, str], tuple[int, str]] = {}
+    for target, challengers in challenges.items():
+        if snapshot.claims[target].type == "goal":
+            # Lazily: a goal may have thousands of challengers, and as many servers.
+            others = sorted(servers[target])
+            pairs = (Pair(-1, src, dst) for src in sorted(challengers) for dst in others)
+            for pair in selector.first(pairs, _TYPE):
+                found.setdefault((pair.src, pair.dst), (1, target))
+        for src in challengers if supports[target] else ():
+            found[src, target] = len(supports[target]) + len(challengers), target
+
+    def proposed(pair: Pair) -> ProposedLink:
+        target = found[pair.src, pair.dst][1]
+        if target == pair.dst:
+            via, behind = sorted(supports[target]), [*supports[target].values()][:2]
+            reason = f"The first challenges the second, which rests on {named(snapshot, via)}."
+        else:
+            via, behind = [target], [servers[target][pair.dst]]
+            reason = f"The first challenges {named(snapshot, via)}, which the second serves."
+        grounds = [challenges[target][pair.src], *behind]
+        return ProposedLink.of(snapshot, pair, _TYPE, reason, via, grounds)
+
+    ranked = sorted(Pair(-float(score), *ends) for ends, (score, _) in found.items())
+    return [*map(proposed, selector.first(ranked, _TYPE))]

@@ -8,19 +8,133 @@ from heapq import nsmallest
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from mygraph.core.records import Json, Node, now
-from mygraph.core.vocabulary import HIGH, MENTIONED_IN, SOURCE, TASK
-from mygraph.reports.analytics import flow
+from mygraph.core.records import Edge, Json, Node, now
+from mygraph.core.vocabulary import (
+    EVIDENCE_KINDS,
+    HIGH,
+    MENTIONED_IN,
+    PROVENANCE_TYPES,
+    SOURCE,
+    TASK,
+)
 from mygraph.reports.analytics.analysis import Analysis, Group, by_node
 from mygraph.reports.analytics.centrality import EXACT, SPARSE
-from mygraph.reports.analytics.coverage import Coverage, coverage
 from mygraph.reports.analytics.network import SMALL
 from mygraph.reports.analytics.rows import EdgeRow, NodeRow
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.analytics.weak import Weak, WeakClaims, weak_claims
 
+NOTE = "Counts the relations that lead to and from each idea. Mentions in sources do not count."
+_ATTRACTOR = "More leads here than onward. Is it a principle to keep, or does it need a next step?"
+_GENERATOR = "This opens more than it closes. Pick one branch to act on, or drop one."
+
+NONE, GONE, EDITED = "none", "gone", "edited"
+_BEST_FIRST = {kind: rank for rank, kind in enumerate((*EVIDENCE_KINDS, EDITED, GONE))}
+
 _TOP_MEMBERS = 12
 _TRAIL_LENGTH = 20
+
+
+@dataclass(frozen=True)
+class IdeaFlow(NodeRow):
+    score: float
+    in_degree: int
+    out_degree: int
+    flow_balance: int
+    inbound_edge_types: dict[str, int]
+    outbound_edge_types: dict[str, int]
+    community: int
+    prompt: str
+
+
+def idea_flow(
+    snapshot: Snapshot, community: Mapping[str, int], limit: int
+) -> tuple[list[IdeaFlow], list[IdeaFlow]]:
+    """The attractors and the generators."""
+    attractors: list[IdeaFlow] = []
+    generators: list[IdeaFlow] = []
+    for node in (node for node in snapshot.claims.values() if node.type == "idea"):
+        distinct = sorted({(e.type, e.src, e.dst) for e in snapshot.relations_of(node.id)})
+        inbound = [kind for kind, _, dst in distinct if dst == node.id]
+        outbound = [kind for kind, src, _ in distinct if src == node.id]
+        if balance := len(inbound) - len(outbound):
+            row = IdeaFlow.of(
+                node,
+                score=float(abs(balance)),
+                in_degree=len(inbound),
+                out_degree=len(outbound),
+                flow_balance=abs(balance),
+                inbound_edge_types=dict(Counter(inbound)),
+                outbound_edge_types=dict(Counter(outbound)),
+                community=community[node.id],
+                prompt=_ATTRACTOR if balance > 0 else _GENERATOR,
+            )
+            (attractors if balance > 0 else generators).append(row)
+
+    def order(row: IdeaFlow) -> tuple[float, int, str]:
+        return -row.score, -row.in_degree - row.out_degree, row.label
+
+    return nsmallest(limit, attractors, key=order), nsmallest(limit, generators, key=order)
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """The three shares count a source or quote of any kind. `*_by_evidence` tell kinds apart."""
+
+    node_coverage: float
+    excerpt_coverage: float
+    edge_source_coverage: float
+    non_source_nodes: int
+    nodes_with_provenance: int
+    nodes_with_provenance_excerpt: int
+    missing_nodes: list[NodeRow]
+    edges_total: int
+    edges_with_source_id: int
+    edges_missing_source_id: list[EdgeRow]
+    provenance_edges: int
+    provenance_edges_with_excerpt: int
+    nodes_by_evidence: dict[str, int]  # each claim once, by its best quote
+    edges_by_evidence: dict[str, int]  # less the derived ones, which only borrow a quote
+
+
+def coverage(snapshot: Snapshot) -> Coverage:
+    claims, edges = snapshot.claims, snapshot.edges
+    mentions = [edge for edge in edges if edge.type in PROVENANCE_TYPES]
+    quoted = [edge for edge in mentions if edge.excerpt]
+    sourced = {edge.src for edge in mentions} & claims.keys()
+    best: dict[str, str] = {}
+    kinds = ((_kind(snapshot, edge), edge.src) for edge in quoted)
+    for kind, node_id in sorted(kinds, key=lambda each: _BEST_FIRST.get(each[0], len(_BEST_FIRST))):
+        best.setdefault(node_id, kind)
+    unsourced = [EdgeRow.of(snapshot, n) for n, edge in enumerate(edges) if not edge.source_id]
+    stated = (edge for edge in edges if not edge.derived)
+    zeros = dict.fromkeys((*EVIDENCE_KINDS, NONE), 0)
+    return Coverage(
+        node_coverage=_share(len(sourced), len(claims)),
+        excerpt_coverage=_share(len(quoted), len(mentions)),
+        edge_source_coverage=_share(len(edges) - len(unsourced), len(edges)),
+        non_source_nodes=len(claims),
+        nodes_with_provenance=len(sourced),
+        nodes_with_provenance_excerpt=len(best.keys() & claims.keys()),
+        missing_nodes=[NodeRow.of(node) for node in claims.values() if node.id not in sourced],
+        edges_total=len(edges),
+        edges_with_source_id=len(edges) - len(unsourced),
+        edges_missing_source_id=unsourced,
+        provenance_edges=len(mentions),
+        provenance_edges_with_excerpt=len(quoted),
+        nodes_by_evidence=zeros | Counter(best.get(node_id, NONE) for node_id in claims),
+        edges_by_evidence=zeros | Counter(_kind(snapshot, edge) for edge in stated),
+    )
+
+
+def _kind(snapshot: Snapshot, edge: Edge) -> str:
+    if not edge.excerpt:
+        return NONE
+    return GONE if snapshot.is_gone(edge) else EDITED if snapshot.is_edited(edge) else edge.evidence
+
+
+def _share(part: int, whole: int) -> float:
+    return part / whole if whole else 1.0
 
 
 @dataclass(frozen=True)
@@ -76,8 +190,8 @@ class Audit:
     methods: dict[str, str]
     counts: Json
     centrality: dict[str, list[RankedNode]]
-    attractors: list[flow.IdeaFlow]
-    generators: list[flow.IdeaFlow]
+    attractors: list[IdeaFlow]
+    generators: list[IdeaFlow]
     weak: list[Weak]
     proof_trail: list[ProofTrail]
     communities: list[Community]
@@ -106,7 +220,7 @@ class Audit:
                 "proof_trail": self.proof_trail,
             },
             "centrality": self.centrality,
-            "directed_flow": {"note": flow.NOTE, **ideas},
+            "directed_flow": {"note": NOTE, **ideas},
             "legwork_queue": {**ideas, "weak_claims": self.weak},
             "communities": self.communities,
             "low_confidence_edges": self.low_confidence_edges,
@@ -162,7 +276,7 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
     leading = dict.fromkeys(row.id for row in centrality["pagerank"] + centrality["betweenness"])
     weak = weak_claims(analysis, max_items)
     exact = EXACT if len(network) <= SMALL else SPARSE
-    attractors, generators = flow.idea_flow(snapshot, community, max_items)
+    attractors, generators = idea_flow(snapshot, community, max_items)
     return Audit(
         generated_at=now(),
         stats=_stats(analysis, len(groups), weak),

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from mygraph.core.records import Json
 from mygraph.reports.analytics import attention, trial
 from mygraph.reports.analytics.analysis import Analysis
+from mygraph.reports.analytics.attention import tensions
 from mygraph.reports.analytics.bridges import Bridges, bridges
 from mygraph.reports.analytics.duplicates import duplicates
-from mygraph.reports.analytics.learned import learned_links
-from mygraph.reports.analytics.likely import JudgedPairs
+from mygraph.reports.analytics.judge import JudgedPairs
 from mygraph.reports.analytics.links import MissingLinks
 from mygraph.reports.analytics.proposals import LinkSelector, ProposedLink
-from mygraph.reports.analytics.tensions import tensions
+from mygraph.reports.analytics.trial import learned_links
 
 _SCHEMA_VERSION = 1
 

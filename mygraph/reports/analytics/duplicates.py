@@ -13,8 +13,7 @@ from mygraph.core.records import Node
 from mygraph.core.vocabulary import NAME_TYPES
 from mygraph.core.words import content_words, words
 from mygraph.reports.analytics.analysis import Analysis
-from mygraph.reports.analytics.network import incidence
-from mygraph.reports.analytics.pairs import likely_pairs
+from mygraph.reports.analytics.network import incidence, likely_pairs
 from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
 
 _TYPE = "DUPLICATE_OF"

@@ -11,8 +11,7 @@ from scipy.sparse import csr_array
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import TASK
 from mygraph.reports.analytics.analysis import Analysis
-from mygraph.reports.analytics.network import Network, Numbers, incidence
-from mygraph.reports.analytics.pairs import likely_pairs
+from mygraph.reports.analytics.network import Network, Numbers, incidence, likely_pairs
 from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink, named
 
 _SERVERS = ("idea", "decision", "project")

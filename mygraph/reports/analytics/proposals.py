@@ -9,7 +9,7 @@ from mygraph.core.printing import listed, one_line
 from mygraph.core.records import Edge
 from mygraph.core.vocabulary import PROVENANCE_TYPES
 from mygraph.reports.analytics.analysis import Analysis
-from mygraph.reports.analytics.pairs import CROWD, Shortlist
+from mygraph.reports.analytics.network import CROWD, Shortlist
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.search.entries import Citation
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from mygraph.core.printing import counted, listed, one_line
 from mygraph.core.vocabulary import ASSERTED, TASK, UNREVIEWED, UNVERIFIED, VERIFIED
-from mygraph.reports.analytics.audit import Audit
+from mygraph.reports.analytics.audit import EDITED, GONE, NONE, Audit
 from mygraph.reports.analytics.centrality import EXACT
 from mygraph.reports.analytics.communities import LOUVAIN
-from mygraph.reports.analytics.coverage import EDITED, GONE, NONE
 from mygraph.reports.analytics.rows import NodeRow
 
 _NAMED_KINDS = ("decision", "goal", TASK, "question", "idea", "blocker", "finding", "preference")

@@ -1,17 +1,25 @@
-"""Hide some of a graph's links, and see whether TransE or Adamic-Adar finds them again."""
+"""Hide some of a graph's links, and see whether TransE or Adamic-Adar finds them again.
+
+Where TransE wins that trial, the links that it expects are proposed.
+"""
 
 import heapq
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mygraph.core.vocabulary import ANSWERING_TYPES, RELATION_TYPES
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.network import SEED, Network, Numbers, Scores, incidence
+from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
+from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.analytics.transe import Floats, embed
 
 TRANSE, ADAMIC_ADAR = "transe", "adamic_adar"
@@ -24,6 +32,10 @@ _MARGIN = 0.02
 _PRECISION = 0.1
 
 Mask = NDArray[np.bool_]
+
+# Closing a question or retiring a claim takes a note that says so.
+_PROPOSABLE = frozenset(RELATION_TYPES) - {*ANSWERING_TYPES, "SUPERSEDES"}
+_MOST_TRIED = 20_000
 
 
 @dataclass(frozen=True)
@@ -190,3 +202,33 @@ def _marked(pairs: Numbers, size: int) -> Mask:
     marks = np.zeros((size, size), dtype=bool)
     marks[pairs[:, 0], pairs[:, 1]] = marks[pairs[:, 1], pairs[:, 0]] = True
     return marks
+
+
+def learned_links(
+    snapshot: Snapshot, part: LinkSample, selector: LinkSelector
+) -> list[ProposedLink]:
+    """Each pair once, with its likeliest type and direction. It learns from all of `part`."""
+    scores, types = transe_scores(part)
+    # `part` lacks the derived links, and a pair that has one is decided.
+    derived = {frozenset((edge.src, edge.dst)) for edge in snapshot.links if edge.derived}
+    heads, tails = np.nonzero(part.open_pairs() & (scores > scores.T))
+
+    def in_order() -> Iterator[ProposedLink]:
+        for n in np.argsort(-scores[heads, tails], kind="stable")[:_MOST_TRIED]:
+            head, tail = heads[n], tails[n]
+            src, dst, step = part.ids[head], part.ids[tail], part.types[types[head, tail]]
+            edge_type = step if step in _PROPOSABLE else "RELATES_TO"
+            if selector.is_open(src, edge_type, dst) and frozenset((src, dst)) not in derived:
+                # Three places, because float32 sums differ a little between processors.
+                pair = Pair(-round(float(scores[head, tail]), 3), src, dst)
+                yield _proposal(snapshot, pair, edge_type, step)
+
+    return list(islice(in_order(), selector.limit))
+
+
+def _proposal(snapshot: Snapshot, pair: Pair, edge_type: str, step: str) -> ProposedLink:
+    """It quotes a link of the same type at each end, which is the nearest thing to a reason."""
+    leaving = [e for e in snapshot.relations_of(pair.src) if (e.src, e.type) == (pair.src, step)]
+    arriving = [e for e in snapshot.relations_of(pair.dst) if (e.dst, e.type) == (pair.dst, step)]
+    reason = f"Their other links put them one {step or 'short'} step apart, but nothing links them."
+    return ProposedLink.of(snapshot, pair, edge_type, reason, [], leaving[:1] + arriving[:1])

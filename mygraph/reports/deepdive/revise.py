@@ -21,8 +21,15 @@ from mygraph.extract.llm.extractor import QuotePlacer, known_for, read_proposal
 from mygraph.extract.llm.parts import NotePart, fitting, parts_of
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
 from mygraph.reports.deepdive import dive
-from mygraph.reports.deepdive.compare import held_elsewhere
-from mygraph.reports.deepdive.dive import Dive, KnownClaim, Point, Round, label_of, start_of
+from mygraph.reports.deepdive.dive import (
+    Dive,
+    KnownClaim,
+    Point,
+    Round,
+    held_elsewhere,
+    label_of,
+    start_of,
+)
 from mygraph.search import stance
 from mygraph.store.store import Store
 

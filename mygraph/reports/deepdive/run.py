@@ -9,12 +9,10 @@ from mygraph.core.proof.validate import validate
 from mygraph.extract.backends.choice import Choice
 from mygraph.extract.extractor import caller_for, extractor_for
 from mygraph.extract.llm.caller import Caller
-from mygraph.reports.deepdive.compare import compare
-from mygraph.reports.deepdive.contents import contents
 from mygraph.reports.deepdive.cues import points_in
-from mygraph.reports.deepdive.dive import Dive
+from mygraph.reports.deepdive.dive import Dive, compare
 from mygraph.reports.deepdive.revise import revise
-from mygraph.reports.deepdive.workspace import Workspace, WrittenWorkspace
+from mygraph.reports.deepdive.workspace import Workspace, WrittenWorkspace, contents
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 

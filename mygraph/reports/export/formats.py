@@ -42,7 +42,7 @@ def export(
     snapshot, lost = store.read(load), None
     if syntax:
         from mygraph.reports.export import rdf
-        from mygraph.reports.export.round_trip import differences
+        from mygraph.reports.export.rdf import differences
 
         files.write(path, rdf.turtle(snapshot) if form == "ttl" else rdf.json_ld(snapshot))
         lost = differences(snapshot, path, syntax) if round_trip else None

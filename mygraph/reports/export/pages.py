@@ -32,7 +32,9 @@ def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[st
     listed = sorted(snapshot.claims.values(), key=lambda node: -analysis.degree[node.id])[:_LISTED]
     listed.sort(key=lambda node: (type_rank(node.type), node.type))
     data = view_data(analysis, focus=selection.around, show_sources=show_sources)
-    return render("viewer.html", snapshot, data, name=name, cut=selection, listed=listed), snapshot
+    return render(
+        "viewer.html", snapshot, data, name=name, selection=selection, listed=listed
+    ), snapshot
 
 
 def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:

@@ -1,10 +1,15 @@
-"""The graph as RDF, with its evidence in PROV-O and Web Annotation terms. SPEC.md has the model."""
+"""The graph as RDF, with its evidence in PROV-O and Web Annotation terms, and reading that back.
+
+SPEC.md has the model.
+"""
 
 import gc
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from urllib.parse import quote
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 from rdflib import BNode, Graph, Literal, Namespace, URIRef
 from rdflib.namespace import DCTERMS, PROV, RDF, RDFS, SKOS, XSD
@@ -15,6 +20,7 @@ from mygraph.core.ids import digest
 from mygraph.core.records import Edge, Json, Node, parse_time
 from mygraph.core.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE
 from mygraph.reports.analytics.snapshot import Snapshot
+from mygraph.store.disk import encode
 
 # URNs: there is no web address that every user's graph could claim.
 MYKG = Namespace("urn:mykg:vocab#")
@@ -207,3 +213,60 @@ def _literal(field: str, value: str | int) -> Literal:
             if typed.isoformat() == value:
                 return Literal(typed)
     return _Text(value)
+
+
+def differences(snapshot: Snapshot, path: Path, syntax: str) -> list[str]:
+    """The records that the file lacks, alters or adds, compared field by field."""
+    with path.open("rb") as file:
+        graph = Graph().parse(file, format=syntax)
+    ours, theirs = _records(snapshot), _records(read_back(graph))
+    return sorted({name for name, _ in (ours - theirs) + (theirs - ours)})
+
+
+def _records(snapshot: Snapshot) -> Counter[tuple[str, bytes]]:
+    records = Counter((node.id, encode(node.to_json())) for node in snapshot.nodes.values())
+    records.update((edge.name, encode(edge.to_json())) for edge in snapshot.edges)
+    records["the graph's own fields", encode(snapshot.fields)] += 1
+    return records
+
+
+def read_back(graph: Graph) -> Snapshot:
+    nodes = [
+        Node.from_json(_fields(graph, subject, NODE_FIELDS))
+        for subject in graph.subjects(RDF.type, PROV.Entity)
+        if subject.startswith("urn:mykg:node:")  # type: ignore[attr-defined]
+    ]
+    edges = [_edge(graph, statement) for statement in graph.subjects(RDF.type, RDF.Statement)]
+    return Snapshot({node.id: node for node in nodes}, edges, _fields(graph, GRAPH, {}))
+
+
+def _edge(graph: Graph, statement: Term) -> Edge:
+    words = graph.value(statement, PROV.wasDerivedFrom)
+    data = _fields(graph, statement, EDGE_FIELDS) | {
+        "src": _id(graph.value(statement, RDF.subject)),
+        "dst": _id(graph.value(statement, RDF.object)),
+        "source_id": _id(graph.value(words, OA.hasSource)),
+    }
+    for selector in graph.objects(words, OA.hasSelector):
+        if (selector, RDF.type, OA.TextQuoteSelector) in graph:
+            data["excerpt"] = str(graph.value(selector, OA.exact))
+        elif words:
+            span = _fields(graph, selector, {"start": OA.start, "end": OA.end})
+            data["proof"] = _fields(graph, words, PROOF_FIELDS) | span
+    return Edge.from_json(data)
+
+
+def _id(iri: Term | None) -> str:
+    return unquote(str(iri or "").removeprefix("urn:mykg:node:"))
+
+
+def _fields(graph: Graph, subject: Term, properties: Mapping[str, URIRef]) -> Json:
+    data: Json = {}
+    for name, predicate in properties.items():
+        values = [
+            value.value if isinstance(value.value, int) else str(value)
+            for value in graph.objects(subject, predicate)
+            if isinstance(value, Literal)
+        ]
+        data[name] = sorted(values) if name in LISTS else next(iter(values), "")
+    return {**data, **json.loads(str(graph.value(subject, MYKG.extra) or "{}"))}

@@ -8,11 +8,11 @@ from mygraph.core.records import Node, parse_time
 from mygraph.core.vocabulary import STATEMENT_TYPES, TASK, type_rank
 from mygraph.reports.analytics import attention
 from mygraph.reports.analytics.analysis import Analysis
+from mygraph.reports.analytics.attention import tensions
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.duplicates import duplicates
 from mygraph.reports.analytics.proposals import LinkSelector
 from mygraph.reports.analytics.summary import caveats
-from mygraph.reports.analytics.tensions import tensions
 from mygraph.reports.export.pages import render
 from mygraph.reports.export.view import part, view_data
 

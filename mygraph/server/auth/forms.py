@@ -1,22 +1,52 @@
 """The pages at which the owner signs in, approves a client and disconnects one."""
 
+import math
 import re
 import secrets
+import unicodedata
+from dataclasses import dataclass
 
 from mcp.server.auth.provider import construct_redirect_uri
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from mygraph.core.printing import counted
 from mygraph.server.auth.ledger import LIFETIMES, Grant, GrantStore
 from mygraph.server.auth.owner import Owner
-from mygraph.server.auth.passphrase import FailedLogin, Passphrase
 from mygraph.server.auth.provider import Provider
 from mygraph.server.auth.rendering import render
 from mygraph.server.guard import STALE_TOKEN, is_same, refusal
+from mygraph.server.limits import Allowance, address_of
 
 # A browser reads //host and /\host as other sites, and drops tabs and newlines first.
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+
+@dataclass(frozen=True)
+class FailedLogin:
+    status: int
+    message: str
+    wait: int = 0  # seconds
+
+
+class Passphrase:
+    def __init__(self, passphrase: str) -> None:
+        self._passphrase = unicodedata.normalize("NFC", passphrase)
+        # An address can be forged or changed, so there is a limit for all of them together.
+        # It refills faster than one address's, so one guesser cannot lock the owner out.
+        self._each, self._all = Allowance(1 / 60, burst=5), Allowance(1 / 30, burst=20)
+
+    def check(self, request: Request, given: str) -> FailedLogin | None:
+        address = address_of(request)
+        if wait := max(self._each.wait(address), self._all.wait("")):
+            minutes = counted(math.ceil(wait / 60), "minute")
+            return FailedLogin(429, f"Too many wrong passphrases. Try again in {minutes}.", wait)
+        if is_same(unicodedata.normalize("NFC", given), self._passphrase):
+            return None
+        self._each.spend(address)
+        self._all.spend("")
+        return FailedLogin(401, "That is not the passphrase.")
 
 
 class Forms:

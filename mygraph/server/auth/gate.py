@@ -5,17 +5,23 @@ from urllib.parse import quote
 
 from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser, RequireAuthMiddleware
+from mcp.server.auth.routes import build_metadata, create_auth_routes
+from mcp.server.auth.settings import ClientRegistrationOptions, RevocationOptions
 from pydantic import AnyHttpUrl
 from starlette.requests import Request
-from starlette.responses import RedirectResponse
+from starlette.responses import JSONResponse, RedirectResponse
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from mygraph.server.auth import discovery
+from mygraph.core.records import Json
 from mygraph.server.auth.forms import Forms
 from mygraph.server.auth.ledger import GrantStore
 from mygraph.server.auth.owner import Owner
 from mygraph.server.auth.provider import Provider
 from mygraph.server.guard import refusal
+
+RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
+_SERVER_METADATA = "/.well-known/oauth-authorization-server"
 
 
 class Auth:
@@ -26,7 +32,7 @@ class Auth:
         self.issuer, self.paths = owner.issuer, paths
         self.provider = Provider(ledger, owner.issuer, paths)
         self.forms = Forms(owner, ledger, self.provider)
-        oauth = discovery.routes(self.provider, owner.issuer, paths)
+        oauth = _discovery_routes(self.provider, owner.issuer, paths)
         self.routes = [*oauth, *self.forms.routes()]
         self.client_paths = {route.path for route in oauth}
         self.open_paths = {*self.client_paths, "/consent", "/login", "/version"}
@@ -48,7 +54,7 @@ class OAuthGate:
             return self._app
         if path in auth.paths:
             await self._has_bearer(request)
-            metadata = AnyHttpUrl(auth.issuer + discovery.RESOURCE_METADATA + path)
+            metadata = AnyHttpUrl(auth.issuer + RESOURCE_METADATA + path)
             return RequireAuthMiddleware(AuthContextMiddleware(self._app), [], metadata)
         if auth.forms.login(request):
             return self._app
@@ -70,3 +76,24 @@ class OAuthGate:
             request.scope["user"] = AuthenticatedUser(token)
             return True
         return False
+
+
+def _discovery_routes(provider: Provider, issuer: str, paths: Collection[str]) -> list[Route]:
+    options = ClientRegistrationOptions(enabled=True), RevocationOptions(enabled=True)
+    server = build_metadata(AnyHttpUrl(issuer), None, *options)
+    # Clients compare the issuer as text, and pydantic would add a slash to it.
+    exact = {"issuer": issuer, "authorization_response_iss_parameter_supported": True}
+    resource = {"authorization_servers": [issuer], "bearer_methods_supported": ["header"]}
+    flow = create_auth_routes(provider, AnyHttpUrl(issuer), None, *options)
+    return [
+        _document(_SERVER_METADATA, server.model_dump(mode="json", exclude_none=True) | exact),
+        *(
+            _document(RESOURCE_METADATA + path, {"resource": issuer + path, **resource})
+            for path in ("", *paths)
+        ),
+        *(route for route in flow if route.path != _SERVER_METADATA),
+    ]
+
+
+def _document(path: str, data: Json) -> Route:
+    return Route(path, lambda _: JSONResponse(data))

@@ -10,7 +10,7 @@ from mcp.types import CallToolResult
 from typing_extensions import TypedDict
 
 from mygraph.changes.agents.agent import Agent, Written
-from mygraph.compat.entities import batches
+from mygraph.compat.entities import edits
 from mygraph.compat.entities.store import EntityStore
 from mygraph.compat.entities.terms import Editor, Entity, EntityGraph, EntityRelation
 from mygraph.compat.marks import ALL_UNREVIEWED, unmarked
@@ -128,7 +128,7 @@ def build(hub: Hub) -> Tools:
         over: use add_observations for that one. Returns those that were added."""
         new = [Entity(e["name"], e["entityType"], (*e["observations"],)) for e in clean(entities)]
         done = write(
-            "create_entities", [e.name for e in new], lambda e: batches.create_entities(e, new)
+            "create_entities", [e.name for e in new], lambda e: edits.create_entities(e, new)
         )
         return _listed(done, "entities", [*map(Entity.to_json, done.result)])
 
@@ -138,7 +138,7 @@ def build(hub: Hub) -> Tools:
         the relations that were new."""
         new = [*map(relation_from, relations)]
         done = write(
-            "create_relations", [r.src for r in new], lambda e: batches.create_relations(e, new)
+            "create_relations", [r.src for r in new], lambda e: edits.create_relations(e, new)
         )
         return _listed(done, "relations", [*map(EntityRelation.to_json, done.result)])
 
@@ -148,7 +148,7 @@ def build(hub: Hub) -> Tools:
     ) -> Annotated[CallToolResult, AddedObservations]:
         """Add facts to entities that exist, one fact in each text. Returns those that were new."""
         said = [(each["entityName"], each["contents"]) for each in clean(observations)]
-        done = write("add_observations", [*dict(said)], lambda e: batches.add_observations(e, said))
+        done = write("add_observations", [*dict(said)], lambda e: edits.add_observations(e, said))
         rows = [{"entityName": name, "addedObservations": [*new]} for name, new in done.result]
         return _listed(done, "results", rows)
 
@@ -157,7 +157,7 @@ def build(hub: Hub) -> Tools:
         """Delete entities with their observations and relations. The user can undo it."""
         names = clean(entityNames)
         return _deleted(
-            "Entities", write("delete_entities", names, lambda e: batches.delete_entities(e, names))
+            "Entities", write("delete_entities", names, lambda e: edits.delete_entities(e, names))
         )
 
     @tools.changing
@@ -165,7 +165,7 @@ def build(hub: Hub) -> Tools:
         """Delete observations, each named by its exact text. The user can undo it."""
         said = [(each["entityName"], each["observations"]) for each in clean(deletions)]
         done = write(
-            "delete_observations", [*dict(said)], lambda e: batches.delete_observations(e, said)
+            "delete_observations", [*dict(said)], lambda e: edits.delete_observations(e, said)
         )
         return _deleted("Observations", done)
 
@@ -174,7 +174,7 @@ def build(hub: Hub) -> Tools:
         """Delete relations. The user can undo it."""
         old = [*map(relation_from, relations)]
         done = write(
-            "delete_relations", [r.src for r in old], lambda e: batches.delete_relations(e, old)
+            "delete_relations", [r.src for r in old], lambda e: edits.delete_relations(e, old)
         )
         return _deleted("Relations", done)
 

@@ -14,7 +14,7 @@ from mygraph.core.printing import counted
 from mygraph.core.records import Json
 from mygraph.core.redaction import clean
 from mygraph.server.hub import Hub
-from mygraph.server.toolsets import app, view_files
+from mygraph.server.toolsets import app, view_server
 from mygraph.server.toolsets.tools import Tools, reply
 from mygraph.server.toolsets.view_server import EntityFilters, ViewServer, dated_json
 
@@ -42,7 +42,7 @@ Backend = Annotated[
     str | None,
     Field(
         description="mykg is our store; the others are the files of other memory servers.",
-        json_schema_extra={"enum": [*view_files.KINDS, None]},
+        json_schema_extra={"enum": [*view_server.KINDS, None]},
     ),
 ]
 Expected = Annotated[

@@ -1,8 +1,9 @@
 """What graph-view's tools stand on: our store or another server's file, read and edited alike."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcp.types import CallToolResult
@@ -12,15 +13,26 @@ from mygraph.compat.entities.edits import Edits, EntityEditError, VersionConflic
 from mygraph.compat.entities.file import EntityFile
 from mygraph.compat.entities.store import EntityStore
 from mygraph.compat.entities.terms import Entity, EntityGraph, part_of
-from mygraph.core.errors import UsageError
+from mygraph.core.decoding import parse_json, read_text
+from mygraph.core.errors import InputError, UsageError
 from mygraph.core.records import Json
 from mygraph.core.redaction import clean
-from mygraph.server.toolsets import app, view_files
+from mygraph.server.toolsets import app
 from mygraph.server.toolsets.memory import graph_json, with_proposals
 from mygraph.server.toolsets.tools import Tools, reply
+from mygraph.settings import desktop_config
 
 if TYPE_CHECKING:
     from mygraph.reports.export.picture import Picture
+
+STORE, FILE, MIRROR = "mykg", "anthropic-file", "remote-memory-mirror"
+KINDS = {
+    STORE: STORE,
+    **dict.fromkeys((FILE, "anthropic", "memory"), FILE),
+    **dict.fromkeys((MIRROR, "remote-memory", "mirror"), MIRROR),
+}
+# The mirror comes first: whoever has set it up has moved on from the plain file.
+_PLACES = {MIRROR: ("LOCAL_MIRROR_PATH", "remote-memory"), FILE: ("MEMORY_FILE_PATH", "memory")}
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ class ViewServer(Tools):
 
     @contextmanager
     def storage(self, backend: str | None) -> Iterator[EntityStore | EntityFile]:
-        if path := view_files.backend(backend, self.hub.environment)[1]:
+        if path := find_backend(backend, self.hub.environment)[1]:
             yield EntityFile(path, self.hub.writes)
         else:
             with self.agent() as agent:
@@ -64,7 +76,7 @@ class ViewServer(Tools):
     def snapshot(self, filters: EntityFilters | None, backend: str | None) -> Json:
         with self.storage(backend) as storage:
             contents = filters.applied_to(storage.contents()) if filters else storage.contents()
-        kind, path = view_files.backend(backend, self.hub.environment)
+        kind, path = find_backend(backend, self.hub.environment)
         source = {"path": str(path or self.hub.root.path)}
         about = {"kind": kind, "label": path.name if path else "mykg", "source": source}
         facts = {"version": contents.version, "backend": about, "source": source}
@@ -82,7 +94,7 @@ class ViewServer(Tools):
         return reply(with_proposals(data, done))
 
     def version_of(self, backend: str | None) -> int:
-        if path := view_files.backend(backend, self.hub.environment)[1]:
+        if path := find_backend(backend, self.hub.environment)[1]:
             return EntityFile(path, self.hub.writes).version
         with self.hub.store() as store:
             return store.version
@@ -102,7 +114,7 @@ class ViewServer(Tools):
     def draw(self, edit: CanvasEdit, backend: str | None) -> Drawn:
         from mygraph.compat.entities import canvas
 
-        if path := view_files.backend(backend, self.hub.environment)[1]:
+        if path := find_backend(backend, self.hub.environment)[1]:
             return canvas.draw_in(EntityFile(path, self.hub.writes), edit)
         with self.agent() as agent:
             return draw_as_agent(agent, edit)
@@ -115,3 +127,31 @@ def dated_json(entity: Entity) -> Json:
         "unreviewed": entity.is_unreviewed,
     }
     return entity.to_json() | {key: value for key, value in more.items() if value}
+
+
+def find_backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str, Path | None]:
+    """Its kind, and its file unless it is our store."""
+    name = (asked or environment.get("GRAPH_VIEW_BACKEND", "")).strip().lower()
+    if name and name not in KINDS:
+        raise UsageError(f"{name!r} is not a backend. Use one of: {', '.join(KINDS)}.")
+    set_up = (kind for kind, (variable, _) in _PLACES.items() if environment.get(variable))
+    if (kind := KINDS[name] if name else next(set_up, STORE)) == STORE:
+        return STORE, None
+    variable, server = _PLACES[kind]
+    config = desktop_config(environment)
+    if not (path := environment.get(variable) or _in_config(config, server, variable)):
+        raise InputError(
+            f"The backend {kind} is not set up. Set {variable}, here or for the server "
+            f"{server!r} in {config}."
+        )
+    if not (file := Path(path).expanduser()).is_absolute():
+        raise InputError(f"{variable} is {path!r}, which could be anywhere. Give its whole path.")
+    return kind, file
+
+
+def _in_config(path: Path, server: str, variable: str) -> str:
+    if path.exists():
+        config = parse_json(read_text(path), path)
+        with suppress(KeyError, TypeError):
+            return str(config["mcpServers"][server]["env"][variable] or "").strip()
+    return ""

@@ -1,15 +1,100 @@
-"""Put into the folder what it lacks of one space, and replace the batches that a purge has hit."""
+"""Take in the changes of one space that this device lacks, and send those that the folder lacks."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, pairwise
 
-from mygraph.changes.sync.batch import BatchContents, Item, SentChange
+from mygraph.changes.sync.batch import BatchContents, Item, ListedChange, SentChange
 from mygraph.changes.sync.erased import ErasedTexts, versions_in
 from mygraph.changes.sync.folder import Folder
+from mygraph.core.change import TOMBSTONE, Change, Op
 from mygraph.core.source import SourceText
 from mygraph.store import history
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
+
+
+class Receiver:
+    def __init__(self, store: Store, folder: Folder, skipped: Collection[str]) -> None:
+        """`skipped` are changes that the owner has given up as lost."""
+        self.changes = self.sources = 0
+        self.refused: dict[str, str] = {}  # why, by id
+        self._store, self._folder, self._skipped = store, folder, set(skipped)
+        self._batches = folder.of_space(store.layout.space_name)
+        self._held = set(store.read(history.editions))
+        self._erased = ErasedTexts(store, self._batches.values())
+        self._copies = store.copies.hashes()
+        self._tried: set[tuple[str, str]] = set()
+        for contents in self._batches.values():
+            self.refused |= dict.fromkeys(contents.unreadable, "it is not a whole change or source")
+
+    def run(self) -> None:
+        before = None
+        while before != (before := (len(self._tried), self.sources)):
+            for name, contents in self._batches.items():
+                if self._has_news(name, contents):
+                    self._take(name)
+        self.refused = {key: why for key, why in self.refused.items() if key not in self._held}
+
+    def waiting(self) -> set[str]:
+        return {listed.id for listed in self._listed()} - self._held - self.refused.keys()
+
+    def missing(self) -> set[str]:
+        """The changes and sources that those wait for, and that are not in the folder."""
+        waiting = self.waiting()
+        needs = (self._needs(listed) for listed in self._listed() if listed.id in waiting)
+        return set[str]().union(*needs) - waiting
+
+    def _listed(self) -> list[ListedChange]:
+        return [listed for contents in self._batches.values() for listed in contents.changes]
+
+    def _needs(self, listed: ListedChange) -> set[str]:
+        changes = {key for key in listed.after if key not in self._held and key not in self.refused}
+        return (changes | set(filter(self._lacks, listed.sources))) - self._skipped
+
+    def _lacks(self, source: str) -> bool:
+        return source not in self._copies and source not in self._erased
+
+    def _is_ready(self, name: str, listed: ListedChange) -> bool:
+        is_new = listed.id not in self._held and (name, listed.id) not in self._tried
+        return is_new and not self._needs(listed)
+
+    def _has_news(self, name: str, contents: BatchContents) -> bool:
+        return any(map(self._lacks, contents.sources)) or any(
+            self._is_ready(name, listed) for listed in contents.changes
+        )
+
+    def _take(self, name: str) -> None:
+        group: list[tuple[Change, Sequence[Op]]] = []
+        for item in self._folder.read(name):
+            if isinstance(item, SourceText):
+                self._copy(item)
+            elif self._is_ready(name, item.listed()):
+                self._tried.add((name, item.change.id))
+                self._held.add(item.change.id)
+                group.append((item.change, item.ops))
+                if _is_purge(item):  # What follows may quote a text that it bars.
+                    self._commit(group)
+        self._commit(group)
+
+    def _copy(self, source: SourceText) -> None:
+        if self._lacks(source.hash):
+            with self._store.writing():
+                self._store.copies.save([source])
+            self._copies.add(source.hash)
+            self.sources += 1
+
+    def _commit(self, group: list[tuple[Change, Sequence[Op]]]) -> None:
+        if group:
+            refused = self._store.receive(group)
+            self.refused |= refused
+            self._held -= refused.keys()
+            self.changes += len(group) - len(refused)
+            self._erased = ErasedTexts(self._store, self._batches.values())
+            group.clear()
+
+
+def _is_purge(sent: SentChange) -> bool:
+    return any(op.kind == TOMBSTONE for op in sent.ops)
 
 
 class Sender:
