@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from mygraph.cli import run
 from mygraph.cli.help import Command
 from mygraph.cli.output import warn
-from mygraph.cli.running import run
 from mygraph.core.errors import missing_extra
 from mygraph.core.places import is_loopback
 

@@ -1,13 +1,19 @@
 """The command line: parse, call a function on the open graph, print. Start at `app`."""
 
 import gc
+import io
+import logging
+import os
 import re
 import sys
 from importlib import import_module
 from itertools import pairwise
 
+import typer
+
 from mygraph.cli.app import app
-from mygraph.cli.running import run
+from mygraph.cli.output import Warnings, warn
+from mygraph.core.errors import MykgError, UsageError
 
 # typer has no option whose value may be left out. This is what they mean without one.
 _BARE = {"--html": "--html=", "--pairs": "--pairs=10"}
@@ -48,3 +54,27 @@ def _with_two_word_command(arguments: list[str]) -> list[str]:
     at = next((n for n, word in enumerate(arguments) if word in names), 0)
     name = " ".join(arguments[at : at + 2])
     return [*arguments[:at], name, *arguments[at + 2 :]] if name in names else arguments
+
+
+def run(application: typer.Typer, arguments: list[str]) -> None:
+    """Run an application so that whatever goes wrong is one line and an exit status."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe its old code page, which would lose most of the world's letters.
+            is_narrow = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding="utf-8" if is_narrow else None, errors="replace")
+    logging.getLogger("mygraph").addHandler(Warnings())
+    try:
+        application(arguments)
+    except BrokenPipeError:
+        # Python would complain again when it flushes stdout on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except Exception as error:
+        if "--debug" in arguments:
+            raise
+        message = str(error)
+        if not isinstance(error, MykgError):
+            message = f"{type(error).__name__}: {error}. Try `mykg doctor`; --debug has details."
+        warn(message, label="error")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
