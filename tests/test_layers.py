@@ -36,3 +36,28 @@ def test_only_the_package_that_makes_a_table_queries_it():
         if path.parts[0] not in owners[table]
     ]
     assert strays == []
+
+
+# These commands take no graph, name their own, or are for another device.
+ANY_GRAPH = re.compile(
+    r"`mykg (?:allow|hook|mcp|schema|serve)\b|`mykg [^`]*--space"
+    r"|`mykg [^`]*` (?:on a device|and paste)"
+)
+# Help, a note inside a file, and what is said to a model.
+GENERAL_TEXT = ("cli/cards.py", "reports/analytics/discover.py", "server/toolsets/")
+
+
+def test_a_suggested_command_is_made_by_command_line():
+    """Written out, it would lack the --space or --graph that the user gave."""
+    written_out = []
+    for path in SOURCE.rglob("*.py"):
+        nodes = [*ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        name = path.relative_to(SOURCE).as_posix()
+        written_out += [
+            f"{name}:{node.lineno}"
+            for node in nodes
+            if isinstance(node, ast.Constant) and node not in docstrings
+            if "`mykg " in ANY_GRAPH.sub("", str(node.value)) and not name.startswith(GENERAL_TEXT)
+        ]
+    assert written_out == []

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mygraph.core.candidates import Candidate, Refusal
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.printing import one_line
 from mygraph.core.proof.validate import Validated
@@ -46,7 +47,6 @@ _PROPOSAL = {
         "quotes": {"type": "array", "items": _QUOTE},
     },
 }
-_AGAIN = "Run `mykg discover --candidates FILE` again."
 
 
 def read_proposals(path: Path) -> Json:
@@ -54,15 +54,15 @@ def read_proposals(path: Path) -> Json:
     data = read_json(path)
     fields = data if isinstance(data, dict) else {}
     if "source" in fields and "nodes" in fields:
-        raise InputError(
-            f"{path}: these quote a note. Run `mykg ingest NOTE --candidates-file {path}`."
-        )
+        mend = command_line("ingest NOTE --candidates-file", str(path))
+        raise InputError(f"{path}: these quote a note. Run `{mend}`.")
     if not isinstance(fields.get("proposals"), list):
         raise InputError(
-            f'{path}: it has no list of "proposals". `mykg discover --candidates FILE` writes one.'
+            f'{path}: it has no list of "proposals". '
+            f"`{command_line('discover --candidates FILE')}` writes one."
         )
     if fields.get("schema_version", 1) != 1:
-        raise InputError(f"{path}: only schema_version 1 can be read. {_AGAIN}")
+        raise InputError(f"{path}: only schema_version 1 can be read. {_again()}")
     return fields
 
 
@@ -109,7 +109,7 @@ def _validate(graph: Graph, item: Json) -> Candidate | Refusal:
 
     for side in ("src", "dst"):
         if (node := graph.node(item[side])) is None:
-            return refusal(f"orphan_{side}", f"{item[side]} is not in the graph. {_AGAIN}")
+            return refusal(f"orphan_{side}", f"{item[side]} is not in the graph. {_again()}")
         if node.type == SOURCE or src == dst:
             return refusal("bad_endpoint", "A derived link joins two different claims.")
     # knowledge-worker's proposals have no quotes.
@@ -119,9 +119,11 @@ def _validate(graph: Graph, item: Json) -> Candidate | Refusal:
         held = graph.quoting(quote["source_id"], quote["excerpt"], (src, dst))
         if not held or not held.excerpt.strip() or not graph.node(held.source_id):
             words = one_line(fit_to_keep(quote["excerpt"]), 80)
-            return refusal("quote_not_held", f"Neither end has the quote “{words}”. {_AGAIN}")
+            return refusal("quote_not_held", f"Neither end has the quote “{words}”. {_again()}")
         if held.evidence == VERIFIED and not graph.copies.bears_out(held):
-            return refusal("quote_not_held", "A source's copy is damaged. Run `mykg check`.")
+            return refusal(
+                "quote_not_held", f"A source's copy is damaged. Run `{command_line('check')}`."
+            )
         edge = Edge(src, dst, kind, held.source_id, held.excerpt, derived=True)
         edges[edge.key] = replace(
             edge,
@@ -132,3 +134,7 @@ def _validate(graph: Graph, item: Json) -> Candidate | Refusal:
             rationale=one_line(fit_to_keep(item.get("rationale", "")), 1000),
         )
     return Candidate(None, tuple(edges.values())) if edges else refusal("no_excerpt", "")
+
+
+def _again() -> str:
+    return f"Run `{command_line('discover --candidates FILE')}` again."

@@ -7,6 +7,7 @@ from functools import cache
 from mygraph.changes.anchors import Reanchorer, same_words
 from mygraph.changes.merge import key_of
 from mygraph.core.change import DELETED, EDGE, NODE, PURGED, SEEN, TOMBSTONE, VERDICT, Change, Op
+from mygraph.core.commands import command_line
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.vocabulary import SOURCE
 from mygraph.store import history
@@ -62,7 +63,7 @@ class _Inverse:
             raise CannotUndoError(
                 f"Change {part.id[:8]} erased something or lost part of itself, in a purge or when "
                 "words were made private, so it cannot be undone. "
-                "`mykg undo CHANGE` takes back another."
+                f"`{command_line('undo CHANGE')}` takes back another."
             )
         written = history.written_by(graph, self._seqs)
         # Nodes come first, since an edge's fate depends on whether its source stays.
@@ -228,7 +229,7 @@ class _Inverse:
             if (mentions := self._graph.mentions(key)) and gone >= {edge.key for edge in mentions}:
                 raise CannotUndoError(
                     f"Since a purge, {key} has no evidence but that of {self._first.id[:8]}. "
-                    "Use `mykg forget` on the source instead."
+                    f"Use `{command_line('forget')}` on the source instead."
                 )
 
 

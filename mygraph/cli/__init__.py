@@ -13,6 +13,7 @@ import typer
 
 from mygraph.cli.app import app
 from mygraph.cli.output import Warnings, warn
+from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError, UsageError
 
 # typer has no option whose value may be left out. This is what they mean without one.
@@ -75,6 +76,7 @@ def run(application: typer.Typer, arguments: list[str]) -> None:
             raise
         message = str(error)
         if not isinstance(error, MykgError):
-            message = f"{type(error).__name__}: {error}. Try `mykg doctor`; --debug has details."
+            doctor = command_line("doctor")
+            message = f"{type(error).__name__}: {error}. Try `{doctor}`; --debug has details."
         warn(message, label="error")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -11,7 +11,7 @@ import typer
 
 from mygraph.cli.help import SHARED, Command, Commands
 from mygraph.cli.output import dim, say, warn
-from mygraph.core.commands import SPACE_FLAGS
+from mygraph.core.commands import command_line, suggest_commands_with
 from mygraph.core.ids import name_key
 from mygraph.open_graph import OpenGraph
 from mygraph.settings import Setting, Unallowed, encoding_in, load_profiles, load_settings
@@ -132,7 +132,7 @@ def command(
             path, space = settings["graph"].value, settings["space"].value
             named = ("--space", space) if settings["space"].origin == "--space" else ()
             elsewhere = ("--graph", path) if settings["graph"].origin == "--graph" else ()
-            SPACE_FLAGS.set(elsewhere + (("--project",) if project else named))
+            suggest_commands_with(*elsewhere, *(["--project"] if project else named))
             profiles, encoding = load_profiles(), encoding_in(settings)
             with OpenGraph(
                 path, space, project=project, profiles=profiles, encoding=encoding
@@ -140,7 +140,10 @@ def command(
                 function(Session(graph, settings), **arguments)
                 is_chosen = not (project or isinstance(settings["space"], Unallowed))
                 if is_chosen and name_key(space) not in graph.store.layout.root.space_names():
-                    warn(f"There is no space called {space!r} yet. `mykg spaces` lists them.")
+                    warn(
+                        f"There is no space called {space!r} yet. "
+                        f"`{command_line('spaces')}` lists them."
+                    )
             return None
 
         own = list(inspect.signature(function).parameters.values())[0 if settings_only else 1 :]

@@ -18,7 +18,7 @@ from mygraph.cli.output import (
     type_tag,
     unreviewed_mark,
 )
-from mygraph.core.commands import command_line, in_space
+from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
@@ -47,7 +47,7 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
         return say_json({"results": entries})
     if not entries:
         say(f"No nodes match '{text}'.")
-        hint("`mykg search` also looks through the notes themselves.", err=True)
+        hint(f"`{command_line('search')}` also looks through the notes themselves.", err=True)
     for entry in entries:
         _print_entry(entry, in_full=False)
         say()
@@ -153,7 +153,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     if waiting:
         say(f"\n  {' and '.join(waiting)} waiting for `{command_line('review')}`.")
     elif not counts.nodes:
-        say(in_space("\n  Start with `mykg ingest NOTES`, or try `mykg seed --space demo`."))
+        say(f"\n  Start with `{command_line('ingest NOTES')}`, or try `mykg seed --space demo`.")
     return None
 
 

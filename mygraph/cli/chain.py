@@ -1,6 +1,5 @@
 """The command that follows causes and effects."""
 
-import shlex
 from typing import Annotated
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME, marks, print_quote
 from mygraph.cli.output import dim, hint, say, say_json, styled, type_tag
+from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ACCEPTED, LOW
@@ -46,9 +46,10 @@ def chain(
     trees = {noun: tree for noun, tree in both.items() if tree}
     if not any(tree.steps for tree in trees.values()):
         say(f"No {' or '.join(f'{noun}s' for noun in trees)} are recorded.", indent=2)
-        node_id = shlex.quote(found.node.id)
-        ends = f"CAUSE CAUSES {node_id}" if found.causes else f"{node_id} CAUSES EFFECT"
-        steps = f"`mykg link {ends}` records one. `mykg show {node_id}` has its other links."
+        node_id = found.node.id
+        ends = ("CAUSE", "CAUSES", node_id) if found.causes else (node_id, "CAUSES", "EFFECT")
+        link, show = command_line("link", *ends), command_line("show", node_id)
+        steps = f"`{link}` records one. `{show}` has its other links."
         return hint(one_line(steps), err=True)
     for noun, tree in trees.items():
         _print_tree(tree, noun, depth)

@@ -11,7 +11,7 @@ from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, type_tag
 from mygraph.cli.progress import ProgressBar
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Json
 from mygraph.extract.backends.choice import THE_RULES
@@ -75,7 +75,10 @@ def check_command(
                 print_judged(judged)
                 step = f"--backend {using.backend} " if judged.usage else ""
                 if judged.proposals or (judged.answers and not judged.usage):
-                    hint(f"To decide such links: `mykg discover {step}--candidates FILE`.")
+                    hint(
+                        "To decide such links: "
+                        f"`{command_line(f'discover {step}--candidates FILE')}`."
+                    )
             print_judging_faults(judged)
             has_failed, using = bool(judged.errors), using.after(judged.usage)
         if source_candidates:
@@ -99,12 +102,12 @@ def _print_provenance(report: CheckReport) -> None:
     for problem in report.problems[:_MAX_PROBLEMS]:
         say(
             styled(problem.kind, "red"),
-            f"{problem.id}: {in_space(one_line(problem.message))}",
+            f"{problem.id}: {one_line(problem.message)}",
             indent=2,
         )
     notices = [*dict.fromkeys(f"{n.kind} {one_line(n.message)}" for n in report.notices)]
     for notice in notices[:_MAX_STALE]:
-        say(dim(in_space(notice)), indent=2)
+        say(dim(notice), indent=2)
     if len(report.problems) > _MAX_PROBLEMS or len(notices) > _MAX_STALE:
         say(dim("--json lists them all."), indent=2)
     if any(problem.kind == "quote_gone" for problem in report.problems):

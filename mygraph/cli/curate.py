@@ -12,7 +12,6 @@ from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME
 from mygraph.cli.output import dim, say, say_json, type_tag
 from mygraph.cli.terminal import at_terminal, edit_text
-from mygraph.core.commands import in_space
 from mygraph.core.decoding import parse_json
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.printing import one_line
@@ -193,7 +192,7 @@ def _print(done: "Curated", as_json: bool) -> None:
         return say_json(done)
     if not done.change:
         return say("That is so already. The graph is unchanged.")
-    say(in_space(one_line(done.summary)), dim(f"(change {done.change[:8]})"))
+    say(one_line(done.summary), dim(f"(change {done.change[:8]})"))
     for remark in done.remarks:
-        say(in_space(one_line(remark)))
+        say(one_line(remark))
     return None

@@ -1,6 +1,5 @@
 """The deep-dive commands."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from mygraph.cli.ingest import DryRun
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, NotAskedError
 from mygraph.core.printing import one_line
 
@@ -137,4 +136,4 @@ def add_to_graph(
 
 
 def _next(folder: Path | None) -> str:
-    return in_space(one_line(f"Next: `mykg deep-dive add-to-graph {shlex.quote(str(folder))}`."))
+    return one_line(f"Next: `{command_line('deep-dive add-to-graph', str(folder))}`.")

@@ -8,6 +8,7 @@ import typer
 from mygraph.cli.app import AsJson, Session, announce, command
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, warn
 from mygraph.cli.terminal import at_terminal
+from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import counted, one_line
 
@@ -73,9 +74,12 @@ def _print_import(result: "Imported") -> None:
     if result.edits_left:
         say(f"It words {counted(len(result.edits_left), 'claim')} differently. --yes takes that.")
     if result.changes and result.format in ("memory-server", "oh-my-graph"):
-        flags = f" --space {result.space}" if space else ""
-        step = f"`mykg review{flags}`, or for all: `mykg confirm source:{result.format}{flags}`"
-        hint(f"They are marked unreviewed. Next: {step}.")
+        source = f"source:{result.format}"
+        review, confirm = command_line("review"), command_line("confirm", source)
+        if space:
+            review = f"mykg review --space {result.space}"
+            confirm = f"mykg confirm {source} --space {result.space}"
+        hint(f"They are marked unreviewed. Next: `{review}`, or for all: `{confirm}`.")
 
 
 @command("export", "--ttl --round-trip")

@@ -6,7 +6,7 @@ from typing import TypeVar
 from mygraph.cli.models import print_usage
 from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import brief, dim, hint, say, styled, type_tag, unreviewed_mark, warn
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.discover import Discovery
@@ -33,11 +33,11 @@ _RELATIONS = {
 
 def print_audit(audit: Audit, *, in_brief: bool) -> None:
     for sentence in audit.summary:
-        say(in_space(sentence))
+        say(sentence)
     if not in_brief and audit.stats.semantic_nodes:
         _print_ranks(audit)
         say()
-        hint("`mykg audit --html` opens the full report, with every quote.")
+        hint(f"`{command_line('audit --html')}` opens the full report, with every quote.")
     _print_caveats(audit.methods)
 
 

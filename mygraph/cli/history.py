@@ -7,7 +7,7 @@ import typer
 from mygraph.cli.app import AsJson, Limit, Session, Yes, command
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled
 from mygraph.cli.terminal import at_terminal
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted, listed, one_line
 from mygraph.store import history
@@ -66,7 +66,7 @@ def undo_command(
     else:
         say(f"Undid {what}.{back if undone.candidates else ''}")
     (newest,) = session.store.read(lambda graph: history.log(graph, 1))
-    return hint(f"`mykg undo {newest.id[:8]}` brings it back.")
+    return hint(f"`{command_line('undo', newest.id[:8])}` brings it back.")
 
 
 @command("purge", "notes/diary.md")
@@ -97,7 +97,7 @@ def purge_command(
             place = one_line(short_path(source["place"]))
             say(place, space, dim(source["id"]), indent=2, err=True)
         for remark in (*plan.remarks, _OUT_OF_REACH):
-            say(in_space(one_line(remark)), err=True)
+            say(one_line(remark), err=True)
         if not yes and not at_terminal():
             raise MykgError("There is no terminal to ask on. Add --yes to go ahead.")
         if not yes and not typer.confirm("Erase them?", err=True):
@@ -112,7 +112,7 @@ def purge_command(
     else:
         say(f"No source was forgotten over {days} days ago. Name one to purge it now.")
         for remark in done.remarks:
-            say(in_space(one_line(remark)))
+            say(one_line(remark))
 
 
 def _size(purge: "PurgeReport") -> str:

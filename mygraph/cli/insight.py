@@ -1,6 +1,5 @@
 """The commands that show the owner the whole graph."""
 
-import shlex
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +9,7 @@ import typer
 from mygraph.cli.app import AsJson, Limit, Session, announce, command, each_of
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, warn
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.places import real_path
 from mygraph.core.printing import as_text, counted, one_line
@@ -130,10 +129,10 @@ def _report_discovery(
         print_discovery(found)
     number = counted(len(found.proposals), "proposal")
     if candidates:
-        step = f"Next: `mykg review {shlex.quote(str(candidates))}`." if found.proposals else ""
-        say(f"Wrote {number} to {candidates}.", in_space(step), err=True)
+        step = f"Next: `{command_line('review', str(candidates))}`." if found.proposals else ""
+        say(f"Wrote {number} to {candidates}.", step, err=True)
     elif found.proposals and not (out or as_json):
-        steps = "add `--candidates FILE`, then run `mykg review FILE`"
+        steps = f"add `--candidates FILE`, then run `{command_line('review FILE')}`"
         hint(f"To decide the {number}: {steps}.", err=True)
     return None
 
@@ -243,7 +242,8 @@ def topics(
         return say_json(found)
     if not found.snippets:
         return say(
-            in_space("Your memory is empty. Start with `mykg ingest NOTES` or `mykg add NOTES`.")
+            "Your memory is empty. "
+            f"Start with `{command_line('ingest NOTES')}` or `{command_line('add NOTES')}`."
         )
     text = counted(found.snippets, "snippet")
     if found.sampled < found.snippets:

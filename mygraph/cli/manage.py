@@ -9,7 +9,6 @@ from mygraph.cli.app import AsJson, Session, Yes, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
-from mygraph.core.commands import in_space
 from mygraph.core.errors import MykgError
 from mygraph.core.ids import name_key
 from mygraph.core.places import real_path
@@ -161,7 +160,7 @@ def doctor_command(session: Session, as_json: AsJson = False) -> None:
         say()
         for finding in found.findings:
             state = styled(f"{finding.state:<9}", _COLOURS[finding.state])
-            say(f"{finding.part:<10}", state, in_space(one_line(finding.message)))
+            say(f"{finding.part:<10}", state, one_line(finding.message))
     raise typer.Exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
 
 

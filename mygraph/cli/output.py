@@ -7,7 +7,6 @@ from pathlib import Path
 
 import typer
 
-from mygraph.core.commands import in_space
 from mygraph.core.printing import as_text, one_line, printable
 from mygraph.core.vocabulary import UNREVIEWED
 
@@ -56,12 +55,12 @@ def say(*parts: str, indent: int = 0, err: bool = False) -> None:
 
 
 def hint(message: str, *, err: bool = False) -> None:
-    say(dim(in_space(message)), err=err)
+    say(dim(message), err=err)
 
 
 def warn(message: str, label: str = "warning") -> None:
     colour = "yellow" if label in ("warning", "warned", "passed over", "note") else "red"
-    say(styled(f"{label}:", colour, bold=True), in_space(message), err=True)
+    say(styled(f"{label}:", colour, bold=True), message, err=True)
 
 
 class Warnings(logging.Handler):

@@ -14,7 +14,7 @@ from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.outcome import print_faults, print_outcome, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, warn
-from mygraph.core.commands import in_space
+from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.vocabulary import OFF
 from mygraph.store.superseding import superseded_by_nothing, told_of_stranded
@@ -87,7 +87,7 @@ def review(
         print_validation(outcome)
         print_outcome(outcome)
     elif outcome == Outcome():
-        say(in_space("The inbox is empty. `mykg ingest` fills it."))
+        say(f"The inbox is empty. `{command_line('ingest')}` fills it.")
     else:
         print_outcome(outcome)
 

@@ -11,7 +11,7 @@ from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, hint, say, say_json, styled, warn
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
-from mygraph.core.commands import command_line, in_space
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import read_text
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.printing import counted, one_line
@@ -75,7 +75,7 @@ def sync_command(
     if PREFIX in f"{folder} {key_file}".upper():
         raise UsageError(
             "A key does not go on the command line. Take it out of your shell's history, and "
-            "paste it when `mykg sync FOLDER --key-file -` asks."
+            f"paste it when `{command_line('sync FOLDER --key-file -')}` asks."
         )
     if show_key:
         return _print_key(devices.key_text(), as_json)
@@ -91,7 +91,7 @@ def sync_command(
         devices.skip(skip)
     for ids, take_other in ((keep, False), (take, True)):
         if ids and (change := devices.settle(ids, take_other=take_other)):
-            say(in_space(f"Settled. `mykg undo {change.id[:8]}` takes that back."), err=True)
+            say(f"Settled. `{command_line('undo', change.id[:8])}` takes that back.", err=True)
         elif ids:
             warn("This space has no conflict to settle.")
     with ProgressBar("spaces") as display:
@@ -130,7 +130,8 @@ def _take_key(devices: "Devices", folder: Path, file: Path) -> None:
         if is_inside(file, folder.expanduser()):
             raise UsageError(
                 f"{file}: a key in the sync folder protects nothing. Delete the folder and each "
-                "device's sync.key, then run `mykg sync --new`, which makes another key."
+                f"device's sync.key, then run `{command_line('sync --new')}`, "
+                "which makes another key."
             )
         text, origin = read_text(file), str(file)
     elif at_terminal():
@@ -189,7 +190,7 @@ def _print_waiting(waiting: "Waiting") -> None:
         say(f"Waiting for what has not arrived: {counted(waiting.changes, 'change')}.")
         skips = " ".join(f"--skip {one_line(name, 64)}" for name in waiting.missing[:3])
         if skips:
-            hint(f"If no device has that any more: `mykg sync {skips}`.")
+            hint(f"If no device has that any more: `{command_line(f'sync {skips}')}`.")
 
 
 def _print_crossings(crossings: "list[Crossing]") -> None:

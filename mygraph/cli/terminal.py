@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mygraph.cli.output import say
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import decoded, read_text
 from mygraph.core.errors import InputError
 from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES, STDIN, Pasted
@@ -86,7 +87,9 @@ def read_pasted() -> Pasted:
         data += chunk.partition(b"\x04")[0]
     if len(data) > MAX_CANDIDATES_BYTES or not data.strip():
         cause = "it is over the limit of 100 MB" if data.strip() else "it is empty"
-        raise InputError(f"{STDIN}: {cause}. Give it the chat's reply to `mykg prompt`.")
+        raise InputError(
+            f"{STDIN}: {cause}. Give it the chat's reply to `{command_line('prompt')}`."
+        )
     return Pasted(decoded(data, STDIN))
 
 

@@ -1,26 +1,19 @@
-"""The mykg commands that a message suggests, made to act on the graph that the user chose."""
+"""The mykg commands that messages suggest. Each must act on the graph that the user chose."""
 
 import re
 import shlex
 from contextvars import ContextVar
 
-# How the user chose the graph. A command that we suggest would act on another graph without them.
-SPACE_FLAGS: ContextVar[tuple[str, ...]] = ContextVar("space flags", default=())
+_GRAPH_FLAGS: ContextVar[tuple[str, ...]] = ContextVar("graph flags", default=())
 
 
-def command_line(*words: str) -> str:
-    """A mykg command that is safe to paste into a shell, whatever an id holds."""
-    words += SPACE_FLAGS.get()
-    return " ".join(
-        ["mykg", *(w if re.fullmatch(r"[\w:./-]+", w) else shlex.quote(w) for w in words)]
-    )
+def suggest_commands_with(*flags: str) -> None:
+    """A front end calls this with the flags that chose its graph, such as --space work."""
+    _GRAPH_FLAGS.set(flags)
 
 
-def in_space(message: str) -> str:
-    """Our own message, in which each `mykg ...` acts on the graph that the user chose."""
-
-    def completed(found: re.Match[str]) -> str:
-        is_placed = re.search(r" --(?:space|project|graph)\b", found[0])
-        return found[0] if is_placed else f"{found[0]}{command_line().removeprefix('mykg')}"
-
-    return re.sub(r"(?<=`)mykg [^`]+(?=`)", completed, message)
+def command_line(command: str, *values: str) -> str:
+    """`command` is our own words. `values` are quoted, so that any id is safe in a shell."""
+    words = (*values, *_GRAPH_FLAGS.get())
+    quoted = (word if re.fullmatch(r"[\w:./-]+", word) else shlex.quote(word) for word in words)
+    return " ".join(["mykg", command, *quoted])

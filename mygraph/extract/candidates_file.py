@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mygraph.core.candidates import Candidate, Proposal, ProposedEdge, ProposedNode, Quote, Refusal
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import parse_json, read_text
 from mygraph.core.errors import InputError
 from mygraph.core.printing import one_line
@@ -106,7 +107,9 @@ def read_candidates(file: "Path | Pasted") -> Proposal:
     path = file if isinstance(file, Path) else STDIN
     data = read_json(file) if isinstance(file, Path) else file.as_candidates()
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
-        raise InputError(f"{path}: these are discover's proposals. Run `mykg review {path}`.")
+        raise InputError(
+            f"{path}: these are discover's proposals. Run `{command_line('review', str(path))}`."
+        )
     return parse_candidates(data, path)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mygraph.core.change import Change
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError
 from mygraph.core.records import Edge, Node, Proof
 from mygraph.core.vocabulary import SOURCE, UNREVIEWED
@@ -141,7 +142,8 @@ def refuse_hidden(graph: Graph, node: Node) -> None:
     """Raises if the claim's words have been made private."""
     if is_hidden(graph, node.id):
         raise NotFoundError(
-            "That claim's words are now inside <private> in its note. `mykg ingest` erases it."
+            "That claim's words are now inside <private> in its note. "
+            f"`{command_line('ingest')}` erases it."
         )
 
 

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError
 from mygraph.core.ids import name_key
 from mygraph.core.vocabulary import SOURCE
@@ -57,7 +58,9 @@ def _sources_called(graph: Graph, name: str) -> list[str]:
     part = f"{os.sep}{os.path.normpath(name)}{os.sep}"
     if found := found or [key for key, place in graph.source_paths() if part in place + os.sep]:
         return found
-    raise NotFoundError(f"No source is called {name!r}. `mykg list sources` shows them.")
+    raise NotFoundError(
+        f"No source is called {name!r}. `{command_line('list sources')}` shows them."
+    )
 
 
 def _notes_with(graph: Graph, sort: str, name: str) -> list[str]:

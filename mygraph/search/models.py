@@ -6,6 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.store.disk import encode, replace_file
 from mygraph.store.layout import Layout
@@ -31,7 +32,9 @@ def chosen(layout: Layout) -> dict[str, str]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError, AttributeError) as error:
-        raise StoreError(f"{path}: cannot be read. Run `mykg index --semantic`.") from error
+        raise StoreError(
+            f"{path}: cannot be read. Run `{command_line('index --semantic')}`."
+        ) from error
 
 
 def choose(layout: Layout, models: Mapping[str, str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.search.corpus import Places, Scores
 from mygraph.search.vectors import Vectors
@@ -110,4 +111,4 @@ def _restored(file: Path, *, view: bool) -> Any:
     with suppress(ValueError, RuntimeError):
         if (graph := Index.restore(file, view=view)) is not None:
             return graph
-    raise StoreError(f"{file}: this file is damaged. Run `mykg index --semantic`.")
+    raise StoreError(f"{file}: this file is damaged. Run `{command_line('index --semantic')}`.")

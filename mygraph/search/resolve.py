@@ -1,6 +1,7 @@
 """What a name that a user gives stands for."""
 
 from mygraph.core.change import FORGOTTEN
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.places import real_path
 from mygraph.core.printing import IN_ID, masked, one_line
@@ -27,7 +28,7 @@ def resolve(graph: Graph, name: str) -> Node:
     if node := graph.node(name) or graph.node(graph.survivor(name)):
         return node
     if graph.record(FORGOTTEN, name):
-        raise NotFoundError(f"{name} was forgotten. `mykg restore` brings it back.")
+        raise NotFoundError(f"{name} was forgotten. `{command_line('restore')}` brings it back.")
     found = graph.named(name) or graph.sources_at(path_named(name)) or graph.with_id_prefix(name, 6)
     if not found and IN_ID in name:
         alike = graph.with_id_prefix(name.partition(IN_ID)[0], NO_LIMIT)
@@ -40,7 +41,7 @@ def resolve(graph: Graph, name: str) -> Node:
     name = name if len(name) <= _LONGEST_NAME else one_line(name[:_LONGEST_NAME]) + "…"
     phrases = terms(name.partition(":")[2] or name)
     near = [key for key in tables.labelled(graph, phrases, 3) if not is_hidden(graph, key)]
-    mend = f"Did you mean {' or '.join(near)}?" if near else "Try `mykg query`."
+    mend = f"Did you mean {' or '.join(near)}?" if near else f"Try `{command_line('query')}`."
     raise NotFoundError(f"No node has the id or label {name!r}. {mend}")
 
 

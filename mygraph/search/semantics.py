@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import ModelError, UsageError
 from mygraph.search import models, tables
 from mygraph.search.corpus import Corpus, Mask, Places, Scores, positions
@@ -87,7 +88,7 @@ class SemanticModels:
         if lens in models.DEFAULTS and not models.chosen(self._layout).get(lens):
             setting = f"Set {lens}_model, then run" if lens == "paraphrase" else "Run"
             raise UsageError(
-                f"The {lens} lens has no model yet. {setting} `mykg index --semantic`."
+                f"The {lens} lens has no model yet. {setting} `{command_line('index --semantic')}`."
             )
 
     def nearness(self, lens: str, query: str, corpus: Corpus, allowed: Mask) -> Scores | None:
@@ -126,7 +127,9 @@ def text_to_embed(graph: Graph, corpus: Corpus, place: int) -> str:
 
 def _ready(name: str) -> str:
     if not hub.is_ready(name, models_folder()):
-        raise ModelError(f"The model {name} is not on this machine. Run `mykg index --semantic`.")
+        raise ModelError(
+            f"The model {name} is not on this machine. Run `{command_line('index --semantic')}`."
+        )
     return name
 
 

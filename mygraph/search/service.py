@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
 from mygraph.core.progress import Progress, unwatched
@@ -88,7 +89,9 @@ class SearchService:
             return  # The lens will meet the same fault, and report it.
         if left:
             lacking = counted(left, "text")
-            log.warning("Search by meaning misses %s. Run `mykg index --semantic`.", lacking)
+            log.warning(
+                "Search by meaning misses %s. Run `%s`.", lacking, command_line("index --semantic")
+            )
 
     def _has_models(self) -> bool:
         return self._store.layout.vectors.is_dir()

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.search.corpus import Places, Scores
 from mygraph.store.index import connect, empty_database, transaction
@@ -101,7 +102,7 @@ class Vectors:
         except sqlite3.DatabaseError as error:
             raise StoreError(
                 f"{self.path}: cannot be used ({error}). Check the free space and the "
-                "permissions, and run `mykg index --semantic`."
+                f"permissions, and run `{command_line('index --semantic')}`."
             ) from error
 
 

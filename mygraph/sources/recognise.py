@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import decoded, is_unicode
 from mygraph.core.errors import InputError, UnsupportedError, UsageError, install_hint
 from mygraph.core.places import real_path
@@ -142,7 +143,7 @@ def _read(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
     elif suffix in _NOT_PROSE:
         raise UnsupportedError(
             f"{file}: {suffix} files are unsupported. Save it as Markdown, text, HTML, Word or "
-            "PDF; a graph goes to `mykg import`."
+            f"PDF; a graph goes to `{command_line('import')}`."
         )
     elif file.is_named or not opening.startswith(GENERATED):
         yield _text_file(file, _kind_of_note(file), stream)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mygraph.core.change import DELETED, EDGE, NODE, PURGED, RESET, SEEDED, TOMBSTONE, Change, Op
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError, StoreError
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.vocabulary import OWNER
@@ -220,10 +221,12 @@ def to_undo(graph: Graph, prefix: str | None) -> Change:
         for change_id in recent_ids(graph):
             if change_id not in undone_ids:
                 return _changes(graph, "WHERE id = ?", change_id)[0]
-        raise NotFoundError("There is nothing to undo. `mykg log` lists the changes.")
+        raise NotFoundError(f"There is nothing to undo. `{command_line('log')}` lists the changes.")
     found = _changes(graph, "WHERE substr(id, 1, ?) = ?", max(len(prefix), MIN_PREFIX), prefix)
     if len(found) != 1:
-        raise NotFoundError(f"No single change has the id {prefix!r}. `mykg log` lists them.")
+        raise NotFoundError(
+            f"No single change has the id {prefix!r}. `{command_line('log')}` lists them."
+        )
     if found[0].id in undone_ids:
         raise CannotUndoError(
             f"Change {prefix} is already undone. To bring it back, undo its undo."

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Self
 
 from mygraph.core.candidates import DISCOVER, Candidate, Doubt
 from mygraph.core.change import FORMAT
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.core.ids import digest
 from mygraph.core.records import Node, edge_name
@@ -373,7 +374,7 @@ class Inbox:
     def _damaged(self, why: object) -> StoreError:
         return DamagedInboxError(
             f"{self._path}: the inbox is damaged ({why}). The graph is not affected. "
-            "Delete that file, and `mykg ingest` on your notes fills it again."
+            f"Delete that file, and `{command_line('ingest')}` on your notes fills it again."
         )
 
     @contextmanager

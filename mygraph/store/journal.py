@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.core.change import CURSOR, FORMAT, PURGED, Change, Op
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.store.disk import (
     encode,
@@ -202,14 +203,15 @@ class Journal:
         """What to tell the user if the journal is gone."""
         return (
             f"{self.path} is gone or empty, and the history with it. Restore it from a backup; "
-            "or run `mykg index` to go on from the graph file."
+            f"or run `{command_line('index')}` to go on from the graph file."
         )
 
     def damage(self, line: int) -> str:
         """What to tell the user of a damaged line."""
         return (
             f"{self.path}: line {line} is damaged, so that change is left out of the graph. "
-            "Restore the line from a backup. Or delete it, and run `mykg doctor`, which says "
+            "Restore the line from a backup. Or delete it, "
+            f"and run `{command_line('doctor')}`, which says "
             "how to get its claims back."
         )
 

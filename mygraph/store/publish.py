@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.store import graphfile, history
 from mygraph.store.disk import cause, mend, read_chunks, replace_file, set_aside
@@ -93,9 +94,10 @@ def _write(graph: Graph, layout: Layout, look_closer: bool) -> OSError | None:
             if why := _why_keep(graph, written, is_rebuilt):
                 kept = set_aside(layout.set_aside, path.name, read_chunks(path))
                 log.warning(
-                    "%s The file that was there is kept as %s; `mykg import` takes its additions.",
+                    "%s The file that was there is kept as %s; `%s` takes its additions.",
                     why.format(path),
                     kept,
+                    command_line("import"),
                 )
             for draft in layout.sidecar.glob("*.tmp"):
                 draft.unlink()  # left by a writer that was killed

@@ -10,6 +10,7 @@ from contextlib import closing, nullcontext, suppress
 from typing import TypeVar
 
 from mygraph.core.change import Change
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.core.records import now
 from mygraph.store import graphfile, history
@@ -141,7 +142,9 @@ class Reader:
             if path.exists():
                 if path.stat().st_size > _SLOW_PREVIEW_BYTES:
                     log.warning(
-                        "%s is read whole by each command until you run `mykg index`.", path
+                        "%s is read whole by each command until you run `%s`.",
+                        path,
+                        command_line("index"),
                     )
                 if self.has_lost_journal():
                     log.warning("%s", self.journal.loss())

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Self
 
 from mygraph.core.change import NODE, TOMBSTONE, Change, Op
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import Encoding
 from mygraph.core.errors import InputError, StoreError
 from mygraph.core.records import Edge, Node, now
@@ -156,7 +157,7 @@ class Store(Reader):
         except StoreError as error:
             log.warning(
                 "%s: the change is saved, but is still listed in the inbox (%s). "
-                "The next `mykg review` clears it.",
+                f"The next `{command_line('review')}` clears it.",
                 self.layout.inbox,
                 error.__cause__,
             )

@@ -12,7 +12,7 @@ from mygraph.assistants.hooks import jobs
 from mygraph.assistants.hooks.given import Given
 from mygraph.assistants.hooks.jobs import Job
 from mygraph.assistants.hooks.limits import Limits
-from mygraph.core.commands import SPACE_FLAGS, command_line
+from mygraph.core.commands import command_line, suggest_commands_with
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import conversation_key
@@ -150,7 +150,8 @@ class Conversation:
     def _remember(self, job: Job, path: Path) -> str:
         graph = self.graph if job.space == self._space else self.graph.user or self.graph
         store = graph.store
-        SPACE_FLAGS.set(() if job.space == DEFAULT_SPACE else ("--space", job.space))
+        flags = () if job.space == DEFAULT_SPACE else ("--space", job.space)
+        suggest_commands_with(*flags)
         try:
             line = self._note(job, store) if job.kind == jobs.NOTE else self._keep(job, store)
         except UsageError as error:

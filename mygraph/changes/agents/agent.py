@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from mygraph.changes.agents.draft import Draft
 from mygraph.core.change import Op
+from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.redaction import clean
@@ -33,7 +34,10 @@ class Written(Generic[T]):
         told = [one_line(line, 200) for line in self.proposed[:_MOST_TOLD]]
         if len(self.proposed) > _MOST_TOLD:
             told.append(f"and {len(self.proposed) - _MOST_TOLD} more")
-        return f"Not done, but proposed to the owner for `mykg review`: {'; '.join(told)}."
+        return (
+            f"Not done, but proposed to the owner for `{command_line('review')}`: "
+            f"{'; '.join(told)}."
+        )
 
 
 def checked_policy(writes: str) -> str:

@@ -12,6 +12,7 @@ from mygraph.changes.ingest.incoming import IncomingNote, Warned
 from mygraph.changes.ingest.intake import Intake
 from mygraph.core.candidates import Candidate, Doubt, Refusal
 from mygraph.core.change import Op
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import plain_text
 from mygraph.core.errors import InputError, NotFoundError, UsageError
 from mygraph.core.ids import source_id
@@ -114,7 +115,7 @@ def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, 
     if not held or not (copy := store.copies.load(held.hash)):
         raise NotFoundError(
             f"No stored note is called {name!r}. Give its words as `text`, "
-            "or have the user run `mykg add` on it."
+            f"or have the user run `{command_line('add')}` on it."
         )
     return held, copy
 

@@ -90,7 +90,10 @@ def _node_problems(graph: Graph) -> Iterator[Problem]:
     for node in graph.without_evidence():
         mend = "Ingest a note that states it."
         if len(forks.rivals(graph, node.id)) > 1:
-            mend = "Another device removed it while it was edited: `mykg sync` settles that."
+            mend = (
+                "Another device removed it while it was edited: "
+                f"`{command_line('sync')}` settles that."
+            )
         elif has_synced:
             mend = f"Ingest a note that states it, or run `{command_line('forget', node.id)}`."
         message = f"“{node.label}” is mentioned in no source. {mend}"
@@ -99,7 +102,7 @@ def _node_problems(graph: Graph) -> Iterator[Problem]:
         missing = edge.dst if graph.node(edge.src) else edge.src
         message = f"{edge.name} is hidden, because {missing} is not in the graph."
         if len(forks.rivals(graph, missing)) > 1:
-            message += " Two devices changed it: `mykg sync` settles that."
+            message += f" Two devices changed it: `{command_line('sync')}` settles that."
         elif has_synced and graph.record(FORGOTTEN, missing):
             message += f" `{command_line('restore', missing)}` brings both back."
         elif has_synced and (merged := graph.record(MERGED, missing)):
@@ -115,7 +118,8 @@ def _edge_problems(graph: Graph, edge: Edge) -> Iterator[Problem]:
         source = graph.node(edge.source_id)
         message = (
             f"The stored copy of {source.path if source else edge.source_id} is missing or "
-            "damaged, so this quote cannot be checked. Run `mykg add --force` on that note."
+            "damaged, so this quote cannot be checked. "
+            f"Run `{command_line('add --force')}` on that note."
         )
         yield Problem("source_copy_damaged", _claim(edge), message)
 

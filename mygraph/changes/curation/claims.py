@@ -73,7 +73,7 @@ def checked_field(graph: Graph, key: str, value: object) -> Any:
     if key == "confidence" and text not in CONFIDENCES:
         raise UsageError(f"Confidence is one of {', '.join(CONFIDENCES)}.")
     if key == "label" and not (text := one_line(text)):
-        raise UsageError("The label is empty. `mykg forget` removes a claim.")
+        raise UsageError(f"The label is empty. `{command_line('forget')}` removes a claim.")
     return text
 
 
@@ -138,8 +138,10 @@ def retract(graph: Graph, names: Sequence[str], day: str) -> Plan:
 def pin(graph: Graph, names: Sequence[str], pinned: bool) -> Plan:
     nodes = [claim_named(graph, name) for name in names]
     for node in (node for node in nodes if pinned and node.status in RETIRED):
-        raise UsageError(f"{node.id} is {node.status}. `mykg confirm` makes it current again.")
-    summary = f"Pinned {quoted(nodes)}: `mykg context` gives it first."
+        raise UsageError(
+            f"{node.id} is {node.status}. `{command_line('confirm')}` makes it current again."
+        )
+    summary = f"Pinned {quoted(nodes)}: `{command_line('context')}` gives it first."
     return Plan(
         f"{'pin' if pinned else 'unpin'} {by_id(nodes)}",
         summary if pinned else f"Unpinned {quoted(nodes)}.",

@@ -56,7 +56,7 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
         return Diagnosis(paths, [Finding("journal", PROBLEM, store.journal.loss())])
     if not store.journal.size():
         size = counted(store.read(Graph.counts).nodes, "node")
-        bare = f"It has {size} and no journal. `mykg index` adopts it."
+        bare = f"It has {size} and no journal. `{command_line('index')}` adopts it."
         graph = Finding("graph", NOTE, bare if layout.graph.exists() else "There is none yet.")
         secrets = (Finding("secrets", *each) for each in _run(_secrets, store))
         return Diagnosis(paths, [graph, *secrets])
@@ -178,7 +178,7 @@ def _inbox(store: Store) -> Found:
         yield (
             NOTE,
             f"{path} was lost or emptied, with what was undecided from {notes}{example}. "
-            "`mykg ingest` on them proposes that again.",
+            f"`{command_line('ingest')}` on them proposes that again.",
         )
     else:
         yield OK, f"{counted(waiting, 'candidate')} waiting."
@@ -187,10 +187,10 @@ def _inbox(store: Store) -> Found:
 def _purge(store: Store) -> Found:
     never = 365_000
     if store.read(lambda graph: graph.keys(TOMBSTONE) and doomed_by(graph, (), never).sources):
-        yield PROBLEM, "One was cut short. `mykg purge` finishes it."
+        yield PROBLEM, f"One was cut short. `{command_line('purge')}` finishes it."
     elif due := store.read(lambda graph: overdue(graph) and doomed_by(graph, ()).sources):
         what = f"{counted(len(due), 'source')} forgotten over {GRACE_DAYS} days ago"
-        yield NOTE, f"A purge is due, for {what}. Run `mykg purge`."
+        yield NOTE, f"A purge is due, for {what}. Run `{command_line('purge')}`."
     else:
         yield OK, "None is due."
 
@@ -198,7 +198,7 @@ def _purge(store: Store) -> Found:
 def _conflicts(store: Store) -> Found:
     if disputes := store.read(forks.disputes):
         what = f"Changed on two devices: {counted(len(disputes), 'claim')}."
-        yield NOTE, f"{what} `mykg sync` shows both wordings, and settles them."
+        yield NOTE, f"{what} `{command_line('sync')}` shows both wordings, and settles them."
 
 
 def _stranded(store: Store) -> Found:

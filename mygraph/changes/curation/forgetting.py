@@ -100,9 +100,11 @@ def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
     what = quoted(named) if len(named) == 1 else counted(len(named), "node")
     along = f", and {counted(others, 'claim')} that had no other evidence" if others else ""
     back = command_line("restore", named[0].id) if len(named) == 1 else command_line("restore")
-    remarks = [f"`{back}` brings it back, and `mykg purge` erases it for good."]
+    remarks = [f"`{back}` brings it back, and `{command_line('purge')}` erases it for good."]
     if all(node.type != SOURCE for node in leaving):
-        remarks.append("Its note still has the words, so `mykg search` finds that passage.")
+        remarks.append(
+            f"Its note still has the words, so `{command_line('search')}` finds that passage."
+        )
     ids = [node.id for node in leaving]
     return Plan(
         f"forget {by_id(named)}", f"Forgot {what}{along}.", ids, ops, remarks, leaving={*ids}
@@ -194,4 +196,6 @@ def _keys(records: dict[str, Json], name: str) -> list[str]:
     for test in tests:
         if found := [key for key, record in records.items() if test(key, record)]:
             return found
-    raise NotFoundError(f"Nothing called {name!r} is forgotten. `mykg restore` lists what is.")
+    raise NotFoundError(
+        f"Nothing called {name!r} is forgotten. `{command_line('restore')}` lists what is."
+    )

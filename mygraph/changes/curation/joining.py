@@ -26,7 +26,9 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
     if kept.status != ACCEPTED and gone.status != kept.status:
         raise UsageError(f"{kept.id} is {kept.status}. Confirm it first, or merge the other way.")
     if (gone.type in STATEMENT_TYPES) != (kept.type in STATEMENT_TYPES):
-        raise UsageError(f"A {gone.type} and a {kept.type} cannot be one. `mykg link` joins them.")
+        raise UsageError(
+            f"A {gone.type} and a {kept.type} cannot be one. `{command_line('link')}` joins them."
+        )
     ops, moved, node = [Op.delete(NODE, gone.id)], dict[str, str](), cache(graph.node)
     for key, edge in graph.touching(gone.id).items():
         src, dst = (kept.id if end == gone.id else end for end in (edge.src, edge.dst))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
 from mygraph.core.change import SEEN, Op
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Edge, Node
@@ -47,7 +48,9 @@ def link_named(graph: Graph, names: Sequence[str]) -> dict[str, Edge] | None:
     wanted = src.id, kind or names[1], dst.id
     edges = {k: e for k, e in graph.touching(src.id).items() if (e.src, e.type, e.dst) == wanted}
     if not edges:
-        raise NotFoundError(f"There is no link {' '.join(wanted)}. `mykg show` lists a claim's.")
+        raise NotFoundError(
+            f"There is no link {' '.join(wanted)}. `{command_line('show')}` lists a claim's."
+        )
     return edges
 
 

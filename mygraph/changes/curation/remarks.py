@@ -44,7 +44,8 @@ def remark(text: str) -> Document:
     text = fit_to_keep(text).strip()
     if not any(map(str.isalnum, text)) or len(text) > _MAX_LENGTH:
         cause = "That is too long: put it in a note" if len(text) > _MAX_LENGTH else "Say what"
-        raise UsageError(f'{cause}, as in `mykg remember "I prefer short answers"`.')
+        example = command_line('remember "I prefer short answers"')
+        raise UsageError(f"{cause}, as in `{example}`.")
     return parse_note("", text)
 
 

@@ -8,6 +8,7 @@ from mygraph.changes.ingest import withdrawing
 from mygraph.changes.ingest.intake import IngestReport, Intake
 from mygraph.changes.review.run import AskAgain, Reviewer, decider, look_again
 from mygraph.changes.review.session import POLICIES
+from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.progress import Progress
 from mygraph.core.records import Json
@@ -82,6 +83,7 @@ def _take_in(
 def _paths(paths: Sequence[PathLike]) -> list[Path]:
     if not paths:
         raise UsageError(
-            "Name a note or a folder of notes, as in `mykg ingest ~/notes`. " + _EXPORTS
+            f"Name a note or a folder of notes, as in `{command_line('ingest ~/notes')}`. "
+            + _EXPORTS
         )
     return [Path(path) for path in paths]

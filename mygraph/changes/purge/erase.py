@@ -8,6 +8,7 @@ from pathlib import Path
 from mygraph.changes.curation.plans import unseen
 from mygraph.changes.purge.doomed import Doomed
 from mygraph.core.change import EDGE, NODE, PURGED, TOMBSTONE, Op, claim_tombstone, tombstone
+from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.search import tables
 from mygraph.search.service import SearchService
@@ -81,10 +82,12 @@ def _finishing(store: Store, command: str) -> Iterator[None]:
     except (OSError, StoreError) as error:
         fault = error.__cause__ or error
         if not is_disk_trouble(fault):
-            raise StoreError(f"{error} Then run `mykg {command}` to finish the purge.") from error
+            raise StoreError(
+                f"{error} Then run `{command_line(command)}` to finish the purge."
+            ) from error
         raise StoreError(
             f"{store.layout.sidecar}: the purge stopped half way ({cause(fault)}). "
-            f"{mend(fault)}, then run `mykg {command}` to finish it."
+            f"{mend(fault)}, then run `{command_line(command)}` to finish it."
         ) from error
     store.read(tables.catch_up)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mygraph.core.change import EDGE, MERGED, NODE, PROPOSAL
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError
 from mygraph.core.ids import name_key
 from mygraph.core.printing import masked
@@ -62,7 +63,11 @@ class History:
             if found := [key for key, versions in self.nodes.items() if any(map(test, versions))]:
                 return found
         near = [key for key in self.nodes if key.startswith(name)][:3]
-        mend = f"Did you mean {' or '.join(near)}?" if near else "`mykg list sources` may help."
+        mend = (
+            f"Did you mean {' or '.join(near)}?"
+            if near
+            else f"`{command_line('list sources')}` may help."
+        )
         raise NotFoundError(
             f"A purge takes a whole id, label or path, and {name!r} is none. {mend}"
         )

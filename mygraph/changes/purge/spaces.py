@@ -107,7 +107,8 @@ def _summary(store: Store, plan: Plan) -> PurgeReport:
     claims = sum(len(doomed.claims) for doomed in plan.values())
     if store.layout.sync_state.exists() and (sources or claims):
         remarks.append(
-            "Your other devices keep it until each runs `mykg sync`, and each sync folder "
+            f"Your other devices keep it until each runs `{command_line('sync')}`, "
+            "and each sync folder "
             "that you have used keeps it until you sync with that one."
         )
     return PurgeReport(sources, claims, sum(doomed.standing for doomed in plan.values()), remarks)

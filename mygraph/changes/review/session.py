@@ -17,6 +17,7 @@ from mygraph.changes.review.pending import (
 from mygraph.changes.review.suggestions import Dated, dated, own_tie
 from mygraph.changes.review.verdicts import ACCEPT, UNDECIDED, Verdict, log_verdicts
 from mygraph.core.candidates import Candidate, Doubt, Tie
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted
 from mygraph.core.records import Json, Node
@@ -152,7 +153,7 @@ class Review:
         if left := len(wanted) - len(chosen):
             log.warning(
                 "Not accepted: %s whose words have left the notes since they were read. "
-                "`mykg ingest` reads what the notes say now.",
+                f"`{command_line('ingest')}` reads what the notes say now.",
                 counted(left, "candidate"),
             )
         self._give([row for row in chosen if row.candidate.node], ACCEPT)

@@ -78,7 +78,7 @@ def is_plain(path: Path) -> bool:
 def needs_key(path: Path, cause: str) -> NeedsKeyError:
     return NeedsKeyError(
         f"{path}: this folder is encrypted, and {cause}. Nothing was changed. Run "
-        "`mykg sync --show-key` on a device that syncs through it. Then run "
+        f"`{command_line('sync --show-key')}` on a device that syncs through it. Then run "
         f"`{command_line('sync', str(path))} --key-file -` here, and paste the key. "
         "If every device has lost the key, delete the folder and sync with --new."
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mygraph.changes.anchors import Reanchorer
 from mygraph.core.change import DELETED, EDGE, FORGOTTEN, MERGED, NODE, VERDICT, Op, wording
+from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.records import Edge
 from mygraph.core.vocabulary import MENTIONED_IN
@@ -52,7 +53,8 @@ def settle(graph: Graph, node_id: str, *, take_other: bool) -> list[Op]:
     rivals = forks.rivals(graph, node_id)
     if len(rivals) < 2:
         raise NotFoundError(
-            f"{node_id} has no conflict in this space. `mykg sync` lists those that wait."
+            f"{node_id} has no conflict in this space. "
+            f"`{command_line('sync')}` lists those that wait."
         )
     chosen = rivals[take_other]
     left_open = {wording(version.fields) for version in rivals[2:] if take_other}
@@ -69,7 +71,9 @@ def settle(graph: Graph, node_id: str, *, take_other: bool) -> list[Op]:
         if not is_quoted and not any(
             _is_evidence(graph, e) for e in graph.touching(node_id).values()
         ):
-            raise UsageError(f"{node_id} would have no evidence. `mykg restore` its source first.")
+            raise UsageError(
+                f"{node_id} would have no evidence. `{command_line('restore')}` its source first."
+            )
     return ops
 
 

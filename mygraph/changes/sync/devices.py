@@ -18,6 +18,7 @@ from mygraph.changes.sync.conflicts import settle
 from mygraph.changes.sync.folder import Folder, key_ids
 from mygraph.changes.sync.key import Key, NeedsKeyError, key_file, load_key, save_key
 from mygraph.core.change import FORMAT, Change
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, NotFoundError, StoreError, UsageError
 from mygraph.core.printing import counted
 from mygraph.store import forks
@@ -60,7 +61,9 @@ class Devices:
 
     def last_folder(self) -> Path:
         if not (folders := self.remembered().folders):
-            raise UsageError("Name the folder the first time, as in `mykg sync ~/Dropbox/mykg`.")
+            raise UsageError(
+                f"Name the folder the first time, as in `{command_line('sync ~/Dropbox/mykg')}`."
+            )
         return Path(folders[-1])
 
     def use(self, folder: Path) -> None:
@@ -86,7 +89,7 @@ class Devices:
             return key.text
         raise NotFoundError(
             "This device has no sync key. Run this on the device that set up the folder, "
-            "or `mykg sync FOLDER` to set one up."
+            f"or `{command_line('sync FOLDER')}` to set one up."
         )
 
     def take_key(self, folder: Path, text: str, origin: str) -> Path | None:

@@ -14,6 +14,7 @@ from mygraph.changes.sync import batch
 from mygraph.changes.sync.batch import BatchContents, Item, ListedChange
 from mygraph.changes.sync.key import Key, is_whole
 from mygraph.core.change import tombstone
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, StoreError, UsageError
 from mygraph.store.disk import encode, replace_file, sync_folder
 from mygraph.store.layout import Layout
@@ -27,11 +28,6 @@ _FOR_GIT = {".gitignore": b"*.tmp", ".gitattributes": b"* binary"}
 _NAME = re.compile(r"([0-9a-f]{64})\.age|\.([0-9a-f]{64})\.age\.icloud")
 _DRAFT = re.compile(r"[0-9a-f]{16}\.tmp")
 _DRAFT_SECONDS = 3600
-_OTHER_KEY = (
-    "it was written with another key. If two of your devices set this folder up at once, run "
-    "`mykg sync --show-key` on one, and give that key to `mykg sync --key-file -` on the other. "
-    "If no device of yours wrote it, delete it"
-)
 
 
 @dataclass(frozen=True)
@@ -117,7 +113,7 @@ class Folder:
                 elif name := hash_in(path):
                     self._take_copy(path, name, cached)
         for other in sorted(key_ids(self.path) - {self._key.id}):
-            self.refused.append(RefusedBatch(f"{BATCHES}/{other}", _OTHER_KEY))
+            self.refused.append(RefusedBatch(f"{BATCHES}/{other}", _other_key()))
 
     def save_listing(self) -> None:
         rows = {name: [self._stamps[name], asdict(each)] for name, each in self.batches.items()}
@@ -267,3 +263,12 @@ def _stamp(path: Path) -> list[int]:
 
 def _is_abandoned(draft: Path) -> bool:
     return time.time() - draft.stat().st_mtime > _DRAFT_SECONDS
+
+
+def _other_key() -> str:
+    show, take = command_line("sync --show-key"), command_line("sync --key-file -")
+    return (
+        "it was written with another key. If two of your devices set this folder up at once, run "
+        f"`{show}` on one, and give that key to `{take}` on the other. "
+        "If no device of yours wrote it, delete it"
+    )

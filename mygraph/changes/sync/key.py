@@ -8,6 +8,7 @@ from typing import Self
 import pyrage
 from pyrage import x25519
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, MykgError
 from mygraph.store.disk import cannot_write, replace_file, sync_folder
 from mygraph.store.layout import Layout
@@ -42,7 +43,8 @@ class Key:
         except (ValueError, pyrage.IdentityError):
             raise InputError(
                 f"{origin}: this is not a sync key, or it has a typing error. A key is one line "
-                f"that begins {PREFIX}. `mykg sync --show-key` prints it on a device that has it."
+                f"that begins {PREFIX}. "
+                f"`{command_line('sync --show-key')}` prints it on a device that has it."
             ) from None
 
     def encrypt(self, content: bytes) -> tuple[str, bytes]:
@@ -90,7 +92,9 @@ def load_key(root: Layout) -> Key | None:
     except OSError as error:
         raise InputError(f"{path}: cannot read ({error.strerror}). Check its owner.") from error
     except MykgError as error:
-        raise NeedsKeyError(f"{error} Give it to `mykg sync --key-file -` here.") from None
+        raise NeedsKeyError(
+            f"{error} Give it to `{command_line('sync --key-file -')}` here."
+        ) from None
 
 
 def save_key(root: Layout, key: Key) -> None:

@@ -12,6 +12,7 @@ from mygraph.changes.merge import is_refused
 from mygraph.compat.formats.imported import Imported, forgotten_ids
 from mygraph.core.candidates import Candidate
 from mygraph.core.change import EDGE, NODE, Op
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import encodable, parse_json, read_text
 from mygraph.core.errors import InputError, missing_extra
 from mygraph.core.printing import has_masks, mask_from_now_on, masked, named_secrets
@@ -104,7 +105,7 @@ def _unsupported(path: Path) -> InputError:
     return InputError(
         f"{path}: this is unsupported. import takes a graph file, Turtle or JSON-LD from mykg or "
         "knowledge-worker, the memory server's JSONL, or oh-my-graph's folder. Notes and chats go "
-        "to `mykg ingest`."
+        f"to `{command_line('ingest')}`."
     )
 
 

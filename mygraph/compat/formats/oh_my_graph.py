@@ -12,6 +12,7 @@ from typing import Any
 
 from mygraph.compat.formats.imported import Imported, bring_in, json_lines, peer_source
 from mygraph.core.asserted import PEER, Asserter, peer_of
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.ids import digest, is_valid_id, node_id
 from mygraph.core.printing import one_line
@@ -52,7 +53,9 @@ def read_folder(store: Store, path: Path) -> list[Imported]:
     """`path` is the data folder, one topic's, or a topic's log."""
     logs = [path] if path.is_file() else [*path.glob(LOG), *sorted(path.glob(f"*/{LOG}"))]
     if not logs:
-        raise InputError(f"{path}: it has no TOPIC/{LOG}. A folder of notes goes to `mykg ingest`.")
+        raise InputError(
+            f"{path}: it has no TOPIC/{LOG}. A folder of notes goes to `{command_line('ingest')}`."
+        )
     results, folded = [], Counter(log.parent.name.lower() for log in logs)
     root = store.layout.root
     spaces = _spaces_by_topic(root)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, listed, one_line
 from mygraph.core.vocabulary import ASSERTED, TASK, UNREVIEWED, UNVERIFIED, VERIFIED
 from mygraph.reports.analytics.audit import EDITED, GONE, NONE, Audit
@@ -25,9 +26,13 @@ def summarise(audit: Audit, pending: int) -> tuple[str, ...]:
     """`pending` is the number of candidates in the inbox."""
     sentences = list(_sentences(audit))
     if pending:
-        sentences.append(f"The inbox has {counted(pending, 'candidate')} for `mykg review`.")
+        sentences.append(
+            f"The inbox has {counted(pending, 'candidate')} for `{command_line('review')}`."
+        )
     elif not audit.stats.semantic_nodes:
-        sentences.append("Start with `mykg ingest NOTES`, or try `mykg seed --space demo`.")
+        sentences.append(
+            f"Start with `{command_line('ingest NOTES')}`, or try `mykg seed --space demo`."
+        )
     return tuple(sentences)
 
 

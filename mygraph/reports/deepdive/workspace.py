@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path, PurePath
 
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import encodable, parse_json, read_text
 from mygraph.core.errors import InputError
 from mygraph.core.ids import digest, node_id
@@ -179,7 +180,8 @@ class Workspace:
     def existing(cls, folder: Path) -> "Workspace":
         if not (workspace := cls(folder)).manifest:
             raise InputError(
-                f"{folder}: no {MANIFEST} here. `mykg deep-dive NOTE --out-dir DIR` writes one."
+                f"{folder}: no {MANIFEST} here. "
+                f"`{command_line('deep-dive NOTE --out-dir DIR')}` writes one."
             )
         return workspace
 

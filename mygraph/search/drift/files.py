@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from mygraph.core.candidates import Quote
+from mygraph.core.commands import command_line
 from mygraph.core.decoding import read_text
 from mygraph.core.errors import MykgError
 from mygraph.core.proof.locate import Locator
@@ -91,7 +92,9 @@ def state_of(graph: Graph, source: Node, *, quickly: bool) -> FileState:
         return FileState()
     if is_behind(graph, source, note.reading.hash):
         return untold(
-            BEHIND, "is older than what another device has read; `mykg ingest --force` takes it"
+            BEHIND,
+            "is older than what another device has read; "
+            f"`{command_line('ingest --force')}` takes it",
         )
     if not was_here(graph, source):
         # Two devices may each have a `todo.md` of their own.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO
 
+from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, UnsupportedError
 from mygraph.core.printing import counted, listed
 from mygraph.sources import streams
@@ -12,8 +13,8 @@ from mygraph.sources.reading import MAX_NOTE_BYTES, File, PassedOver, Reading
 
 _SAMPLE = 50
 _OTHER_COMMANDS = {
-    "entityType": "This is the memory server's file: use `mykg import`.",
-    "nodes": "A graph goes to `mykg import`, and a candidates file after --candidates-file.",
+    "entityType": "This is the memory server's file: use `{}`.",
+    "nodes": "A graph goes to `{}`, and a candidates file after --candidates-file.",
     "data_files": "This only lists an export's zip files. Download those, and name them.",
 }
 
@@ -62,6 +63,10 @@ def _chats(file: File, values: Iterator[object], by_line: bool) -> Iterator[Chat
     elif any(map(transcripts.is_claude_code, sample)):
         yield transcripts.claude_code(records)
     elif sample:
-        mends = (mend for key, mend in _OTHER_COMMANDS.items() if field(sample[0], key) is not None)
+        mends = (
+            mend.format(command_line("import"))
+            for key, mend in _OTHER_COMMANDS.items()
+            if field(sample[0], key) is not None
+        )
         known = "mykg reads the JSON of ChatGPT, Claude, Claude Code and Codex."
         raise UnsupportedError(f"{file}: JSON of this shape is unsupported. {next(mends, known)}")
