@@ -54,6 +54,8 @@ VARIABLES = {
 
 @dataclass(frozen=True)
 class Setting:
+    """A value, and the flag, variable or file that gave it."""
+
     value: str
     origin: str
 
@@ -73,6 +75,7 @@ class Unallowed(Setting):
 
 
 def user_file() -> Path:
+    """The user's settings file, which may not exist."""
     return platformdirs.user_config_path("mykg", appauthor=False) / "config.toml"
 
 

@@ -68,6 +68,7 @@ def each_of(given: list[str] | None) -> list[str]:
 
 
 def announce(session: Session) -> None:
+    """Before a long job, say if the graph is large or missing."""
     if (nodes := session.store.read(Graph.counts).nodes) >= _SLOW_NODES:
         say(dim(f"Working through {nodes:,} nodes…"), err=True)
     elif not nodes and not session.graph.path.exists():

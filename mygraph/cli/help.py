@@ -31,6 +31,7 @@ def arguments(command: TyperCommand) -> list[str]:
 
 
 def sections(command: TyperCommand | TyperGroup) -> Sections:
+    """A command's arguments and options, as rows by heading."""
     found: Sections = {}
     for each in command.params:
         if isinstance(each, TyperArgument):

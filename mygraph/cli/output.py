@@ -50,20 +50,25 @@ def unreviewed_mark(status: str) -> str:
 
 
 def say(*parts: str, indent: int = 0, err: bool = False) -> None:
+    """Print the parts on one line. All but `Styled` ones are made printable first."""
     line = " ".join(p if isinstance(p, Styled) else printable(p) for p in parts if p)
     typer.echo(" " * indent + line, err=err)
 
 
 def hint(message: str, *, err: bool = False) -> None:
+    """Print a suggested next step, dimmed."""
     say(dim(message), err=err)
 
 
 def warn(message: str, label: str = "warning") -> None:
+    """Print to stderr, after a coloured label."""
     colour = "yellow" if label in ("warning", "warned", "passed over", "note") else "red"
     say(styled(f"{label}:", colour, bold=True), message, err=True)
 
 
 class Warnings(logging.Handler):
+    """Prints the library's log records as warnings."""
+
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())
 
@@ -77,6 +82,7 @@ def short_path(path: str) -> str:
 
 
 def say_json(value: object) -> None:
+    """Print a result as JSON, escaped if the terminal could not show it safely."""
     text = as_text(value)
     is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf-8")
     if not is_utf8 or printable(text) != text:

@@ -113,6 +113,7 @@ def printable_token() -> str:
 
 
 def open_hub(session: Session, tools: str, writes: str | None, folders: Sequence[Path]) -> "Hub":
+    """The graphs for a server to lend. Raises if the tool set or the mcp extra is missing."""
     if tools not in NAMES:
         raise UsageError(f"{tools!r} is not a set of tools. Use one of: {', '.join(NAMES)}.")
     if not find_spec("mcp"):

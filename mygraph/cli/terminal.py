@@ -94,6 +94,7 @@ def read_pasted() -> Pasted:
 
 
 def edit_text(text: str) -> str:
+    """Open the text in the user's editor, and return what they saved."""
     default = "notepad" if sys.platform == "win32" else "vi"
     editor = os.environ.get("EDITOR") or os.environ.get("VISUAL") or default
     with tempfile.TemporaryDirectory() as folder:

@@ -86,6 +86,7 @@ def _content(graph: Graph, node_id: str) -> str:
 
 
 def episode(graph: Graph, node_id: str) -> Episode | None:
+    """A current claim as an episode: in the words that it came in, unless it was reworded."""
     node = graph.node(node_id)
     if not node or node.type == SOURCE or node.status in RETIRED:
         return None

@@ -45,6 +45,8 @@ class ProposedEdge:
 
 @dataclass(frozen=True)
 class Refusal:
+    """A proposal that failed validation, with the reason and how to mend it."""
+
     id: str
     reason: str
     hint: str = ""

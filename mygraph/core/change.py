@@ -30,6 +30,7 @@ DELETED: Json = {"deleted": True}
 
 
 def tombstone(name: str) -> str:
+    """The key under which a purge records a name without keeping it."""
     return digest("purged", name, length=32)
 
 
@@ -89,6 +90,8 @@ def wording(node: Json | None) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Amendment:
+    """What an agent wants done to the graph, to be done whole or not at all."""
+
     nodes: tuple[Node, ...] = ()  # to add
     edges: tuple[Edge, ...] = ()
     edits: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # new wording, by node

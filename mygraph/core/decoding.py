@@ -93,6 +93,7 @@ def _not_decodable(origin: object, data: bytes, at: int, encoding: str | None) -
 
 
 def parse_json(text: str, origin: object) -> Any:
+    """Raises InputError, naming `origin`. NaN becomes None, and lone surrogates are replaced."""
     try:
         data = json.loads(text, parse_constant=lambda _: None)
         if _ESCAPED_SURROGATE.search(text):

@@ -43,6 +43,7 @@ class NotAskedError(ModelError):
 
 
 def missing_extra(what: str, extra: str) -> MykgError:
+    """The error for a feature whose optional packages are not installed."""
     return MykgError(f"{what} needs {install_hint(extra)}")
 
 

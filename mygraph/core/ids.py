@@ -14,6 +14,7 @@ _MEANINGFUL = re.compile(r"[#%&@*]|(?<!\w)[-.]\w")
 
 
 def digest(*parts: str, length: int = 16) -> str:
+    """The first `length` hex digits of a SHA-256 of the parts."""
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:length]
 
 
@@ -37,6 +38,7 @@ def _cut(slug: str) -> str:
 
 
 def node_id(node_type: str, label: str) -> str:
+    """`type:slug`, with a hash where the slug alone would not tell two labels apart."""
     name = name_key(label)
     slug = _plain_slug(name)
     has_symbol = any(unicodedata.category(c)[0] == "S" for c in name)
@@ -53,6 +55,7 @@ def title_of(path: str, kind: str = "") -> str:
 
 
 def source_id(path: str, text_hash: str) -> str:
+    """From the note's name, and a hash of its path and text."""
     slug = _cut(_plain_slug(name_key(PurePath(path).stem)))
     return "source:" + f"{slug}-{digest(path, text_hash, length=8)}".lstrip("-")
 

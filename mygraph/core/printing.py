@@ -33,10 +33,12 @@ def without_addresses(text: str) -> str:
 
 
 def printable(text: str) -> str:
+    """With secrets masked, and without the characters that could control a terminal."""
     return _UNPRINTABLE.sub("\ufffd", masked(text))
 
 
 def one_line(text: str, limit: int | None = None) -> str:
+    """Printable, with whitespace collapsed. Past `limit` characters it ends in an ellipsis."""
     line = printable(" ".join(text.split()))
     if limit and len(line) > limit:
         cut = line[:limit]
@@ -45,10 +47,12 @@ def one_line(text: str, limit: int | None = None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Such as "1 note" or "1,200 notes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listed(items: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
     return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
@@ -61,6 +65,7 @@ def named_secrets(text: str) -> Iterator[tuple[str, str]]:
 
 
 def mask_from_now_on(secrets: Iterable[tuple[str, str]]) -> None:
+    """Have `masked` hide these secrets, each a name and a value, in this process."""
     for name, value in secrets:
         if (name, value) not in _masks:
             _masks[name, value] = _LETTERS.findall(value)[0][:8].lower(), _pattern(name, value)
@@ -103,6 +108,7 @@ def _replacement(found: re.Match[str]) -> str:
 
 
 def as_text(value: object, *, ensure_ascii: bool = False, indent: int | None = 2) -> str:
+    """A result as JSON, with its dataclasses unfolded and its secrets masked."""
     return masked(json.dumps(value, default=_as_json, ensure_ascii=ensure_ascii, indent=indent))
 
 

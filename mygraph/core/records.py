@@ -27,6 +27,7 @@ def today() -> str:
 
 
 def now() -> str:
+    """The time in UTC, as records hold it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
@@ -40,6 +41,7 @@ def parse_time(text: str) -> datetime | None:
 
 
 def first_day_of(text: str) -> str:
+    """A year, a month or a day, as its first day."""
     last, parts = last_day_of(text), len(re.findall(r"\d+", text))
     return last if parts > 2 else f"{last[:7]}-01" if parts == 2 else f"{last[:4]}-01-01"
 
@@ -68,6 +70,8 @@ def _join(record: "Node | Edge", optional: tuple[str, ...]) -> Json:
 
 @dataclass(frozen=True)
 class Node:
+    """A claim or a source."""
+
     id: str
     type: str
     label: str

@@ -26,6 +26,7 @@ _OUR_CONTEXT = re.compile(
 
 
 def without_echoes(text: str) -> str:
+    """The text without mykg's own context blocks and notices."""
     return _OUR_CONTEXT.sub("\n", text)
 
 
@@ -48,6 +49,8 @@ class Passage:
 
 @dataclass(frozen=True)
 class SourceText:
+    """The text of one version of a source, and its passages."""
+
     text: str
     passages: tuple[Passage, ...]
 

@@ -54,4 +54,5 @@ def strength(confidence: str) -> int:
 
 
 def type_rank(node_type: str) -> int:
+    """Where a type comes in listings. Unknown types come last."""
     return NODE_TYPES.index(node_type) if node_type in NODE_TYPES else len(NODE_TYPES)

@@ -41,6 +41,7 @@ def run_discover(
 
 
 def probe_pairs(store: Store, limit: int, *, using: Choice) -> JudgedPairs:
+    """Judge the `limit` likeliest unlinked pairs, and log the answers."""
     judged = judge(Analysis(store.read(load)), limit, caller_for(store, using))
     events = [{"a_id": a.a_id, "b_id": a.b_id, "claude_result": vars(a)} for a in judged.answers]
     _log(store, "relational_probe", events)

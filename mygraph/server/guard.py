@@ -30,11 +30,13 @@ STALE_TOKEN = "The page's token is missing or out of date. Reload the page."
 
 
 def refusal(status: int, message: str, **headers: str) -> Response:
+    """An error as a JSON response."""
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return JSONResponse({"error": message}, status, named)
 
 
 def is_same(given: str, secret: str) -> bool:
+    """Compares in constant time."""
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
 
 
@@ -53,6 +55,8 @@ def origin_of(url: str, name: str) -> str:
 
 @dataclass(frozen=True)
 class Site:
+    """The hosts and origins that count as this server's own."""
+
     port: int
     issuer: str | None
     # Clients that run in a browser. They may call `client_paths`, and never the owner's pages.
@@ -72,6 +76,8 @@ class Site:
 
 
 class OriginGuard:
+    """Middleware that refuses requests from other sites."""
+
     def __init__(self, app: ASGIApp, site: Site, token: str) -> None:
         self._app, self._site, self._token = app, site, token
         self._told: set[str] = set()

@@ -21,6 +21,8 @@ _TIMED_OUT = -32001  # JSON-RPC's code, as the SDKs use it
 
 @dataclass(frozen=True)
 class Quota:
+    """What one class of callers may use."""
+
     body: int  # bytes
     rate: float  # requests a second from one caller
     burst: int
@@ -72,6 +74,8 @@ def address_of(request: Request) -> str:
 
 
 class RequestLimiter:
+    """Middleware that refuses requests that are too large, too slow or too many."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._allowances = {each: Allowance(each.rate, each.burst) for each in (KNOWN, STRANGERS)}
@@ -135,6 +139,7 @@ class RequestLimiter:
 async def answer_within(
     seconds: float, app: ASGIApp, scope: Scope, receive: Receive, send: Send, body: bytes
 ) -> None:
+    """Run the application, but stop waiting unless it waits for a person or a change."""
     has_begun = is_stream = has_asked = is_over = False
 
     async def watched(message: Message) -> None:

@@ -22,6 +22,7 @@ _LAST_MOMENT = 10  # seconds until the process ends, whatever it is doing
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Open the port. Raises MykgError with the mend if it cannot."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

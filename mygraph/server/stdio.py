@@ -25,6 +25,8 @@ _ITS_ID = re.compile(rb"^\s*\{[^{\[]*?%b|%b[^}\]]*\}\s*$" % (_ID, _ID))
 
 
 def serve(hub: Hub, tool_set: str) -> None:
+    """Answer on stdin and stdout until the client leaves or a signal comes."""
+
     def stop(*_: object) -> None:
         # The thread that reads stdin cannot be woken, and would keep the process alive.
         with suppress(Exception):

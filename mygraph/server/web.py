@@ -93,6 +93,8 @@ def tool_paths(chosen: str) -> dict[str, str]:
 
 
 class Endpoint:
+    """One tool set over Streamable HTTP."""
+
     def __init__(self, name: str, hub: Hub) -> None:
         self.tools = tools = toolsets.build(name, hub)
         # The SDK's check of Host and Origin is left off: ours covers the pages too.

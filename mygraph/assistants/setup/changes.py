@@ -13,6 +13,8 @@ from mygraph.store.disk import replace_file
 
 @dataclass(frozen=True)
 class FileChange:
+    """One file's content before and after."""
+
     path: Path
     before: bytes | None  # None where there is no file
     after: bytes | None

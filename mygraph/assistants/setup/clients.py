@@ -17,6 +17,8 @@ SKILLS = ("ingest-notes", "mykg-init")
 
 @dataclass(frozen=True)
 class SetupRequest:
+    """What the user asked `setup` for, and the environment that it runs in."""
+
     environment: Mapping[str, str]
     flags: Sequence[str]  # for every mykg that the assistant starts
     remove: bool

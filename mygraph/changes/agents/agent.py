@@ -22,6 +22,8 @@ _MOST_TOLD = 5
 
 @dataclass(frozen=True)
 class Written(Generic[T]):
+    """What an agent's write did, and what it could only propose."""
+
     result: T
     version: int  # of the graph, after it
     change: str | None = None
@@ -47,6 +49,8 @@ def checked_policy(writes: str) -> str:
 
 
 class Agent:
+    """Reads and writes a store in an agent's name, under the owner's `agent_writes` policy."""
+
     def __init__(self, store: Store, name: str, writes: str, topic: str = "") -> None:
         """`topic` is the agent's own name for this space."""
         self.store, self._writes, self._topic = store, checked_policy(writes), clean(topic)

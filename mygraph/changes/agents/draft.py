@@ -16,6 +16,8 @@ from mygraph.store.graph import Graph
 
 
 class Draft:
+    """Collects the amendments of one write, as operations or as proposals."""
+
     def __init__(self, graph: Graph, agent: str, topic: str, *, proposes_only: bool) -> None:
         """`topic` is what the agent called this space, which its name may not keep."""
         self.graph, self.proposes_only = graph, proposes_only

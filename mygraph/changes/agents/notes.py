@@ -130,6 +130,7 @@ def add_note(
 
 
 def save_summary(agent: Agent, conversation: str, summary: str) -> None:
+    """Keep a compaction summary as an agent's note, in place of the conversation's last."""
     # An event, since no overview lists those.
     label = f"Summary of a conversation with {agent.name} on {today()}"
     key, tags = summary_id(conversation), (CONVERSATION, SUMMARY)

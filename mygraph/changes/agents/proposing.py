@@ -46,6 +46,8 @@ _SUFFIXES = {*NOTE_SUFFIXES, *LANGUAGES, ".rst", ".adoc"}
 
 @dataclass(frozen=True)
 class ProposalReport:
+    """What became of the claims that an agent proposed."""
+
     source: str
     waiting: list[str]  # the ids of the candidates that passed
     known: int

@@ -45,6 +45,8 @@ class CheckReport:
 
 
 def check(store: Store, *, provenance: bool = True, stale_days: int | None = 90) -> CheckReport:
+    """Find claims whose evidence is missing, and edges not seen for `stale_days`."""
+
     def run(graph: Graph) -> CheckReport:
         problems = list(_node_problems(graph)) if provenance else []
         stale: list[StaleEdge] = []

@@ -56,6 +56,8 @@ def edit(graph: Graph, name: str, changes: Json) -> Plan:
 
 
 def checked_field(graph: Graph, key: str, value: object) -> Any:
+    """The value for one editable field, cleaned. Raises UsageError if it will not do."""
+
     def clean(text: object) -> str:
         if not isinstance(text, str):
             shape = "text, in a list" if key in ("aliases", "tags") else "text"
@@ -78,6 +80,7 @@ def checked_field(graph: Graph, key: str, value: object) -> Any:
 
 
 def link(graph: Graph, src_name: str, word: str, dst_name: str, because: str) -> Plan:
+    """Link two claims on the owner's word. `because` is kept as the evidence."""
     if (kind := link_type(word)) == SUPERSEDES:
         return supersede(graph, dst_name, src_name, "")
     src, dst = two_claims(graph, src_name, dst_name)
@@ -88,6 +91,7 @@ def link(graph: Graph, src_name: str, word: str, dst_name: str, because: str) ->
 
 
 def link_type(word: str) -> str:
+    """The relation that a word names. Raises UsageError if the owner cannot draw it."""
     if (kind := relation_type(word) or "") not in RELATION_TYPES:
         raise UsageError(
             f"{word!r} is not a type of link. Use one of: {', '.join(RELATION_TYPES)}."
@@ -113,6 +117,7 @@ def supersede(graph: Graph, old_name: str, new_name: str, day: str) -> Plan:
 
 
 def two_claims(graph: Graph, one: str, other: str) -> tuple[Node, Node]:
+    """The two claims so named, which must differ."""
     first, second = claim_named(graph, one), claim_named(graph, other)
     if first.id == second.id:
         raise UsageError(f"Both are {first.id}. Name two different claims.")

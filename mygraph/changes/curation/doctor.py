@@ -34,6 +34,8 @@ Found = Iterator[tuple[str, str]]  # a state and a message
 
 @dataclass(frozen=True)
 class Finding:
+    """The state of one part of the store: ok, repaired, note or problem."""
+
     part: str
     state: str
     message: str
@@ -46,6 +48,7 @@ class Diagnosis:
 
 
 def doctor(store: Store, settings_file: Path) -> Diagnosis:
+    """Check each part of the store, and rebuild those that can be derived."""
     layout = store.layout
     paths = {"graph": layout.graph, "store": layout.sidecar, "journal": layout.journal}
     paths |= {"sources": layout.sources, "index": layout.index, "inbox": layout.inbox}

@@ -112,6 +112,7 @@ def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
 
 
 def listing(graph: Graph) -> list[Json]:
+    """What is forgotten, the newest first."""
     rows = [
         {"id": key} | {name: record[name] for name in ("type", "label", "time")}
         for key, record in graph.records(FORGOTTEN).items()
@@ -121,6 +122,7 @@ def listing(graph: Graph) -> list[Json]:
 
 
 def restore(graph: Graph, names: Sequence[str]) -> Plan:
+    """Bring back what was forgotten, with the edges whose ends exist."""
     records = graph.records(FORGOTTEN)
     chosen = {
         key: records.pop(key) for key in {k: 0 for name in names for k in _keys(records, name)}

@@ -30,6 +30,7 @@ class Plan:
 
 
 def claim_named(graph: Graph, name: str) -> Node:
+    """The claim with this id or label. Raises UsageError for a source."""
     if (node := resolve(graph, name)).type == SOURCE:
         raise UsageError(f"{node.id} is a source, and this takes a claim.")
     return node
@@ -60,10 +61,12 @@ def unseen(graph: Graph, source_ids: Container[str]) -> list[Op]:
 
 
 def quoted(nodes: Sequence[Node]) -> str:
+    """For a message: one claim's label in quotation marks, or else how many there are."""
     return f"“{one_line(nodes[0].label, 80)}”" if len(nodes) == 1 else counted(len(nodes), "claim")
 
 
 def by_id(nodes: Sequence[Node]) -> str:
+    """For the log: one node's id, or else how many there are."""
     return nodes[0].id if len(nodes) == 1 else counted(len(nodes), "node")
 
 

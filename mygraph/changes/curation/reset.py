@@ -18,12 +18,14 @@ from mygraph.store.store import Store
 
 
 def reset(store: Store) -> Change | None:
+    """Empty the graph and the inbox."""
     if not store.layout.sidecar.exists() and not store.layout.graph.exists():
         return None
     return _replace(store, RESET, [])
 
 
 def seed(store: Store) -> Change | None:
+    """Replace the graph with the fictional demo."""
     notes = list(demo_notes())
 
     def build(empty: Graph) -> list[Op]:
@@ -54,6 +56,7 @@ def _replace(store: Store, reason: str, content: list[Op]) -> Change | None:
 
 
 def demo_notes() -> Iterator[tuple[Node, SourceText, tuple[Candidate, ...]]]:
+    """Each note of the demo, with its claims. They pass the same proof rule as anyone's."""
     import yaml
 
     nodes: dict[str, Node] = {}

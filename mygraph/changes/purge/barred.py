@@ -27,6 +27,8 @@ def lift(store: Store, names: Iterable[str]) -> None:
 
 
 class Barred:
+    """The hashes of what was purged, to test new text against."""
+
     def __init__(self, tombstones: Mapping[str, Json]) -> None:
         self._tombstones = tombstones
         self._lengths = {fields["length"] for fields in tombstones.values() if "length" in fields}

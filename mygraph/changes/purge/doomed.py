@@ -14,6 +14,8 @@ _LISTS = ("aliases", "tags")
 
 @dataclass
 class Doomed:
+    """All that one purge is to erase. `kept` applies it to an operation."""
+
     sources: dict[str, str] = field(default_factory=dict)  # where each is, by id
     claims: set[str] = field(default_factory=set)
     standing: int = 0  # of those claims, how many are in the graph now

@@ -115,6 +115,7 @@ def doomed_with(graph: Graph, sources: set[str], claims: set[str]) -> Doomed:
 
 
 def overdue(graph: Graph, days: int = GRACE_DAYS) -> dict[str, Json]:
+    """The records of what was forgotten at least `days` ago, by key."""
     limit = (datetime.now(UTC) - timedelta(days=days)).isoformat(timespec="seconds")
     return {
         key: record for key, record in graph.records(FORGOTTEN).items() if record["time"] <= limit

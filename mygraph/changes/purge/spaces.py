@@ -20,6 +20,8 @@ Plan = dict[Store, Doomed]  # The space that was chosen comes last.
 
 @dataclass(frozen=True)
 class PurgeReport:
+    """What a purge would erase, or has erased."""
+
     sources: list[dict[str, str]]  # each has an id, a place and a space
     claims: int
     standing_claims: int  # of those, how many had not been forgotten

@@ -76,6 +76,7 @@ def is_plain(path: Path) -> bool:
 
 
 def needs_key(path: Path, cause: str) -> NeedsKeyError:
+    """The error for an encrypted folder that this device cannot read."""
     return NeedsKeyError(
         f"{path}: this folder is encrypted, and {cause}. Nothing was changed. Run "
         f"`{command_line('sync --show-key')}` on a device that syncs through it. Then run "

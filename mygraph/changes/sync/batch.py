@@ -104,6 +104,7 @@ def contents_of(content: bytes, path: Path) -> BatchContents:
 
 
 def read(content: bytes, path: Path) -> Iterator[Item | UnreadableLine]:
+    """The sources and changes in a batch, and each line that cannot be read."""
     with gzip.open(io.BytesIO(content)) as file:
         file.readline(4096)
         for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), b""), 2):

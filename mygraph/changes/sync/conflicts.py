@@ -19,6 +19,8 @@ REMOVED = "removed"
 
 @dataclass(frozen=True)
 class Wording:
+    """One device's version of a disputed claim."""
+
     change: str
     time: str
     actor: str
@@ -37,6 +39,7 @@ class Conflict:
 
 
 def conflicts(graph: Graph, space: str) -> list[Conflict]:
+    """The claims of a space that devices worded differently, each with its winning version."""
     return [
         Conflict(space, key, _shown(winner), [*map(_shown, others)])
         for key, (winner, *others) in forks.disputes(graph).items()

@@ -33,6 +33,8 @@ _STATE = {"format": int, "folders": [str], "skipped": [str], "converting": dict}
 
 @dataclass
 class SyncState:
+    """What this device keeps in sync.json."""
+
     folders: list[str] = field(default_factory=list)  # each that was used, the latest last
     skipped: list[str] = field(default_factory=list)
     # By folder, the plain batches that were there when its conversion began. No later one is read.
@@ -40,6 +42,8 @@ class SyncState:
 
 
 class Devices:
+    """This device's sync folder and key, and the owner's say in conflicts."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._root = store.layout.root

@@ -224,6 +224,8 @@ def _move(graph: Graph, node_id: str, every: list[NodeVersion]) -> Iterator[_Men
 
 @dataclass(frozen=True)
 class Crossing:
+    """A claim that one device removed while another gave it new evidence."""
+
     space: str
     id: str
     label: str

@@ -29,6 +29,8 @@ class TransferCounts:
 
 @dataclass
 class Waiting:
+    """What cannot be taken in yet, since the folder has not delivered all of it."""
+
     files: list[str] = field(default_factory=list)  # not yet delivered whole
     changes: int = 0
     missing: list[str] = field(default_factory=list)  # the changes and sources that those need

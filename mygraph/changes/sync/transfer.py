@@ -14,6 +14,8 @@ from mygraph.store.store import Store
 
 
 class Receiver:
+    """Takes in one space's missing changes, each after those that it needs."""
+
     def __init__(self, store: Store, folder: Folder, skipped: Collection[str]) -> None:
         """`skipped` are changes that the owner has given up as lost."""
         self.changes = self.sources = 0
@@ -98,6 +100,8 @@ def _is_purge(sent: SentChange) -> bool:
 
 
 class Sender:
+    """Writes one space's new batches, and replaces those that a purge has hit."""
+
     def __init__(self, store: Store, folder: Folder, refused: Collection[str]) -> None:
         """Make this under the lock, with no purge half done. It then runs without the lock."""
         self.changes = self.sources = self.replaced = 0

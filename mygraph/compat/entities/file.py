@@ -32,6 +32,8 @@ class _Line:
 
 
 class EntityFile:
+    """Reads and edits another memory server's JSONL file in place."""
+
     def __init__(self, path: Path, writes: str) -> None:
         self.path, self._writes = Path(os.path.realpath(path)), writes
 

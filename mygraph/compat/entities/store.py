@@ -35,6 +35,8 @@ _ORDERS_IN_A_WRITE = 10**6
 
 
 class EntityStore:
+    """Reads and edits our graph as entities, in an agent's name."""
+
     def __init__(self, agent: Agent) -> None:
         self._agent, self._store = agent, agent.store
 

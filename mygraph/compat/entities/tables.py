@@ -60,6 +60,8 @@ class StoredEntity(NamedTuple):
 
 
 class EntityTables:
+    """Queries for the entities and relations that the index holds."""
+
     def __init__(self, graph: Graph) -> None:
         graph.follow(_NAME, _update)
         self._graph = graph

@@ -56,6 +56,8 @@ class EntityRelation:
 
 @dataclass(frozen=True)
 class EntityGraph:
+    """Some or all of the entities and relations, at one version."""
+
     entities: list[Entity]
     relations: list[EntityRelation]
     version: int

@@ -40,6 +40,7 @@ class _Difference:
 
 
 def read(store: Store, path: Path, take_edits: Callable[[list[str]], bool]) -> Imported:
+    """Import a graph file or RDF. `take_edits` decides on claims that it words differently."""
     name, data = _data(path)
     ops = graphfile.operations(data, path, lambda _edge, _source: True)
     del data

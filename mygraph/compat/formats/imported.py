@@ -24,6 +24,8 @@ _AT_ONCE = 50_000
 
 @dataclass
 class Imported:
+    """What an import did to one space."""
+
     format: str
     space: str
     nodes: int = 0
@@ -40,6 +42,8 @@ class Imported:
 
 
 def json_lines(path: Path, errors: list[str] | None) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value. A damaged line is left out, and told in `errors`."""
+
     def damaged(number: int) -> None:
         if errors is not None:
             errors.append(f"{path}: line {number} is cut off or damaged, and is left out.")

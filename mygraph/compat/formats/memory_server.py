@@ -28,6 +28,7 @@ _FIELDS = {"entity": ("name", "entityType"), "relation": ("from", "to", "relatio
 
 
 def read(store: Store, path: Path) -> Imported:
+    """Import the file's entities and relations, as unreviewed."""
     result = Imported.into(store, FORMAT)
     return bring_in(store, SOURCE, _records(path, store.read(load), result.errors), result)
 
@@ -72,6 +73,7 @@ def observation(
 
 
 def relation(asserter: Asserter, src: str, dst: str, number: int, line: Json) -> Edge:
+    """A line's relation as an edge, of the nearest of our types."""
     word = line["relationType"].strip().replace(" ", "_").replace("-", "_")
     kind = word.upper() if word.upper() in RELATION_TYPES else RELATIONS.get(word, "RELATES_TO")
     words = f"{line['from']} {line['relationType']} {line['to']}"
@@ -79,6 +81,7 @@ def relation(asserter: Asserter, src: str, dst: str, number: int, line: Json) ->
 
 
 def declaring(name: str, word: str) -> str:
+    """The words that stand as evidence that an entity exists."""
     return f"{name} ({word})"
 
 
@@ -171,6 +174,7 @@ def _exported(snapshot: Snapshot) -> tuple[list[tuple[Node, Json]], list[Json]]:
 
 
 def peer(edge: Edge) -> Json:
+    """What the memory server wrote for this edge, if it came from there."""
     return peer_of(edge, FORMAT) or {}
 
 

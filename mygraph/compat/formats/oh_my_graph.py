@@ -202,6 +202,7 @@ def _lines(snapshot: Snapshot) -> tuple[dict[str, Json], list[Json]]:
 
 
 def node_line(node: Node, mentions: Iterable[Edge]) -> Json:
+    """A node as a line of the log, as oh-my-graph wrote it where that still holds."""
     theirs: Json = next(filter(None, (peer_of(edge, FORMAT) for edge in mentions)), {})
     kind = node.type if node.type in NODE_TYPES else "concept"
     data = dict(theirs.get("data") or {"node_id": node.id, "type": kind})

@@ -135,6 +135,7 @@ def staleness(
 
 
 def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> QuestionDebt:
+    """The open questions, weighted by age and importance, and the answers that were found."""
     snapshot, weight = analysis.snapshot, analysis.importance
     answers = sorted({(e.src, e.dst) for e in snapshot.edges if _answers(snapshot, e)})
     answered = {question for _, question in answers}
@@ -170,6 +171,7 @@ def _answers(snapshot: Snapshot, edge: Edge) -> bool:
 
 
 def corroboration(analysis: Analysis, limit: int) -> Corroboration:
+    """How many sources the claims have, and the most important with only one."""
     snapshot, weight = analysis.snapshot, analysis.importance
     sources = {node_id: len(snapshot.sources_of(node_id)) for node_id in snapshot.claims}
     rows = []
@@ -184,6 +186,7 @@ def corroboration(analysis: Analysis, limit: int) -> Corroboration:
 
 
 def tensions(snapshot: Snapshot, selector: LinkSelector) -> list[ProposedLink]:
+    """Challenges to what has support, and to what serves a challenged goal."""
     # For each node, an edge to each of its challengers, its supports and what serves it.
     challenges, supports, servers = (defaultdict[str, dict[str, Edge]](dict) for _ in range(3))
     for edge in snapshot.relations:

@@ -98,6 +98,7 @@ class Coverage:
 
 
 def coverage(snapshot: Snapshot) -> Coverage:
+    """Count the claims and edges that have evidence, by its kind."""
     claims, edges = snapshot.claims, snapshot.edges
     mentions = [edge for edge in edges if edge.type in PROVENANCE_TYPES]
     quoted = [edge for edge in mentions if edge.excerpt]
@@ -158,6 +159,8 @@ class Community:
 
 @dataclass(frozen=True)
 class ProofTrail(NodeRow):
+    """A claim with its first quotes."""
+
     provenance: list[Json]  # citations, the best first
     quote_count: int
 
@@ -229,6 +232,7 @@ class Audit:
 
 
 def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
+    """Rank the claims, find their communities, and measure their evidence."""
     snapshot, network = analysis.snapshot, analysis.network
     groups = analysis.groups(max_communities)
     community = {node.id: number for number, group in enumerate(groups) for node in group.members}

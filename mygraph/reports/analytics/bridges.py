@@ -34,6 +34,7 @@ class Bridges:
 
 
 def bridges(analysis: Analysis, selector: LinkSelector) -> Bridges:
+    """The edges and nodes between communities, once the largest hubs are left out."""
     snapshot, network, scores = analysis.snapshot, analysis.network, analysis.betweenness
     if spine := _spine(scores):
         network = network.only(np.flatnonzero([node_id not in spine for node_id in network.ids]))

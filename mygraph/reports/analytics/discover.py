@@ -56,6 +56,7 @@ class Discovery:
 
 
 def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
+    """Run every detector, each for its best `limit` findings."""
     snapshot = analysis.snapshot
     timeline, selector = attention.Timeline(snapshot), LinkSelector(analysis, limit)
     missing = MissingLinks(analysis, selector)

@@ -20,6 +20,8 @@ _CITED = 2  # of the sources or neighbours that a pair shares
 
 
 class MissingLinks:
+    """Proposes links between claims that share sources or neighbours."""
+
     def __init__(self, analysis: Analysis, selector: LinkSelector) -> None:
         self._analysis, self._chooser = analysis, selector
         self._snapshot, self._network = analysis.snapshot, analysis.network

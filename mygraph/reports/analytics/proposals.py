@@ -33,6 +33,8 @@ class SupportingQuote(Citation):
 
 @dataclass(frozen=True)
 class ProposedLink:
+    """A link that no note states, with its reason and the quotes behind it."""
+
     src: str
     dst: str
     type: str
@@ -125,5 +127,6 @@ class LinkSelector:
 
 
 def named(snapshot: Snapshot, ids: Sequence[str]) -> str:
+    """The first three labels and how many more, for a rationale."""
     names = [f"“{one_line(snapshot.nodes[node_id].label, 50)}”" for node_id in ids[:3]]
     return listed(names + ([f"{len(ids) - 3:,} more"] if len(ids) > 3 else []))

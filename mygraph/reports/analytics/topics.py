@@ -49,6 +49,8 @@ class Period:
 
 @dataclass(frozen=True)
 class Trend:
+    """A topic's share of the dated text, before and during the recent period."""
+
     direction: str
     earlier_share: float
     recent_share: float
@@ -90,6 +92,7 @@ class TopicReport:
 
 
 def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> TopicReport:
+    """Cluster the memory's text, and say how each topic has changed in the last `days`."""
     if limit < 1 or (days is not None and days < 1):
         raise UsageError("limit and days must be 1 or more.")
     if not find_spec("sklearn"):

@@ -121,6 +121,7 @@ def transe_scores(part: LinkSample, seed: int = SEED) -> tuple[Floats, NDArray[n
 
 
 def adamic_adar_scores(part: LinkSample) -> Floats:
+    """For each pair, the sum of 1 / ln(degree) over the neighbours that they share."""
     one_way = incidence(part.pairs.tolist(), len(part.ids), len(part.ids))
     linked = one_way + one_way.T
     weighted = linked.multiply(1 / np.log(np.maximum(linked.sum(axis=0), 2)))

@@ -67,6 +67,7 @@ _UNSEEN = "An agent or an import wrote it, and you have not reviewed it."
 
 
 def weak_claims(analysis: Analysis, limit: int) -> WeakClaims:
+    """The `limit` most pressing, and how many there are in all."""
     found = [*_nodes(analysis), *_edges(analysis)]
     first = [row for _, row in nsmallest(limit, found, key=lambda pair: pair[0])]
     return WeakClaims(first, len(found), sum(urgency.level < _MEDIUM for urgency, _ in found))

@@ -55,6 +55,8 @@ class Round:
 
 @dataclass(frozen=True)
 class Dive:
+    """A note's verified claims, and the points made about them."""
+
     document: Document
     source: Node
     candidates: tuple[Candidate, ...]
@@ -91,6 +93,7 @@ def held_elsewhere(graph: Graph, node: Node, source: Node) -> KnownClaim | None:
 
 
 def compare(graph: Graph, claims: Sequence[Candidate], source: Node) -> Iterator[Point]:
+    """Where the graph's claims from other notes agree or conflict with these, going by words."""
     for claim in claims:
         node, edge = claim.node, claim.edges[0]
         if not node or not edge.proof:

@@ -103,6 +103,7 @@ def signals(dive: Dive) -> dict[str, int]:
 
 
 def profile_of(scores: dict[str, int]) -> str:
+    """The sort of note that these scores of its keywords point to."""
     best = max(scores, key=scores.__getitem__)
     return _CONVERSATION if scores[_CONVERSATION] else best if scores[best] >= _ENOUGH else GENERAL
 

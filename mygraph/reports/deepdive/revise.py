@@ -70,6 +70,7 @@ class _Reply:
 
 
 def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
+    """Have a model challenge and revise the draft, up to `iterations` times."""
     parts = parts_of(draft.document, caller.room.note)
     known = [_known(store, part, draft.source) for part in parts]
     told = len(draft.refused)  # These have had their repair round.

@@ -64,6 +64,7 @@ def json_text(data: Json) -> str:
 
 
 def contents(dive: Dive, *, with_candidates: bool) -> WorkspaceFiles:
+    """Every file of a dive's workspace, as text."""
     scores, time = signals(dive), now()
     pages = pages_of(profile_of(scores))
     artifacts = [{"path": page.file, "purpose": page.purpose} for page in pages]
@@ -172,6 +173,8 @@ class WrittenWorkspace:
 
 
 class Workspace:
+    """The folder that a deep-dive writes, and that `inspect` and `add-to-graph` read."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = real_path(folder)
         self.manifest: Json = _read_manifest(self.folder / MANIFEST)

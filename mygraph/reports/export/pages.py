@@ -38,6 +38,7 @@ def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[st
 
 
 def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:
+    """An offline page, with `data` inside it for its script."""
     # With no "<" in it, no text can end the script element or open a comment.
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     environment = _environment()
@@ -62,6 +63,7 @@ def app_page() -> str:
 
 
 def has_canvas() -> bool:
+    """Whether the viewer's script was built into this installation."""
     return bool(_asset("viewer.js"))
 
 

@@ -29,6 +29,8 @@ _QUOTES, _RECENT, _STRAYS = 30, 12, 100
 
 @dataclass(frozen=True)
 class Picture:
+    """The claims and edges that a live canvas shows, at one version."""
+
     snapshot: Snapshot
     version: int
     omitted: int = 0  # claims that fit the filters, but not the limit. For some filters, at least.
@@ -87,6 +89,7 @@ def chosen(graph: Graph, selection: Selection, limit: int) -> tuple[list[str], i
 
 
 def picture(graph: Graph, ids: Collection[str], omitted: int, *, focus: str = "") -> Picture:
+    """These claims, with their quotes and the links among them."""
     nodes = {key: node for key in sorted(ids) if (node := graph.node(key))}
     edges: list[Edge] = []
     for key in nodes:

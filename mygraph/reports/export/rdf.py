@@ -231,6 +231,7 @@ def _records(snapshot: Snapshot) -> Counter[tuple[str, bytes]]:
 
 
 def read_back(graph: Graph) -> Snapshot:
+    """The nodes and edges in RDF that we wrote."""
     nodes = [
         Node.from_json(_fields(graph, subject, NODE_FIELDS))
         for subject in graph.subjects(RDF.type, PROV.Entity)

@@ -56,6 +56,7 @@ def colour_of(node_type: str, taken: Collection[str] = ()) -> str:
 
 
 def chosen_by(snapshot: Snapshot, selection: Selection) -> set[str]:
+    """The ids of the nodes that pass the selection."""
     chosen = {key for key, node in snapshot.nodes.items() if selection.types or node.type != SOURCE}
     if selection.query:
         chosen &= _near(snapshot, _matches(snapshot, selection.query), selection.depth)

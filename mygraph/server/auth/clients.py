@@ -28,6 +28,7 @@ def is_local(uri: AnyUrl) -> bool:
 
 
 def is_safe(uri: AnyUrl) -> bool:
+    """Whether a code may be sent there: to loopback, over HTTPS, or to an app's own scheme."""
     if uri.fragment is not None or uri.username or uri.password:
         return False
     return is_local(uri) or uri.scheme not in {*_NOT_AN_APP, "http", "ws", "wss"}

@@ -31,6 +31,8 @@ class FailedLogin:
 
 
 class Passphrase:
+    """Checks the owner's passphrase, slowly enough that it cannot be guessed."""
+
     def __init__(self, passphrase: str) -> None:
         self._passphrase = unicodedata.normalize("NFC", passphrase)
         # An address can be forged or changed, so there is a limit for all of them together.

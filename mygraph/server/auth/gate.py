@@ -39,6 +39,8 @@ class Auth:
 
 
 class OAuthGate:
+    """Middleware that admits a request by its bearer token or its login."""
+
     def __init__(self, app: ASGIApp, auth: Auth) -> None:
         self._app, self._auth = app, auth
 

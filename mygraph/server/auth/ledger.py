@@ -44,6 +44,8 @@ class Grant:
 
 
 class GrantStore:
+    """The registered clients and their grants, in a file."""
+
     def __init__(self, owner: Owner) -> None:
         layout = Layout(owner.graph)
         self._path = layout.sidecar / "auth.sqlite"

@@ -20,6 +20,7 @@ class Owner:
 
 
 def owner_from(environment: Mapping[str, str], graph: Path) -> Owner:
+    """Read the issuer and the passphrase from the environment. Raises if they will not do."""
     issuer, passphrase = (
         environment.get(f"MYGRAPH_{name}") or environment.get(f"OMG_{name}", "")
         for name in ("ISSUER", "OWNER_PASSPHRASE")

@@ -23,6 +23,8 @@ _OWN_LINK = re.compile(r'(?<= href=")/[^"]*')
 
 @dataclass(frozen=True)
 class PageRequest:
+    """A request to a page or its API, with the space that it is about."""
+
     http: Request
     space: str  # from ?topic=, or else the server's own
     body: bytes

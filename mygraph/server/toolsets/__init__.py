@@ -11,5 +11,6 @@ NAMES = ("native", "topics", "memory", "view", "graphiti")
 
 
 def build(name: str, hub: "Hub") -> "Tools":
+    """The tool set of that name. Only its module is imported."""
     tools: Tools = import_module(f"{__name__}.{name}").build(hub)
     return tools

@@ -50,11 +50,13 @@ async def hide_canvas(ctx: ServerRequestContext[Any, Any], call_next: CallNext) 
 
 
 def shown_in_app(function: Function) -> Function:
+    """Mark a tool whose result the client should draw with the viewer."""
     function.meta = {"ui": {"resourceUri": URI}, "ui/resourceUri": URI}  # type: ignore[attr-defined]
     return function
 
 
 def for_app_only(function: Function) -> Function:
+    """Mark a tool that the viewer calls, and that a model should not be shown."""
     function.meta = {"ui": {"resourceUri": URI, "visibility": ["app"]}}  # type: ignore[attr-defined]
     return function
 

@@ -42,6 +42,8 @@ def reply(data: Json | None, *texts: str, is_error: bool = False) -> CallToolRes
 
 
 class Tools(MCPServer[Any]):
+    """An MCP server whose tools borrow graphs from the hub. Each tool set is one."""
+
     # How it is served over HTTP: whatever the clients of the program it stands in for expect.
     is_stateless = is_plain_json = False
 
