@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from mygraph.core.decoding import Encoding
 from mygraph.core.errors import MykgError
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Profiles = Mapping[str, Weights]
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class OpenGraph:
@@ -90,6 +93,22 @@ class OpenGraph:
         """Do what agents' writes leave for later: index and embed them for search."""
         self.store.read(tables.catch_up)
         self.search.embed_new()
+
+
+def embeds_new_text(
+    write: Callable[Concatenate[OpenGraph, P], T],
+) -> Callable[Concatenate[OpenGraph, P], T]:
+    """Decorate a write that may bring more text than the next search would stop to embed."""
+
+    @wraps(write)
+    def write_and_embed(graph: OpenGraph, /, *args: P.args, **options: P.kwargs) -> T:
+        size = graph.store.journal.size()
+        result = write(graph, *args, **options)
+        if graph.store.journal.size() != size:
+            graph.search.embed_new(cast("Progress | None", options.get("progress")))
+        return result
+
+    return write_and_embed
 
 
 def reread(source: Node) -> SourceText | None:

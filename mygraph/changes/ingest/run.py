@@ -15,7 +15,7 @@ from mygraph.core.records import Json
 from mygraph.extract.backends.choice import THE_RULES, Choice
 from mygraph.extract.candidates_file import Pasted
 from mygraph.extract.extractor import Extractor, WithoutRemarks, caller_for, extractor_for
-from mygraph.open_graph import OpenGraph, PathLike
+from mygraph.open_graph import OpenGraph, PathLike, embeds_new_text
 from mygraph.store.store import Store
 
 _EXPORTS = (
@@ -25,6 +25,7 @@ _EXPORTS = (
 )
 
 
+@embeds_new_text
 def ingest(
     graph: OpenGraph,
     *paths: PathLike,
@@ -52,20 +53,17 @@ def ingest(
         return intake.dry_run()
     flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
     flags["non_interactive"] = reviewer is None
-    report = _take_in(store, intake, decide, flags, second_look)
-    graph.search.embed_new(progress)
-    return report
+    return _take_in(store, intake, decide, flags, second_look)
 
 
+@embeds_new_text
 def add(
     graph: OpenGraph, *paths: PathLike, force: bool = False, progress: Progress | None = None
 ) -> IngestReport:
     """Store and index notes without proposing anything."""
     intake = Intake(graph.store, None, progress, force=force)
     intake.read(_paths(paths))
-    report = _take_in(graph.store, intake, lambda _: None, {}, None)
-    graph.search.embed_new(progress)
-    return report
+    return _take_in(graph.store, intake, lambda _: None, {}, None)
 
 
 def _take_in(

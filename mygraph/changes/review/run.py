@@ -14,7 +14,7 @@ from mygraph.changes.review.verdicts import Outcome, Outdated, UnderReview, appl
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
-from mygraph.open_graph import OpenGraph
+from mygraph.open_graph import OpenGraph, embeds_new_text
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -23,6 +23,7 @@ AskAgain = Callable[[SecondLook], None]
 Ended = TypeVar("Ended", bound=Outcome)
 
 
+@embeds_new_text
 def review_waiting(
     graph: OpenGraph,
     file: Path | None = None,
@@ -35,9 +36,7 @@ def review_waiting(
     decide = decider(accept, reviewer)
     if file:
         return _review_derived(graph.store, file, decide)
-    outcome = _review_all(graph.store, decide, second_look)
-    graph.search.embed_new()
-    return outcome
+    return _review_all(graph.store, decide, second_look)
 
 
 def decider(accept: str, reviewer: Reviewer | None) -> Reviewer:

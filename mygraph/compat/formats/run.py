@@ -9,22 +9,17 @@ from mygraph.compat.formats import graphs, memory_server, oh_my_graph
 from mygraph.compat.formats.imported import Imported
 from mygraph.core.errors import InputError
 from mygraph.core.places import real_path
-from mygraph.open_graph import OpenGraph
+from mygraph.open_graph import OpenGraph, embeds_new_text
 from mygraph.sources import streams
 from mygraph.sources.chats import field
-from mygraph.store.store import Store
 
 TakeEdits = Callable[[list[str]], bool]
 
 
+@embeds_new_text
 def import_path(graph: OpenGraph, given: Path, take_edits: TakeEdits) -> list[Imported]:
     """`take_edits` decides on the claims that the file words differently."""
-    imported = _import(graph.store, given, take_edits)
-    graph.search.embed_new()
-    return imported
-
-
-def _import(store: Store, given: Path, take_edits: TakeEdits) -> list[Imported]:
+    store = graph.store
     path = real_path(given)
     try:
         if path.is_dir():
