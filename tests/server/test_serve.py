@@ -30,7 +30,7 @@ HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}}
 HELLO["clientInfo"] = {"name": "script", "version": "1"}
 ROUTES = ["/", "/version", "/api/inbox", "/mcp", "/omg-mcp", "/view/mcp", "/nowhere"]
 TIGHT = """
-limits.KNOWN = limits.Share(body=5000, rate=0.01, burst=40, at_once=4)
+limits.KNOWN = limits.Quota(body=5000, rate=0.01, burst=40, at_once=4)
 limits.HEAD_SECONDS = limits.BODY_SECONDS = 1
 limits.ANSWER_SECONDS, limits.SESSIONS = 2, 2
 """

@@ -13,7 +13,7 @@ from conftest import store_of, write
 
 from mygraph import Memory
 from mygraph.changes.curation.curator import Curator
-from mygraph.store import disk
+from mygraph.store import disk, logs
 from mygraph.store.index import connect
 
 # The server has the index open throughout, and a reader has the others for a while.
@@ -74,7 +74,7 @@ def test_on_macos_a_commit_reaches_the_drive(mykg, monkeypatch, is_supported):
     monkeypatch.setattr(os, "fsync", lambda descriptor: plain.add(os.fstat(descriptor).st_ino))
     with Memory.open(mykg.path) as memory:
         Curator(store_of(memory)).remember("We chose oak")
-        memory.state("Sanding")
+        logs.record_state(store_of(memory).layout, "Sanding")
     names = (".", "journal.jsonl", "state.jsonl", "sources")
     durable = [mykg.path, *(mykg.sidecar / name for name in names)]
     assert {path.stat().st_ino for path in durable} <= (full if is_supported else plain)
