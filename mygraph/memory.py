@@ -10,7 +10,6 @@ from mygraph.core.decoding import Encoding
 from mygraph.core.progress import Progress
 from mygraph.open_graph import OpenGraph, PathLike, Profiles
 from mygraph.search import lookup
-from mygraph.search.context.forms import MARKDOWN, Context
 from mygraph.search.hits import Hits
 from mygraph.search.lookup import Names
 from mygraph.search.profiles import SCORE, Weights
@@ -21,6 +20,8 @@ from mygraph.store.graph import Counts, Graph
 # Importing this would take longer than a query does.
 if TYPE_CHECKING:
     from mygraph.changes.ingest.intake import IngestReport
+    from mygraph.search.context.forms import Context
+    from mygraph.search.threads.history import Thread, ThreadSummary
 
 
 class Memory:
@@ -132,13 +133,16 @@ class Memory:
         query: str = "",
         *,
         budget: int | None = None,
-        format: str = MARKDOWN,
+        format: str = "markdown",
         unreviewed: bool = False,
         limit: int = 20,
         max_ideas: int | None = None,
         as_of: str = "",
+        since: str = "",
+        until: str = "",
+        source: Names = (),
     ) -> Context:
-        """What bears on `query`, or else what matters most, within `budget` tokens."""
+        """What bears on `query`, or else where things stand, within `budget` tokens."""
         return lookup.context(
             self._graph.scopes(),
             query,
@@ -148,7 +152,18 @@ class Memory:
             limit=limit,
             max_ideas=max_ideas,
             as_of=as_of,
+            since=since,
+            until=until,
+            source=source,
         )
+
+    def thread(self, name: str, *, limit: int = 20) -> Thread:
+        """One subject from note to note. `name` is some words, a thread's id, or `FILE:LINE`."""
+        return lookup.thread(self._graph.search, self._graph.store, name, limit=limit)
+
+    def threads(self, *, limit: int = 20) -> list[ThreadSummary]:
+        """Those that had news lately, the latest first."""
+        return lookup.threads(self._graph.store, limit=limit)
 
     def index(
         self,

@@ -15,9 +15,9 @@ from mygraph.core.progress import Progress
 from mygraph.core.records import Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import PROJECT, USER
-from mygraph.search import tables
 from mygraph.search.profiles import Weights
 from mygraph.search.service import SearchService
+from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 from mygraph.store.store import Store
 
@@ -85,30 +85,37 @@ class OpenGraph:
     ) -> None:
         """Adopt a bare graph file and index it. `semantic` also downloads models and embeds."""
         with self.store.writing():
-            self.store.read(tables.catch_up)
+            self.store.read(_catch_up)
         if semantic:
             self.search.set_up(models or {}, progress)
 
     def catch_up(self) -> None:
         """Do what agents' writes leave for later: index and embed them for search."""
-        self.store.read(tables.catch_up)
+        self.store.read(_catch_up)
         self.search.embed_new()
 
 
-def embeds_new_text(
+def indexes_new_text(
     write: Callable[Concatenate[OpenGraph, P], T],
 ) -> Callable[Concatenate[OpenGraph, P], T]:
-    """Decorate a write that may bring more text than the next search would stop to embed."""
+    """Decorate a write that may bring more text than the next search or hook should stop for."""
 
     @wraps(write)
-    def write_and_embed(graph: OpenGraph, /, *args: P.args, **options: P.kwargs) -> T:
+    def write_and_index(graph: OpenGraph, /, *args: P.args, **options: P.kwargs) -> T:
         size = graph.store.journal.size()
         result = write(graph, *args, **options)
         if graph.store.journal.size() != size:
+            graph.store.read(_catch_up)
             graph.search.embed_new(cast("Progress | None", options.get("progress")))
         return result
 
-    return write_and_embed
+    return write_and_index
+
+
+def _catch_up(graph: Graph) -> None:
+    from mygraph.search.threads import tables
+
+    tables.catch_up(graph)
 
 
 def reread(source: Node) -> SourceText | None:

@@ -19,9 +19,10 @@ from mygraph.core.errors import MykgError, UsageError
 # typer has no option whose value may be left out. This is what they mean without one.
 _BARE = {"--html": "--html=", "--pairs": "--pairs=10"}
 _MODULES = """browse chain check context curate deepdive exchange history ingest insight manage
-    review search serve setup sync"""
+    review search serve setup sync thread"""
 # These are run all day, and should not wait for what the others import.
 _QUICK = {"context": "context", "search": "search", "remember": "curate", "ingest": "ingest"}
+_QUICK |= {"thread": "thread"}
 _QUICK |= dict.fromkeys(("query", "show", "list", "path", "summary"), "browse")
 
 

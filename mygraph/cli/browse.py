@@ -21,16 +21,26 @@ from mygraph.cli.output import (
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import ACCEPTED, HIGH, SOURCE, UNREVIEWED, VERIFIED, type_rank
+from mygraph.core.vocabulary import (
+    ACCEPTED,
+    HIGH,
+    SOURCE,
+    THREAD_PREFIX,
+    UNREVIEWED,
+    VERIFIED,
+    type_rank,
+)
 from mygraph.search import lookup
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.drift.now import UNKNOWN, evidence_today
 from mygraph.search.entries import Citation, Entry, Link, place_in
 from mygraph.search.hits import Hit
+from mygraph.search.reading import NoteText
 from mygraph.store.graph import Graph
 from mygraph.store.publish import current_bytes
 
 Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")]
+_SHOWN = "A claim's id or label, a note, a passage's id, or FILE:LINE."
 NAME = "An id, the start of one, or a label."
 
 
@@ -59,19 +69,42 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
 @command("show", "decision:lora")
 def show(
     session: Session,
-    name: Annotated[list[str], typer.Argument(metavar="ID", help=NAME)],
+    name: Annotated[list[str], typer.Argument(metavar="ID", help=_SHOWN)],
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
-    """Show one claim with its quotes, links and history."""
-    entry = lookup.show(session.store, " ".join(name), limit=limit)
+    """Show a claim with its quotes, links and history, or a note's own lines."""
+    words = " ".join(name)
+    if words.startswith(THREAD_PREFIX):
+        from mygraph.cli.thread import print_thread
+
+        found = lookup.thread(session.graph.search, session.store, words, limit=limit)
+        return say_json(found) if as_json else print_thread(found)
+    if lines := lookup.passage(session.store, words):
+        return say_json(lines) if as_json else _print_lines(lines)
+    entry = lookup.show(session.store, words, limit=limit)
+    lines = lookup.note_text(session.store, entry.node)
     if as_json:
-        return say_json(entry)
+        return say_json(replace(entry, text=lines.text) if lines else entry)
+    if lines:
+        _print_lines(lines)
+        say()
     _print_entry(entry, in_full=True)
     say(styled("History", bold=True), indent=2)
     for change in entry.history[-limit:]:
         say(dim(f"{change.id[:8]}  {change.time}  {change.actor}"), change.reason, indent=4)
     return None
+
+
+def _print_lines(lines: NoteText) -> None:
+    is_whole = lines.end_line - lines.line + 1 == lines.line_count
+    part = "" if is_whole else f"lines {lines.line} to {lines.end_line} of {lines.line_count}"
+    gone = styled("The note is gone. This is its last ingest.", "yellow") if lines.is_gone else ""
+    say(styled(lines.source, bold=True), part and dim(part), gone)
+    for number, line in enumerate(lines.text.split("\n"), lines.line):
+        is_asked = number == lines.at
+        margin = (">" if is_asked else " ") + (f"{number:>4}" if lines.has_lines else "")
+        say(dim(margin), styled(line, bold=True) if is_asked else line)
 
 
 @command("list", "decisions")

@@ -11,7 +11,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
 from mygraph.search import lookup
-from mygraph.search.context.briefing import QUERY_BUDGET
+from mygraph.search.context.briefing import BRIEFING_BUDGET, QUERY_BUDGET
 from mygraph.search.context.budget import tokens
 from mygraph.search.context.forms import FORMATS, JSON, MARKDOWN, Context
 
@@ -25,7 +25,9 @@ def context(
     budget: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="TOKENS", help=f"At most so many. With a query: {QUERY_BUDGET}."
+            min=1,
+            metavar="TOKENS",
+            help=f"At most so many: {QUERY_BUDGET}, or with no query {BRIEFING_BUDGET}.",
         ),
     ] = None,
     form: Annotated[
@@ -46,11 +48,16 @@ def context(
         Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
     ] = None,
     as_of: Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")] = "",
+    since: Annotated[str, typer.Option(metavar="DATE", help="Only notes from then on.")] = "",
+    until: Annotated[str, typer.Option(metavar="DATE", help="Only notes up to then.")] = "",
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="NOTE", help="Only this note or folder. Repeatable.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print what a chat should know, cited.
 
-    That is what bears on QUERY, or without one, what matters most.
+    That is what bears on QUERY, or without one, a briefing on where things stand.
     """
     from mygraph.reports.export.files import write_export
 
@@ -63,6 +70,9 @@ def context(
         limit=limit,
         max_ideas=max_ideas,
         as_of=as_of,
+        since=since,
+        until=until,
+        source=source or (),
     )
     if out and str(out) != "-":
         write_export(session.store, out, str(result), is_markdown=True)

@@ -38,7 +38,7 @@ def remember(
 ) -> None:
     """Record something in your own words."""
     words = sys.stdin.read() if text == ["-"] else " ".join(text)
-    _print(Curator(session.store).remember(words, node_type, answers), as_json)
+    print_curated(Curator(session.store).remember(words, node_type, answers), as_json)
 
 
 @command("edit", 'decision:lora --label "Use LoRa for every gauge"')
@@ -61,7 +61,7 @@ def edit(
     """
     given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
     changes = {key: value for key, value in given.items() if value is not None}
-    _print(Curator(session.store).edit(name, changes or _in_editor(session, name)), as_json)
+    print_curated(Curator(session.store).edit(name, changes or _in_editor(session, name)), as_json)
 
 
 def _in_editor(session: Session, name: str) -> Json:
@@ -86,7 +86,7 @@ def link(
     as_json: AsJson = False,
 ) -> None:
     """Link two claims, on your own word."""
-    _print(Curator(session.store).link(src, edge_type, dst, because), as_json)
+    print_curated(Curator(session.store).link(src, edge_type, dst, because), as_json)
 
 
 @command("supersede", "decision:use-tile decision:use-slate")
@@ -101,13 +101,13 @@ def supersede(
 
     `context --as-of` still shows it.
     """
-    _print(Curator(session.store).supersede(old, new, day), as_json)
+    print_curated(Curator(session.store).supersede(old, new, day), as_json)
 
 
 @command("retract", "decision:lora")
 def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
     """Retire claims that no longer hold, or remove a link."""
-    _print(Curator(session.store).retract(names, day), as_json)
+    print_curated(Curator(session.store).retract(names, day), as_json)
 
 
 @command("confirm", "decision:lora")
@@ -116,7 +116,7 @@ def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> No
 
     They may be stale, weak, unreviewed, retired or gone from their notes.
     """
-    _print(Curator(session.store).confirm(names), as_json)
+    print_curated(Curator(session.store).confirm(names), as_json)
 
 
 @command("pin", "goal:two-hours-warning")
@@ -127,7 +127,7 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Have `context` always give these claims, and first."""
-    _print(Curator(session.store).pin(names, pinned=not remove), as_json)
+    print_curated(Curator(session.store).pin(names, pinned=not remove), as_json)
 
 
 @command("merge", "topic:postgres topic:postgresql")
@@ -141,13 +141,13 @@ def merge(
 
     B gains all of A's evidence, and A's id and label as aliases.
     """
-    _print(Curator(session.store).merge(duplicate, kept), as_json)
+    print_curated(Curator(session.store).merge(duplicate, kept), as_json)
 
 
 @command("split", "topic:postgres")
 def split(session: Session, names: Names, as_json: AsJson = False) -> None:
     """Part two claims that were merged. Name either."""
-    _print(Curator(session.store).split(names), as_json)
+    print_curated(Curator(session.store).split(names), as_json)
 
 
 @command("forget", "notes/diary.md")
@@ -162,7 +162,7 @@ def forget(
 
     What has no other evidence goes with it. `restore` brings it back, and `purge` erases it.
     """
-    _print(Curator(session.store).forget(names), as_json)
+    print_curated(Curator(session.store).forget(names), as_json)
 
 
 @command("restore", "notes/diary.md")
@@ -176,7 +176,7 @@ def restore(
     """Bring back what was forgotten, or list it."""
     curator = Curator(session.store)
     if names:
-        return _print(curator.restore(names), as_json)
+        return print_curated(curator.restore(names), as_json)
     rows = curator.forgotten()
     if as_json:
         return say_json({"forgotten": rows})
@@ -187,7 +187,7 @@ def restore(
     return None if rows else say("Nothing is forgotten.")
 
 
-def _print(done: "Curated", as_json: bool) -> None:
+def print_curated(done: "Curated", as_json: bool) -> None:
     if as_json:
         return say_json(done)
     if not done.change:

@@ -11,7 +11,7 @@ MAIN, SHARED = "Start here", "On every command"
 GROUPS = {
     MAIN: "ingest, context, audit, setup",
     "Bring more in": "review, remember, add, watch, import, prompt, schema",
-    "Look around": "search, query, show, list, path, chain, topics, discover, viz, summary",
+    "Look around": "thread, search, query, show, list, path, chain, topics, discover, viz, summary",
     "Keep it true": "check, edit, link, supersede, retract, confirm, pin, merge, split",
     "Take back": "undo, log, forget, restore, purge, reset",
     "Share": "mcp, serve, hook, sync, export, dump",

@@ -20,6 +20,7 @@ MERGED = "merged"  # a claim that was joined to another
 TOMBSTONE = "tombstone"  # the hash of something that was purged
 PROPOSAL = "proposal"  # what an agent wants done, and only the owner may do
 CURSOR = "cursor"  # the cursors that a purge took out of one change
+THREAD = "thread"  # the owner's word on which thread a thread or an item belongs to
 GRAPH = "graph"  # top-level fields of an adopted graph file
 
 # Reasons that the history is asked about.

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mygraph.core.redaction import REDACTED, secrets_in
 
-_LINK = re.compile(r"(?<!\[)\[([^\[\]]*)\]\(https?://[^\s)]+\)")
+_LINK = re.compile(r"(?<!\[)\[((?:[^\[\]]|\[[^\[\]]*\]){0,1000}+)\]\(https?://[^\s)]+\)")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -8,14 +8,14 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from mygraph.core.vocabulary import CONTEXT_TITLE
+from mygraph.core.vocabulary import CONTEXT_TITLE, NO_ANSWER
 
 NOTICE = "mykg-notice"  # the tag round what a hook tells an assistant that it did
 _BREAK = r"\n(?:> ?)?"  # The whole may have been pasted as a quotation.
 _OUR_CONTEXT = re.compile(
-    rf"(?:# )?{re.escape(CONTEXT_TITLE)}(?:{_BREAK})+\*?Generated: .*"
-    rf"(?:(?:{_BREAK})+Claims from my notes.*)?"
-    rf"(?:(?:{_BREAK})+## .*(?:{_BREAK})?(?:{_BREAK}(?:- | +> ).*)+)*"
+    rf"(?:# )?{re.escape(CONTEXT_TITLE)}(?:: {NO_ANSWER})?(?:{_BREAK})+\*?Generated: .*"
+    rf"(?:(?:{_BREAK})+(?:Claims (?:and passages )?from my notes|My notes |Nothing in my).*)?"
+    rf"(?:(?:{_BREAK})+## .*(?:{_BREAK})?(?:{_BREAK}(?:- | +> |  - ).*)+)*"
     rf"(?:(?:{_BREAK})+\*End of context\.\*)?"
     # As XML, whole or cut short; and as JSON.
     rf'|<mykg-context title="{re.escape(CONTEXT_TITLE)}".*'

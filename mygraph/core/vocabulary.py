@@ -38,7 +38,9 @@ RELAYED = "relayed"  # a text that an agent handed in, to quote from
 REMEMBERED = "remembered"  # the tag of such a claim
 CONVERSATION, SUMMARY = "conversation", "compaction"  # the tags of a compaction's summary
 TASK = "task"  # the tag of a goal that is only a thing to do
+THREAD_PREFIX = "thread:"  # of a thread's id
 CONTEXT_TITLE = "mygraph - Context Snapshot"
+NO_ANSWER = "not in my notes"  # follows that title
 # Opens a page that only repeats a note, and so is no further evidence.
 GENERATED = "<!-- Written by mykg deep-dive. Folder ingests pass over this page. -->"
 OWNER = "owner"

@@ -1,5 +1,6 @@
 """Finding things in the graph and its sources. Nothing here changes the graph.
 
-Others use `service` to search, `context` for what an assistant is told, `entries` to cite a claim,
-and `drift.now` for where a quote stands today. A new signal is a function in `lenses`.
+Front ends start at `lookup`. `context` is what an assistant is told, `threads` has the items of
+notes, `entries` cites a claim, and `drift.now` says where a quote stands today. A new signal is
+a function in `lenses`.
 """

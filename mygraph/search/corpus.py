@@ -22,10 +22,11 @@ _SHARED_WITH_HOME = ("day", "speaker", "minute", "is_dated")
 class Corpus:
     """Passages come first, note by note and in their order. Claims follow."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, *, with_claims: bool = True) -> None:
         self.stamp = graph.index.get(tables.STAMP)
         notes = graph.db.execute("SELECT row, id, traits FROM search_notes ORDER BY row").fetchall()
-        claims = graph.db.execute("SELECT * FROM search_traits ORDER BY row").fetchall()
+        query = "SELECT * FROM search_traits ORDER BY row"
+        claims = graph.db.execute(query).fetchall() if with_claims else []
         packed = np.frombuffer(b"".join(row[2] for row in (*notes, *claims)), _TRAITS)
         self.traits = {name: packed[name].copy() for name in traits.Traits._fields}
         self.size, self.passages = len(packed), len(packed) - len(claims)
@@ -81,7 +82,9 @@ class Corpus:
     def relative(self) -> dict[str, Scores]:
         """Each length, as a multiple of the mean."""
         lengths = {name: self.traits[name].astype(np.float32) for name in ("length", "side")}
-        return {name: each / max(1, each.mean()) for name, each in lengths.items()}
+        return {
+            name: each / max(1, each.sum() / (self.size or 1)) for name, each in lengths.items()
+        }
 
     @cached_property
     def note_lengths(self) -> Scores:

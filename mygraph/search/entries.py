@@ -62,6 +62,7 @@ class Entry:
     links: tuple[Link, ...]
     link_count: int
     history: tuple[Change, ...] = ()
+    text: str = ""  # of a source that is shown
 
 
 def place_in(source: str, line: int | None, page: int | None) -> str:

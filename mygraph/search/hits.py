@@ -81,7 +81,7 @@ def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:
         quote.page,
         node.type,
         quote.is_gone,
-        state=PRIVATE if quote.is_gone and is_hidden(graph, node_id) else quote.state,
+        state=PRIVATE if is_hidden(graph, node_id) else quote.state,
         warnings=quote.warnings,
         is_quote_unreviewed=quote.status == UNREVIEWED,
     )

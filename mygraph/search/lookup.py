@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from mygraph.core.errors import UsageError
 from mygraph.core.records import Node, first_day_of, last_day_of
 from mygraph.core.redaction import clean_query
-from mygraph.search.around import Neighbourhood, around
+from mygraph.core.vocabulary import THREAD_PREFIX
+from mygraph.search import reading
 from mygraph.search.chain import Chain, chain
-from mygraph.search.context.forms import MARKDOWN, Context
 from mygraph.search.drift.now import is_hidden
 from mygraph.search.entries import Entry, entry
 from mygraph.search.hits import Hits
-from mygraph.search.path import Step, shortest_path
-from mygraph.search.query import query
+from mygraph.search.neighbours import Neighbourhood, Step, around, shortest_path
+from mygraph.search.reading import NoteText
 from mygraph.search.request import Filters, Ranking
-from mygraph.search.resolve import resolve, resolve_type
+from mygraph.search.resolve import query, resolve, resolve_type
 from mygraph.search.service import SearchService
-from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph, View
+from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph
 from mygraph.store.reader import Reader
 
 if TYPE_CHECKING:
     from mygraph.search.context.briefing import Scope
+    from mygraph.search.context.forms import Context
+    from mygraph.search.threads.history import Thread, ThreadSummary
+    from mygraph.search.threads.tables import IndexedItem
 
 Names = str | Sequence[str]
 
@@ -69,24 +74,73 @@ def context(
     words: str = "",
     *,
     budget: int | None = None,
-    format: str = MARKDOWN,
+    format: str = "markdown",
     unreviewed: bool = False,
     limit: int = 20,
     max_ideas: int | None = None,
     as_of: str = "",
+    since: str = "",
+    until: str = "",
+    source: Names = (),
 ) -> Context:
-    """What bears on `words`, or else what matters most, within `budget` tokens."""
-    from mygraph.search.context.briefing import brief
+    """What bears on `words`, or else where things stand, within `budget` tokens."""
+    from mygraph.search.context.briefing import BRIEFING_BUDGET, QUERY_BUDGET, brief
+    from mygraph.search.context.forms import ContextRequest
 
-    return brief(
-        scopes,
-        clean_query(words),
-        View(_day(as_of), unreviewed),
-        budget=budget,
-        form=format,
-        limit=limit,
-        max_ideas=max_ideas,
+    words = clean_query(words)
+    filters = parse_filters(source=source, since=since, until=until, as_of=as_of)
+    filters = replace(filters, unreviewed=unreviewed, bare_names=False)
+    if budget is None:
+        budget = QUERY_BUDGET if words else BRIEFING_BUDGET
+    return brief(scopes, ContextRequest(words, filters, budget, format, limit, max_ideas))
+
+
+def thread(service: SearchService, store: Reader, name: str, *, limit: int = 20) -> Thread:
+    """The thread with this id, that of the item at this place, or the one that fits these words."""
+    from mygraph.search.threads.history import Histories
+
+    def exactly(graph: Graph) -> Thread | None:
+        histories = Histories(graph)
+        if name.startswith(THREAD_PREFIX):
+            return histories.told(histories.timeline_at(name), limit)
+        return histories.of_item(item, limit) if (item := item_named(graph, name)) else None
+
+    if not (name := clean_query(name)):
+        raise UsageError("A name is empty. Give some words, or a thread's id.")
+    return store.read(exactly) or service.answer(
+        name, 100, Filters(), lambda graph, answer: Histories(graph).named_by(answer, limit)
     )
+
+
+def threads(store: Reader, *, limit: int = 20) -> list[ThreadSummary]:
+    """Those that had news lately, the latest first."""
+    from mygraph.search.threads.history import Histories
+
+    return store.read(lambda graph: Histories(graph).recent(limit))
+
+
+def item_named(graph: Graph, name: str) -> IndexedItem | None:
+    """The item at a passage's id or at `FILE:LINE`."""
+    from mygraph.search.threads import tables
+
+    tables.catch_up(graph)
+    location = reading.locate(graph, name)
+    return tables.item_at(graph, reading.row_at(graph, location)) if location else None
+
+
+def passage(store: Reader, name: str, *, most: int | None = None) -> NoteText | None:
+    """The lines round a passage's id or `FILE:LINE`. None if the name is neither."""
+
+    def read(graph: Graph) -> NoteText | None:
+        location = reading.locate(graph, clean_query(name))
+        return reading.around(graph, location, most) if location else None
+
+    return store.read(read)
+
+
+def note_text(store: Reader, source: Node, *, most: int | None = None) -> NoteText | None:
+    """A source from its start, in up to `most` characters."""
+    return store.read(lambda graph: reading.whole(graph, source, most)) if source.hash else None
 
 
 def matching(store: Reader, words: str, *, limit: int = 10) -> list[Entry]:

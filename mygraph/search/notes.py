@@ -10,11 +10,10 @@ from mygraph.core.source import Passage, SourceText, Span
 from mygraph.core.words import sentences, words
 from mygraph.sources.frontmatter import read_front_matter, tags_in
 from mygraph.sources.markdown import TAG
+from mygraph.sources.outline import is_marked_heading
 
 # A longer block is cut into pieces that a model can read whole and a chat can afford.
 _LONGEST, _PIECE = 1500, 1000
-_HASHES = re.compile(r"#{1,6}[ \t]+")
-_UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
 _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
 _CHECKBOX = re.compile(r"\[[ xX/>-]\][ \t]+\Z")
 _LINE = re.compile(r".+")
@@ -42,7 +41,7 @@ def titles_and_tags(source: Node, copy: SourceText) -> tuple[set[str], set[str]]
             elif key in ("tag", "tags"):
                 tags += tags_in(entry)
         tags += TAG.findall(copy.text) if "#" in copy.text else ()
-        if copy.passages and _is_heading(copy, first := copy.passages[0]):
+        if copy.passages and is_marked_heading(copy, first := copy.passages[0]):
             titles.append(copy.text[first.start : first.end])
     # "Mercury (planet)" is mentioned as Mercury.
     titles += [_QUALIFIER.sub("", title[:300]) for title in titles]
@@ -54,7 +53,7 @@ def passages(copy: SourceText) -> Iterator[Passage]:
     """A heading with text under it is found through that text, and our own context not at all."""
     for passage, following in zip(copy.passages, [*copy.passages[1:], None], strict=False):
         leads = following and len(following.headings) > len(passage.headings)
-        if (leads and _is_heading(copy, passage)) or copy.is_echo(passage.start, passage.end):
+        if (leads and is_marked_heading(copy, passage)) or copy.is_echo(passage.start, passage.end):
             continue
         # Without its tick, a task that is done would read as one to do.
         if box := _CHECKBOX.search(copy.text, max(0, passage.start - 8), passage.start):
@@ -64,14 +63,6 @@ def passages(copy: SourceText) -> Iterator[Passage]:
         else:
             for start, end in _pieces(copy.text, passage):
                 yield replace(passage, start=start, end=end)
-
-
-def _is_heading(copy: SourceText, passage: Passage) -> bool:
-    line_start = copy.line_starts[copy.line_at(passage.start) - 1]
-    return bool(
-        _HASHES.fullmatch(copy.text, line_start, passage.start)
-        or _UNDERLINE.match(copy.text, passage.end)
-    )
 
 
 def _pieces(text: str, passage: Passage) -> Iterator[Span]:

@@ -5,6 +5,8 @@ from calendar import monthrange
 from contextlib import suppress
 from datetime import date, timedelta
 
+from mygraph.sources.dates import DAY, MONTH, YEAR, month_number
+
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 DAYS = {name: [day] for day, name in enumerate(_WEEKDAYS)} | {"weekend": [5, 6]}
 HOURS = {
@@ -13,27 +15,31 @@ HOURS = {
     "evening": range(17, 23),
     "night": [21, 22, 23, 0, 1, 2, 3, 4],
 }
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b", r"(?P<year>(?:19|20)\d\d)(?!\d)"
-_THEN_YEAR = rf"(?:,? ?(?:of )?{_YEAR})?"
+_THEN_YEAR = rf"(?:,? ?(?:of )?{YEAR})?"
 # The fuller forms come first, and take their words out of the query. Every command imports this
 # module, so they are compiled only when used.
 _FORMS = tuple(
     rf"(?<![a-z\d]){form}"
     for form in (
-        rf"{_YEAR}[-/.年](?P<month>\d\d?)(?!\d)(?:[-/.月](?P<day>\d\d?))?",
-        rf"{_DAY} (?:of )?{_MONTH}{_THEN_YEAR}",
-        rf"{_MONTH} {_DAY}{_THEN_YEAR}",
-        rf"{_MONTH},? (?:of )?{_YEAR}",
+        rf"{YEAR}[-/.年](?P<month>\d\d?)(?!\d)(?:[-/.月](?P<day>\d\d?))?",
+        rf"{DAY} (?:of )?{MONTH}{_THEN_YEAR}",
+        rf"{MONTH} {DAY}{_THEN_YEAR}",
+        rf"{MONTH},? (?:of )?{YEAR}",
         # Alone, "may" and "march" are more often verbs.
-        rf"(?:in|of|during|from|last|this|early|late|mid)[ -]{_MONTH}",
-        rf"(?!may|mar|\w\w\w\b){_MONTH}",
-        _YEAR,
+        rf"(?:in|of|during|from|last|this|early|late|mid)[ -]{MONTH}",
+        rf"(?!may|mar|\w\w\w\b){MONTH}",
+        YEAR,
     )
+)
+_FULL_FORMS = _FORMS[:4]
+_EDGES = r"(?:since|after|before|until|between|and|to|in|during|from|on)"
+_ORDINALS = (
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
+    "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
+    "eighteenth", "nineteenth", "twentieth",
+)  # fmt: skip
+_SPELT_DAY = (
+    rf"(?i)\b(?:(?P<tens>twenty|thirty)[ -])?(?P<unit>{'|'.join(_ORDINALS)})(?= of {MONTH})"
 )
 _UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = ("a", "two", "three", "four", "five", "six")
@@ -64,6 +70,50 @@ def periods_in(query: str, earliest: int, latest: int) -> list[Period]:
     return (found or [*filter(None, map(_relative, re.finditer(_RELATIVE, text)))])[:100]
 
 
+def periods_asked(question: str, earliest: int, latest: int) -> tuple[list[Period], str, str]:
+    """The periods to which a question keeps, its words for them, and the rest of it.
+
+    This is stricter than `periods_in`, since it excludes: "Windows 2019" names no time.
+    """
+    text = re.sub(_SPELT_DAY, _in_figures, question)
+    forms = "|".join(re.sub(r"\(\?P<\w+>", "(?:", form) for form in _FULL_FORMS)
+    alone = re.sub(r"\(\?P<\w+>", "(?:", rf"{MONTH}|{YEAR}")
+    named = (
+        rf"(?i)\b(?P<edge>{_EDGES} )?(?:the )?(?P<time>{forms}|{_RELATIVE}"
+        rf"|(?(edge)(?:{alone})|(?:last|this|early|late|mid)[ -](?:{alone})))"
+    )
+    found = [each for each in re.finditer(named, text[:1000]) if _periods(each, earliest, latest)]
+    # "And" and "to" only continue a range.
+    if found and re.fullmatch(r"(?i)(?:and|to) \w+", found[0][0]):
+        del found[0]
+    periods = [period for each in found for period in _periods(each, earliest, latest)]
+    if len(found) == 2 and re.match(r"(?i)between|from|since|after", found[0]["edge"] or ""):
+        one, other = (periods_in(f"in {each['time']}", earliest, latest) for each in found)
+        last = max(end for _, end in other)
+        periods = [(max((start for start, _ in one if start <= last), default=last), last)]
+    when = text[found[0].start() : found[-1].end()] if found else ""
+    for each in reversed(found):
+        text = f"{text[: each.start()]} {text[each.end() :]}"
+    return periods, when, text
+
+
+def _periods(named: re.Match[str], earliest: int, latest: int) -> list[Period]:
+    edge = (named["edge"] or "").strip().lower()
+    periods = periods_in(f"in {named['time']}", earliest, latest)
+    if not periods or edge not in ("since", "after", "before", "until"):
+        return periods
+    # "Since June" is since the last June that the notes have reached.
+    first, last = max((each for each in periods if each[0] <= latest), default=periods[0])
+    end = date.max.toordinal()
+    spans = {"since": (first, end), "after": (last + 1, end), "before": (1, first - 1)}
+    return [spans.get(edge, (1, last))]
+
+
+def _in_figures(spelt: re.Match[str]) -> str:
+    tens = {"twenty": 20, "thirty": 30}.get((spelt["tens"] or "").lower(), 0)
+    return str(tens + _ORDINALS.index(spelt["unit"].lower()) + 1)
+
+
 def without_dates(query: str) -> str:
     text = query[:1000].casefold()
     for form in (*_FORMS, _RELATIVE):
@@ -74,7 +124,7 @@ def without_dates(query: str) -> str:
 def _period(year: int, month: str | None, day: str | None) -> Period:
     if not month:
         return date(year, 1, 1).toordinal(), date(year, 12, 31).toordinal()
-    number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+    number = month_number(month)
     first, last = (int(day),) * 2 if day else (1, monthrange(year, number)[1])
     return date(year, number, first).toordinal(), date(year, number, last).toordinal()
 

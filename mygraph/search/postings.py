@@ -45,7 +45,8 @@ def postings(
         ("search_passages", "text", corpus.of_passages),
         ("search_claims", "label", corpus.of_claims),
     )
-    for (table, main, locate), (tokens, phrase) in product(tables, forms.items()):
+    searched = tables if corpus.size > corpus.passages else tables[:1]
+    for (table, main, locate), (tokens, phrase) in product(searched, forms.items()):
         asked: list[tuple[str, tuple[object, ...]]] = [(_OF_A_TOKEN, tokens)]
         if len(tokens) != 1:
             fields = ((_MAIN, f"{main} :"), (_SIDE, f"- {{{main} code}} :"))

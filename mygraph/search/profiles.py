@@ -29,6 +29,7 @@ _GENERAL = {
     "graph": 0.8,
     "repeats": 0.4,
     "rerank": 0.7,
+    "literal": 1.0,
 }
 # Each holds what it changes in the general profile.
 PROFILES: dict[str, Weights] = {

@@ -1,6 +1,7 @@
 """What a lens is given: the query, the memory, and how the lenses before it have scored."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import product
@@ -10,11 +11,10 @@ import numpy as np
 from mygraph.core.records import Node
 from mygraph.core.words import STOP_WORDS, is_unspaced, wordlist, words
 from mygraph.search.corpus import Corpus, Mask, Places, Scores, best, numbers_in
-from mygraph.search.irregular import forms_of
 from mygraph.search.periods import RECENT, periods_in
 from mygraph.search.postings import Postings, postings
 from mygraph.search.semantics import SemanticModels
-from mygraph.search.terms import folded, phrases, stems
+from mygraph.search.terms import folded, forms_of, phrases, stems
 from mygraph.store import listings
 from mygraph.store.graph import Graph
 
@@ -105,10 +105,19 @@ class Question:
         for phrase, group in forms.items():
             if (key := tuple(tuple(tokens[form]) for form in group)) not in self._postings:
                 ways = dict(zip(key, group, strict=True))
-                worth = _LIGHT_WORTH if phrase in _LIGHT else 1
-                self._postings[key] = postings(self.graph, self.corpus, ways, worth)
+                self._postings[key] = postings(self.graph, self.corpus, ways, self.worth(phrase))
             found[phrase] = self._postings[key]
         return found
+
+    def worth(self, word: str) -> float:
+        return _LIGHT_WORTH if word in _LIGHT else 1
+
+    def is_acronym(self, letters: str) -> bool:
+        """Whether the memory has them as a word, and writes it in capitals."""
+        if letters in STOP_WORDS or not letters.isalpha():
+            return False
+        places = self.lookup([letters])[letters].prose.places[:3]
+        return any(re.search(rf"\b{letters.upper()}s?\b", self.text_of(int(at))) for at in places)
 
     def is_known(self, word: str) -> bool:
         """False of a term of the query that is nowhere in the memory."""
@@ -146,6 +155,12 @@ class Question:
                 text = "\n".join(part[:1500] for part in parts if part)
             self._texts[place] = text
         return self._texts[place]
+
+    def with_headings(self, place: int) -> str:
+        if place >= self.corpus.passages:
+            return self.text_of(place)
+        query = "SELECT headings || char(10) || text FROM search_texts WHERE row = ?"
+        return str(self.graph.db.execute(query, (self.corpus.row(place),)).fetchone()[0])
 
     def ways_in(self, notes: Iterable[int]) -> Places:
         """Of each note, its best passage so far, or else its first."""

@@ -1,4 +1,6 @@
-"""What a name that a user gives stands for."""
+"""What a name, or a few words, that a user gives stands for."""
+
+import os
 
 from mygraph.core.change import FORGOTTEN
 from mygraph.core.commands import command_line
@@ -6,13 +8,16 @@ from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.places import real_path
 from mygraph.core.printing import IN_ID, masked, one_line
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import NODE_TYPES, TASK
+from mygraph.core.vocabulary import NODE_TYPES, RETIRED, SOURCE, TASK
 from mygraph.search import tables
 from mygraph.search.drift.now import is_hidden
+from mygraph.search.entries import Entry, entry
 from mygraph.search.terms import terms
 from mygraph.store.graph import NO_LIMIT, Graph
 
 _LONGEST_NAME = 300  # that an error repeats
+
+_QUOTES, _LINKS = 3, 5
 
 
 def path_named(name: str) -> str:
@@ -54,3 +59,40 @@ def resolve_type(graph: Graph, name: str) -> str:
             return spelling
     task = f" A {TASK} is a goal with that tag." if word.startswith(TASK) else ""
     raise UsageError(f"{name!r} is not a type.{task} Use one of: {', '.join(NODE_TYPES)}.")
+
+
+def sources_called(graph: Graph, name: str) -> list[str]:
+    """The ids of the sources with this id, path or title, or in the folder of this name."""
+    from mygraph.search.notes import title_key
+
+    nodes = [graph.node(name), *graph.sources_in(path_named(name)), *graph.named(name)]
+    found = [node.id for node in nodes if node and node.type == SOURCE]
+    found = found or tables.notes_named(graph, "title", title_key(name))
+    # The end of a path, or a folder's name, wherever the user stands.
+    part = f"{os.sep}{os.path.normpath(name)}{os.sep}"
+    return found or [key for key, place in graph.source_paths() if part in place + os.sep]
+
+
+def known_sources(graph: Graph, name: str) -> list[str]:
+    """The same, but it is an error if there is none."""
+    if found := sources_called(graph, name):
+        return found
+    raise NotFoundError(
+        f"No source is called {name!r}. `{command_line('list sources')}` shows them."
+    )
+
+
+def query(graph: Graph, text: str, limit: int) -> list[Entry]:
+    """Best first: the node so named, all of the words, the text inside a word, some words."""
+    phrases = terms(text)
+    ids = dict.fromkeys(node.id for node in (graph.node(text), *graph.named(text)) if node)
+    if phrases:
+        ids |= dict.fromkeys(tables.nodes(graph, " AND ".join(phrases), limit))
+    if len(ids) < limit and text.strip():
+        ids |= dict.fromkeys(tables.nodes_containing(graph, text, limit))
+    if len(ids) < limit and len(phrases) > 1:
+        ids |= dict.fromkeys(tables.nodes(graph, " OR ".join(phrases), limit))
+    # A note's name matches whatever the note is about; its claims say more.
+    found = filter(None, (graph.node(key) for key in ids if not is_hidden(graph, key)))
+    nodes = sorted(found, key=lambda node: (node.type == SOURCE, node.status in RETIRED))[:limit]
+    return [entry(graph, node, _QUOTES, _LINKS) for node in nodes]

@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -11,21 +11,35 @@ from functools import cache
 import numpy as np
 
 from mygraph.core.change import FORGOTTEN
+from mygraph.core.ids import name_key
 from mygraph.core.vocabulary import STATEMENT_TYPES
 from mygraph.core.words import words
 from mygraph.search import profiles, spellings, tables
-from mygraph.search.corpus import Corpus, Mask, Scores, best
+from mygraph.search.corpus import Corpus, Mask, Scores, best, numbers_in
 from mygraph.search.drift.now import PRIVATE
-from mygraph.search.filters import allowed
 from mygraph.search.hits import RELEVANT, Hit, Hits, claim_hit, passage_hit
-from mygraph.search.lenses import FINDING, FOLLOWING, LENSES
+from mygraph.search.lenses import (
+    FINDING,
+    FOLLOWING,
+    LENSES,
+    connections,
+    dating,
+    kinds,
+    meaning,
+    wording,
+)
 from mygraph.search.lenses.kinds import TYPE_WORDS
-from mygraph.search.lenses.table import LOOKS
 from mygraph.search.question import Question
-from mygraph.search.request import Filters, Ranking
+from mygraph.search.request import CLAIM, PASSAGE, Filters, Ranking
+from mygraph.search.resolve import known_sources, resolve_type
 from mygraph.search.semantics import SemanticModels
+from mygraph.search.threads import tables as item_tables
+from mygraph.search.threads.arrays import ItemArrays
+from mygraph.search.threads.ranking import Answer, ItemRanking
+from mygraph.search.traits import ordinal
 from mygraph.search.withdrawn import Withdrawn
-from mygraph.store.graph import Graph
+from mygraph.store import listings
+from mygraph.store.graph import END_OF_TIME, Graph
 from mygraph.store.layout import Layout
 
 log = logging.getLogger(__name__)
@@ -33,6 +47,31 @@ log = logging.getLogger(__name__)
 _RANK_OFFSET, _RANKED = 60, 1000  # the offset is that of Cormack and others (2009)
 _MOSTLY = 0.7
 _MAX_QUERY = 20_000
+_LEFT_TO_ITEMS = {"rerank": 0}
+
+# Each lens's function, by the name that it has in `LENSES`.
+LOOKS: dict[str, Callable[[Question], Scores | None]] = {
+    "keyword": wording.by_keyword,
+    "typo": wording.by_typo,
+    "code": wording.by_code,
+    "semantic": meaning.by_semantic,
+    "paraphrase": meaning.by_paraphrase,
+    "expansion": wording.by_expansion,
+    "sequence": connections.by_sequence,
+    "type": kinds.by_type,
+    "note": wording.by_note,
+    "detail": kinds.by_detail,
+    "speaker": kinds.by_speaker,
+    "dates": dating.by_dates,
+    "recency": dating.by_recency,
+    "periodic": dating.by_periodic,
+    "repeats": kinds.by_repeats,
+    "rerank": meaning.by_rerank,
+    "entity": connections.by_entity,
+    "graph": connections.by_graph,
+    "causal": connections.by_causal,
+    "literal": wording.by_literal,
+}
 
 
 class Searcher:
@@ -42,6 +81,7 @@ class Searcher:
         self._own = own
         self.semantic_models = SemanticModels(layout)
         self._corpus: Corpus | None = None
+        self._items: ItemArrays | None = None
         self._masks: dict[str, Mask] = {}
         self._withdrawn: dict[str, Withdrawn] = {}
         self._told: set[str] = set()
@@ -50,19 +90,32 @@ class Searcher:
         tables.catch_up(graph)
         if not self._corpus or self._corpus.stamp != graph.index.get(tables.STAMP):
             self._corpus, self._masks, self._withdrawn = Corpus(graph), {}, {}
+            self._items = None
         return self._corpus
 
     def search(
         self, graph: Graph, text: str, limit: int, filters: Filters, ranking: Ranking
     ) -> Hits:
+        return self._search(self._question(graph, text, filters), limit, filters, ranking)[0]
+
+    def answer(self, graph: Graph, text: str, limit: int, filters: Filters) -> Answer:
+        """What a question asks, with the hits and the items for it."""
+        item_tables.catch_up(graph)
+        question = self._question(graph, text, filters)
+        self._items = self._items or ItemArrays(graph, question.corpus)
+        hits, lenses = self._search(question, limit, filters, Ranking(weights=_LEFT_TO_ITEMS))
+        return ItemRanking(question, self._items).answer(limit, hits, lenses)
+
+    def _question(self, graph: Graph, text: str, filters: Filters) -> Question:
         corpus = self.corpus(graph)
-        question = Question(
-            text[:_MAX_QUERY],
-            graph,
-            corpus,
-            self._mask(graph, corpus, filters),
-            self.semantic_models,
-        )
+        mask = self._mask(graph, corpus, filters)
+        return Question(text[:_MAX_QUERY], graph, corpus, mask, self.semantic_models)
+
+    def _search(
+        self, question: Question, limit: int, filters: Filters, ranking: Ranking
+    ) -> tuple[Hits, dict[str, Scores]]:
+        """With each lens's part of the scores."""
+        graph, corpus, text = question.graph, question.corpus, question.text
         is_blank = not question.allowed.any() or not text
         profile = ranking.profile or profiles.by_intent(
             question.text, not is_blank and _has_unknown_words(question)
@@ -73,7 +126,7 @@ class Searcher:
             # One that builds on other hits is given those of the keyword lens.
             profile, weights = "", {"keyword": ranking.lens in FOLLOWING, ranking.lens: 1}
         if is_blank or limit < 1:
-            return Hits([], profile, {})
+            return Hits([], profile, {}), {}
         parts, failures = self._fuse(question, weights, ranking.fusion)
         if ranking.lens:
             parts = {ranking.lens: parts.get(ranking.lens, corpus.zeros())}
@@ -88,7 +141,7 @@ class Searcher:
             is_more[passed] = False
             hits.more_passages = int(is_more[: corpus.passages].sum())
             hits.more_claims = int(is_more[corpus.passages :].sum())
-        return hits
+        return hits, parts
 
     def _mask(self, graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
         # A relative path depends on where the user stands.
@@ -193,3 +246,37 @@ def _hit(question: Question, place: int, day: str, withdrawn: Withdrawn) -> Hit:
     source_id, start = corpus.note_ids[corpus.note[place]], int(traits["start"][place])
     hit = passage_hit(question.graph, source_id, corpus.row(place), start, said)
     return replace(hit, status=withdrawn.status_of(source_id, hit.text, hit.headings))
+
+
+def allowed(graph: Graph, corpus: Corpus, filters: Filters) -> Mask:
+    """Which passages and claims a search may return."""
+    tags = [name_key(tag).removeprefix("#") for tag in filters.tags]
+    sources = [source for name in filters.sources for source in known_sources(graph, name)]
+    tagged = [source for tag in tags for source in tables.notes_named(graph, "tag", tag)]
+    mask = np.zeros(corpus.size, np.bool_)
+    if filters.kind != CLAIM and not (filters.types or filters.statuses):
+        days = corpus.traits["day"]
+        last = ordinal(min(filters.until or END_OF_TIME, filters.day))
+        mask = (days >= ordinal(filters.since)) & (days <= last)
+        for is_given, chosen in ((filters.sources, set(sources)), (tags, set(tagged))):
+            if is_given:
+                mask &= np.array([*(key in chosen for key in corpus.note_ids), False])[corpus.note]
+        mask[corpus.passages :] = False
+    if filters.kind != PASSAGE:
+        wanted = listings.NodeFilter(
+            day=filters.day,
+            unreviewed=filters.unreviewed,
+            statuses=filters.statuses,
+            types=[resolve_type(graph, name) for name in filters.types],
+            sources=sources,
+            tags=tags,
+            tagged_sources=tagged,
+            since=filters.since,
+            until=filters.until,
+        )
+        nodes = listings.matching(graph, wanted)
+        query = f"SELECT group_concat(row) FROM ({nodes.sql}) JOIN search_nodes USING (id)"
+        (rows,) = graph.db.execute(query, nodes.values).fetchone()
+        places = corpus.of_claims(numbers_in(rows))
+        mask[places[places >= 0]] = True
+    return mask if filters.bare_names else mask & ~corpus.traits["is_bare"]

@@ -1,10 +1,10 @@
 """Search as the rest of mykg uses it. Nothing here imports numpy until it is needed."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
@@ -14,11 +14,14 @@ from mygraph.search import models
 from mygraph.search.hits import Hits
 from mygraph.search.profiles import Weights
 from mygraph.search.request import Filters, Ranking
+from mygraph.store.graph import Graph
 from mygraph.store.reader import Reader
 
 if TYPE_CHECKING:
     from mygraph.search.searcher import Searcher
+    from mygraph.search.threads.ranking import Answer
 
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _WHILE_THE_USER_WAITS = 50
@@ -36,6 +39,19 @@ class SearchService:
         return Searcher(self._store.layout, self._profiles)
 
     def search(self, text: str, limit: int, filters: Filters, ranking: Ranking) -> Hits:
+        searcher = self._ready()
+        return self._store.read(lambda graph: searcher.search(graph, text, limit, filters, ranking))
+
+    def answer(
+        self, text: str, limit: int, filters: Filters, use: "Callable[[Graph, Answer], T]"
+    ) -> T:
+        """`use` gets the answer within the same reading, so that its rows are still there."""
+        searcher = self._ready()
+        return self._store.read(
+            lambda graph: use(graph, searcher.answer(graph, text, limit, filters))
+        )
+
+    def _ready(self) -> "Searcher":
         searcher = self._searcher
         if (
             self._has_models()
@@ -43,7 +59,7 @@ class SearchService:
         ):
             self._checked = stamp
             self._embed_a_few()
-        return self._store.read(lambda graph: searcher.search(graph, text, limit, filters, ranking))
+        return searcher
 
     def set_up(self, names: Mapping[str, str], progress: Progress | None) -> None:
         """The only way in which a model is ever downloaded."""

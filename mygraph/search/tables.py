@@ -2,6 +2,7 @@
 
 import secrets
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from mygraph.core.ids import digest, name_key
@@ -76,6 +77,43 @@ def nodes_containing(graph: Graph, text: str, limit: int) -> list[str]:
     catch_up(graph)
     query = "SELECT id FROM search_nodes WHERE instr(folded, ?) LIMIT ?"
     return [key for (key,) in graph.db.execute(query, (name_key(text), limit))]
+
+
+def notes_named(graph: Graph, sort: str, name: str) -> list[str]:
+    """By "title" or "tag". A tag takes in those under it, as `work` does `work/hiring`."""
+    catch_up(graph)
+    rows = graph.db.execute(
+        """SELECT id FROM search_names JOIN search_notes ON row = note
+        WHERE sort = ?1 AND name >= ?2 AND name < ?2 || '0'
+        AND (name = ?2 OR substr(name, length(?2) + 1, 1) = '/')""",
+        (sort, name),
+    )
+    return [source_id for (source_id,) in rows]
+
+
+def rows_of(note: int) -> tuple[int, int]:
+    """The first row that a note's passages may have, and the first that they may not."""
+    return note << NOTE_SHIFT, (note + 1) << NOTE_SHIFT
+
+
+def row_at(graph: Graph, source_id: str, offset: int) -> int | None:
+    """Of the passage on the line that begins at `offset`, or of the next. None if it has none."""
+    catch_up(graph)
+    note = graph.db.execute("SELECT row FROM search_notes WHERE id = ?", (source_id,)).fetchone()
+    starts = passage_starts(graph, note[0]) if note else []
+    return (
+        rows_of(note[0])[0] + min(bisect_left(starts, offset), len(starts) - 1) if starts else None
+    )
+
+
+def source_id_of(graph: Graph, note: int) -> str:
+    return str(graph.db.execute("SELECT id FROM search_notes WHERE row = ?", (note,)).fetchone()[0])
+
+
+def passage_starts(graph: Graph, note: int) -> list[int]:
+    """Where each of a note's passages begins in its stored text."""
+    query = "SELECT traits FROM search_notes WHERE row = ?"
+    return [each.start for each in traits.unpacked(graph.db.execute(query, (note,)).fetchone()[0])]
 
 
 def claim_text(node: Node) -> str:
@@ -160,7 +198,10 @@ def _add_passages(
     passages: Iterable[Passage],
     spelt: set[str],
 ) -> bytes:
+    from mygraph.sources.outline import outline, speaker_in
+
     packed = []
+    lines = outline(copy, source.title, source.date)
     for row, passage in enumerate(passages, note << NOTE_SHIFT):
         text, headings = copy.text[passage.start : passage.end], "\n".join(passage.headings)
         db.execute(
@@ -173,8 +214,9 @@ def _add_passages(
             (row, main, side, code),
         )
         spelt.update(spellings.SPELT.findall(f"{main} {side} {code}"))
-        named = "" if source.kind == "code" else traits.speaker_in(text)
-        day = traits.ordinal(passage.time) or traits.ordinal(source.date)
+        named = "" if source.kind == "code" else speaker_in(text)
+        line = lines[bisect_left(lines, passage.end, key=lambda each: each.passage.start) - 1]
+        day = traits.ordinal(line.day)
         found = Traits(
             traits.meaning_key(traits.embedded_text(text, headings)),
             len(main.split()),
@@ -197,7 +239,7 @@ def _columns(text: str, headings: str, title: str) -> tuple[str, str, str]:
 
 def _drop_note(db: sqlite3.Connection, note: int, title: str) -> None:
     ours = "search_texts WHERE row >= ? AND row < ?"
-    ends = note << NOTE_SHIFT, (note + 1) << NOTE_SHIFT
+    ends = rows_of(note)
     rows = db.execute(f"SELECT row, text, headings FROM {ours}", ends).fetchall()
     # A table that keeps no text must be told what it is to forget.
     for row, text, headings in rows:

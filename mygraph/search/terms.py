@@ -11,11 +11,30 @@ from mygraph.core.words import STOP_WORDS, UNSPACED, is_unspaced, words
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
 _UNSPACED_CHAR = re.compile(f"([{UNSPACED}])")
 _LINK_TARGET = re.compile(r"\]\(https?://[^\s)]{1,2000}\)")
+_LINKED_TICKET = re.compile(r"\]\(https?://[^\s)]{1,200}/(?:issues?|pulls?|merge_requests)/(\d+)")
 _SYMBOL_NAME = re.compile(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINT = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,79}")
+_LITERAL = re.compile(
+    r"(?<![\w.-])(?:[A-Za-z]{2,10}-\d+(?:-\d+)?|\d+(?:\.\d+)+)(?![\w-]|\.\d)|#\d+\b"
+)
 _MAX_TERMS = 32
+
+# Forms that are more often another word, such as "left", "saw" and "rose", are not here.
+_FORMS = """become became|begin began begun|break broke broken|bring brought|build built|buy bought
+catch caught|choose chose chosen|come came|deal dealt|draw drew drawn|drink drank drunk
+drive drove driven|eat ate eaten|fall fell fallen|feed fed|feel felt|fight fought|find found
+fly flew flown|forget forgot forgotten|freeze froze frozen|give gave given|go went gone
+grow grew grown|hang hung|hear heard|hide hid hidden|hold held|keep kept|know knew known
+learn learnt|lend lent|lose lost|make made|mean meant|meet met|pay paid|ride rode ridden|run ran
+say said|see seen|seek sought|sell sold|send sent|shoot shot|sing sang sung|sit sat|sleep slept
+speak spoke spoken|spend spent|stand stood|steal stole stolen|swim swam swum|take took taken
+teach taught|tell told|think thought|throw threw thrown|understand understood|wake woke woken
+wear wore worn|win won|write wrote written|child children|person people|woman women|man men
+foot feet|tooth teeth|mouse mice"""
+_GROUPS = [group.split() for group in _FORMS.replace("\n", "|").split("|")]
+_BY_FORM = {form: group for group in _GROUPS for form in group}
 
 
 def _with_symbols_spelt(text: str) -> str:
@@ -47,6 +66,11 @@ def phrases(query: str, limit: int = _MAX_TERMS) -> list[str]:
     return list(dict.fromkeys(kept))[:limit]
 
 
+def literals(query: str) -> list[str]:
+    """Tickets and versions, such as `OPS-0071`, `#1614` and `3.10.2`."""
+    return [*dict.fromkeys(_LITERAL.findall(query))][:_MAX_TERMS]
+
+
 def terms(query: str, limit: int = _MAX_TERMS) -> list[str]:
     """The phrases, quoted for FTS5."""
     return [f'"{phrase}"' for phrase in phrases(query, limit)]
@@ -75,5 +99,13 @@ def identifiers(text: str) -> list[list[str]]:
 
 
 def code_words(text: str) -> str:
-    """Each identifier as one word, however it is cased, and then in its parts."""
-    return " ".join(f"{''.join(parts)} {' '.join(parts)}" for parts in identifiers(text))
+    """Each identifier as one word, however it is cased, and then in its parts.
+
+    The number in a link to a ticket counts too, since the link's own words may not have it.
+    """
+    names = (f"{''.join(parts)} {' '.join(parts)}" for parts in identifiers(text))
+    return " ".join((*names, *_LINKED_TICKET.findall(text)))
+
+
+def forms_of(word: str) -> list[str]:
+    return _BY_FORM.get(word) or _BY_FORM.get(word.removesuffix("s")) or [word]

@@ -11,9 +11,6 @@ from mygraph.core.printing import without_addresses
 from mygraph.core.vocabulary import STATEMENT_TYPES, TASK
 from mygraph.core.words import words
 
-_SPEAKER = re.compile(
-    r"[*_\[<@]{0,3}([^\W\d][\w.'-]{0,24})(?: [\w.'-]{1,24}){0,2}[*_\]>]{0,2}[:：]"
-)
 _CLOCK = re.compile(r"T(\d\d):(\d\d)")
 
 
@@ -39,6 +36,10 @@ CODES = "qiiiiIh???bi"  # which struct and numpy read alike
 _PACKING = struct.Struct(f"<{CODES}")
 
 
+def unpacked(packed: bytes) -> list[Traits]:
+    return [Traits(*fields) for fields in _PACKING.iter_unpack(packed)]
+
+
 def embedded_text(text: str, headings: str) -> str:
     """The nearest headings say what a short passage is about."""
     above = ", ".join(heading[:100] for heading in headings.split("\n")[-2:])
@@ -51,12 +52,6 @@ def meaning_key(text: str) -> int:
 
 def speaker_key(name: str) -> int:
     return zlib.crc32(" ".join(words(name)[:1]).encode())
-
-
-def speaker_in(text: str) -> str:
-    """The first name in a line of a transcript, such as `Ana Silva: yes`."""
-    named = _SPEAKER.match(text)
-    return named[1] if named else ""
 
 
 def type_code(name: str) -> int:

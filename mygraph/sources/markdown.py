@@ -13,8 +13,8 @@ from mygraph.core.proof.normalise import COMMENT, strip_markup
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, plain_spaces
+from mygraph.sources.bookkeeping import BOOKKEEPING
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
-from mygraph.sources.outliner import BOOKKEEPING
 
 TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"

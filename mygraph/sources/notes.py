@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from datetime import date
 
 from mygraph.core.ids import title_of
 from mygraph.core.printing import one_line
@@ -11,13 +9,12 @@ from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.core.words import plain_spaces
+from mygraph.sources.bookkeeping import page_properties
+from mygraph.sources.dates import find_date
 from mygraph.sources.document import HEADING, Block, Document, Property
-from mygraph.sources.outliner import page_properties
 from mygraph.sources.reading import MARK, MARKDOWN, PDF, SOURCE_CODE
 
-# Only year-first dates: 01/02/2024 means two different days.
-DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-._/ ](\d\d?)[-._/ ](\d\d?)(?!\d)")
-_DATE_LINE = re.compile(r"[^\n]{0,20}\bdate\W{1,6}\d", re.IGNORECASE)
+_DATE_LINE = re.compile(r"[^\n]{0,20}(?<![\w#])date\W{1,6}\w", re.IGNORECASE)
 _SECTION = re.compile(rf"^{MARK}(\S+) ?(\S*)\n", re.MULTILINE)
 
 
@@ -86,8 +83,4 @@ def _passages(text: str, blocks: Sequence[Block]) -> tuple[Passage, ...]:
 
 
 def _first_date(texts: Sequence[str]) -> str:
-    for text in texts:
-        if found := DATE.search(text):
-            with suppress(ValueError):
-                return date(*map(int, found.groups())).isoformat()
-    return ""
+    return next(filter(None, (find_date(text)[0] for text in texts)), "")

@@ -20,9 +20,9 @@ from mygraph.core.places import real_path
 from mygraph.core.redaction import REDACTED, PrivatePart, fit_to_keep, private_parts
 from mygraph.core.vocabulary import GENERATED
 from mygraph.sources import archives, code, converted, reading, streams
+from mygraph.sources.bookkeeping import from_org
 from mygraph.sources.chats.files import read_chats
 from mygraph.sources.folders import EXPORT_FILE, file_at, walk
-from mygraph.sources.outliner import from_org
 from mygraph.sources.reading import NOTE_SUFFIXES, Excluded, File, PassedOver, Reading
 
 Found = Reading | PassedOver | InputError

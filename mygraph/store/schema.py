@@ -1,7 +1,7 @@
 """The tables of the index."""
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 13
+VERSION = 14
 
 
 def checked(name: str, columns: str, *, key: str, on_reading: str = "") -> tuple[str, str]:

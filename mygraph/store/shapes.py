@@ -2,7 +2,18 @@
 
 from typing import Any
 
-from mygraph.core.change import EDGE, FORGOTTEN, GRAPH, MERGED, NODE, PROPOSAL, SEEN, VERDICT, Op
+from mygraph.core.change import (
+    EDGE,
+    FORGOTTEN,
+    GRAPH,
+    MERGED,
+    NODE,
+    PROPOSAL,
+    SEEN,
+    THREAD,
+    VERDICT,
+    Op,
+)
 from mygraph.core.records import Edge, Json, Node
 
 KNOWN = {shape: shape.__dataclass_fields__.keys() - {"extra"} for shape in (Node, Edge)}
@@ -35,6 +46,7 @@ _SHAPES: dict[str, Json] = {
     },
     VERDICT: {"verdict": str},
     SEEN: {"hash": str},
+    THREAD: {"into": str},
     GRAPH: {"fields": dict},
 }
 

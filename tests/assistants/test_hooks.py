@@ -379,7 +379,7 @@ def test_an_installed_wheel_answers_and_imports_nothing_heavy(mykg, tmp_path):
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-compile"]
     subprocess.run([*install, "--target", site, *clone.glob("dist/*.whl")], check=True)
     mykg("seed")
-    prompt = "Remember that we use pnpm. Why did we choose ultrasonic sensors?"
+    prompt = "Remember that we use pnpm. We chose ultrasonic sensors."
     stdin = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": prompt})
     script = shutil.which("mykg", path=site / "bin")
     result = hook(

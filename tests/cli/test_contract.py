@@ -30,7 +30,8 @@ SCENARIO = """seed | ingest notes --auto-accept-high
     | ingest note.md --dry-run | ingest note.md --candidates-file c.json --no-review
     | review --auto-accept-all | add notes --force | prompt note.md | summary | query radio
     | search radio | show decision:lora | list decision | path person:mei-sato topic:radio
-    | chain event:gap | context | context radio | audit | discover | topics | viz --no-open
+    | chain event:gap | context | context radio | thread | thread oven
+    | audit | discover | topics | viz --no-open
     | export --graphml | export --oh-my-graph --out omg | import theirs | check --days 0
     | check --pairs 2 --source-candidates more | deep-dive note.md --out-dir dive
     | deep-dive inspect dive | deep-dive add-to-graph dive --auto-accept-all
@@ -172,7 +173,6 @@ def fields(schema, whole, path="", seen=()):
 
 def served(mykg):
     mykg("seed")
-    page = (ROOT / "docs/mcp.md").read_text("utf-8")
     with serving() as server:
         for name in toolsets.NAMES:
             with connected(server.at(f"/{name}/mcp")) as session:
@@ -181,10 +181,7 @@ def served(mykg):
                     yield f"{start} needs {sorted(given.get('required', []))}"
                     yield from (f"{start} in {line}" for line in fields(given, given))
                     result = tool.output_schema or {}
-                    # The other sets stand in for programs whose users rely on all of it.
-                    for line in fields(result, result):
-                        if name != "native" or is_documented(line, page):
-                            yield f"{start} out {line}"
+                    yield from (f"{start} out {line}" for line in fields(result, result))
         for path in ("/mcp", "/omg-mcp"):
             with connected(server.at(path)) as session:
                 yield f"served {path} {min(t.name for t in session.ask('list_tools').tools)}"

@@ -46,8 +46,11 @@ def test_a_claim_comes_with_its_quote_its_goal_and_then_passages(mykg, radios):
         '  > "Our aim is to warn the valley early." (note.md:1)',
         "",
         "## Passages from My Notes (not reviewed)",
-        '- "[…] They carry for miles over the hills and need no mast." (note.md:3)',
-        '- "The radios froze in January." (note.md:5)',
+        "- (note.md:1)",
+        "  > […]",
+        "  > […] They carry for miles over the hills and need no mast.",
+        "  > The radios froze in January.",
+        "  > Lunch was soup.",
         "",
         "*End of context.*",
     ]
@@ -248,7 +251,7 @@ def test_copy_fills_the_clipboard_or_says_why_not(mykg, radios, tmp_path):
     write(tmp_path / "bin/xclip", "#!/bin/sh\n/bin/cat > clipboard\n").chmod(0o755)
     env = {"DISPLAY": ":0", "PATH": str(tmp_path / "bin")}
     result = mykg("context", "radios", "--copy", env=env)
-    assert not result.stdout and "Copied 2 claims and 2 passages" in result.stderr
+    assert not result.stdout and "Copied 2 claims and 1 passage" in result.stderr
     assert "We chose LoRa" in (tmp_path / "work/clipboard").read_text()
 
 
@@ -258,16 +261,17 @@ def test_words_that_were_edited_out_are_marked_before_the_next_ingest(memory):
     write(note, text.replace("slate", "tin").replace("forty", "ten").replace("nails ", "nails\n"))
     lines = str(memory.context("roof")).splitlines()
     gone = [line for line in lines if "no longer in the note" in line]
-    assert len(gone) == 2 and "slate" in gone[0] and "forty" in gone[1]
+    assert len(gone) == 2 and "slate" in gone[0]
+    assert [p.is_gone for p in memory.context("roof").passages if "forty" in p.text] == [True]
     assert any("nails" in line for line in lines)
 
 
 def test_minutes_that_are_copied_forward(memory):
-    said = "Decision: buy the valley flour\n\n- [ ] Ines to order the {} tins"
+    said = "# Meeting\n\nDecision: buy the valley flour\n\n- [ ] Ines to order the {} tins"
     for day, tins in (("2026-01-05", "round"), ("2026-06-01", "square")):
         write(f"notes/{day}.md", f"{said.format(tins)}\n\nDecision: paint the {tins} sign")
     memory.ingest("notes", accept="all")
-    assert "2026-01-05.md:1" in str(memory.context("which flour?", budget=200))
+    assert "2026-01-05.md:3" in str(memory.context("which flour?", budget=200))
     tasks = memory.search("What are the action items of Ines?", kind="claim")
     assert [hit.date for hit in tasks[:2]] == ["2026-06-01", "2026-01-05"]
     memory.ingest(write("notes/2026-07-01.md", "- ~~Ines to order the round tins~~"))

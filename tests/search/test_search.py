@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from mygraph import Memory, MykgError
 from mygraph.search.lenses import LENSES
-from mygraph.search.lenses.table import LOOKS
+from mygraph.search.searcher import LOOKS
 from mygraph.settings import user_file
 
 

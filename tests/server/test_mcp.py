@@ -35,8 +35,10 @@ def test_the_tools_describe_themselves_and_read_in_pages(mykg):
     with on_stdio() as it:
         tools = {tool.name: tool for tool in it.ask("list_tools").tools}
         writers = {name for name, tool in tools.items() if not tool.annotations.read_only_hint}
-        assert len(tools) <= 15 and writers == {"propose", "remember", "forget", "review"}
-        assert all(t.output_schema and 40 < len(t.description) < 2000 for t in tools.values())
+        assert len(tools) <= 16 and writers == {"propose", "remember", "forget", "review"}
+        assert all(30 < len(t.description) < 2000 for t in tools.values())
+        listed = [t.model_dump(by_alias=True, exclude_none=True) for t in tools.values()]
+        assert len(json.dumps(listed)) < 10_000
         assert all(
             word in it.client.instructions for word in ("`context`", "`propose`", "show_memory")
         )

@@ -27,7 +27,7 @@ from mygraph.store.layout import DEFAULT_SPACE
 if TYPE_CHECKING:
     from mygraph.open_graph import OpenGraph
     from mygraph.search.context.forms import Context
-    from mygraph.search.context.opening import Known
+    from mygraph.search.context.later import Known
     from mygraph.store.store import Store
 
 log = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ class Conversation:
     def for_summary(self) -> str:
         """The project's memory, or outside a project the user's."""
         context = self._opening(0, self.limits.project_budget, lambda _: False)
-        return str(context) if context.sections else ""
+        return str(context) if context.contents else ""
 
     def prompt(self, text: str) -> Iterator[Told]:
         from mygraph.assistants.hooks.prose import paragraphs
@@ -180,8 +180,8 @@ class Conversation:
         return f"mykg noted {_what(job, claim.label)}, unreviewed. If it should last: {accept}"
 
     def _give(self, context: "Context") -> str:
-        self.given.add(claim.node for section in context.sections for claim in section.claims)
-        return str(context) if context.sections else ""
+        self.given.add(context.contents)
+        return str(context) if context.contents else ""
 
 
 def _what(job: Job, words: str) -> str:

@@ -1,14 +1,19 @@
-"""Which claims a conversation has been given. Only hashes are kept, and not for long."""
+"""What a conversation has been given. Only hashes are kept, and not for long."""
 
 import logging
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from mygraph.assistants.hooks.files import folder, made
 from mygraph.core.ids import digest
 from mygraph.core.records import Node
 from mygraph.store.disk import private_opener
+
+if TYPE_CHECKING:
+    from mygraph.search.context.forms import Claim
+    from mygraph.search.threads.excerpts import Excerpt
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +27,11 @@ class Given:
         with suppress(OSError):
             self._marks = {*self._path.read_text("ascii", "replace").split()}
 
-    def has(self, claim: Node) -> bool:
-        return _mark(claim) in self._marks
+    def has(self, given: "Claim | Excerpt") -> bool:
+        return _mark(given) in self._marks
 
-    def add(self, claims: Iterable[Node]) -> None:
-        if not (marks := {*map(_mark, claims)} - self._marks):
+    def add(self, given: Iterable["Node | Claim | Excerpt"]) -> None:
+        if not (marks := {*map(_mark, given)} - self._marks):
             return
         self._marks |= marks
         try:
@@ -45,6 +50,10 @@ class Given:
                     path.unlink()
 
 
-def _mark(claim: Node) -> str:
+def _mark(given: "Node | Claim | Excerpt") -> str:
     """A claim that has been reworded is news."""
-    return digest(claim.id, claim.label, claim.body, length=12)
+    from mygraph.search.context.forms import Claim
+
+    given = given.node if isinstance(given, Claim) else given
+    said = (given.label, given.body) if isinstance(given, Node) else (given.subject,)
+    return digest(given.id, *said, length=12)

@@ -10,9 +10,10 @@ from mygraph.core.errors import MykgError, NotFoundError, UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, Node
 from mygraph.core.redaction import fit_to_keep
-from mygraph.core.vocabulary import ACCEPTED, CONVERSATION, PROJECT, RETIRED, SOURCE, USER
+from mygraph.core.vocabulary import ACCEPTED, CONVERSATION, PROJECT, USER
 from mygraph.search import lookup
 from mygraph.search.context.opening import MOST_TOKENS, opening
+from mygraph.search.request import CLAIM, Filters
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -57,13 +58,18 @@ def _add(conversation: Conversation, call: Json) -> str:
 
 def _search(conversation: Conversation, call: Json) -> str:
     query, limit = _needed(call, "query"), _limit(call)
-    ranked = [
-        (rank, _row(scope, entry.node, entry.quotes[0].excerpt if entry.quotes else ""))
+    graph = conversation.graph
+    services = {each.store: each.search for each in (graph, graph.user or graph)}
+    found = [
+        (hit, scope, store)
         for scope, store in _scopes(conversation, call)
-        for rank, entry in enumerate(lookup.matching(store, query, limit=2 * limit))
-        if entry.node.type != SOURCE and entry.node.status not in RETIRED
+        for hit in lookup.search(services[store], query, limit, Filters(CLAIM))
     ]
-    return "\n".join(row for _, row in sorted(ranked)[:limit]) or "No memory matches."
+    rows = (
+        _row(scope, lookup.show(store, hit.id, limit=1).node, hit.excerpt)
+        for hit, scope, store in sorted(found, key=lambda each: -each[0].score)[:limit]
+    )
+    return "\n".join(rows) or "No memory matches."
 
 
 def _profile(conversation: Conversation, _: Json) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from mygraph.changes.curation import claims, forgetting, joining, plans, remarks
+from mygraph.changes.curation import claims, forgetting, joining, plans, remarks, threads
 from mygraph.changes.curation.plans import Curated, Plan
 from mygraph.core.errors import UsageError
 from mygraph.core.records import Json, last_day_of, today
@@ -47,6 +47,12 @@ class Curator:
 
     def split(self, names: Sequence[str]) -> Curated:
         return self.commit(lambda graph: joining.split(graph, names))
+
+    def join_threads(self, kept: str, other: str) -> Curated:
+        return self.commit(lambda graph: threads.join(graph, kept, other))
+
+    def split_thread(self, item: str) -> Curated:
+        return self.commit(lambda graph: threads.split(graph, item))
 
     def forget(self, names: Sequence[str]) -> Curated:
         return self.commit(lambda graph: forgetting.forget(graph, names))

@@ -16,7 +16,7 @@ from mygraph.core.records import Json, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import CHAT_KINDS, HOOKED_KINDS, MENTIONED_IN, SOURCE, STATEMENT_TYPES
 from mygraph.core.words import word_runs
-from mygraph.sources.notes import DATE
+from mygraph.sources.dates import DATE
 from mygraph.sources.reading import Reading
 from mygraph.store.graph import Graph
 from mygraph.store.source_paths import at_its_place_here, kept_elsewhere, may_be_at_its_path

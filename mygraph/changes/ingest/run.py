@@ -15,7 +15,7 @@ from mygraph.core.records import Json
 from mygraph.extract.backends.choice import THE_RULES, Choice
 from mygraph.extract.candidates_file import Pasted
 from mygraph.extract.extractor import Extractor, WithoutRemarks, caller_for, extractor_for
-from mygraph.open_graph import OpenGraph, PathLike, embeds_new_text
+from mygraph.open_graph import OpenGraph, PathLike, indexes_new_text
 from mygraph.store.store import Store
 
 _EXPORTS = (
@@ -25,7 +25,7 @@ _EXPORTS = (
 )
 
 
-@embeds_new_text
+@indexes_new_text
 def ingest(
     graph: OpenGraph,
     *paths: PathLike,
@@ -56,7 +56,7 @@ def ingest(
     return _take_in(store, intake, decide, flags, second_look)
 
 
-@embeds_new_text
+@indexes_new_text
 def add(
     graph: OpenGraph, *paths: PathLike, force: bool = False, progress: Progress | None = None
 ) -> IngestReport:

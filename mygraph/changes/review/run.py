@@ -14,7 +14,7 @@ from mygraph.changes.review.verdicts import Outcome, Outdated, UnderReview, appl
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
-from mygraph.open_graph import OpenGraph, embeds_new_text
+from mygraph.open_graph import OpenGraph, indexes_new_text
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
 
@@ -23,7 +23,7 @@ AskAgain = Callable[[SecondLook], None]
 Ended = TypeVar("Ended", bound=Outcome)
 
 
-@embeds_new_text
+@indexes_new_text
 def review_waiting(
     graph: OpenGraph,
     file: Path | None = None,

@@ -16,7 +16,7 @@ from mygraph.changes.sync.sweep import sweep, sweep_barred
 from mygraph.changes.sync.transfer import Receiver, Sender
 from mygraph.core.change import TOMBSTONE
 from mygraph.core.progress import Progress, unwatched
-from mygraph.open_graph import OpenGraph, embeds_new_text, reread
+from mygraph.open_graph import OpenGraph, indexes_new_text, reread
 from mygraph.store.layout import DEFAULT_SPACE
 from mygraph.store.store import Store
 
@@ -52,7 +52,7 @@ class SyncReport:
     crossed: list[Crossing] = field(default_factory=list)  # removals that met new evidence
 
 
-@embeds_new_text
+@indexes_new_text
 def sync(graph: OpenGraph, folder: Path, progress: Progress | None = None) -> SyncReport:
     """Exchange the changes and sources of every space through a shared folder."""
     store = graph.store

@@ -9,14 +9,14 @@ from mygraph.compat.formats import graphs, memory_server, oh_my_graph
 from mygraph.compat.formats.imported import Imported
 from mygraph.core.errors import InputError
 from mygraph.core.places import real_path
-from mygraph.open_graph import OpenGraph, embeds_new_text
+from mygraph.open_graph import OpenGraph, indexes_new_text
 from mygraph.sources import streams
 from mygraph.sources.chats import field
 
 TakeEdits = Callable[[list[str]], bool]
 
 
-@embeds_new_text
+@indexes_new_text
 def import_path(graph: OpenGraph, given: Path, take_edits: TakeEdits) -> list[Imported]:
     """`take_edits` decides on the claims that the file words differently."""
     store = graph.store

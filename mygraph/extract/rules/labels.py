@@ -7,7 +7,7 @@ from mygraph.core.printing import one_line
 from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
 from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, POINTERS
-from mygraph.sources.notes import DATE
+from mygraph.sources.dates import DATE
 
 MAX_STATEMENT = 220
 MAX_SUBJECT = 90

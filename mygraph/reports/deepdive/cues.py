@@ -14,8 +14,8 @@ from mygraph.extract.rules.draft import MAX_QUOTE
 from mygraph.extract.rules.outline import Outline
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.dive import Point, label_of, start_of
+from mygraph.sources.dates import DATE
 from mygraph.sources.document import HEADING, Block, Document
-from mygraph.sources.notes import DATE
 
 _WORDING = {
     dive.ASSUMPTION: r"""\b(?:assum(?:e[sd]?|ing|ptions?)|presum\w+|provided\ that|as\ long\ as

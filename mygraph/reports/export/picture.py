@@ -17,8 +17,8 @@ from mygraph.reports.analytics.snapshot import Snapshot, as_of_today
 from mygraph.reports.analytics.strays import suggestions
 from mygraph.reports.export.view import Selection, view_data
 from mygraph.search import tables
-from mygraph.search.around import walk
 from mygraph.search.drift.now import where_now
+from mygraph.search.neighbours import walk
 from mygraph.search.terms import terms
 from mygraph.store import links, listings
 from mygraph.store.graph import Graph

@@ -1,33 +1,35 @@
-"""Makes a context: what to offer, what to warn of, and how much fits."""
+"""Makes a context: what each graph offers, and how much of it fits."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, combinations, zip_longest
+from functools import partial
+from typing import TYPE_CHECKING
 
-from mygraph.core.errors import UsageError
-from mygraph.core.printing import one_line
-from mygraph.core.records import Node, now
-from mygraph.core.vocabulary import ANSWERING_TYPES
-from mygraph.search.context.budget import Offer, fill
+from mygraph.core.records import now
+from mygraph.search.context.budget import Draft, Offer, fill, joined
+from mygraph.search.context.cautions import with_cautions
 from mygraph.search.context.evidence import claim_of
-from mygraph.search.context.forms import FORMATS, Claim, Context, Section
-from mygraph.search.context.later import LaterStatements, Said
-from mygraph.search.context.overview import overview
-from mygraph.search.context.relevant import relevant
-from mygraph.search.done import is_done
-from mygraph.search.drift.now import is_hidden
-from mygraph.search.hits import Hit, Hits
-from mygraph.search.request import Filters, Ranking
-from mygraph.search.reversals import can_reverse, reversal, reversals_of, stated_reversals
+from mygraph.search.context.forms import (
+    BEHIND,
+    PINNED,
+    Context,
+    ContextRequest,
+    Section,
+)
+from mygraph.search.context.items import ItemOffers
+from mygraph.search.context.later import LaterStatements
+from mygraph.search.context.overview import about, overview
+from mygraph.search.context.relevant import relevant, relevant_section
+from mygraph.search.resolve import sources_called
 from mygraph.search.service import SearchService
-from mygraph.store import links
-from mygraph.store.graph import END_OF_TIME, Graph, View
+from mygraph.search.threads import tables
+from mygraph.store.graph import END_OF_TIME, Graph
 from mygraph.store.reader import Reader
 
-QUERY_BUDGET = 2000
-_PINNED = 0  # the number of that section
-_MAX_COMPARED, _MAX_LOOKED_UP = 300, 20
-_STATED = {"CHALLENGES": "challenged by"} | dict.fromkeys(ANSWERING_TYPES, "answered by")
+if TYPE_CHECKING:
+    from mygraph.search.threads.ranking import Answer
+
+QUERY_BUDGET, BRIEFING_BUDGET = 2000, 3000
 
 
 @dataclass(frozen=True)
@@ -39,29 +41,13 @@ class Scope:
     search_service: SearchService
 
 
-Part = tuple[Context, list[Offer]]  # an empty context, and what may go into it
-
-
-def brief(
-    scopes: Sequence[Scope],
-    query: str,
-    view: View,
-    *,
-    budget: int | None,
-    form: str,
-    limit: int,
-    max_ideas: int | None,
-) -> Context:
-    if form not in FORMATS:
-        raise UsageError(f"{form!r} is not a format. Use one of: {', '.join(FORMATS)}.")
-    budget = QUERY_BUDGET if query and budget is None else budget
-    parts = [_part(scope, query, view, budget, limit, max_ideas) for scope in scopes]
-    empty, offers = parts[0] if len(parts) == 1 else joined(parts)
-    # Of each scope, though `joined` may have left them out as guesses.
-    found = ([Said(o.scope, o.item) for o in part[1] if isinstance(o.item, Hit)] for part in parts)
-    passages = [*filter(None, chain(*zip_longest(*found)))]
-    later = LaterStatements(stores_of(scopes), view, query=query, passages=passages)
-    return fill(replace(empty, format=form), offers, budget, later)
+def brief(scopes: Sequence[Scope], request: ContextRequest) -> Context:
+    """What bears on the query, or without one, where things stand."""
+    drafts = [_draft(scope, request) for scope in _having_sources(scopes, request.filters.sources)]
+    draft = joined(drafts)
+    draft = replace(draft, empty=replace(draft.empty, format=request.format))
+    later = LaterStatements(stores_of(scopes), request.view, query=request.query)
+    return fill(draft, request.budget, later)
 
 
 def stores_of(scopes: Iterable[Scope]) -> dict[str, Reader]:
@@ -69,112 +55,58 @@ def stores_of(scopes: Iterable[Scope]) -> dict[str, Reader]:
     return {scope.name: scope.store for scope in scopes}
 
 
-def joined(parts: Sequence[Part]) -> Part:
-    """The graphs take turns, so that a small budget has the best of each."""
-    contexts = [context for context, _ in parts]
-    sure = [part for part in parts if part[1] and not part[0].is_doubtful]
-    sections: list[Section] = []
-    turns, passages = [], set[str]()
-    for context, offers in parts:
-        # Beside an answer from one graph, the other's mere guesses are noise.
-        if sure and context.is_doubtful:
-            offers = [offer for offer in offers if offer.section == _PINNED]
-        shift = len(sections)
-        moved = [replace(o, section=o.section + shift) if o.section >= 0 else o for o in offers]
-        turns.append([o for o in moved if isinstance(o.item, Claim) or o.item.id not in passages])
-        passages.update(o.item.id for o in offers if not isinstance(o.item, Claim))
-        sections += context.sections
-    whole = replace(
-        contexts[0],
-        nodes=sum(context.nodes for context in contexts),
-        edges=sum(context.edges for context in contexts),
-        sections=tuple(sections),
-        omitted_passages=sum(context.omitted_passages for context in contexts),
-        unreviewed=sum(context.unreviewed for context in contexts),
-        is_doubtful=not sure and any(context.is_doubtful for context in contexts),
+def draft_of(graph: Graph, scope: str, sections: Iterable[Section], offers: list[Offer]) -> Draft:
+    """With every section and offer marked as this scope's."""
+
+    def scoped(offer: Offer) -> Offer:
+        section, later = replace(offer.section, scope=scope), tuple(map(scoped, offer.later))
+        return replace(offer, section=section, later=later)
+
+    counts, named = graph.counts(), (replace(each, scope=scope) for each in sections)
+    return Draft(Context(now(), counts.nodes, counts.edges, tuple(named)), [*map(scoped, offers)])
+
+
+def _having_sources(scopes: Sequence[Scope], names: Sequence[str]) -> Sequence[Scope]:
+    """A note that the user names need be in only one of the graphs."""
+
+    def has_all(graph: Graph) -> bool:
+        return all(sources_called(graph, name) for name in names)
+
+    return [scope for scope in scopes if not names or scope.store.read(has_all)] or scopes
+
+
+def _draft(scope: Scope, request: ContextRequest) -> Draft:
+    if not request.query:
+        return scope.store.read(partial(_build, scope.name, request))
+    wanted = min(max(request.budget // 30, 50), 2000)
+    build = partial(_build, scope.name, request)
+    return scope.search_service.answer(request.query, wanted, request.filters, build)
+
+
+def _build(
+    scope: str, request: ContextRequest, graph: Graph, answer: "Answer | None" = None
+) -> Draft:
+    view, filters = request.view, request.filters
+    items = ItemOffers(graph, filters)
+    pinned = [claim_of(graph, node, view, request.query) for node in graph.pinned(view)]
+    if answer:
+        sections = [relevant_section(answer), BEHIND]
+        offers = relevant(graph, request, answer, items, pinned)
+    else:
+        sections, offers = overview(graph, filters, items, request.limit, request.max_ideas)
+    doubt = ""
+    if answer and (answer.doubt or not offers):
+        doubt = answer.doubt.reason if answer.doubt else "My notes have no answer."
+    offers = [*(Offer(claim, PINNED) for claim in pinned), *offers]
+    offers = with_cautions(graph, offers, view, look_further=bool(answer))
+    draft = draft_of(graph, scope, [PINNED, *sections], offers)
+    empty = replace(
+        draft.empty,
+        as_of=None if view.day == END_OF_TIME else view.day,
+        query=request.query,
+        about=() if answer else about(graph, items),
+        newest=tables.last_day(graph, view.day),
+        unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
+        doubt=doubt,
     )
-    return whole, [*filter(None, chain(*zip_longest(*turns)))]
-
-
-def _part(
-    scope: Scope, query: str, view: View, budget: int | None, limit: int, max_ideas: int | None
-) -> Part:
-    hits: Hits | None = None
-    if query:
-        wanted = min(max((budget or 0) // 20, 50), 2000)
-        filters = Filters(day=view.day, unreviewed=view.unreviewed, bare_names=False)
-        hits = scope.search_service.search(query, wanted, filters, Ranking())
-
-    def build(graph: Graph) -> Part:
-        pinned = [claim_of(graph, node, view, query) for node in graph.pinned(view)]
-        if hits is None:
-            sections, offers = overview(graph, view, limit, max_ideas)
-        else:
-            sections, offers = relevant(graph, view, query, hits, pinned)
-        offers = [
-            *(Offer(claim, _PINNED) for claim in pinned),
-            *(
-                replace(o, section=o.section + 1)
-                if o.section >= 0
-                else replace(o, scope=scope.name)
-                for o in offers
-                if not _is_done(graph, o.item, view)
-            ),
-        ]
-        counts, as_of = graph.counts(), None if view.day == END_OF_TIME else view.day
-        sections = [Section("Pinned", "pinned", (), 0), *sections]
-        empty = Context(
-            now(),
-            counts.nodes,
-            counts.edges,
-            sections=tuple(replace(section, scope=scope.name) for section in sections),
-            as_of=as_of,
-            query=query,
-            omitted_passages=hits.more_passages if hits else 0,
-            unreviewed=0 if view.unreviewed else graph.count_unreviewed(),
-            is_doubtful=bool(hits and hits.is_doubtful),
-        )
-        return empty, with_cautions(graph, offers, view, look_further=bool(query))
-
-    return scope.store.read(build)
-
-
-def _is_done(graph: Graph, item: Claim | Hit, view: View) -> bool:
-    if isinstance(item, Hit) or not item.quote:
-        return False
-    return is_done(graph, item.node, item.quote.excerpt, view.day)
-
-
-def with_cautions(graph: Graph, offers: list[Offer], view: View, look_further: bool) -> list[Offer]:
-    """Two claims that conflict are never both given without a word."""
-    offers = [offer for offer in offers if not _is_private(graph, offer.item)]
-    nodes = [offer.item.node for offer in offers if isinstance(offer.item, Claim)]
-    shown = [*filter(can_reverse, nodes)][:_MAX_COMPARED]
-    found = [reversal(graph, one, other) for one, other in combinations(shown, 2)]
-    stated = (pair for node in shown for pair in stated_reversals(graph, node, view.day))
-    found += [pair for pair in stated if graph.node_in(pair.newer, view)]
-    # What reversed a claim may share no word with the query.
-    for node in shown[:_MAX_LOOKED_UP] if look_further else ():
-        found += [p for p in reversals_of(graph, node) if graph.node_in(p.newer, view)]
-    cautions = dict(caution for node in nodes for caution in _stated(graph, node, view))
-    for pair in (pair for pair in found if pair and not is_hidden(graph, pair.newer)):
-        newer = f"“{one_line(pair.newer_label, 120)}” ({pair.newer_date})"
-        cautions[pair.older] = f"may be replaced by {newer}"
-    return [
-        replace(offer, item=replace(offer.item, caution=cautions.get(offer.item.node.id, "")))
-        if isinstance(offer.item, Claim)
-        else offer
-        for offer in offers
-    ]
-
-
-def _is_private(graph: Graph, item: Claim | Hit) -> bool:
-    if isinstance(item, Hit) or (item.quote and not item.quote.is_gone):
-        return False
-    return is_hidden(graph, item.node.id)
-
-
-def _stated(graph: Graph, node: Node, view: View) -> Iterator[tuple[str, str]]:
-    for other_id, relation in links.stated_about(graph, node.id, [*_STATED], view, limit=5):
-        if (other := graph.node_in(other_id, view)) and not is_hidden(graph, other_id):
-            yield node.id, f"{_STATED[relation]} “{one_line(other.label, 120)}”"
+    return replace(draft, empty=empty)

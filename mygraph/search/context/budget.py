@@ -1,31 +1,43 @@
-"""Fills a context with whole claims and passages, in their order of worth, until it is full."""
+"""Fills a context with whole claims and excerpts, in their order of worth, until it is full."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, groupby, zip_longest
 
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import without_addresses
-from mygraph.core.words import words
-from mygraph.search.context.forms import Claim, Context, Section
+from mygraph.core.words import content_words, words
+from mygraph.search.context.forms import LATER, PINNED, Claim, Context, Section
 from mygraph.search.context.later import LaterStatements, Said
-from mygraph.search.hits import Hit
+from mygraph.search.threads.excerpts import GAP, Excerpt
 
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
-_LONGEST = 1500  # tokens in one claim, when there is no budget to say otherwise
-_FEWEST_NEW_WORDS = 6
+_FEWEST_NEW_WORDS = 3
 _EARLIER = "see the later statement on this"
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A claim for the section with this number, or a passage."""
+    """A claim or an excerpt that a context may have, if there is room."""
 
-    item: Claim | Hit
-    section: int = -1
+    item: Claim | Excerpt
+    section: Section
     needs: str = ""  # the id of a claim without which it makes no sense
-    scope: str = ""  # of a passage. A claim has its section's.
+    later: tuple["Offer", ...] = ()  # the state of its thread, without which it would mislead
+
+    @property
+    def said(self) -> Said:
+        return Said(self.section.scope, self.item)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A context that has only its heading and the order of its sections, and what may go in."""
+
+    empty: Context
+    offers: list[Offer]
 
 
 def tokens(text: str) -> int:
@@ -35,150 +47,173 @@ def tokens(text: str) -> int:
     return math.ceil(max(len(_TOKEN.findall(text)) + beyond, len(text) / 3.8))
 
 
-def fill(
-    empty: Context, offers: Sequence[Offer], budget: int | None, later: LaterStatements
-) -> Context:
-    """`empty` has the sections, and the counts of what is not even on offer."""
-    floor = tokens(str(_with(empty, [], offers)))
-    if budget is not None and floor > budget:
+def cost_of(offer: Offer, form: str, beside: Sequence[Offer] = ()) -> int:
+    """The tokens that it adds to a context that has only those."""
+    bare = Context("", 0, 0, (), omitted_passages=1, format=form)
+    return tokens(str(_arranged(bare, [*beside, offer]))) - tokens(str(_arranged(bare, beside)))
+
+
+def joined(drafts: Sequence[Draft]) -> Draft:
+    """The graphs take turns, so that a small budget has the best of each."""
+    contexts = [draft.empty for draft in drafts]
+    is_answered = any(draft.offers and not draft.empty.doubt for draft in drafts)
+    turns, excerpts = [], set[str]()
+    for draft in drafts:
+        offers = [o for o in draft.offers if isinstance(o.item, Claim) or o.item.id not in excerpts]
+        excerpts.update(o.item.id for o in offers if isinstance(o.item, Excerpt))
+        # Beside an answer from one graph, the other's mere guesses are noise.
+        is_noise = is_answered and draft.empty.doubt
+        turns.append([o for o in offers if o.section.type == PINNED.type or not is_noise])
+    doubts = [draft.empty.doubt for draft in sorted(drafts, key=lambda draft: not draft.offers)]
+    whole = replace(
+        contexts[0],
+        nodes=sum(context.nodes for context in contexts),
+        edges=sum(context.edges for context in contexts),
+        sections=tuple(chain.from_iterable(context.sections for context in contexts)),
+        about=tuple(chain.from_iterable(context.about for context in contexts)),
+        newest=max(context.newest for context in contexts),
+        unreviewed=sum(context.unreviewed for context in contexts),
+        doubt="" if is_answered else next(filter(None, doubts), ""),
+    )
+    return Draft(whole, [*filter(None, chain(*zip_longest(*turns)))])
+
+
+def fill(draft: Draft, budget: int, later: LaterStatements) -> Context:
+    """As many of the offers as fit. Each comes whole or not at all, and the rest are counted."""
+    floor = tokens(str(_with(draft.empty, [], draft.offers)))
+    if floor > budget:
         raise UsageError(
             f"A budget of {budget} tokens has no room for a claim. Try {floor // 100 * 100 + 300}."
         )
-    filling = _Filling(empty, offers, later, None if budget is None else budget - floor)
-    for offer in offers:
+    filling = _Filling(draft, later, budget - floor)
+    for offer in draft.offers:
         filling.take(offer)
-    empty, taken = filling.empty, filling.taken
+    taken = filling.taken
     # The costs leave out a few words, such as each section's count of what it lacks.
-    while budget is not None and tokens(str(_with(empty, taken, offers))) > budget:
+    while tokens(str(context := _with(draft.empty, taken, draft.offers))) > budget:
         taken.pop()
-    return _with(empty, taken, offers)
+    return context
 
 
 class _Filling:
     """An offer is taken only after what was said later on its subject, and only if that fits."""
 
-    def __init__(
-        self, empty: Context, offers: Sequence[Offer], later: LaterStatements, room: int | None
-    ) -> None:
-        self.empty = empty
+    def __init__(self, draft: Draft, later: LaterStatements, room: int) -> None:
         self.taken: list[Offer] = []
         self._later, self._room = later, room
-        self._offered = {_said(empty, o).key: o for o in offers if not o.needs}
+        self._format = draft.empty.format
+        self._offered = {o.said.key: o for o in reversed(draft.offers) if not o.needs}
         self._is_taken: dict[tuple[str, str], bool] = {}
-        self._ids, self._opened = {""}, set[int]()
+        self._ids = {""}
 
     def take(self, offer: Offer) -> bool:
         """Whether it is in the context now."""
-        said = _said(self.empty, offer)
-        if said.key in self._is_taken or offer.needs not in self._ids:
-            return self._is_taken.get(said.key, False)
+        key = offer.said.key
+        if key in self._is_taken or offer.needs not in self._ids:
+            return self._is_taken.get(key, False)
         cost = self._cost(offer)
         # Settled at once, since two statements of one moment may each count as the later.
-        self._is_taken[said.key] = is_taken = self._fits(cost)
-        if is_taken and (later := self._later.after(said)):
-            brought = [self._bring(each) for each in later]
+        self._is_taken[key] = is_taken = cost <= self._room
+        if is_taken and (later := [*offer.later, *self._statements_after(offer)]):
+            brought = [self.take(self._offered.get(each.said.key, each)) for each in later]
             offer = _cautioned(offer)
             cost = self._cost(offer)
-            self._is_taken[said.key] = is_taken = all(brought) and self._fits(cost)
+            self._is_taken[key] = is_taken = all(brought) and cost <= self._room
         if is_taken:
-            self._add(offer, cost)
+            self._room -= cost
+            self.taken.append(offer)
+            self._ids.add(offer.item.id)
         return is_taken
 
-    def _bring(self, said: Said) -> bool:
-        if isinstance(said.item, Hit):
-            return self.take(self._offered.get(said.key) or Offer(said.item, scope=said.scope))
-        if self._later.is_known(said.item.node):
-            return True
-        if offer := self._offered.get(said.key):
-            return self.take(offer)
-        section = Section("Said Later on the Same Subject", "later", (), 0, said.scope)
-        if section not in self.empty.sections:
-            self.empty = replace(self.empty, sections=(*self.empty.sections, section))
-        return self.take(Offer(said.item, self.empty.sections.index(section)))
-
-    def _fits(self, cost: int) -> bool:
-        return cost <= (_LONGEST if self._room is None else self._room)
+    def _statements_after(self, offer: Offer) -> list[Offer]:
+        return [
+            self._offered.get(said.key) or Offer(said.item, replace(LATER, scope=said.scope))
+            for said in self._later.after(offer.said)
+            if not self._later.is_known(said.item)
+        ]
 
     def _cost(self, offer: Offer) -> int:
-        return _cost(self.empty, offer, is_first=offer.section not in self._opened)
-
-    def _add(self, offer: Offer, cost: int) -> None:
-        if self._room is not None:
-            self._room -= cost
-        self.taken.append(offer)
-        self._ids.add(offer.item.node.id if isinstance(offer.item, Claim) else "")
-        self._opened.add(offer.section)
-
-
-def _said(empty: Context, offer: Offer) -> Said:
-    is_passage = isinstance(offer.item, Hit)
-    return Said(offer.scope if is_passage else empty.sections[offer.section].scope, offer.item)
+        """A heading, a subject or a citation that is there already is not paid for again."""
+        beside = [each for each in self.taken if each.section == offer.section]
+        if isinstance(item := offer.item, Excerpt):
+            group = [e for e in beside if isinstance(e.item, Excerpt) and e.item.is_beside(item)]
+            beside = group or beside
+        return cost_of(offer, self._format, beside[-1:])
 
 
 def _cautioned(offer: Offer) -> Offer:
     """Two statements of one day would show no order."""
-    if isinstance(offer.item, Hit) or offer.item.caution:
+    if isinstance(offer.item, Excerpt) or offer.item.caution:
         return offer
     return replace(offer, item=replace(offer.item, caution=_EARLIER))
 
 
-def _cost(empty: Context, offer: Offer, *, is_first: bool) -> int:
-    def size(count: int) -> int:
-        if isinstance(offer.item, Hit):
-            scopes = {offer.item.id: offer.scope}
-            part = replace(bare, passages=(offer.item,) * count, passage_scopes=scopes)
-        else:
-            section = replace(
-                empty.sections[offer.section], claims=(offer.item,) * count, omitted=0
-            )
-            part = replace(bare, sections=(section,) if count else ())
-        return tokens(str(part))
-
-    bare = Context("", 0, 0, (), omitted_passages=1, format=empty.format)
-    return size(1) - size(0) if is_first else size(2) - size(1)
-
-
 def _with(empty: Context, taken: Sequence[Offer], offers: Sequence[Offer]) -> Context:
-    chosen = {_said(empty, offer).key for offer in taken}
-    left = [o.section for o in offers if _said(empty, o).key not in chosen and not o.needs]
-    sections = [
-        replace(
-            section,
-            claims=tuple(
-                o.item for o in taken if o.section == number and isinstance(o.item, Claim)
-            ),
-            omitted=section.omitted + left.count(number),
-        )
-        for number, section in enumerate(empty.sections)
-    ]
-    hits = [offer.item for offer in taken if isinstance(offer.item, Hit)]
-    # Those of one note read best together, and those under one heading in the order written.
-    notes = {note: number for number, note in enumerate(dict.fromkeys(h.source for h in hits))}
-    parts = {p: n for n, p in enumerate(dict.fromkeys((h.source, h.headings) for h in hits))}
-    hits.sort(key=lambda hit: (notes[hit.source], parts[hit.source, hit.headings], _start(hit)))
-    passages = (_less_quoted(hit, sections) for hit in hits)
+    chosen = {offer.said.key for offer in taken}
+    left = [offer for offer in offers if offer.said.key not in chosen and not offer.needs]
+    claims = [offer.section for offer in left if isinstance(offer.item, Claim)]
+    context = _arranged(empty, taken)
+    sections = (
+        replace(each, omitted=each.omitted + claims.count(replace(each, claims=())))
+        for each in context.sections
+    )
+    passages = (_less_quoted(each, context) for each in context.passages)
     return replace(
-        empty,
-        sections=tuple(section for section in sections if section.claims),
+        context,
+        sections=tuple(sections),
         passages=tuple(filter(None, passages)),
-        passage_scopes={o.item.id: o.scope for o in taken if isinstance(o.item, Hit) and o.scope},
-        omitted_claims=sum(section.omitted for section in sections),
-        omitted_passages=empty.omitted_passages + left.count(-1),
+        omitted_claims=sum(section.omitted for section in empty.sections) + len(claims),
+        omitted_passages=len(left) - len(claims),
     )
 
 
-def _start(passage: Hit) -> int:
-    return int(passage.id.rpartition("#")[2])
+def _arranged(empty: Context, taken: Sequence[Offer]) -> Context:
+    """Section by section. The excerpts of one thread stand together, the newest first."""
+    claims: dict[Section, list[Claim]] = {section: [] for section in empty.sections}
+    threads: dict[tuple[str, ...], list[Excerpt]] = {}
+    for offer in taken:
+        if isinstance(item := offer.item, Claim):
+            claims.setdefault(offer.section, []).append(item)
+        else:
+            item = replace(item, section=offer.section.type, scope=offer.section.scope)
+            threads.setdefault((item.scope, item.thread or item.id), []).append(item)
+    passages: list[Excerpt] = []
+    for thread in threads.values():
+        thread.sort(key=lambda each: each.start)
+        thread.sort(key=lambda each: each.date, reverse=True)
+        newest, oldest, section = thread[0].date, thread[-1].date, thread[0].section
+        passages += (
+            replace(each, section=section, is_later=each.date == newest > oldest > "")
+            for each in thread
+        )
+    return replace(
+        empty,
+        sections=tuple(replace(key, claims=tuple(each)) for key, each in claims.items() if each),
+        passages=tuple(passages),
+    )
 
 
-def _less_quoted(hit: Hit, sections: Sequence[Section]) -> Hit | None:
-    """A passage does not repeat what a claim has quoted."""
-    text = hit.text
-    for quote in (claim.quote for section in sections for claim in section.claims):
-        if quote and quote.excerpt in text and len(words(quote.excerpt)) > 2:
-            text = text.replace(quote.excerpt, "[…]")
-        elif quote and quote.path == hit.path and hit.text in quote.excerpt:
-            return None
-    if text != hit.text and len(words(without_addresses(text))) < _FEWEST_NEW_WORDS:
-        return None
-    return replace(hit, text=text)
+def _less_quoted(excerpt: Excerpt, context: Context) -> Excerpt | None:
+    """An excerpt does not repeat what a claim has quoted from it."""
+    text = excerpt.text
+    for quote in (claim.quote for section in context.sections for claim in section.claims):
+        if quote and quote.path == excerpt.path:
+            said = " ".join(without_addresses(quote.excerpt).split())
+            if said in text and len(words(said)) > 2:
+                text = text.replace(said, GAP)
+            elif text in said:
+                return None
+    if text == excerpt.text:
+        return excerpt
+    lines = [GAP if GAP in line and not _says_more(line) else line for line in text.split("\n")]
+    # "Consensus:" only announces what was quoted.
+    while lines and lines[-1].rstrip("*_").endswith((GAP, ":")) and not _says_more(lines[-1], 4):
+        lines.pop()
+    text = "\n".join(line for line, _ in groupby(lines))
+    # Without a subject, the lines round a claim need have nothing to do with it.
+    is_asked = excerpt.subject or content_words(text) & content_words(context.query)
+    return replace(excerpt, text=text) if text and is_asked else None
+
+
+def _says_more(line: str, fewest: int = _FEWEST_NEW_WORDS) -> bool:
+    return len(words(line)) >= fewest

@@ -1,6 +1,6 @@
-"""What was said later on the subject of a claim or a passage. A context must have that too."""
+"""The claims that came later on the subject of a claim or an excerpt. A context must have them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -9,7 +9,6 @@ from mygraph.core.words import content_words, sentences
 from mygraph.search.context.evidence import claim_of
 from mygraph.search.context.forms import Claim
 from mygraph.search.drift.now import is_hidden, tracker_of
-from mygraph.search.hits import Hit
 from mygraph.search.reversals import conflict
 from mygraph.search.subjects import (
     SETTLING,
@@ -20,28 +19,31 @@ from mygraph.search.subjects import (
     moment_of,
     statements_near,
 )
+from mygraph.search.threads.excerpts import Excerpt
 from mygraph.store.graph import Graph, View
 from mygraph.store.reader import Reader
 
-_MOST_LATER, _MOST_PASSAGES = 3, 20
+_MOST_LATER = 3
+
+Known = Callable[[Claim | Excerpt], bool]  # whether the conversation has it already
 
 
 @dataclass(frozen=True)
 class Said:
-    """A claim or a passage, with the name of its scope."""
+    """A claim or an excerpt, with the name of its scope."""
 
     scope: str
-    item: Claim | Hit
+    item: Claim | Excerpt
 
     @property
     def key(self) -> tuple[str, str]:
-        return self.scope, self.item.id if isinstance(self.item, Hit) else self.item.node.id
+        return self.scope, self.item.id
 
 
 @dataclass(frozen=True)
 class _Statement:
     scope: str
-    what: Node | Hit
+    what: Node | Excerpt
     subject: Subject
     moment: Moment
 
@@ -55,11 +57,10 @@ class LaterStatements:
         view: View,
         *,
         query: str = "",
-        passages: Sequence[Said] = (),
-        is_known: Callable[[Node], bool] = lambda _: False,
+        is_known: Known = lambda _: False,
         is_quick: bool = False,
     ) -> None:
-        """`stores` are by scope, `passages` what the query found, `is_known` what was given."""
+        """`stores` are by scope."""
         self.is_known = is_known
         self._stores = stores
         self._view, self._query, self._is_quick = view, query, is_quick
@@ -67,7 +68,6 @@ class LaterStatements:
         self._found: dict[tuple[str, str], list[Said]] = {}
         self._seen: dict[tuple[str, str], tuple[Node, Subject] | None] = {}
         self._is_rare = cache(self._is_rare_everywhere)
-        self._passages = [*filter(None, map(self._statement, passages[:_MOST_PASSAGES]))]
 
     def after(self, said: Said) -> list[Said]:
         """The closest first."""
@@ -77,7 +77,7 @@ class LaterStatements:
         return self._found[said.key]
 
     def _after(self, earlier: _Statement) -> list[Said]:
-        scored = [(self._closeness(earlier, other), other) for other in self._passages]
+        scored = []
         for scope, store in self._stores.items():
             scored += store.read(partial(self._claims, scope=scope, earlier=earlier))
         found = [each for each in scored if each[0]]
@@ -88,12 +88,7 @@ class LaterStatements:
             if not any(c >= closeness and self._replaces(other, one) for c, other in found)
         ]
         found.sort(key=lambda each: (each[0], each[1].moment.day), reverse=True)
-        # A passage is there for want of a claim.
-        claimed = {o.moment.source_id for _, o in found if isinstance(o.what, Node)}
-        chosen = [
-            o for _, o in found if isinstance(o.what, Node) or o.moment.source_id not in claimed
-        ]
-        return [self._said(other) for other in chosen[:_MOST_LATER]]
+        return [self._said(other) for _, other in found[:_MOST_LATER]]
 
     def _claims(
         self, graph: Graph, scope: str, earlier: _Statement
@@ -113,7 +108,7 @@ class LaterStatements:
                     found.append((closeness, other))
         return found
 
-    def _overlap(self, earlier: _Statement, what: Node | Hit, subject: Subject) -> float:
+    def _overlap(self, earlier: _Statement, what: Node | Excerpt, subject: Subject) -> float:
         if (
             isinstance(what, Node)
             and isinstance(earlier.what, Node)
@@ -129,13 +124,9 @@ class LaterStatements:
         if is_itself or not now.is_after(then, in_one_graph=in_one_graph):
             return 0
         is_together = in_one_graph and (now.day, now.version) == (then.day, then.version)
-        if isinstance(earlier.what, Hit) or isinstance(other.what, Hit):
-            # A passage is there only for what was asked, and a claim may well be its own.
-            is_asked = earlier.subject.words & other.subject.words & self._asked
-            is_one_note = now.source_id == then.source_id
-            is_mixed = type(other.what) is not type(earlier.what)
-            if not is_asked or (is_mixed if is_one_note else is_together):
-                return 0
+        # A claim may well be an excerpt's own.
+        if isinstance(earlier.what, Excerpt) and (now.source_id == then.source_id or is_together):
+            return 0
         overlap = self._overlap(earlier, other.what, other.subject)
         # What was written down together belongs together, unless one part goes against another.
         is_opposed = overlap == 1 or other.subject.opposes(earlier.subject)
@@ -143,19 +134,15 @@ class LaterStatements:
 
     def _replaces(self, later: _Statement, earlier: _Statement) -> bool:
         # Two of one moment each count as the later, and neither replaces the other.
-        return (
-            isinstance(later.what, Node)
-            and self._closeness(earlier, later) > 0
-            and self._closeness(later, earlier) == 0
-        )
+        return self._closeness(earlier, later) > 0 and self._closeness(later, earlier) == 0
 
     def _statement(self, said: Said) -> _Statement | None:
         item, store = said.item, self._stores[said.scope]
-        if isinstance(item, Hit):
+        if isinstance(item, Excerpt):
             if self._asked.isdisjoint((subject := Subject(self._asked_about(item.text))).words):
                 return None
-            source_id, _, start = item.id.rpartition("#")
-            moment = store.read(lambda graph: moment_in(graph, source_id, int(start), item.date))
+            source_id, start = item.id.rpartition("#")[0], item.start
+            moment = store.read(lambda graph: moment_in(graph, source_id, start, item.date))
             return _Statement(said.scope, item, subject, moment)
         if item.node.type not in (*SETTLING, "idea", "blocker"):
             return None
@@ -163,15 +150,15 @@ class LaterStatements:
         return _Statement(said.scope, item.node, Subject(item.node.label), moment)
 
     def _asked_about(self, text: str) -> str:
-        """The sentence of a passage for which it was found."""
-        every = (text[start:end] for start, end in sentences(text, 0, len(text)))
+        """The sentence of an excerpt for which it was found."""
+        every = (line[a:b] for line in text.split("\n") for a, b in sentences(line, 0, len(line)))
         return max(
             every, key=lambda sentence: len(self._asked & content_words(sentence)), default=""
         )
 
     def _said(self, statement: _Statement) -> Said:
-        if isinstance(node := statement.what, Hit):
-            return Said(statement.scope, node)
+        node = statement.what
+        assert isinstance(node, Node)
 
         def claim(graph: Graph) -> Claim:
             tracker_of(graph).is_quick = self._is_quick

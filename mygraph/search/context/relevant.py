@@ -1,67 +1,150 @@
-"""The context for a query: the claims that bear on it, what they hang on, and then passages."""
+"""The context for a question: the claims that bear on it, what they hang on, and then items."""
 
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from mygraph.core.ids import name_key
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import NAME_TYPES
-from mygraph.core.words import words
-from mygraph.search.context.budget import Offer
+from mygraph.search.context.budget import Offer, cost_of
 from mygraph.search.context.evidence import claim_of
-from mygraph.search.context.forms import Claim, Section
-from mygraph.search.hits import RELEVANT, Hits
+from mygraph.search.context.forms import BEHIND, PASSAGES, RELEVANT, Claim, ContextRequest, Section
+from mygraph.search.context.items import ItemOffers
+from mygraph.search.hits import Hit
 from mygraph.search.request import CLAIM
+from mygraph.search.threads.excerpts import Wanted
+from mygraph.search.threads.intent import HISTORY, NEWEST, OLDEST
 from mygraph.store import links
 from mygraph.store.graph import Graph, View
 
-_FOUND, _BEHIND = range(2)
-_STRONG = 0.65  # of the best score. A strong passage comes before a weak claim.
-_FAIR = 0.55  # Claims are printed first, so a weak one misleads more than a weak passage.
+if TYPE_CHECKING:
+    from mygraph.search.threads.ranking import Answer, Match
+
+_FAIR = 0.55  # of the best score. Claims are printed first, so a weak one misleads.
 _MOST_BEHIND, _A_PAGE = 3, 20
 _PARTS = (*NAME_TYPES, "event")  # A statement from the same sentence says more.
+_LEADING_CLAIMS = 0.25  # of the budget. More claims come only after the items.
+# Where nothing clearly bears on the question: how many follow, and in how many tokens.
+_IF_IN_DOUBT = {True: (2, 120), False: (6, 650)}
+_CHARACTERS_PER_TOKEN, _CITATION, _A_LINE = 3.5, 60, 200
+_FOR_THE_BEST = 0.25  # of the budget, at least, if it needs that
+_WEAK, _GOOD = 0.3, 0.6  # of the best item's score
+# What each further item of one thread keeps of its score, and one that only repeats another.
+_IN_A_THREAD, _IN_A_HISTORY, _OF_A_REPEAT = 0.9, 0.97, 0.5
 
 
 def relevant(
-    graph: Graph, view: View, query: str, hits: Hits, given: list[Claim]
-) -> tuple[list[Section], list[Offer]]:
+    graph: Graph, request: ContextRequest, answer: "Answer", items: ItemOffers, given: list[Claim]
+) -> list[Offer]:
     """The claims that are `given` are there already."""
-    top = hits[0].score if hits else 0
-    near = [h for h in hits if h.score >= (_FAIR if h.kind == CLAIM else RELEVANT) * top]
+    view, budget = request.view, request.budget
+    claims = [*map(items.with_later, _claims(graph, view, answer, given))]
+    if answer.doubt:
+        most, room = _IF_IN_DOUBT[answer.doubt.is_strong]
+        return [*claims[: most // 2], *excerpts_for(answer, items, min(room, budget), most)]
+    sizes = accumulate(cost_of(each, request.format) for each in claims)
+    leading = 1 + sum(size <= _LEADING_CLAIMS * budget for size in sizes)
+    return [*claims[:leading], *excerpts_for(answer, items, budget), *claims[leading:]]
+
+
+def relevant_section(answer: "Answer") -> Section:
+    """With a count of the claims that bear on the question, but were not even looked at."""
+    return replace(RELEVANT, omitted=0 if answer.doubt or answer.days else answer.hits.more_claims)
+
+
+def excerpts_for(
+    answer: "Answer", items: ItemOffers, budget: int, most: int | None = None
+) -> Iterator[Offer]:
+    """The best items whole, and the telling lines of others, each after its thread's state."""
+    intent = answer.intent
+    if intent.wants_open and not (intent.words or intent.literals):
+        yield from items.still_open(PASSAGES, answer.matches if answer.days else None, budget // 25)
+        return
+    matches = _varied(answer, items)[:most]
+    # Of a day that was asked about, a little of everything tells more than all of one item.
+    rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.days else 1.5)
+    for match, room in zip(matches, rooms, strict=True):
+        wanted = Wanted(room, match.lines, with_boilerplate=match.is_boilerplate)
+        yield from items.offers(match.item, PASSAGES, wanted)
+
+
+def _rooms(matches: list["Match"], characters: float, steepness: float) -> list[int]:
+    """For each, in characters. The better it matches the more it gets, up to all that it needs."""
+
+    def rooms(for_the_best: float) -> list[int]:
+        return [int(for_the_best * each.score**steepness) for each in matches]
+
+    def needed(for_the_best: int) -> float:
+        given = (
+            (each.size, min(each.size, room))
+            for each, room in zip(matches, rooms(for_the_best), strict=True)
+        )
+        return sum(room + _CITATION for size, room in given if room >= min(size, _A_LINE))
+
+    most = bisect_right(range(int(characters)), characters, key=needed)
+    return rooms(max(most, _FOR_THE_BEST * characters))
+
+
+def _varied(answer: "Answer", items: ItemOffers) -> list["Match"]:
+    """So that one long thread does not crowd out the rest, unless its history is asked for."""
+    found, seen = [], Counter[str]()
+    kept = _IN_A_HISTORY if answer.intent.order == HISTORY else _IN_A_THREAD
+    for match in answer.matches:
+        timeline = items.threads.of(match.item)
+        score = match.score * kept ** seen[timeline.id]
+        if match.item not in timeline.steps and not answer.days:
+            score *= _OF_A_REPEAT
+        elif timeline.id:
+            seen[timeline.id] += 1
+        if score >= _WEAK or answer.days:
+            found.append(replace(match, score=score))
+    found.sort(key=lambda match: -match.score)
+    # No thread may show that it is the later word on the best match, so it must surely fit.
+    if good := [match for match in found[1:] if match.score >= _GOOD]:
+        newest = max(good, key=lambda match: match.item.day)
+        if newest.item.day > found[0].item.day and answer.intent.order != OLDEST:
+            found.remove(newest)
+            found.insert(0 if answer.intent.order == NEWEST else 1, newest)
+    return found
+
+
+def _claims(graph: Graph, view: View, answer: "Answer", given: list[Claim]) -> Iterator[Offer]:
+    seen = {key for claim in given for key in _keys(claim)}
+
+    def is_new(claim: Claim) -> bool:
+        fresh = seen.isdisjoint(_keys(claim))
+        seen.update(_keys(claim) if fresh else ())
+        return fresh
+
+    near = _near(answer)
+    for node in filter(None, (graph.node(hit.id) for hit in near)):
+        claim = claim_of(graph, node, view, answer.intent.text)
+        if _is_of_its_time(graph, claim, answer) and is_new(claim):
+            yield Offer(claim, relevant_section(answer))
+            for other, label in _behind(graph, view, node):
+                claim = replace(claim_of(graph, other, view, answer.intent.text), behind=label)
+                if all(hit.id != other.id for hit in near[:_A_PAGE]) and is_new(claim):
+                    yield Offer(claim, BEHIND, needs=node.id)
+
+
+def _near(answer: "Answer") -> list[Hit]:
+    hits = answer.hits
+    near = [hit for hit in hits if hit.score >= _FAIR * hits[0].score]
     # A claim that trails a page of passages from other notes shares a word with the query, no more.
     leading = [hit for hit in near if hit.kind != CLAIM][:_A_PAGE]
     if len(leading) == _A_PAGE:
         notes, last = {hit.source for hit in leading}, leading[-1].score
-        near = [h for h in near if h.kind != CLAIM or h.score >= last or h.source in notes]
-    near.sort(key=lambda hit: (hit.score < _STRONG * top, hit.kind != CLAIM, hit.type in _PARTS))
-    seen = {key for claim in given for key in _keys(claim)}
-    offers = []
+        near = [hit for hit in near if hit.score >= last or hit.source in notes]
+    return sorted((hit for hit in near if hit.kind == CLAIM), key=lambda hit: hit.type in _PARTS)
 
-    def is_new(*keys: str) -> bool:
-        fresh = seen.isdisjoint(keys)
-        seen.update(keys if fresh else ())
-        return fresh
 
-    found = {hit.id for hit in near if hit.score >= _STRONG * top}
-    for hit in near:
-        if hit.kind != CLAIM:
-            # "Consensus:" only announces the list below it.
-            is_lead_in = hit.text.rstrip("*_").endswith(":") and len(words(hit.text)) < 4
-            if not (hit.status or is_lead_in) and is_new(name_key(hit.text)):
-                offers.append(Offer(hit))
-        elif (node := graph.node(hit.id)) and is_new(
-            *_keys(claim := claim_of(graph, node, view, query))
-        ):
-            offers.append(Offer(claim, _FOUND))
-            for other, label in _behind(graph, view, node):
-                claim = replace(claim_of(graph, other, view, query), behind=label)
-                if other.id not in found and is_new(*_keys(claim)):
-                    offers.append(Offer(claim, _BEHIND, needs=node.id))
-    sections = [
-        Section("Relevant Claims", "relevant", (), hits.more_claims),
-        Section("Goals and Decisions Behind Them", "behind", (), 0),
-    ]
-    return sections, offers
+def _is_of_its_time(graph: Graph, claim: Claim, answer: "Answer") -> bool:
+    said = (*graph.said(claim.node.id), claim.quote.date if claim.quote else "")
+    return not answer.days or any(answer.is_of_its_time(day) for day in said)
 
 
 def _keys(claim: Claim) -> tuple[str, ...]:

@@ -1,25 +1,30 @@
-"""The few claims that clearly bear on a prompt. Nobody asked for them, so in doubt there are none.
+"""The few claims and items that clearly bear on a prompt. In doubt there are none.
 
 It goes by words alone: the lenses of search take longer to load than a prompt may wait.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import NAME_TYPES, SOURCE, SUMMARY
+from mygraph.core.vocabulary import NAME_TYPES, SOURCE, SUMMARY, USER
 from mygraph.core.words import STOP_WORDS, wordlist
 from mygraph.search import tables
-from mygraph.search.context.briefing import Part, Scope, joined, stores_of, with_cautions
-from mygraph.search.context.budget import Offer
+from mygraph.search.context.briefing import Scope, draft_of, stores_of
+from mygraph.search.context.budget import Draft, Offer, joined
+from mygraph.search.context.cautions import with_cautions
 from mygraph.search.context.evidence import claim_of
-from mygraph.search.context.forms import Context, Section
-from mygraph.search.context.later import LaterStatements
-from mygraph.search.context.opening import VIEW, Known, empty_part, fitted
+from mygraph.search.context.forms import RELEVANT, Context
+from mygraph.search.context.items import ItemOffers
+from mygraph.search.context.later import Known, LaterStatements
+from mygraph.search.context.opening import VIEW, fitted
+from mygraph.search.context.relevant import excerpts_for
 from mygraph.search.drift.now import tracker_of
+from mygraph.search.request import Filters
 from mygraph.search.terms import indexable, phrases, stems
 from mygraph.store.graph import Graph
 
@@ -42,7 +47,21 @@ _EVERYDAY_WEIGHT = 0.4
 _MOST_SENTENCES, _MOST_WORDS, _RAREST, _TRIED = 6, 24, 6, 20
 _COMMON = 1000  # claims. A word that so many hold is slow to look up, and singles out none.
 _MOST_OF_SENTENCE, _MOST_OF_CLAIM, _OF_THE_BEST = 0.6, 0.6, 0.8
-_TOKENS_EACH, _MOST_TOKENS = 200, 1800
+_TOKENS_EACH, _MOST_TOKENS = 250, 1800
+_TOKENS_OF_ITEMS, _MOST_ITEMS = 700, 4
+_IF_IT_RECALLS, _IF_IT_ASKS = 0.4, 0.7  # how much of the subject an item must hold
+_ASKS = re.compile(
+    r"(?i)\?\W*$|^\W*(?:wh(?:at|y|o|en|ere|ich)|how|did|remind me|tell me|walk me|catch me up)\b"
+)
+_IN_HAND = re.compile(
+    r"(?i)\b(?:this|here|(?:can|could|would|will) you|how (?:do|can|should) i)\b"
+    r"(?! (?:week|month|year))|\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp)\b|\w\(\)"
+)
+# It is about what was said or done, and not about how things work.
+_RECALLS = re.compile(
+    r"(?i)\b(?:did|didn't|was|were|who|remind|decided?|agreed?|happened|meeting|notes|status"
+    r"|(?:are|have|had) (?:we|i)|we(?:'ve| have| had)|history of|story|latest on|still|yet)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -68,20 +87,50 @@ def reminders(scopes: Sequence[Scope], said: Sequence[str], most: int, is_known:
         if score >= _OF_THE_BEST * found[0][0] and len(best) < most:
             best.setdefault(node.label, (scope, node))
     # The best are chosen first: once they have been given, the next best are not worth saying.
-    new = [(scope, node) for scope, node in best.values() if not is_known(node)]
-    parts = [
-        scope.store.read(partial(_part, scope=scope.name, nodes=[n for s, n in new if s is scope]))
-        for scope in scopes
-    ]
+    asked = [text for text in said if _may_ask_of_the_notes(text)][-1:]
+    drafts: list[Draft] = []
+    for scope in scopes:
+        nodes = [node for owner, node in best.values() if owner is scope]
+        # The user's own graph has notes of other projects, so it speaks only if this one cannot.
+        question = "" if any(draft.offers for draft in drafts) else "".join(asked)
+        drafts.append(scope.store.read(partial(_draft, scope=scope, nodes=nodes, asked=question)))
+    # The best are chosen first: once they have been given, the next best are not worth saying.
+    draft = joined(drafts)
+    draft = replace(draft, offers=[offer for offer in draft.offers if not is_known(offer.item)])
     later = LaterStatements(stores_of(scopes), VIEW, is_known=is_known, is_quick=True)
-    return fitted(joined(parts), min(100 + most * _TOKENS_EACH, _MOST_TOKENS), later)
+    return fitted(draft, min(100 + most * _TOKENS_EACH, _MOST_TOKENS), later)
 
 
-def _part(graph: Graph, scope: str, nodes: list[Node]) -> Part:
+def _draft(graph: Graph, scope: Scope, nodes: list[Node], asked: str) -> Draft:
     tracker_of(graph).is_quick = True
-    offers = [Offer(claim_of(graph, node, VIEW), 0) for node in nodes]
-    empty = empty_part(graph, scope, [Section("Relevant Claims", "relevant", (), 0)])
-    return empty, with_cautions(graph, offers, VIEW, look_further=False)
+    offers = [Offer(claim_of(graph, node, VIEW), RELEVANT) for node in nodes]
+    if (offers or asked) and graph.counts().nodes:
+        items = ItemOffers(graph, Filters(), is_unasked=True)
+        offers = [*map(items.with_later, offers)]
+        offers += _items(graph, scope, asked, items) if asked else []
+    offers = with_cautions(graph, offers, VIEW, look_further=False)
+    return draft_of(graph, scope.name, [RELEVANT], offers)
+
+
+def _may_ask_of_the_notes(sentence: str) -> bool:
+    """A task, or a question about the code in hand, is none of their business."""
+    return bool(_ASKS.search(sentence) and not _IN_HAND.search(sentence))
+
+
+def _items(graph: Graph, scope: Scope, asked: str, items: ItemOffers) -> Iterator[Offer]:
+    from mygraph.search.threads.ranking import answer_by_words
+
+    answer = answer_by_words(graph, scope.store.layout, asked, _TRIED)
+    intent, recalls = answer.intent, bool(_RECALLS.search(asked))
+    telling = [word for word in intent.words if word not in _EVERYDAY | _FILLER]
+    is_particular = len(telling) > (0 if recalls else 1) or intent.literals
+    # Outside the user's own graph, all the notes are this project's.
+    if answer.doubt or not (is_particular or (recalls and answer.days and scope.name != USER)):
+        return
+    enough = _IF_IT_RECALLS if recalls or answer.days else _IF_IT_ASKS
+    if not answer.days and max((m.coverage for m in answer.matches[:3]), default=0) < enough:
+        return
+    yield from excerpts_for(answer, items, _TOKENS_OF_ITEMS, _MOST_ITEMS)
 
 
 def _bearing(graph: Graph, said: Sequence[str]) -> list[tuple[float, Node]]:

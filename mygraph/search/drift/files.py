@@ -1,8 +1,9 @@
-"""A source's file as it is today."""
+"""A source's file as it is today, and what a citation calls it."""
 
 import hashlib
 import os
 import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -18,6 +19,7 @@ from mygraph.core.redaction import private_parts, with_private, without_private,
 from mygraph.core.source import SourceText
 from mygraph.sources.reading import HTML, MAX_NOTE_BYTES, PDF, TEXT, WORD, Reading
 from mygraph.store.graph import Graph
+from mygraph.store.schema import place_key
 from mygraph.store.source_paths import is_behind, was_here
 
 CONVERTED = (HTML, PDF, WORD)
@@ -25,6 +27,8 @@ CONVERTED = (HTML, PDF, WORD)
 UNREADABLE, BEHIND, ELSEWHERE = "source_unreadable", "source_behind", "source_elsewhere"
 # What a hook has time to parse, and to convert.
 _QUICK_BYTES, _QUICK_CONVERTED_BYTES = 2**20, 2**16
+
+_ID_TAIL = 6
 
 
 class LiveNote:
@@ -175,3 +179,42 @@ class PrivateParts:
         pieces = dict.fromkeys((words, *re.split(r"\n|(?<=[.!?]) ", words)))
         quotes = (Quote(piece.strip()) for piece in pieces if piece.strip())
         return any(self._whole.find(quote) and not self._public.find(quote) for quote in quotes)
+
+
+class Names:
+    """No two sources are called alike."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    def of(self, source: Node) -> str:
+        """Its label, with as many of the folders above as it takes to tell it from the others."""
+        if not (source.hash and source.path):
+            return source.label
+        way, own = _way(place_key(source.path, source.part)), source.label.split("/")
+        if way[-len(own) :] == own:
+            others = [_way(place) for key, place in self._places[way[-1]] if key != source.id]
+            for length in range(len(own), len(way) + 1):
+                if all(other[-length:] != way[-length:] for other in others):
+                    return "/".join(way[-length:])
+        else:  # A chat, say, which is called by its title.
+            alike = (node for node in self._graph.named(source.label) if node.hash)
+            if all(node.id == source.id or node.label != source.label for node in alike):
+                return source.label
+        return f"{source.label} ({source.id[-_ID_TAIL:]})"
+
+    @cached_property
+    def _places(self) -> dict[str, list[tuple[str, str]]]:
+        """Each source's id and place, by the name of its file."""
+        places = defaultdict(list)
+        for key, place in self._graph.source_paths():
+            places[_slashed(place).rpartition("/")[2]].append((key, place))
+        return places
+
+
+def _slashed(place: str) -> str:
+    return place.replace("\\", "/").replace("\n", "/")
+
+
+def _way(place: str) -> list[str]:
+    return _slashed(place).split("/")

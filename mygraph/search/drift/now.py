@@ -15,11 +15,11 @@ from mygraph.search.drift.files import (
     CONVERTED,
     FileState,
     LiveNote,
+    Names,
     PrivateParts,
     has_file,
     state_of,
 )
-from mygraph.search.drift.names import Names
 from mygraph.store.graph import Graph
 from mygraph.store.history import maybe_outdated
 from mygraph.store.source_paths import at_its_place_here
@@ -110,9 +110,18 @@ def is_hidden(graph: Graph, node_id: str) -> bool:
     for edge in graph.mentions(node_id, _MOST_MENTIONS):
         place = where_now(graph, edge)
         if not place.is_gone:
-            return False
+            return _has_private_subject(graph, node_id, edge.source_id)
         is_private |= place.state == PRIVATE
     return is_private
+
+
+def _has_private_subject(graph: Graph, node_id: str, source_id: str) -> bool:
+    """The rules put a claim's heading in front of its words, as in "Roof: use slate"."""
+    tracker, source = tracker_of(graph), graph.node(source_id)
+    if not (source and tracker.file_of(source)[1].changed and (node := graph.node(node_id))):
+        return False
+    subjects = node.label.split(": ")[:-1]
+    return [*tracker.public(source, subjects)] != subjects
 
 
 def unsettled(graph: Graph) -> Iterator[tuple[Edge, Place]]:

@@ -1,16 +1,20 @@
 """Lenses that pass a score on to what is next to a hit, named by it or linked to it."""
 
+import re
+from urllib.parse import unquote
+
 import numpy as np
 
+from mygraph.core.printing import without_addresses
 from mygraph.core.vocabulary import SOURCE
-from mygraph.core.words import content_words, words
+from mygraph.core.words import STOP_WORDS, content_words, is_unspaced, words
 from mygraph.search.causes import CAUSE, asked_side, statements
 from mygraph.search.corpus import Scores
+from mygraph.search.notes import MAX_TITLE_WORDS, title_words
 from mygraph.search.periods import LAST_MEETING
 from mygraph.search.postings import rarity
-from mygraph.search.question import Question
+from mygraph.search.question import Question, runs
 from mygraph.search.terms import indexable
-from mygraph.search.titles import notes_named, titles_in
 from mygraph.store import links
 
 # What a passage takes from the one that is so many places before it.
@@ -26,6 +30,9 @@ _ALONG_AN_EDGE = 0.5
 
 _READ, _CAUSAL_SEEDS, _MOST_CAUSES = 30, 3, 20
 _A_STEP_FURTHER = 0.8
+
+_MOST_ALIKE = 5  # a title that more notes share, such as README, names none of them
+_FILE_LINK = re.compile(r"\]\(<?(?:[^()]{0,200}/)?([^()/]{1,200})\.md\b")
 
 
 def by_sequence(question: Question) -> Scores:
@@ -144,3 +151,39 @@ def _linked(question: Question, direction: links.Direction, places: list[int]) -
         )
     )
     return [*map(int, question.places_of(ids))]
+
+
+def titles_in(question: Question, text: str) -> dict[str, list[int]]:
+    """The titles among its words, less those inside a longer one, each with its notes."""
+    titles = question.corpus.titles(question.graph)
+    found = dict.fromkeys(run for run in runs(title_words(text), MAX_TITLE_WORDS) if run in titles)
+    return {
+        title: titles[title]
+        for title in found
+        if len(titles[title]) <= _MOST_ALIKE
+        and not set(title.split()) <= STOP_WORDS
+        and not any(f" {title} " in f" {other} " for other in found if other != title)
+    }
+
+
+def notes_named(question: Question, text: str) -> set[int]:
+    linked = " . ".join(map(unquote, _FILE_LINK.findall(text)))
+    text = f"{without_addresses(text)} [[{linked}"[:3000]
+    found = titles_in(question, text)
+    return {note for title, notes in found.items() if _is_name(title, text) for note in notes}
+
+
+def _is_name(title: str, text: str) -> bool:
+    """A common word is no mention. It must be linked, or have a capital that a name would."""
+    if is_unspaced(title[0]):
+        return True
+    written = r"s?(?:'s)?\W+".join(map(re.escape, title.split()))
+    for found in re.finditer(rf"\b{written}s?\b", text.replace("’", "'"), re.IGNORECASE):
+        before, after = text[: found.start()].rstrip(), text[found.end() :]
+        if before.rfind("[[") > before.rfind("]]"):
+            return True
+        is_part = re.search(r"[A-Z]\w*$", before[-40:]) or re.match(r" [A-Z]", after)
+        stands_out = " " in title or (before[-1:] not in ".!?" and not is_part)
+        if found[0] != found[0].lower() and stands_out:
+            return True
+    return False

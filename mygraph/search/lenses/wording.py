@@ -1,5 +1,6 @@
 """Lenses that match the query's words, however they are spelt."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, pairwise
@@ -7,18 +8,18 @@ from itertools import chain, pairwise
 import numpy as np
 
 from mygraph.core.printing import without_addresses
-from mygraph.core.words import STOP_WORDS
+from mygraph.core.words import STOP_WORDS, words
 from mygraph.search import spellings
 from mygraph.search.corpus import Scores
 from mygraph.search.postings import Occurrences, rarity, saturated
 from mygraph.search.question import Question
-from mygraph.search.terms import identifiers, phrases
+from mygraph.search.terms import identifiers, literals, phrases
 
 _MOST_WORDS, _MOST_TRIED, _MOST_SPELLINGS = 10, 8, 4
 _DOUBT = 0.75  # what each slip leaves of a match
 _RARE = 2  # a spelling in more places than this is a word of its own
 
-_MOST_NAMES = 16
+_MOST_NAMES, _MOST_READ = 16, 500
 
 _LENGTH_MATTERS = 0.75
 
@@ -30,6 +31,27 @@ def by_keyword(question: Question) -> Scores:
     return question.bm25 / question.unit
 
 
+def by_literal(question: Question) -> Scores | None:
+    """A ticket or a version that stands as the query has it comes before any near miss."""
+    if not (wanted := literals(question.text)):
+        return None
+    scores = question.corpus.zeros()
+    for literal in wanted:
+        scores[holding_literal(question, literal)] += 1
+    return scores * max(1, question.so_far.max())
+
+
+def holding_literal(question: Question, literal: str) -> list[int]:
+    """The places that have it, in their text or in a heading above. `#16` is in `issues/16` too."""
+    number = literal.removeprefix("#")
+    lead = r"(?:#|/(?:issues?|pulls?|merge_requests)/)" if number != literal else r"(?<![\w.])v?"
+    pattern = re.compile(rf"(?i){lead}{re.escape(number)}(?!\w|[.-]\d)")
+    spelt = " ".join(words(number))
+    found = question.lookup([spelt, f"v{spelt}"]).values()
+    places = sorted({int(at) for each in found for at in (*each.prose.places, *each.code.places)})
+    return [at for at in places[-_MOST_READ:] if pattern.search(question.with_headings(at))]
+
+
 def by_typo(question: Question) -> Scores:
     """Words spelt nearly as the query's are. The slip may be in the query or in the note."""
     scores = question.corpus.zeros()
@@ -39,7 +61,7 @@ def by_typo(question: Question) -> Scores:
         is_known = question.is_known(word)
         if is_known and len(word) < 6:
             continue
-        near = _near(question, word, 1 if is_known or len(word) < 7 else 2)
+        near = near_spellings(question, word, 1 if is_known or len(word) < 7 else 2)
         gains = question.corpus.zeros()
         for other, found in question.lookup(near).items():
             for each in (found.prose, found.code):
@@ -56,9 +78,9 @@ def by_typo(question: Question) -> Scores:
 
 def _spaced_otherwise(question: Question) -> Iterator[Occurrences]:
     """A space is as easily added or lost as a letter: "white board" and "loadbalancer"."""
-    words, db = question.words[:_MOST_WORDS], question.graph.db
-    wanted = spellings.among(db, [one + other for one, other in pairwise(words)])
-    for word in words:
+    asked, db = question.words[:_MOST_WORDS], question.graph.db
+    wanted = spellings.among(db, [one + other for one, other in pairwise(asked)])
+    for word in asked:
         if spellings.SPELT.fullmatch(word) and not question.is_known(word):
             halves = [(word[:at], word[at:]) for at in range(3, len(word) - 2)]
             known = spellings.among(db, [*chain(*halves)])
@@ -68,7 +90,7 @@ def _spaced_otherwise(question: Question) -> Iterator[Occurrences]:
     return (found.prose for found in question.lookup(wanted).values())
 
 
-def _near(question: Question, word: str, most: int) -> dict[str, int]:
+def near_spellings(question: Question, word: str, most: int) -> dict[str, int]:
     """The nearest spellings, each with its number of slips."""
     from rapidfuzz.distance import OSA
 

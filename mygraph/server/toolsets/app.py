@@ -21,8 +21,8 @@ MOST_NODES = 1000
 
 Layout = Literal["fcose", "concentric", "grid"]
 Theme = Literal["auto", "dark", "light"]
-Height = Annotated[int, Field(ge=300, le=2000, description="In pixels.")]
-Depth = Annotated[int, Field(ge=1, le=3, description="How many links to follow.")]
+Height = Annotated[int, Field(ge=300, le=2000)]
+Depth = Annotated[int, Field(ge=1, le=3)]
 
 
 def extension() -> Apps:

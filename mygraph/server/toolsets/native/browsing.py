@@ -1,86 +1,46 @@
 """The tools that start from a claim or a change, and follow its links."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated
 
 from mcp.types import CallToolResult
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import require_reviewed
 from mygraph.changes.curation.claims import link_type
 from mygraph.core.records import Json, filled
+from mygraph.core.vocabulary import THREAD_PREFIX
 from mygraph.search import lookup
 from mygraph.search.chain import Tree
 from mygraph.search.entries import Link
+from mygraph.search.reading import NoteText
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import (
-    Claim,
     Limit,
-    Name,
     Offset,
-    Paged,
-    Quote,
-    Relation,
     Words,
 )
 from mygraph.server.toolsets.tools import Tools, reply
 from mygraph.store import history
 
-
-class Shown(Paged, Claim):
-    aliases: NotRequired[list[str]]
-    tags: NotRequired[list[str]]
-    quotes: list[Quote]
-    quote_count: int
-    links: list[Relation]
-    link_count: int
-    history: list[str]
-
-
-class Reached(Claim):
-    hops: int
-    via: NotRequired[Relation]
-    more: NotRequired[int]
-
-
-class Neighbours(Paged, Claim):
-    neighbours: list[Reached]
-
-
-class Way(Claim):
-    path: NotRequired[list[Reached]]
-    causes: NotRequired[list[Reached]]
-    effects: NotRequired[list[Reached]]
-    more: NotRequired[int]
-
-
-class ChangeRow(TypedDict):
-    version: int
-    id: str
-    time: str
-    actor: str
-    reason: str
-    nodes: int
-    edges: int
-    claims: list[Claim]
-    undone: NotRequired[bool]
-
-
-class Changes(TypedDict):
-    changes: list[ChangeRow]
-    cursor: int
-    has_more: bool
+_OF_A_NOTE = 12_000  # characters
 
 
 def add_to(tools: Tools) -> None:
     @tools.reading
-    def show(id: Name, limit: Limit = 10, offset: Offset = 0) -> Annotated[CallToolResult, Shown]:
-        """Get one claim in full: its quotes with their sources, its links and its history. Use it
-        to check a claim before you rely on it. A source's links are its claims."""
+    def show(id: str, limit: Limit = 10, offset: Offset = 0) -> CallToolResult:
+        """Open a claim with its quotes and links, or the lines of a note, a passage id or
+        FILE:LINE."""
+        if id.startswith(THREAD_PREFIX):
+            with tools.graph() as graph:
+                text = str(lookup.thread(graph.search, graph.store, id, limit=limit))
+            return reply({"id": id, "text": text}, text)
         with tools.store() as store:
             require_reviewed(Agent(store, "", tools.hub.writes), id)
+            if lines := lookup.passage(store, id, most=_OF_A_NOTE):
+                return reply(_lines(lines))
             entry = lookup.show(store, id, limit=offset + limit)
+            lines = None if offset else lookup.note_text(store, entry.node, most=_OF_A_NOTE)
         node, quotes = entry.node, entry.quotes[offset:]
         return reply(
             rows.claim(node, 20_000)
@@ -92,19 +52,19 @@ def add_to(tools: Tools) -> None:
                 "link_count": entry.link_count,
                 "history": [f"{c.time} {c.actor}: {c.reason}" for c in entry.history[-5:]],
             }
+            | (_lines(lines) if lines else {})
             | rows.page(offset, limit, max(entry.quote_count, entry.link_count) > offset + limit)
         )
 
     @tools.reading
     def neighbours(
-        id: Name,
+        id: str,
         depth: Annotated[int, Field(ge=1, le=3)] = 1,
-        link_types: Annotated[Words, Field(description="Such as DEPENDS_ON or BLOCKS.")] = None,
+        link_types: Words = None,
         limit: Limit = 20,
         offset: Offset = 0,
-    ) -> Annotated[CallToolResult, Neighbours]:
-        """List the claims linked to one, either way round and the nearest first, each with the
-        link and its quote. Use it to see what surrounds a person, project or decision."""
+    ) -> CallToolResult:
+        """The claims linked to one, each link with its quote."""
         kinds = [*map(link_type, link_types or ())]
         with tools.store() as store:
             near = lookup.neighbours(
@@ -119,13 +79,12 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def path(
-        start: Name,
-        end: Annotated[str, Field(description="Another claim. Leave out for a causal chain.")] = "",
-        depth: Annotated[int, Field(ge=1, le=10, description="Of a causal chain.")] = 5,
+        start: str,
+        end: str = "",
+        depth: Annotated[int, Field(ge=1, le=10)] = 5,
         limit: Limit = 20,
-    ) -> Annotated[CallToolResult, Way]:
-        """With `end`: the shortest way between two claims, empty if there is none. Without: the
-        causal chain of `start`, what led to it and what it led to. Each link is quoted."""
+    ) -> CallToolResult:
+        """The shortest way between two claims. With no `end`, the causes and effects of `start`."""
         with tools.store() as store:
             if not end:
                 chain = lookup.causal_chain(store, start, depth=depth, limit=limit)
@@ -144,13 +103,10 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def changes(
-        cursor: Annotated[
-            int | None, Field(ge=0, lt=2**63, description="The cursor of an earlier call.")
-        ] = None,
+        cursor: Annotated[int | None, Field(ge=0, lt=2**53)] = None,
         limit: Limit = 10,
-    ) -> Annotated[CallToolResult, Changes]:
-        """List the latest changes to the memory, by the user and by agents, the oldest first. Keep
-        the cursor, and give it next time to get only what is new."""
+    ) -> CallToolResult:
+        """The latest changes. Pass its `cursor` next time for only the new."""
         with tools.store() as store:
             found, version = (
                 store.read(lambda graph: history.with_claims(graph, cursor, limit)),
@@ -170,6 +126,16 @@ def add_to(tools: Tools) -> None:
                 "has_more": len(found) == limit and cursor < version,
             }
         )
+
+
+def _lines(found: NoteText) -> Json:
+    return {"source": found.source, "text": rows.cut(found.text, 2 * _OF_A_NOTE)} | filled(
+        line=found.line,
+        end_line=found.end_line,
+        date=found.date,
+        is_gone=found.is_gone,
+        show_next=found.next,
+    )
 
 
 def _via(start: str, link: Link) -> Json:

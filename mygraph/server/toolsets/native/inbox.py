@@ -1,13 +1,12 @@
 """What waits for the owner. A model can list it, and can have the owner asked; it cannot decide."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
 from mcp.server.mcpserver import Context, Elicit, Resolve
 from mcp.types import CallToolResult
 from pydantic import BaseModel, Field, create_model
-from typing_extensions import TypedDict
 
 from mygraph.changes.review.cards import ReviewCard
 from mygraph.changes.review.queue import Listing, Queue, ReviewFilter
@@ -16,51 +15,26 @@ from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, filled
 from mygraph.server.toolsets.native import rows
-from mygraph.server.toolsets.native.rows import Limit, Offset, Paged
+from mygraph.server.toolsets.native.rows import Limit, Offset
 from mygraph.server.toolsets.tools import Tools, reply
 
 _AT_ONCE = 8
 _ELSEWHERE = "They can decide with `mykg review`, or `mykg review --web` in a browser."
 Keys = Annotated[
     list[str] | None,
-    Field(max_length=_AT_ONCE, description="Keys from `inbox`, or ids. By default, the first few."),
+    Field(max_length=_AT_ONCE),
 ]
-
-
-class InboxItem(TypedDict):
-    key: str
-    kind: str
-    label: str
-    id: NotRequired[str]
-    type: NotRequired[str]
-    sources: NotRequired[list[str]]
-    quotes: NotRequired[list[str]]
-    warnings: NotRequired[list[str]]
-
-
-class InboxPage(Paged):
-    total: int
-    items: list[InboxItem]
-
-
-class Reviewed(TypedDict):
-    accepted: list[str]
-    rejected: list[str]
-    undecided: list[str]
-    still_waiting: int
-    advice: NotRequired[str]
 
 
 def add_to(tools: Tools) -> None:
     @tools.reading
     def inbox(
         kind: Literal["candidate", "note", "proposal", "gone"] | None = None,
-        query: Annotated[str, Field(description="Text that the label holds.")] = "",
+        query: str = "",
         limit: Limit = 10,
         offset: Offset = 0,
-    ) -> Annotated[CallToolResult, InboxPage]:
-        """List what waits for the user's verdict: candidates quoted from notes, agents' notes,
-        agents' proposals to change something, and claims whose words are gone from their note."""
+    ) -> CallToolResult:
+        """List what waits for the user's verdict."""
         with tools.store() as store:
             found = Queue(store).listing(ReviewFilter(kind or "", text=query), offset, limit)
         total, items = len(found.keys), [*map(_item, found.items)]
@@ -83,9 +57,8 @@ def add_to(tools: Tools) -> None:
         listing: Annotated[Listing, Resolve(shown)],
         answer: Annotated[ElicitationResult[Any], Resolve(ask)],
         keys: Keys = None,
-    ) -> Annotated[CallToolResult, Reviewed]:
-        """Ask the user to accept or reject up to eight waiting items, in a form that only they can
-        fill in. You cannot give the verdicts. Call it when the user wants to review."""
+    ) -> CallToolResult:
+        """Ask the user, in a form, to accept or reject `keys` from inbox (default: the first 8)."""
         form = answer.data if isinstance(answer, AcceptedElicitation) else None
         verdicts = [*form.model_dump().values()] if form else ["later"] * len(listing.items)
         given = [*zip(listing.items, verdicts, strict=True)]

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from threading import Lock
-from typing import TYPE_CHECKING, Annotated, NotRequired
+from typing import TYPE_CHECKING, Annotated
 
 from mcp.types import CallToolResult
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from mygraph.core.records import Json, filled
 from mygraph.core.vocabulary import ACCEPTED
@@ -17,62 +16,7 @@ from mygraph.server.toolsets.tools import SPACE, Tools, reply
 if TYPE_CHECKING:
     from mygraph.reports.analytics.rows import NodeRow
 
-Most = Annotated[int, Field(ge=1, le=25, description="In each list.")]
-
-
-class Named(TypedDict):
-    id: str
-    label: str
-    status: NotRequired[str]
-
-
-class Weak(Named):
-    why: str
-    command: str
-
-
-class Cluster(TypedDict):
-    name: str
-    size: int
-
-
-class Audited(TypedDict):
-    summary: list[str]
-    most_important: list[Named]
-    bridges: list[Named]
-    communities: list[Cluster]
-    weak: list[Weak]
-    weak_count: int
-
-
-class Suggested(TypedDict):
-    src: str
-    type: str
-    dst: str
-    src_label: str
-    dst_label: str
-    why: str
-
-
-class Discovered(TypedDict):
-    open_questions: list[Named]
-    open_question_count: int
-    stale: list[Named]
-    tensions: list[Suggested]
-    duplicates: list[Suggested]
-    likely_links: list[Suggested]
-
-
-class TopicRow(Cluster):
-    keywords: list[str]
-    sources: int
-    trend: NotRequired[str]
-    examples: list[str]
-
-
-class Topics(TypedDict):
-    topics: list[TopicRow]
-    topic_count: int
+Most = Annotated[int, Field(ge=1, le=25)]
 
 
 def add_to(tools: Tools) -> None:
@@ -84,9 +28,8 @@ def add_to(tools: Tools) -> None:
     one_at_a_time = Lock()
 
     @tools.reading
-    def audit(limit: Most = 8) -> Annotated[CallToolResult, Audited]:
-        """Size up the whole memory: what it centres on, what joins its parts, and which claims are
-        weakly supported, each with a command by which the user can settle it."""
+    def audit(limit: Most = 8) -> CallToolResult:
+        """What the memory centres on, and its weak claims."""
         from mygraph.reports.analytics.weak import WeakNode
 
         with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
@@ -112,9 +55,8 @@ def add_to(tools: Tools) -> None:
         )
 
     @tools.reading
-    def discover(limit: Most = 5) -> Annotated[CallToolResult, Discovered]:
-        """Find what the memory suggests but does not say: open questions, stale claims, tensions,
-        duplicates and likely links. These are guesses: put them to the user as such."""
+    def discover(limit: Most = 5) -> CallToolResult:
+        """Guesses: open questions, tensions, duplicates, likely links."""
         with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
             found = run_discover(graph.store, limit=limit)
         likely = [*found.serves_candidates, *found.related_candidates, *found.co_mentions]
@@ -134,10 +76,9 @@ def add_to(tools: Tools) -> None:
     @tools.reading
     def topics(
         limit: Most = 10,
-        days: Annotated[int | None, Field(ge=1, description="What counts as recent.")] = None,
-    ) -> Annotated[CallToolResult, Topics]:
-        """List what the user's notes are about, the largest topic first, and whether each is
-        growing or fading."""
+        days: Annotated[int | None, Field(ge=1)] = None,
+    ) -> CallToolResult:
+        """What the notes are about, and the trend over `days`."""
         with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
             found = find_topics(graph.store, limit=limit, days=days)
         listed = [

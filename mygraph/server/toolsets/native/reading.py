@@ -1,11 +1,10 @@
 """The tools that answer a question from the memory."""
 
 from itertools import islice
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Literal
 
 from mcp.types import CallToolResult
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from mygraph.changes.agents.agent import Agent
 from mygraph.changes.agents.pending import recalled
@@ -16,48 +15,15 @@ from mygraph.search import lookup
 from mygraph.search.context.budget import tokens
 from mygraph.search.entries import place_in
 from mygraph.search.hits import Hit
-from mygraph.search.lenses import LENSES
 from mygraph.search.profiles import PROFILES
 from mygraph.search.request import Ranking
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import (
     Limit,
     Offset,
-    Paged,
     Words,
 )
 from mygraph.server.toolsets.tools import Tools, reply
-
-Day = Annotated[str, Field(description="As in 2024, 2024-06 or 2024-06-30.")]
-AsOf = Annotated[str, Field(description="A date: what held then, and not what holds now.")]
-
-
-class Found(TypedDict):
-    kind: Literal["claim", "passage"]
-    id: str
-    score: float
-    text: str
-    type: NotRequired[str]
-    status: NotRequired[str]
-    quote: NotRequired[str]
-    is_quote_unreviewed: NotRequired[bool]
-    source: NotRequired[str]
-    path: NotRequired[str]
-    line: NotRequired[int]
-    date: NotRequired[str]
-    speaker: NotRequired[str]
-    under: NotRequired[str]
-    is_gone: NotRequired[bool]
-    cautions: NotRequired[list[str]]
-
-
-class Results(Paged):
-    results: list[Found]
-    caution: NotRequired[str]
-
-
-class Briefing(TypedDict):
-    context: str
 
 
 def add_to(tools: Tools) -> None:
@@ -65,22 +31,43 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def context(
-        query: Annotated[str, Field(description="The user's question, in their words.")] = "",
-        budget: Annotated[int, Field(ge=100, le=10_000, description="In tokens.")] = 2000,
-        unreviewed: Annotated[bool, Field(description="Include agents' notes, marked.")] = True,
-        as_of: AsOf = "",
-    ) -> Annotated[CallToolResult, Briefing]:
-        """Start here. Get what the user's memory says that bears on a question, as cited claims
-        and passages within a budget. With no query: their goals, decisions and preferences."""
+        query: str = "",
+        budget: Annotated[int, Field(ge=100, le=10_000)] = 2000,
+        unreviewed: bool = True,
+        as_of: str = "",
+        since: str = "",
+        until: str = "",
+        sources: Words = None,
+    ) -> CallToolResult:
+        """Start here, with the user's question: cited claims and passages, in `budget` tokens. With
+        no query, a briefing."""
         with tools.graph() as graph:
-            room = budget // 3 if unreviewed and not as_of else 0
+            room = budget // 3 if unreviewed and not (as_of or since or until or sources) else 0
             waiting = recalled(Agent(graph.store, "", hub.writes), query, room)
             budget -= tokens(waiting)
             known = lookup.context(
-                graph.scopes(), query, budget=budget, unreviewed=unreviewed, as_of=as_of
+                graph.scopes(),
+                query,
+                budget=budget,
+                unreviewed=unreviewed,
+                as_of=as_of,
+                since=since,
+                until=until,
+                source=sources or (),
             )
         text = f"{known}{waiting}"
         return reply({"context": text}, text)
+
+    @tools.reading
+    def thread(query: str = "", limit: Limit = 12) -> CallToolResult:
+        """One subject's timeline and latest state, by words or id. Empty lists recent threads."""
+        with tools.graph() as graph:
+            if query.strip():
+                text = str(lookup.thread(graph.search, graph.store, query, limit=limit))
+            else:
+                recent = lookup.threads(graph.store, limit=limit)
+                text = "\n".join(f"- {each}" for each in recent) or "There are no threads yet."
+        return reply({"thread": text}, text)
 
     def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
         with tools.store() as store:
@@ -95,27 +82,22 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def search(
-        query: Annotated[str, Field(description="A question, or words. Empty lists the `types`.")],
+        query: str,
         kind: Literal["claim", "passage"] | None = None,
-        types: Annotated[Words, Field(description="Of claims, such as decision.")] = None,
-        statuses: Annotated[Words, Field(description="Such as superseded or unreviewed.")] = None,
-        sources: Annotated[Words, Field(description="Notes or folders, by title or path.")] = None,
+        types: Words = None,
+        statuses: Words = None,
+        sources: Words = None,
         tags: Words = None,
-        since: Day = "",
-        until: Day = "",
-        as_of: AsOf = "",
-        profile: Annotated[
-            str, Field(description=f"{', '.join(PROFILES)}. By default the query decides.")
-        ] = "",
-        weights: Annotated[
-            dict[str, float] | None,
-            Field(description=f"By lens, over the profile's: {', '.join(LENSES)}."),
-        ] = None,
+        since: str = "",
+        until: str = "",
+        as_of: str = "",
+        profile: Annotated[str, Field(description=", ".join(PROFILES))] = "",
+        weights: dict[str, float] | None = None,
         limit: Limit = 10,
         offset: Annotated[Offset, Field(le=1000)] = 0,
-    ) -> Annotated[CallToolResult, Results]:
-        """Find claims, and passages of the user's notes and chats, the best first. Each says where
-        it is from. Claims that were superseded or retracted come only by status or as_of."""
+    ) -> CallToolResult:
+        """Ranked claims and passages of notes. An empty query lists the claims of `types`, such as
+        decision."""
         if not query.strip():
             if not types or any((statuses, sources, tags, since, until, as_of)):
                 raise UsageError("Give a query; or only `types`, to list the claims of those.")

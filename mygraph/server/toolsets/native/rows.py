@@ -1,53 +1,17 @@
 """Claims, quotes and links as a model gets them: short, and without empty fields."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from mygraph.core.records import Json, Node, filled
 from mygraph.core.vocabulary import ACCEPTED, HIGH
 from mygraph.search.entries import Citation, Link
 
-Name = Annotated[str, Field(description="A claim's id, or its label.")]
 Limit = Annotated[int, Field(ge=1, le=50)]
-Offset = Annotated[int, Field(ge=0, le=10**6, description="The next_offset of the page before.")]
+Offset = Annotated[int, Field(ge=0, le=10**6)]
 Words = list[str] | None
 _LONGEST = 1200
-
-
-class Paged(TypedDict):
-    next_offset: NotRequired[int]
-
-
-class Claim(TypedDict):
-    """Without a status it is accepted, and without a confidence that is high."""
-
-    id: str
-    type: str
-    label: str
-    body: NotRequired[str]
-    status: NotRequired[str]
-    confidence: NotRequired[str]
-
-
-class Quote(TypedDict):
-    """Evidence is verified (found in the source), asserted (someone's word) or unverified."""
-
-    text: NotRequired[str]
-    source: NotRequired[str]
-    evidence: str
-    date: NotRequired[str]
-    speaker: NotRequired[str]
-    cautions: NotRequired[list[str]]
-
-
-class Relation(TypedDict):
-    src: str
-    type: str
-    dst: str
-    label: Annotated[NotRequired[str], Field(description="Of the far end.")]
-    quote: Quote
 
 
 def cut(text: str, longest: int = _LONGEST) -> str:

@@ -2,20 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 from mcp.server.apps import client_supports_apps
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult
-from pydantic import Field
-from typing_extensions import TypedDict
 
 from mygraph.changes.canvas import CanvasEdit, Drawn, draw_as_agent
 from mygraph.reports.export.picture import live_picture
 from mygraph.reports.export.view import Selection
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.native import rows
-from mygraph.server.toolsets.native.rows import Claim
 from mygraph.server.toolsets.tools import Tools, reply
 
 if TYPE_CHECKING:
@@ -33,13 +30,6 @@ class Filters:
     types: list[str] | None = None
     around: str = ""
     depth: app.Depth = 1
-
-
-class Showing(TypedDict):
-    claims: int
-    omitted: int
-    recent: list[Claim]
-    advice: str
 
 
 def add_to(tools: Tools) -> None:
@@ -63,19 +53,16 @@ def add_to(tools: Tools) -> None:
     @app.shown_in_app
     def show_memory_graph(
         context: Context,
-        query: Annotated[
-            str, Field(description="Only claims with these words, and near them.")
-        ] = "",
-        types: Annotated[list[str] | None, Field(description="Only claims of these types.")] = None,
-        around: Annotated[str, Field(description="Only what is near this claim.")] = "",
+        query: str = "",
+        types: list[str] | None = None,
+        around: str = "",
         depth: app.Depth = 1,
         title: str = "",
         layout: app.Layout = "fcose",
         theme: app.Theme = "auto",
         height: app.Height = 640,
-    ) -> Annotated[CallToolResult, Showing]:
-        """Draw the memory in the chat as a graph that the user can explore and edit. It is for
-        their eyes: to read the memory yourself, use `context`, `search` or `neighbours`."""
+    ) -> CallToolResult:
+        """Draw the graph in the chat, for the user's eyes only."""
         found = picture(Filters(query, types, around, depth))
         nodes = found.snapshot.nodes
         return reply(
@@ -91,7 +78,7 @@ def add_to(tools: Tools) -> None:
     @app.for_app_only
     def canvas(
         shown: Filters, known: int | None = None, edit: CanvasEdit | None = None
-    ) -> Annotated[CallToolResult, dict[str, object]]:
+    ) -> CallToolResult:
         """The graph's own way to refresh and to edit. Models have no use for it."""
         data = app.canvas_reply(
             partial(draw, edit) if edit else None, known, version, partial(picture, shown)

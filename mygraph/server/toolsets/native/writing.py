@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any
 
 from mcp.types import CallToolResult
 from pydantic import Field, WithJsonSchema
@@ -13,13 +13,14 @@ from mygraph.core.records import filled
 from mygraph.core.vocabulary import CLAIM_TYPES, RELATION_TYPES
 from mygraph.extract.candidates_file import SCHEMA
 from mygraph.server.toolsets.native import rows
-from mygraph.server.toolsets.native.rows import Claim, Name
 from mygraph.server.toolsets.tools import Tools, reply
 
 
 def _schema_of(part: str) -> WithJsonSchema:
-    """Without lists of types, which some models' APIs refuse."""
+    """Without lists of types, which some models' APIs refuse. An edge's fields are as a node's."""
     text = json.dumps(SCHEMA["properties"][part])
+    if part == "edges":
+        text = re.sub(r', "description": "[^"]*"', "", text)
     return WithJsonSchema(json.loads(re.sub(r'\[("\w+"), "null"\]', r"\1", text)))
 
 
@@ -30,34 +31,7 @@ Edges = Annotated[list[Any], Field(max_length=400), _schema_of("edges")]
 
 class LinkTo(TypedDict):
     type: Annotated[str, Field(json_schema_extra={"enum": [*RELATION_TYPES]})]
-    to: Name
-
-
-class Refused(TypedDict):
-    id: str
-    reason: str
-    hint: str
-
-
-class Proposed(TypedDict):
-    waiting: list[str]
-    refused: list[Refused]
-    warned: list[Refused]
-    already_known: int
-    rejected_before: int
-    advice: str
-
-
-class Remembered(Claim):
-    stored: bool
-    proposed: NotRequired[list[str]]
-    advice: str
-
-
-class Forgotten(TypedDict):
-    id: str
-    forgotten: bool
-    advice: str
+    to: str
 
 
 def add_to(tools: Tools) -> None:
@@ -65,19 +39,13 @@ def add_to(tools: Tools) -> None:
     def propose(
         nodes: Nodes,
         edges: Edges = [],  # noqa: B006
-        source: Annotated[
-            str,
-            Field(description="A note, by its path, id or title. With `text`, a title for that."),
-        ] = "",
-        text: Annotated[
-            str,
-            Field(description="The user's or a document's exact words, if they are in no note."),
-        ] = "",
-    ) -> Annotated[CallToolResult, Proposed]:
-        """Propose claims from one note, or from `text`, for the user to review. Each node and edge
-        needs an `excerpt`: three or more words copied exactly from it, with any "not" or "maybe".
-        What is not found there is refused, with the nearest passage as a hint: mend those and call
-        again. Search first, and reuse the id of a claim that is known."""
+        source: str = "",
+        text: str = "",
+    ) -> CallToolResult:
+        """Propose claims from a note (`source`: its path or id) or from `text` (exact words), for
+        the user to review. An id is type:slug; reuse known ones. A label makes sense alone. Each
+        node and edge needs an `excerpt` of 3+ words copied exactly, with any "not". Mend what is
+        refused."""
         with tools.agent() as agent:
             done = proposing.propose(
                 agent, {"nodes": nodes, "edges": edges}, source, text, tools.hub.folders
@@ -100,25 +68,20 @@ def add_to(tools: Tools) -> None:
 
     @tools.adding
     def remember(
-        text: Annotated[str, Field(description="One statement that makes sense on its own.")],
+        text: str,
         type: Annotated[
             str,
             Field(
-                description="By default the wording decides.",
                 json_schema_extra={"enum": ["", *CLAIM_TYPES]},
             ),
         ] = "",
         links: Annotated[
             list[LinkTo] | None,
-            Field(
-                max_length=20,
-                description="SUPERSEDES corrects a claim; ANSWERS settles a question.",
-            ),
+            Field(max_length=20),
         ] = None,
-    ) -> Annotated[CallToolResult, Remembered]:
-        """Store one statement in your own words. It can be read at once, marked as unreviewed until
-        the user accepts it. To correct what they have accepted, link with SUPERSEDES: that link is
-        proposed to them. Where you can quote the user or a note, prefer `propose`."""
+    ) -> CallToolResult:
+        """Store one self-contained statement in your own words, as unreviewed. A SUPERSEDES link
+        corrects a claim."""
         with tools.agent() as agent:
             done = notes.remember(agent, text, type, [(to["type"], to["to"]) for to in links or ()])
         node, is_stored = done.result
@@ -129,10 +92,8 @@ def add_to(tools: Tools) -> None:
         return reply(data | {"advice": told})
 
     @tools.changing
-    def forget(id: Name) -> Annotated[CallToolResult, Forgotten]:
-        """Take a claim out of the memory, when the user asks or you got it wrong. An agent's
-        unreviewed note or waiting proposal goes at once. For what the user has accepted, this only
-        proposes it to them."""
+    def forget(id: str) -> CallToolResult:
+        """Remove a claim. If the user accepted it, this only proposes that."""
         with tools.agent() as agent:
             done = notes.forget(agent, id)
         told = {"forgotten": not done.proposed, "advice": done.notice or "It is gone."}

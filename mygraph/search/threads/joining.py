@@ -1,0 +1,124 @@
+"""Which items are on one subject. A wrong join is worse than a missed one."""
+
+import sqlite3
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from mygraph.core.ids import digest
+from mygraph.core.vocabulary import THREAD_PREFIX
+from mygraph.core.words import content_words
+from mygraph.sources.document import ITEM
+from mygraph.sources.items import Item
+
+_MOST_DAYS_APART = 100
+_LONGEST_SUBJECT, _FEWEST_ALONE = 30, 3  # in words
+_CLOSE = 0.55  # of the words that either subject has
+_TRIED = 30
+
+
+@dataclass(frozen=True)
+class Names:
+    thread: str  # which it founds, unless it continues another
+    section: str
+    subject: str  # its stems, in order
+
+
+@dataclass(frozen=True)
+class _Mention:
+    """An item that a later one may continue."""
+
+    day: str
+    thread: str
+    subject: frozenset[str]  # of the item that founded the thread
+
+
+def names_of(item: Item, series: str) -> Names:
+    """A ticket names one thread everywhere. A wording does so only within one folder."""
+    section = _thread_id(series, item.section.wording) if item.section and item.day else ""
+    stems = _stems(item) if item.day else set()
+    subject = " ".join(sorted(stems))
+    if item.key and not item.key.startswith("#"):
+        return Names(_thread_id(item.key), section, subject)
+    is_named = item.key or subject
+    return Names(_thread_id(series, item.key or subject) if is_named else "", section, subject)
+
+
+def own_thread(anchor: str) -> str:
+    """The thread of an item that the owner has set apart."""
+    return _thread_id("item", anchor)
+
+
+def join_from(db: sqlite3.Connection, first_day: str) -> None:
+    """Let each item from that day on continue the thread of an earlier one that is close to it.
+
+    It is compared with the subject that founded the thread, so joins do not drift or chain.
+    """
+    rows = db.execute(
+        """SELECT first, day, series, key, subject, thread, thread_subject FROM items
+        WHERE day >= ? AND thread != '' ORDER BY day, anchor""",
+        (days_before(first_day, _MOST_DAYS_APART),),
+    ).fetchall()
+    recent: dict[tuple[str, str], deque[_Mention]] = defaultdict(lambda: deque(maxlen=_TRIED))
+    for first, day, series, key, subject, thread, founder in rows:
+        mention = _Mention(day, thread, frozenset(founder.split()))
+        if day >= first_day and (not key or key.startswith("#")):
+            own = _Mention(day, _thread_id(series, key or subject), frozenset(subject.split()))
+            clues = [key] if key else own.subject
+            others = [each for clue in sorted(clues) for each in recent.get((series, clue), ())]
+            mention = _continued(own, others, by_number=bool(key))
+            if (joined := " ".join(sorted(mention.subject)), mention.thread) != (founder, thread):
+                query = "UPDATE items SET thread = ?, thread_subject = ? WHERE first = ?"
+                db.execute(query, (mention.thread, joined, first))
+        number = [f"#{key.partition('#')[2]}"] if "#" in key else []
+        for clue in (*mention.subject, *number):
+            recent[series, clue].append(mention)
+
+
+def _continued(own: _Mention, others: list[_Mention], *, by_number: bool) -> _Mention:
+    since = days_before(own.day, _MOST_DAYS_APART)
+    scores = {
+        other: 1 if by_number else _closeness(own.subject, other.subject)
+        for other in others
+        if since <= other.day < own.day
+    }
+    best = max(scores.values(), default=0)
+    closest = {other.thread: other for other in scores if scores[other] == best >= _CLOSE}
+    if len(closest) != 1:  # Two tickets with one title are two matters.
+        return own
+    (other,) = closest.values()
+    return _Mention(own.day, other.thread, other.subject)
+
+
+def _closeness(one: frozenset[str], other: frozenset[str]) -> float:
+    if one == other:
+        return 1
+    # "Release 2.4" does not continue "Release 2.3", nor "Paint the shed" "Paint the fence".
+    is_swap = bool(one - other and other - one)
+    has_figures = any(not word.isalpha() for word in one ^ other)
+    if len(one & other) < (3 if is_swap else 2) or (is_swap and has_figures):
+        return 0
+    return len(one & other) / len(one | other)
+
+
+def _stems(item: Item) -> set[str]:
+    if not (head := item.head):
+        return set()
+    stems = content_words(head.topic)
+    # A few words on their own, such as "Looks good", are a remark and not a subject.
+    is_remark = head.kind == ITEM and not head.children and len(stems) < _FEWEST_ALONE
+    if is_remark or len(stems) > _LONGEST_SUBJECT:
+        return set()
+    # The "Options" of one proposal are not those of another.
+    return stems | content_words(item.title.topic if item.title else "")
+
+
+def days_before(day: str, count: int) -> str:
+    try:
+        return (date.fromisoformat(day) - timedelta(count)).isoformat()
+    except (ValueError, OverflowError):  # An adopted file may hold any date.
+        return day
+
+
+def _thread_id(*names: str) -> str:
+    return THREAD_PREFIX + digest(*names, length=10)

@@ -1,0 +1,74 @@
+"""English wording that shows where a matter stands: to be done, asked, settled, or passed over."""
+
+import re
+from enum import IntFlag, auto
+
+from mygraph.sources.document import CODE, HEADING
+from mygraph.sources.outline import Line
+
+
+class Cue(IntFlag):
+    TASK = auto()
+    DONE = auto()
+    QUESTION = auto()
+    OUTCOME = auto()
+    PLAN = auto()
+    REASON = auto()
+    NO_NEWS = auto()
+
+
+_NAME = r"(?!(?:It|This|That|There|They|Which|What|Who|How|Link|Move|Back|Switch)\b)[A-Z@][\w.-]+"
+_TASK = re.compile(
+    r"(?i:\b(?:action(?: items?| points?)?|next (?:steps?|actions?)|follow[- ]up|to[- ]?do)\W{0,3}:"
+    r"|\btodo\b|\bstill (?:to|needs?|has to|have to|waiting)\b|\b(?:waiting (?:for|on)|blocked)\b"
+    r"|\b(?:remains? to be|left to do|to be done|not (?:yet )?done)\b|^(?:we |i )?needs? to\b)"
+    rf"|(?:^|[:.>] ){_NAME}(?:(?: and|,| &) {_NAME})* (?:will|is going to|to) [a-z]"
+)
+_OF_TASKS = re.compile(
+    r"(?i)\b(?:action (?:items?|points?)|actions|to[- ]?dos?|next (?:steps|week)|tasks"
+    r"|in progress|wip|backlog|pending)\b"
+)
+_DONE = re.compile(
+    r"(?i)^(?:\w{1,12}: )?(?:done|fixed|closed|closing|merged|resolved|completed?|finished)\b"
+    r"|(?:=>|->|—|:) (?:done|fixed|closed|merged)\b|[✅✔]"
+)
+_OUTCOME = re.compile(
+    r"(?i)\b(?:decided|decision|agreed|consensus|resolution|resolved|conclusion|concluded|outcome"
+    r"|settled on|obsolete|superseded|approved|rejected|we chose|no objections?"
+    r"|(?:go|going|went) with)\b"
+)
+_PLAN = re.compile(r"(?i)\b(?:we(?:'ll| will| are going to| should)|let's|suggest|propos[ae]\w*)\b")
+_UNSETTLED = re.compile(r"(?i)\b(?:no|not|never|without|needs?(?: an?)?) (?:yet |been )*$")
+_REASON = re.compile(r"(?i)\b(?:because|since|due to|reason|so that|in order to|to avoid|caused)\b")
+_NO_NEWS = re.compile(
+    r"(?i)\W*(?:\w{1,12}: )?(?:no (?:real |new |further )?(?:updates?|news|progress|changes?|time)"
+    r"|nothing(?: new| to report| done)?|skip(?:ped|ping)?|deferred|postponed|not discussed|n/a"
+    r"|(?:same as|as) (?:last \w+|before)|(?:leave|keep)(?: it)? on the agenda)"
+    r"(?: [\w']+){0,3}\W*"
+)
+
+
+def cues_of(line: Line) -> Cue:
+    cues, text = Cue(0), line.plain
+    if line.kind == CODE:
+        return cues
+    above = line.parent.topic if line.parent and len(line.parent.topic) < 50 else ""
+    is_struck = line.text.startswith("~~") or line.checkbox in ("x", "X", "-")
+    if is_struck or _DONE.search(text) or _DONE.match(above):
+        cues |= Cue.DONE
+    elif line.kind != HEADING and (line.checkbox or _TASK.search(text) or _OF_TASKS.search(above)):
+        cues |= Cue.TASK
+    if text.endswith(("?", "？")):
+        cues |= Cue.QUESTION
+    elif said := _OUTCOME.search(text):
+        if not _UNSETTLED.search(text, 0, said.start()):
+            cues |= Cue.OUTCOME
+    elif len(above.split()) == 1 and _OUTCOME.match(above):
+        cues |= Cue.OUTCOME
+    if _PLAN.search(text):
+        cues |= Cue.PLAN
+    if _REASON.search(text):
+        cues |= Cue.REASON
+    if _NO_NEWS.fullmatch(text):
+        cues |= Cue.NO_NEWS
+    return cues

@@ -1,0 +1,182 @@
+"""A stored source as a tree of lines, each with its date. It needs no Markdown parser."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.source import Passage, SourceText
+from mygraph.core.words import wordlist, words
+from mygraph.sources.dates import find_date, without_figures
+from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH
+
+_UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
+_BULLET = re.compile(r"[-*+•◦▪]|\d[.)]|\[.\]")
+_CHECKBOX = re.compile(r"\[(.)\]")
+_EMOJI_NAME = re.compile(r"(?<!\w):[a-z_]+:(?!\w)")
+_ADDRESS = re.compile(r"https?://\S+")
+_JUMP = re.compile(r"\[[^\]]*\]\(#[^)]*\)")
+_SPEAKER = re.compile(
+    r"[*_\[<@]{0,3}(?P<name>[^\W\d][\w.'-]{0,24})(?: [\w.'-]{1,24}){0,2}[*_\]>]{0,2}[:：]"
+    r"|\[(?P<bracketed>[A-Z][^\W\d]{1,20})\??\] "
+)
+_BROUGHT_BY = re.compile(r"^\[[A-Z][^\W\d]+(?:[/, ]+[A-Z][^\W\d]+)*\] ")
+_LABELS = wordlist(
+    """action agenda answer conclusion consensus date decision done example goal http https idea
+    link next note outcome problem proposal question reason reminder resolution result solution
+    status summary task todo topic update url warning wip"""
+)
+_READ = 600  # characters of a line that tell what it is
+_WORDS_BESIDE_A_DATE = 8
+
+
+@dataclass(eq=False)
+class Line:
+    """A heading, list item, paragraph or piece of code, with what stands under it."""
+
+    passage: Passage
+    start: int  # of its line
+    text: str  # its opening, as written
+    kind: str
+    checkbox: str = ""
+    day: str = ""  # that of its message or dated entry, or else of its note
+    opens_entry: bool = False  # It is the date at the head of a log's entry.
+    parent: "Line | None" = field(default=None, repr=False)
+    children: "list[Line]" = field(default_factory=list, repr=False)
+
+    @cached_property
+    def plain(self) -> str:
+        """Without markup."""
+        return without_emoji_names(strip_markup(self.text).replace("~~", ""))
+
+    @cached_property
+    def wording(self) -> str:
+        """What stays the same when a template repeats it."""
+        return " ".join(words(without_figures(_ADDRESS.sub("", self.plain))))
+
+    @property
+    def label(self) -> str:
+        """The wording before a colon, which is all that a template gives of some lines."""
+        label, colon, _ = self.plain.partition(": ")
+        return " ".join(words(without_figures(label))) if colon and " " in label else ""
+
+    @property
+    def topic(self) -> str:
+        """Without addresses, or who brought it up."""
+        return _BROUGHT_BY.sub("", _ADDRESS.sub("", self.plain))
+
+    @cached_property
+    def speaker(self) -> str:
+        return self.passage.speaker or speaker_in(self.text)
+
+    @cached_property
+    def end(self) -> int:
+        """Of all that stands under it."""
+        return self.children[-1].end if self.children else self.passage.end
+
+    @property
+    def is_navigation(self) -> bool:
+        return bool(_JUMP.fullmatch(self.text))
+
+    def walk(self) -> Iterator["Line"]:
+        """Itself and all under it, in the order written."""
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def without_emoji_names(text: str) -> str:
+    """On one line, and without the likes of `:tada:`."""
+    return " ".join(_EMOJI_NAME.sub("", text).split())
+
+
+def speaker_in(text: str) -> str:
+    """The first name in a line of a transcript, such as `Ana Silva: yes` or `[Ana] yes`."""
+    named = _SPEAKER.match(text)
+    name = (named["name"] or named["bracketed"]) if named else ""
+    return "" if name.casefold() in _LABELS else name
+
+
+def is_marked_heading(source: SourceText, passage: Passage) -> bool:
+    """With `#`, or underlined."""
+    return "#" in _lead(source, passage) or bool(_UNDERLINE.match(source.text, passage.end))
+
+
+def outline(source: SourceText, title: str, day: str) -> list[Line]:
+    """Every line in the order written. `day` is the note's own date, if it has one."""
+    lines: list[Line] = []
+    above: list[Line] = []
+    for passage in source.passages:
+        if source.is_echo(passage.start, passage.end):
+            continue
+        line = _line(source, passage)
+        del above[len(passage.headings) :]
+        if above and above[-1].passage.time == passage.time:
+            line.parent = above[-1]
+            line.parent.children.append(line)
+        above.append(line)
+        lines.append(line)
+    for line in lines:
+        # A bold line or a link that has text under it serves as a heading.
+        if line.kind == PARAGRAPH and line.children and not line.plain.endswith((":", ".")):
+            line.kind = HEADING
+    _set_days(lines, title, day)
+    return lines
+
+
+def _lead(source: SourceText, passage: Passage) -> str:
+    """The marks in front of a passage, on its line."""
+    return source.text[source.line_starts[source.line_at(passage.start) - 1] : passage.start]
+
+
+def _line(source: SourceText, passage: Passage) -> Line:
+    text = source.text[passage.start : min(passage.end, passage.start + _READ)]
+    lead = _lead(source, passage)
+    start = passage.start - len(lead)
+    if _BULLET.search(lead):
+        box = _CHECKBOX.search(lead)
+        return Line(passage, start, text, ITEM, box[1] if box else "")
+    if is_marked_heading(source, passage):
+        return Line(passage, start, text, HEADING)
+    return Line(
+        passage, start, text, CODE if text.lstrip().startswith(("```", "~~~")) else PARAGRAPH
+    )
+
+
+def _set_days(lines: list[Line], title: str, day: str) -> None:
+    named = find_date(title)[0]
+    entries = {} if named else _entries(lines)
+    if not day and not entries:
+        day = named or (find_date(lines[0].plain)[0] if lines and lines[0].kind == HEADING else "")
+    latest: dict[Line | None, str] = {}  # among the children of each line
+    for line in lines:
+        inherited = line.parent.day if line.parent else day
+        if line in entries:
+            line.opens_entry = True
+            # A date on a line of its own holds until the next.
+            latest[line.parent] = "" if line.children or line.kind == ITEM else entries[line]
+        line.day = (
+            line.passage.time[:10] or entries.get(line) or latest.get(line.parent) or inherited
+        )
+
+
+def _entries(lines: list[Line]) -> dict[Line, str]:
+    """The dated entries of a log. Minutes that merely list some dates have none."""
+    found: dict[Line, str] = {}
+    for line in lines:
+        if line.passage.time or line.kind == CODE or not find_date(line.text[:200])[0]:
+            continue
+        day, before = find_date(line.plain[:200])
+        is_heading = line.kind == HEADING and len(line.wording.split()) <= _WORDS_BESIDE_A_DATE
+        is_opening = words(without_figures(f"{before} 0")) in ([], ["date"])
+        if day and (is_heading or is_opening) and not line.is_navigation:
+            found[line] = day
+    # The outermost dates are the entries. Those inside them are what the entries speak of.
+    inside = {each for line in found for child in line.children for each in child.walk()}
+    found = {line: day for line, day in found.items() if line not in inside}
+    if len(found) < 2:
+        return {}
+    first, last = next(iter(found)), next(reversed(found))
+    end = last.end if last.children or last.kind == ITEM else (last.parent or lines[-1]).end
+    return found if 2 * (end - first.passage.start) >= lines[-1].passage.end else {}
