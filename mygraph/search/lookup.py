@@ -15,7 +15,7 @@ from mygraph.search.chain import Chain, chain
 from mygraph.search.drift.now import is_hidden
 from mygraph.search.entries import Entry, entry
 from mygraph.search.hits import Hits
-from mygraph.search.neighbours import Neighbourhood, Step, around, shortest_path
+from mygraph.search.neighbours import Neighbourhood, PathStep, around, shortest_path
 from mygraph.search.reading import NoteText
 from mygraph.search.request import Filters, Ranking
 from mygraph.search.resolve import query, resolve, resolve_type
@@ -176,7 +176,7 @@ def neighbours(
     return store.read(lambda graph: around(graph, _named(graph, name), depth, types, offset, limit))
 
 
-def path(store: Reader, start: str, end: str) -> list[Step]:
+def path(store: Reader, start: str, end: str) -> list[PathStep]:
     """The shortest way between two nodes, named by id or label. Empty if there is none."""
     return store.read(lambda graph: shortest_path(graph, _named(graph, start), _named(graph, end)))
 

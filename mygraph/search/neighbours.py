@@ -66,22 +66,22 @@ def walk(
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     node: Node
     via: Link | None  # the edge from the step before
 
 
-def shortest_path(graph: Graph, start: Node, end: Node) -> list[Step]:
+def shortest_path(graph: Graph, start: Node, end: Node) -> list[PathStep]:
     """Along real relations if there is such a way; sharing a source is the weaker link."""
     refuse_hidden(graph, start)
     refuse_hidden(graph, end)
     keys = _search(graph, start.id, end.id, False) or _search(graph, start.id, end.id, True)
     if not keys and start.id != end.id:
         return []
-    steps = [Step(start, None)]
+    steps = [PathStep(start, None)]
     for edge in filter(None, map(graph.edge, keys)):
         link = link_from(graph, steps[-1].node.id, edge)
-        steps.append(Step(graph.node(link.id) or end, link))
+        steps.append(PathStep(graph.node(link.id) or end, link))
     return [] if any(is_hidden(graph, step.node.id) for step in steps) else steps
 
 

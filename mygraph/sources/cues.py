@@ -10,7 +10,8 @@ from mygraph.sources.outline import Line
 class Cue(IntFlag):
     TASK = auto()
     DONE = auto()
-    QUESTION = auto()
+    QUESTION = auto()  # that has no reply
+    ANSWERED = auto()
     OUTCOME = auto()
     PLAN = auto()
     REASON = auto()
@@ -59,7 +60,7 @@ def cues_of(line: Line) -> Cue:
     elif line.kind != HEADING and (line.checkbox or _TASK.search(text) or _OF_TASKS.search(above)):
         cues |= Cue.TASK
     if text.endswith(("?", "？")):
-        cues |= Cue.QUESTION
+        cues |= Cue.ANSWERED if _is_answered(line) else Cue.QUESTION
     elif said := _OUTCOME.search(text):
         if not _UNSETTLED.search(text, 0, said.start()):
             cues |= Cue.OUTCOME
@@ -72,3 +73,11 @@ def cues_of(line: Line) -> Cue:
     if _NO_NEWS.fullmatch(text):
         cues |= Cue.NO_NEWS
     return cues
+
+
+def _is_answered(question: Line) -> bool:
+    """By a line under it, or by the next speaker."""
+    reply = question.following
+    if not reply or reply.plain.endswith(("?", "？")):
+        return False
+    return reply.parent is question or "" != question.speaker != reply.speaker != ""

@@ -43,6 +43,7 @@ class Line:
     day: str = ""  # that of its message or dated entry, or else of its note
     opens_entry: bool = False  # It is the date at the head of a log's entry.
     parent: "Line | None" = field(default=None, repr=False)
+    following: "Line | None" = field(default=None, repr=False)  # the next that is written
     children: "list[Line]" = field(default_factory=list, repr=False)
 
     @cached_property
@@ -116,6 +117,8 @@ def outline(source: SourceText, title: str, day: str) -> list[Line]:
             line.parent = above[-1]
             line.parent.children.append(line)
         above.append(line)
+        if lines:
+            lines[-1].following = line
         lines.append(line)
     for line in lines:
         # A bold line or a link that has text under it serves as a heading.

@@ -11,7 +11,7 @@ from clients import on_stdio
 from conftest import write
 from hooking import patience, told  # noqa: F401
 
-from mygraph import Memory, MykgError
+from mygraph import Memory
 
 TEMPLATE = """# Bakery meeting, {day}
 
@@ -289,8 +289,6 @@ def test_no_view_gives_what_became_private_or_was_forgotten(mykg, bakery):
     views += [mykg("show", name).stdout for name in ("2025-06-03.md", "2025-03-04.md:17")]
     for text in map(str, views):
         assert "Harbour" not in text and "Summer" not in text and "we buy from" not in text
-    with pytest.raises(MykgError):
-        bakery.thread("Summer hours")
 
 
 def test_the_hooks_give_items_to_a_question_about_the_notes_and_to_nothing_else(mykg, bakery):

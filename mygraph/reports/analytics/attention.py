@@ -77,7 +77,7 @@ def _seconds(text: str) -> float | None:
     return time.timestamp() if time else None
 
 
-class Timeline:
+class Activity:
     """When each claim was first and last said, in seconds.
 
     That is the date of its source if it has one, and else when it was recorded.
@@ -111,14 +111,14 @@ class Timeline:
 
 
 def staleness(
-    analysis: Analysis, timeline: Timeline, days: int, limit: int, types: Collection[str] = ()
+    analysis: Analysis, activity: Activity, days: int, limit: int, types: Collection[str] = ()
 ) -> Staleness:
     """Measured from the newest claim, so that a holiday does not make everything stale."""
-    newest, weight = max(timeline.last.values(), default=None), analysis.importance
+    newest, weight = max(activity.last.values(), default=None), analysis.importance
     ages = {
         node_id: age
-        for node_id, said in timeline.last.items()
-        if (age := ((newest or said) - max(said, timeline.vouched.get(node_id, 0))) / _DAY) >= days
+        for node_id, said in activity.last.items()
+        if (age := ((newest or said) - max(said, activity.vouched.get(node_id, 0))) / _DAY) >= days
         if not types or analysis.snapshot.claims[node_id].type in types
     }
     rows = [
@@ -134,14 +134,14 @@ def staleness(
     return Staleness(reference, days, rows)
 
 
-def question_debt(analysis: Analysis, timeline: Timeline, limit: int) -> QuestionDebt:
+def question_debt(analysis: Analysis, activity: Activity, limit: int) -> QuestionDebt:
     """The open questions, weighted by age and importance, and the answers that were found."""
     snapshot, weight = analysis.snapshot, analysis.importance
     answers = sorted({(e.src, e.dst) for e in snapshot.edges if _answers(snapshot, e)})
     answered = {question for _, question in answers}
-    newest = max(timeline.first.values(), default=0)
+    newest = max(activity.first.values(), default=0)
     ages = {
-        node.id: (newest - timeline.first.get(node.id, newest)) / _DAY
+        node.id: (newest - activity.first.get(node.id, newest)) / _DAY
         for node in snapshot.claims.values()
         if node.type == "question" and node.id not in answered
     }

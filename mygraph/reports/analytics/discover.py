@@ -58,18 +58,18 @@ class Discovery:
 def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
     """Run every detector, each for its best `limit` findings."""
     snapshot = analysis.snapshot
-    timeline, selector = attention.Timeline(snapshot), LinkSelector(analysis, limit)
+    activity, selector = attention.Activity(snapshot), LinkSelector(analysis, limit)
     missing = MissingLinks(analysis, selector)
     part = trial.LinkSample.of(analysis)
     comparison = trial.compare(part)
     return Discovery(
         _SCHEMA_VERSION,
         {"semantic_nodes": len(snapshot.claims), "semantic_edges": len(snapshot.relations)},
-        attention.staleness(analysis, timeline, stale_days, limit),
+        attention.staleness(analysis, activity, stale_days, limit),
         missing.co_mentions(min_co_sources),
         missing.serves(),
         missing.related(),
-        attention.question_debt(analysis, timeline, limit),
+        attention.question_debt(analysis, activity, limit),
         attention.corroboration(analysis, limit),
         bridges(analysis, selector),
         tensions(snapshot, selector),

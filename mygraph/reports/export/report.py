@@ -23,13 +23,13 @@ _QUIET_DAYS = 30
 
 def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
     snapshot = analysis.snapshot
-    timeline, selector = attention.Timeline(snapshot), LinkSelector(analysis, limit)
+    activity, selector = attention.Activity(snapshot), LinkSelector(analysis, limit)
     drawn = analysis
     if len(snapshot.claims) > _DRAWN:
         best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -analysis.degree[node_id])
         drawn = Analysis(part(snapshot, set(best)))
     recent = _recent(analysis)
-    quiet = attention.staleness(analysis, timeline, _QUIET_DAYS, limit, STATEMENT_TYPES)
+    quiet = attention.staleness(analysis, activity, _QUIET_DAYS, limit, STATEMENT_TYPES)
     return render(
         "report.html",
         snapshot,
@@ -41,7 +41,7 @@ def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
         drawn=drawn.snapshot.claims,
         recent=recent[:limit],
         recent_count=len(recent),
-        questions=attention.question_debt(analysis, timeline, limit),
+        questions=attention.question_debt(analysis, activity, limit),
         quiet=quiet,
         tensions=tensions(snapshot, selector),
         duplicates=duplicates(analysis, selector),

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from mygraph.core.records import now
-from mygraph.search.context.budget import Draft, Offer, fill, joined
+from mygraph.search.context.budget import ContextDraft, Offer, fill, joined
 from mygraph.search.context.cautions import with_cautions
 from mygraph.search.context.evidence import claim_of
 from mygraph.search.context.forms import (
@@ -55,7 +55,9 @@ def stores_of(scopes: Iterable[Scope]) -> dict[str, Reader]:
     return {scope.name: scope.store for scope in scopes}
 
 
-def draft_of(graph: Graph, scope: str, sections: Iterable[Section], offers: list[Offer]) -> Draft:
+def draft_of(
+    graph: Graph, scope: str, sections: Iterable[Section], offers: list[Offer]
+) -> ContextDraft:
     """With every section and offer marked as this scope's."""
 
     def scoped(offer: Offer) -> Offer:
@@ -63,7 +65,9 @@ def draft_of(graph: Graph, scope: str, sections: Iterable[Section], offers: list
         return replace(offer, section=section, later=later)
 
     counts, named = graph.counts(), (replace(each, scope=scope) for each in sections)
-    return Draft(Context(now(), counts.nodes, counts.edges, tuple(named)), [*map(scoped, offers)])
+    return ContextDraft(
+        Context(now(), counts.nodes, counts.edges, tuple(named)), [*map(scoped, offers)]
+    )
 
 
 def _having_sources(scopes: Sequence[Scope], names: Sequence[str]) -> Sequence[Scope]:
@@ -75,7 +79,7 @@ def _having_sources(scopes: Sequence[Scope], names: Sequence[str]) -> Sequence[S
     return [scope for scope in scopes if not names or scope.store.read(has_all)] or scopes
 
 
-def _draft(scope: Scope, request: ContextRequest) -> Draft:
+def _draft(scope: Scope, request: ContextRequest) -> ContextDraft:
     if not request.query:
         return scope.store.read(partial(_build, scope.name, request))
     wanted = min(max(request.budget // 30, 50), 2000)
@@ -85,7 +89,7 @@ def _draft(scope: Scope, request: ContextRequest) -> Draft:
 
 def _build(
     scope: str, request: ContextRequest, graph: Graph, answer: "Answer | None" = None
-) -> Draft:
+) -> ContextDraft:
     view, filters = request.view, request.filters
     items = ItemOffers(graph, filters)
     pinned = [claim_of(graph, node, view, request.query) for node in graph.pinned(view)]

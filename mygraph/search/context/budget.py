@@ -33,7 +33,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Draft:
+class ContextDraft:
     """A context that has only its heading and the order of its sections, and what may go in."""
 
     empty: Context
@@ -53,7 +53,7 @@ def cost_of(offer: Offer, form: str, beside: Sequence[Offer] = ()) -> int:
     return tokens(str(_arranged(bare, [*beside, offer]))) - tokens(str(_arranged(bare, beside)))
 
 
-def joined(drafts: Sequence[Draft]) -> Draft:
+def joined(drafts: Sequence[ContextDraft]) -> ContextDraft:
     """The graphs take turns, so that a small budget has the best of each."""
     contexts = [draft.empty for draft in drafts]
     is_answered = any(draft.offers and not draft.empty.doubt for draft in drafts)
@@ -75,10 +75,10 @@ def joined(drafts: Sequence[Draft]) -> Draft:
         unreviewed=sum(context.unreviewed for context in contexts),
         doubt="" if is_answered else next(filter(None, doubts), ""),
     )
-    return Draft(whole, [*filter(None, chain(*zip_longest(*turns)))])
+    return ContextDraft(whole, [*filter(None, chain(*zip_longest(*turns)))])
 
 
-def fill(draft: Draft, budget: int, later: LaterStatements) -> Context:
+def fill(draft: ContextDraft, budget: int, later: LaterStatements) -> Context:
     """As many of the offers as fit. Each comes whole or not at all, and the rest are counted."""
     floor = tokens(str(_with(draft.empty, [], draft.offers)))
     if floor > budget:
@@ -98,7 +98,7 @@ def fill(draft: Draft, budget: int, later: LaterStatements) -> Context:
 class _Filling:
     """An offer is taken only after what was said later on its subject, and only if that fits."""
 
-    def __init__(self, draft: Draft, later: LaterStatements, room: int) -> None:
+    def __init__(self, draft: ContextDraft, later: LaterStatements, room: int) -> None:
         self.taken: list[Offer] = []
         self._later, self._room = later, room
         self._format = draft.empty.format

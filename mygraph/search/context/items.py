@@ -13,8 +13,9 @@ from mygraph.search.context.budget import Offer
 from mygraph.search.context.forms import PASSAGES, Claim, Section
 from mygraph.search.request import Filters
 from mygraph.search.resolve import known_sources
+from mygraph.search.tables import rows_of
 from mygraph.search.threads import tables
-from mygraph.search.threads.excerpts import Excerpter, Wanted, wording
+from mygraph.search.threads.excerpts import Excerpt, Excerpter, LineChoice, wording
 from mygraph.search.threads.joining import days_before
 from mygraph.search.threads.tables import IndexedItem
 from mygraph.search.threads.timeline import Threads
@@ -44,7 +45,7 @@ class ItemOffers:
         self._given: set[str] = set()
         self._made: dict[IndexedItem, list[Offer]] = {}
 
-    def offers(self, item: IndexedItem, section: Section, wanted: Wanted) -> list[Offer]:
+    def offers(self, item: IndexedItem, section: Section, wanted: LineChoice) -> list[Offer]:
         """None if it has nothing to add. Its first offer settles which of its lines are given."""
         if self._is_unasked and self.excerpter.source_of(item).kind in (*CHAT_KINDS, REMARK):
             return []
@@ -62,8 +63,9 @@ class ItemOffers:
 
     def with_later(self, offer: Offer) -> Offer:
         """A claim's offer, with the state of the thread from which it is quoted."""
-        item = self.item_of(offer.item) if isinstance(offer.item, Claim) else None
-        return replace(offer, later=self._state_after(item, PASSAGES)) if item else offer
+        if (row := self._row_of(offer.item)) is None:
+            return offer
+        return replace(offer, later=self._state_after(tables.item_at(self._graph, row), PASSAGES))
 
     @property
     def is_narrowed(self) -> bool:
@@ -80,20 +82,19 @@ class ItemOffers:
 
     def is_settled(self, claim: Claim) -> bool:
         """Of a question or a task: whether its item, or the state of its thread, has settled it."""
-        if not (item := self.item_of(claim)):
+        if (row := self._row_of(claim)) is None:
             return False
-        if any(each.cues & (Cue.DONE | Cue.OUTCOME) for each in self.threads.of(item).after(item)):
-            return True
-        if claim.node.type != "question":
-            return bool(item.cues & Cue.DONE)
-        is_discussed = item.depth >= 0 and item.news
-        return bool(is_discussed and not item.cues & Cue.QUESTION)
+        item = tables.item_at(self._graph, row)
+        later = (each.cues for each in self.threads.of(item).after(item))
+        own = tables.marks_of(self._graph, item.note)[row - rows_of(item.note)[0]]
+        is_done = item.cues & Cue.DONE or own & Cue.ANSWERED
+        return bool(is_done or any(cues & (Cue.DONE | Cue.OUTCOME) for cues in later))
 
-    def item_of(self, claim: Claim) -> IndexedItem | None:
-        quote = claim.quote
+    def _row_of(self, claim: Claim | Excerpt) -> int | None:
+        quote = claim.quote if isinstance(claim, Claim) else None
         if not (quote and quote.line):
             return None
-        return tables.item_with(self._graph, quote.source_id, quote.excerpt, quote.line)
+        return tables.row_with(self._graph, quote.source_id, quote.excerpt, quote.line)
 
     @cached_property
     def recent(self) -> list[IndexedItem]:
@@ -112,9 +113,11 @@ class ItemOffers:
             items = [each.state[-1] for each in timelines if each.is_open]
         else:
             items = [match.item for match in among if match.item.cues & _UNSETTLED]
-        wanted = Wanted(_IN_A_LIST, only=_UNSETTLED)
+        wanted = LineChoice(_IN_A_LIST, only=_UNSETTLED)
         return islice((o for item in items for o in self.offers(item, section, wanted)), most)
 
     def _state_after(self, item: IndexedItem, section: Section) -> tuple[Offer, ...]:
         later = self.threads.of(item).after(item)
-        return tuple(o for each in later for o in self.offers(each, section, Wanted(_OF_A_STATE)))
+        return tuple(
+            o for each in later for o in self.offers(each, section, LineChoice(_OF_A_STATE))
+        )

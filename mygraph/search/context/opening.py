@@ -7,7 +7,7 @@ from functools import partial
 from mygraph.core.errors import UsageError
 from mygraph.core.vocabulary import HIGH, RELAYED, VERIFIED
 from mygraph.search.context.briefing import Scope, draft_of, stores_of
-from mygraph.search.context.budget import Draft, Offer, fill, joined
+from mygraph.search.context.budget import ContextDraft, Offer, fill, joined
 from mygraph.search.context.cautions import with_cautions
 from mygraph.search.context.evidence import claim_of
 from mygraph.search.context.forms import LISTED_ONLY, PINNED, Claim, Context, Section
@@ -39,11 +39,13 @@ def opening(budgets: Sequence[tuple[Scope, int, bool]], is_known: Known) -> Cont
         context = fitted(draft, int(budget * share), later)
         chosen = {each.id for each in context.contents if not is_known(each)}
         empty = replace(draft.empty, about=context.about)
-        drafts.append(Draft(empty, [offer for offer in draft.offers if offer.item.id in chosen]))
+        drafts.append(
+            ContextDraft(empty, [offer for offer in draft.offers if offer.item.id in chosen])
+        )
     return fitted(joined(drafts), MOST_TOKENS, later)
 
 
-def fitted(draft: Draft, budget: int, later: LaterStatements) -> Context:
+def fitted(draft: ContextDraft, budget: int, later: LaterStatements) -> Context:
     """With nothing in it, if the budget has no room even for the heading. Nothing is counted."""
     try:
         context = fill(draft, budget, later)
@@ -62,7 +64,7 @@ def _is_firm(claim: Claim) -> bool:
     return not (is_guess and quote and quote.evidence == VERIFIED)
 
 
-def _draft(graph: Graph, scope: str, is_profile: bool) -> Draft:
+def _draft(graph: Graph, scope: str, is_profile: bool) -> ContextDraft:
     """What the owner singled out comes first. A profile has nothing of other projects' notes."""
     tracker_of(graph).is_quick = True
     remembered = [*filter(None, map(graph.node, listings.remembered(graph, _MOST_REMEMBERED)))]

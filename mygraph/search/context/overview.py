@@ -23,7 +23,7 @@ from mygraph.search.context.forms import ACTIVE, OPEN, SETTLED, Claim, Section
 from mygraph.search.context.items import ItemOffers
 from mygraph.search.request import Filters
 from mygraph.search.threads import tables
-from mygraph.search.threads.excerpts import Wanted
+from mygraph.search.threads.excerpts import LineChoice
 from mygraph.search.threads.tables import IndexedItem
 from mygraph.sources.cues import Cue
 from mygraph.store.graph import NO_LIMIT, Graph, View
@@ -98,11 +98,11 @@ def _lately(items: ItemOffers, most: int) -> tuple[list[Offer], list[Offer]]:
         if item.news and item.depth >= 0 and item in timeline.steps:
             lines = min(item.last - item.first, 6)
             worth[timeline.state[0]] += 100 * (3 + lines) // (2 + age[item.day])
-    wanted = Wanted(_OF_A_THREAD)
+    wanted = LineChoice(_OF_A_THREAD)
     active = [
         offer for item, _ in worth.most_common(most) for offer in items.offers(item, ACTIVE, wanted)
     ]
-    wanted = Wanted(_OF_A_THREAD, only=Cue.OUTCOME)
+    wanted = LineChoice(_OF_A_THREAD, only=Cue.OUTCOME)
     outcomes = [item for item in items.recent if items.threads.of(item).outcome == item][:most]
     return active, [offer for item in outcomes for offer in items.offers(item, SETTLED, wanted)]
 

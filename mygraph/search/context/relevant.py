@@ -16,7 +16,7 @@ from mygraph.search.context.forms import BEHIND, PASSAGES, RELEVANT, Claim, Cont
 from mygraph.search.context.items import ItemOffers
 from mygraph.search.hits import Hit
 from mygraph.search.request import CLAIM
-from mygraph.search.threads.excerpts import Wanted
+from mygraph.search.threads.excerpts import LineChoice
 from mygraph.search.threads.intent import HISTORY, NEWEST, OLDEST
 from mygraph.store import links
 from mygraph.store.graph import Graph, View
@@ -68,7 +68,7 @@ def excerpts_for(
     # Of a day that was asked about, a little of everything tells more than all of one item.
     rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.days else 1.5)
     for match, room in zip(matches, rooms, strict=True):
-        wanted = Wanted(room, match.lines, with_boilerplate=match.is_boilerplate)
+        wanted = LineChoice(room, match.lines, with_boilerplate=match.is_boilerplate)
         yield from items.offers(match.item, PASSAGES, wanted)
 
 

@@ -15,7 +15,7 @@ from mygraph.core.vocabulary import NAME_TYPES, SOURCE, SUMMARY, USER
 from mygraph.core.words import STOP_WORDS, wordlist
 from mygraph.search import tables
 from mygraph.search.context.briefing import Scope, draft_of, stores_of
-from mygraph.search.context.budget import Draft, Offer, joined
+from mygraph.search.context.budget import ContextDraft, Offer, joined
 from mygraph.search.context.cautions import with_cautions
 from mygraph.search.context.evidence import claim_of
 from mygraph.search.context.forms import RELEVANT, Context
@@ -88,7 +88,7 @@ def reminders(scopes: Sequence[Scope], said: Sequence[str], most: int, is_known:
             best.setdefault(node.label, (scope, node))
     # The best are chosen first: once they have been given, the next best are not worth saying.
     asked = [text for text in said if _may_ask_of_the_notes(text)][-1:]
-    drafts: list[Draft] = []
+    drafts: list[ContextDraft] = []
     for scope in scopes:
         nodes = [node for owner, node in best.values() if owner is scope]
         # The user's own graph has notes of other projects, so it speaks only if this one cannot.
@@ -101,7 +101,7 @@ def reminders(scopes: Sequence[Scope], said: Sequence[str], most: int, is_known:
     return fitted(draft, min(100 + most * _TOKENS_EACH, _MOST_TOKENS), later)
 
 
-def _draft(graph: Graph, scope: Scope, nodes: list[Node], asked: str) -> Draft:
+def _draft(graph: Graph, scope: Scope, nodes: list[Node], asked: str) -> ContextDraft:
     tracker_of(graph).is_quick = True
     offers = [Offer(claim_of(graph, node, VIEW), RELEVANT) for node in nodes]
     if (offers or asked) and graph.counts().nodes:

@@ -181,7 +181,7 @@ class PrivateParts:
         return any(self._whole.find(quote) and not self._public.find(quote) for quote in quotes)
 
 
-class Names:
+class SourceNames:
     """No two sources are called alike."""
 
     def __init__(self, graph: Graph) -> None:

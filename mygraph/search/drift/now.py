@@ -15,8 +15,8 @@ from mygraph.search.drift.files import (
     CONVERTED,
     FileState,
     LiveNote,
-    Names,
     PrivateParts,
+    SourceNames,
     has_file,
     state_of,
 )
@@ -159,7 +159,7 @@ class Tracker:
     def __init__(self, graph: Graph) -> None:
         # A hook sets this. It reads no long file, and looks for moved words only nearby.
         self.is_quick = False
-        self._graph, self._names = graph, Names(graph)
+        self._graph, self._names = graph, SourceNames(graph)
         self._states: dict[tuple[str, str], tuple[Node, FileState]] = {}
         self._private: dict[str, PrivateParts] = {}
         self._moves: Moves | None = None

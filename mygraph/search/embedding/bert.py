@@ -7,7 +7,7 @@ import numpy as np
 from onnx import TensorProto
 from safetensors.numpy import load_file
 
-from mygraph.search.embedding.graph import Floats, Graph
+from mygraph.search.embedding.graph import Floats, OnnxGraph
 
 
 def can_convert(config: dict[str, Any]) -> bool:
@@ -20,7 +20,7 @@ def can_convert(config: dict[str, Any]) -> bool:
 
 def convert(config: dict[str, Any], weights: Path, target: Path, *, quantise: bool) -> None:
     """The graph gives a vector for each token or, from a classifier, logits for each text."""
-    graph = Graph(quantise)
+    graph = OnnxGraph(quantise)
     bert = _Bert(graph, config, weights)
     states = bert.embeddings()
     mask = graph.node("Cast", "attention_mask", to=TensorProto.INT32)
@@ -31,7 +31,7 @@ def convert(config: dict[str, Any], weights: Path, target: Path, *, quantise: bo
 
 
 class _Bert:
-    def __init__(self, graph: Graph, config: dict[str, Any], weights: Path) -> None:
+    def __init__(self, graph: OnnxGraph, config: dict[str, Any], weights: Path) -> None:
         self._graph = graph
         self._heads = config["num_attention_heads"]
         self._epsilon = float(config.get("layer_norm_eps", 1e-12))

@@ -16,7 +16,7 @@ _FUSED = "com.microsoft"
 _INT8 = 4  # The accuracy level at which MatMulNBits computes in whole numbers.
 
 
-class Graph:
+class OnnxGraph:
     def __init__(self, quantise: bool) -> None:
         self._quantise = quantise
         self._nodes: list[onnx.NodeProto] = []

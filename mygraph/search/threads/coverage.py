@@ -38,7 +38,7 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Unanswered:
     """Why the notes seem not to answer."""
 
     reason: str
@@ -101,7 +101,7 @@ def doubt_of(
     terms: Sequence[Term],
     covered: float,
     logit: float | None,
-) -> Doubt | None:
+) -> Unanswered | None:
     """`covered` is the best items' coverage, and `logit` the cross-encoder's best, if there is one.
 
     A name is not put in other words, so it must be there. Any other word may well be.
@@ -112,24 +112,26 @@ def doubt_of(
     runs = question.lookup(" ".join(name) for name in intent.names if len(name) > 1)
     missing = [word for word in unknown if word in named]
     if missing := missing or [run for run, found in runs.items() if not len(found.prose.places)]:
-        return Doubt(f"My notes never mention {_spelt(intent, missing)}.", missing[0] in unknown)
+        return Unanswered(
+            f"My notes never mention {_spelt(intent, missing)}.", missing[0] in unknown
+        )
     if not terms or (logit is not None and logit > _SURELY_RELEVANT):
         return None
     if intent.periods or intent.meeting:  # Then the date says more than the words.
         return None
     if len(unknown) == len(terms) and (logit is None or logit < _SURELY_NOT):
-        return Doubt(f"My notes never mention {_spelt(intent, unknown)}.", is_strong=True)
+        return Unanswered(f"My notes never mention {_spelt(intent, unknown)}.", is_strong=True)
     claims = slice(items.passages, None)
     in_claims = sum((t.weight * (t.counts[claims] > 0) for t in terms), np.zeros(1)).max(initial=0)
     covered = max(covered, in_claims / sum(term.weight for term in terms))
     if covered < _COVERED and (nouns := [word for word in unknown if word in intent.nouns]):
-        return Doubt(f"My notes never mention {_spelt(intent, nouns)}.", is_strong=False)
+        return Unanswered(f"My notes never mention {_spelt(intent, nouns)}.", is_strong=False)
     if logit is not None and logit < _SURELY_NOT and covered < 1:
-        return Doubt("My notes seem not to cover this.", is_strong=False)
+        return Unanswered("My notes seem not to cover this.", is_strong=False)
     names = [term for term in terms if term.word in named and len(term.word) > 2]
     if len(names) > 1 and covered < 1 and not _are_together(items, names):
         spelt = _spelt(intent, [term.word for term in names], "with")
-        return Doubt(f"My notes never mention {spelt}.", is_strong=False)
+        return Unanswered(f"My notes never mention {spelt}.", is_strong=False)
     return None
 
 

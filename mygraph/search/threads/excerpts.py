@@ -71,7 +71,7 @@ class Excerpt:
 
 
 @dataclass(frozen=True)
-class Wanted:
+class LineChoice:
     """Which lines of an item to give, if not all fit."""
 
     room: int | None = None  # in characters
@@ -123,7 +123,7 @@ class Excerpter:
         public = tracker_of(self._graph).public(source, tops if len(tops) == 1 else ())
         return next(public, "") or source.title
 
-    def excerpts(self, item: IndexedItem, wanted: Wanted, thread: str = "") -> list[Excerpt]:
+    def excerpts(self, item: IndexedItem, wanted: LineChoice, thread: str = "") -> list[Excerpt]:
         """One, unless some of the lines have left the note since. None if no line is left."""
         source, rows = self.source_of(item), self._rows(item)
         if not (wanted.with_boilerplate or self._as_written):
@@ -245,7 +245,7 @@ def _is_title_of(heading: str, text: str) -> bool:
     return phrase(strip_markup(text[:1000])).startswith(phrase(heading)[:40])
 
 
-def _telling(rows: list[_Row], wanted: Wanted) -> list[_Row]:
+def _telling(rows: list[_Row], wanted: LineChoice) -> list[_Row]:
     """As many as there is room for: the subject, what matches, the replies to that, and the end."""
     sizes = [len(without_addresses(row.text)) for row in rows]
     if wanted.room is None or sum(sizes) <= wanted.room:

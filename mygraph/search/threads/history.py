@@ -11,7 +11,7 @@ from mygraph.core.errors import NotFoundError
 from mygraph.core.printing import counted, masked, one_line
 from mygraph.core.words import content_words
 from mygraph.search.threads import tables
-from mygraph.search.threads.excerpts import Excerpt, Excerpter, Wanted
+from mygraph.search.threads.excerpts import Excerpt, Excerpter, LineChoice
 from mygraph.search.threads.printing import cited, quoted, said_in, title_of
 from mygraph.search.threads.tables import IndexedItem
 from mygraph.search.threads.timeline import Threads, Timeline
@@ -141,7 +141,9 @@ class Histories:
         shown = timeline.steps if timeline.id else timeline.items
         for item in shown[-limit:]:
             is_state = item in timeline.state if timeline.id else item == shown[-1]
-            wanted = Wanted(_OF_THE_STATE if is_state and not scores else _OF_A_STEP, scores or {})
+            wanted = LineChoice(
+                _OF_THE_STATE if is_state and not scores else _OF_A_STEP, scores or {}
+            )
             excerpts = self._excerpter.excerpts(item, wanted, self._threads.id_of(item))
             steps += excerpts
             state += excerpts if is_state else []
@@ -166,7 +168,7 @@ class Histories:
     ) -> tuple[Timeline, str] | None:
         """A template's heading, such as a standing agenda item, is a thread when it is named."""
         for item in {item.section: item for item in items if item.section}.values():
-            for excerpt in self._excerpter.excerpts(item, Wanted(_IN_A_LIST))[:1]:
+            for excerpt in self._excerpter.excerpts(item, LineChoice(_IN_A_LIST))[:1]:
                 heading = content_words(excerpt.under)
                 if _share(words, excerpt.under) == 1 and len(heading) <= 2 * len(words) + 1:
                     return self._threads.timeline(item.section), excerpt.under
@@ -174,7 +176,7 @@ class Histories:
 
     def _summary(self, timeline: Timeline) -> ThreadSummary | None:
         """None if no word of its state may be shown."""
-        wanted = Wanted(_IN_A_LIST)
+        wanted = LineChoice(_IN_A_LIST)
         state = [
             e for i in timeline.state for e in self._excerpter.excerpts(i, wanted, timeline.id)
         ]

@@ -18,7 +18,7 @@ _TRIED = 30
 
 
 @dataclass(frozen=True)
-class Names:
+class ThreadNames:
     thread: str  # which it founds, unless it continues another
     section: str
     subject: str  # its stems, in order
@@ -33,15 +33,17 @@ class _Mention:
     subject: frozenset[str]  # of the item that founded the thread
 
 
-def names_of(item: Item, series: str) -> Names:
+def names_of(item: Item, series: str) -> ThreadNames:
     """A ticket names one thread everywhere. A wording does so only within one folder."""
     section = _thread_id(series, item.section.wording) if item.section and item.day else ""
     stems = _stems(item) if item.day else set()
     subject = " ".join(sorted(stems))
     if item.key and not item.key.startswith("#"):
-        return Names(_thread_id(item.key), section, subject)
+        return ThreadNames(_thread_id(item.key), section, subject)
     is_named = item.key or subject
-    return Names(_thread_id(series, item.key or subject) if is_named else "", section, subject)
+    return ThreadNames(
+        _thread_id(series, item.key or subject) if is_named else "", section, subject
+    )
 
 
 def own_thread(anchor: str) -> str:

@@ -18,7 +18,13 @@ from mygraph.search.semantics import SemanticModels, text_to_embed
 from mygraph.search.terms import phrases
 from mygraph.search.threads import tables
 from mygraph.search.threads.arrays import ItemArrays
-from mygraph.search.threads.coverage import Doubt, coverage, doubt_of, hinted_terms, subject_terms
+from mygraph.search.threads.coverage import (
+    Unanswered,
+    coverage,
+    doubt_of,
+    hinted_terms,
+    subject_terms,
+)
 from mygraph.search.threads.intent import HISTORY, NEWEST, OLDEST, Intent, intent_of
 from mygraph.search.threads.tables import IndexedItem, Mark
 from mygraph.search.traits import ordinal
@@ -60,7 +66,7 @@ class Answer:
     hits: Hits  # of search, for the claims among them
     matches: list[Match]
     days: Sequence[Period]  # to which the question keeps, if it does
-    doubt: Doubt | None
+    doubt: Unanswered | None
 
     def is_of_its_time(self, day: str) -> bool:
         return _is_within(day, self.days)
@@ -87,7 +93,9 @@ class ItemRanking:
             self._allowed &= items.within(days) | self._mentioning_the_day()
             if not (self._allowed.any() or any(_is_within(hit.date, days) for hit in hits)):
                 reason = f"My notes have nothing dated {intent.when}."
-                return Answer(intent, Hits([], "", {}), [], days, Doubt(reason, is_strong=True))
+                return Answer(
+                    intent, Hits([], "", {}), [], days, Unanswered(reason, is_strong=True)
+                )
         self._scores = _scaled(self._scores * self._allowed)
         if self._terms:
             self._add_signals(lenses, is_timed=bool(days))

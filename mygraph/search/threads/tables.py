@@ -102,8 +102,8 @@ def item_at(graph: Graph, row: int) -> IndexedItem:
     return select(graph, "first <= ? ORDER BY first DESC LIMIT 1", row)[0]
 
 
-def item_with(graph: Graph, source_id: str, words: str, line: int) -> IndexedItem | None:
-    """The item of a source that holds these words; of several, the one nearest to that line."""
+def row_with(graph: Graph, source_id: str, words: str, line: int) -> int | None:
+    """The passage of a source that holds these words; of several, the one nearest to that line."""
     found = graph.db.execute(
         f"""SELECT passage.row FROM search_notes note JOIN search_texts passage
         ON passage.row BETWEEN note.row << {tables.NOTE_SHIFT}
@@ -111,7 +111,7 @@ def item_with(graph: Graph, source_id: str, words: str, line: int) -> IndexedIte
         WHERE note.id = ? AND instr(passage.text, ?) ORDER BY abs(passage.line - ?) LIMIT 1""",
         (source_id, words.partition("\n")[0][:60], line),
     ).fetchone()
-    return item_at(graph, found[0]) if found else None
+    return int(found[0]) if found else None
 
 
 def newest(

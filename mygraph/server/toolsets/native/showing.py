@@ -23,7 +23,7 @@ _NOT_DRAWN = "This client may not draw it. If so, the user can run `mykg viz` or
 
 
 @dataclass(frozen=True)
-class Filters:
+class DrawnPart:
     """The arguments of show_memory_graph, as the App hands them back."""
 
     query: str = ""
@@ -33,7 +33,7 @@ class Filters:
 
 
 def add_to(tools: Tools) -> None:
-    def picture(shown: Filters) -> "Picture":
+    def picture(shown: DrawnPart) -> "Picture":
         with tools.store() as store:
             return live_picture(
                 store,
@@ -63,7 +63,7 @@ def add_to(tools: Tools) -> None:
         height: app.Height = 640,
     ) -> CallToolResult:
         """Draw the graph in the chat, for the user's eyes only."""
-        found = picture(Filters(query, types, around, depth))
+        found = picture(DrawnPart(query, types, around, depth))
         nodes = found.snapshot.nodes
         return reply(
             {
@@ -77,7 +77,7 @@ def add_to(tools: Tools) -> None:
     @tools.changing
     @app.for_app_only
     def canvas(
-        shown: Filters, known: int | None = None, edit: CanvasEdit | None = None
+        shown: DrawnPart, known: int | None = None, edit: CanvasEdit | None = None
     ) -> CallToolResult:
         """The graph's own way to refresh and to edit. Models have no use for it."""
         data = app.canvas_reply(
