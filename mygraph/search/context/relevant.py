@@ -66,7 +66,7 @@ def excerpts_for(
         return
     matches = _varied(answer, items)[:most]
     # Of a day that was asked about, a little of everything tells more than all of one item.
-    rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.days else 1.5)
+    rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.is_of_few_days else 1.5)
     for match, room in zip(matches, rooms, strict=True):
         wanted = LineChoice(room, match.lines, with_boilerplate=match.is_boilerplate)
         yield from items.offers(match.item, PASSAGES, wanted)
@@ -100,7 +100,7 @@ def _varied(answer: "Answer", items: ItemOffers) -> list["Match"]:
             score *= _OF_A_REPEAT
         elif timeline.id:
             seen[timeline.id] += 1
-        if score >= _WEAK or answer.days:
+        if score >= _WEAK or answer.is_of_few_days:
             found.append(replace(match, score=score))
     found.sort(key=lambda match: -match.score)
     # No thread may show that it is the later word on the best match, so it must surely fit.

@@ -45,7 +45,8 @@ def holding_literal(question: Question, literal: str) -> list[int]:
     """The places that have it, in their text or in a heading above. `#16` is in `issues/16` too."""
     number = literal.removeprefix("#")
     lead = r"(?:#|/(?:issues?|pulls?|merge_requests)/)" if number != literal else r"(?<![\w.])v?"
-    pattern = re.compile(rf"(?i){lead}{re.escape(number)}(?!\w|[.-]\d)")
+    zeros = r"(?:\.0)?" if "." in number else ""
+    pattern = re.compile(rf"(?i){lead}{re.escape(number)}{zeros}(?!\w|\.\d)")
     spelt = " ".join(words(number))
     found = question.lookup([spelt, f"v{spelt}"]).values()
     places = sorted({int(at) for each in found for at in (*each.prose.places, *each.code.places)})

@@ -14,12 +14,14 @@ from mygraph.search.lenses.wording import holding_literal, near_spellings
 from mygraph.search.postings import rarity
 from mygraph.search.question import Question
 from mygraph.search.spellings import SPELT
+from mygraph.search.terms import identifiers
 from mygraph.search.threads.arrays import ItemArrays
 from mygraph.search.threads.intent import Intent
 from mygraph.search.traits import speaker_key
 
+AS_WRITTEN = 3  # the count of a ticket or a version where it stands just as the question has it
 _MOST_WORDS = 32
-_OF_A_LITERAL, _OF_ANOTHER_FORM, _OF_A_SLIP = 3, 0.7, 0.5
+_OF_A_LITERAL, _OF_ANOTHER_FORM, _OF_A_SLIP = 2, 0.7, 0.5
 _OF_A_HINT = 0.25
 _NEARBY = 5  # passages
 _COVERED = 0.44  # of the question. Below that, a thing that no note mentions is its point.
@@ -60,8 +62,11 @@ def subject_terms(question: Question, items: ItemArrays, intent: Intent) -> Iter
         return Term(word, counts * question.allowed, weight)
 
     for literal in intent.literals:
-        counts = question.corpus.zeros()
-        counts[holding_literal(question, literal)] = _OF_A_LITERAL
+        # Asked about 3.10, one would hear of 3.10.2 too, but only after that.
+        is_version = "." in literal
+        counts = _OF_A_SLIP * counts_of(*[literal.replace(".", " ")] if is_version else [])
+        counts = np.minimum(counts, _OF_A_SLIP)
+        counts[holding_literal(question, literal)] = AS_WRITTEN
         yield term(literal, counts, _OF_A_LITERAL)
     words = intent.words[:_MOST_WORDS]
     joined = _joined_forms(question, words)
@@ -128,7 +133,7 @@ def doubt_of(
         return Unanswered(f"My notes never mention {_spelt(intent, nouns)}.", is_strong=False)
     if logit is not None and logit < _SURELY_NOT and covered < 1:
         return Unanswered("My notes seem not to cover this.", is_strong=False)
-    names = [term for term in terms if term.word in named and len(term.word) > 2]
+    names = [term for term in terms if term.word in named and SPELT.fullmatch(term.word)]
     if len(names) > 1 and covered < 1 and not _are_together(items, names):
         spelt = _spelt(intent, [term.word for term in names], "with")
         return Unanswered(f"My notes never mention {spelt}.", is_strong=False)
@@ -149,8 +154,10 @@ def _spelt(intent: Intent, words: list[str], joint: str = "or") -> str:
 
 
 def _joined_forms(question: Question, words: Sequence[str]) -> dict[str, list[str]]:
-    """Two words written as one, and the initials of several, as "LTS" for "long-term support"."""
+    """Words written as one or apart, and the initials of several: "LTS" for "long-term support"."""
     found: dict[str, list[str]] = {word: [] for word in words}
+    for parts in identifiers(question.text):
+        found.get("".join(parts), []).append(" ".join(parts))
     for size in (2, 3, 4):
         for start in range(len(question.words) - size + 1):
             run = question.words[start : start + size]

@@ -19,6 +19,7 @@ from mygraph.search.terms import phrases
 from mygraph.search.threads import tables
 from mygraph.search.threads.arrays import ItemArrays
 from mygraph.search.threads.coverage import (
+    AS_WRITTEN,
     Unanswered,
     coverage,
     doubt_of,
@@ -43,6 +44,7 @@ _IN_A_TASK, _OF_THE_DAY, _RERANK = 0.6, 0.3, 0.8
 _FRESH = {NEWEST: 0.4, OLDEST: 0.4, HISTORY: 0, "": 0.1}
 _GOOD, _CUED = 0.6, 0.3
 _RERANKED, _SPAN = 24, 10  # items; and logits, from as good as the best to worth nothing
+_FEW_DAYS = 6  # that have notes
 _FOLLOWED, _RARE = 3, 15  # items
 _NAME = re.compile(r"(?<=\W)[A-Z]\w{3,}|^[A-Z]\w{3,}")
 _CHARACTERS_PER_WORD = 7
@@ -67,6 +69,7 @@ class Answer:
     matches: list[Match]
     days: Sequence[Period]  # to which the question keeps, if it does
     doubt: Unanswered | None
+    is_of_few_days: bool = False  # Then all that they have may bear on it.
 
     def is_of_its_time(self, day: str) -> bool:
         return _is_within(day, self.days)
@@ -97,8 +100,9 @@ class ItemRanking:
                     intent, Hits([], "", {}), [], days, Unanswered(reason, is_strong=True)
                 )
         self._scores = _scaled(self._scores * self._allowed)
+        is_brief = bool(days) and len({*items.day[self._allowed].tolist()}) <= _FEW_DAYS
         if self._terms:
-            self._add_signals(lenses, is_timed=bool(days))
+            self._add_signals(lenses, is_timed=is_brief)
             logit = self._rerank() if lenses else None
             self._prefer_what_suits()
             if not days:
@@ -110,7 +114,7 @@ class ItemRanking:
         matches = [self._match(number) for number in best(_scaled(self._scores), limit)]
         covered = max((match.coverage for match in matches[:10]), default=0)
         doubt = doubt_of(self._question, items, intent, self._terms, covered, logit)
-        return Answer(intent, hits, matches, days, doubt)
+        return Answer(intent, hits, matches, days, doubt, is_brief)
 
     def _score_words(self) -> None:
         items, question = self._items, self._question
@@ -177,7 +181,8 @@ class ItemRanking:
         self._scores *= 1 + _FRESH[order] * items.freshness(is_good, newest=order != OLDEST)
         self._scores *= 1 + _CUED * items.any(items.marked(intent.wanted))
         for term in self._terms[: len(intent.literals)]:
-            self._scores += items.any(term.counts > 0) * self._allowed * self._scores.max(initial=0)
+            holds = items.any(term.counts >= AS_WRITTEN) & self._allowed
+            self._scores[holds] = self._scores[holds] / 2 + self._scores[~holds].max(initial=0)
 
     def _follow_names(self) -> None:
         """A later item whose subject has the same rare name may be the news, in other words."""
