@@ -11,11 +11,13 @@ import re
 import sqlite3
 import tempfile
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from mygraph import Memory
 from mygraph.assistants.hooks.prose import paragraphs
 from mygraph.core.printing import without_addresses
+from mygraph.core.vocabulary import USER
 from mygraph.core.words import STOP_WORDS, words
 from mygraph.search.context.briefing import QUERY_BUDGET
 from mygraph.search.context.budget import tokens
@@ -78,7 +80,9 @@ class Baselines:
 def hook(memory: Memory, prompt: str) -> str:
     """What the prompt hook adds, in a conversation that has been given nothing yet."""
     said = [sentence.text for paragraph in paragraphs(prompt) for sentence in paragraph]
-    context = reminders(memory._graph.scopes(), said, 3, lambda _: False)
+    # As in a project, where the user's own graph is given the least.
+    scopes = [replace(scope, name=USER) for scope in memory._graph.scopes()]
+    context = reminders(scopes, said, 3, lambda _: False)
     return str(context) if context.contents else ""
 
 

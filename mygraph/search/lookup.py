@@ -89,7 +89,9 @@ def context(
 
     words = clean_query(words)
     filters = parse_filters(source=source, since=since, until=until, as_of=as_of)
-    filters = replace(filters, unreviewed=unreviewed, bare_names=False)
+    # With `until`, nothing that was said later may come in, even as a caution.
+    day = min(filters.day, filters.until or END_OF_TIME)
+    filters = replace(filters, day=day, unreviewed=unreviewed, bare_names=False)
     if budget is None:
         budget = QUERY_BUDGET if words else BRIEFING_BUDGET
     return brief(scopes, ContextRequest(words, filters, budget, format, limit, max_ideas))

@@ -31,16 +31,22 @@ _FORMS = tuple(
         YEAR,
     )
 )
+_A_MONTH = re.sub(r"\(\?P<\w+>", "(?:", f"{MONTH}{_THEN_YEAR}")
 _FULL_FORMS = _FORMS[:4]
-_EDGES = r"(?:since|after|before|until|between|and|to|in|during|from|on)"
+# The words that may come before a time, each with the side of it that they mean.
+_EDGES = dict.fromkeys(("until", "till", "up to", "as of", "by"), "<=")
+_EDGES |= {"since": ">=", "after": ">", "before": "<", "prior to": "<"}
+_EDGES |= dict.fromkeys(("between", "and", "to", "in", "during", "from", "on"), "")
+_NAMES = r"(?i)jan|april|may|june|august|mar"
 _ORDINALS = (
     "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
     "eleventh", "twelfth", "thirteenth", "fourteenth", "fifteenth", "sixteenth", "seventeenth",
     "eighteenth", "nineteenth", "twentieth",
 )  # fmt: skip
 _SPELT_DAY = (
-    rf"(?i)\b(?:(?P<tens>twenty|thirty)[ -])?(?P<unit>{'|'.join(_ORDINALS)})(?= of {MONTH})"
+    rf"(?ai)\b(?:(?P<tens>twenty|thirty)[ -])?(?P<unit>{'|'.join(_ORDINALS)})(?= of {MONTH})"
 )
+_DAY_TO_DAY = rf"(?ai)\b(\d\d?)(?:st|nd|rd|th)? (to|and) (\d\d?)(?:st|nd|rd|th)? ({_A_MONTH})"
 _UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = ("a", "two", "three", "four", "five", "six")
 _RELATIVE = (
@@ -48,7 +54,13 @@ _RELATIVE = (
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
 RECENT = re.compile(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
-LAST_MEETING = re.compile(r"(?i)\b(?:last|latest|most recent) meeting\b")
+MEETING = r"(?:meeting|call|session|sync|stand-?up|minutes|entry|note|1:1|one-on-one)"
+# Its group says whose meeting, as in "the last Jenkins infra meeting".
+_WHOSE = r"((?:(?!(?:time|week|month|year|the|of|in|on|at|we|i)\b)[\w-]+ ){0,3}?)"
+LAST_MEETING = re.compile(
+    rf"(?i)\b(?:last|latest|most recent|previous|newest) {_WHOSE}{MEETING}\b|\blast time\W*$"
+)
+FIRST_MEETING = re.compile(rf"(?i)\b(?:first|earliest|oldest) {_WHOSE}(?:{MEETING}|day|week)\b")
 _MOST_YEARS = 30
 
 Period = tuple[int, int]
@@ -75,38 +87,60 @@ def periods_asked(question: str, earliest: int, latest: int) -> tuple[list[Perio
 
     This is stricter than `periods_in`, since it excludes: "Windows 2019" names no time.
     """
-    text = re.sub(_SPELT_DAY, _in_figures, question)
-    forms = "|".join(re.sub(r"\(\?P<\w+>", "(?:", form) for form in _FULL_FORMS)
-    alone = re.sub(r"\(\?P<\w+>", "(?:", rf"{MONTH}|{YEAR}")
-    named = (
-        rf"(?i)\b(?P<edge>{_EDGES} )?(?:the )?(?P<time>{forms}|{_RELATIVE}"
-        rf"|(?(edge)(?:{alone})|(?:last|this|early|late|mid)[ -](?:{alone})))"
+    text = re.sub(_DAY_TO_DAY, r"\1 \4 \2 \3 \4", re.sub(_SPELT_DAY, _in_figures, question))
+    forms, month, year = (
+        re.sub(r"\(\?P<\w+>", "(?:", form) for form in ("|".join(_FULL_FORMS), MONTH, YEAR)
     )
-    found = [each for each in re.finditer(named, text[:1000]) if _periods(each, earliest, latest)]
-    # "And" and "to" only continue a range.
-    if found and re.fullmatch(r"(?i)(?:and|to) \w+", found[0][0]):
-        del found[0]
+    pattern = (
+        rf"(?ai)\b(?P<edge>(?:{'|'.join(_EDGES)}) )?(?:the )?(?P<time>{forms}|{_RELATIVE}"
+        rf"|(?:last|this|early|late|mid)[ -]{month}"
+        rf"|(?(edge)(?P<alone>{month}|{year}(?![\w-]))|(?!)))"
+        r"(?P<onwards> on(?:wards?\b|(?=\W*$)))?"
+    )
+    named = [each for each in re.finditer(pattern, text[:1000]) if _is_a_time(each, text)]
+    found = [each for each in named if _periods(each, earliest, latest)]
+    edges = [_edge_of(each) for each in found]
+    # Jan and April are people too. Alone, they are months after "from" only in a range.
+    if len(found) == 1 and found[0]["alone"] and edges[0] in ("from", "and", "to", "by", "on"):
+        found = [
+            each for each in found if edges[0] == "from" and not re.fullmatch(_NAMES, each["alone"])
+        ]
     periods = [period for each in found for period in _periods(each, earliest, latest)]
-    if len(found) == 2 and re.match(r"(?i)between|from|since|after", found[0]["edge"] or ""):
+    if len(found) == 2 and edges[0] in ("between", "from"):
         one, other = (periods_in(f"in {each['time']}", earliest, latest) for each in found)
         last = max(end for _, end in other)
         periods = [(max((start for start, _ in one if start <= last), default=last), last)]
+    elif len(periods) == 2 and any(_EDGES.get(edge) for edge in edges):
+        periods = [(max(start for start, _ in periods), min(end for _, end in periods))]
     when = text[found[0].start() : found[-1].end()] if found else ""
     for each in reversed(found):
         text = f"{text[: each.start()]} {text[each.end() :]}"
     return periods, when, text
 
 
+def _is_a_time(named: re.Match[str], question: str) -> bool:
+    """Not "release 2024.1" or "in 2048 bits", nor the "today" that means "now"."""
+    time = named["time"].lower()
+    if time == "today":
+        return bool(re.search(r"(?i)\b(?:did|was|were|happened|due|today's)\b", question))
+    is_far_off = time.isdigit() and int(time) > date.today().year + 1
+    return not (is_far_off or re.fullmatch(r"\d{4}\.\d\d?", time))
+
+
+def _edge_of(named: re.Match[str]) -> str:
+    return "since" if named["onwards"] else (named["edge"] or "").strip().lower()
+
+
 def _periods(named: re.Match[str], earliest: int, latest: int) -> list[Period]:
-    edge = (named["edge"] or "").strip().lower()
+    side = _EDGES.get(_edge_of(named), "")
     periods = periods_in(f"in {named['time']}", earliest, latest)
-    if not periods or edge not in ("since", "after", "before", "until"):
+    if not (periods and side):
         return periods
     # "Since June" is since the last June that the notes have reached.
     first, last = max((each for each in periods if each[0] <= latest), default=periods[0])
     end = date.max.toordinal()
-    spans = {"since": (first, end), "after": (last + 1, end), "before": (1, first - 1)}
-    return [spans.get(edge, (1, last))]
+    spans = {">=": (first, end), ">": (last + 1, end), "<": (1, first - 1), "<=": (1, last)}
+    return [spans[side]]
 
 
 def _in_figures(spelt: re.Match[str]) -> str:

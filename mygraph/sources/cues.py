@@ -31,7 +31,7 @@ _OF_TASKS = re.compile(
 )
 _DONE = re.compile(
     r"(?i)^(?:\w{1,12}: )?(?:done|fixed|closed|closing|merged|resolved|completed?|finished)\b"
-    r"|(?:=>|->|—|:) (?:done|fixed|closed|merged)\b|[✅✔]"
+    r"|(?:=>|->|—|:|\d(?: is| was)?) (?:done|fixed|closed|merged)\b|[✅✔]"
 )
 _OUTCOME = re.compile(
     r"(?i)\b(?:decided|decision|agreed|consensus|resolution|resolved|conclusion|concluded|outcome"
@@ -57,7 +57,7 @@ def cues_of(line: Line) -> Cue:
     is_struck = line.text.startswith("~~") or line.checkbox in ("x", "X", "-")
     if is_struck or _DONE.search(text) or _DONE.match(above):
         cues |= Cue.DONE
-    elif line.kind != HEADING and (line.checkbox or _TASK.search(text) or _OF_TASKS.search(above)):
+    elif line.kind != HEADING and (line.checkbox or _TASK.search(text) or lists_tasks(line.parent)):
         cues |= Cue.TASK
     if text.endswith(("?", "？")):
         cues |= Cue.ANSWERED if _is_answered(line) else Cue.QUESTION
@@ -75,9 +75,15 @@ def cues_of(line: Line) -> Cue:
     return cues
 
 
+def lists_tasks(line: Line | None) -> bool:
+    """Whether it is a heading such as "Action items"."""
+    return bool(line and len(line.topic) < 50 and _OF_TASKS.search(line.topic))
+
+
 def _is_answered(question: Line) -> bool:
     """By a line under it, or by the next speaker."""
     reply = question.following
     if not reply or reply.plain.endswith(("?", "？")):
         return False
-    return reply.parent is question or "" != question.speaker != reply.speaker != ""
+    is_turn = question.speaker and reply.speaker and reply.speaker != question.speaker
+    return bool(reply.parent is question or is_turn)

@@ -17,8 +17,14 @@ YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 # In figures, only with the year first: 01/02/2024 means two different days.
 DATE = re.compile(rf"(?<!\d){YEAR}[-._/ ](?P<month>\d\d?)[-._/ ](?P<day>\d\d?)(?!\d)")
 # Compiled only when used, since every command imports this module.
-_IN_WORDS = (rf"(?i)\b{DAY} (?:of )?{MONTH},? {YEAR}", rf"(?i)\b{MONTH} {DAY},? {YEAR}")
-_CALENDAR_WORD = rf"(?i)\b(?:{MONTH}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|satur|sun)(?:day)?\b)"
+_IN_WORDS = (
+    rf"(?ai)\b{DAY}\.? (?:of )?{MONTH},? {YEAR}",
+    rf"(?ai)\b{MONTH} {DAY},? {YEAR}",
+    rf"{YEAR}年(?P<month>\d\d?)月(?P<day>\d\d?)日",
+)
+_CALENDAR_WORD = (
+    rf"(?i)\b(?:{MONTH}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|satur|sun)(?:day)?\b)|[年月日]"
+)
 
 
 def month_number(month: str) -> int:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from mygraph.core.ids import name_key
 from mygraph.core.vocabulary import USER
+from mygraph.core.words import STOP_WORDS, content_words, wordlist, words
+from mygraph.sources.cues import lists_tasks
 from mygraph.sources.dates import find_date
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH
-from mygraph.sources.outline import Line
+from mygraph.sources.outline import Line, speaker_in
 
 _TRACKER = re.compile(
     r"([\w.-]+)/(?:-/)?(?:issues?|pulls?|merge_requests|pull-requests)/(\d+)|([\w.-]+)#(\d+)\b"
@@ -24,7 +26,23 @@ _ONLY_A_LINK = re.compile(
 )
 _LINK_LINE = re.compile(r"\W*(?:\w{1,12}: ?)?(?:\[[^\]]*\]\(|<)?https?://\S+\W*")
 # In characters. A list that is longer than a small one has several subjects.
-_SMALL_LIST, _LARGE_LIST, _RUN = 350, 1500, 1200
+_SMALL_LIST, _STANDING_SUBJECT, _LARGE_LIST, _RUN = 350, 600, 1500, 1200
+_FEWEST_ALONE = 3  # words. Fewer on their own, such as "Looks good", are a remark.
+ATTENDANCE = ("attendees", "attendance", "present", "participants", "attending", "roll")
+# Counting finds a template's headings, but cannot tell these from standing subjects such as "Roof".
+_GENERIC = (
+    STOP_WORDS
+    | {*ATTENDANCE}
+    | wordlist(
+        """absent action actions agenda announcement announcements aob apologies backlog background
+    blockers business call calendar celebrations consequences context date decision decisions
+    discuss discussion discussions done follow general habits highlights ideas important intro
+    introductions item items journal links list log meeting meetings minutes misc new news next
+    note notes old open outcome past plan points previous progress questions quick reports
+    scribe scribes status steps summary tasks thoughts today todo todos tomorrow topic topics
+    upcoming update updates ups week wins work yesterday"""
+    )
+)
 _WORDS_OF_A_LABEL = 3
 _MOST_SHARING = 2  # items of one note that may have one key
 
@@ -37,7 +55,7 @@ class Item:
     head: Line | None = None  # the line that names its subject
     section: Line | None = None  # the template's heading under which it stands
     key: str = ""  # the ticket, address or wikilink that it is about
-    title: Line | None = None  # of its note, if that names a subject and is not its `head`
+    topic: str = ""  # the words by which a later item is known to continue it
 
     @property
     def subject(self) -> str:
@@ -58,7 +76,7 @@ def split_into_items(lines: Sequence[Line], template: Container[str] = ()) -> li
     roots = [line for line in lines if not line.parent]
     if any(line.passage.speaker for line in roots):
         return [*_exchanges(roots)]
-    items = [*_Splitter(template, roots).among(roots)]
+    items = [*_Splitter(template, lines).among(roots)]
     subjects = Counter(key for key, _ in {(item.key, item.subject) for item in items})
     return [
         item if subjects[item.key] <= _MOST_SHARING else replace(item, key="") for item in items
@@ -94,70 +112,114 @@ def _exchanges(roots: Sequence[Line]) -> Iterator[Item]:
 
 
 class _Splitter:
-    def __init__(self, template: Container[str], roots: Sequence[Line]) -> None:
+    def __init__(self, template: Container[str], lines: Sequence[Line]) -> None:
         self._template = template
+        roots = [line for line in lines if not line.parent]
         is_titled = len(roots) == 1 and roots[0].kind == HEADING and not self._is_frame(roots[0])
-        self._title = roots[0] if is_titled else None
+        self._title = roots[0].topic if is_titled else ""
+        lists = (line for line in lines if line.wording.partition(" ")[0] in ATTENDANCE)
+        self._present = {
+            word for line in lists for each in line.walk() for word in words(each.plain)
+        }
 
     def among(
         self, siblings: Sequence[Line], head: Line | None = None, section: Line | None = None
     ) -> Iterator[Item]:
         """Headings and list items have subjects of their own. Prose and turns run on."""
         run: list[Line] = []
-        is_talk, key = _are_turns(siblings), _key_of(head) if head else ""
+        # Under a subject that is cut only for its tickets and tasks, the rest stays together.
+        is_talk = _are_turns(siblings, is_agenda=not head) or bool(head and _is_small(head))
         for line in siblings:
             is_divided = self._is_divided(line)
-            is_own = line.kind == HEADING or line.opens_entry or (line.kind == ITEM and not is_talk)
+            is_own = line.kind == HEADING or line.opens_entry or _is_tracked(line, is_talk)
+            is_own |= line.kind == ITEM and not is_talk
             is_full = bool(run) and line.end - run[0].passage.start > _RUN
             if run and (is_divided or is_own or is_full):
-                yield Item(tuple(run), head, section, key)
+                yield self._item(run, head, section)
                 run = []
-            own_section = line if self._is_template(line) else section
+            is_section = line.children and (self._is_template(line) or _is_generic(line))
+            own_section = line if is_section else section
             own_head = None if self._is_frame(line) else line
             if is_divided:
                 yield Item((line,), section=own_section)
                 yield from self.among(line.children, own_head, own_section)
-            elif own_section is line and line.children:
-                yield Item(tuple(line.walk()), section=line)
-            elif is_own:
-                title = None if line is self._title else self._title
-                yield Item(tuple(line.walk()), own_head, section, _key_of(line), title)
+            elif is_own or is_section:
+                yield self._item([*line.walk()], own_head, own_section)
             else:
                 run += line.walk()
         if run:
-            yield Item(tuple(run), head, section, key)
+            yield self._item(run, head, section)
+
+    def _item(self, lines: list[Line], head: Line | None, section: Line | None) -> Item:
+        if not head:
+            return Item(tuple(lines), section=section)
+        # "Roof: the tiles came" is about the roof, but "Ana: the tiles came" is not about Ana.
+        label, topic = speaker_in(head.topic), head.topic
+        if head.kind == ITEM and label and label.casefold() not in self._present:
+            topic = topic.partition(":")[0] if len(label) > 3 and not label.isupper() else topic
+        elif head.kind == ITEM and not (head.children or head.checkbox):
+            topic = topic if len(content_words(topic)) >= _FEWEST_ALONE else ""
+        # The "Options" of one proposal are not those of another.
+        topic = topic and f"{topic} {self._title}"
+        return Item(tuple(lines), head, section, _key_of(head), topic)
 
     def _is_frame(self, line: Line) -> bool:
         """Whether it only frames the matters under it, as "Announcements" and a date do."""
-        if line.kind == HEADING and not _key_of(line) and find_date(line.plain)[0]:
+        if _is_dated(line) or _is_generic(line) or not (line.wording or _key_of(line)):
             return True
-        is_entry = line.opens_entry and len(line.wording.split()) < 3
-        return is_entry or self._is_template(line) or not (line.wording or _key_of(line))
+        # A few lines under "Hiring" each week are a standing subject.
+        is_standing = line.children and _is_small(line) and not line.plain.endswith("?")
+        return self._is_template(line) and not is_standing
 
     def _is_template(self, line: Line) -> bool:
-        """A ticket that comes up at every meeting is still a subject."""
-        return line.wording in self._template and not is_ticket(_key_of(line))
+        """A ticket or a task that comes up at every meeting is still a subject."""
+        return line.wording in self._template and not (line.checkbox or is_ticket(_key_of(line)))
 
     def _is_divided(self, line: Line) -> bool:
         """Whether the lines under it are on several subjects."""
-        below = line.children
-        if not below:
-            return False
+        below, is_frame = line.children, self._is_frame(line)
         headings = [child for child in below if child.kind == HEADING or child.opens_entry]
-        is_frame = self._is_frame(line)
         if headings:
             # A decision record is one subject, in the parts that its template has.
-            is_record = all(self._is_template(each) and not each.opens_entry for each in headings)
-            return is_frame or not is_record or any(map(_lists_tickets, headings))
-        if not is_frame and is_ticket(_key_of(line)):
+            is_record = all(self._is_template(each) or _is_generic(each) for each in headings)
+            is_log = any(each.opens_entry or _lists_tickets(each) for each in headings)
+            return is_frame or is_log or not is_record
+        if not below or (not is_frame and is_ticket(_key_of(line))):
             return False
-        if _lists_tickets(line):
+        is_talk = _are_turns(below, is_agenda=is_frame)
+        is_list = is_frame or self._is_template(line)
+        if _lists_tickets(line) or (is_list and any(_is_tracked(each, is_talk) for each in below)):
             return True
-        size = sum(len(each.plain) for child in below for each in child.walk())
         nested = sum(bool(child.children) for child in below if child.kind == ITEM)
         if is_frame:
-            return size > _SMALL_LIST or nested > 0 or not self._is_template(line)
-        return line.kind != ITEM and nested > 1 and size > _LARGE_LIST and not _are_turns(below)
+            return _is_dated(line) or nested > 0 or _size(line) > _SMALL_LIST or lists_tasks(line)
+        return line.kind != ITEM and nested > 1 and _size(line) > _LARGE_LIST and not is_talk
+
+
+def _is_dated(line: Line) -> bool:
+    if line.kind == HEADING and not _key_of(line) and find_date(line.plain)[0]:
+        return True
+    return line.opens_entry and len(line.wording.split()) < 3
+
+
+def _is_generic(line: Line) -> bool:
+    return bool(line.children and line.wording) and {*line.wording.split()} <= _GENERIC
+
+
+def _is_tracked(line: Line, is_talk: bool) -> bool:
+    """Whether it is a task or a ticket, which is followed from note to note on its own."""
+    if line.kind != ITEM or (is_talk and line.speaker):
+        return False
+    return bool(line.checkbox) or is_ticket(key_in(line.text))
+
+
+def _is_small(line: Line) -> bool:
+    has_parts = any(child.kind == HEADING for child in line.children)
+    return not has_parts and _size(line) <= _STANDING_SUBJECT
+
+
+def _size(line: Line) -> int:
+    return sum(len(each.plain) for child in line.children for each in child.walk())
 
 
 def _key_of(line: Line) -> str:
@@ -179,7 +241,11 @@ def _lists_tickets(line: Line) -> bool:
     )
 
 
-def _are_turns(lines: Sequence[Line]) -> bool:
-    """Speakers take turns, so their names recur. The labels of a list, such as `Cost:`, do not."""
-    names = [line.speaker for line in lines if line.speaker and not line.children]
+def _are_turns(lines: Sequence[Line], *, is_agenda: bool = False) -> bool:
+    """Speakers take turns, so their names recur. The labels of a list, such as `Cost:`, do not.
+
+    On an agenda, `[Ana]` says who brings a matter up.
+    """
+    turns = (line for line in lines if not (is_agenda and line.text.startswith("[")))
+    names = [line.speaker for line in turns if line.speaker and not line.children]
     return len(set(names)) < len(names) and 2 * len(names) > len(lines)

@@ -76,10 +76,13 @@ def dates(thread):
 
 
 def test_an_old_item_comes_whole_after_the_latest_that_says_something(bakery):
-    assert body(bakery.context("why does it happen when the mixer starts?"))[:6] == [
+    assert body(bakery.context("why does it happen when the mixer starts?"))[:9] == [
         "- **Kitchen circuit, #1614**",
         "  - later: 2025-05-06.md:14, under “Agenda”",
         "    > A second circuit was laid, and it has held since.",
+        "  - 2025-04-01.md:15, under “Agenda”",
+        "    > Oven trips the fuse",
+        "    > The electrician blames the old meter.",
         "  - 2025-03-04.md:14, under “Agenda”",
         "    > Oven trips the fuse",
         "    > It happens whenever the mixer starts too.",
@@ -114,6 +117,10 @@ def test_boilerplate_comes_only_when_it_is_asked_for(bakery):
         ("what happened in April 2025?", {"04-01"}),
         ("what is new since May?", {"05-06", "06-03"}),
         ("between March and April 2025", {"03-04", "04-01"}),
+        ("before June 2025 and after March 2025", {"04-01", "05-06"}),
+        ("from 1 to 10 April 2025", {"04-01"}),
+        ("from May 2025 onwards", {"05-06", "06-03"}),
+        ("what happened before the last meeting?", {"05-06"}),
     ],
 )
 def test_a_time_in_the_question_selects_by_date(bakery, question, days):
@@ -123,6 +130,43 @@ def test_a_time_in_the_question_selects_by_date(bakery, question, days):
         each.date[5:] for each in found.passages if each.date not in later or each.date[5:] in days
     }
     assert own == days and not found.is_doubtful
+
+
+@pytest.mark.parametrize(
+    "words", ["today", "as of July 2025", "from Jan", "for 2000 loaves", "in 2048 bags", "2024.1"]
+)
+def test_what_only_looks_like_a_date_shuts_nothing_out(bakery, words):
+    assert "Harbour" in str(bakery.context(f"who is our flour supplier {words}?"))
+
+
+def test_the_last_meeting_is_that_of_the_series_meant(bakery):
+    entries = "## 5 May 2025\n\n- Holiday: not yet.\n\n## 12 May 2025\n\n- Holiday: granted.\n"
+    bakery.add(write("people/lena.md", f"# 1:1 with Lena\n\n{entries}"))
+    bakery.add(write("choir/2025-07-01.md", "# Choir meeting\n\nWe sang."))
+    for question, day in (
+        ("what did Lena say last time?", "2025-05-12"),
+        ("what happened at the last bakery meeting?", "2025-06-03"),
+        ("what happened at the last meeting?", "2025-07-01"),
+    ):
+        assert {each.date for each in bakery.context(question).passages} == {day}
+    assert bakery.thread("holiday").mentions == 2
+
+
+def test_standing_subjects_and_tasks_are_followed_through_a_template(memory):
+    weeks = [
+        ("We take payments with Stripe.", "- [ ] Book dentist\n- Ben to fix PAY-142"),
+        ("Pushed back to March.", "- [x] Book dentist"),
+        ("We drop that for Adyen.\n- PAY-142 fixed and deployed.", ""),
+        ("No update.", ""),
+    ]
+    for week, (launch, tasks) in enumerate(weeks, 1):
+        text = f"## Launch\n\n- {launch}\n\n## Action items\n\n- [ ] Renew passport\n{tasks}\n"
+        write(f"team/2025-01-0{week}.md", text)
+    memory.add("team")
+    assert "Adyen" in str(memory.context("do we use Stripe?", budget=250))
+    assert "Launch" in [each.subject for each in memory.threads()]
+    shown = str(memory.context("what is still open?"))
+    assert "passport" in shown and "dentist" not in shown and "Ben to" not in shown
 
 
 def test_a_date_is_a_filter_and_it_says_when_nothing_has_it(mykg, bakery):
@@ -228,14 +272,35 @@ def test_near_subjects_join_but_other_matters_do_not(memory):
 def test_the_owner_joins_and_splits_and_undo_takes_that_back(mykg, bakery):
     oven, flour = (bakery.thread(name).id for name in ("oven", "flour"))
     mykg("thread", oven, "--join", flour)
-    assert bakery.thread(flour).mentions == 6
+    assert len(bakery.thread(flour).steps) == 5
     mykg("thread", "2025-05-06.md:14", "--split")
     (mykg.sidecar / "index.sqlite").unlink()
-    assert mykg.json("thread", oven)["mentions"] == 5
+    assert len(mykg.json("thread", oven)["steps"]) == 4
     assert mykg.json("thread", "2025-05-06.md:14")["mentions"] == 1
     mykg("undo")
     mykg("undo")
-    assert mykg.json("thread", oven)["mentions"] == 4
+    assert len(mykg.json("thread", oven)["steps"]) == 3
+
+
+def test_a_join_outlasts_a_renamed_folder_an_older_note_and_an_edit(mykg, memory):
+    write("n/2025-03-04.md", "- Cold room door seal\n  - It leaks.\n")
+    write("n/2025-04-01.md", "- Fridge gasket\n  - Replaced.\n")
+    memory.add("n")
+    mykg("thread", "2025-03-04.md:1", "--join", "2025-04-01.md:1")
+    Path("n").rename("minutes")
+    write("minutes/2025-02-04.md", "- Cold room door\n  - It sticks.\n")
+    write("minutes/2025-04-01.md", "- Fridge gasket:\n  - Replaced at last.\n")
+    memory.add("minutes")
+    assert memory.thread("gasket").mentions == 3 and "minutes: 3 notes" in str(memory.context())
+
+
+def test_until_keeps_later_claims_out_and_a_forgotten_state_gives_way(mykg, bakery):
+    bakery.ingest("minutes", accept="all", force=True)
+    for query in ("", "valley mill"):
+        assert "Harbour" not in str(bakery.context(query, until="2025-04"))
+    bakery.ingest(minutes("2025-07-01", f"- {OVEN}\n  - Decision: sell the van"), accept="all")
+    mykg("forget", bakery.search("sell the van", type="decision")[0].id)
+    assert "second circuit" in str(bakery.context("mixer")) and bakery.thread("#1614").state
 
 
 def test_the_order_of_ingests_makes_no_difference(bakery, tmp_path):

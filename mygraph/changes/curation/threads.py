@@ -7,33 +7,40 @@ from mygraph.core.vocabulary import THREAD_PREFIX
 from mygraph.search.lookup import item_named
 from mygraph.search.threads.history import Histories
 from mygraph.search.threads.joining import own_thread
-from mygraph.search.threads.timeline import Threads
+from mygraph.search.threads.tables import IndexedItem
+from mygraph.search.threads.timeline import ALONE, Threads
 from mygraph.store.graph import Graph
 
 
 def join(graph: Graph, name: str, other: str) -> Plan:
     """Make the `other` thread a part of the first. Each is named by its id, or by a place."""
-    (kept, placing), (gone, other_placing) = (_thread_named(graph, each) for each in (name, other))
-    ops = [*placing, *other_placing, Op(THREAD, gone, {"into": kept})] if kept != gone else []
-    return Plan(f"join {gone} to {kept}", f"Joined {gone} to {kept}.", [kept], ops)
+    kept, gone = (_item_of(graph, each) for each in (name, other))
+    threads = Threads(graph)
+    into, thread_id = threads.name_of(kept), threads.id_of(kept) or own_thread(kept.anchor)
+    is_joined = gone in threads.of(kept).items
+    ops = [] if is_joined else [Op(THREAD, f"{threads.name_of(gone)} {into}", {"into": into})]
+    return Plan("join two threads", f"They are now one, {thread_id}.", [thread_id], ops)
 
 
 def split(graph: Graph, name: str) -> Plan:
     """Take an item out of its thread, into one of its own."""
     if name.startswith(THREAD_PREFIX) or not (item := item_named(graph, name)):
         raise UsageError(f"{name!r} is no item. Name it by its place, as in minutes.md:12.")
+    joins = (key for key in graph.keys(THREAD) if item.anchor + ALONE in key.split())
+    ops = [Op(THREAD, item.anchor, {"into": ""}), *(Op.delete(THREAD, key) for key in joins)]
     threads, own = Threads(graph), own_thread(item.anchor)
-    ops = [Op(THREAD, item.anchor, {"into": own}), Op.delete(THREAD, own)]
     is_alone = len(threads.of(item).items) == 1
-    return Plan(f"split off {own}", f"Split it off, as {own}.", [own], [] if is_alone else ops)
+    is_alone &= not item.section or item not in threads.timeline(item.section).items
+    return Plan("split a thread", f"Split it off, as {own}.", [own], [] if is_alone else ops)
 
 
-def _thread_named(graph: Graph, name: str) -> tuple[str, list[Op]]:
-    """With what it takes to give a thread to an item that has none."""
+def _item_of(graph: Graph, name: str) -> IndexedItem:
     if name.startswith(THREAD_PREFIX):
-        return Histories(graph).timeline_at(name).id, []
-    if not (item := item_named(graph, name)):
-        raise UsageError(f"{name!r} is no thread. Give its id, or a place such as minutes.md:12.")
-    if thread := Threads(graph).id_of(item):
-        return thread, []
-    return own_thread(item.anchor), [Op(THREAD, item.anchor, {"into": own_thread(item.anchor)})]
+        timeline = Histories(graph).timeline_at(name)
+        threads = Threads(graph)
+        item = next((each for each in timeline.items if threads.id_of(each) == timeline.id), None)
+    else:
+        item = item_named(graph, name)
+    if not item:
+        raise UsageError(f"{name!r} cannot be joined. Name an item by its place, as in a.md:12.")
+    return item

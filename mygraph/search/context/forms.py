@@ -84,7 +84,7 @@ LATER = Section("Said Later on the Same Subject", "later")
 PASSAGES = Section("Passages from My Notes", "passages")
 ACTIVE = Section("Active Lately", "active")
 SETTLED = Section("Settled Lately", "settled")
-OPEN = Section("Still Open", "open")
+OPEN = Section("Open, as Far as My Notes Say", "open")
 
 
 @dataclass(frozen=True)

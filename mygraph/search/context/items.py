@@ -1,5 +1,6 @@
 """Items as offers for a context. None is offered without the latest word on its thread."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -18,14 +19,15 @@ from mygraph.search.threads import tables
 from mygraph.search.threads.excerpts import Excerpt, Excerpter, LineChoice, wording
 from mygraph.search.threads.joining import days_before
 from mygraph.search.threads.tables import IndexedItem
-from mygraph.search.threads.timeline import Threads
+from mygraph.search.threads.timeline import Threads, Timeline
 from mygraph.sources.cues import Cue
-from mygraph.store.graph import END_OF_TIME, Graph
+from mygraph.store.graph import Graph
 
 if TYPE_CHECKING:
     from mygraph.search.threads.ranking import Match
 
 _OF_A_STATE, _IN_A_LIST = 450, 260  # characters
+_MOST_BETWEEN, _MOST_COPIES = 5, 2
 _UNSETTLED = Cue.TASK | Cue.QUESTION
 _MOST_LOOKED_AT, _LATELY = 600, 120  # items, and days
 
@@ -37,20 +39,26 @@ class ItemOffers:
         """What is given unasked is never from a chat, most of which an assistant wrote."""
         self._is_unasked = is_unasked
         tables.catch_up(graph)
-        self.day = min(filters.day, filters.until or END_OF_TIME)
-        self.threads = Threads(graph, self.day)
+        self.day = filters.day
         self.excerpter = Excerpter(graph, filters.day)
+        self.threads = Threads(graph, filters.day, self.excerpter.is_shown)
         self._graph, self._filters = graph, filters
         self._sources = [key for name in filters.sources for key in known_sources(graph, name)]
         self._given: set[str] = set()
         self._made: dict[IndexedItem, list[Offer]] = {}
 
-    def offers(self, item: IndexedItem, section: Section, wanted: LineChoice) -> list[Offer]:
+    def offers(
+        self,
+        item: IndexedItem,
+        section: Section,
+        wanted: LineChoice,
+        timeline: Timeline | None = None,
+    ) -> list[Offer]:
         """None if it has nothing to add. Its first offer settles which of its lines are given."""
         if self._is_unasked and self.excerpter.source_of(item).kind in (*CHAT_KINDS, REMARK):
             return []
         if item not in self._made:
-            timeline = self.threads.of(item)
+            timeline = timeline or self.threads.of(item)
             later = self._state_after(item, section)
             # A thread's state comes whole, even if a line of it was offered and did not fit.
             is_state = len(timeline.steps) > 1 and item in timeline.state
@@ -110,14 +118,28 @@ class ItemOffers:
         """Unfinished tasks, unanswered questions and threads with no outcome, the newest first."""
         if among is None:
             timelines = {self.threads.of(item): None for item in self.recent}
-            items = [each.state[-1] for each in timelines if each.is_open]
+            states = (each.state[-1] for each in timelines if each.is_open)
+            # An older template's instructions read like tasks.
+            copies = Counter(item.news for item in self.recent if not item.thread)
+            items = [item for item in states if item.thread or copies[item.news] <= _MOST_COPIES]
         else:
             items = [match.item for match in among if match.item.cues & _UNSETTLED]
         wanted = LineChoice(_IN_A_LIST, only=_UNSETTLED)
         return islice((o for item in items for o in self.offers(item, section, wanted)), most)
 
+    def steps_after(self, item: IndexedItem) -> Iterator[Offer]:
+        """The last few between it and its thread's state, of which any may have overtaken it."""
+        timeline = self.threads.of(item)
+        between = [each for each in timeline.steps if item.day and each.day > item.day]
+        for each in reversed(between[-_MOST_BETWEEN:]):
+            yield from self.offers(each, PASSAGES, LineChoice(_IN_A_LIST), timeline)
+
     def _state_after(self, item: IndexedItem, section: Section) -> tuple[Offer, ...]:
-        later = self.threads.of(item).after(item)
+        timeline = self.threads.of(item)
         return tuple(
-            o for each in later for o in self.offers(each, section, LineChoice(_OF_A_STATE))
+            offer
+            for each in timeline.after(item)
+            for offer in self.offers(
+                each, section, LineChoice(_OF_A_STATE, with_boilerplate=not each.news), timeline
+            )
         )

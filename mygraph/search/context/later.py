@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import Generic, TypeVar
 
 from mygraph.core.records import Node
 from mygraph.core.words import content_words, sentences
@@ -25,6 +26,7 @@ from mygraph.store.reader import Reader
 
 _MOST_LATER = 3
 
+What = TypeVar("What", bound=Node | Excerpt, covariant=True)
 Known = Callable[[Claim | Excerpt], bool]  # whether the conversation has it already
 
 
@@ -41,11 +43,15 @@ class Said:
 
 
 @dataclass(frozen=True)
-class _Statement:
+class _Statement(Generic[What]):
     scope: str
-    what: Node | Excerpt
+    what: What
     subject: Subject
     moment: Moment
+
+
+_Earlier = _Statement[Node | Excerpt]
+_Later = _Statement[Node]
 
 
 class LaterStatements:
@@ -76,7 +82,7 @@ class LaterStatements:
             self._found[said.key] = self._after(earlier) if earlier else []
         return self._found[said.key]
 
-    def _after(self, earlier: _Statement) -> list[Said]:
+    def _after(self, earlier: _Earlier) -> list[Said]:
         scored = []
         for scope, store in self._stores.items():
             scored += store.read(partial(self._claims, scope=scope, earlier=earlier))
@@ -90,9 +96,7 @@ class LaterStatements:
         found.sort(key=lambda each: (each[0], each[1].moment.day), reverse=True)
         return [self._said(other) for _, other in found[:_MOST_LATER]]
 
-    def _claims(
-        self, graph: Graph, scope: str, earlier: _Statement
-    ) -> list[tuple[float, _Statement]]:
+    def _claims(self, graph: Graph, scope: str, earlier: _Earlier) -> list[tuple[float, _Later]]:
         tracker_of(graph).is_quick = self._is_quick
         found = []
         for key in statements_near(graph, earlier.subject, earlier.moment.day):
@@ -108,7 +112,7 @@ class LaterStatements:
                     found.append((closeness, other))
         return found
 
-    def _overlap(self, earlier: _Statement, what: Node | Excerpt, subject: Subject) -> float:
+    def _overlap(self, earlier: _Earlier, what: Node | Excerpt, subject: Subject) -> float:
         if (
             isinstance(what, Node)
             and isinstance(earlier.what, Node)
@@ -117,7 +121,7 @@ class LaterStatements:
             return 1
         return earlier.subject.closeness(subject, self._is_rare)
 
-    def _closeness(self, earlier: _Statement, other: _Statement) -> float:
+    def _closeness(self, earlier: _Earlier, other: _Earlier) -> float:
         """0 unless `other` is a later statement on the same subject."""
         then, now, in_one_graph = earlier.moment, other.moment, earlier.scope == other.scope
         is_itself = in_one_graph and other.what.id == earlier.what.id
@@ -132,11 +136,11 @@ class LaterStatements:
         is_opposed = overlap == 1 or other.subject.opposes(earlier.subject)
         return 0 if is_together and not is_opposed else overlap
 
-    def _replaces(self, later: _Statement, earlier: _Statement) -> bool:
+    def _replaces(self, later: _Later, earlier: _Earlier) -> bool:
         # Two of one moment each count as the later, and neither replaces the other.
         return self._closeness(earlier, later) > 0 and self._closeness(later, earlier) == 0
 
-    def _statement(self, said: Said) -> _Statement | None:
+    def _statement(self, said: Said) -> _Earlier | None:
         item, store = said.item, self._stores[said.scope]
         if isinstance(item, Excerpt):
             if self._asked.isdisjoint((subject := Subject(self._asked_about(item.text))).words):
@@ -156,9 +160,8 @@ class LaterStatements:
             every, key=lambda sentence: len(self._asked & content_words(sentence)), default=""
         )
 
-    def _said(self, statement: _Statement) -> Said:
+    def _said(self, statement: _Later) -> Said:
         node = statement.what
-        assert isinstance(node, Node)
 
         def claim(graph: Graph) -> Claim:
             tracker_of(graph).is_quick = self._is_quick

@@ -77,6 +77,8 @@ def overview(
 
 def about(graph: Graph, items: ItemOffers) -> tuple[str, ...]:
     """A line for each of the largest folders: how many notes, from when, and the newest's title."""
+    if items.is_narrowed:
+        return ()
     lines = []
     for series in tables.largest_series(graph, items.day, _MOST_SERIES):
         line = f"{one_line(series.name, 60)}: {counted(series.notes, 'note')}"
@@ -95,7 +97,7 @@ def _lately(items: ItemOffers, most: int) -> tuple[list[Offer], list[Offer]]:
     worth = Counter[IndexedItem]()
     for item in items.recent:
         timeline = items.threads.of(item)
-        if item.news and item.depth >= 0 and item in timeline.steps:
+        if item.news and item.depth >= 0 and timeline.is_step(item):
             lines = min(item.last - item.first, 6)
             worth[timeline.state[0]] += 100 * (3 + lines) // (2 + age[item.day])
     wanted = LineChoice(_OF_A_THREAD)

@@ -18,6 +18,7 @@ from mygraph.search.hits import Hit
 from mygraph.search.request import CLAIM
 from mygraph.search.threads.excerpts import LineChoice
 from mygraph.search.threads.intent import HISTORY, NEWEST, OLDEST
+from mygraph.sources.cues import Cue
 from mygraph.store import links
 from mygraph.store.graph import Graph, View
 
@@ -31,6 +32,7 @@ _LEADING_CLAIMS = 0.25  # of the budget. More claims come only after the items.
 # Where nothing clearly bears on the question: how many follow, and in how many tokens.
 _IF_IN_DOUBT = {True: (2, 120), False: (6, 650)}
 _CHARACTERS_PER_TOKEN, _CITATION, _A_LINE = 3.5, 60, 200
+_STEPS_AFTER_RANK = 4  # Then come the later steps of the best item's thread.
 _FOR_THE_BEST = 0.25  # of the budget, at least, if it needs that
 _WEAK, _GOOD = 0.3, 0.6  # of the best item's score
 # What each further item of one thread keeps of its score, and one that only repeats another.
@@ -67,9 +69,11 @@ def excerpts_for(
     matches = _varied(answer, items)[:most]
     # Of a day that was asked about, a little of everything tells more than all of one item.
     rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.is_of_few_days else 1.5)
-    for match, room in zip(matches, rooms, strict=True):
+    for rank, (match, room) in enumerate(zip(matches, rooms, strict=True)):
         wanted = LineChoice(room, match.lines, with_boilerplate=match.is_boilerplate)
         yield from items.offers(match.item, PASSAGES, wanted)
+        if rank == _STEPS_AFTER_RANK or rank == len(matches) - 1 < _STEPS_AFTER_RANK:
+            yield from () if answer.doubt or answer.days else items.steps_after(matches[0].item)
 
 
 def _rooms(matches: list["Match"], characters: float, steepness: float) -> list[int]:
@@ -96,10 +100,12 @@ def _varied(answer: "Answer", items: ItemOffers) -> list["Match"]:
     for match in answer.matches:
         timeline = items.threads.of(match.item)
         score = match.score * kept ** seen[timeline.id]
-        if match.item not in timeline.steps and not answer.days:
-            score *= _OF_A_REPEAT
+        if not timeline.is_step(match.item) and not answer.days:
+            score *= 0 if seen[timeline.id] else _OF_A_REPEAT
         elif timeline.id:
             seen[timeline.id] += 1
+        if answer.intent.wants_open and timeline.state[-1].cues & Cue.DONE:
+            score *= _OF_A_REPEAT
         if score >= _WEAK or answer.is_of_few_days:
             found.append(replace(match, score=score))
     found.sort(key=lambda match: -match.score)

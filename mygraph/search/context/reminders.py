@@ -49,7 +49,7 @@ _COMMON = 1000  # claims. A word that so many hold is slow to look up, and singl
 _MOST_OF_SENTENCE, _MOST_OF_CLAIM, _OF_THE_BEST = 0.6, 0.6, 0.8
 _TOKENS_EACH, _MOST_TOKENS = 250, 1800
 _TOKENS_OF_ITEMS, _MOST_ITEMS = 700, 4
-_IF_IT_RECALLS, _IF_IT_ASKS = 0.4, 0.7  # how much of the subject an item must hold
+_IF_IT_RECALLS, _IF_IT_ASKS = 0.35, 0.7  # how much of the subject an item must hold
 _ASKS = re.compile(
     r"(?i)\?\W*$|^\W*(?:wh(?:at|y|o|en|ere|ich)|how|did|remind me|tell me|walk me|catch me up)\b"
 )
@@ -60,7 +60,7 @@ _IN_HAND = re.compile(
 # It is about what was said or done, and not about how things work.
 _RECALLS = re.compile(
     r"(?i)\b(?:did|didn't|was|were|who|remind|decided?|agreed?|happened|meeting|notes|status"
-    r"|(?:are|have|had) (?:we|i)|we(?:'ve| have| had)|history of|story|latest on|still|yet)\b"
+    r"|we|our|us|(?:are|have|had|do) i|history of|story|latest on|still|yet)\b"
 )
 
 
@@ -86,7 +86,6 @@ def reminders(scopes: Sequence[Scope], said: Sequence[str], most: int, is_known:
     for score, scope, node in found:
         if score >= _OF_THE_BEST * found[0][0] and len(best) < most:
             best.setdefault(node.label, (scope, node))
-    # The best are chosen first: once they have been given, the next best are not worth saying.
     asked = [text for text in said if _may_ask_of_the_notes(text)][-1:]
     drafts: list[ContextDraft] = []
     for scope in scopes:
@@ -121,10 +120,13 @@ def _items(graph: Graph, scope: Scope, asked: str, items: ItemOffers) -> Iterato
     from mygraph.search.threads.ranking import answer_by_words
 
     answer = answer_by_words(graph, scope.store.layout, asked, _TRIED)
-    intent, recalls = answer.intent, bool(_RECALLS.search(asked))
+    intent = answer.intent
+    recalls = bool(_RECALLS.search(asked) or intent.order or intent.wants_open)
     telling = [word for word in intent.words if word not in _EVERYDAY | _FILLER]
     is_particular = len(telling) > (0 if recalls else 1) or intent.literals
-    # Outside the user's own graph, all the notes are this project's.
+    # How something works is a question about this project, and the user's graph has others too.
+    if scope.name == USER and not (recalls or answer.days or intent.literals):
+        return
     if answer.doubt or not (is_particular or (recalls and answer.days and scope.name != USER)):
         return
     enough = _IF_IT_RECALLS if recalls or answer.days else _IF_IT_ASKS

@@ -25,6 +25,7 @@ _OF_A_LITERAL, _OF_ANOTHER_FORM, _OF_A_SLIP = 2, 0.7, 0.5
 _OF_A_HINT = 0.25
 _NEARBY = 5  # passages
 _COVERED = 0.44  # of the question. Below that, a thing that no note mentions is its point.
+_COVERED_IN_FEW, _FEW_WORDS = 0.25, 3000
 _SEASONS = wordlist("spring summer autumn fall winter christmas easter")  # Notes go by dates.
 # The cross-encoder's logits.
 _SURELY_RELEVANT, _SURELY_NOT = 0, -9
@@ -129,7 +130,11 @@ def doubt_of(
     claims = slice(items.passages, None)
     in_claims = sum((t.weight * (t.counts[claims] > 0) for t in terms), np.zeros(1)).max(initial=0)
     covered = max(covered, in_claims / sum(term.weight for term in terms))
-    if covered < _COVERED and (nouns := [word for word in unknown if word in intent.nouns]):
+    # A few notes lack most words, so there a missing one must be nearly all of the question.
+    is_small = items.corpus.traits["length"].sum() < _FEW_WORDS
+    if covered < (_COVERED_IN_FEW if is_small else _COVERED) and (
+        nouns := [word for word in unknown if word in intent.nouns]
+    ):
         return Unanswered(f"My notes never mention {_spelt(intent, nouns)}.", is_strong=False)
     if logit is not None and logit < _SURELY_NOT and covered < 1:
         return Unanswered("My notes seem not to cover this.", is_strong=False)

@@ -102,14 +102,21 @@ def wording(line: str) -> str:
 class Excerpter:
     """It leaves out what is now private, and what the owner has taken back."""
 
-    def __init__(self, graph: Graph, day: str = END_OF_TIME, *, as_written: bool = False) -> None:
-        """With `as_written`, links keep their addresses, and withdrawn words are only marked."""
-        self._graph, self._as_written = graph, as_written
+    def __init__(self, graph: Graph, day: str = END_OF_TIME) -> None:
+        self._graph = graph
         self._withdrawn = Withdrawn(graph, day)
         self._notes: dict[int, tuple[Node, Sequence[int], Sequence[int]]] = {}
 
     def source_of(self, item: IndexedItem) -> Node:
         return self._note(item.note)[0]
+
+    def is_shown(self, item: IndexedItem) -> bool:
+        """Whether any of what it says may be given."""
+        rows = [row for row in self._rows(item) if not row.marks & Mark.SUBJECT] or self._rows(item)
+        source = self.source_of(item)
+        return any(
+            self._place(source, row).state != PRIVATE for row in self._standing(source, rows)
+        )
 
     def title_of(self, note: int) -> str:
         """Its first heading, if all else is under that; or else its name."""
@@ -121,12 +128,17 @@ class Excerpter:
         ]
         tops = {row[0].partition("\n")[0] for row in ends if row}
         public = tracker_of(self._graph).public(source, tops if len(tops) == 1 else ())
-        return next(public, "") or source.title
+        title = next(public, "")
+        return (
+            source.title
+            if self._withdrawn.status_of(source.id, title, ())
+            else title or source.title
+        )
 
     def excerpts(self, item: IndexedItem, wanted: LineChoice, thread: str = "") -> list[Excerpt]:
         """One, unless some of the lines have left the note since. None if no line is left."""
         source, rows = self.source_of(item), self._rows(item)
-        if not (wanted.with_boilerplate or self._as_written):
+        if not wanted.with_boilerplate:
             rows = [row for row in rows if not row.marks & Mark.BOILERPLATE]
         rows = [*self._standing(source, rows)]
         if any(row.marks & wanted.only for row in rows):
@@ -169,8 +181,7 @@ class Excerpter:
 
     def _standing(self, source: Node, rows: Iterable[_Row]) -> Iterator[_Row]:
         for row in rows:
-            status = self._withdrawn.status_of(source.id, row.text, row.headings)
-            if not status or self._as_written:
+            if not self._withdrawn.status_of(source.id, row.text, row.headings):
                 yield row
 
     def _place(self, source: Node, row: _Row) -> Place:
@@ -186,13 +197,17 @@ class Excerpter:
         subject = ""
         if first.marks & Mark.SUBJECT:
             is_short = len(strip_markup(first.text)) <= _LONGEST_SUBJECT and "\n" not in first.text
-            if is_short and len(rows) > 1 and not self._as_written:
+            if is_short and len(rows) > 1:
                 subject, rows = one_line(self._tidy(strip_markup(first.text))), rows[1:]
         elif 0 <= item.depth < len(first.headings) and first.headings[top] in public:
             subject = self._tidy(first.headings[top])
         above = [each for each in first.headings[:top] if each in public]
         sides = {row.speaker for row in rows}
-        names = (row.speaker or speaker_in(row.text) for row in rows)
+        names = [name for row in rows if (name := row.speaker or speaker_in(row.text))]
+        # The labels of a list, such as "Roof:", look like speakers but do not take turns.
+        is_talk = len(set(names)) < len(names) or any(
+            row.speaker or row.text[0] == "[" for row in rows
+        )
         return Excerpt(
             id=f"{source.id}#{first.start}",
             text="\n".join(self._lines(rows, top + bool(subject), public, len(sides) > 1)),
@@ -204,7 +219,7 @@ class Excerpter:
             date=item.day,
             subject=subject,
             under=without_emoji_names(self._tidy(above[-1])) if above else "",
-            speakers=tuple(dict.fromkeys(filter(None, names))),
+            speakers=tuple(dict.fromkeys(names if is_talk else ())),
             speaker="".join(sides) if len(sides) == 1 else "",
             thread=thread,
             state=place.state,
@@ -234,11 +249,11 @@ class Excerpter:
     def _unwrapped(self, text: str) -> list[str]:
         lines = [line.expandtabs(4).rstrip() for line in text.splitlines() if line.strip()]
         is_code = text.lstrip().startswith(("```", "~~~")) or text.startswith("    ")
-        return lines if is_code or self._as_written else [" ".join(map(str.strip, lines))]
+        return lines if is_code else [" ".join(map(str.strip, lines))]
 
     def _tidy(self, text: str) -> str:
         # Addresses cost many tokens and tell a chat little.
-        return text if self._as_written else _TICKET_ADDRESS.sub(r"\1#\2", without_addresses(text))
+        return _TICKET_ADDRESS.sub(r"\1#\2", without_addresses(text))
 
 
 def _is_title_of(heading: str, text: str) -> bool:

@@ -70,7 +70,8 @@ class Thread(ThreadSummary):
 class Histories:
     def __init__(self, graph: Graph) -> None:
         tables.catch_up(graph)
-        self._graph, self._threads, self._excerpter = graph, Threads(graph), Excerpter(graph)
+        self._graph, self._excerpter = graph, Excerpter(graph)
+        self._threads = Threads(graph, is_shown=self._excerpter.is_shown)
 
     def recent(self, limit: int) -> list[ThreadSummary]:
         """Those with several items, the one with the latest news first."""
@@ -78,12 +79,12 @@ class Histories:
         found: dict[str, ThreadSummary] = {}
         for item in items:
             timeline = self._threads.of(item)
-            is_news = len(timeline.items) > 1 and item in timeline.steps and item.news
+            is_news = item.news and timeline.is_step(item) and _days(timeline.items) > 1
             if is_news and timeline.id not in found and (summary := self._summary(timeline)):
                 found[timeline.id] = summary
             if len(found) == limit:
                 break
-        return [*found.values()]
+        return sorted(found.values(), key=lambda each: each.state[-1].date, reverse=True)
 
     def timeline_at(self, thread_id: str) -> Timeline:
         timeline = self._threads.timeline(self._threads.survivor(thread_id))
@@ -117,9 +118,10 @@ class Histories:
             )
         best, subject = timelines[0], ""
         having = [match.item for match in matches if match.coverage >= _NEARLY_ALL]
-        if section := self._section_named(answer.intent.words, having):
+        is_own = any(item in about for item in best.items) and len(best.items) > 1
+        if not is_own and (section := self._section_named(answer.intent.words, having)):
             best, subject = section
-        elif len(best.steps) < min(_FEWEST_STEPS, len({item.day for item in having})):
+        elif not is_own and _days(best.steps) < min(_FEWEST_STEPS, _days(having)):
             having = [*about] if len(about) >= _FEWEST_STEPS else having
             items = sorted({*having, *best.items}, key=lambda item: (item.day, item.first))
             best, subject = Timeline("", tuple(items)), f"Items that mention “{asked}”"
@@ -141,27 +143,31 @@ class Histories:
         shown = timeline.steps if timeline.id else timeline.items
         for item in shown[-limit:]:
             is_state = item in timeline.state if timeline.id else item == shown[-1]
-            wanted = LineChoice(
-                _OF_THE_STATE if is_state and not scores else _OF_A_STEP, scores or {}
-            )
+            room = _OF_THE_STATE if is_state and not scores else _OF_A_STEP
+            wanted = LineChoice(room, scores or {}, with_boilerplate=not item.news)
             excerpts = self._excerpter.excerpts(item, wanted, self._threads.id_of(item))
             steps += excerpts
             state += excerpts if is_state else []
         if not steps:
             raise NotFoundError("That thread's words are private, or were taken back.")
-        is_section = timeline.id and timeline.id == timeline.items[-1].section
+        is_section = timeline.id and all(item.thread != timeline.id for item in timeline.items)
+        is_section = is_section and timeline.id == timeline.items[-1].section
         return Thread(
             id=timeline.id,
-            subject=subject or (steps[-1].under if is_section else title_of(steps[::-1])),
+            subject=subject or (steps[-1].under if is_section else self._title(timeline, steps)),
             first_date=timeline.items[0].day,
             last_date=timeline.items[-1].day,
-            mentions=len(timeline.items),
+            mentions=timeline.mentions,
             is_open=timeline.is_open and bool(timeline.id) and not is_section,
             state=tuple(state),
             steps=tuple(steps),
             omitted=max(len(shown) - limit, 0),
             others=tuple(filter(None, map(self._summary, others))),
         )
+
+    def _title(self, timeline: Timeline, shown: list[Excerpt]) -> str:
+        """The latest subject of its own items. Others may only stand under its heading."""
+        return title_of([each for each in shown[::-1] if each.thread == timeline.id] or shown[::-1])
 
     def _section_named(
         self, words: Sequence[str], items: list[IndexedItem]
@@ -176,21 +182,27 @@ class Histories:
 
     def _summary(self, timeline: Timeline) -> ThreadSummary | None:
         """None if no word of its state may be shown."""
-        wanted = LineChoice(_IN_A_LIST)
+        wanted = LineChoice(_IN_A_LIST, with_boilerplate=len(timeline.steps) > 1)
         state = [
-            e for i in timeline.state for e in self._excerpter.excerpts(i, wanted, timeline.id)
+            e
+            for i in timeline.state
+            for e in self._excerpter.excerpts(i, wanted, self._threads.id_of(i))
         ]
         if not state:
             return None
         return ThreadSummary(
             id=timeline.id,
-            subject=title_of(state[::-1]),
+            subject=self._title(timeline, state),
             first_date=timeline.items[0].day,
             last_date=timeline.items[-1].day,
-            mentions=len(timeline.items),
+            mentions=timeline.mentions,
             is_open=timeline.is_open,
             state=tuple(state),
         )
+
+
+def _days(items: Sequence[IndexedItem]) -> int:
+    return len({item.day for item in items})
 
 
 def _share(words: Sequence[str], text: str) -> float:

@@ -5,28 +5,26 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from mygraph.core.words import STOP_WORDS, wordlist, words
-from mygraph.search.periods import Period, periods_asked
+from mygraph.search.periods import FIRST_MEETING, LAST_MEETING, MEETING, Period, periods_asked
 from mygraph.search.terms import forms_of, literals, phrases
 from mygraph.sources.cues import Cue
 
 NEWEST, OLDEST, HISTORY = "newest", "oldest", "history"
 
-_MEETING = r"(?:meeting|call|session|sync|stand-?up|minutes|entry|note)"
-_LAST_MEETING = rf"(?:last|latest|most recent|previous|newest) (?:\w+ )?{_MEETING}|last time\W*$"
-_FIRST_MEETING = rf"(?:first|earliest|oldest) (?:\w+ )?(?:{_MEETING}|day|week)"
 _ORDERS = {
     HISTORY: r"history|story|timeline|over time|walk me through|evolved?|play(?:ed)? out"
     r"|c[ao]me (?:about|together)|progressed|unfold(?:ed)?|saga|what (?:happened|became)",
     OLDEST: r"first|originally|initially|earliest|to begin with",
-    NEWEST: r"now|still|yet|latest|newest|current(?:ly)?|recent(?:ly)?|lately|these days|nowadays"
-    r"|status(?= of| on|\W*$)|state of|where (?:are|do) (?:we|i|things)|stands?|how far"
-    r"|last time|in the end|end(?:ed)? up|final(?:ly)?|eventually",
+    NEWEST: r"now|today|still|yet|latest|newest|current(?:ly)?|recent(?:ly)?|lately|these days"
+    r"|nowadays|status(?= of| on|\W*$)|state of|where (?:are|do) (?:we|i|things)|stands?"
+    r"|how far|last time|in the end|end(?:ed)? up|final(?:ly)?|eventually",
 }
 _SETTLED = Cue.OUTCOME | Cue.PLAN
 _WANTED = {
-    Cue.TASK: r"(?:what|which|anything|still|remains?|left|are|is)(?:'s)? open|open (?:\w+ )?"
-    r"(?:questions?|tasks?|items?|actions?|points?|threads?|issues?)|outstanding|unresolved"
-    r"|unanswered|unfinished|undecided|pending|left (?:to do|hanging|over)|(?:is|'s) left"
+    Cue.TASK: r"(?:what|which|anything|still|remains?|left|are|is|was|were)(?:'s)? open"
+    r"|open (?:\w+ )?(?:questions?|tasks?|items?|actions?|points?|threads?|issues?)|outstanding"
+    r"|unresolved|unanswered|unfinished|undecided|pending|left (?:to do|hanging|over)"
+    r"|(?:is|'s) left"
     r"|loose ends?|owes?|to[- ]?dos?|tasks?|action (?:items?|points?)|next steps?|supposed to"
     r"|still (?:\w+ )?to(?: do| get done)?|remains? to(?: be done)?"
     r"|on (?:\w+(?:'s)?) plate|promised?|(?:not|n't|never) (?:\w+ )?(?:done|finished|ticked)",
@@ -66,6 +64,8 @@ class Intent:
     periods: tuple[Period, ...] = ()
     when: str = ""  # the time, in the question's own words
     meeting: str = ""  # NEWEST or OLDEST, if it asks about that one
+    whose: tuple[str, ...] = ()  # the words that say which series of meetings
+    meetings_back: int = 0  # 1 for the meeting before the last
     order: str = ""
     wanted: Cue = Cue(0)  # noqa: RUF009
     wants_attendance: bool = False
@@ -79,17 +79,18 @@ def intent_of(question: str, earliest: int, latest: int) -> Intent:
     """A date with no year is that of each year from the `earliest` day to the `latest`."""
     question = question.replace("’", "'")
     periods, when, text = periods_asked(question, earliest, latest)
-    rest = text
+    last, first = LAST_MEETING.search(text), FIRST_MEETING.search(text)
+    meeting, named = NEWEST if last else OLDEST if first else "", last or first
+    before = text[: named.start()] if named else ""
+    text = rest = f"{before} {text[named.end() :]}" if named else text
 
     def asks(pattern: str) -> bool:
         nonlocal rest
         rest = re.sub(rf"(?i)\b(?:{pattern})(?!\w)", " ", rest)
         return bool(re.search(rf"(?i)\b(?:{pattern})(?!\w)", text))
 
-    meetings = {NEWEST: asks(_LAST_MEETING), OLDEST: asks(_FIRST_MEETING)}
-    meeting = next((which for which, is_asked in meetings.items() if is_asked), "")
     if periods:
-        asks(rf"{_MEETING}s?")
+        asks(rf"{MEETING}s?")
     wanted = Cue(sum(cue for cue, pattern in _WANTED.items() if asks(pattern)))
     orders = [order for order, pattern in _ORDERS.items() if asks(pattern)]
     if wanted & Cue.OUTCOME:
@@ -104,19 +105,27 @@ def intent_of(question: str, earliest: int, latest: int) -> Intent:
     if not (subject or exact or periods or meeting or orders or wanted or wants_attendance):
         subject = phrases(question)
     said = words(text)
-    framing = phrases(re.sub(rf"(?i){_LAST_MEETING}|{_FIRST_MEETING}|\S*\d\S*", " ", text))
-    verbs = {word for before, word in pairwise(said) if before in _BEFORE_A_VERB}
+    framing = phrases(re.sub(r"\S*\d\S*", " ", text))
+    framing = [word for word in framing if word != "open"]
+    # Other languages have other capitals, and other words that frame a question.
+    is_foreign = len(said) > 2 and text.rstrip().endswith("?") and _FRAME.isdisjoint(said)
+    verbs = {said[2]} if len(said) > 2 and said[0] in ("did", "does") else set()
+    verbs |= {word for before, word in pairwise(said) if before in _BEFORE_A_VERB}
     written = (tuple(w for w in phrases(name) if w in subject) for name in _NAME.findall(text))
     return Intent(
         text=text,
         words=tuple(subject),
         hints=tuple(word for word in framing if subject and word not in {*subject, *_FRAME}),
         literals=tuple(exact),
-        names=tuple(filter(None, written)),
-        nouns=frozenset(w for w in subject if w not in verbs and _may_be_a_noun(w)),
+        names=() if is_foreign else tuple(filter(None, written)),
+        nouns=frozenset() if is_foreign else frozenset(filter(_may_be_a_noun, {*subject} - verbs)),
         periods=tuple(periods),
         when=re.sub(r"(?i)^(?:on|in|during|from(?!.* to )) ", "", when),
         meeting=meeting,
+        whose=tuple(word for word in phrases(named[1] or "") if word not in _FRAME)
+        if named
+        else (),
+        meetings_back=int(bool(re.search(r"(?i)\bbefore (?:the |our |my )?$", before))),
         order=next(iter(orders), ""),
         wanted=wanted,
         wants_attendance=wants_attendance,

@@ -8,11 +8,10 @@ from datetime import date, timedelta
 from mygraph.core.ids import digest
 from mygraph.core.vocabulary import THREAD_PREFIX
 from mygraph.core.words import content_words
-from mygraph.sources.document import ITEM
 from mygraph.sources.items import Item
 
 _MOST_DAYS_APART = 100
-_LONGEST_SUBJECT, _FEWEST_ALONE = 30, 3  # in words
+_LONGEST_SUBJECT = 30  # words
 _CLOSE = 0.55  # of the words that either subject has
 _TRIED = 30
 
@@ -35,8 +34,11 @@ class _Mention:
 
 def names_of(item: Item, series: str) -> ThreadNames:
     """A ticket names one thread everywhere. A wording does so only within one folder."""
-    section = _thread_id(series, item.section.wording) if item.section and item.day else ""
-    stems = _stems(item) if item.day else set()
+    # A standing subject has one thread, whether or not it was long enough to be cut this week.
+    heading = sorted(content_words(item.section.topic)) if item.section and item.day else []
+    section = _thread_id(series, " ".join(heading)) if heading else ""
+    stems = content_words(item.topic) if item.day else set()
+    stems = stems if len(stems) <= _LONGEST_SUBJECT else set()
     subject = " ".join(sorted(stems))
     if item.key and not item.key.startswith("#"):
         return ThreadNames(_thread_id(item.key), section, subject)
@@ -101,18 +103,6 @@ def _closeness(one: frozenset[str], other: frozenset[str]) -> float:
     if len(one & other) < (3 if is_swap else 2) or (is_swap and has_figures):
         return 0
     return len(one & other) / len(one | other)
-
-
-def _stems(item: Item) -> set[str]:
-    if not (head := item.head):
-        return set()
-    stems = content_words(head.topic)
-    # A few words on their own, such as "Looks good", are a remark and not a subject.
-    is_remark = head.kind == ITEM and not head.children and len(stems) < _FEWEST_ALONE
-    if is_remark or len(stems) > _LONGEST_SUBJECT:
-        return set()
-    # The "Options" of one proposal are not those of another.
-    return stems | content_words(item.title.topic if item.title else "")
 
 
 def days_before(day: str, count: int) -> str:

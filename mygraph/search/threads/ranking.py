@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from mygraph.core.printing import without_addresses
+from mygraph.core.words import words
 from mygraph.search.corpus import Corpus, Mask, Scores, best
 from mygraph.search.hits import Hits
 from mygraph.search.periods import Period, periods_in
@@ -31,6 +32,7 @@ from mygraph.search.threads.tables import IndexedItem, Mark
 from mygraph.search.traits import ordinal
 from mygraph.sources.cues import Cue
 from mygraph.sources.dates import MONTH_NAMES
+from mygraph.sources.items import ATTENDANCE
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 
@@ -48,8 +50,7 @@ _FEW_DAYS = 6  # that have notes
 _FOLLOWED, _RARE = 3, 15  # items
 _NAME = re.compile(r"(?<=\W)[A-Z]\w{3,}|^[A-Z]\w{3,}")
 _CHARACTERS_PER_WORD = 7
-_ATTENDANCE = ("attendees", "attendance", "present", "participants", "roll call", "attending")
-_MINUTES = ("meeting", "minutes", "agenda", *_ATTENDANCE)
+_MINUTES = ("meeting", "minutes", "agenda", "weekly", *ATTENDANCE)
 
 
 @dataclass(frozen=True)
@@ -207,7 +208,7 @@ class ItemRanking:
         """Whatever is of the kind asked for, the newest first."""
         items, intent = self._items, self._intent
         if intent.wants_attendance:
-            is_listed = self._having(_ATTENDANCE) & (items.corpus.traits["length"] < 40)
+            is_listed = self._having(ATTENDANCE) & (items.corpus.traits["length"] < 40)
             scores = items.any(is_listed) * np.float32(1)
         else:
             said = items.sum((items.passage_worth == 1) * 1.0)
@@ -219,22 +220,32 @@ class ItemRanking:
         return _scaled(scores * (1 + (0.3 if is_timed else 3) * fresh))
 
     def _meeting_day(self) -> list[Period]:
-        """Of the last meeting, or of the first. A diary may be newer than the last minutes."""
-        items, intent, corpus = self._items, self._intent, self._question.corpus
+        """Of the last meeting, or of the first. Only its own series stays allowed."""
+        items, intent = self._items, self._intent
         held = self._allowed & items.within(intent.periods or [(1, date.today().toordinal())])
-        is_minutes = np.isin(items.note, corpus.note[self._having(_MINUTES)])
-        is_alike = np.ones(items.size, np.bool_)
-        if (self._scores * held).any():  # It is the team that talks of this subject.
-            item = items.item(self._question.graph, int((self._scores * held).argmax()))
-            notes = tables.notes_in_series(self._question.graph, item)
-            is_alike = np.isin(corpus.note_rows[items.note], notes)
-        for among in (held & is_minutes & is_alike, held & is_minutes, held):
-            if among.any():
-                day = int(
-                    items.day[among].max() if intent.meeting == NEWEST else items.day[among].min()
-                )
-                return [(day, day)]
-        return [*intent.periods]
+        if not held.any():
+            return [*intent.periods]
+        self._allowed = held & self._series_meant(held)
+        days = sorted({*items.day[self._allowed].tolist()}, reverse=intent.meeting == NEWEST)
+        return [(day, day) for day in days[: intent.meetings_back + 1][-1:]]
+
+    def _series_meant(self, held: Mask) -> Mask:
+        """The one that the question names, or that speaks of its subject, or the newest minutes."""
+        items, corpus = self._items, self._question.corpus
+        named = [corpus.note[self._having([word])] for word in self._intent.whose]
+        minutes = corpus.note[self._having(_MINUTES)]
+        fittest, found = (-1.0, 0.0, False, 0), held
+        for name, rows in tables.notes_by_series(self._question.graph).items():
+            notes = np.searchsorted(corpus.note_rows, rows)
+            if not (among := held & np.isin(items.note, notes)).any():
+                continue
+            in_name = sum(word in words(name) for word in self._intent.whose)
+            in_notes = sum(float(np.isin(notes, each).mean()) for each in named)
+            is_minutes = bool(np.isin(notes, minutes).mean() > 0.5)
+            fit = 2 * in_name + in_notes, float(self._scores[among].max()), is_minutes
+            if (key := (*fit, int(items.day[among].max()))) > fittest:
+                fittest, found = key, among
+        return found
 
     def _mentioning_the_day(self) -> Mask:
         """What is due on 6 August was written before."""
@@ -249,10 +260,10 @@ class ItemRanking:
                 found[place] = (day, day) in said and items.passage_worth[place] == 1
         return items.any(found)
 
-    def _having(self, words: Sequence[str]) -> Mask:
+    def _having(self, wanted: Sequence[str]) -> Mask:
         """Whether each passage and claim has any of them, in its text or a heading above."""
         found = np.zeros(self._question.corpus.size, np.bool_)
-        for each in self._question.lookup(words).values():
+        for each in self._question.lookup(wanted).values():
             found[each.prose.places] = True
         return found
 

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from array import array
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
@@ -42,6 +42,7 @@ _SCHEMA = (
         first INTEGER PRIMARY KEY, last INTEGER, anchor TEXT, day TEXT, depth INTEGER,
         cues INTEGER, news TEXT, thread TEXT, section TEXT,
         series TEXT, key TEXT, subject TEXT, thread_subject TEXT)""",
+    "CREATE INDEX IF NOT EXISTS items_anchor ON items (anchor)",
     "CREATE INDEX IF NOT EXISTS items_day ON items (day)",
     "CREATE INDEX IF NOT EXISTS items_thread ON items (thread) WHERE thread != ''",
     "CREATE INDEX IF NOT EXISTS items_section ON items (section) WHERE section != ''",
@@ -153,9 +154,14 @@ def last_day(graph: Graph, until: str) -> str:
     return graph.db.execute(query, (until,)).fetchone()[0] or ""
 
 
-def notes_in_series(graph: Graph, item: IndexedItem) -> list[int]:
-    rows = graph.db.execute("SELECT note FROM item_notes WHERE series = ?", (item.series,))
-    return [note for (note,) in rows]
+def notes_by_series(graph: Graph) -> dict[str, list[int]]:
+    """A log with several dated entries is a series of its own, named by its folder and its row."""
+    found = defaultdict(list)
+    for note, series, is_log in graph.db.execute(
+        "SELECT note, series, first_day < last_day FROM item_notes WHERE last_day > ''"
+    ).fetchall():
+        found[f"{series}/{note}" if is_log else series].append(note)
+    return found
 
 
 def marks_of(graph: Graph, note: int) -> Sequence[int]:
@@ -179,11 +185,13 @@ def _update(graph: Graph, changed: Sequence[str]) -> None:
     wanted = dict(db.execute(f"SELECT row, id FROM search_notes WHERE {among}", ids).fetchall())
     recounted: set[int] = set()
     days: set[str] = set()
-    for note in held.keys() - wanted.keys():
+    # A note that has moved to another folder is counted with its new neighbours.
+    kept = {note for note in held.keys() & wanted.keys() if _is_in_its_series(graph, note)}
+    for note in held.keys() - kept:
         recounted |= _uncount(db, note)
         days |= _drop_items(db, note)
     outlines: dict[int, tuple[Node, list[Line]]] = {}
-    for note in (added := wanted.keys() - held.keys()):
+    for note in (added := wanted.keys() - kept):
         source, lines = _read(graph, wanted[note])
         recounted |= _count(db, note, source, lines)
         if len(outlines) < _KEPT_OUTLINES:
@@ -210,6 +218,12 @@ def _series_of(source: Node) -> str:
     """The name of its folder. Those of years and months do not count."""
     folders = re.split(r"[/\\]", f"{source.path}/{source.part}".rstrip("/"))[:-1]
     return next((name.casefold() for name in reversed(folders) if name.strip("0123456789-_")), "")
+
+
+def _is_in_its_series(graph: Graph, note: int) -> bool:
+    query = "SELECT id, series FROM item_notes WHERE note = ?"
+    source_id, series = graph.db.execute(query, (note,)).fetchone()
+    return bool((source := graph.node(source_id)) and _series_of(source) == series)
 
 
 def _line_key(series: str, wording: str) -> int:
@@ -282,6 +296,7 @@ def _add_items(
     template = {line.wording for line in lines if _line_key(series, line.wording) in repeated}
     starts = tables.passage_starts(graph, note)
     marks, days = array("H", [0] * len(starts)), set()
+    alike = Counter[tuple[str, str]]()
     for item in split_into_items(lines, template):
         told = {line: _marks_of(line, item, template) for line in item.lines}
         places = [(at, told[line]) for line in item.lines for at in _places(starts, line)]
@@ -292,30 +307,36 @@ def _add_items(
         marks[places[0][0]] |= Mark.FIRST
         said = [line for line in item.body if not told[line] & (Mark.BOILERPLATE | Cue.NO_NEWS)]
         names = joining.names_of(item, series)
-        row = (
-            base + places[0][0],
-            base + places[-1][0],
-            digest(source.id, item.day, item.subject or item.lines[0].plain, length=12),
-            item.day,
-            len(item.head.passage.headings) if item.head else -1,
-            _cues_of_item(told),
-            digest(*(line.plain for line in said)) if said else "",
-            names.thread,
-            names.section,
-            series,
-            item.key,
-            names.subject,
-            names.subject,
+        name = item.day, names.subject or item.key or item.lines[0].wording
+        alike[name] += 1
+        _insert(
+            graph.db,
+            first=base + places[0][0],
+            last=base + places[-1][0],
+            anchor=digest(source.id, *name, str(alike[name]), length=12),
+            day=item.day,
+            depth=len(item.head.passage.headings) if item.head else -1,
+            cues=_cues_of_item(told),
+            news=digest(*(line.plain for line in said)) if said else "",
+            thread=names.thread,
+            section=names.section,
+            series=series,
+            key=item.key,
+            subject=names.subject,
+            thread_subject=names.subject,
         )
-        graph.db.execute(f"INSERT INTO items VALUES ({', '.join('?' * len(row))})", row)
         days.add(item.day)
     if starts and not days:  # Its copy has been damaged since search read it.
         marks[0] |= Mark.FIRST
-        last = base + len(marks) - 1
-        blank = "'', '', -1, 0, '', '', '', '', '', '', ''"
-        graph.db.execute(f"INSERT INTO items VALUES (?, ?, {blank})", (base, last))
+        blank = dict.fromkeys(("anchor", "day", "news", "thread", "section", "series"), "")
+        _insert(graph.db, first=base, last=base + len(marks) - 1, depth=-1, cues=0, **blank)
     graph.db.execute("UPDATE item_notes SET marks = ? WHERE note = ?", (marks.tobytes(), note))
     return days
+
+
+def _insert(db: sqlite3.Connection, **columns: str | int) -> None:
+    values = ", ".join(f":{name}" for name in columns)
+    db.execute(f"INSERT INTO items ({', '.join(columns)}) VALUES ({values})", columns)
 
 
 def _places(starts: Sequence[int], line: Line) -> range:
@@ -325,7 +346,9 @@ def _places(starts: Sequence[int], line: Line) -> range:
 
 def _marks_of(line: Line, item: Item, template: set[str]) -> int:
     if line is item.head:
-        return cues_of(line) | Mark.SUBJECT.value
+        # A box that is ticked in every note is a routine. It still closes its thread.
+        is_routine = line.checkbox.strip() and line.wording in template
+        return cues_of(line) | Mark.SUBJECT.value | (Mark.BOILERPLATE.value if is_routine else 0)
     # A short line over several items is given with each of them, as its heading.
     is_frame = line.children and len(item.lines) == 1 and len(line.plain) < _LONGEST_FRAME
     if line.is_navigation or is_frame:
