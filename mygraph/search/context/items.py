@@ -118,7 +118,12 @@ class ItemOffers:
         """Unfinished tasks, unanswered questions and threads with no outcome, the newest first."""
         if among is None:
             timelines = {self.threads.of(item): None for item in self.recent}
-            states = (each.state[-1] for each in timelines if each.is_open)
+            # A task that is only copied forward is cited where it was last listed.
+            states = (
+                each.state[-1] if each.state[-1].news else each.items[-1]
+                for each in timelines
+                if each.is_open
+            )
             # An older template's instructions read like tasks.
             copies = Counter(item.news for item in self.recent if not item.thread)
             items = [item for item in states if item.thread or copies[item.news] <= _MOST_COPIES]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from mygraph.core.printing import one_line, printable
 from mygraph.search.entries import Citation, place_in
 from mygraph.search.threads.excerpts import Excerpt
+from mygraph.sources.dates import find_date
 
 
 def place_of(found: Citation | Excerpt) -> list[str]:
@@ -75,7 +76,10 @@ def _as_one(excerpts: list[Excerpt]) -> Excerpt:
 
 def cited(excerpt: Excerpt, title: str = "") -> str:
     parts, under = place_of(excerpt), one_line(excerpt.under, 60).rstrip(":")
-    if under and under not in excerpt.source and under not in title:
+    # A heading with the note's own date says nothing that the citation does not.
+    is_date = excerpt.date and find_date(under)[0] == excerpt.date
+    is_known = under in excerpt.source or under in title or is_date
+    if not is_known:
         parts.append(f"under “{under}”")
     return ", ".join(parts)
 

@@ -66,7 +66,8 @@ class Timeline:
         if cues & (Cue.TASK | Cue.QUESTION):
             return True
         is_recurring = len({item.day for item in self.steps if item.news}) > 2
-        return is_recurring and not cues & (Cue.DONE | Cue.OUTCOME)
+        is_standing = any(item.thread == item.section for item in self.items)
+        return is_recurring and not is_standing and not cues & (Cue.DONE | Cue.OUTCOME)
 
     def after(self, item: IndexedItem) -> list[IndexedItem]:
         """Its state, where that is later than the item."""
