@@ -20,8 +20,8 @@ from mygraph.core.printing import without_addresses
 from mygraph.core.vocabulary import USER
 from mygraph.core.words import STOP_WORDS, words
 from mygraph.search.context.briefing import QUERY_BUDGET
-from mygraph.search.context.budget import tokens
 from mygraph.search.context.reminders import reminders
+from mygraph.search.tokens import tokens
 
 CHUNK, GREP_AFTER = 800, 6
 

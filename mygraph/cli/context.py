@@ -12,8 +12,8 @@ from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
 from mygraph.search import lookup
 from mygraph.search.context.briefing import BRIEFING_BUDGET, QUERY_BUDGET
-from mygraph.search.context.budget import tokens
 from mygraph.search.context.forms import FORMATS, JSON, MARKDOWN, Context
+from mygraph.search.tokens import tokens
 
 
 @command("context", '"which radio did we choose?" --copy', alias="export_context")

@@ -16,6 +16,7 @@ DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 # In figures, only with the year first: 01/02/2024 means two different days.
 DATE = re.compile(rf"(?<!\d){YEAR}[-._/ ](?P<month>\d\d?)[-._/ ](?P<day>\d\d?)(?!\d)")
+_FIGURE = re.compile(r"\d+(?:st|nd|rd|th)?")
 # Compiled only when used, since every command imports this module.
 _IN_WORDS = (
     rf"(?ai)\b{DAY}\.? (?:of )?{MONTH},? {YEAR}",
@@ -45,5 +46,5 @@ def find_date(text: str) -> tuple[str, str]:
 
 def without_figures(text: str) -> str:
     """Without what changes in a template's line from one week to the next: numbers and dates."""
-    bare, count = re.subn(r"\d+(?:st|nd|rd|th)?", " ", text)
+    bare, count = _FIGURE.subn(" ", text)
     return re.sub(_CALENDAR_WORD, " ", bare) if count else text

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from mygraph.core.ids import name_key
 from mygraph.core.vocabulary import USER
@@ -14,7 +15,7 @@ from mygraph.sources.document import HEADING, ITEM, PARAGRAPH
 from mygraph.sources.outline import Line, speaker_in
 
 _TRACKER = re.compile(
-    r"([\w.-]+)/(?:-/)?(?:issues?|pulls?|merge_requests|pull-requests)/(\d+)|([\w.-]+)#(\d+)\b"
+    r"(?<![\w.-])([\w.-]++)(?:/(?:-/)?(?:issues?|pulls?|merge_requests|pull-requests)/|#)(\d+)\b"
 )
 # Less the names of standards and models, which look like tickets.
 _PROJECT_TICKET = re.compile(
@@ -83,9 +84,10 @@ def split_into_items(lines: Sequence[Line], template: Container[str] = ()) -> li
     ]
 
 
+@lru_cache(maxsize=1024)
 def key_in(text: str) -> str:
     """The one ticket that a line names, however it is written; or the link that is all of it."""
-    tracked = {f"{a or c}#{b or d}".lower() for a, b, c, d in _TRACKER.findall(text)}
+    tracked = {f"{project}#{number}".lower() for project, number in _TRACKER.findall(text)}
     # A link's text may give the ticket by a shorter name than its address does.
     tickets = {ticket.partition("#")[2]: ticket for ticket in sorted(tracked, key=len)}.values()
     found = {*tickets} or {*_PROJECT_TICKET.findall(text)} or {*_BARE_NUMBER.findall(text)}

@@ -8,7 +8,7 @@ from conftest import write
 
 from mygraph import Memory
 from mygraph.project import space_of
-from mygraph.search.context.budget import tokens
+from mygraph.search.tokens import tokens
 from mygraph.server.hub import Hub
 
 

@@ -7,7 +7,7 @@ from clients import on_stdio
 from conftest import edge, node, write
 from mcp.types import ElicitResult
 
-from mygraph.search.context.budget import tokens
+from mygraph.search.tokens import tokens
 
 POSTGRES = "decision:use-postgres-for-billing"
 

@@ -11,8 +11,8 @@ import pytest
 from conftest import HOSTILE, ROOT, candidates, edge, graph_file, node, store_of, write
 
 from mygraph.search import lookup
-from mygraph.search.context.budget import tokens
 from mygraph.search.context.forms import FORMATS
+from mygraph.search.tokens import tokens
 
 NOTE = """Our aim is to warn the valley early.
 

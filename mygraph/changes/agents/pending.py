@@ -5,7 +5,7 @@ from mygraph.core.candidates import Candidate
 from mygraph.core.errors import NotFoundError
 from mygraph.core.printing import one_line
 from mygraph.core.words import content_words
-from mygraph.search.context.budget import tokens
+from mygraph.search.tokens import tokens
 
 _MOST = 8
 

@@ -1,7 +1,5 @@
 """Fills a context with whole claims and excerpts, in their order of worth, until it is full."""
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby, zip_longest
@@ -12,8 +10,8 @@ from mygraph.core.words import content_words, words
 from mygraph.search.context.forms import LATER, PINNED, Claim, Context, Section
 from mygraph.search.context.later import LaterStatements, Said
 from mygraph.search.threads.excerpts import GAP, Excerpt
+from mygraph.search.tokens import tokens
 
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,6}|[A-Z]{1,2}|[0-9]{1,2}|\s{2,8}|[^ ]")
 _FEWEST_NEW_WORDS = 3
 _EARLIER = "see the later statement on this"
 
@@ -38,13 +36,6 @@ class ContextDraft:
 
     empty: Context
     offers: list[Offer]
-
-
-def tokens(text: str) -> int:
-    """An estimate, since every assistant has a tokenizer of its own."""
-    # Outside ASCII, a character is often more than one token.
-    beyond = (len(text.encode()) - len(text)) / 4
-    return math.ceil(max(len(_TOKEN.findall(text)) + beyond, len(text) / 3.8))
 
 
 def cost_of(offer: Offer, form: str, beside: Sequence[Offer] = ()) -> int:

@@ -26,7 +26,7 @@ from mygraph.store.graph import Graph
 if TYPE_CHECKING:
     from mygraph.search.threads.ranking import Match
 
-_OF_A_STATE, _IN_A_LIST = 450, 260  # characters
+_OF_A_STATE, _IN_A_LIST = 135, 80  # tokens
 _MOST_BETWEEN, _MOST_COPIES = 5, 2
 _UNSETTLED = Cue.TASK | Cue.QUESTION
 _MOST_LOOKED_AT, _LATELY = 600, 120  # items, and days

@@ -45,7 +45,7 @@ _SECTIONS = (
     ("Recent Sources", SOURCE, 0.25),
 )
 _MOST_SERIES = 4
-_OF_A_THREAD = 330  # characters
+_OF_A_THREAD = 100  # tokens
 # "No objections" tells a chat nothing without the matter that nobody objected to.
 _ONLY_ASSENT = content_words(
     """objections agreed agree consensus approved accepted decided decision resolved yes ok okay

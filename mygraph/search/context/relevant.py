@@ -31,9 +31,9 @@ _PARTS = (*NAME_TYPES, "event")  # A statement from the same sentence says more.
 _LEADING_CLAIMS = 0.25  # of the budget. More claims come only after the items.
 # Where nothing clearly bears on the question: how many follow, and in how many tokens.
 _IF_IN_DOUBT = {True: (2, 120), False: (6, 650)}
-_CHARACTERS_PER_TOKEN, _CITATION, _A_LINE = 3.5, 60, 200
+_CITATION, _A_LINE = 17, 57  # tokens
 _STEPS_AFTER_RANK = 4  # Then come the later steps of the best item's thread.
-_FOR_THE_BEST = 0.25  # of the budget, at least, if it needs that
+_FOR_THE_BEST, _MOST_FOR_ONE = 0.25, 0.7  # of the budget, if it needs that
 _WEAK, _GOOD = 0.3, 0.6  # of the best item's score
 # What each further item of one thread keeps of its score, and one that only repeats another.
 _IN_A_THREAD, _IN_A_HISTORY, _OF_A_REPEAT = 0.9, 0.97, 0.5
@@ -68,7 +68,7 @@ def excerpts_for(
         return
     matches = _varied(answer, items)[:most]
     # Of a day that was asked about, a little of everything tells more than all of one item.
-    rooms = _rooms(matches, budget * _CHARACTERS_PER_TOKEN, 0.7 if answer.is_of_few_days else 1.5)
+    rooms = _rooms(matches, budget, 0.7 if answer.is_of_few_days else 1.5)
     for rank, (match, room) in enumerate(zip(matches, rooms, strict=True)):
         wanted = LineChoice(room, match.lines, with_boilerplate=match.is_boilerplate)
         yield from items.offers(match.item, PASSAGES, wanted)
@@ -76,8 +76,8 @@ def excerpts_for(
             yield from () if answer.doubt or answer.days else items.steps_after(matches[0].item)
 
 
-def _rooms(matches: list["Match"], characters: float, steepness: float) -> list[int]:
-    """For each, in characters. The better it matches the more it gets, up to all that it needs."""
+def _rooms(matches: list["Match"], budget: int, steepness: float) -> list[int]:
+    """For each, in tokens. The better it matches the more it gets, up to all that it needs."""
 
     def rooms(for_the_best: float) -> list[int]:
         return [int(for_the_best * each.score**steepness) for each in matches]
@@ -89,8 +89,8 @@ def _rooms(matches: list["Match"], characters: float, steepness: float) -> list[
         )
         return sum(room + _CITATION for size, room in given if room >= min(size, _A_LINE))
 
-    most = bisect_right(range(int(characters)), characters, key=needed)
-    return rooms(max(most, _FOR_THE_BEST * characters))
+    most = bisect_right(range(int(_MOST_FOR_ONE * budget)), budget, key=needed)
+    return rooms(max(most, _FOR_THE_BEST * budget))
 
 
 def _varied(answer: "Answer", items: ItemOffers) -> list["Match"]:

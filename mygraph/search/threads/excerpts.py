@@ -14,6 +14,7 @@ from mygraph.core.words import phrase
 from mygraph.search import tables
 from mygraph.search.drift.now import PRIVATE, Place, passage_now, tracker_of
 from mygraph.search.threads.tables import IndexedItem, Mark, marks_of
+from mygraph.search.tokens import tokens
 from mygraph.search.withdrawn import Withdrawn
 from mygraph.sources.cues import Cue
 from mygraph.sources.outline import speaker_in, without_emoji_names
@@ -24,6 +25,7 @@ _LONGEST_SUBJECT = 200  # characters, which is all that a passage keeps of a hea
 _TICKET_ADDRESS = re.compile(
     r"https?://[\w./-]{1,100}/([\w.-]+)/(?:issues|pull)/(\d+)(?:[/#?][\w/#=?-]*)?"
 )
+_AROUND_A_LINE = 3  # tokens
 _OF_THE_NEXT, _OF_THE_ONE_BEFORE = 0.7, 0.4
 _FEWEST_TO_REPEAT = 4  # words. A shorter line, such as "Agreed", is news each time.
 
@@ -74,7 +76,7 @@ class Excerpt:
 class LineChoice:
     """Which lines of an item to give, if not all fit."""
 
-    room: int | None = None  # in characters
+    room: int | None = None  # in tokens
     scores: Mapping[int, float] = field(default_factory=dict)  # by row
     with_boilerplate: bool = False
     only: int = 0  # the cues of the lines to give, if any has one
@@ -262,13 +264,13 @@ def _is_title_of(heading: str, text: str) -> bool:
 
 def _telling(rows: list[_Row], wanted: LineChoice) -> list[_Row]:
     """As many as there is room for: the subject, what matches, the replies to that, and the end."""
-    sizes = [len(without_addresses(row.text)) for row in rows]
+    sizes = [tokens(without_addresses(row.text)) + _AROUND_A_LINE for row in rows]
     if wanted.room is None or sum(sizes) <= wanted.room:
         return rows
     own = [wanted.scores.get(row.row, 0) for row in rows]
     # What every line has, it has from its headings.
-    floor = min(own)
-    own = [(score - floor) / (max(own) - floor or 1) for score in own]
+    floor, top = min(own), max(own)
+    own = [(score - floor) / (top - floor or 1) for score in own]
 
     def worth(at: int) -> float:
         marks, before = rows[at].marks, own[at - 1] if at else 0

@@ -20,7 +20,7 @@ from mygraph.store.graph import Graph
 if TYPE_CHECKING:
     from mygraph.search.threads.ranking import Answer
 
-_OF_A_STEP, _OF_THE_STATE, _IN_A_LIST = 700, 2000, 200  # characters
+_OF_A_STEP, _OF_THE_STATE, _IN_A_LIST = 210, 600, 60  # tokens
 _MOST_LOOKED_AT, _MOST_OTHERS = 3000, 5
 _FEWEST_STEPS = 3  # of a thread that tells more than the items with the same words do
 _NEARLY_ALL, _MOST = 0.9, 0.35  # of the words asked for

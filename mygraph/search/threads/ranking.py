@@ -49,7 +49,7 @@ _RERANKED, _SPAN = 24, 10  # items; and logits, from as good as the best to wort
 _FEW_DAYS = 6  # that have notes
 _FOLLOWED, _RARE = 3, 15  # items
 _NAME = re.compile(r"(?<=\W)[A-Z]\w{3,}|^[A-Z]\w{3,}")
-_CHARACTERS_PER_WORD = 7
+_TOKENS_PER_WORD = 2
 _MINUTES = ("meeting", "minutes", "agenda", "weekly", *ATTENDANCE)
 
 
@@ -58,7 +58,7 @@ class Match:
     item: IndexedItem
     score: float  # 1 for the best
     coverage: float  # how much of the question's subject it holds
-    size: int  # about so many characters
+    size: int  # about so many tokens
     lines: Mapping[int, float]  # how well each row matches
     is_boilerplate: bool  # Then that is what was asked for.
 
@@ -275,7 +275,7 @@ class ItemRanking:
             item=item,
             score=float(self._scores[number] / self._scores.max()),
             coverage=coverage(items, self._terms, number),
-            size=_CHARACTERS_PER_WORD * int(items.corpus.traits["length"][places].sum()),
+            size=_TOKENS_PER_WORD * int(items.corpus.traits["length"][places].sum()),
             lines=dict(enumerate(self._lines[places].tolist(), item.first)),
             is_boilerplate=self._intent.wants_attendance or bool(items.passage_worth[top] < 0.5),
         )

@@ -12,11 +12,11 @@ from mygraph.core.errors import UsageError
 from mygraph.core.records import Json, filled
 from mygraph.core.vocabulary import ACCEPTED, RETIRED
 from mygraph.search import lookup
-from mygraph.search.context.budget import tokens
 from mygraph.search.entries import place_in
 from mygraph.search.hits import Hit
 from mygraph.search.profiles import PROFILES
 from mygraph.search.request import Ranking
+from mygraph.search.tokens import tokens
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import (
     Limit,
