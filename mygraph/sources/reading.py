@@ -104,3 +104,6 @@ def tidied(text: str) -> str:
 def marked(heading: str, body: str) -> str:
     """A section under a line of ours, which nothing in `body` can imitate."""
     return f"{MARK}{heading}" + f"\n{body.strip()}".replace(f"\n{MARK}", f"\n {MARK}") + "\n\n"
+
+
+CONVERTED = (HTML, PDF, WORD)

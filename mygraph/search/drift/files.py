@@ -17,12 +17,11 @@ from mygraph.core.proof.locate import Locator
 from mygraph.core.records import Node
 from mygraph.core.redaction import private_parts, with_private, without_private, without_tags
 from mygraph.core.source import SourceText
-from mygraph.sources.reading import HTML, MAX_NOTE_BYTES, PDF, TEXT, WORD, Reading
+from mygraph.sources.reading import CONVERTED, MAX_NOTE_BYTES, TEXT, Reading
 from mygraph.store.graph import Graph
 from mygraph.store.schema import place_key
 from mygraph.store.source_paths import is_behind, was_here
 
-CONVERTED = (HTML, PDF, WORD)
 # The kinds of notice that `check` gives.
 UNREADABLE, BEHIND, ELSEWHERE = "source_unreadable", "source_behind", "source_elsewhere"
 # What a hook has time to parse, and to convert.

@@ -12,7 +12,6 @@ from mygraph.core.records import Edge, Node, Proof
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import CHAT_KINDS, RELAYED, REMARK, SOURCE, VERIFIED
 from mygraph.search.drift.files import (
-    CONVERTED,
     FileState,
     LiveNote,
     PrivateParts,
@@ -20,6 +19,7 @@ from mygraph.search.drift.files import (
     has_file,
     state_of,
 )
+from mygraph.sources.reading import CONVERTED
 from mygraph.store.graph import Graph
 from mygraph.store.history import maybe_outdated
 from mygraph.store.source_paths import at_its_place_here

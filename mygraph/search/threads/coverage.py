@@ -139,7 +139,8 @@ def doubt_of(
     if logit is not None and logit < _SURELY_NOT and covered < 1:
         return Unanswered("My notes seem not to cover this.", is_strong=False)
     names = [term for term in terms if term.word in named and SPELT.fullmatch(term.word)]
-    if len(names) > 1 and covered < 1 and not _are_together(items, names):
+    is_comparison = not {"and", "or", "than", "vs", "versus"}.isdisjoint(question.words)
+    if len(intent.names) == 2 and names and not is_comparison and not _are_together(items, names):
         spelt = _spelt(intent, [term.word for term in names], "with")
         return Unanswered(f"My notes never mention {spelt}.", is_strong=False)
     return None

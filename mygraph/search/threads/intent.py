@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from mygraph.core.words import STOP_WORDS, wordlist, words
 from mygraph.search.periods import FIRST_MEETING, LAST_MEETING, MEETING, Period, periods_asked
@@ -48,7 +48,7 @@ _FRAME = STOP_WORDS | wordlist(
     regarding much many gets each every either neither onto upon within without between among
     against along across around through toward towards under whose whether though although however
     else another others such several may might must shall cannot one ones never always
-    often somebody nobody everyone everybody everything nothing
+    often describe compare apart multiple likely somebody nobody everyone everybody everything nothing
     whatever whoever couldn't wouldn't shouldn't already even"""
 )
 
@@ -111,13 +111,18 @@ def intent_of(question: str, earliest: int, latest: int) -> Intent:
     is_foreign = len(said) > 2 and text.rstrip().endswith("?") and _FRAME.isdisjoint(said)
     verbs = {said[2]} if len(said) > 2 and said[0] in ("did", "does") else set()
     verbs |= {word for before, word in pairwise(said) if before in _BEFORE_A_VERB}
-    written = (tuple(w for w in phrases(name) if w in subject) for name in _NAME.findall(text))
+    written = (
+        tuple(run)
+        for name in _NAME.findall(text)
+        for is_subject, run in groupby(words(name), subject.__contains__)
+        if is_subject
+    )
     return Intent(
         text=text,
         words=tuple(subject),
         hints=tuple(word for word in framing if subject and word not in {*subject, *_FRAME}),
         literals=tuple(exact),
-        names=() if is_foreign else tuple(filter(None, written)),
+        names=() if is_foreign else tuple(written),
         nouns=frozenset() if is_foreign else frozenset(filter(_may_be_a_noun, {*subject} - verbs)),
         periods=tuple(periods),
         when=re.sub(r"(?i)^(?:on|in|during|from(?!.* to )) ", "", when),

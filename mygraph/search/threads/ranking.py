@@ -12,6 +12,7 @@ from mygraph.core.printing import without_addresses
 from mygraph.core.words import words
 from mygraph.search.corpus import Corpus, Mask, Scores, best
 from mygraph.search.hits import Hits
+from mygraph.search.models import EMBEDDING
 from mygraph.search.periods import Period, periods_in
 from mygraph.search.postings import saturated
 from mygraph.search.question import Question
@@ -39,8 +40,9 @@ from mygraph.store.layout import Layout
 # An item's score is its own BM25, with so much of its best passage's and of its note's.
 _OF_A_PASSAGE, _OF_THE_NOTE = 1.2, 0.3
 _LENGTH_MATTERS, _IN_THE_SUBJECT, _SIDE_BY_SIDE = 0.4, 2, 0.5
-# What search's lenses add, on the scale where the best item by words has 1.
-_LENSES = {"semantic": 0.7, "paraphrase": 0.3, "graph": 0.3, "entity": 0.2}
+# On the scale where the best item by words has 1: what its best passage's score in search adds,
+# and that passage's nearness in meaning besides.
+_OF_SEARCH, _OF_MEANING = 0.6, 0.5
 _IN_A_TASK, _OF_THE_DAY, _RERANK = 0.6, 0.3, 0.8
 # What the newest or the oldest good match gains, and one that is worded as the answer would be.
 _FRESH = {NEWEST: 0.4, OLDEST: 0.4, HISTORY: 0, "": 0.1}
@@ -151,10 +153,12 @@ class ItemRanking:
             self._scores += found * (
                 1 if self._intent.wants_attendance and is_timed else _OF_THE_DAY
             )
-        for lens in _LENSES.keys() & lenses.keys():
-            lines = _LENSES[lens] * lenses[lens][: items.passages] * items.passage_worth
-            self._scores += items.max(lines) * allowed
-            self._lines += lines
+        searched = self._question.so_far[: items.passages]
+        meaning = (lenses[lens][: items.passages] for lens in EMBEDDING if lens in lenses)
+        lines = _OF_SEARCH * _scaled(searched * items.passage_worth)
+        lines += _OF_MEANING * sum(meaning, np.float32(0)) * items.passage_worth
+        self._scores += items.max(lines) * allowed
+        self._lines += lines
 
     def _rerank(self) -> float | None:
         """Returns the best logit, if there is a cross-encoder."""
