@@ -14,6 +14,7 @@ from mygraph.core.source import SourceText
 MARKDOWN, TEXT, ORG, HTML, PDF, WORD, SOURCE_CODE = (
     "markdown", "text", "org", "html", "pdf", "word", "code",
 )  # fmt: skip
+CONVERTED = (HTML, PDF, WORD)  # Their text's lines are not those of the file.
 MAX_NOTE_BYTES = 10 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
 NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".org")
@@ -104,6 +105,3 @@ def tidied(text: str) -> str:
 def marked(heading: str, body: str) -> str:
     """A section under a line of ours, which nothing in `body` can imitate."""
     return f"{MARK}{heading}" + f"\n{body.strip()}".replace(f"\n{MARK}", f"\n {MARK}") + "\n\n"
-
-
-CONVERTED = (HTML, PDF, WORD)

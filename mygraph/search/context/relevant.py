@@ -82,7 +82,7 @@ def _rooms(matches: list["Match"], budget: int, steepness: float) -> list[int]:
     def rooms(for_the_best: float) -> list[int]:
         return [int(for_the_best * each.score**steepness) for each in matches]
 
-    def needed(for_the_best: int) -> float:
+    def needed(for_the_best: int) -> int:
         given = (
             (each.size, min(each.size, room))
             for each, room in zip(matches, rooms(for_the_best), strict=True)

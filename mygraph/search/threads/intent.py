@@ -48,8 +48,9 @@ _FRAME = STOP_WORDS | wordlist(
     regarding much many gets each every either neither onto upon within without between among
     against along across around through toward towards under whose whether though although however
     else another others such several may might must shall cannot one ones never always
-    often describe compare apart multiple likely somebody nobody everyone everybody everything nothing
-    whatever whoever couldn't wouldn't shouldn't already even"""
+    often describe compare apart multiple likely
+    somebody nobody everyone everybody everything nothing whatever
+    whoever couldn't wouldn't shouldn't already even"""
 )
 
 

@@ -22,13 +22,13 @@ def place_of(found: Citation | Excerpt) -> list[str]:
 
 
 def grouped(excerpts: Sequence[Excerpt]) -> list[list[Excerpt]]:
-    """Those of one thread together. Short ones from one list become one, which is cited once."""
+    """Those of one thread together. Single lines of one list become one, which is cited once."""
     groups: dict[object, list[Excerpt]] = {}
     for each in excerpts:
         is_alone = not each.thread or sum(other.thread == each.thread for other in excerpts) == 1
         if not is_alone:
             groups.setdefault(each.thread, []).append(each)
-        elif each.subject:
+        elif each.subject or "\n" in each.text:
             groups[each.id] = [each]
         else:
             key = (*place_of(replace(each, line=None)), each.under)

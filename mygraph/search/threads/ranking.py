@@ -12,7 +12,6 @@ from mygraph.core.printing import without_addresses
 from mygraph.core.words import words
 from mygraph.search.corpus import Corpus, Mask, Scores, best
 from mygraph.search.hits import Hits
-from mygraph.search.models import EMBEDDING
 from mygraph.search.periods import Period, periods_in
 from mygraph.search.postings import saturated
 from mygraph.search.question import Question
@@ -41,8 +40,9 @@ from mygraph.store.layout import Layout
 _OF_A_PASSAGE, _OF_THE_NOTE = 1.2, 0.3
 _LENGTH_MATTERS, _IN_THE_SUBJECT, _SIDE_BY_SIDE = 0.4, 2, 0.5
 # On the scale where the best item by words has 1: what its best passage's score in search adds,
-# and that passage's nearness in meaning besides.
-_OF_SEARCH, _OF_MEANING = 0.6, 0.5
+# and once more the lenses that find what shares no word with the question.
+_OF_SEARCH = 0.6
+_OF_A_LENS = {"semantic": 0.5, "paraphrase": 0.2, "graph": 0.3, "entity": 0.2}
 _IN_A_TASK, _OF_THE_DAY, _RERANK = 0.6, 0.3, 0.8
 # What the newest or the oldest good match gains, and one that is worded as the answer would be.
 _FRESH = {NEWEST: 0.4, OLDEST: 0.4, HISTORY: 0, "": 0.1}
@@ -153,10 +153,9 @@ class ItemRanking:
             self._scores += found * (
                 1 if self._intent.wants_attendance and is_timed else _OF_THE_DAY
             )
-        searched = self._question.so_far[: items.passages]
-        meaning = (lenses[lens][: items.passages] for lens in EMBEDDING if lens in lenses)
-        lines = _OF_SEARCH * _scaled(searched * items.passage_worth)
-        lines += _OF_MEANING * sum(meaning, np.float32(0)) * items.passage_worth
+        lines = _OF_SEARCH * _scaled(self._question.so_far[: items.passages] * items.passage_worth)
+        for lens in (lens for lens in _OF_A_LENS if lens in lenses):
+            lines += _OF_A_LENS[lens] * lenses[lens][: items.passages] * items.passage_worth
         self._scores += items.max(lines) * allowed
         self._lines += lines
 
