@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import sqlite3
+import traceback
 from collections.abc import Callable
 from contextlib import closing, nullcontext, suppress
 from typing import TypeVar
@@ -107,6 +108,7 @@ class Reader:
                     raise
                 if not self._may_be_the_index(error):
                     raise self._cannot_read(error) from error
+                _release_cursors(error)
                 self._drop_index(error, rebuild=not (is_disk_trouble(error) or rebuilt))
             except (ValueError, TypeError, LookupError, AttributeError, MemoryError) as error:
                 # SQLite hands over what a damaged page holds, and whoever uses that fails.
@@ -114,6 +116,7 @@ class Reader:
                 is_garbled = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
                 if rebuilt or not (index and index.path) or (not is_garbled and is_sound(index.db)):
                     raise
+                _release_cursors(error)
                 self._drop_index("a record cannot be read", rebuild=True)
             rebuilt = True
 
@@ -204,3 +207,8 @@ class Reader:
         why = error if isinstance(error, str) else cause(error)
         log.warning("%s cannot be written (%s). Using a slower index in memory.", path, why)
         self._disk_is_usable = False
+
+
+def _release_cursors(error: BaseException) -> None:
+    """One that the traceback keeps alive holds a lock on the index, for which a rebuild waits."""
+    traceback.clear_frames(error.__traceback__)

@@ -192,3 +192,24 @@ def test_what_the_disk_changes_in_the_other_tables_is_noticed(mykg, large):
         others()  # A rebuild leaves these tables until they are asked for.
         overwrite(index, index.read_bytes().replace(old, new), by_the_disk=True)
         assert others() == expected
+
+
+def test_damage_met_in_the_middle_of_a_query_holds_up_no_rebuild(mykg, memory, monkeypatch):
+    mykg("seed")
+    monkeypatch.setattr(index_module, "LOCK_PATIENCE", 0.2)
+    faults, emptied = [sqlite3.DatabaseError("damaged")], index_module.empty_database
+
+    def empty_if_unlocked(path):
+        with closing(index_module.connect(path)) as db:
+            db.execute("BEGIN EXCLUSIVE")
+        emptied(path)
+
+    def question(graph):
+        rows = graph.db.execute("SELECT id FROM nodes")
+        next(rows)
+        if faults:
+            raise faults.pop()
+        return graph.index.path
+
+    monkeypatch.setattr(index_module, "empty_database", empty_if_unlocked)
+    assert store_of(memory).read(question) == mykg.sidecar / "index.sqlite"
