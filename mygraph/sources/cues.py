@@ -34,13 +34,13 @@ _DONE = re.compile(
     r"|(?:=>|->|—|:|\d(?: is| was)?) (?:done|fixed|closed|merged)\b|[✅✔]"
 )
 _OUTCOME = re.compile(
-    r"(?i)\b(?:decided|decision|agreed|consensus|resolution|resolved|conclusion|concluded|outcome"
+    r"\b(?:decided|decision|agreed|consensus|resolution|resolved|conclusion|concluded|outcome"
     r"|settled on|obsolete|superseded|approved|rejected|we chose|no objections?"
     r"|(?:go|going|went) with)\b"
 )
-_PLAN = re.compile(r"(?i)\b(?:we(?:'ll| will| are going to| should)|let's|suggest|propos[ae]\w*)\b")
-_UNSETTLED = re.compile(r"(?i)\b(?:no|not|never|without|needs?(?: an?)?) (?:yet |been )*$")
-_REASON = re.compile(r"(?i)\b(?:because|since|due to|reason|so that|in order to|to avoid|caused)\b")
+_PLAN = re.compile(r"\b(?:we(?:'ll| will| are going to| should)|let's|suggest|propos[ae]\w*)\b")
+_UNSETTLED = re.compile(r"\b(?:no|not|never|without|needs?(?: an?)?) (?:yet |been )*$")
+_REASON = re.compile(r"\b(?:because|since|due to|reason|so that|in order to|to avoid|caused)\b")
 _NO_NEWS = re.compile(
     r"(?i)\W*(?:\w{1,12}: )?(?:no (?:real |new |further )?(?:updates?|news|progress|changes?|time)"
     r"|nothing(?: new| to report| done)?|skip(?:ped|ping)?|deferred|postponed|not discussed|n/a"
@@ -50,7 +50,7 @@ _NO_NEWS = re.compile(
 
 
 def cues_of(line: Line) -> Cue:
-    cues, text = Cue(0), line.plain
+    cues, text, lower = Cue(0), line.plain, line.plain.lower()
     if line.kind == CODE:
         return cues
     above = line.parent.topic if line.parent and len(line.parent.topic) < 50 else ""
@@ -61,14 +61,14 @@ def cues_of(line: Line) -> Cue:
         cues |= Cue.TASK
     if text.endswith(("?", "？")):
         cues |= Cue.ANSWERED if _is_answered(line) else Cue.QUESTION
-    elif said := _OUTCOME.search(text):
-        if not _UNSETTLED.search(text, 0, said.start()):
+    elif said := _OUTCOME.search(lower):
+        if not _UNSETTLED.search(lower, 0, said.start()):
             cues |= Cue.OUTCOME
-    elif len(above.split()) == 1 and _OUTCOME.match(above):
+    elif len(above.split()) == 1 and _OUTCOME.match(above.lower()):
         cues |= Cue.OUTCOME
-    if _PLAN.search(text):
+    if _PLAN.search(lower):
         cues |= Cue.PLAN
-    if _REASON.search(text):
+    if _REASON.search(lower):
         cues |= Cue.REASON
     if _NO_NEWS.fullmatch(text):
         cues |= Cue.NO_NEWS

@@ -27,7 +27,7 @@ _LABELS = wordlist(
     link next note outcome problem proposal question reason reminder resolution result solution
     status summary task todo topic update url warning wip"""
 )
-_READ = 600  # characters of a line that tell what it is
+_READ, _COMPARED = 600, 100  # characters of a line that tell what it is, and what it repeats
 _WORDS_BESIDE_A_DATE = 8
 
 
@@ -54,12 +54,12 @@ class Line:
     @cached_property
     def wording(self) -> str:
         """What stays the same when a template repeats it."""
-        return " ".join(words(without_figures(_ADDRESS.sub("", self.plain))))
+        return " ".join(words(without_figures(_ADDRESS.sub("", self.plain)[:_COMPARED])))
 
     @property
     def label(self) -> str:
         """The wording before a colon, which is all that a template gives of some lines."""
-        label, colon, _ = self.plain.partition(": ")
+        label, colon, _ = self.plain[:_COMPARED].partition(": ")
         return " ".join(words(without_figures(label))) if colon and " " in label else ""
 
     @property
@@ -168,7 +168,8 @@ def _entries(lines: list[Line]) -> dict[Line, str]:
     """The dated entries of a log. Minutes that merely list some dates have none."""
     found: dict[Line, str] = {}
     for line in lines:
-        if line.passage.time or line.kind == CODE or not find_date(line.text[:200])[0]:
+        opening = line.text[: 200 if line.kind == HEADING else 50]
+        if line.passage.time or line.kind == CODE or not find_date(opening)[0]:
             continue
         day, before = find_date(line.plain[:200])
         is_heading = line.kind == HEADING and len(line.wording.split()) <= _WORDS_BESIDE_A_DATE
