@@ -60,7 +60,7 @@ bench: .venv/installed-dev $(VIEWER)
 	$(if $(DATA),$(BENCH)/search_speed.py $(DATA) --semantic)
 	$(if $(NOTES),$(BENCH)/sync.py --notes $(NOTES))
 	$(if $(NOTES),$(BENCH)/drift.py $(NOTES))
-	$(if $(NOTES),$(BENCH)/hooks.py --notes $(NOTES))
+	$(if $(and $(NOTES),$(DATA)),$(BENCH)/answers.py $(NOTES) $(DATA)/notes-questions.jsonl)
 	$(if $(NOTES),$(BENCH)/extraction.py $(NOTES))
 
 # Needs micromamba, and downloads about 300 MB on its first run.
