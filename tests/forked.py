@@ -10,9 +10,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-LIBRARIES = """mygraph.cli.ingest mygraph.changes.ingest.intake mygraph.extract.extractor
-    mygraph.changes.curation.check typer._adapters rich.console rich.markdown jsonschema yaml
-    markdown_it jinja2 networkx scipy.sparse.csgraph rdflib anthropic openai ollama pytest"""
+LIBRARIES = """mygraph.cli.ingest mygraph.cli.browse mygraph.cli.context mygraph.cli.curate
+    mygraph.cli.check mygraph.cli.review mygraph.cli.history mygraph.cli.sync mygraph.cli.search
+    mygraph.changes.ingest.run mygraph.changes.ingest.intake mygraph.changes.review.run
+    mygraph.changes.curation.check mygraph.changes.curation.curator mygraph.changes.purge.spaces
+    mygraph.changes.sync.run mygraph.extract.extractor mygraph.extract.rules.claims
+    mygraph.search.searcher mygraph.search.context.briefing mygraph.search.threads.history
+    mygraph.sources.markdown mygraph.reports.analytics.audit typer._adapters rich.console
+    rich.markdown jsonschema yaml markdown_it jinja2 networkx scipy.sparse.csgraph rdflib
+    dulwich.ignore dulwich.config rapidfuzz.distance anthropic openai ollama pytest"""
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
 _STREAMS = ("stdin", "stdout", "stderr")
 
