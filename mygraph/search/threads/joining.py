@@ -97,10 +97,10 @@ def _continued(own: _Mention, others: list[_Mention], *, by_number: bool) -> _Me
 def _closeness(one: frozenset[str], other: frozenset[str]) -> float:
     if one == other:
         return 1
-    # "Release 2.4" does not continue "Release 2.3", nor "Paint the shed" "Paint the fence".
+    # "Release 2.4" does not continue "Release 2.3", nor "Order round tins" "Order square tins".
     is_swap = bool(one - other and other - one)
-    has_figures = any(not word.isalpha() for word in one ^ other)
-    if len(one & other) < (3 if is_swap else 2) or (is_swap and has_figures):
+    is_telling = len(one ^ other) == 2 or any(not word.isalpha() for word in one ^ other)
+    if len(one & other) < (3 if is_swap else 2) or (is_swap and is_telling):
         return 0
     return len(one & other) / len(one | other)
 
