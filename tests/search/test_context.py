@@ -274,12 +274,12 @@ def test_minutes_that_are_copied_forward(memory):
     assert "2026-01-05.md:3" in str(memory.context("which flour?", budget=200))
     tasks = memory.search("What are the action items of Ines?", kind="claim")
     assert [hit.date for hit in tasks[:2]] == ["2026-06-01", "2026-01-05"]
+    last = str(memory.context("What did we decide in the last meeting?"))
+    assert "square sign" in last and "round sign" not in last
     memory.ingest(write("notes/2026-07-01.md", "- ~~Ines to order the round tins~~"))
     for query in ("", "tins"):
         claims = str(memory.context(query)).partition("## Passages")[0]
         assert "square tins" in claims and "round tins" not in claims
-    last = str(memory.context("What did we decide in the last meeting?"))
-    assert "square sign" in last and "round sign" not in last
     assert "Nothing clearly bears" in str(memory.context("Is there flour in Mongolia?"))
 
 
