@@ -132,6 +132,8 @@ def test_secrets_that_an_older_version_stored_are_masked_and_can_be_erased(mykg,
     shown.append(told("SessionStart", source="startup"))
     with on_stdio() as session:
         shown.append(json.dumps(session.search(query="token model password")))
+    with Memory.open(mykg.path) as memory:
+        shown.append(repr(memory.thread("ops.md:1").steps + memory.thread("ops.md:1").state))
     assert not re.search("zy7qx9|pq3pq3|swordfish|vt2", "".join(shown), re.IGNORECASE)
     assert "The billing password is [redacted]" in shown[0] and mykg.graph() == stored
     assert "We stop development of the Android app" in shown[0]

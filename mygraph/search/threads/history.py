@@ -145,7 +145,7 @@ class Histories:
             is_state = item in timeline.state if timeline.id else item == shown[-1]
             room = _OF_THE_STATE if is_state and not scores else _OF_A_STEP
             wanted = LineChoice(room, scores or {}, with_boilerplate=not item.news)
-            excerpts = self._excerpter.excerpts(item, wanted, self._threads.id_of(item))
+            excerpts = self._excerpts(item, wanted)
             steps += excerpts
             state += excerpts if is_state else []
         if not steps:
@@ -165,6 +165,11 @@ class Histories:
             others=tuple(filter(None, map(self._summary, others))),
         )
 
+    def _excerpts(self, item: IndexedItem, wanted: LineChoice) -> list[Excerpt]:
+        """Masked here, since a program reads them without printing the thread."""
+        found = self._excerpter.excerpts(item, wanted, self._threads.id_of(item))
+        return [each.with_secrets_masked() for each in found]
+
     def _title(self, timeline: Timeline, shown: list[Excerpt]) -> str:
         """The latest subject of its own items. Others may only stand under its heading."""
         return title_of([each for each in shown[::-1] if each.thread == timeline.id] or shown[::-1])
@@ -183,11 +188,7 @@ class Histories:
     def _summary(self, timeline: Timeline) -> ThreadSummary | None:
         """None if no word of its state may be shown."""
         wanted = LineChoice(_IN_A_LIST, with_boilerplate=len(timeline.steps) > 1)
-        state = [
-            e
-            for i in timeline.state
-            for e in self._excerpter.excerpts(i, wanted, self._threads.id_of(i))
-        ]
+        state = [each for item in timeline.state for each in self._excerpts(item, wanted)]
         if not state:
             return None
         return ThreadSummary(
