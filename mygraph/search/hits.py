@@ -56,8 +56,8 @@ class Hits(list[Hit]):
     def __init__(self, hits: Iterable[Hit], profile: str, failures: Mapping[str, str]) -> None:
         super().__init__(hits)
         self.profile, self.failures = profile, failures
-        # How many others are RELEVANT, beyond the limit.
-        self.more_claims = self.more_passages = 0
+        # How many other claims are RELEVANT, beyond the limit.
+        self.more_claims = 0
         self.is_doubtful = False  # They are only the nearest, and not near.
 
 

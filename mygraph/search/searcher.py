@@ -139,7 +139,6 @@ class Searcher:
             hits.is_doubtful = question.is_doubtful or _misses_the_point(question, hits[0])
             is_more = question.so_far >= RELEVANT * hits[0].score
             is_more[passed] = False
-            hits.more_passages = int(is_more[: corpus.passages].sum())
             hits.more_claims = int(is_more[corpus.passages :].sum())
         return hits, parts
 

@@ -71,7 +71,9 @@ def _draft(graph: Graph, scope: str, is_profile: bool) -> ContextDraft:
     offers = [Offer(claim_of(graph, node, VIEW), PINNED) for node in graph.pinned(VIEW)]
     offers += [Offer(claim_of(graph, node, VIEW), _REMEMBERED) for node in remembered]
     items = ItemOffers(graph, Filters(), is_unasked=True)
-    sections, others = overview(graph, Filters(), items, _IN_A_SECTION, None)
+    sections, others = overview(
+        graph, Filters(), items, _IN_A_SECTION, None, claims_only=is_profile
+    )
     for offer in others:
         kind, claim = offer.section.type, offer.item
         is_wanted = kind in _OF_THE_USER if is_profile else kind not in LISTED_ONLY

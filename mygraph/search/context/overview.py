@@ -56,7 +56,13 @@ _IF_OBSERVED = ("person", "entity")  # A bare name tells a chat nothing.
 
 
 def overview(
-    graph: Graph, filters: Filters, items: ItemOffers, limit: int, max_ideas: int | None
+    graph: Graph,
+    filters: Filters,
+    items: ItemOffers,
+    limit: int,
+    max_ideas: int | None,
+    *,
+    claims_only: bool = False,
 ) -> tuple[list[Section], list[Offer]]:
     """The sections take turns, so that a small budget has the best of each."""
     view = View(filters.day, filters.unreviewed)
@@ -70,8 +76,9 @@ def overview(
         total = graph.count_holding(node_type, view, tasks=tasks) if is_full else room
         sections.append(section := Section(title, kind, omitted=total - room))
         offers.append([items.with_later(Offer(claim, section)) for claim in claims])
-    active, settled = _lately(items, limit // 2 + 1)
-    offers += [active[::2], active[1::2], settled, [*items.still_open(OPEN, None, limit)]]
+    if not claims_only:
+        active, settled = _lately(items, limit // 2 + 1)
+        offers += [active[::2], active[1::2], settled, [*items.still_open(OPEN, None, limit)]]
     return sections, [*filter(None, chain(*zip_longest(*offers)))]
 
 

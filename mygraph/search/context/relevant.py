@@ -149,8 +149,10 @@ def _near(answer: "Answer") -> list[Hit]:
 
 
 def _is_of_its_time(graph: Graph, claim: Claim, answer: "Answer") -> bool:
+    if not answer.days:
+        return True
     said = (*graph.said(claim.node.id), claim.quote.date if claim.quote else "")
-    return not answer.days or any(answer.is_of_its_time(day) for day in said)
+    return any(map(answer.is_of_its_time, said))
 
 
 def _keys(claim: Claim) -> tuple[str, ...]:

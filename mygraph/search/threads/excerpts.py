@@ -114,8 +114,8 @@ class Excerpter:
 
     def is_shown(self, item: IndexedItem) -> bool:
         """Whether any of what it says may be given."""
-        rows = [row for row in self._rows(item) if not row.marks & Mark.SUBJECT] or self._rows(item)
-        source = self.source_of(item)
+        source, every = self.source_of(item), self._rows(item)
+        rows = [row for row in every if not row.marks & Mark.SUBJECT] or every
         return any(
             self._place(source, row).state != PRIVATE for row in self._standing(source, rows)
         )

@@ -197,9 +197,8 @@ class ItemRanking:
             names = phrases(
                 " ".join(_NAME.findall(without_addresses(question.text_of(first))[:200]))
             )
-            for found in question.lookup(names if is_subject[first] else ()).values():
-                having = np.zeros(question.corpus.size, np.bool_)
-                having[found.prose.places] = True
+            for name in names if is_subject[first] else ():
+                having = self._having([name])
                 about = items.any(having[: items.passages] & is_subject) & self._allowed
                 is_rare = np.count_nonzero(items.any(having)) <= _RARE
                 if is_rare and (about := about & (items.day > items.day[number])).any():
