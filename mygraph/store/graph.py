@@ -74,7 +74,9 @@ class Graph:
     @property
     def is_preview(self) -> bool:
         """Whether this is a graph file read on its own, with no journal and no source copies."""
-        return self.index.position() == Position()
+        # A preview is in memory. To ask an index on disk would wait for a writer, which may
+        # itself be waiting for this read to end.
+        return self.index.path is None and self.index.position() == Position()
 
     def record(self, kind: str, key: str) -> Json | None:
         query = "SELECT body FROM records WHERE kind = ? AND key = ? AND body IS NOT NULL"

@@ -213,3 +213,15 @@ def test_damage_met_in_the_middle_of_a_query_holds_up_no_rebuild(mykg, memory, m
 
     monkeypatch.setattr(index_module, "empty_database", empty_if_unlocked)
     assert store_of(memory).read(question) == mykg.sidecar / "index.sqlite"
+
+
+def test_no_reader_waits_for_the_seal_while_a_writer_waits_for_it(mykg, memory, monkeypatch):
+    mykg("ingest", write("a.md", "Decision: use slate for the roof"), "--auto-accept-all")
+    verify, within = index_module.Index.verify, []
+
+    def watched(index):
+        within.append(index.db.in_transaction)
+        verify(index)
+
+    monkeypatch.setattr(index_module.Index, "verify", watched)
+    assert "slate" in str(memory.context("roof")) and within and not any(within)
