@@ -28,6 +28,7 @@ class Quote:
 class ProposedNode:
     node: Node
     quote: Quote
+    reason: Quote | None = None  # the words that say why, for a decision
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 
 _OPTIONAL = (
-    *("aliases", "tags", "pinned", "confirmed_at", "ended_at"),
+    *("aliases", "tags", "pinned", "confirmed_at", "ended_at", "owners", "due", "state"),
     *("path", "hash", "kind", "date", "part", "file_hash", "missing_since", "encoding"),
     "conversation",
     "overrides_ignore",
@@ -84,6 +84,9 @@ class Node:
     pinned: bool = False
     confirmed_at: str = ""  # when the owner last vouched for it
     ended_at: str = ""  # the day on which a retired claim ceased to hold
+    owners: tuple[str, ...] = ()  # of a task, by name
+    due: str = ""  # a task's last day
+    state: str = ""  # DONE for a task that is; a decision record's status. An open task has none.
     # Only a source has these: where it is, its newest version, its format and its own date.
     path: str = ""
     hash: str = ""

@@ -38,6 +38,7 @@ RELAYED = "relayed"  # a text that an agent handed in, to quote from
 REMEMBERED = "remembered"  # the tag of such a claim
 CONVERSATION, SUMMARY = "conversation", "compaction"  # the tags of a compaction's summary
 TASK = "task"  # the tag of a goal that is only a thing to do
+OPEN, DONE = TASK_STATES = ("open", "done")
 THREAD_PREFIX = "thread:"  # of a thread's id
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 NO_ANSWER = "not in my notes"  # follows that title
