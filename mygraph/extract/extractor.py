@@ -48,7 +48,8 @@ def extractor_for(store: Store, caller: "Caller | None", rounds: int = 0) -> Ext
         return ModelExtractor(caller, store, rounds)
     from mygraph.extract.rules import RulesExtractor
 
-    return RulesExtractor(lambda name: store.read(lambda graph: graph.named(name)))
+    people = store.read(lambda graph: graph.of_type("person"))
+    return RulesExtractor(lambda name: store.read(lambda graph: graph.named(name)), people)
 
 
 class WithoutRemarks:

@@ -97,6 +97,11 @@ def key_in(text: str) -> str:
     return name_key(link[1] or link[2]).rstrip("/") if link else ""
 
 
+def tickets_in(text: str) -> set[tuple[str, str]]:
+    """The project and number of each ticket that is written with its project."""
+    return {(project.lower(), number) for project, number in _TRACKER.findall(text)}
+
+
 def is_ticket(key: str) -> bool:
     return "#" in key or key.isupper()
 

@@ -192,10 +192,11 @@ def _weakened(claim: str, around: Surroundings) -> Iterator[Doubt]:
 
 def missing_details(claim: str, around: Surroundings) -> list[str]:
     """What is in neither the quote's sentence nor the headings and list items above it."""
-    raw = f"{around.sentence}\n{around.above}"
     wanted = [token for token in dict.fromkeys(_TOKEN.findall(claim)) if _is_detail(token)]
-    if not wanted:
+    # The quote alone mostly settles it, and may be one of thousands in its sentence.
+    if not wanted or {*wanted} <= {*_TOKEN.findall(around.found.excerpt)}:
         return []
+    raw = f"{around.sentence}\n{around.above}"
     said = fold(f"{raw}\n{strip_markup(raw)}").text
     given = {_canonical(token) for token in _TOKEN.findall(said)}
     given |= {part for token in given for part in re.findall(r"^[\d.]+|(?<=^v)[\d.]+", token)}

@@ -130,7 +130,7 @@ def _link_names(draft: ProposalDraft, claim: Node, statement: Statement, level: 
     named = [(node, level) for node, _ in named_in(draft, span)]
     if statement.kind == TASK:
         owners = wording.owners_of(statement.text, is_task=True)
-        named += [(draft.names.resolve(owner, "person"), level) for owner in owners]
+        named += [(node, level) for node in map(draft.people.new_owner, owners) if node]
     said = f"{statement.speaker}: {statement.text}" if statement.speaker else statement.text
     named += [(node, MEDIUM) for node in draft.names.mentioned_in(said)]
     for node, confidence in named:

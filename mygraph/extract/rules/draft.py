@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 
 from mygraph.core.candidates import Proposal, ProposedEdge, ProposedNode, Quote
@@ -12,7 +13,10 @@ from mygraph.core.source import Span
 from mygraph.core.vocabulary import NAME_TYPES, strength
 from mygraph.core.words import sentences
 from mygraph.extract.rules.outline import Outline
+from mygraph.extract.rules.people import PERSON, Directory, Roster
+from mygraph.extract.rules.tickets import Trackers
 from mygraph.sources.document import Block
+from mygraph.sources.items import is_ticket, key_in
 
 # The graph's nodes that have a given label or alias.
 Lookup = Callable[[str], Sequence[Node]]
@@ -31,6 +35,15 @@ class NameResolver:
         self._lookup = lookup
         self._known: dict[str, Node | None] = {}
         self._events: dict[str, Node] = {}
+        self._tickets: dict[str, str] = {}  # by a topic's id, the ticket that it stands for
+        self.trackers = Trackers()
+        self._path = ""
+
+    def within(self, path: str) -> "NameResolver":
+        """The same names, as the note at `path` uses them."""
+        view = copy(self)
+        view._path = path
+        return view
 
     def find(self, name: str) -> Node | None:
         key = name_key(name)
@@ -55,6 +68,40 @@ class NameResolver:
     def resolve(self, name: str, node_type: str = "topic") -> Node:
         """The node with this name, made if there is none."""
         return self.find(name) or self.learn(Node(node_id(node_type, name), node_type, name))
+
+    def learn_people(self, people: Directory) -> None:
+        """So that a link or a heading finds them. A name that several have finds none."""
+        for person in people.nodes:
+            for name in (person.label, *person.aliases):
+                holder = self.find(name)
+                if holder is None or holder.type == PERSON or holder.id == person.id:
+                    is_own = name == person.label or len(people.named(name)) == 1
+                    self._known[name_key(name)] = person if is_own else None
+
+    def subject(self, name: str, key: str) -> Node:
+        """The topic for an item's subject. A ticket has one, whatever its title is today."""
+        ticket = self.trackers.in_full(key, self._path) if is_ticket(key) and "/" not in key else ""
+        if not ticket:
+            return self.resolve(name)
+        topic = self.find(ticket)
+        if topic is None:
+            namesake = self.find(name)
+            is_taken = namesake and not self._could_be(namesake, ticket)
+            topic = self.resolve(f"{name} ({key})" if is_taken else name)
+        # A ticket that is known only by its folder has no name that holds elsewhere.
+        names = (name,) if "/" in ticket else (name, ticket)
+        free = tuple(n for n in names if self.find(n) is None)
+        topic = self.learn(replace(topic, aliases=free))
+        self._tickets[topic.id], self._known[name_key(ticket)] = ticket, topic
+        return topic
+
+    def _could_be(self, topic: Node, ticket: str) -> bool:
+        """Whether a topic with a ticket's title is not already another ticket's."""
+        held = [alias for alias in topic.aliases if is_ticket(alias) and key_in(alias) == alias]
+        other = self._tickets.get(topic.id) or next(iter(held), "")
+        if "/" in ticket + other:
+            return not other or other.rpartition("#")[2] == ticket.rpartition("#")[2]
+        return not other
 
     def event(self, name: str) -> Node:
         """ "A power cut" is "the power cut" from its second mention on."""
@@ -86,10 +133,11 @@ class NameResolver:
 class ProposalDraft:
     """The nodes and edges found in one note so far."""
 
-    def __init__(self, outline: Outline, names: NameResolver) -> None:
+    def __init__(self, outline: Outline, names: NameResolver, people: Roster) -> None:
         self.outline = outline
         self.document = outline.document
-        self.names = names
+        self.names = names.within(self.document.path)
+        self.people = people
         self.topic: Node | None = None  # what the whole note is about
         self._nodes: dict[str, ProposedNode] = {}
         self._edges: dict[tuple[str, str, str], ProposedEdge] = {}

@@ -10,12 +10,13 @@ from mygraph.core.proof.normalise import COMMENT, blank_code
 from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
-from mygraph.core.words import content_words, plain_spaces
-from mygraph.extract.rules import labels, wording
+from mygraph.core.words import content_words, plain_spaces, words
+from mygraph.extract.rules import labels
+from mygraph.extract.rules.attendance import PEOPLE_KEYS
 from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
-from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED
+from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED, VERBS
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
-from mygraph.sources.document import HEADING, ITEM, Block
+from mygraph.sources.document import ITEM, Block
 from mygraph.sources.frontmatter import tags_in
 from mygraph.sources.markdown import TAG
 from mygraph.sources.reading import SOURCE_CODE
@@ -30,15 +31,7 @@ _ATTACHMENT = re.compile(
 _RELATION = re.compile(r'"?([a-z_ ]{4,20}?)"?:{0,2} \[\[[^\[\]]+\]\](?: \([^()]*\))?')
 _CITES = re.compile(r"\b(?:see|read|per|from|source|according to|based on)\W{1,3}$", re.IGNORECASE)
 _READING = re.compile(r"\b(?:resources|references|links|reading|sources|see also)\b", re.IGNORECASE)
-_ATTENDEES = re.compile(
-    r"[*_]{0,2}(?:attendees|attending|attendance|present|participants|people|in attendance"
-    r"|teilnehmer)[*_]{0,2}(?::[*_]{0,2}|$)",
-    re.IGNORECASE,
-)
-_ABSENT = re.compile(r"\W*(?:absent|apologies|regrets|excused)", re.IGNORECASE)
 _MAX_ALIASES = 50  # Each is looked for in the quote of every link to the topic.
-_PEOPLE_KEYS = ("attendees", "participants", "people", "deciders")
-_PERSON = re.compile(r"@?([^\W\d][\w.'’-]*(?: [^\W\d][\w.'’-]*){0,3})")
 
 
 def note_topic(outline: Outline) -> Node | None:
@@ -67,9 +60,7 @@ def propose_structure(draft: ProposalDraft) -> None:
         return  # There, a `#` or a list of links is seldom the owner's own filing.
     _propose_topic(draft)
     _propose_properties(draft)
-    for block in draft.outline.blocks:
-        for name, span in _attendees(draft, block):
-            _propose_person(draft, name, span)
+    _propose_people(draft)
     for block in draft.outline.blocks:
         for node, place in named_in(draft, Span(block.start, block.end)):
             quote = draft.sentence_around(block, place)
@@ -130,58 +121,26 @@ def _propose_topic(draft: ProposalDraft) -> None:
 def _propose_properties(draft: ProposalDraft) -> None:
     for key, entry in draft.document.properties.items():
         is_quotable = entry.span.end - entry.span.start <= MAX_OPENING
-        if key in _PEOPLE_KEYS and is_quotable:
-            for name in _people(", ".join(entry.values)):
-                _propose_person(draft, name, entry.span)
-        elif key in ("tags", "tag") and is_quotable:
+        if key in ("tags", "tag") and is_quotable:
             for tag in tags_in(entry):
                 if not tag.isdigit() and not labels.is_placeholder(tag):
                     node = draft.add(draft.names.resolve(tag), HIGH, entry.span)
                     draft.link(draft.topic, "ABOUT", node, HIGH, entry.span)
-        elif "[[" in draft.document.text_of(entry.span):
+        elif key not in PEOPLE_KEYS and "[[" in draft.document.text_of(entry.span):
             relation = RELATIONS.get(key.replace("-", "_"), "RELATES_TO")
             for node, place in named_in(draft, entry.span):
                 quote = entry.span if is_quotable else place
                 draft.link(draft.topic, relation, draft.add(node, HIGH, quote), HIGH, quote)
 
 
-def _attendees(draft: ProposalDraft, block: Block) -> Iterator[tuple[str, Span]]:
-    outline = draft.outline
-    marker = _ATTENDEES.match(outline.raw(block))
-    if not marker:
-        return
-    rest = outline.raw(block)[marker.end() :]
-    # "People" also heads essays; only a colon or a date makes it a list of who came.
-    if outline.plain(block).lower() == "people" and not draft.document.date:
-        return
-    # Once the line has named people, a list that merely follows it is the meeting's business.
-    has_list = block.kind == ITEM or not any(_people(rest))
-    lines = [(rest, block)] + [
-        (outline.raw(child), child)
-        for parent in (block, *(c for c in block.children if c.kind != HEADING))
-        for child in parent.children
-        if has_list and child.kind != HEADING and not _ABSENT.match(outline.raw(parent))
-    ]
-    for text, place in lines:
-        if not _ABSENT.match(text) and place.end - place.start <= MAX_QUOTE:
-            for name in _people(text):
-                yield name, Span(place.start, place.end)
-
-
-def _people(raw: str) -> Iterator[str]:
-    listed = re.sub(r"\([^()]*\)", "", labels.plain(raw)).rsplit(":", 1)[-1]
-    for part in re.split(r"[,;、，&]| and ", listed):
-        person = _PERSON.fullmatch(re.split(r" [-–—] ", part)[0].strip(" ."))
-        if person and not labels.is_placeholder(person[1]) and not labels.is_furniture(person[1]):
-            parts = person[1].split()
-            is_handle = len(parts) == 1 and wording.could_be_name(person[1])
-            if is_handle or not (parts[0].islower() or parts[-1].islower()):
-                yield person[1]
-
-
-def _propose_person(draft: ProposalDraft, name: str, span: Span) -> None:
-    person = draft.add(draft.names.resolve(name, "person"), HIGH, span)
-    draft.link(draft.topic, "INVOLVES", person, HIGH, span)
+def _propose_people(draft: ProposalDraft) -> None:
+    for person, span in draft.people.listed:
+        draft.link(draft.topic, "INVOLVES", draft.add(person, HIGH, span), HIGH, span)
+    for person, block in draft.people.speaking:
+        turn = draft.sentence_around(block, Span(block.start, draft.people.said(block)))
+        draft.link(draft.topic, "INVOLVES", draft.add(person, MEDIUM, turn), MEDIUM, turn)
+    for person, span in draft.people.called:
+        draft.add(person, MEDIUM, span)
 
 
 def _propose_references(draft: ProposalDraft, block: Block) -> None:
@@ -209,4 +168,5 @@ def _is_work_title(name: str, link_text: str) -> bool:
     capitals = sum(not part.islower() for part in parts)
     is_named = capitals >= 2 or (capitals == 1 and len(parts) <= 3)
     is_prose = link_text.endswith((".", "!")) or labels.points_outside(name)
-    return len(parts) <= 12 and is_named and not is_prose and not wording.is_imperative(name)
+    is_order = not VERBS.isdisjoint(words(name)[:1])
+    return len(parts) <= 12 and is_named and not is_prose and not is_order
