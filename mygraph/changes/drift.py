@@ -40,9 +40,8 @@ def matters(graph: Graph, edge: Edge) -> bool:
 def _is_relied_on(graph: Graph, edge: Edge) -> bool:
     if edge.evidence != VERIFIED or edge.derived or edge.kept:
         return False
-    return all(
-        (end := graph.node(key)) and end.status not in RETIRED for key in (edge.src, edge.dst)
-    )
+    ends = map(graph.node, (edge.src, edge.dst))
+    return all(end and end.status not in RETIRED and not end.is_done for end in ends)
 
 
 def live_drift(graph: Graph, source_ids: Iterable[str] | None = None) -> Drift:

@@ -6,6 +6,7 @@ from functools import cache
 
 from mygraph.changes.anchors import Reanchorer, reanchor
 from mygraph.changes.derived import refreshed
+from mygraph.changes.states import Updater
 from mygraph.core.candidates import DISCOVER, Candidate, Tie, candidate_key
 from mygraph.core.change import DELETED, EDGE, SEEN, VERDICT, Op
 from mygraph.core.ids import digest
@@ -26,6 +27,7 @@ from mygraph.core.vocabulary import (
     VERIFIED,
     strength,
 )
+from mygraph.search.drift.standing import Nodes
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
 
@@ -46,10 +48,13 @@ def seen_key(source_id: str, extractor: str) -> str:
     return f"{source_id} {extractor}"
 
 
-def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) -> bool:
+def is_known(
+    graph: Graph, candidate: Candidate, anchored: Container[str] = (), nodes: Nodes | None = None
+) -> bool:
     """Whether merging would add nothing worth asking about.
 
-    `anchored` names the edges that an edited note still bears out with their old quotes.
+    `anchored` names the edges that an edited note still bears out with their old quotes. `nodes`
+    also gives that note, if the graph does not have it yet.
     """
     if candidate.is_derived:
         is_mutual = candidate.type in (*DERIVED_TYPES, "RELATES_TO")
@@ -60,6 +65,8 @@ def is_known(graph: Graph, candidate: Candidate, anchored: Container[str] = ()) 
     if node := candidate.node:
         held = graph.vouched_for(node.id)
         if held is None or _enriched(held, node) != held:
+            return False
+        if Updater(graph, nodes or graph.node).updated(held, candidate) != held:
             return False
     return all(edge.name in anchored or graph.edge(edge.key) for edge in candidate.edges)
 
@@ -113,6 +120,7 @@ class Merge:
         self._anchored: set[str] = set()  # the old keys of the quotes that have moved
         self._cited: dict[str, dict[str, list[tuple[str, Edge]]]] = {}
         self._updated = Reanchorer(graph, self._node)
+        self._fields = Updater(graph, self._node)
         self._time = now()
 
     def ops(self) -> list[Op]:
@@ -146,9 +154,9 @@ class Merge:
             current = refreshed(self._graph, candidate) if candidate.is_derived else candidate
             edges = [self._updated(edge) for edge in current.edges] if current else []
             for edge in edges:
-                self._add_edge(edge)
-            if edges:
-                self._drop_outdated(edges[0])
+                self._add_edge(edge, is_accepted=True)
+            for first in {edge.type: edge for edge in reversed(edges)}.values():
+                self._drop_outdated(first)
             if candidate.replaces not in ("", candidate.key):
                 self._record_verdict(candidate.replaces, "edit", candidate)
         for candidate in candidates:
@@ -170,14 +178,13 @@ class Merge:
 
     def _drop_outdated(self, first: Edge) -> None:
         """A note that still makes a claim, in other words, has not lost it."""
-        source = self._node(first.source_id)
-        if source and first.proof and first.proof.hash == source.hash and not first.derived:
+        if self._is_current(first) and not first.derived:
             if first.source_id not in self._cited:
                 by_name = self._cited[first.source_id] = {}
                 for key, edge in self._graph.citing(first.source_id).items():
                     by_name.setdefault(edge.name, []).append((key, edge))
             for key, old in self._cited[first.source_id].get(first.name, ()):
-                is_old = old.proof and old.proof.hash != first.proof.hash and not old.derived
+                is_old = old.proof and not self._is_current(old) and not old.derived
                 if is_old and key not in self._anchored and key not in self._edges:
                     self._others.append(Op.delete(EDGE, key))
 
@@ -222,9 +229,10 @@ class Merge:
         # Ids can be foreseen, so an agent's wording must not come in on the owner's quote.
         if held is None or not (node.id in self._nodes or self._graph.vouched_for(node.id)):
             created, pinned = (held.created_at, held.pinned) if held else (self._time, False)
-            self._nodes[node.id] = replace(node, status=ACCEPTED, created_at=created, pinned=pinned)
+            new = replace(node, status=ACCEPTED, created_at=created, pinned=pinned)
+            self._nodes[node.id] = self._fields.added(new, candidate)
             return
-        merged = _enriched(held, node)
+        merged = self._fields.updated(_enriched(held, node), candidate)
         # A name is in use again once a note uses it. A retired statement takes `confirm`.
         if held.type in NAME_TYPES and held.status != SUPERSEDED:
             merged = replace(merged, status=ACCEPTED, ended_at="")
@@ -235,15 +243,21 @@ class Merge:
             self._log("merge_body_conflict", candidate_id=node.id, resolution=resolution)
         self._nodes[node.id] = merged
 
-    def _add_edge(self, edge: Edge) -> None:
+    def _add_edge(self, edge: Edge, *, is_accepted: bool = False) -> None:
         held = self._edge(edge.key)
         self._count(edge.source_id, edges=held is None)
-        if held is None or held.evidence != VERIFIED:
+        # A task that is ticked has the same words, and so the same key, in a new version.
+        is_newer = is_accepted and held and self._is_current(edge) and not self._is_current(held)
+        if held is None or held.evidence != VERIFIED or is_newer:
             created = held.created_at if held else self._time
             self._edges[edge.key] = replace(edge, created_at=created, last_seen=self._time)
         elif held.last_seen[:10] < self._time[:10]:
             # By the day, so that ingesting a file twice makes no second change.
             self._edges[edge.key] = replace(held, last_seen=self._time)
+
+    def _is_current(self, edge: Edge) -> bool:
+        source = self._node(edge.source_id)
+        return bool(source and edge.proof and edge.proof.hash == source.hash)
 
     def _node(self, node_id: str) -> Node | None:
         return self._nodes.get(node_id) or self._held(node_id)

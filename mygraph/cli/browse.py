@@ -35,6 +35,7 @@ from mygraph.search.drift.edits import EDITED
 from mygraph.search.drift.now import UNKNOWN, evidence_today
 from mygraph.search.entries import Citation, Entry, Link, place_in
 from mygraph.search.hits import Hit
+from mygraph.search.listing import state_of
 from mygraph.search.reading import NoteText
 from mygraph.store.graph import Graph
 from mygraph.store.publish import current_bytes
@@ -107,24 +108,30 @@ def _print_lines(lines: NoteText) -> None:
         say(dim(margin), styled(line, bold=True) if is_asked else line)
 
 
-@command("list", "decisions")
+@command("list", "tasks --owner ana --state open")
 def list_nodes(
     session: Session,
     node_type: Annotated[
-        str, typer.Argument(metavar="TYPE", help="decision, goal, question, idea, topic, ...")
+        str, typer.Argument(metavar="TYPE", help="decision, task, goal, question, topic, ...")
     ],
+    owner: Annotated[str, typer.Option(metavar="NAME", help="Only this person's tasks.")] = "",
+    due: Annotated[str, typer.Option(metavar="DATE", help="Due on or before it.")] = "",
+    state: Annotated[
+        str, typer.Option("--state", metavar="STATE", help="open, done, accepted, superseded, ...")
+    ] = "",
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the claims of one type, or the sources."""
-    nodes = lookup.nodes(session.store, node_type, limit=limit)
+    nodes = lookup.nodes(session.store, node_type, owner=owner, due=due, state=state, limit=limit)
     if as_json:
         return say_json({"nodes": nodes})
     for node in nodes:
         _print_node(node, body_limit=200)
-    return None if nodes else say(f"No nodes of type '{node_type}'.")
+    that_match = " match" if owner or due or state else ""
+    return None if nodes else say(f"No nodes of type '{node_type}'{that_match}.")
 
 
 @command("path", '"Mei Sato" goal:two-hours-warning')
@@ -210,6 +217,10 @@ def _print_node(node: Node, body_limit: int | None) -> None:
     say(styled(one_line(node.label), bold=True), indent=2)
     if node.body:
         say(one_line(node.body, body_limit), indent=2)
+    state = state_of(node) if node.is_task or node.state else ""
+    facts = {"owner": ", ".join(node.owners), "due": node.due, "state": state}
+    if given := [f"{name}: {value}" for name, value in facts.items() if value]:
+        say(one_line("; ".join(given)), indent=2)
 
 
 def _print_entry(entry: Entry, *, in_full: bool) -> None:
@@ -226,6 +237,10 @@ def _print_entry(entry: Entry, *, in_full: bool) -> None:
     for quote in entry.quotes:
         print_quote(quote, depth, cut)
     _print_more(entry.quote_count - len(entry.quotes), "quote", depth)
+    if in_full and entry.reasons:
+        say(styled("Because", bold=True), indent=2)
+        for reason in entry.reasons:
+            print_quote(reason, depth, cut)
     if in_full and entry.links:
         say(styled("Links", bold=True), indent=2)
     quoted = {quote.excerpt for quote in entry.quotes}

@@ -146,6 +146,7 @@ def _panel(step: ReviewStep, console: Console) -> Panel:
         rows += [Text(printable(node.body))] if node.body else []
         extras = [*(f"also “{alias}”" for alias in node.aliases), *(f"#{t}" for t in node.tags)]
         rows.append(Text(one_line("  ".join([node.id, *extras])), "dim", overflow="fold"))
+        rows += [Text(one_line(detail), "cyan") for detail in card.details]
     else:
         src, dst = (Text(one_line(label), "bold") for label in (card.link[0], card.link[2]))
         rows.append(Text.assemble(src, (f"\n  {candidate.type} → ", "blue"), dst))

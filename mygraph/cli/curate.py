@@ -53,15 +53,24 @@ def edit(
     confidence: Annotated[
         str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")
     ] = None,
+    state: Annotated[
+        str | None, typer.Option("--state", metavar="STATE", help="Of a task: done or open.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Reword a claim.
+    """Reword a claim, or mark a task done.
 
     With no flag it opens in $EDITOR, with its aliases and tags.
     """
     given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
     changes = {key: value for key, value in given.items() if value is not None}
-    print_curated(Curator(session.store).edit(name, changes or _in_editor(session, name)), as_json)
+    curator = Curator(session.store)
+    if state is None:
+        print_curated(curator.edit(name, changes or _in_editor(session, name)), as_json)
+    elif changes:
+        raise UsageError("--state goes alone. Reword the task with a second `edit`.")
+    else:
+        print_curated(curator.mark(name, state.lower()), as_json)
 
 
 def _in_editor(session: Session, name: str) -> Json:

@@ -5,6 +5,7 @@ from typing import Self
 
 from mygraph.core.ids import digest
 from mygraph.core.records import Edge, Json, Node, edge_name
+from mygraph.core.vocabulary import REASON_IN
 
 # Stands for the note and the extractor of a derived link, whose quotes come from several notes.
 DISCOVER = "discover"
@@ -95,7 +96,7 @@ class Tie:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A verified node with its MENTIONED_IN edges, or (without `node`) a verified relation."""
+    """A verified node with its mentions and reasons, or (without `node`) a verified relation."""
 
     node: Node | None
     edges: tuple[Edge, ...]
@@ -115,6 +116,15 @@ class Candidate:
     @property
     def confidence(self) -> str:
         return (self.node or self.edges[0]).confidence
+
+    @property
+    def reasons(self) -> list[Edge]:
+        return [edge for edge in self.edges if edge.type == REASON_IN]
+
+    @property
+    def quotes(self) -> list[Edge]:
+        """Its own evidence."""
+        return [edge for edge in self.edges if edge.type != REASON_IN]
 
     @property
     def is_derived(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Self
 
 from mygraph.core.ids import digest
 from mygraph.core.records import Edge, Json, Node
+from mygraph.core.vocabulary import ACCEPTED, DONE
 
 FORMAT = 1
 
@@ -86,7 +87,10 @@ class Change:
 
 def wording(node: Json | None) -> tuple[str, ...]:
     """What two versions of a claim must share, for the rest to be bookkeeping."""
-    return tuple(node[name] for name in ("label", "body", "status")) if node else ()
+    if not node:
+        return ()
+    is_done = node["status"] == ACCEPTED and node.get("state") == DONE
+    return node["label"], node["body"], DONE if is_done else node["status"]
 
 
 @dataclass(frozen=True)

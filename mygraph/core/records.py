@@ -2,14 +2,14 @@
 
 import calendar
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, Self
 
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import digest, title_of
-from mygraph.core.vocabulary import ACCEPTED, HIGH, UNVERIFIED
+from mygraph.core.vocabulary import ACCEPTED, DONE, HIGH, RECORD_STATES, TASK, UNVERIFIED
 
 Json = dict[str, Any]
 
@@ -58,7 +58,27 @@ def last_day_of(text: str) -> str:
     raise UsageError(f"{text!r} is not a date. Write it as 2024, 2024-06 or 2024-06-30.")
 
 
-def _split(known: Mapping[str, object], data: Json) -> Json:
+def is_day(value: object) -> bool:
+    """Whether it is a real day, written YYYY-MM-DD."""
+    try:
+        return isinstance(value, str) and date.fromisoformat(value).isoformat() == value
+    except ValueError:
+        return False
+
+
+def _is_names(value: object) -> bool:
+    return isinstance(value, list | tuple) and {*map(type, value)} == {str}
+
+
+# Other programs' graphs use these common words too. A value of another shape stays in `extra`.
+SHARED_NAMES: dict[str, Callable[[object], bool]] = {
+    "owners": _is_names,
+    "due": is_day,
+    "state": (DONE, *RECORD_STATES).__contains__,
+}
+
+
+def _split(known: Container[str], data: Json) -> Json:
     ours = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items() if k in known}
     return {**ours, "extra": {k: v for k, v in data.items() if k not in known or k == "extra"}}
 
@@ -103,10 +123,26 @@ class Node:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return cls(**_split(cls.__dataclass_fields__, data))
+        known = cls.__dataclass_fields__.keys()
+        foreign = [k for k, is_ours in SHARED_NAMES.items() if k in data and not is_ours(data[k])]
+        return cls(**_split(known - foreign if foreign else known, data))
 
     def to_json(self) -> Json:
         return _join(self, optional=_OPTIONAL)
+
+    @property
+    def is_task(self) -> bool:
+        return self.type == "goal" and TASK in self.tags
+
+    @property
+    def is_done(self) -> bool:
+        return self.state == DONE and self.is_task
+
+    @property
+    def particulars(self) -> str:
+        """Its owners, due date and state in a few words, as in "Ana, due 2026-03-06, done"."""
+        due = self.due and f"due {self.due}"
+        return ", ".join(filter(None, (" and ".join(self.owners), due, self.state)))
 
     @property
     def title(self) -> str:

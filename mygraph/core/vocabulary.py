@@ -11,13 +11,15 @@ SOURCE = "source"
 NODE_TYPES = (*CLAIM_TYPES, SOURCE)
 
 MENTIONED_IN = "MENTIONED_IN"
-PROVENANCE_TYPES = (MENTIONED_IN, "MADE_AT")
+EVIDENCE_TYPES = (MENTIONED_IN, "MADE_AT")
+REASON_IN = "REASON_IN"  # quotes the words that say why. They are no evidence for the claim.
+PROVENANCE_TYPES = (*EVIDENCE_TYPES, REASON_IN)  # These lead from a claim to a source.
 RELATION_TYPES = (
     "HAS_IDEA", "RELATES_TO", "SUPPORTED_BY", "CHALLENGES", "SERVES", "INVOLVES", "ABOUT",
     "SUPERSEDES", "ANSWERS", "CAUSES", "DEPENDS_ON", "PART_OF", "BLOCKS", "RESOLVES", "PRODUCES",
     "REPLIES_TO", "REFERENCES",
 )  # fmt: skip
-EDGE_TYPES = RELATION_TYPES + PROVENANCE_TYPES
+EDGE_TYPES = RELATION_TYPES + EVIDENCE_TYPES  # that can be proposed
 ANSWERING_TYPES = ("ANSWERS", "RESOLVES")
 # Only `discover` proposes these: no note states them.
 DERIVED_TYPES = ("CO_MENTIONED_WITH", "SERVES_CANDIDATE", "TENSION_WITH", "BRIDGES", "DUPLICATE_OF")
@@ -39,6 +41,9 @@ REMEMBERED = "remembered"  # the tag of such a claim
 CONVERSATION, SUMMARY = "conversation", "compaction"  # the tags of a compaction's summary
 TASK = "task"  # the tag of a goal that is only a thing to do
 OPEN, DONE = TASK_STATES = ("open", "done")
+# What a decision record may say of itself. The endings retire its decision, with these statuses.
+ENDINGS = {"superseded": SUPERSEDED, "deprecated": RETRACTED, "rejected": RETRACTED}
+RECORD_STATES = ("proposed", "accepted", *ENDINGS)
 THREAD_PREFIX = "thread:"  # of a thread's id
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 NO_ANSWER = "not in my notes"  # follows that title

@@ -15,9 +15,9 @@ from mygraph.core.commands import command_line
 from mygraph.core.decoding import parse_json, read_text
 from mygraph.core.errors import InputError
 from mygraph.core.printing import one_line
-from mygraph.core.records import Edge, Json, Node, edge_name
+from mygraph.core.records import Edge, Json, Node, edge_name, filled
 from mygraph.core.redaction import fit_to_keep
-from mygraph.core.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES
+from mygraph.core.vocabulary import CLAIM_TYPES, CONFIDENCES, EDGE_TYPES, RECORD_STATES, TASK_STATES
 from mygraph.store.exports import keep_out_of_git
 
 MAX_CANDIDATES_BYTES = 100 * 2**20
@@ -59,6 +59,13 @@ _NODE = {
         "body": _text("More detail.", optional=True),
         "aliases": _WORDS,
         "tags": _WORDS,
+        "owners": {**_WORDS, "type": ["array", "null"], "description": "Who is to do a task."},
+        "due": _text("A task's last day, as YYYY-MM-DD.", optional=True),
+        "state": {
+            "enum": [*TASK_STATES, *RECORD_STATES, "", None],
+            "description": "A goal that is open or done is a task. The rest are decision records'.",
+        },
+        "reason": _text("The note's own words that say why.", optional=True),
         **_EVIDENCE,
     },
 }
@@ -172,7 +179,9 @@ def _quote(item: Json) -> Quote:
 
 
 def _node(item: Json) -> ProposedNode:
-    aliases, tags = (tuple(filter(None, map(_clean, item.get(k, ())))) for k in ("aliases", "tags"))
+    aliases, tags, owners = (
+        tuple(filter(None, map(_clean, item.get(k) or ()))) for k in ("aliases", "tags", "owners")
+    )
     node = Node(
         _clean(item["id"]),
         item["type"],
@@ -181,8 +190,12 @@ def _node(item: Json) -> ProposedNode:
         item["confidence"],
         aliases=aliases,
         tags=tags,
+        owners=tuple(dict.fromkeys(map(one_line, owners))),
+        due=_clean(item.get("due")),
+        state=item.get("state") or "",
     )
-    return ProposedNode(node, _quote(item))
+    reason = _clean(item.get("reason"))
+    return ProposedNode(node, _quote(item), Quote(reason) if reason else None)
 
 
 def _edge(item: Json) -> ProposedEdge:
@@ -194,15 +207,23 @@ def candidate_json(candidate: Candidate, edge: Edge) -> Json:
     """A verified candidate with one of its quotes, as a candidates file would hold it."""
     quote = Quote(edge.excerpt, line=edge.proof.line if edge.proof else None)
     if candidate.node:
-        return _node_json(ProposedNode(candidate.node, quote))
+        reason = next((Quote(each.excerpt) for each in candidate.reasons), None)
+        return _node_json(ProposedNode(candidate.node, quote, reason))
     return _edge_json(ProposedEdge(edge.src, edge.dst, edge.type, edge.confidence, quote))
 
 
 def _node_json(proposed: ProposedNode) -> Json:
     node = proposed.node
     fields = {name: getattr(node, name) for name in ("id", "type", "label", "body", "confidence")}
-    extras = {"aliases": list(node.aliases), "tags": list(node.tags)}
-    return fields | _quote_json(proposed.quote) | {k: v for k, v in extras.items() if v}
+    extras = filled(
+        aliases=[*node.aliases],
+        tags=[*node.tags],
+        owners=[*node.owners],
+        due=node.due,
+        state=node.state,
+        reason=proposed.reason and proposed.reason.text,
+    )
+    return fields | _quote_json(proposed.quote) | extras
 
 
 def _edge_json(edge: ProposedEdge) -> Json:

@@ -63,6 +63,7 @@ class Entry:
     link_count: int
     history: tuple[Change, ...] = ()
     text: str = ""  # of a source that is shown
+    reasons: tuple[Citation, ...] = ()
 
 
 def place_in(source: str, line: int | None, page: int | None) -> str:
@@ -118,6 +119,12 @@ def best_quote(graph: Graph, node_id: str, day: str, asked: str = "") -> Citatio
     return next(iter(best_quotes(graph, node_id, View(day, unreviewed=True), asked, 1)), None)
 
 
+def reasons_for(graph: Graph, node_id: str) -> tuple[Citation, ...]:
+    """The quotes that say why: first those that still stand."""
+    cited = (cite(graph, edge) for edge in graph.reasons(node_id))
+    return tuple(sorted((q for q in cited if q.state != PRIVATE), key=lambda q: q.is_gone))
+
+
 def link_from(graph: Graph, node_id: str, edge: Edge) -> Link:
     other_id = edge.dst if edge.src == node_id else edge.src
     other = graph.node(other_id)
@@ -168,4 +175,5 @@ def entry(graph: Graph, node: Node, quotes: int, links: int, *, full: bool = Fal
         shown,
         link_count - len(linked) + len(shown),
         tuple(history.of_node(graph, node.id)) if full else (),
+        reasons=reasons_for(graph, node.id),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from mygraph.core.errors import UsageError
@@ -15,12 +16,13 @@ from mygraph.search.chain import Chain, chain
 from mygraph.search.drift.now import is_hidden
 from mygraph.search.entries import Entry, entry
 from mygraph.search.hits import Hits
+from mygraph.search.listing import listing
 from mygraph.search.neighbours import Neighbourhood, PathStep, around, shortest_path
 from mygraph.search.reading import NoteText
 from mygraph.search.request import Filters, Ranking
-from mygraph.search.resolve import query, resolve, resolve_type
+from mygraph.search.resolve import query, resolve
 from mygraph.search.service import SearchService
-from mygraph.store.graph import END_OF_TIME, NO_LIMIT, Graph
+from mygraph.store.graph import END_OF_TIME, Graph
 from mygraph.store.reader import Reader
 
 if TYPE_CHECKING:
@@ -150,12 +152,20 @@ def matching(store: Reader, words: str, *, limit: int = 10) -> list[Entry]:
     return store.read(lambda graph: query(graph, clean_query(words), limit))
 
 
-def nodes(store: Reader, node_type: str, *, limit: int | None = None) -> list[Node]:
-    """The nodes of one type, by label. The type may be a plural."""
+def nodes(
+    store: Reader,
+    node_type: str,
+    *,
+    owner: str = "",
+    due: str = "",
+    state: str = "",
+    limit: int | None = None,
+) -> list[Node]:
+    """The nodes of one type, which may be a plural, or "tasks". `due` is the last day."""
 
     def shown(graph: Graph) -> list[Node]:
-        found = graph.of_type(resolve_type(graph, node_type), limit or NO_LIMIT)
-        return [node for node in found if not is_hidden(graph, node.id)]
+        found = listing(graph, node_type, clean_query(owner), due, state.lower())
+        return [*islice((node for node in found if not is_hidden(graph, node.id)), limit)]
 
     return store.read(shown)
 

@@ -11,7 +11,7 @@ from itertools import chain
 from mygraph.core.change import EDGE, MERGED, NODE, PROPOSAL, TOMBSTONE, tombstone
 from mygraph.core.ids import name_key
 from mygraph.core.records import Edge, Json, Node
-from mygraph.core.vocabulary import MENTIONED_IN, RETIRED, UNREVIEWED
+from mygraph.core.vocabulary import MENTIONED_IN, PROVENANCE_TYPES, REASON_IN, RETIRED, UNREVIEWED
 from mygraph.store.copies import Copies
 from mygraph.store.index import Index, damaged
 from mygraph.store.journal import Position
@@ -19,7 +19,9 @@ from mygraph.store.schema import COUNTS, LINE, SAID, place_key
 
 _NODES = "SELECT body FROM nodes CROSS JOIN records ON kind = 'node' AND key = nodes.id"
 _EDGES = "FROM edges CROSS JOIN records ON kind = 'edge' AND records.key = edges.key"
-IS_RELATION = "edges.type NOT IN ('MENTIONED_IN', 'MADE_AT')"
+IS_RELATION = f"edges.type NOT IN {PROVENANCE_TYPES}"
+# A reason is cited only as a reason, and never as the way from a claim to its note.
+IS_STEP = f"shown = 1 AND edges.type != '{REASON_IN}'"
 _ITS_EDGE = """SELECT 1 FROM edges WHERE edges.key = records.key
     AND src = substr(records.key, 1, instr(records.key, char(9)) - 1)"""
 # In these, :day is the day asked about, or END_OF_TIME.
@@ -158,17 +160,17 @@ class Graph:
     def with_id_prefix(self, prefix: str, limit: int) -> list[Node]:
         return self._nodes("id > ?1 AND id < ?1 || char(1114111) LIMIT ?2", prefix, limit)
 
-    def of_type(self, node_type: str, limit: int = NO_LIMIT) -> list[Node]:
-        return self._nodes("type = ? ORDER BY name, id LIMIT ?", node_type, limit)
+    def of_type(self, node_type: str) -> list[Node]:
+        return self._nodes("type = ? ORDER BY name, id", node_type)
 
     def most_important(
         self, node_type: str, limit: int, view: View, *, min_strength: int = 0, tasks: bool = False
     ) -> list[Node]:
-        """Newest first among equals. Of questions, the open ones."""
+        """Newest first among equals. Of questions and tasks, the open ones."""
         is_open = f"AND NOT {_IS_ANSWERED}" if node_type == "question" else ""
         return self._nodes_by(
             f"""type = :type AND is_task = :tasks AND strength >= :least AND NOT pinned
-            AND {_IN_VIEW} {is_open}
+            AND NOT done AND {_IN_VIEW} {is_open}
             ORDER BY weight DESC, date DESC, id LIMIT :limit""",
             {"type": node_type, "tasks": tasks, "least": min_strength, "limit": limit} | vars(view),
         )
@@ -176,7 +178,7 @@ class Graph:
     def count_holding(self, node_type: str, view: View, *, tasks: bool) -> int:
         """How many `most_important` would have to choose from, answered questions too."""
         query = f"""SELECT count(*) FROM nodes INDEXED BY nodes_ranked WHERE type = :type
-            AND is_task = :tasks AND NOT pinned AND {_IN_VIEW}"""
+            AND is_task = :tasks AND NOT pinned AND NOT done AND {_IN_VIEW}"""
         values = {"type": node_type, "tasks": tasks, **vars(view)}
         return int(self.db.execute(query, values).fetchone()[0])
 
@@ -306,20 +308,30 @@ class Graph:
             limit,
         )
 
+    def reasons(self, node_id: str) -> list[Edge]:
+        """The quotes that say why, from the newest source first."""
+        order = "(SELECT date FROM nodes WHERE id = dst) DESC, edges.key"
+        return self._edges(f"src = ? AND type = ? AND shown ORDER BY {order}", node_id, REASON_IN)
+
+    def done_quotes(self, source_id: str) -> list[Edge]:
+        """Where a source mentions the tasks that are done."""
+        where = "dst = ? AND type = ? AND (SELECT done FROM nodes WHERE id = src)"
+        return self._edges(where, source_id, MENTIONED_IN)
+
     def relations(self, node_id: str, limit: int, *, distinct: bool) -> list[Edge]:
-        """Every edge of a node but its own mentions: those that leave it, then the others.
+        """Every edge of a node but its mentions and reasons: those that leave it, then the others.
 
         With `distinct`, a relation that has several quotes comes once.
         """
         by = "GROUP BY" if distinct else "ORDER BY"
         out = self._edges(
-            f"src = ? AND type != ? AND shown {by} type, dst, derived LIMIT ?",
+            f"src = ? AND type != ? AND {IS_STEP} {by} type, dst, derived LIMIT ?",
             node_id,
             MENTIONED_IN,
             limit,
         )
         return out + self._edges(
-            f"dst = ?1 AND src != ?1 AND shown = 1 {by} type, shown, derived, src LIMIT ?2",
+            f"dst = ?1 AND src != ?1 AND {IS_STEP} {by} type, shown, derived, src LIMIT ?2",
             node_id,
             limit - len(out),
         )
@@ -327,16 +339,16 @@ class Graph:
     def degree(self, node_id: str) -> tuple[int, int]:
         """How many `mentions` and how many `relations` a node has."""
         mentions, total = self.db.execute(
-            """SELECT total(type = ?2), count(*) + (
-                SELECT count(*) FROM edges WHERE dst = ?1 AND src != ?1 AND shown
-            ) FROM edges WHERE src = ?1 AND shown""",
+            f"""SELECT total(type = ?2), count(*) + (
+                SELECT count(*) FROM edges WHERE dst = ?1 AND src != ?1 AND {IS_STEP}
+            ) FROM edges WHERE src = ?1 AND {IS_STEP}""",
             (node_id, MENTIONED_IN),
         ).fetchone()
         return int(mentions), total - int(mentions)
 
     def neighbours(self, node_id: str, *, via_sources: bool) -> list[tuple[str, str]]:
         """Each adjacent node's id, with the key of the edge that leads to it."""
-        usable = "shown" if via_sources else f"shown AND {IS_RELATION}"
+        usable = IS_STEP if via_sources else f"shown AND {IS_RELATION}"
         return self.db.execute(
             f"""SELECT dst, key FROM edges WHERE src = ?1 AND {usable}
             UNION ALL SELECT src, key FROM edges WHERE dst = ?1 AND {usable}""",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from mygraph.store.graph import IS_RELATION, Graph, View
+from mygraph.store.graph import IS_RELATION, IS_STEP, Graph, View
 
 # To the edges' `dst`, or back to their `src`.
 Direction = Literal["forward", "backward"]
@@ -21,7 +21,7 @@ def keys_at(graph: Graph, node_id: str) -> list[str]:
 def steps(graph: Graph, node_id: str, direction: Direction) -> Iterator[tuple[str, str, str]]:
     """The far end, key and type of each edge in that direction."""
     near, far = _ENDS[direction]
-    query = f"SELECT {far}, key, type FROM edges WHERE {near} = ? AND shown"
+    query = f"SELECT {far}, key, type FROM edges WHERE {near} = ? AND {IS_STEP}"
     return graph.db.execute(query, (node_id,))
 
 

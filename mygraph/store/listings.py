@@ -88,7 +88,8 @@ def last_changed(graph: Graph) -> Iterator[str]:
 def remembered(graph: Graph, limit: int) -> list[str]:
     """What the owner asked to have remembered and has not pinned, the newest first."""
     query = """SELECT id FROM nodes CROSS JOIN records ON kind = 'node' AND key = id
-        WHERE bonus AND NOT pinned AND status = 'accepted' ORDER BY date DESC, seq DESC LIMIT ?"""
+        WHERE bonus AND NOT pinned AND NOT done AND status = 'accepted'
+        ORDER BY date DESC, seq DESC LIMIT ?"""
     return [key for (key,) in graph.db.execute(query, (limit,))]
 
 

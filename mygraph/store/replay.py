@@ -10,7 +10,16 @@ from mygraph.core.ids import name_key
 from mygraph.core.printing import mask_from_now_on, named_secrets
 from mygraph.core.records import Json
 from mygraph.core.redaction import secrets_in
-from mygraph.core.vocabulary import ASSERTED, REMEMBERED, SOURCE, TASK, VERIFIED, strength
+from mygraph.core.vocabulary import (
+    ASSERTED,
+    DONE,
+    PROVENANCE_TYPES,
+    REMEMBERED,
+    SOURCE,
+    TASK,
+    VERIFIED,
+    strength,
+)
 from mygraph.store.copies import Copies
 from mygraph.store.disk import encode
 from mygraph.store.journal import edition
@@ -25,7 +34,7 @@ UPDATE nodes SET
         + 2 * (SELECT count(DISTINCT dst) FROM edges
                WHERE src = :id AND type = 'MENTIONED_IN' AND shown AND {COUNTS})
         + (SELECT count(*) FROM edges WHERE src = :id
-           AND type NOT IN ('MENTIONED_IN', 'MADE_AT') AND shown AND NOT derived AND {COUNTS})
+           AND type NOT IN {PROVENANCE_TYPES} AND shown AND NOT derived AND {COUNTS})
         + (SELECT count(*) FROM edges WHERE dst = :id AND shown AND NOT derived AND {COUNTS})),
     (date, since) = (
         SELECT coalesce(max(iif(said = '', source.date, said)), ''), coalesce(min({SAID}), '')
@@ -110,11 +119,12 @@ def _set_node(db: sqlite3.Connection, op: Op, existed: bool, touched: set[str]) 
         db.execute("DELETE FROM names WHERE id = ?", (op.key,))
     if not op.deletes:
         names = [name_key(name) for name in (node["label"], *node.get("aliases", ()))]
+        is_task = node["type"] == "goal" and TASK in node.get("tags", ())
         db.execute(
-            "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
-                node["type"] == "goal" and TASK in node.get("tags", ()),
+                is_task,
                 node.get("date") or node["created_at"],
                 place_key(node.get("path", ""), node.get("part", "")),
                 node.get("hash", ""),
@@ -122,6 +132,7 @@ def _set_node(db: sqlite3.Connection, op: Op, existed: bool, touched: set[str]) 
                 node.get("ended_at") or node.get("missing_since", ""),
                 node.get("pinned", False),
                 4 * (REMEMBERED in node.get("tags", ())),
+                is_task and node.get("state") == DONE,
             ),
         )
         db.executemany(

@@ -1,7 +1,7 @@
 """The tables of the index."""
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 14
+VERSION = 15
 
 
 def checked(name: str, columns: str, *, key: str, on_reading: str = "") -> tuple[str, str]:
@@ -64,11 +64,11 @@ SCHEMA = (
     # A claim held from `since` to `until`. For a source: its own date, and when it went missing.
     """CREATE TABLE nodes (id TEXT PRIMARY KEY, type TEXT, name TEXT, status TEXT,
         strength INTEGER, is_task INTEGER, weight INTEGER, date TEXT, path TEXT, hash TEXT,
-        since TEXT, until TEXT, pinned INTEGER, bonus INTEGER) WITHOUT ROWID""",
+        since TEXT, until TEXT, pinned INTEGER, bonus INTEGER, done INTEGER) WITHOUT ROWID""",
     "CREATE INDEX nodes_pinned ON nodes (id) WHERE pinned",
     "CREATE INDEX nodes_unreviewed ON nodes (id) WHERE status = 'unreviewed'",
     "CREATE INDEX nodes_ranked ON nodes (type, is_task, weight DESC, date DESC,"
-    " status, since, until, pinned)",
+    " status, since, until, pinned, done)",
     "CREATE INDEX nodes_path ON nodes (path) WHERE path != ''",
     "CREATE INDEX nodes_hash ON nodes (hash) WHERE hash != ''",
     "CREATE TABLE names (name TEXT, id TEXT, PRIMARY KEY (name, id)) WITHOUT ROWID",

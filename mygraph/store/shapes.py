@@ -14,9 +14,12 @@ from mygraph.core.change import (
     VERDICT,
     Op,
 )
-from mygraph.core.records import Edge, Json, Node
+from mygraph.core.records import SHARED_NAMES, Edge, Json, Node
 
-KNOWN = {shape: shape.__dataclass_fields__.keys() - {"extra"} for shape in (Node, Edge)}
+# The fields that may have only one shape.
+KNOWN = {
+    shape: shape.__dataclass_fields__.keys() - {"extra", *SHARED_NAMES} for shape in (Node, Edge)
+}
 # The fields that every record in a journal has.
 _WRITTEN = {Node: Node("", "", "").to_json().keys(), Edge: Edge("", "", "").to_json().keys()}
 _TYPES = {

@@ -8,7 +8,7 @@ from mygraph.core.change import EDGE, NODE, Op
 from mygraph.core.commands import command_line
 from mygraph.core.printing import one_line
 from mygraph.core.records import Edge, Node
-from mygraph.core.vocabulary import ACCEPTED, RETRACTED, SUPERSEDED, SUPERSEDES, UNREVIEWED
+from mygraph.core.vocabulary import ACCEPTED, ENDINGS, RETRACTED, SUPERSEDED, SUPERSEDES, UNREVIEWED
 from mygraph.store.graph import Graph
 from mygraph.store.history import VERSIONS, versions_of
 
@@ -88,6 +88,8 @@ class _State:
         return self._graph.node(node_id)
 
     def is_replaced(self, old: Node) -> bool:
+        if old.state in ENDINGS:  # Its own record says so, whatever becomes of the link.
+            return True
         held = (e for key, e in self._graph.touching(old.id).items() if key not in self._edges)
         return any(
             (new := self.node(link.src)) and new.status != RETRACTED

@@ -14,6 +14,8 @@ export interface Node extends Standing {
   aliases?: string[];
   tags?: string[];
   date?: string;
+  /** Its owners, due date and state. */
+  particulars?: string;
 }
 
 /** One quote. `src`, `dst` and `source` are places in the list of nodes. */
@@ -62,8 +64,10 @@ export interface Group {
   members: Node[];
 }
 
-export const isMention = ({ type }: { type: string }) =>
-  type === "MENTIONED_IN" || type === "MADE_AT";
+export const isReason = ({ type }: { type: string }) => type === "REASON_IN";
+/** Whether it leads from a claim to a source. */
+export const isMention = (edge: { type: string }) =>
+  edge.type === "MENTIONED_IN" || edge.type === "MADE_AT" || isReason(edge);
 export const otherEnd = (link: Link, node: Node) => (link.src === node ? link.dst : link.src);
 export const isDerived = (link: Link) => link.quotes.every((quote) => quote.derived);
 export const isUnreviewed = ({ status }: Standing) => status === "unreviewed";
@@ -119,14 +123,20 @@ export class Graph {
     const worth = (edge: Edge) =>
       (edge.evidence === "verified" && !isGone(edge) ? 100 : 0) + Math.min(edge.excerpt.length, 80);
     return this.edges(node)
-      .filter((edge) => isMention(edge) && edge.src === this.place(node))
+      .filter((edge) => isMention(edge) && !isReason(edge) && edge.src === this.place(node))
       .sort((one, other) => worth(other) - worth(one));
+  }
+
+  /** The quotes that say why. */
+  reasons(node: Node): Edge[] {
+    return this.edges(node).filter((edge) => isReason(edge) && edge.src === this.place(node));
   }
 
   /** Every link of a node, mentions too, with the best linked neighbours first. */
   links(node: Node): Link[] {
     const found = new Map<string, Link>();
     for (const edge of this.edges(node)) {
+      if (isReason(edge)) continue;
       const [src, dst] = [this.data.nodes[edge.src], this.data.nodes[edge.dst]];
       const { type, word = type } = edge;
       const key = `${edge.src} ${edge.dst} ${edge.derived} ${type} ${word}`;

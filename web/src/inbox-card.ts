@@ -56,7 +56,7 @@ export function cardContent(
         button("Find it", () => find(label)),
       ),
     ),
-    ...card.effects.map((effect) => remark("effect", effect)),
+    ...[...card.details, ...card.effects].map((effect) => remark("effect", effect)),
     ...card.offers.map((offer) => remark("offer", offered(offer, card))),
     ...card.like.map(({ label }) => remark("like", `Like a claim that you have: “${label}”`)),
     ...card.quotes.map(quote),

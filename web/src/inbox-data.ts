@@ -68,6 +68,7 @@ export interface Card extends Named {
   confidence: string;
   warnings: { reason: string; detail: string }[];
   quotes: QuoteInContext[];
+  details: string[];
   effects: string[];
   lacks: string[];
   aliases: string[];

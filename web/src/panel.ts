@@ -60,6 +60,7 @@ export class Panel {
   showNode(node: Node, undrawn: number): void {
     const { isBare, nodeTools } = this.actions.extras;
     const quotes = this.graph.quotes(node);
+    const reasons = this.graph.reasons(node);
     const links = this.graph.links(node).filter((link) => !isMention(link) || link.dst === node);
     const facts = [
       node.date,
@@ -70,12 +71,15 @@ export class Panel {
       h("p", { className: "marks" }, this.tag(node), ...(isBare ? [] : standing(node))),
       h("h2", { dir: "auto", className: isRetired(node) ? "retired" : "" }, node.label),
       node.body && h("p", { dir: "auto", className: "body" }, node.body),
+      node.particulars && h("p", { dir: "auto" }, node.particulars),
       !isBare && h("p", { className: "muted" }, h("code", {}, node.id), ` ${facts.join(" ")}`),
       nodeTools?.(node),
       undrawn > 0 &&
         button(`Expand: ${counted(undrawn, "more neighbour")}`, () => this.actions.expand(node)),
       !isBare && node.type !== "source" && h("h3", {}, counted(quotes.length, "quote")),
       this.paged(quotes, (quote) => this.quote(quote), 3),
+      reasons.length > 0 && h("h3", {}, "Because"),
+      ...reasons.map((reason) => this.quote(reason)),
       h("h3", {}, counted(links.length, "link")),
       this.paged(links, (link) => this.neighbour(link, node), 30),
     );

@@ -152,7 +152,8 @@ def _claim(edge: Edge) -> str:
 
 
 def _stands(graph: Graph, edge: Edge) -> bool:
-    return all(graph.holds(end) for end in (edge.src, edge.dst))
+    ends = map(graph.node, (edge.src, edge.dst))
+    return all(end and graph.holds(end.id) and not end.is_done for end in ends)
 
 
 def _age(edge: Edge, today: datetime) -> int | None:

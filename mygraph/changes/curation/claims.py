@@ -28,6 +28,7 @@ from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import (
     ACCEPTED,
     CONFIDENCES,
+    DONE,
     HIGH,
     MENTIONED_IN,
     RELATION_TYPES,
@@ -35,6 +36,7 @@ from mygraph.core.vocabulary import (
     RETRACTED,
     SOURCE,
     SUPERSEDES,
+    TASK_STATES,
 )
 from mygraph.search.resolve import resolve, resolve_type
 from mygraph.store.graph import Graph
@@ -153,6 +155,19 @@ def pin(graph: Graph, names: Sequence[str], pinned: bool) -> Plan:
         [node.id for node in nodes],
         [Op.put(replace(node, pinned=pinned)) for node in nodes],
     )
+
+
+def mark(graph: Graph, name: str, state: str) -> Plan:
+    """Mark a task done, or open again. Only a note of a later day overrules that."""
+    node = claim_named(graph, name)
+    if state not in TASK_STATES:
+        raise UsageError(f"A task is {' or '.join(TASK_STATES)}, not {state!r}.")
+    if not node.is_task:
+        mend = command_line("retract", node.id)
+        raise UsageError(f"{node.id} is not a task. If it no longer holds, run `{mend}`.")
+    marked = replace(node, state=DONE if state == DONE else "", confirmed_at=now())
+    ops = [Op.put(marked)] if marked.state != node.state else []
+    return Plan(f"mark {node.id} {state}", f"Marked {quoted([node])} {state}.", [node.id], ops)
 
 
 def confirm(graph: Graph, names: Sequence[str]) -> Plan:

@@ -39,6 +39,9 @@ class Curator:
     def pin(self, names: Sequence[str], *, pinned: bool = True) -> Curated:
         return self.commit(lambda graph: claims.pin(graph, names, pinned))
 
+    def mark(self, name: str, state: str) -> Curated:
+        return self.commit(lambda graph: claims.mark(graph, name, state))
+
     def confirm(self, names: Sequence[str]) -> Curated:
         return self.commit(lambda graph: claims.confirm(graph, names))
 

@@ -67,9 +67,13 @@ class IncomingNote:
         candidates = _under_known_ids(graph, result.candidates, moved)
         self.refused, anchored = result.refused, {edge.name for edge in moved if not edge.derived}
         self.new, self.known, self.rejected_before = [], [], 0
+
+        def with_this_note(key: str) -> Node | None:
+            return source if key == source.id else graph.node(key)
+
         gone = _rejected_under_other_ids(graph, self.arrival, text, candidates)
         for candidate in sorted(candidates, key=lambda candidate: candidate.node is None):
-            if is_known(graph, self._own_part(candidate), anchored):
+            if is_known(graph, self._own_part(candidate), anchored, with_this_note):
                 self.known.append(candidate)
             elif is_refused(graph, candidate) or not gone.isdisjoint(candidate.ends):
                 self.rejected_before += 1
@@ -139,7 +143,8 @@ def _under_known_ids(
             known = by_place.get((proof.start, proof.end, candidate.type))
             known = known or graph.survivor(candidate.id)
             if node := graph.node(known):
-                ids[candidate.id] = node
+                own = candidate.node
+                ids[candidate.id] = replace(node, owners=own.owners, due=own.due, state=own.state)
     if not ids:
         return list(candidates)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from mygraph.core.change import EDGE, FORGOTTEN, MERGED, NODE, PROPOSAL, SEEN, VERDICT, Op
 from mygraph.core.ids import name_key
-from mygraph.core.records import Json
+from mygraph.core.records import Json, Node, filled
 from mygraph.store.disk import encode
 
 _LISTS = ("aliases", "tags")
@@ -77,6 +77,12 @@ class Doomed:
             fields["body"] = "" if fields["body"] in details else fields["body"]
             for name in fields.keys() & {"aliases", "tags"}:
                 fields[name] = [word for word in fields[name] if word not in details]
+            node = Node.from_json(fields)
+            if node.due in details:
+                del fields["due"]
+            if not details.isdisjoint(node.owners):
+                del fields["owners"]
+                fields |= filled(owners=[owner for owner in node.owners if owner not in details])
         if any(alias in self.claims for alias in fields.get("aliases", ())):
             others = (a for a in fields["aliases"] if a not in self.claims)
             fields["aliases"] = [alias for alias in others if name_key(alias) not in self.names]

@@ -26,7 +26,7 @@ from mygraph.core.ids import name_key, node_id
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.redaction import without_tags
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import PROVENANCE_TYPES, STATEMENT_TYPES, UNVERIFIED
+from mygraph.core.vocabulary import EVIDENCE_TYPES, STATEMENT_TYPES, UNVERIFIED
 from mygraph.core.words import content_words, has_phrase, phrase, word_runs
 from mygraph.sources.notes import parse_note
 from mygraph.store.graph import Graph
@@ -38,6 +38,7 @@ _WORDED = re.compile(
     r'"(?:label|body|excerpt|detail|hint|rationale|id|src|dst|edge|candidate_id)": '
     r'"(?!source:)((?:[^"\\]|\\.)*)"'
 )
+_OWNERS = re.compile(r'"owners": \[([^\]]*)\]')
 _NO_WORDS = re.compile(r"\b[a-z]+:(?=\w)| [A-Z_]{4,} |\\.")
 _FEWEST_WORDS = 3
 
@@ -117,8 +118,9 @@ class Hidden(Doomed):
 
     def is_in(self, content: bytes) -> bool:
         text = content.decode(errors="replace")
+        values = (value for field in (_WORDED, _OWNERS) for value in field.findall(text))
         return super().is_in(content) or (
-            self.source_id in text and any(map(self._shows_in, _WORDED.findall(text)))
+            self.source_id in text and any(map(self._shows_in, values))
         )
 
     def _shows_in(self, value: str) -> bool:
@@ -196,7 +198,7 @@ def _add_claims(
     """Doom those that rest on the private words, or repeat them. Returns the note's others."""
     mentions: dict[str, list[tuple[str, Json]]] = {}
     for key, edge in edges:
-        if edge["type"] in PROVENANCE_TYPES:
+        if edge["type"] in EVIDENCE_TYPES:
             mentions.setdefault(edge["src"], []).append((key, edge))
     survivors = set()
     for claim, said in mentions.items():
@@ -228,7 +230,10 @@ def _reworded(graph: Graph, claim: Node, quote: str, leak: Leak, public: str) ->
     key = f"{key}-2" if key == claim.id else key  # Only an earlier or a later label had the words.
     body = "" if leak.shows_in(claim.body, public) else claim.body
     tags = tuple(tag for tag in claim.tags if not leak.shows_in(tag, public))
-    return graph.node(key) or replace(claim, id=key, label=label, body=body, aliases=(), tags=tags)
+    owners = tuple(owner for owner in claim.owners if not leak.shows_in(owner, public))
+    due = "" if any(claim.due in line for line in leak.lines) else claim.due
+    claim = replace(claim, body=body, aliases=(), tags=tags, owners=owners, due=due)
+    return graph.node(key) or replace(claim, id=key, label=label)
 
 
 def _follow_renamed(graph: Graph, hidden: Hidden) -> None:

@@ -1,5 +1,6 @@
 """How far a purge must reach: whole sources, and all that the history has from them."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
@@ -19,9 +20,9 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.ids import name_key
 from mygraph.core.printing import counted, one_line
-from mygraph.core.records import Json
+from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import ASSERTED, MENTIONED_IN, REMARK
-from mygraph.core.words import content_words
+from mygraph.core.words import content_words, words
 from mygraph.store.graph import Graph
 from mygraph.store.history import (
     every_version,
@@ -226,10 +227,21 @@ def trim_survivors(graph: Graph, doomed: Doomed, survivors: set[str]) -> set[str
                 said = name_key(detail)
                 if said and said in erased and not any(said in text for text in left):
                     doomed.details.setdefault(key, set()).add(detail)
+            task = Node.from_json(version)
+            # By whole words, since "Ana" is in "banana". A note may have only part of a name.
+            for detail in filter(None, (*task.owners, task.due)):
+                parts = [detail] if detail == task.due else words(detail)
+                if any(_has(erased, p) and not any(_has(t, p) for t in left) for p in parts):
+                    doomed.details.setdefault(key, set()).add(detail)
     if survivors:
         stay = f"{counted(len(survivors), 'claim')} that other sources also state will stay"
         doomed.remarks.append(f"{stay}, without the quotes from these.")
     return reworded
+
+
+def _has(text: str, word: str) -> bool:
+    is_unspaced = not word.isascii() and word.upper() == word.lower()
+    return word in text if is_unspaced else bool(re.search(rf"\b{re.escape(word)}\b", text))
 
 
 def _require_own_wording(graph: Graph, reworded: set[str]) -> None:

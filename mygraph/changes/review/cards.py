@@ -1,6 +1,6 @@
 """How whatever waits is put to the owner. Every view shows a `ReviewCard`."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,12 +15,22 @@ from mygraph.changes.review.pending import (
     has_other_evidence,
 )
 from mygraph.changes.review.suggestions import Dated, SuggestedLink, dated, own_tie, suggested_links
+from mygraph.changes.states import Updater
 from mygraph.core.candidates import Doubt
 from mygraph.core.ids import digest
-from mygraph.core.printing import counted
+from mygraph.core.printing import counted, listed, one_line
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import ACCEPTED, ASSISTANT, MENTIONED_IN, SUPERSEDES, USER
+from mygraph.core.vocabulary import (
+    ACCEPTED,
+    ASSISTANT,
+    MENTIONED_IN,
+    OPEN,
+    REASON_IN,
+    RETIRED,
+    SUPERSEDES,
+    USER,
+)
 from mygraph.search.drift.now import Place, tracker_of, where_now
 from mygraph.search.entries import place_in
 from mygraph.search.likeness import near_duplicates
@@ -71,6 +81,7 @@ class ReviewCard:
     link: tuple[str, ...] = ()  # the label of one end, the link's type, and the other's label
     # The rest is there only in full.
     quotes: tuple[QuoteInContext, ...] = ()
+    details: tuple[str, ...] = ()  # its owners, due date, state and reason, or how they change
     effects: tuple[str, ...] = ()  # what accepting it does besides
     lacks: tuple[str, ...] = ()  # the ends of a link that must be accepted before it or with it
     aliases: tuple[str, ...] = ()
@@ -208,11 +219,31 @@ class CardMaker:
         return replace(
             card,
             quotes=self._quotes(edges[:most_quotes], first.node, most_in_context),
+            details=tuple(self._details(group)),
             effects=tuple(told),
             lacks=tuple(map(self._label, lacking)),
             aliases=tuple(dict.fromkeys(alias for node in nodes for alias in node.aliases)),
             tags=tuple(dict.fromkeys(tag for node in nodes for tag in node.tags)),
         )
+
+    def _details(self, group: CandidateGroup) -> Iterator[str]:
+        if not (first := group.first.node):
+            return
+        candidates = [row.candidate for row in group.rows]
+        known, updater = self._graph.vouched_for(first.id), Updater(self._graph, self.node)
+        node = known or updater.added(first, candidates[0])
+        for candidate in candidates if known else candidates[1:]:
+            node = updater.updated(node, candidate)
+        was = known or Node(node.id, node.type, node.label)
+        if node.owners != was.owners:
+            yield f"{'Owners' if node.owners[1:] else 'Owner'}: {listed(node.owners)}"
+        if node.due != was.due:
+            yield f"Due {node.due}" + (f", and no longer {was.due}" if was.due else "")
+        if node.state != was.state:
+            retires = ", which retires it" if node.status in RETIRED else ""
+            yield f"Marks “{node.label}” {node.state or OPEN}{retires}"
+        reasons = dict.fromkeys(edge.excerpt for each in candidates for edge in each.reasons)
+        yield from (f"Reason: “{one_line(reason)}”" for reason in reasons)
 
     def _full_unreviewed(self, card: ReviewCard, claim: UnreviewedClaim) -> ReviewCard:
         node = self._node_or_blank(claim.claim_id)
@@ -227,6 +258,8 @@ class CardMaker:
 
     def _full_loss(self, card: ReviewCard, lost: LostQuotes) -> ReviewCard:
         told = ["These words have left the note. Accepting keeps them, and rejecting drops them"]
+        if all(edge.type == REASON_IN for edge in lost.edges.values()):
+            told.append("They gave its reason. The claim stays either way")
         if lost.now_reads:
             told.append(f"The note now has “{lost.now_reads}”")
         if lost.claim_id and not has_other_evidence(self._graph, lost.claim_id, lost.edges):

@@ -17,7 +17,7 @@ from mygraph.search.drift.standing import Nodes
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
 
-_QUOTE_FIELDS = ("excerpt", "line")
+_QUOTE_FIELDS = ("excerpt", "line", "reason")
 
 
 def editable(candidate: Candidate) -> Json:
@@ -91,8 +91,8 @@ def _validate(graph: Graph, old: Candidate, changes: Json, nodes: Nodes) -> Vali
     if not source or not copy:
         raise InputError("The stored copy of this note is gone. Ingest it again with --force.")
     rows = [
-        candidate_json(old, edge) | (_wording(changes) if number else changes)
-        for number, edge in enumerate(old.edges)
+        candidate_json(old, edge) | (_wording(changes) | {"reason": None} if number else changes)
+        for number, edge in enumerate(old.quotes)
     ]
     data: Json = {"source": {"id": source.id}, "nodes": [], "edges": []}
     data["nodes" if old.node else "edges"] = [*map(_given, rows)]

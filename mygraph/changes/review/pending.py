@@ -17,6 +17,7 @@ from mygraph.core.vocabulary import (
     ACCEPTED,
     MENTIONED_IN,
     NAME_TYPES,
+    REASON_IN,
     STATEMENT_TYPES,
     UNREVIEWED,
     strength,
@@ -45,7 +46,7 @@ class CandidateGroup:
 
     @property
     def edges(self) -> list[Edge]:
-        return [edge for row in self.rows for edge in row.candidate.edges]
+        return [edge for row in self.rows for edge in row.candidate.quotes]
 
     def warned_of(self, gone: Mapping[InboxRow, Doubt]) -> "CandidateGroup":
         """With these warnings, and without the rows whose words are now private."""
@@ -189,7 +190,9 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None = None) -> list[L
     found = []
     for source_id in source_ids:
         gone = {k: e for k, e in graph.outdated(source_id).items() if matters(graph, e)}
-        ends = (graph.node(edge.src) for edge in gone.values() if edge.type == MENTIONED_IN)
+        ends = (
+            graph.node(edge.src) for edge in gone.values() if edge.type in (MENTIONED_IN, REASON_IN)
+        )
         claims = {node.id for node in ends if node and node.type in STATEMENT_TYPES}
         groups: dict[str | None, dict[str, Edge]] = defaultdict(dict)
         for key, edge in gone.items():

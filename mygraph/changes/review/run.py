@@ -14,6 +14,7 @@ from mygraph.changes.review.verdicts import Outcome, Outdated, UnderReview, appl
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
+from mygraph.core.vocabulary import REASON_IN
 from mygraph.open_graph import OpenGraph, indexes_new_text
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
@@ -96,7 +97,9 @@ def look_again(
 
 
 def _outdated(graph: Graph, lost: Sequence[LostQuotes]) -> tuple[Outdated, ...]:
-    claims = ((graph.node(each.claim_id), each.now_reads) for each in lost if each.claim_id)
+    # A claim that has lost only its reason still stands in its note.
+    unsaid = (each for each in lost if any(e.type != REASON_IN for e in each.edges.values()))
+    claims = ((graph.node(each.claim_id), each.now_reads) for each in unsaid if each.claim_id)
     return tuple(Outdated(node.id, node.label, now_reads) for node, now_reads in claims if node)
 
 

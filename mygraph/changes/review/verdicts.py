@@ -25,6 +25,7 @@ from mygraph.core.printing import counted
 from mygraph.core.records import Node, now
 from mygraph.core.vocabulary import (
     ACCEPTED,
+    ENDINGS,
     MENTIONED_IN,
     RETIRED,
     RETRACTED,
@@ -384,4 +385,5 @@ def accept_ops(graph: Graph, node_ids: Collection[str], sources: Collection[str]
 
 
 def _confirmed(node: Node) -> Node:
-    return replace(node, status=ACCEPTED, ended_at="", confirmed_at=now())
+    state = "" if node.state in ENDINGS else node.state  # The owner's word outranks the record's.
+    return replace(node, status=ACCEPTED, ended_at="", confirmed_at=now(), state=state)

@@ -10,6 +10,7 @@ from mygraph.changes.sync.batch import SentChange
 from mygraph.changes.sync.folder import Folder
 from mygraph.core.change import CURSOR, EDGE, NODE, TOMBSTONE, Op
 from mygraph.core.errors import InputError
+from mygraph.core.records import Node
 from mygraph.core.vocabulary import SOURCE, UNVERIFIED, VERIFIED
 from mygraph.store import admission, history
 from mygraph.store.journal import edition
@@ -69,7 +70,7 @@ def _shared(ours: Sequence[Op], theirs: Sequence[Op]) -> list[Op]:
             shared.append(op)
         elif other:
             fields = _common(op.fields, other.fields)
-            for name in ("aliases", "tags") if op.kind == NODE else ():
+            for name in ("aliases", "tags", "owners") if op.kind == NODE else ():
                 if fields.get(name) == []:  # A node's record has no empty list.
                     del fields[name]
             shared.append(replace(op, fields=fields))
@@ -96,8 +97,7 @@ def _doomed(lost: Sequence[Op], lesser: dict[str, Sequence[Op]]) -> Doomed:
     left = {(op.kind, op.key): op.fields for ops in lesser.values() for op in ops}
     for op in (op for op in lost if op.kind in (NODE, EDGE) and not op.deletes):
         if fields := left.get((op.kind, op.key)):
-            details = {op.fields.get("body", ""), *_names(op.fields)}
-            details -= {"", fields.get("body", ""), *_names(fields)}
+            details = _details(op.fields) - _details(fields) if op.kind == NODE else set()
             doomed.details.setdefault(op.key, set()).update(details)
         elif op.kind == EDGE:
             doomed.edges.add(op.key)
@@ -109,5 +109,6 @@ def _doomed(lost: Sequence[Op], lesser: dict[str, Sequence[Op]]) -> Doomed:
     return doomed
 
 
-def _names(fields: dict[str, Any]) -> list[str]:
-    return [*fields.get("aliases", ()), *fields.get("tags", ())]
+def _details(fields: dict[str, Any]) -> set[str]:
+    node = Node.from_json(fields)
+    return {node.body, *node.aliases, *node.tags, *node.owners, node.due} - {""}

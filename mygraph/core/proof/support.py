@@ -5,13 +5,13 @@ They go by words, so they err towards a warning.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mygraph.core.candidates import Doubt
 from mygraph.core.proof.locate import REACH, LocatedQuote, Locator, is_long_enough, names_any
 from mygraph.core.proof.normalise import fold, strip_markup
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import ASSISTANT, NAME_TYPES
+from mygraph.core.vocabulary import ASSISTANT, ENDINGS, NAME_TYPES
 from mygraph.core.words import content_words, words
 
 _HEDGE = re.compile(
@@ -25,6 +25,8 @@ _HEDGE = re.compile(
 _CONDITION = re.compile(r"^\W*(if|unless|assuming|provided)\b", re.IGNORECASE)
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
+# A line such as "Ana:", under which her turn or her list follows.
+_LEAD_IN = re.compile(r"^.{1,80}:[*_ ]*$", re.MULTILINE)
 
 _TOKEN = re.compile(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
 _IDENTIFIER = re.compile(r"\d|[A-Za-z]_[A-Za-z]|^[a-z]{2,}[A-Z]")
@@ -118,8 +120,32 @@ def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
     is_the_name = node.type in NAME_TYPES and not is_long_enough(around.found.excerpt)
     doubts += [d for d in _place(around) if not (is_the_name and d.reason == "ambiguous")]
     if node.type not in (*NAME_TYPES, "question"):
-        doubts += _weakened(node.label, around)
+        # Striking a task out is one way to finish it.
+        doubts += _weakened(
+            node.label, replace(around, is_struck=False) if node.is_done else around
+        )
     return doubts
+
+
+def doubt_owner(names: Sequence[str], around: Surroundings) -> Iterator[Doubt]:
+    """`names` are the owner's name and then its aliases. A first name or a surname will do."""
+    source, proof = around.note.source, around.found.proof
+    low = max(proof.start - REACH, 0)
+    opening = source.text[max(source.passage_at(proof.start).start, low) : proof.start]
+    lead_ins = _LEAD_IN.findall(source.text, low, proof.start)
+    near = (opening, around.sentence, around.above, proof.speaker, *lead_ins[-1:])
+    said = "\n".join(near)
+    parts = {word for name in names for word in words(name) if len(word) > 1}
+    if parts.isdisjoint(words(said)) and not names_any(said, names):
+        yield Doubt("unsupported_detail", f"the sentence does not name {names[0]} as its owner")
+
+
+def doubt_ending(state: str, note: Locator) -> Iterator[Doubt]:
+    """An ending retires a decision, so "we rejected Redis" must not pass for a record's status."""
+    if state in ENDINGS and not re.search(
+        rf"(?m)(?:^|status)\W{{0,20}}{state[:5]}", note.casefolded
+    ):
+        yield Doubt("unsupported_detail", f"the note does not give its status as {state}")
 
 
 def doubt_relation(edge_type: str, ends: Sequence[Node], around: Surroundings) -> list[Doubt]:

@@ -173,7 +173,7 @@ def read_proposal(data: Json) -> Proposal:
 
 def _recased(items: object, case_of_type: str) -> object:
     for item in items if isinstance(items, list) else ():
-        for field, case in (("type", case_of_type), ("confidence", "lower")):
+        for field, case in (("type", case_of_type), ("confidence", "lower"), ("state", "lower")):
             if isinstance(item, dict) and isinstance(item.get(field), str):
                 item[field] = getattr(item[field], case)()
     return items
@@ -207,9 +207,13 @@ class QuotePlacer:
         line = self._lines_before + found.proof.line if found and not found.ambiguous else None
         return Quote(quote.text, line=line)
 
+    def _node(self, node: ProposedNode) -> ProposedNode:
+        reason = node.reason and self.quote(node.reason)
+        return replace(node, quote=self.quote(node.quote), reason=reason)
+
     def proposal(self, proposal: Proposal) -> Proposal:
         return replace(
             proposal,
-            nodes=tuple(replace(node, quote=self.quote(node.quote)) for node in proposal.nodes),
+            nodes=tuple(map(self._node, proposal.nodes)),
             edges=tuple(replace(edge, quote=self.quote(edge.quote)) for edge in proposal.edges),
         )

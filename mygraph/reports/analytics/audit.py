@@ -11,9 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from mygraph.core.records import Edge, Json, Node, now
 from mygraph.core.vocabulary import (
     EVIDENCE_KINDS,
+    EVIDENCE_TYPES,
     HIGH,
     MENTIONED_IN,
-    PROVENANCE_TYPES,
     SOURCE,
     TASK,
 )
@@ -100,7 +100,7 @@ class Coverage:
 def coverage(snapshot: Snapshot) -> Coverage:
     """Count the claims and edges that have evidence, by its kind."""
     claims, edges = snapshot.claims, snapshot.edges
-    mentions = [edge for edge in edges if edge.type in PROVENANCE_TYPES]
+    mentions = [edge for edge in edges if edge.type in EVIDENCE_TYPES]
     quoted = [edge for edge in mentions if edge.excerpt]
     sourced = {edge.src for edge in mentions} & claims.keys()
     best: dict[str, str] = {}

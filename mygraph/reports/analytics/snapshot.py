@@ -8,7 +8,14 @@ from functools import cached_property
 from mygraph.core.candidates import DISCOVER, candidate_key
 from mygraph.core.change import EDGE, GRAPH, NODE, VERDICT
 from mygraph.core.records import Edge, Json, Node, edge_name
-from mygraph.core.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE, VERIFIED, strength
+from mygraph.core.vocabulary import (
+    EVIDENCE_TYPES,
+    PROVENANCE_TYPES,
+    RETIRED,
+    SOURCE,
+    VERIFIED,
+    strength,
+)
 from mygraph.search.drift.edits import is_edited_away
 from mygraph.search.drift.now import (
     HERE,
@@ -44,14 +51,14 @@ class Snapshot:
             edge.key
             for edge in self.edges
             if self.is_gone(edge) and not (edge.derived or edge.kept)
-            if all(self.nodes[end].status not in RETIRED for end in (edge.src, edge.dst))
+            if all(_stands(self.nodes[end]) for end in (edge.src, edge.dst))
         )
 
     @cached_property
     def claims(self) -> dict[str, Node]:
         """The nodes that still stand, less the sources."""
         nodes = self.nodes.items()
-        return {key: n for key, n in nodes if n.type != SOURCE and n.status not in RETIRED}
+        return {key: n for key, n in nodes if n.type != SOURCE and _stands(n)}
 
     @cached_property
     def links(self) -> list[Edge]:
@@ -107,7 +114,7 @@ class Snapshot:
     def _mentions(self) -> dict[str, list[Edge]]:
         found = defaultdict(list)
         for edge in self.edges:
-            if edge.type in PROVENANCE_TYPES:
+            if edge.type in EVIDENCE_TYPES:
                 found[edge.src].append(edge)
         return found
 
@@ -118,6 +125,10 @@ class Snapshot:
             found[edge.src].append(edge)
             found[edge.dst].append(edge)
         return found
+
+
+def _stands(node: Node) -> bool:
+    return node.status not in RETIRED and not node.is_done
 
 
 def _worth(edge: Edge) -> tuple[bool, bool, int, int]:

@@ -21,6 +21,9 @@ def graphml(analysis: Analysis) -> Iterator[str]:
         graph.add_node(
             node.id,
             **{name: getattr(node, name) for name in _NODE_FIELDS},
+            owners="; ".join(node.owners),
+            due=node.due,
+            state=node.state,
             pagerank=analysis.pagerank.get(node.id, 0.0),
             community=community.get(node.id, -1),
         )

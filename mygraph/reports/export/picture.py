@@ -93,7 +93,7 @@ def picture(graph: Graph, ids: Collection[str], omitted: int, *, focus: str = ""
     nodes = {key: node for key in sorted(ids) if (node := graph.node(key))}
     edges: list[Edge] = []
     for key in nodes:
-        edges += graph.mentions(key, _QUOTES)
+        edges += graph.mentions(key, _QUOTES) + graph.reasons(key)[:_QUOTES]
         leaving = [
             link
             for dst, link, kind in links.steps(graph, key, "forward")

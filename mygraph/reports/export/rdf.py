@@ -17,8 +17,8 @@ from rdflib.term import Node as Term
 
 from mygraph.core.change import FORMAT
 from mygraph.core.ids import digest
-from mygraph.core.records import Edge, Json, Node, parse_time
-from mygraph.core.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE
+from mygraph.core.records import SHARED_NAMES, Edge, Json, Node, parse_time
+from mygraph.core.vocabulary import EVIDENCE_TYPES, RETIRED, SOURCE
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.store.disk import encode
 
@@ -56,6 +56,9 @@ NODE_FIELDS = {
     "pinned": MYKG.pinned,
     "confirmed_at": MYKG.confirmedAt,
     "ended_at": MYKG.endedAt,
+    "owners": MYKG.owner,
+    "due": MYKG.due,
+    "state": MYKG.state,
     "part": MYKG.part,
     "file_hash": MYKG.fileHash,
     "missing_since": MYKG.missingSince,
@@ -77,7 +80,7 @@ PROOF_FIELDS = {
     "time": MYKG.time,
     "page": MYKG.page,
 }
-LISTS = ("aliases", "tags", "warnings")
+LISTS = ("aliases", "tags", "warnings", "owners")
 
 # rdflib needs over a kilobyte for a triple, so a large graph is written in parts.
 _RECORDS_AT_ONCE = 2000
@@ -164,7 +167,7 @@ def _add_edge(part: Graph, edge: Edge, name: str) -> None:
     _add(part, statement, {RDF.subject: src, RDF.predicate: relation, RDF.object: dst})
     _describe(part, statement, EDGE_FIELDS, vars(edge), edge.extra)
 
-    claim = src if edge.type in PROVENANCE_TYPES else statement
+    claim = src if edge.type in EVIDENCE_TYPES else statement
     part.add((claim, PROV.wasDerivedFrom, words))
     part.add((words, RDF.type, PROV.Entity))
     if edge.source_id:
@@ -208,7 +211,7 @@ def _describe(
 
 def _literal(field: str, value: str | int) -> Literal:
     # Parsers rewrite a typed value, so only one that is already in their form gets a type.
-    if field in ("created_at", "last_seen", "date") and (time := parse_time(str(value))):
+    if field in ("created_at", "last_seen", "date", "due") and (time := parse_time(str(value))):
         for typed in (time, time.date()):
             if typed.isoformat() == value:
                 return Literal(typed)
@@ -269,5 +272,6 @@ def _fields(graph: Graph, subject: Term, properties: Mapping[str, URIRef]) -> Js
             for value in graph.objects(subject, predicate)
             if isinstance(value, Literal)
         ]
-        data[name] = sorted(values) if name in LISTS else next(iter(values), "")
+        if values or name not in SHARED_NAMES:
+            data[name] = sorted(values) if name in LISTS else next(iter(values), "")
     return {**data, **json.loads(str(graph.value(subject, MYKG.extra) or "{}"))}

@@ -187,7 +187,8 @@ def _arranged(empty: Context, taken: Sequence[Offer]) -> Context:
 def _less_quoted(excerpt: Excerpt, context: Context) -> Excerpt | None:
     """An excerpt does not repeat what a claim has quoted from it."""
     text = excerpt.text
-    for quote in (claim.quote for section in context.sections for claim in section.claims):
+    claims = (claim for section in context.sections for claim in section.claims)
+    for quote in (quote for claim in claims for quote in (claim.quote, claim.reason)):
         if quote and quote.path == excerpt.path:
             said = " ".join(without_addresses(quote.excerpt).split())
             if said in text and len(words(said)) > 2:

@@ -7,11 +7,12 @@ from mygraph.core.records import Node
 from mygraph.core.vocabulary import ASSERTED, NAME_TYPES, SOURCE, SUMMARY, UNREVIEWED, VERIFIED
 from mygraph.search.context.forms import LISTED_ONLY, Claim
 from mygraph.search.drift.now import tracker_of
-from mygraph.search.entries import best_quotes, cite
+from mygraph.search.entries import Citation, best_quotes, cite, reasons_for
 from mygraph.store.graph import END_OF_TIME, Graph, View
 
 _MOST_OBSERVATIONS, _COPIES = 12, 20
 _OF_A_SUMMARY = 400  # characters. The whole would fill a context by itself.
+_OF_A_REASON = 240
 
 
 def claim_of(graph: Graph, node: Node, view: View, asked: str = "") -> Claim:
@@ -34,4 +35,15 @@ def claim_of(graph: Graph, node: Node, view: View, asked: str = "") -> Claim:
     links = [edge for edge in links if view.unreviewed or edge.status != UNREVIEWED]
     others = [*quotes[1:], *(cite(graph, edge) for edge in links if not edge.derived)]
     told = tuple(q for q in others if q.evidence == ASSERTED and q.date <= view.day)
-    return Claim(node, next(iter(quotes), None), observations=told)
+    quote = next(iter(quotes), None)
+    return Claim(node, quote, observations=told, reason=_reason(graph, node, quote, view))
+
+
+def _reason(graph: Graph, node: Node, quote: Citation | None, view: View) -> Citation | None:
+    """Unless the claim's own quote has it already."""
+    for reason in reasons_for(graph, node.id):
+        if not reason.is_gone and reason.date <= view.day:
+            if quote and reason.excerpt in quote.excerpt:
+                return None
+            return replace(reason, excerpt=one_line(reason.excerpt, _OF_A_REASON))
+    return None

@@ -61,6 +61,7 @@ class Claim:
     caution: str = ""
     behind: str = ""  # the label of a claim that hangs on this one
     observations: tuple[Citation, ...] = ()  # what else is said of a person or a thing
+    reason: Citation | None = None
 
     @property
     def id(self) -> str:
@@ -206,7 +207,8 @@ def _listed(claim: Claim) -> str:
 def _claim_lines(claim: Claim, section: Section) -> Iterator[str]:
     node, quote = claim.node, claim.quote
     behind = claim.behind and f"behind “{one_line(claim.behind, 60)}”"
-    marks = filter(None, (node.status == UNREVIEWED and UNREVIEWED, claim.caution, behind))
+    unreviewed = node.status == UNREVIEWED and UNREVIEWED
+    marks = filter(None, (one_line(node.particulars), unreviewed, claim.caution, behind))
     mark = {HIGH: "", MEDIUM: " ~"}.get(node.confidence, " WARN")
     mark += "".join(f" [{words}]" for words in marks)
     kind = f"{one_line(node.type)}: " if section.type not in (node.type, *node.tags) else ""
@@ -217,6 +219,8 @@ def _claim_lines(claim: Claim, section: Section) -> Iterator[str]:
         body = f": {one_line(node.body)}" if node.body else ""
         yield f"- {kind}**{one_line(node.label)}**{mark}{body}"
         yield f"  > {cited}"
+    if claim.reason:
+        yield f"  > because: {_cited(claim.reason, node)}"
     yield from (f"  > {_cited(other, node)}" for other in claim.observations)
 
 
@@ -264,15 +268,19 @@ def _claim_element(claim: Claim, section: Section) -> str:
         type=node.type,
         confidence=node.confidence != HIGH and node.confidence,
         status=node.status == UNREVIEWED and UNREVIEWED,
+        owners=", ".join(node.owners),
+        due=node.due,
+        state=node.state,
         caution=claim.caution,
         behind=one_line(claim.behind, 60),
     )
     inside = "" if _is_its_quote(claim) else _element("label", one_line(node.label))
     if section.type not in LISTED_ONLY:
         inside += _element("body", one_line(node.body)) if node.body else ""
-    for quote in filter(None, (claim.quote, *claim.observations)):
+    for quote in filter(None, (claim.quote, claim.reason, *claim.observations)):
         place, doubts = ", ".join(place_of(quote)), ", ".join(_doubts(quote, node))
-        inside += _element("quote", _excerpt(quote), place=place, caution=doubts)
+        name = "because" if quote is claim.reason else "quote"
+        inside += _element(name, _excerpt(quote), place=place, caution=doubts)
     return f"<claim{about}>{inside}</claim>"
 
 

@@ -128,6 +128,8 @@ def _claims(graph: Graph, view: View, answer: "Answer", given: list[Claim]) -> I
 
     near = _near(answer)
     for node in filter(None, (graph.node(hit.id) for hit in near)):
+        if node.is_done and answer.intent.wants_open:
+            continue
         claim = claim_of(graph, node, view, answer.intent.text)
         if _is_of_its_time(graph, claim, answer) and is_new(claim):
             yield Offer(claim, relevant_section(answer))

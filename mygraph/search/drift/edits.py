@@ -4,7 +4,7 @@ import re
 
 from mygraph.core.proof.support import says_no
 from mygraph.core.records import Edge, Node
-from mygraph.core.vocabulary import NAME_TYPES, PROVENANCE_TYPES, SOURCE, UNREVIEWED
+from mygraph.core.vocabulary import EVIDENCE_TYPES, NAME_TYPES, SOURCE, UNREVIEWED
 from mygraph.core.words import content_words, words
 from mygraph.store import forks
 from mygraph.store.graph import Graph
@@ -18,7 +18,7 @@ _CLAUSE_END = re.compile(r"[,;:.]\s|\s[-–—]\s")
 
 def is_edited_away(graph: Graph, edge: Edge) -> bool:
     """Whether the claim now says something that neither this quote nor its first wording did."""
-    if edge.type not in PROVENANCE_TYPES or not edge.excerpt or not is_rewritten(graph, edge.src):
+    if edge.type not in EVIDENCE_TYPES or not edge.excerpt or not is_rewritten(graph, edge.src):
         return False
     wordings = [Node.from_json(v.fields) for v in forks.versions(graph, edge.src) if v.fields]
     # A name asserts nothing.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from mygraph.core.candidates import Quote
+from mygraph.core.candidates import Doubt, Quote
 from mygraph.core.proof.locate import LocatedQuote, Locator
 from mygraph.core.proof.support import (
     Surroundings,
@@ -15,7 +15,7 @@ from mygraph.core.proof.support import (
     surroundings_of,
 )
 from mygraph.core.records import Edge, Node
-from mygraph.core.vocabulary import HIGH, MEDIUM, MENTIONED_IN, SOURCE, TASK, VERIFIED
+from mygraph.core.vocabulary import HIGH, MEDIUM, MENTIONED_IN, REASON_IN, SOURCE, TASK, VERIFIED
 from mygraph.store.graph import Graph
 
 Nodes = Callable[[str], Node | None]
@@ -55,7 +55,10 @@ def standing(
 def _doubts(edge: Edge, ends: list[Node], setting: Surroundings) -> list[str]:
     if edge.derived:  # Its quote never stated it, so only a "not" tells against it.
         return ["negation_cut"] if cut_off(setting) else []
-    if edge.type == MENTIONED_IN:
+    if edge.type == REASON_IN:  # It does not state the claim, and may well be a "maybe".
+        is_denied = setting.is_struck or cut_off(setting)
+        doubts = [Doubt("negation_cut", "")] if is_denied else []
+    elif edge.type == MENTIONED_IN:
         doubts = doubt_node(ends[0], setting)
     else:
         doubts = doubt_relation(edge.type, ends, setting)
@@ -65,8 +68,9 @@ def _doubts(edge: Edge, ends: list[Node], setting: Surroundings) -> list[str]:
 
 
 def _is_put_away(ends: list[Node], setting: Surroundings) -> bool:
-    """Whether the words are commented out, or are a task that has been ticked off."""
+    """Whether the words are commented out, or are an open task that has been ticked off."""
     text, start = setting.note.source.text, setting.found.proof.start
-    if any(TASK in end.tags for end in ends) and _TICKED.search(text[max(0, start - 12) : start]):
+    is_open = any(TASK in end.tags and not end.is_done for end in ends)
+    if is_open and _TICKED.search(text[max(0, start - 12) : start]):
         return True
     return setting.note.is_commented_out(start)

@@ -10,7 +10,7 @@ from mygraph.core.printing import masked, one_line, without_addresses
 from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.records import Node, Proof
 from mygraph.core.vocabulary import SOURCE
-from mygraph.core.words import phrase
+from mygraph.core.words import has_phrase, phrase
 from mygraph.search import tables
 from mygraph.search.drift.now import PRIVATE, Place, passage_now, tracker_of
 from mygraph.search.threads.tables import IndexedItem, Mark, marks_of
@@ -101,6 +101,12 @@ def wording(line: str) -> str:
     return said if said.count(" ") + 1 >= _FEWEST_TO_REPEAT else ""
 
 
+def _is_all_of(row: _Row, quote: str) -> bool:
+    """Whether the line has the quote, and at most a marker such as "Action item" besides."""
+    line, said = (phrase(strip_markup(text)) for text in (row.text, quote))
+    return has_phrase(line, said) and len(line.split()) - len(said.split()) < _FEWEST_TO_REPEAT
+
+
 class Excerpter:
     """It leaves out what is now private, and what the owner has taken back."""
 
@@ -146,6 +152,8 @@ class Excerpter:
         if any(row.marks & wanted.only for row in rows):
             rows = [row for row in rows if row.marks & (wanted.only | Mark.SUBJECT.value)]
         new = [r for r in rows if r.marks & Mark.SUBJECT or wording(r.text) not in wanted.given]
+        if wanted.only & Cue.TASK and (done := self._graph.done_quotes(source.id)):
+            new = [row for row in new if not any(_is_all_of(row, e.excerpt) for e in done)]
         if len(new) < len(rows) and all(row.marks & Mark.SUBJECT for row in new):
             return []
         placed = [(row, self._place(source, row)) for row in _telling(new, wanted)]

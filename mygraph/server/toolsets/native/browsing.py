@@ -45,6 +45,7 @@ def add_to(tools: Tools) -> None:
         return reply(
             rows.claim(node, 20_000)
             | filled(aliases=[*node.aliases], tags=[*node.tags])
+            | filled(reasons=[rows.quote(each) for each in entry.reasons[:5]])
             | {
                 "quotes": [rows.quote(each, 30_000 // len(quotes)) for each in quotes],
                 "quote_count": entry.quote_count,

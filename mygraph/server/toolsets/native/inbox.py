@@ -86,6 +86,7 @@ def _item(card: ReviewCard) -> Json:
         type=card.type,
         sources=[*card.sources[:3]],
         quotes=[rows.cut(quote.excerpt, 300) for quote in card.quotes[:2]],
+        details=[rows.cut(detail, 300) for detail in card.details[:5]],
         warnings=[doubt.reason for doubt in card.warnings],
     )
 
@@ -98,7 +99,8 @@ def _question(listing: Listing) -> str:
         lines += ["", one_line(f"{number}. [{card.type or card.kind}] {card.label} (from {by})")]
         details = [card.body, *(f"“{quote.excerpt}” ({quote.place})" for quote in card.quotes)]
         details += [*(f"also “{alias}”" for alias in card.aliases), *(f"#{t}" for t in card.tags)]
-        details += [*card.effects, *(f"Caution: {doubt.detail}" for doubt in card.warnings)]
+        details += [*card.details, *card.effects]
+        details += [f"Caution: {doubt.detail}" for doubt in card.warnings]
         details += [f"Needs “{label}” to be accepted too" for label in card.lacks]
         lines += [f"   - {one_line(detail)}" for detail in details if detail]
     return "\n".join(lines)

@@ -71,9 +71,8 @@ def add_to(tools: Tools) -> None:
 
     def listing(types: list[str], limit: int, offset: int) -> CallToolResult:
         with tools.store() as store:
-            nodes = [
-                n for kind in types for n in lookup.nodes(store, kind) if n.status not in RETIRED
-            ]
+            every = (node for kind in types for node in lookup.nodes(store, kind))
+            nodes = [node for node in every if node.status not in RETIRED and not node.is_done]
         hits = (
             Hit("claim", n.id, 0, n.label, "", None, None, "", n.status, type=n.type) for n in nodes
         )

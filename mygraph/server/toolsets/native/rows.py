@@ -21,6 +21,9 @@ def cut(text: str, longest: int = _LONGEST) -> str:
 def claim(node: Node, longest: int = _LONGEST) -> Json:
     return {"id": node.id, "type": node.type, "label": cut(node.label)} | filled(
         body=cut(node.body, longest),
+        owners=[*node.owners],
+        due=node.due,
+        state=node.state,
         status=node.status != ACCEPTED and node.status,
         confidence=node.confidence != HIGH and node.confidence,
     )

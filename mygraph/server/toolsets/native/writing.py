@@ -21,6 +21,7 @@ def _schema_of(part: str) -> WithJsonSchema:
     text = json.dumps(SCHEMA["properties"][part])
     if part == "edges":
         text = re.sub(r', "description": "[^"]*"', "", text)
+    text = text.replace(', "", null]', "]")
     return WithJsonSchema(json.loads(re.sub(r'\[("\w+"), "null"\]', r"\1", text)))
 
 
