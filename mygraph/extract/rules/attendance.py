@@ -1,4 +1,4 @@
-"""Reads a note's attendance lists, and tells a name from an ordinary word."""
+"""Reads a note's attendance lists."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,47 +6,13 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from mygraph.core.source import Span
-from mygraph.core.words import STOP_WORDS, plain_spaces, wordlist
+from mygraph.core.words import plain_spaces
 from mygraph.extract.rules import labels
-from mygraph.extract.rules.lexicon import FURNITURE, VERBS, bare_marker
+from mygraph.extract.rules.names import is_group, is_initials, is_name
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 HANDLE = re.compile(r"(?<![\w@/.])@([^\W\d_](?:[\w.-]{0,38}[^\W_])?)(?![\w/@])")
-# First names that are also words. With a capital they are names, and without one they are not.
-WORD_NAMES = wordlist(
-    """amber april art august basil bill bob cam carol chase chip chuck cliff dawn dean don drew
-    earl eve faith frank gene grace grant guy heather holly hope iris ivy jack jade joy june ken
-    lance lily mark matt max may miles nick pat penny ray reed rich rob robin rose ruby sally
-    sandy sue summer victor wade will"""
-)
-# Words for several people, or for a part that somebody plays.
-_GROUPS = wordlist(
-    """board chair chairman chairperson client committee company contractor corp council customer
-    department director everybody everyone facilitator gmbh group guest host inc invitee lead llc
-    ltd maintainer manager member moderator notetaker observer officer online other owner people
-    person president remote remotely scribe secretary speaker staff team treasurer university
-    vendor visitor volunteer"""
-)
-# What often opens a line of a note, beside verbs and the names of sections.
-_COMMON = wordlist(
-    """able access account actual advantage afraid alternative analogy anybody anyone app appear
-    approach argument attempt author back bad benefit best better blocked budget bug case
-    category cause caveat chance cheers close code command con concern config congrats cost data
-    database deadline default disadvantage done due eager easier easy effect effort email error
-    estimate event expected fair feature feedback feel final fine first forget free glad good
-    great happy hard hate hello hi impact info input intend invoice keen key label like location
-    long love lucky maybe mean method money name need nice nobody none nothing now offer ok okay
-    output payment place please prefer price prior pro process promise purpose quorum ready
-    reason refuse remember reminder rent response result right risk role room rule runbook safe
-    scope second security seem server service short similar site solution somebody someone
-    something sorry source still subject suggest sure system tend thanks thing ticket time tip
-    title tomorrow tool total type unable unknown usage value venue version want warning way
-    website wish worth yes yet"""
-)
-_ORDINARY = STOP_WORDS | VERBS | FURNITURE | _GROUPS | _COMMON
-_PARTICLES = wordlist("al bin da das de del della den der di do dos du el la le ten ter van von y")
-_NAME = re.compile(r"[^\W\d_][\w.'’-]{0,30}(?: [^\W\d_][\w.'’-]{0,30}){0,4}")
 _HONORIFIC = re.compile(r"^(?:Dr|Prof|Mrs?|Ms|Mx|Rev|Cllr|Councill?or)\.? ")
 
 _HEADING = re.compile(
@@ -58,7 +24,7 @@ _HEADING = re.compile(
     r"|(?P<weak>people|who|members|guests|(?:co-)?chairs?|scribes?|facilitators?|moderators?"
     r"|note[ -]?takers?|minutes (?:taken )?by))"
     r"(?: list| today| were)?(?: ?\([^()]{0,60}\))?(?: :\w+:)?"
-    r"(?:[^\w\n:：+]{0,8}(?:[:：+]|$|(?=\n))|[*_]{0,2} [-–—] )[*_]{0,2}",
+    r"(?:[^\w\n:：+]{0,8}(?:::?|[：+]|$|(?=\n))|[*_]{0,2} [-–—] )[*_]{0,2}",
     re.IGNORECASE,
 )
 PEOPLE_KEYS = ("attendees", "attendance", "present", "participants", "people", "deciders")
@@ -68,12 +34,15 @@ _AWAY = (
 )
 _ABSENT = re.compile(rf"\b(?:{_AWAY})\b|~~|[❌✗✘]", re.IGNORECASE)
 _ABSENTEES = re.compile(rf"(?:^|(?<=[.;,|] ))(?:\w+ )?(?:{_AWAY})(?:[\w ]{{0,20}}:| from)", re.I)
+# Prose ends a list. A template's hint, as in "Please add yourself.", does not.
+_SENTENCE = re.compile(r"(?!.*\b(?i:your|add|sign))\w+ (?!(?:and|de|van|von) )[a-z]+ .*\.$")
 _PROFILE = re.compile(r"\[([^\[\]]+)\]\(https://git(?:hub|lab)\.com/([\w-]+)/?\)")
 _EMAIL = re.compile(r"<?\b[\w.+-]{1,64}@[\w-]+\.[\w.]+>?")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|:\w+:")
 _OUTSIDE_BRACKETS = r"(?![^()]{0,80}\))"
 _BETWEEN = re.compile(rf"(?:[,;、，；&•·|+]| and | und ){_OUTSIDE_BRACKETS}")
-_REMARK = re.compile(r"/| [-–—]+ |[–—,:]| (?:from|of|at|via|as|for|@) ")
+_SURNAME_FIRST = re.compile(r"^ ?([\w'’-]+), ([\w-]+)")
+_REMARK = re.compile(r"[/|]| [-–—]+ |[–—,:]| (?:from|of|at|via|as|for|@) ")
 
 
 @dataclass(frozen=True)
@@ -83,30 +52,6 @@ class Entry:
     name: str
     handles: tuple[str, ...]
     span: Span
-
-
-def is_ordinary(word: str) -> bool:
-    """Whether a word is one that names nobody, however it is capitalised."""
-    word = word.lower()
-    if word in WORD_NAMES:
-        return False
-    return word in _ORDINARY or word.removesuffix("s") in _ORDINARY or bool(bare_marker(word))
-
-
-def is_initials(text: str) -> bool:
-    return 2 <= len(text) <= 3 and text.isalpha() and text[1:].isupper()
-
-
-def is_name(text: str) -> bool:
-    """Whether this has the form of a person's name or nickname."""
-    if not _NAME.fullmatch(text) or labels.is_placeholder(text):
-        return False
-    first, *others = text.split()
-    if is_ordinary(first) or (others and _is_group(others[-1])):
-        return False
-    if text.islower():
-        return len(others) <= 1 and not any(map(is_ordinary, others))
-    return all(not word.islower() or word in _PARTICLES for word in others)
 
 
 def attendance_lists(outline: Outline) -> list[list[Entry]]:
@@ -158,6 +103,8 @@ def _among(outline: Outline, blocks: Sequence[Block]) -> Iterator[Entry]:
         text = outline.plain(block)
         if _ABSENT.match(text) and not block.children and len(text.split()) < 3 and text[-1] == ":":
             return
+        if block.kind == PARAGRAPH and _SENTENCE.match(text):
+            return
         if block.kind == TABLE_ROW or (is_ticked and block.checkbox == " "):
             continue
         if _HEADING.match(outline.raw(block)) or (block.children and _ABSENT.search(text)):
@@ -167,7 +114,7 @@ def _among(outline: Outline, blocks: Sequence[Block]) -> Iterator[Entry]:
         is_company = block.kind != HEADING and len(own) == 1 and not own[0].handles
         is_company = is_company and all(" " not in entry.name for entry in own)
         is_hint = block.kind == PARAGRAPH and not own and not text.endswith(":")
-        has_people = is_company or is_hint or _is_group(text)
+        has_people = is_company or is_hint or is_group(text)
         below = [*_among(outline, block.children)] if has_people else []
         yield from below if 2 * len(below) > len(block.children) else own
 
@@ -179,14 +126,16 @@ def _table(outline: Outline, rows: Sequence[Block]) -> Iterator[Entry]:
     def column(pattern: str) -> int | None:
         return next((i for i, title in enumerate(header) if re.match(pattern, title)), None)
 
-    name = column("(?:full )?name|attendee|participant|person|member|who") or 0
+    name = column("(?:full )?name|attendee|participant|person|member|who")
+    # Markdown makes a header of the first row, whatever it holds.
+    first = 0 if name is None and any(" " in title for title in header[:1]) else 1
     handle, came = column("handle|git|user|nick"), column("present|attend(?:ed|ance|ing)")
-    for row, values in zip(rows[1:], cells[1:], strict=True):
+    for row, values in zip(rows[first:], cells[first:], strict=True):
         cell = dict(enumerate(map(str.strip, values)))
         is_away = came is not None and cell.get(came, "").lower() in ("", "-", "n", "no")
         if not is_away and not _ABSENT.search(outline.raw(row)):
             known_as = labels.plain(cell.get(handle, "")) if handle is not None else ""
-            line = f"{cell.get(name, '')} @{known_as.lstrip('@')}".removesuffix(" @")
+            line = f"{cell.get(name or 0, '')} @{known_as.lstrip('@')}".removesuffix(" @")
             yield from _line(line, Span(row.start, row.end), is_column=True)
 
 
@@ -203,18 +152,18 @@ def _lines(
 
 def _line(raw: str, span: Span, *, is_column: bool = False) -> list[Entry]:
     """`is_column` says that its neighbours have one person each."""
-    raw = re.sub(r"~~[^~]*~~", "", _PROFILE.sub(r"\1 @\2", plain_spaces(raw)))
+    raw = re.sub(r"~~[^~]*~~", "", _PROFILE.sub(r"\1 @\2", plain_spaces(raw).replace("`@", " `@")))
     text = _ABSENTEES.split(_EMAIL.sub("", labels.plain(raw)))[0]
     label, colon, rest = text.partition(": ")
     if colon and "(" not in label and "@" not in label:
         is_company = is_name(label) and " " not in label and re.match(r"\w+(?:,| [A-Z])", rest)
-        text = rest if _is_group(label) or is_company else label
+        text = rest if is_group(label) or is_company else label
         is_column = False
     parts = [part for part in _parts(text, is_column) if part.strip(" .")]
     present = [part for part in parts if not _ABSENT.search(part)]
     entries = [entry for part in present if (entry := _entry(part, span))]
     # A sentence may hold a word or two that look like names.
-    is_prose = any(len(_ASIDE.sub("", _REMARK.split(part)[0]).split()) > 6 for part in parts)
+    is_prose = any(len(_REMARK.split(_ASIDE.sub("", part))[0].split()) > 6 for part in parts)
     is_phrase = len(parts) == 1 and any(e.name.islower() and " " in e.name for e in entries)
     return [] if is_prose or is_phrase or 2 * len(entries) < len(present) else entries
 
@@ -223,11 +172,14 @@ def _parts(text: str, is_column: bool) -> list[str]:
     """A piece for each person. A comma may also stand before a role or a company."""
     parts = _BETWEEN.split(text)
     if ";" in text and "," in text:
-        return re.split(f";{_OUTSIDE_BRACKETS}", text)
+        parts = re.split(f";{_OUTSIDE_BRACKETS}", text)
+        return [part if is_group(part) else _SURNAME_FIRST.sub(r"\2 \1", part) for part in parts]
     if "@" not in text and not is_column and text.count(" / ") > 1:
         return text.split(" / ")
     has_remark = re.search(r"/| [-–—] ", _ASIDE.sub("", parts[0])) and "@" not in parts[0]
-    has_company = len(parts) == 2 and "," in text and " " in parts[0].strip() and "@" not in text
+    named = [part for part in parts if not HANDLE.fullmatch(part.strip())]
+    has_company = len(named) == 2 and " " in parts[0].strip() and "@" not in "".join(named)
+    has_company = has_company and not re.search(" and |&", text)
     if is_column and (has_remark or has_company):
         return [text]
     return text.split() if all(word[0] == "@" for word in text.split()) else parts
@@ -259,8 +211,3 @@ def _entry(part: str, span: Span) -> Entry | None:
 def _is_blank(handle: str) -> bool:
     """Whether it is a template's `@username`, or calls everyone."""
     return bool(re.search(r"(?i)user_?name|handle|^(?:your|name$|all$|here$|channel$)", handle))
-
-
-def _is_group(text: str) -> bool:
-    last = re.findall(r"\w+", _ASIDE.sub("", text).lower())[-1:]
-    return len(text) < 40 and any(word.removesuffix("s") in _GROUPS for word in last)

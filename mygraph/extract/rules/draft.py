@@ -22,6 +22,7 @@ from mygraph.sources.items import is_ticket, key_in
 Lookup = Callable[[str], Sequence[Node]]
 _TOKEN = re.compile(r"[^\W_](?:[\w+#.-]*[\w+#])?")
 _ARTICLE = re.compile(r"^(?:an?|the) ")
+_SURNAME = re.compile(r" [A-Z][a-z]")
 _LONGEST_NAME = 4
 
 # A quote is a sentence. Past this length it is no help to a reader, and a name's is cut down.
@@ -34,6 +35,7 @@ class NameResolver:
     def __init__(self, lookup: Lookup) -> None:
         self._lookup = lookup
         self._known: dict[str, Node | None] = {}
+        self._people: dict[str, Node | None] = {}
         self._events: dict[str, Node] = {}
         self._tickets: dict[str, str] = {}  # by a topic's id, the ticket that it stands for
         self.trackers = Trackers()
@@ -50,7 +52,10 @@ class NameResolver:
         if key not in self._known:
             usable = (n for n in self._lookup(name) if n.type in NAME_TYPES[:-1])
             self._known[key] = next(usable, None)
-        return self._known[key]
+        node = self._known[key]
+        if node is None or node.type == PERSON:
+            return self._people.get(key, node)
+        return node
 
     def learn(self, node: Node) -> Node:
         """The node that goes by this one's label, now also going by its aliases."""
@@ -71,12 +76,11 @@ class NameResolver:
 
     def learn_people(self, people: Directory) -> None:
         """So that a link or a heading finds them. A name that several have finds none."""
-        for person in people.nodes:
-            for name in (person.label, *person.aliases):
-                holder = self.find(name)
-                if holder is None or holder.type == PERSON or holder.id == person.id:
-                    is_own = name == person.label or len(people.named(name)) == 1
-                    self._known[name_key(name)] = person if is_own else None
+        self._people = {
+            name_key(name): person if name == person.label or len(people.named(name)) == 1 else None
+            for person in people.nodes
+            for name in (person.label, *person.aliases)
+        }
 
     def subject(self, name: str, key: str) -> Node:
         """The topic for an item's subject. A ticket has one, whatever its title is today."""
@@ -119,11 +123,15 @@ class NameResolver:
         index = 0
         while index < len(tokens):
             for length in range(min(_LONGEST_NAME, len(tokens) - index), 0, -1):
-                name = text[tokens[index].start() : tokens[index + length - 1].end()]
+                end = tokens[index + length - 1].end()
+                name = text[tokens[index].start() : end]
                 node = self.find(name)
                 as_written = node is not None and name in (node.label, *node.aliases)
                 is_name = not name.islower() and (index > 0 or as_written)
-                if node and (length > 1 or is_name or (node.type == "person" and as_written)):
+                # "Paul Graham" is not the Paul whom we know.
+                if node and node.type == PERSON and _SURNAME.match(text, end):
+                    continue
+                if node and (length > 1 or is_name or (node.type == PERSON and as_written)):
                     yield node
                     index += length - 1
                     break

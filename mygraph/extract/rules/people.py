@@ -11,13 +11,8 @@ from mygraph.core.ids import name_key, node_id
 from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS
-from mygraph.extract.rules.attendance import (
-    WORD_NAMES,
-    Entry,
-    attendance_lists,
-    is_initials,
-    is_ordinary,
-)
+from mygraph.extract.rules.attendance import Entry, attendance_lists
+from mygraph.extract.rules.names import WORD_NAMES, is_initials, is_ordinary
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.speakers import ABBREVIATIONS, Voices, could_be_person, unlisted
 from mygraph.sources.document import Block
@@ -33,7 +28,7 @@ class Survey:
         # In a chat or a program, a list of names is seldom of people whom the owner has met.
         is_note = outline.document.kind not in (*CHAT_KINDS, SOURCE_CODE)
         is_read = is_note and not outline.is_template
-        self.lists = attendance_lists(outline) if is_read else []
+        self.lists = _without_repeats(attendance_lists(outline)) if is_read else []
         self.voices = Voices(outline, outline.blocks if is_read else ())
 
 
@@ -46,7 +41,7 @@ class _Identity:
     held: list[Node] = field(default_factory=list)
 
     def absorb(self, other: "_Identity") -> None:
-        self.forms += other.forms
+        self.forms.update(other.forms)
         self.lists |= other.lists
         self.held += other.held
 
@@ -121,9 +116,9 @@ class Directory:
             label = handles[0][1:]
         # The graph's node keeps its id and label. So does a note that has the person's name.
         held = max(person.held, key=lambda node: (len(node.label), node.id), default=None)
-        page = self._find(label) if self._is_thing(label) else None
+        page = self._find(label) if not held and self._is_thing(label) else None
         base = held or page or Node(node_id(PERSON, label), PERSON, label)
-        first = [name.split()[0] for name in names[:1] if name[0].isupper()]
+        first = [name.split()[0] for name in names[:1] if re.match(r"[^\Wa-z]\w", name)]
         forms = (*first, *reversed(names), *reversed(handles))
         aliases = {name_key(f): f for f in forms if first_names[_fold(f)] <= 1 or f[0] == "@"}
         aliases |= {name_key(alias): alias for alias in base.aliases}
@@ -198,7 +193,7 @@ class Roster:
         word = name.lower()
         if name.islower():
             return not (word in WORD_NAMES or word in self._voices.words or is_ordinary(word))
-        is_word = is_ordinary(word) or (name.isupper() and word in WORD_NAMES)
+        is_word = is_ordinary(word) or is_initials(name) or (name.isupper() and word in WORD_NAMES)
         return not is_word or any(
             name in (n.label, *n.aliases) for n in self._directory.named(name)
         )
@@ -226,6 +221,18 @@ def _fold(name: str) -> str:
 
 def _is_full(form: str) -> bool:
     return " " in form and len(_fold(form).rpartition(" ")[2]) > 1
+
+
+def _without_repeats(lists: Sequence[list[Entry]]) -> list[list[Entry]]:
+    """The Ines of "Scribe: Ines" is the one whom the note's other list has in full."""
+    in_full = {
+        (i, *_first_names([e.name])) for i, each in enumerate(lists) for e in each if " " in e.name
+    }
+    listed = Counter(first for _, first in in_full)
+    return [
+        [e for e in each if e.handles or not listed[_fold(e.name)] or (i, _fold(e.name)) in in_full]
+        for i, each in enumerate(lists)
+    ]
 
 
 def _forms(entries: Sequence[Entry]) -> Iterator[list[str]]:
@@ -271,7 +278,8 @@ def _joined_by_key(identities: Iterable[_Identity]) -> list[_Identity]:
         ]
         for other in others:
             first.absorb(other)
-        holders |= dict.fromkeys(keys(first), first)
+        for joined in others or [first]:
+            holders |= dict.fromkeys(keys(joined), first)
     return [*dict.fromkeys(holders.values())]
 
 

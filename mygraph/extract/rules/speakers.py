@@ -9,15 +9,9 @@ from itertools import pairwise
 from mygraph.core.proof.normalise import COMMENT, blank_code
 from mygraph.core.source import Span
 from mygraph.core.words import wordlist
-from mygraph.extract.rules.attendance import (
-    HANDLE,
-    WORD_NAMES,
-    Entry,
-    is_initials,
-    is_name,
-    is_ordinary,
-)
+from mygraph.extract.rules.attendance import HANDLE, Entry
 from mygraph.extract.rules.lexicon import VERBS
+from mygraph.extract.rules.names import FIRST_NAMES, WORD_NAMES, is_initials, is_name, is_ordinary
 from mygraph.extract.rules.outline import Outline
 from mygraph.sources.document import HEADING, TABLE_ROW, Block
 
@@ -41,7 +35,10 @@ _TASK = re.compile(
 _CALLED = re.compile(
     r"(?i)(?:\b(?:by|cc|ping|ask|asked|thanks?|thank you|kudos|with|from|to)\W{1,3})$"
 )
-_FIRST_PERSON = re.compile(r"\bI\b(?![./])|\b(?i:my|me|we|you|let['’]s|yes|agreed?|thanks)\b|\?")
+_FIRST_PERSON = re.compile(r"\bI\b(?![./])|\b(?i:my|me|we|let['’]s)\b")
+_REPLY = re.compile(
+    r"\b(?i:you|your|thanks|agreed?)\b|\?|^(?i:yes|yeah|no|ok|okay|sure|right)[,.!]"
+)
 # A word that follows one of these in lower case is a noun, a verb or an adjective.
 _IN_USE = re.compile(
     r"\b(?:[Tt]he|[Aa]n?|[Oo]ur|their|its|no|any|some|each|[Ww]e|be|been|more|very) ([a-z]{3,})\b"
@@ -58,7 +55,8 @@ class Label:
 
     text: str
     end: int  # where the words after it start, in the note
-    is_speech: bool  # whether those words sound like somebody talking
+    is_speech: bool  # Those words say "I" or "we", or are a reply.
+    is_reply: bool  # They ask, answer or address somebody.
 
     @property
     def names(self) -> list[str]:
@@ -77,8 +75,10 @@ class Voices:
             raw = outline.raw(block)
             if block.kind != TABLE_ROW and (label := _LABEL.match(raw)):
                 name = (label["colon"] or label["square"] or label["angle"]).rstrip("_")
-                is_speech = bool(label["angle"] or _FIRST_PERSON.search(raw, label.end()))
-                self.labels[block] = Label(name, block.start + label.end(), is_speech)
+                said = raw[label.end() :]
+                is_reply = bool(label["angle"] or _REPLY.search(said))
+                is_speech = is_reply or bool(_FIRST_PERSON.search(said))
+                self.labels[block] = Label(name, block.start + label.end(), is_speech, is_reply)
             if block.kind != HEADING and (task := _TASK.match(raw)) and task[2] in VERBS:
                 self.assigned.append(task[1])
             if "@" in raw:
@@ -97,7 +97,9 @@ def could_be_person(name: str, in_use: Container[str]) -> bool:
     if any(re.search(r"[A-Z]{2}|(?<!Mc)(?<!Mac)(?<=[a-z])[A-Z]", word) for word in name.split()):
         return False
     word = first.lower()
-    if word in WORD_NAMES:
+    if word in FIRST_NAMES:
+        is_word = False
+    elif word in WORD_NAMES:
         is_word = first.islower()
     else:
         is_word = word in in_use or word.removesuffix("s") in in_use
@@ -127,16 +129,21 @@ def unlisted(notes: Sequence[Voices], in_use: Container[str]) -> set[str]:
     def is_person(name: str) -> bool:
         key = name.lower()
         talks = speech[key] >= 2 and 4 * speech[key] >= turns[key]
-        if is_initials(name) or not name.islower():
-            return bool(talks or replies[key] or (tasks[key] and tasks[key] + turns[key] >= 2))
+        if is_initials(name):
+            return talks or bool(replies[key])
+        if name.startswith("@") or key.partition(" ")[0] in FIRST_NAMES:
+            return True
         # Any word may open a line in lower case, so it takes two kinds of sign.
-        return name.startswith("@") or bool(replies[key] and (talks or tasks[key]))
+        if name.islower():
+            return bool(replies[key] and (talks or tasks[key]))
+        is_familiar = key.partition(" ")[0] in WORD_NAMES and speech[key]
+        return bool(replies[key] or is_familiar or (tasks[key] and tasks[key] + turns[key] >= 2))
 
     return set(filter(is_person, written))
 
 
 def _taking_turns(labels: dict[Block, Label]) -> Iterator[str]:
-    """Those in a conversation: labels that stand together, alternate, and open speech."""
+    """Those in a conversation. A diary's subjects also recur and say "I", but get no reply."""
     together: dict[Block | None, list[Label]] = {}
     roots: dict[Block | None, Block | None] = {}
     for block, label in labels.items():
@@ -146,10 +153,14 @@ def _taking_turns(labels: dict[Block, Label]) -> Iterator[str]:
     for run in together.values():
         names = [label.text.lower() for label in run]
         talking = {name for name, label in zip(names, run, strict=True) if label.is_speech}
-        changes = sum(one != other for one, other in pairwise(names))
-        if len(talking) >= 2 or (talking and changes >= len(set(names)) >= 2):
-            counts = Counter(names)
-            yield from (n for n in counts if n in talking or counts[n] > 1 or len(counts) == 2)
+        replying = {label.text.lower() for label in run if label.is_reply}
+        counts, changes = Counter(names), sum(one != other for one, other in pairwise(names))
+        has_person = any(name.partition(" ")[0] in FIRST_NAMES for name in counts)
+        is_exchange = changes >= len(counts) and replying
+        if is_exchange or has_person:
+            yield from (n for n in counts if n in replying or (n in talking and counts[n] > 1))
+        if is_exchange and len(counts) == 2:
+            yield from counts
 
 
 def _called(raw: str, start: int) -> Iterator[Entry]:
