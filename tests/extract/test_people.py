@@ -5,6 +5,8 @@ import time
 import pytest
 from conftest import store_of, write
 
+from mygraph.core.candidates import Proposal, ProposedNode, Quote
+from mygraph.core.proof.validate import validate
 from mygraph.core.records import Node
 from mygraph.extract.rules import RulesExtractor
 from mygraph.extract.rules.draft import NameResolver
@@ -200,6 +202,17 @@ def test_a_ticket_takes_the_topic_that_the_graph_has():
     held = [Node("topic:old", "topic", "Leak"), Node("topic:x", "topic", "X", aliases=("shed#3",))]
     notes = {"1.md": "Drip | roof#12", "2.md": "Leak | roof#12", "3.md": "Door | shed#3"}
     assert subjects(dict(reversed(notes.items())), held) == ["topic:x", "topic:old", "topic:old"]
+
+
+def test_a_ticket_under_a_new_title_raises_no_warning():
+    held = Node("topic:old", "topic", "Upgrade to 1.22", aliases=("roof#12",))
+    note = parse_note("note.md", "[Cluster move](https://github.com/acme/roof/pull/12)")
+    names = NameResolver(lambda name: [held] if name in (held.label, *held.aliases) else [])
+    topic = names.subject("Cluster move", "roof#12")
+    proposal = Proposal((ProposedNode(topic, Quote(note.source.text)),), ())
+    source = Node("source:note", "source", "note.md")
+    (candidate,) = validate(proposal, source, note.source, {held.id: held}.get).candidates
+    assert (candidate.id, candidate.doubts) == (held.id, ())
 
 
 def test_links_in_one_paragraph_cost_what_they_do_on_separate_lines(memory):

@@ -193,7 +193,10 @@ def _unrelated(node: Node, around: Surroundings) -> Iterator[Doubt]:
 
 
 def _unsupported_detail(node: Node, around: Surroundings) -> Iterator[Doubt]:
-    missing = missing_details(f"{node.label} {node.body}", around)
+    # A ticket that is quoted by its number, under a new title, need not repeat the old one.
+    aliases = map(words, node.aliases if node.type in NAME_TYPES else ())
+    is_aliased = any(alias and {*alias} <= {*words(around.found.excerpt)} for alias in aliases)
+    missing = missing_details(node.body if is_aliased else f"{node.label} {node.body}", around)
     if node.type not in NAME_TYPES:
         missing += missing_names(node.label, around)
     if missing:

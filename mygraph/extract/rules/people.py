@@ -115,7 +115,8 @@ class Directory:
         if handles and not _is_full(label) and first_names[_fold(label)] > 1:
             label = handles[0][1:]
         # The graph's node keeps its id and label. So does a note that has the person's name.
-        held = max(person.held, key=lambda node: (len(node.label), node.id), default=None)
+        by_name = [node for node in person.held if _fold(node.label) not in person.handles]
+        held = max(by_name or person.held, key=lambda n: (len(n.label), n.id), default=None)
         page = self._find(label) if not held and self._is_thing(label) else None
         base = held or page or Node(node_id(PERSON, label), PERSON, label)
         first = [name.split()[0] for name in names[:1] if re.match(r"[^\Wa-z]\w", name)]
