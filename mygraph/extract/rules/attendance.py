@@ -152,7 +152,8 @@ def _lines(
 
 def _line(raw: str, span: Span, *, is_column: bool = False) -> list[Entry]:
     """`is_column` says that its neighbours have one person each."""
-    raw = re.sub(r"~~[^~]*~~", "", _PROFILE.sub(r"\1 @\2", plain_spaces(raw).replace("`@", " `@")))
+    raw = re.sub(r"~~[^~]*~~", "", _PROFILE.sub(r"\1 @\2", plain_spaces(raw)))
+    raw = re.sub(r"(?<=[^\W_])(?=`@)", " ", raw)  # or it would read as an email address
     text = _ABSENTEES.split(_EMAIL.sub("", labels.plain(raw)))[0]
     label, colon, rest = text.partition(": ")
     if colon and "(" not in label and "@" not in label:
