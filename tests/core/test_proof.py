@@ -129,6 +129,22 @@ def test_a_short_quote_may_name_its_node(memory):
         ("Buy some red lentils.", "Move the cache", "some red lentils", {"unrelated"}),
         ("Maybe we move to Redis.", "Move to Redis", "we move to Redis", {"hedged"}),
         ("Should we move to Redis?", "Move to Redis", "we move to Redis", {"hedged"}),
+        ("Maybe we move to Redis.", "Maybe move to Redis", "we move to Redis", {"hedged"}),
+        ("We ship today; maybe it helps sales.", "Ship today", "We ship today", set()),
+        ("I suggest we move to Redis.", "Move to Redis", "we move to Redis", {"hedged"}),
+        ("It runs without needing Redis.",
+         "It needs Redis", "without needing Redis", {"negation_cut"}),
+        ("- Drop 32-bit builds\n  - No objections here.",
+         "Drop 32-bit builds", "No objections here", set()),
+        ("- Drop 32-bit builds\n  - Not agreed at all.",
+         "Drop 32-bit builds", "Not agreed at all", {"unrelated"}),
+        ("- Plan\n  - Next is 0.9.\n  - We ship it now.", "Ship 0.9", "We ship it now", set()),
+        ("- Plan\n  - Five came.\n  - We pay three.",
+         "Pay five", "We pay three", {"unsupported_detail"}),
+        ("- Oven\n  - It ships now.\n- Cold room\n  - Late.",
+         "The cold room ships", "It ships now", {"unrelated"}),
+        ("Al: We ship it.\n\nBo: Hm.\n\nAl: Yes.\n\nBo: So.",
+         "Bo will ship", "We ship it", {"unsupported_detail"}),
         ("We use Redis now.\n\nWe use Redis again.", "Use Redis", "We use Redis", {"ambiguous"}),
         (
             "Assistant: The cache is probably corrupt.\nUser: No, it was DNS.",
@@ -146,6 +162,12 @@ def test_warnings_keep_a_claim_from_high_confidence(memory, text, label, quote, 
     assert lookup.show(store_of(memory), "decision:x").node.confidence == (
         "medium" if reasons else "high"
     )
+
+
+def test_an_idea_that_keeps_its_hedge_has_no_warning(memory):
+    text = "We could move to Redis."
+    ideas = [node("idea:kept", "Redis is an option", text), node("idea:cut", "We use Redis", text)]
+    assert [warning.id for warning in propose(memory, text, ideas).warned] == ["idea:cut"]
 
 
 def test_a_proposers_own_alias_or_body_proves_nothing(memory):

@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from mygraph.core.candidates import Quote
-from mygraph.core.printing import one_line
+from mygraph.core.printing import one_line, without_addresses
 from mygraph.core.proof.normalise import COMMENT, HIDDEN, Folded, fold, mask_markup, strip_markup
 from mygraph.core.records import Proof
 from mygraph.core.source import Passage, SourceText, Span
@@ -20,6 +21,8 @@ MIN_UNSPACED = 4
 REACH = 1000
 # Each hint compares every sentence. After this many comparisons, refusals go without.
 _HINT_WORK = 2_000_000
+_MOST_SUBJECTS = 5
+_TURN = re.compile(r"\[(\w{2,24})\] |\**(\w{2,24})\**:")
 # Places inside one word that are not between two letters: can|'t, 3|.5, C|++, non-|smoker, -|5.
 _INSIDE_WORD = re.compile(
     r"(?<=\w)(?=['’](?!s\b)\w)|(?<=\w['’])(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
@@ -95,6 +98,22 @@ class Locator:
     @cached_property
     def vocabulary(self) -> set[str]:
         return content_words(self.source.text)
+
+    @cached_property
+    def subjects(self) -> dict[str, list[str]]:
+        """By word, the headings and list items that have it. A word of many singles out none."""
+        found = defaultdict(list)
+        for heading in dict.fromkeys(h for p in self.source.passages for h in p.headings[-1:]):
+            for word in content_words(without_addresses(heading)):
+                found[word].append(heading)
+        return {word: each for word, each in found.items() if len(each) <= _MOST_SUBJECTS}
+
+    @cached_property
+    def speakers(self) -> set[str]:
+        """Names recur at the head of turns, as a list's labels do not."""
+        text = self.source.text
+        turns = Counter(speaker_of(text[p.start : p.end]) for p in self.source.passages)
+        return {name for name, count in turns.items() if name and count > 1}
 
     @cached_property
     def casefolded(self) -> str:
@@ -174,6 +193,12 @@ class Locator:
             if not self.source.is_echo(passage.start, passage.end)
             for span in sentences(text, passage.start, passage.end)
         ]
+
+
+def speaker_of(passage: str) -> str:
+    """In lower case, the name in `Ana: yes` or `[Ana] yes`."""
+    named = _TURN.match(passage)
+    return (named[1] or named[2]).casefold() if named else ""
 
 
 def is_long_enough(excerpt: str) -> bool:

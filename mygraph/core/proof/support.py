@@ -4,11 +4,22 @@ They go by words, so they err towards a warning.
 """
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from mygraph.core.candidates import Doubt
-from mygraph.core.proof.locate import REACH, LocatedQuote, Locator, is_long_enough, names_any
+from mygraph.core.printing import one_line
+from mygraph.core.proof.locate import (
+    REACH,
+    LocatedQuote,
+    Locator,
+    is_long_enough,
+    names_any,
+    speaker_of,
+)
 from mygraph.core.proof.normalise import fold, strip_markup
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import ASSISTANT, ENDINGS, NAME_TYPES
@@ -22,7 +33,27 @@ _HEDGE = re.compile(
     r"|thinking (?:about|of)|leaning)\b|可能|也许|或许|かもしれ",
     re.IGNORECASE,
 )
+# These hedge only what follows them.
+_PROPOSING = re.compile(
+    r"\b(?:whether|(?:see|check|ask\w*(?: \S+)?) if|suggests?|proposes?|consider"
+    r"|(?:suggested|proposed)(?= (?:that|to|we)\b))\b",
+    re.IGNORECASE,
+)
+# A label can leave a matter open in more ways than a sentence can be safely read as doing so.
+_LEFT_OPEN = re.compile(
+    r"\b(?:ideas?|options?|possible|possibility|potential(?:ly)?|proposals?|proposed|suggest\w*"
+    r"|asks|asked)\b|\?",
+    re.IGNORECASE,
+)
+_ASSENT = re.compile(
+    r"\b(?:no (?:objections?|concerns)|agreed?|approved|accepted|consensus|unanimous(?:ly)?"
+    r"|sounds good|go ahead|let['’]s do (?:it|this|that))\b",
+    re.IGNORECASE,
+)
 _CONDITION = re.compile(r"^\W*(if|unless|assuming|provided)\b", re.IGNORECASE)
+_SETTLED = ("decision", "goal", "preference")  # however openly the label is worded
+_NEARBY = 3  # passages before a quote's own
+_SAME_ROOT = 5  # letters, as in "resolved" and "resolution"
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
 # A line such as "Ana:", under which her turn or her list follows.
@@ -53,7 +84,7 @@ _NEGATION = re.compile(
 )
 # What follows these is what was not done, up to the next preposition.
 _PASSED_OVER = re.compile(
-    r"\b(instead of|rather than|stopped|gave up(?: on)?|abandoned"
+    r"\b(instead of|rather than|without|stopped|gave up(?: on)?|abandoned"
     r"|(?:moved?|switch(?:ed)?) away from)"
     r" ((?:(?! (?:for|in|on|at|to|as|with|and|because)\b)[^,.;:()]){1,40})",
     re.IGNORECASE,
@@ -100,6 +131,18 @@ class Surroundings:
     def above(self) -> str:
         return "\n".join((self.title, *self.headings))
 
+    @cached_property
+    def nearby(self) -> str:
+        """Its passage, and the few before it that stand under the same heading or list item."""
+        source, start, depth = self.note.source, self.found.proof.start, len(self.headings)
+        own = bisect_right(source.passages, start, key=lambda passage: passage.start) - 1
+        lines = [self.passage]
+        for passage in reversed(source.passages[max(own - _NEARBY, 0) : max(own, 0)]):
+            if not depth or passage.headings[:depth] != self.headings:
+                break
+            lines.append(source.text[max(passage.start, passage.end - REACH) : passage.end])
+        return "\n".join(lines)
+
 
 def surroundings_of(found: LocatedQuote, note: Locator, title: str) -> Surroundings:
     source, start, end = note.source, found.proof.start, found.proof.end
@@ -121,9 +164,10 @@ def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
     doubts += [d for d in _place(around) if not (is_the_name and d.reason == "ambiguous")]
     if node.type not in (*NAME_TYPES, "question"):
         # Striking a task out is one way to finish it.
-        doubts += _weakened(
-            node.label, replace(around, is_struck=False) if node.is_done else around
-        )
+        setting = replace(around, is_struck=False) if node.is_done else around
+        is_open = node.type not in _SETTLED and _leaves_open(node.label)
+        doubts += _weakened(node.label, setting, is_open=is_open)
+        doubts += _misattributed(node.label, around)
     return doubts
 
 
@@ -182,11 +226,46 @@ def _shares_words(text: str, node: Node) -> bool:
     return bool(content_words(text) & content_words(" ".join(names))) or names_any(text, names)
 
 
+def _bears_on(node: Node, around: Surroundings) -> bool:
+    excerpt = around.found.excerpt
+    if (is_shared := _shares_words(excerpt, node)) or node.type in NAME_TYPES:
+        return is_shared
+    if _roots(node.label) & _roots(excerpt):
+        return True
+    # "No objections" says what its item proposed.
+    claimed = content_words(node.label)
+    proposed = content_words(f"{around.above}\n{around.nearby}")
+    is_assent = _ASSENT.search(excerpt) and not says_no(_ASSENT.sub("", around.sentence))
+    return bool(is_assent) and 2 * len(claimed & proposed) > len(claimed)
+
+
+def _roots(text: str) -> set[str]:
+    return {word[:_SAME_ROOT] for word in content_words(text) if len(word) >= _SAME_ROOT}
+
+
+def _misattributed(claim: str, around: Surroundings) -> Iterator[Doubt]:
+    """A true statement, put under another item of the note or into another speaker's mouth."""
+    claimed, said = content_words(claim), content_words(around.sentence)
+    if not (added := claimed - said - content_words(around.above)):
+        return
+    note, first = around.note, "".join(words(claim)[:1])
+    is_named = first in words(f"{around.passage}\n{around.above}")
+    if first in note.speakers and speaker_of(around.passage) in note.speakers and not is_named:
+        yield Doubt("unsupported_detail", "the label names another speaker than the quote's")
+    names_its_own = (claimed - said) & content_words(" ".join(around.headings[-1:]))
+    if not names_its_own:
+        foreign = added - content_words(around.nearby)
+        others = Counter(each for word in foreign for each in note.subjects.get(word, ()))
+        for subject, shared in others.most_common(1):
+            if shared >= max(2, len(foreign) / 2):
+                yield Doubt("unrelated", f"the quote is not under “{one_line(subject, 60)}”")
+
+
 def _unrelated(node: Node, around: Surroundings) -> Iterator[Doubt]:
     # A note is about what its file is called, though its text may never repeat the name.
     is_the_note = node.type in NAME_TYPES and set(words(node.label)) <= set(words(around.title))
     body = content_words(node.body)
-    if not is_the_note and not _shares_words(around.found.excerpt, node):
+    if not (is_the_note or _bears_on(node, around)):
         yield Doubt("unrelated", "the label and the quote share no word")
     elif len(body) >= 5 and len(body & around.note.vocabulary) * 5 < len(body):
         yield Doubt("unrelated", "the body has almost no word of the note")
@@ -203,35 +282,67 @@ def _unsupported_detail(node: Node, around: Surroundings) -> Iterator[Doubt]:
         yield Doubt("unsupported_detail", f"the sentence does not say {', '.join(missing[:5])}")
 
 
-def _weakened(claim: str, around: Surroundings) -> Iterator[Doubt]:
+def _weakened(claim: str, around: Surroundings, *, is_open: bool = False) -> Iterator[Doubt]:
     if how := denial(claim, around):
         yield Doubt("negation_cut", how)
+    if is_open:
+        return
     sentence = strip_markup(around.sentence)
     condition = _CONDITION.match(sentence)
-    if hedge := _HEDGE.search(sentence):
-        yield Doubt("hedged", f"the sentence says “{hedge[0]}”")
+    if hedge := _hedge(claim, sentence):
+        yield Doubt("hedged", f"the sentence says “{hedge}”")
     elif sentence.rstrip("\"'”’) ").endswith(("?", "？")):
         yield Doubt("hedged", "the sentence asks; it does not state")
     elif condition and {"if", "when", "once", condition[1].lower()}.isdisjoint(words(claim)):
         yield Doubt("hedged", "the sentence sets a condition, which the claim leaves out")
 
 
+def _leaves_open(claim: str) -> bool:
+    return any(pattern.search(claim) for pattern in (_HEDGE, _PROPOSING, _LEFT_OPEN))
+
+
+def _hedge(claim: str, sentence: str) -> str | None:
+    claimed = content_words(claim)
+    for hedge in _HEDGE.finditer(sentence):
+        # In "We ship today; maybe it helps sales" the shipping is certain.
+        earlier = " ".join(_CLAUSE.findall(sentence, 0, hedge.end())[:-1])
+        rest = content_words(sentence[hedge.end() :])
+        if not (claimed & content_words(earlier) and len(rest) >= 2 and claimed.isdisjoint(rest)):
+            return hedge[0]
+    proposing = _PROPOSING.search(sentence)
+    if proposing and not _leaves_open(claim) and not _ASSENT.search(sentence):
+        before, after = map(content_words, sentence.split(proposing[0], 1))
+        return proposing[0] if len(claimed & after) > len(claimed & before) else None
+    return None
+
+
 # The numbers, dates, identifiers and names in a claim that its source does not give.
 
 
 def missing_details(claim: str, around: Surroundings) -> list[str]:
-    """What is in neither the quote's sentence nor the headings and list items above it."""
-    wanted = [token for token in dict.fromkeys(_TOKEN.findall(claim)) if _is_detail(token)]
+    """What is not in the quote's sentence, the headings above it or the lines that lead to it."""
+    wanted = _details(claim)
     # The quote alone mostly settles it, and may be one of thousands in its sentence.
     if not wanted or {*wanted} <= {*_TOKEN.findall(around.found.excerpt)}:
         return []
-    raw = f"{around.sentence}\n{around.above}"
+    given = _given(f"{around.sentence}\n{around.above}")
+    missing = [token for token in wanted if _canonical(token) not in given]
+    # Where the sentence has a figure that the claim leaves out, another line's may stand in for it.
+    if missing and {*map(_canonical, _details(strip_markup(around.sentence)))} <= _given(claim):
+        given = _given(around.nearby)
+    return [token for token in missing if _canonical(token) not in given]
+
+
+def _details(text: str) -> list[str]:
+    return [token for token in dict.fromkeys(_TOKEN.findall(text)) if _is_detail(token)]
+
+
+def _given(raw: str) -> set[str]:
     said = fold(f"{raw}\n{strip_markup(raw)}").text
     given = {_canonical(token) for token in _TOKEN.findall(said)}
     given |= {part for token in given for part in re.findall(r"^[\d.]+|(?<=^v)[\d.]+", token)}
     given |= {token[: cut.start()] for token in given for cut in re.finditer("_", token)}
-    given |= {_canonical(_MONTHS[int(month) - 1]) for month in _ISO_DATE.findall(said)}
-    return [token for token in wanted if _canonical(token) not in given]
+    return given | {_canonical(_MONTHS[int(month) - 1]) for month in _ISO_DATE.findall(said)}
 
 
 def missing_names(claim: str, around: Surroundings) -> list[str]:
