@@ -28,6 +28,7 @@ from mygraph.extract.rules import labels, wording
 from mygraph.extract.rules.draft import NameResolver
 from mygraph.extract.rules.lexicon import leading_marker
 from mygraph.search.resolve import resolve_type
+from mygraph.search.reversals import Statement
 from mygraph.sources.document import Document
 from mygraph.sources.notes import parse_note
 from mygraph.store.graph import Graph
@@ -104,7 +105,9 @@ def remember(
         ops.append(Op.put(replace(held, confirmed_at=now())))
     hints = [
         _hint(offer)
-        for offer in suggested_links(graph, (node, day), (), [question.id] if question else ())
+        for offer in suggested_links(
+            graph, Statement(node, day), (), [question.id] if question else ()
+        )
         if offer.tie.src == node.id
     ]
     if REDACTED in text:

@@ -14,7 +14,7 @@ from mygraph.changes.review.pending import (
     UnreviewedClaim,
     has_other_evidence,
 )
-from mygraph.changes.review.suggestions import Dated, SuggestedLink, dated, own_tie, suggested_links
+from mygraph.changes.review.suggestions import SuggestedLink, dated, own_tie, suggested_links
 from mygraph.changes.states import Updater
 from mygraph.core.candidates import Doubt
 from mygraph.core.ids import digest
@@ -34,6 +34,7 @@ from mygraph.core.vocabulary import (
 from mygraph.search.drift.now import Place, tracker_of, where_now
 from mygraph.search.entries import place_in
 from mygraph.search.likeness import near_duplicates
+from mygraph.search.reversals import Statement
 from mygraph.sources.reading import MARK
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
@@ -150,7 +151,7 @@ class CardMaker:
         self,
         card: ReviewCard,
         pending: Pending,
-        accepted: Iterable[Dated] = (),
+        accepted: Iterable[Statement] = (),
         settled: Container[str] = (),
     ) -> ReviewCard:
         """With near-duplicates and suggested links. The last two are as for `suggested_links`."""

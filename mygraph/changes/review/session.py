@@ -14,7 +14,7 @@ from mygraph.changes.review.pending import (
     candidate_groups,
     gone_from_notes,
 )
-from mygraph.changes.review.suggestions import Dated, dated, own_tie
+from mygraph.changes.review.suggestions import dated, own_tie
 from mygraph.changes.review.verdicts import ACCEPT, UNDECIDED, Verdict, log_verdicts
 from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.commands import command_line
@@ -22,6 +22,7 @@ from mygraph.core.errors import InputError
 from mygraph.core.printing import counted
 from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import HIGH
+from mygraph.search.reversals import Statement
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
 from mygraph.store.store import Store
@@ -221,7 +222,7 @@ class Review:
             left_in_source=self._open_in_source[first.source_id],
         )
 
-    def _recently_accepted(self) -> tuple[list[Dated], set[str]]:
+    def _recently_accepted(self) -> tuple[list[Statement], set[str]]:
         """The statements that were accepted one by one, and the ids that their ties settle."""
         answers = (rows for _, rows in self._trail[-_RECENT_ANSWERS:])
         taken = [rows for rows in answers if rows and rows[0].verdict == ACCEPT]

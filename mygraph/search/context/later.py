@@ -10,7 +10,8 @@ from mygraph.core.words import content_words, sentences
 from mygraph.search.context.evidence import claim_of
 from mygraph.search.context.forms import Claim
 from mygraph.search.drift.now import is_hidden, tracker_of
-from mygraph.search.reversals import conflict
+from mygraph.search.reversals import can_reverse
+from mygraph.search.stance import conflict
 from mygraph.search.subjects import (
     SETTLING,
     Moment,
@@ -116,6 +117,8 @@ class LaterStatements:
         if (
             isinstance(what, Node)
             and isinstance(earlier.what, Node)
+            and can_reverse(what)
+            and can_reverse(earlier.what)
             and conflict(earlier.what, what)
         ):
             return 1
