@@ -150,7 +150,7 @@ def opposition(earlier: Node, later: Node, *, on_one_subject: bool) -> str | Non
         return None
     if old.slot and new.slot and old.slot[:2] == new.slot[:2]:
         return "Both cannot be so at once." if old.slot[2].isdisjoint(new.slot[2]) else None
-    is_choice = earlier.type in _CHOICES and later.type in _CHOICES
+    is_choice = _is_choice(earlier) and _is_choice(later)
     # Under one subject a decision may say "it", where two findings must both name their matter.
     is_framed = on_one_subject and is_choice
     if is_framed and _takes_back(new, old):
@@ -162,6 +162,11 @@ def opposition(earlier: Node, later: Node, *, on_one_subject: bool) -> str | Non
             return "One denies what the other says."
     pairs = [(old, new), (old.opening, new.opening)] if is_framed else [(old, new)]
     return next(filter(None, (_swap(*pair, is_choice, is_framed) for pair in pairs)), None)
+
+
+def _is_choice(node: Node) -> bool:
+    """`remember` takes "Use SQLite for the ledger" for a finding."""
+    return node.type in _CHOICES or node.label.lower().startswith(("use ", "we use "))
 
 
 def _takes_back(new: Gist, old: Gist) -> bool:

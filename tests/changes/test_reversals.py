@@ -54,3 +54,10 @@ def test_threads_that_the_owner_joined_are_one_subject(mykg, memory):
     assert conflicts(memory, first, second) == []
     mykg("thread", "2025-01-01.md:1", "--join", "2025-02-01.md:1")
     assert "may be replaced by “Cold room" in mykg("context").stdout
+
+
+def test_remembered_choices_name_their_own_subject(mykg):
+    mykg("remember", "Use Postgres for the ledger")
+    assert "reverse" not in mykg("remember", "Use Postgres for the cache").stdout
+    told = mykg("remember", "Use SQLite for the ledger").stdout
+    assert "It may reverse “Use Postgres for the ledger”" in told
