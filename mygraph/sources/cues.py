@@ -70,9 +70,14 @@ def cues_of(line: Line) -> Cue:
         cues |= Cue.PLAN
     if _REASON.search(lower):
         cues |= Cue.REASON
-    if _NO_NEWS.fullmatch(text):
+    if is_no_news(text):
         cues |= Cue.NO_NEWS
     return cues
+
+
+def is_no_news(text: str) -> bool:
+    """As "no update" and "deferred" are."""
+    return bool(_NO_NEWS.fullmatch(text))
 
 
 def lists_tasks(line: Line | None) -> bool:

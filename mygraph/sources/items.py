@@ -144,7 +144,7 @@ class _Splitter:
             if run and (is_divided or is_own or is_full):
                 yield self._item(run, head, section)
                 run = []
-            is_section = line.children and (self._is_template(line) or _is_generic(line))
+            is_section = line.children and (self._is_template(line) or is_generic(line))
             own_section = line if is_section else section
             own_head = None if self._is_frame(line) else line
             if is_divided:
@@ -172,7 +172,7 @@ class _Splitter:
 
     def _is_frame(self, line: Line) -> bool:
         """Whether it only frames the matters under it, as "Announcements" and a date do."""
-        if _is_dated(line) or _is_generic(line) or not (line.wording or _key_of(line)):
+        if _is_dated(line) or is_generic(line) or not (line.wording or _key_of(line)):
             return True
         # A few lines under "Hiring" each week are a standing subject.
         is_standing = line.children and _is_small(line) and not line.plain.endswith("?")
@@ -188,7 +188,7 @@ class _Splitter:
         headings = [child for child in below if child.kind == HEADING or child.opens_entry]
         if headings:
             # A decision record is one subject, in the parts that its template has.
-            is_record = all(self._is_template(each) or _is_generic(each) for each in headings)
+            is_record = all(self._is_template(each) or is_generic(each) for each in headings)
             is_log = any(each.opens_entry or _lists_tickets(each) for each in headings)
             return is_frame or is_log or not is_record
         if not below or (not is_frame and is_ticket(_key_of(line))):
@@ -209,7 +209,7 @@ def _is_dated(line: Line) -> bool:
     return line.opens_entry and len(line.wording.split()) < 3
 
 
-def _is_generic(line: Line) -> bool:
+def is_generic(line: Line) -> bool:
     return bool(line.children and line.wording) and {*line.wording.split()} <= _GENERIC
 
 

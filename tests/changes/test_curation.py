@@ -220,7 +220,7 @@ TestCurating.settings = settings(max_examples=25, stateful_step_count=10)
 
 def test_split_after_the_note_was_edited_and_restore_of_what_waited(memory):
     text = "Decision: Use slate on the roof\n\nDecision: Cover the house with stone"
-    text += "\n\nI prefer grey walls."
+    text += "\n\nShould we paint the walls grey?"
     memory.ingest(write("a.md", text), accept="high")
     curator = Curator(store_of(memory))
     curator.merge("Use slate on the roof", "Cover the house with stone")

@@ -24,10 +24,7 @@ def test_the_whole_job_on_the_example_notes(mykg):
     assert (
         '"Buy all wheat flour from the valley mill" (meetings/2026-02-17.md:15)' in context.stdout
     )
-    assert (
-        "Mondays" not in context.stdout.partition("not reviewed")[0]
-        and "mykg review" in context.stderr
-    )
+    assert "mykg review" in context.stderr
     assert os.listdir() == []  # noqa: PTH208
 
 

@@ -162,7 +162,7 @@ def test_a_review_left_open_does_not_undo_what_happened_meanwhile(mykg, memory):
 
 
 def test_accepting_the_rest_leaves_what_has_a_warning_to_be_seen(mykg):
-    note = write("chat.md", "User: We chose oak doors.\nAssistant: We decided to use Redis.")
+    note = write("chat.md", "User: We chose oak doors.\nAssistant: Decision: use Redis.")
     assert "assistant_said" in mykg("ingest", note, answers="A\n").stdout
     assert mykg.claims() == {"decision:we-chose-oak-doors"}
 

@@ -24,9 +24,10 @@ from mygraph.core.vocabulary import (
     TASK,
     VERIFIED,
 )
-from mygraph.extract.rules import labels, wording
+from mygraph.extract.rules import labels
 from mygraph.extract.rules.draft import NameResolver
-from mygraph.extract.rules.lexicon import leading_marker
+from mygraph.extract.rules.markers import leading_marker
+from mygraph.extract.rules.statements import kind_of
 from mygraph.search.resolve import resolve_type
 from mygraph.search.reversals import Statement
 from mygraph.sources.document import Document
@@ -135,7 +136,7 @@ def claim_in(graph: Graph, text: str, node_type: str = "", default: str = "findi
     """The claim that a text makes. Unless its type is given, a marker or its wording decides."""
     marker = leading_marker(text, is_item=False)
     plain = labels.plain(text[marker.length :] if marker else text)
-    worded = "question" if plain.endswith(("?", "？")) else wording.kind_of(plain, is_advice=False)
+    worded = "question" if plain.endswith(("?", "？")) else kind_of(plain)
     kind = marker.kind if marker else worded or default
     kind = (TASK if node_type == TASK else resolve_type(graph, node_type)) if node_type else kind
     if kind == SOURCE:

@@ -1,5 +1,6 @@
-"""The built-in extractor. It needs no model, and prefers few good claims to many poor ones."""
+"""The built-in extractor. It goes by markup, markers and a small classifier, and calls no model."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from mygraph.core.candidates import Proposal
@@ -8,9 +9,11 @@ from mygraph.core.vocabulary import SUPERSEDED
 from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import Usage
 from mygraph.extract.rules.claims import propose_claims
+from mygraph.extract.rules.classifier import Classifier, trained
 from mygraph.extract.rules.draft import Lookup, NameResolver, ProposalDraft
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.people import PERSON, Directory, Roster, Survey
+from mygraph.extract.rules.records import learn_number
 from mygraph.extract.rules.structure import note_topic, propose_structure
 from mygraph.sources.document import Document
 
@@ -19,27 +22,36 @@ class RulesExtractor:
     name = RULES
     usage: Usage | None = None
 
-    def __init__(self, lookup: Lookup, people: Sequence[Node] = ()) -> None:
+    def __init__(
+        self, lookup: Lookup, people: Sequence[Node] = (), classifier: Classifier | None = None
+    ) -> None:
         """`people` are the graph's."""
-        self._names = NameResolver(lookup)
+        self._names, self._classifier = NameResolver(lookup), classifier
         self._people = {node.id: node for node in people if node.status != SUPERSEDED}
 
     def extract(self, documents: Sequence[Document]) -> Iterator[Proposal]:
-        # All are read for their names first, so that their order makes no difference.
-        outlines = [Outline(document) for document in documents]
+        return map(self._propose, self.drafts(documents))
+
+    def drafts(self, documents: Sequence[Document]) -> Iterator[ProposalDraft]:
+        """All are read for their names first, so that their order makes no difference."""
+        outlines = deque(Outline(document) for document in documents)
         for outline in outlines:
             self._names.trackers.learn(outline.document)
-            if (topic := note_topic(outline)) and (node := self._names.learn(topic)).type == PERSON:
-                self._people[node.id] = node
-        surveys = [Survey(outline) for outline in outlines]
+            if topic := note_topic(outline):
+                topic = self._names.learn(topic)
+                learn_number(self._names, outline, topic)
+                if topic.type == PERSON:
+                    self._people[topic.id] = topic
+        surveys = deque(Survey(outline) for outline in outlines)
         directory = Directory(self._people.values(), surveys, self._names.find)
         self._people = {node.id: node for node in directory.nodes}
         self._names.learn_people(directory)
-        return map(self._propose, outlines, (Roster(directory, survey) for survey in surveys))
+        while outlines:  # Each is let go once it is read, with all that it has worked out.
+            roster = Roster(directory, surveys.popleft())
+            yield ProposalDraft(outlines.popleft(), self._names, roster)
 
-    def _propose(self, outline: Outline, people: Roster) -> Proposal:
-        draft = ProposalDraft(outline, self._names, people)
+    def _propose(self, draft: ProposalDraft) -> Proposal:
         if not draft.outline.is_template:
             propose_structure(draft)
-            propose_claims(draft)
+            propose_claims(draft, self._classifier or trained())
         return draft.proposal()

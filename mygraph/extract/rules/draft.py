@@ -38,6 +38,8 @@ class NameResolver:
         self._people: dict[str, Node | None] = {}
         self._events: dict[str, Node] = {}
         self._tickets: dict[str, str] = {}  # by a topic's id, the ticket that it stands for
+        self._tasks: set[str] = set()
+        self.records: dict[tuple[str, int], Node] = {}  # their topics, by folder and number
         self.trackers = Trackers()
         self._path = ""
 
@@ -107,6 +109,12 @@ class NameResolver:
             return not other or other.rpartition("#")[2] == ticket.rpartition("#")[2]
         return not other
 
+    def learn_task(self, task: Node) -> None:
+        self._tasks.add(task.id)
+
+    def is_known_task(self, task: Node) -> bool:
+        return task.id in self._tasks or any(n.id == task.id for n in self._lookup(task.label))
+
     def event(self, name: str) -> Node:
         """ "A power cut" is "the power cut" from its second mention on."""
         key = _ARTICLE.sub("", name_key(name))
@@ -151,12 +159,14 @@ class ProposalDraft:
         self._edges: dict[tuple[str, str, str], ProposedEdge] = {}
         self._sentences: dict[Block, list[Span]] = {}
 
-    def add(self, node: Node, confidence: str, span: Span) -> Node:
+    def add(self, node: Node, confidence: str, span: Span, reason: Span | None = None) -> Node:
         """Propose a node. The first of its most confident quotes in the note is its evidence."""
         held = self._nodes.get(node.id)
-        if held is None or strength(confidence) > strength(held.node.confidence):
+        if held is None or node.is_done or strength(confidence) > strength(held.node.confidence):
             self._nodes[node.id] = ProposedNode(
-                replace(node, confidence=confidence), self._quote(span)
+                replace(node, confidence=confidence),
+                self._quote(span),
+                reason and self._quote(reason),
             )
         return node
 

@@ -6,7 +6,7 @@ import unicodedata
 from mygraph.core.printing import one_line
 from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
-from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, POINTERS
+from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, MOODS, POINTERS
 from mygraph.sources.dates import DATE
 
 MAX_STATEMENT = 220
@@ -14,6 +14,7 @@ MAX_SUBJECT = 90
 
 _URL = re.compile(r"https?://(?:www\.)?([^\s?#)>]{1,300})[^\s)>]{0,2000}")
 _BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f-]{36}\)\)| \^[\w-]+$")
+_HIGHLIGHT = re.compile(r"(?<![\w=])==(?=[^\s=])[^=\n]{1,500}(?<!\s)==(?![\w=])")
 _ON_THE_PAGE = re.compile(
     r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
     r"|\b(?:like this|these|those|them$|the (?:former|latter|same)$)"
@@ -29,7 +30,7 @@ _DAY = re.compile(
 _PREAMBLE = re.compile(
     r"^(?:(?:but|and|so|also|however|basically),?|(?:as )?discussed(?: above| below)?,) ", re.I
 )
-_TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|[:;]-?[()DP]|(?:--|—)\w+)$")
+_TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|:[a-z_]{3,30}:|[:;]-?[()DP]|(?:--|—)\w+)$")
 _PLACEHOLDER = re.compile(
     r"\{\{|<%|\{[a-z][^{}\n]{0,80}\}|<[A-Za-z]+(?: [a-z]+){1,12}>|^<\w+>$|_{3,}|\bYYYY\b"
     r"|\[(?i:insert|describe|your|add|enter|what|name|todo)\b[^\]]{0,80}\](?![(\]])"
@@ -45,11 +46,18 @@ _NOT_POINTING = re.compile(
 
 def plain(raw: str) -> str:
     """What a reader sees, on one line."""
-    text = strip_markup(_BLOCK_REFERENCE.sub("", COMMENT.sub("", raw)))
+    text = strip_markup(_without_highlights(_BLOCK_REFERENCE.sub("", COMMENT.sub("", raw))))
     if "](" in text:  # A link that an exporter wrapped in backticks comes out a layer at a time.
         text = strip_markup(text)
-    text = _URL.sub(lambda url: url[1].rstrip("/"), text.replace("~~", "").replace("==", ""))
+    text = _URL.sub(lambda url: url[1].rstrip("/"), text.replace("~~", ""))
     return unicodedata.normalize("NFC", one_line(text))
+
+
+def _without_highlights(raw: str) -> str:
+    """`==this==` is markup, but not `a == b`, nor anything in code."""
+    for mark in reversed([*_HIGHLIGHT.finditer(blank_code(raw))] if "==" in raw else []):
+        raw = raw[: mark.start()] + raw[mark.start() + 2 : mark.end() - 2] + raw[mark.end() :]
+    return raw
 
 
 def is_a_day(name: str) -> bool:
@@ -121,6 +129,16 @@ def is_placeholder(raw: str) -> bool:
     """Whether this is a template's blank, or an answer that says nothing."""
     is_empty = all(word in EMPTY_ANSWERS for word in words(raw))
     return is_empty or bool(_PLACEHOLDER.search(blank_code(raw)))
+
+
+def is_mood(text: str) -> bool:
+    """Whether the text has only words of feeling."""
+    said = set(words(text)) - STOP_WORDS
+    return bool(said) and said <= MOODS
+
+
+def is_personal(text: str) -> bool:
+    return not {"i", "i'd", "i'll", "i'm", "i've", "me", "my"}.isdisjoint(words(text))
 
 
 def points_outside(text: str) -> bool:

@@ -4,7 +4,9 @@ import re
 
 from mygraph.core.words import STOP_WORDS, wordlist
 from mygraph.extract.rules import labels
-from mygraph.extract.rules.lexicon import FURNITURE, VERBS, bare_marker
+from mygraph.extract.rules.lexicon import FURNITURE
+from mygraph.extract.rules.markers import bare_marker
+from mygraph.extract.rules.word_classes import VERBS
 
 # Common ones that name little else. Any other must be shown to be a name by the way it is used.
 FIRST_NAMES = wordlist(

@@ -10,9 +10,9 @@ from mygraph.core.proof.normalise import COMMENT, blank_code
 from mygraph.core.source import Span
 from mygraph.core.words import wordlist
 from mygraph.extract.rules.attendance import HANDLE, Entry
-from mygraph.extract.rules.lexicon import VERBS
 from mygraph.extract.rules.names import FIRST_NAMES, WORD_NAMES, is_initials, is_name, is_ordinary
 from mygraph.extract.rules.outline import Outline
+from mygraph.extract.rules.word_classes import VERBS
 from mygraph.sources.document import HEADING, TABLE_ROW, Block
 
 ABBREVIATIONS = wordlist(

@@ -1,48 +1,55 @@
-"""Find the places where a note states something, by marker, checkbox, emphasis or wording."""
+"""Find the places where a note states something: by its markers, and else by the classifier."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from mygraph.core.proof.locate import is_long_enough
 from mygraph.core.source import Span
-from mygraph.core.vocabulary import ASSISTANT, CHAT_KINDS, TASK
-from mygraph.core.words import STOP_WORDS, content_words, sentences, wordlist, words
-from mygraph.extract.rules import labels, wording
+from mygraph.core.vocabulary import ASSISTANT, TASK
+from mygraph.core.words import content_words, words
+from mygraph.extract.rules import labels
+from mygraph.extract.rules.classifier import LESSON, NOTHING, Classifier, Scores, trained
 from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
-from mygraph.extract.rules.lexicon import ERRANDS, bare_marker, leading_marker
-from mygraph.extract.rules.outline import MAX_OPENING, opening_of
+from mygraph.extract.rules.features import ALONE, NoteFeatures, combined
+from mygraph.extract.rules.markers import bare_marker
+from mygraph.extract.rules.outline import ADVICE, HOW_TO, MAX_OPENING, RECORD
+from mygraph.extract.rules.sentences import UNKNOWN, Sentence, read_sentences
+from mygraph.extract.rules.tokens import tokens_of
+from mygraph.extract.rules.wording import plainly_stated
+from mygraph.sources.cues import is_no_news
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, Block
 from mygraph.sources.reading import SOURCE_CODE
+
+# Chances. Below the first, a sentence is no claim; from the second, its confidence is high.
+LIKELY, SURE = 0.5, 0.9
+# A wrong decision or task costs a keystroke, and a missed one may cost more. Not so a passing idea.
+_LIKELY_REMARK = 0.6
+# Under a marker, a sentence is left out only where its score is below this.
+_PLAUSIBLE = 0.08
+_PLAUSIBLE_REMARK = 0.3
+_COMMITMENTS = ("decision", TASK, "goal")
 
 # A sentence that hands over to the list below it.
 _HANDS_OVER = re.compile(
     r"(?:(?<!because)(?<!reasons):|\b(?:to|following)|(?:ed|is|was) (?:that|on))$"
 )
+_TRAILS_OFF = re.compile(r"(?::|\b(?:of|the|an|and|or|which|that|saying))$")
+# A last clause that only the list below it completes.
+_UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
 _BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
 _QUOTED = re.compile(r"""[*_~]{0,2}(?:["“']|\[[^\]]*\]\([^)]*\)\W*$)""")
 _NO_DECISION = re.compile(
     r"^(?:no|not yet|none)\b.{0,20}\b(?:consensus|decision|conclusion|reached)"
-    r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b",
+    r"|^(?:undecided|deferred|pending|tabled|to be (?:made|decided))\b"
+    r"|\b(?:on the agenda|next (?:week's )?meeting)\W*$(?<!by next meeting)",
     re.IGNORECASE,
 )
-_OPTIONS = re.compile(r"(?:\w+ )?(?:alternative|option|proposal)s?(?::|$| \(| \w\b)", re.I)
-_FINISHED = re.compile(r"(?:DONE|CANCELL?ED) ")
-_TRAILS_OFF = re.compile(r"\b(?:of|the|an|and|or|which|one that)$")
-# A last clause that only the list below it completes.
-_UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
-# An item that starts with one of these remarks on the item before it.
-_ASIDES = wordlist("although because could e eg maybe note perhaps possibly there though which")
-_RIDERS = wordlist("and but except however otherwise then unless")
-_MAX_SENTENCES = 20
-
-# More questions than this in a row are a checklist or a survey.
-_MAX_QUESTIONS = 3
 _REPLY = re.compile(
     r"(?:answer|a): (?!\W*(?:tb[adc]|todo|unknown|not sure|no idea|don.t know)\b)\w", re.I
 )
+_YES_OR_NO = re.compile(r"(?:yes|no)(?: but\b|[,.;:!]| [-–—]|$)", re.IGNORECASE)
+_RIDER = re.compile(r"(?:and|but|except|however|otherwise|then|unless)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,306 +57,331 @@ class Statement:
     """A place where a note states something, before it has a label."""
 
     kind: str
-    text: str  # plain, and without its marker
+    text: str  # plain, and without its speaker and marker
     span: Span
-    block: Block
-    is_explicit: bool
-    speaker: str = ""
-    category: str = ""
-    is_listed: bool = False  # it stands below its marker
+    sentence: Sentence
+    chance: float  # that it is what it is taken for
+    is_marked: bool = False  # by its author
+
+    @property
+    def block(self) -> Block:
+        return self.sentence.block
 
 
-def find_statements(draft: ProposalDraft) -> Iterator[Statement]:
-    """One statement for each stretch of text: the first rule to take it has it."""
-    outline = draft.outline
-    taken: set[Span] = set()
-    for block in outline.blocks:
-        if block.kind not in (HEADING, ITEM, PARAGRAPH) or outline.is_specimen(block):
-            continue
-        for statement in _in_block(draft, block):
-            last = Span(statement.block.start, statement.span.end)
-            if last not in taken and _is_usable(draft, statement):
-                spans = draft.sentences(statement.block)
-                low, high = (bisect_right(spans, at, key=lambda s: s.end) for at in statement.span)
-                taken.update(Span(statement.block.start, span.end) for span in spans[low:high])
-                yield _with_enough_words(draft, _with_its_question(draft, statement))
+class StatementFinder:
+    def __init__(self, draft: ProposalDraft, classifier: Classifier) -> None:
+        self._draft, self._outline, self._classifier = draft, draft.outline, classifier
+        self.sentences = read_sentences(draft)
+        self._features = NoteFeatures(draft.outline, self.sentences)
+        self.scores: dict[Sentence, Scores] = {}
 
+    def find(self) -> list[Statement]:
+        """In the order written. No two share a sentence."""
+        found: list[Statement] = []
+        for block in self.sentences:
+            if self._outline.is_specimen(block) or bare_marker(self._outline.plain(block)):
+                continue
+            for statement in self._in_block(block):
+                if found and statement.span.start < found[-1].span.end:
+                    continue
+                if found and _is_rider(statement, found[-1]):
+                    found[-1] = _joined(found[-1], statement.text, statement.span.end)
+                elif (whole := self._completed(statement)) and self._is_usable(whole):
+                    found.append(whole)
+        return [
+            self._with_enough_words(self._with_its_question(s)) for s in self._still_open(found)
+        ]
 
-def _in_block(draft: ProposalDraft, block: Block) -> Iterable[Statement]:
-    outline, kind = draft.outline, draft.document.kind
-    if _FINISHED.match(outline.raw(block)):
-        return ()
-    marked = list(_marked(draft, block))
-    # An assistant hands out ideas and next steps by the dozen, and is asked things all the time.
-    if kind in CHAT_KINDS and block.speaker == ASSISTANT:
-        return [statement for statement in marked if statement.kind == "decision"]
-    if marked or kind == SOURCE_CODE:
-        return marked
-    found = (*_task(draft, block), *_worded(draft, block))
-    return [
-        s for s in found if kind not in CHAT_KINDS or s.kind != "question" or _is_a_choice(s.text)
-    ]
+    def statement(self, sentence: Sentence, kind: str, chance: float) -> Statement:
+        text = labels.plain(self._draft.document.text_of(Span(sentence.start, sentence.span.end)))
+        return Statement(kind, text, sentence.span, sentence, chance)
 
+    def with_others(self, found: list[Statement], more: Iterable[Statement]) -> list[Statement]:
+        """In the order written. Where both have a sentence, it is as `more` has it."""
+        whole = (self._completed(each, may_lead_in=False) for each in more)
+        added = [each for each in whole if each and self._is_usable(each)]
+        kept = (
+            s for s in found if not any(a.span.start <= s.span.start < a.span.end for a in added)
+        )
+        return sorted((*kept, *added), key=lambda statement: statement.span)
 
-def _with_its_question(draft: ProposalDraft, statement: Statement) -> Statement:
-    """ "No, but keep the glass" answers whatever was asked just before."""
-    if statement.kind != "decision" or not wording.is_answer(statement.text):
+    def with_antecedent(self, statement: Statement) -> Statement:
+        """ "So we dropped it" needs the sentence before it."""
+        own = self.sentences[statement.block]
+        earlier = [each for each in own if each.span.end <= statement.span.start]
+        if not earlier or not labels.points_outside(statement.text):
+            return statement
+        text = f"{self.statement(earlier[-1], '', 0).text} {statement.text}"
+        span = Span(earlier[-1].span.start, statement.span.end)
+        fits = len(text) <= labels.MAX_STATEMENT and span.end - span.start <= MAX_QUOTE
+        return replace(statement, text=text, span=span) if fits else statement
+
+    def _in_block(self, block: Block) -> Iterator[Statement]:
+        kind = self._draft.document.kind
+        # An assistant hands out ideas and next steps by the dozen.
+        is_assistant = block.speaker == ASSISTANT
+        is_read = not (is_assistant or kind == SOURCE_CODE)
+        if is_read:
+            for sentence, features in self._features.of_block(block):
+                self.scores[sentence] = self._classifier.scores(features)
+        for sentence in self.sentences[block]:
+            found = self._marked(sentence) or self._listed(sentence)
+            if not found and is_read and not block.quoted and block.kind != HEADING:
+                found = self._worded(sentence)
+            if found and (found.kind == "decision" or not is_assistant):
+                yield found
+
+    def _marked(self, sentence: Sentence) -> Statement | None:
+        """`Decision: use slate`."""
+        if not sentence.marker or self._means_something_else(sentence):
+            return None
+        found = self._as_marked(sentence, sentence.marker.kind, 1)
+        if not found or found.kind != "decision" or not labels.is_mood(found.text):
+            return found
+        # "Looks good" settles something only as the verdict on a subject.
+        subject = self._outline.subject_of(sentence.block)
+        text = labels.plain(self._draft.document.text_of(found.span))
+        return replace(found, text=text) if subject and not subject.is_title else None
+
+    def _listed(self, sentence: Sentence) -> Statement | None:
+        """An entry under `Decisions:`, or one with a checkbox."""
+        block, outline = sentence.block, self._outline
+        if not sentence.is_first or block.kind == HEADING:
+            return None
+        has_box = block.checkbox in (" ", "/", "x", "X") and not outline.is_routine(block)
+        kind = TASK if has_box else self._announced(block)
+        if not kind or (kind != "question" and outline.is_ticket(block)):
+            return None
+        # A guide's lists of questions, goals or ideas are there for the reader to pick from.
+        lead = outline.plain(block.parent).lower() if block.parent else ""
+        if outline.genre == ADVICE and not re.search(r"open|decision|decided|\b(?:i|my)\b", lead):
+            return None
+        scores, fit = self.scores.get(sentence), 1.0
+        # Minutes put remarks in such lists too. Elsewhere an entry counts in any language.
+        if scores and kind in _COMMITMENTS and outline.day_of(block):
+            fit = sum(scores[each] for each in _COMMITMENTS)
+        found = self._as_marked(sentence, kind, min(1, LIKELY + fit)) if fit >= _PLAUSIBLE else None
+        if not found or labels.is_mood(found.text):
+            return None
+        is_open_matter = "?" in found.text or "？" in found.text or re.search("open|unres", lead)
+        return found if kind != "question" or is_open_matter else None
+
+    def _announced(self, block: Block) -> str:
+        """The kind that a marker above a block gives it."""
+        outline, parent = self._outline, block.parent
+        before = outline.preceding.get(block)
+        if block.kind == PARAGRAPH and before and before.kind == PARAGRAPH:
+            is_label = outline.plain(before).endswith(":") and not before.children
+            return (is_label and bare_marker(outline.plain(before))) or ""
+        if not parent or (
+            outline.genre == RECORD and bare_marker(outline.plain(parent)) == "decision"
+        ):
+            return ""
+        if kind := bare_marker(outline.plain(parent)):
+            # Under a note's own title, the first paragraph only introduces it.
+            is_first = parent.children[0] is block and parent is not outline.title_block
+            return kind if block.kind == ITEM or is_first or kind == "question" else ""
+        if not (lead := next(iter(self.sentences.get(parent, ())), None)):
+            return ""
+        if not _is_lead_in(self.statement(lead, "", 0).text):
+            return ""
+        if lead.marker:
+            return lead.marker.kind
+        # "We agreed to:"
+        is_settled = plainly_stated(outline.plain(parent), is_diary=False) == "decision"
+        return "decision" if is_settled and block.kind == ITEM else self._announced(parent)
+
+    def _as_marked(self, sentence: Sentence, kind: str, chance: float) -> Statement | None:
+        """The sentence, with those after it where it says too little."""
+        found = replace(self.statement(sentence, kind, chance), is_marked=True)
+        later = (each for each in self.sentences[sentence.block] if each.start > sentence.start)
+        for following in later:
+            rest = self._draft.document.text_of(Span(found.span.end, sentence.block.end))
+            is_unasked = kind == "question" and "?" not in found.text and "?" in rest[:MAX_QUOTE]
+            if following.marker or (len(content_words(found.text)) >= 3 and not is_unasked):
+                break
+            text = f"{found.text} {self.statement(following, kind, 0).text}"
+            found = replace(found, text=text, span=Span(found.span.start, following.span.end))
+        if not words(found.text) or (_asks(found.text) and kind not in ("question", "idea")):
+            return None
+        # "Conclusion: Ines to ask the roofer"
+        scores = self.scores.get(sentence)
+        is_errand = (
+            kind in ("decision", "idea") and scores and scores[TASK] > SURE - scores[kind] > 0.7
+        )
+        return replace(found, kind=TASK) if is_errand else found
+
+    def _worded(self, sentence: Sentence) -> Statement | None:
+        scores, genre = self.scores[sentence], self._outline.genre
+        raw = self._draft.document.text_of(Span(sentence.start, sentence.span.end))
+        if _QUOTED.match(raw) or len(raw) > MAX_QUOTE:
+            return None
+        kind = _likeliest(scores)
+        chance = self._classifier.chance(kind, scores)
+        if chance < (LIKELY if kind in ("decision", TASK) else _LIKELY_REMARK):
+            kind, chance = self._plain_kind(sentence, raw), LIKELY
+        # A record's decisions stand under its heading, and what follows from them is no task.
+        if not kind or (genre == RECORD and kind in _COMMITMENTS):
+            return None
+        found = self.statement(sentence, kind, chance)
+        # In a guide, an order is advice and "we" is anyone. A how-to's story settles nothing.
+        is_own = genre == ADVICE and labels.is_personal(found.text)
+        if genre in (ADVICE, HOW_TO) and kind in (*_COMMITMENTS, "question") and not is_own:
+            return None
+        return None if _asks(found.text) and kind not in ("question", "idea") else found
+
+    def _plain_kind(self, sentence: Sentence, raw: str) -> str:
+        if _BOLD_SENTENCE.fullmatch(raw) and _is_maxim(labels.plain(raw)):
+            return "idea"
+        block = sentence.block
+        is_diary = block.kind == PARAGRAPH and not sentence.speaker
+        kind = plainly_stated(" ".join(raw.split()), is_diary=is_diary)
+        is_answered = kind == "question" and _asks(raw) and sentence.span.end < block.end
+        return "" if is_answered else kind or ""
+
+    def _means_something_else(self, sentence: Sentence) -> bool:
+        """A screen has a resolution, a fault gets resolved, and an essay has a conclusion."""
+        document, start = self._draft.document, sentence.span.start
+        text = labels.plain(document.text_of(sentence.span)).lower()
+        if text.startswith("conclusion") and not document.date:
+            earlier = document.text_of(Span(max(start - 300, 0), start))
+            return bool(re.search(r"\d\. [\w ]+:.*\n *\d+\. $", earlier))
+        has_verb = any(token.role in ("BE", "WILL", "should", "MAY") for token in sentence.tokens)
+        return bool(
+            re.match(r"resolution: \d", text)
+            or (re.match(r"resolved: (?:the|an?) ", text) and not has_verb)
+        )
+
+    def _completed(self, statement: Statement, *, may_lead_in: bool = True) -> Statement | None:
+        """With the list that finishes its sentence. None if the list itself holds the claims."""
+        block, text = statement.block, _UNFINISHED.sub("", statement.text)
+        if statement.span.end < block.end or not block.children:
+            return replace(statement, text=text)
+        if may_lead_in and _is_lead_in(text):
+            return None
+        found = replace(statement, text=text)
+        for child in block.children if _TRAILS_OFF.search(text) else ():
+            entry = self._outline.plain(child)
+            if child.kind != ITEM or len(found.text + entry) > labels.MAX_STATEMENT - 2:
+                break
+            found = _joined(found, entry, child.end, " " if found.text == text else "; ")
+        return found
+
+    def _is_usable(self, statement: Statement) -> bool:
+        raw, text = self._draft.document.text_of(statement.span), statement.text
+        is_struck = raw.lstrip("*_[").startswith("~~") or raw.rstrip(".*_").endswith("~~")
+        is_deferral = statement.kind == "decision" and _NO_DECISION.search(text)
+        return not (
+            is_struck
+            or is_deferral
+            or is_no_news(text)
+            or len(raw) > MAX_OPENING
+            or labels.is_placeholder(raw)
+            or labels.is_placeholder(text)
+            or _TRAILS_OFF.search(text.rstrip(":"))
+            or (statement.sentence.speaker == UNKNOWN and not statement.is_marked)
+            or (statement.kind == "question" and len(text) > labels.MAX_STATEMENT)
+        )
+
+    def _still_open(self, found: Sequence[Statement]) -> Iterator[Statement]:
+        """Without the questions that get a reply, or that their item goes on to decide."""
+        outline = self._outline
+        decided = {id(outline.item_of(s.block)): s for s in found if s.kind == "decision"}
+        for statement in found:
+            item = outline.item_of(statement.block)
+            later = decided.get(id(item)) if item and item.head else None
+            # Under a note's own title, the next line may be about anything.
+            is_near = later and outline.subject_of(later.block) not in (None, outline.title)
+            is_decided = later and is_near and later.span.start > statement.span.start
+            if statement.kind != "question" or not (is_decided or self._has_reply(statement)):
+                yield statement
+
+    def _has_reply(self, question: Statement) -> bool:
+        """Whether "Answer: ..." comes next, or a plain yes or no stands right below."""
+        block = question.block
+        after = self._outline.following.get(block)
+        reply = next(iter(self.sentences.get(after, ())), None) if after else None
+        if not after or not reply or _asks(self._outline.plain(after)):
+            return False
+        is_turn = reply.speaker not in ("", question.sentence.speaker) and question.sentence.speaker
+        is_below = after.parent is block and len(block.children) == 1
+        return bool(
+            _REPLY.match(self._outline.plain(after))
+            or (is_turn and not question.is_marked)
+            or (is_below and _YES_OR_NO.match(self.statement(reply, "", 0).text))
+        )
+
+    def _with_its_question(self, statement: Statement) -> Statement:
+        """ "No, but keep the glass" answers whatever was asked just before."""
+        if statement.kind != "decision" or not _YES_OR_NO.match(statement.text):
+            return statement
+        block = statement.block
+        if block.parent and bare_marker(self._outline.plain(block.parent)):
+            block = block.parent
+        for near in (self._outline.preceding.get(block), block.parent):
+            for sentence in self.sentences.get(near, [])[-1:] if near else ():
+                asked = self.statement(sentence, "question", 0).text
+                if asked.endswith("?") and len(asked) <= labels.MAX_SUBJECT:
+                    return replace(statement, text=f"{asked} {labels.statement(statement.text)}")
         return statement
-    marker = (statement.block.parent if statement.is_listed else None) or statement.block
-    for block in (draft.outline.preceding.get(marker), marker.parent):
-        if block and block.end - block.start <= MAX_QUOTE and draft.sentences(block):
-            asked = labels.plain(draft.document.text_of(draft.sentences(block)[-1]))
-            if asked.endswith("?") and len(asked) <= labels.MAX_SUBJECT:
-                question = wording.split_speaker(asked)[1]
-                return replace(statement, text=f"{question} {labels.statement(statement.text)}")
-    return statement
+
+    def _with_enough_words(self, statement: Statement) -> Statement:
+        """ "Ship it" is too short to be a quote, so the quote starts on the line above it."""
+        span, block, preceding = statement.span, statement.block, self._outline.preceding
+        raw = self._draft.document.text_of(span)
+        # A task is known by its own words, so that ticking or forgetting the next leaves it be.
+        if statement.kind == TASK and words(raw) == words(statement.text):
+            return statement
+        while not is_long_enough(self._draft.document.text_of(span)) and block in preceding:
+            block = preceding[block]
+            if span.end - block.start > MAX_OPENING:
+                break
+            span = Span(min(block.start, span.start), span.end)
+        return replace(statement, span=span)
 
 
-def _with_enough_words(draft: ProposalDraft, statement: Statement) -> Statement:
-    """ "Ship it" is too short to be a quote, so the quote starts on the lines before."""
-    span, block = statement.span, statement.block
-    while not is_long_enough(draft.document.text_of(span)) and block in draft.outline.preceding:
-        block = draft.outline.preceding[block]
-        if span.end - block.start > MAX_OPENING:
-            break
-        span = Span(min(block.start, span.start), span.end)
-    return replace(statement, span=span)
+def kind_of(text: str) -> str | None:
+    """What a remark is, going by its wording alone. It is known to be worth keeping."""
+    tokens = tokens_of(text, lambda _: False)
+    if (cued := plainly_stated(text, is_diary=True)) or not tokens:
+        return cued
+    scores = trained().scores(combined(tokens, ALONE))
+    kind = _likeliest(scores)
+    return kind if scores[kind] >= _PLAUSIBLE_REMARK and kind != "question" else None
 
 
-def _is_usable(draft: ProposalDraft, statement: Statement) -> bool:
-    raw = draft.document.text_of(statement.span)
-    is_done = statement.kind == TASK and (
-        statement.block.checkbox in ("x", "X", "-") or re.search(r"\(done\)|✅|✔", raw, re.I)
-    )
-    is_struck = raw.lstrip("*_[").startswith("~~") or raw.rstrip(".*_").endswith("~~")
-    return not (
-        is_done
-        or is_struck
-        or (statement.kind == "question" and _has_reply(draft, statement.block))
-        or len(raw) > MAX_OPENING
-        or labels.is_placeholder(raw)
-        or labels.is_placeholder(statement.text)
-        or _NO_DECISION.match(statement.text)
-        or _TRAILS_OFF.search(statement.text)
-        or (statement.kind == "question" and len(statement.text) > labels.MAX_STATEMENT)
-    )
+def _likeliest(scores: Scores) -> str:
+    return max((kind for kind in scores if kind not in (NOTHING, LESSON)), key=scores.__getitem__)
 
 
-def _marked(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
-    outline = draft.outline
-    marker = leading_marker(outline.raw(block), is_item=block.kind == ITEM)
-    if kind := bare_marker(outline.plain(block)):
-        yield from _listed(draft, block, kind, is_explicit=True)
-    elif marker and not _means_something_else(draft, block):
-        lead = _opening(draft, block, marker.kind, marker.length, marker.category)
-        # "Resolved: (Ines)" only says who will see to what stands below.
-        if lead and block.children and (_is_lead_in(lead.text) or lead.text.startswith("(")):
-            yield from _listed(draft, block, marker.kind, is_explicit=True)
-        elif lead and lead.kind == "decision" and wording.is_mood(lead.text):
-            yield replace(lead, text=labels.plain(draft.document.text_of(lead.span)))
-        elif lead:
-            yield lead
-
-
-def _means_something_else(draft: ProposalDraft, block: Block) -> bool:
-    """A screen has a resolution, a fault gets resolved, and an essay's plan has a conclusion."""
-    text = draft.outline.plain(block).lower()
-    if text.startswith("conclusion") and not draft.document.date:
-        earlier = draft.document.text_of(Span(max(block.start - 300, 0), block.start))
-        return bool(re.search(r"\d\. [\w ]+:.*\n *\d+\. $", earlier))
-    return bool(re.match(r"resolution: \d", text)) or bool(
-        re.match(r"resolved: (?:the|an?) ", text) and not wording.has_verb(text)
-    )
+def _asks(text: str) -> bool:
+    return text.rstrip(')"”').endswith(("?", "？"))
 
 
 def _is_lead_in(text: str) -> bool:
     """Whether the list below holds the claims. After a long lead it holds only their details."""
+    # "Resolved: (Ines)" only says who will see to what stands below.
+    if text.startswith("(") and text.endswith(")"):
+        return True
     is_short = len(content_words(text)) < 4
     return bool(_HANDS_OVER.search(text)) and (is_short or not text.endswith(":") or " to:" in text)
 
 
-def _opening(
-    draft: ProposalDraft,
-    block: Block,
-    kind: str,
-    skip: int = 0,
-    category: str = "",
-    explicit: bool = True,
-) -> Statement | None:
-    """The first sentence of a block, or more where that says too little."""
-    document, start = draft.document, block.start + skip
-    text, end = "", start
-    for span in islice(sentences(document.source.text, start, block.end), _MAX_SENTENCES):
-        if span.end - block.start > MAX_OPENING:
-            return None
-        text, end = labels.plain(document.text_of(Span(start, span.end))), span.end
-        still_to_ask = kind == "question" and "?" in document.text_of(Span(end, block.end))
-        if len(content_words(text)) >= 3 and ("?" in text or not still_to_ask):
-            break
-    text = _UNFINISHED.sub("", text)
-    asks = text.rstrip(')"”').endswith(("?", "？"))
-    if not words(text) or (asks and kind not in ("question", "idea")):
-        return None
-    is_errand = words(text)[0] in ERRANDS and re.search(
-        r"comment|ping|ask|meeting|e?mail", text, re.I
-    )
-    if (kind == "decision" and is_errand) or (
-        kind in ("decision", "idea") and wording.owners_of(text)
-    ):
-        kind = TASK
-    return Statement(kind, text, Span(block.start, end), block, explicit, category=category)
+def _is_rider(statement: Statement, last: Statement) -> bool:
+    """ "But only under a flag" means nothing without the entry before it."""
+    is_next = statement.block.parent is last.block.parent and statement.is_marked and last.is_marked
+    is_near = statement.span.end - last.span.start <= MAX_QUOTE
+    are_decisions = statement.kind == last.kind == "decision"
+    return bool(is_next and is_near and are_decisions and _RIDER.match(statement.text))
 
 
-def _listed(draft: ProposalDraft, block: Block, kind: str, *, is_explicit: bool) -> list[Statement]:
-    """The claims that stand below a marker or below "we agreed to:"."""
-    found: list[Statement] = []
-    for item in _items(draft, block, kind, is_explicit):
-        last = found[-1] if found else None
-        # "But only under a flag" means nothing without the item before it.
-        is_rider = words(item.text)[0] in _RIDERS and item.kind == "decision"
-        if is_rider and re.match(r"(?i)but if [^,]*$", item.text):
-            continue  # The writer never finished it.
-        if last and is_rider and item.span.end - last.span.start <= MAX_QUOTE:
-            text = f"{last.text.rstrip('.,; ')}; {item.text}"
-            found[-1] = replace(last, text=text, span=Span(last.span.start, item.span.end))
-        else:
-            found.append(item)
-    return found
+def _joined(statement: Statement, more: str, end: int, joint: str = "; ") -> Statement:
+    text = statement.text.rstrip(".,; ") + joint + more
+    return replace(statement, text=text, span=Span(statement.span.start, end))
 
 
-def _items(draft: ProposalDraft, block: Block, kind: str, is_explicit: bool) -> Iterator[Statement]:
-    outline = draft.outline
-    below = [child for child in block.children if child.kind in (ITEM, PARAGRAPH)]
-    following = outline.following.get(block)
-    if not below and following and following.kind == block.kind == PARAGRAPH:
-        below = [following] if outline.plain(block).endswith(":") else []
-    # A guide's lists of questions, goals or ideas are there for the reader to pick from.
-    lead = outline.plain(block).lower()
-    if outline.is_advice and not re.search(r"open|decision|decided|\b(?:i|my)\b", lead):
-        return
-    for number, child in enumerate(below):
-        text = outline.plain(child)
-        if leading_marker(outline.raw(child), is_item=child.kind == ITEM) or bare_marker(text):
-            continue
-        is_title = kind != "question" and outline.is_ticket(child)
-        # Under a note's own title, the first paragraph only introduces it.
-        is_answer = number == 0 and (block is not outline.title_block or not lead.endswith("s"))
-        if is_title and block.kind != HEADING:
-            return  # The list has run on into the next item of business.
-        if child.children and (_is_lead_in(text) or (is_title and kind == "decision")):
-            yield from _listed(draft, child, kind, is_explicit=is_explicit)
-        elif not is_title and (child.kind == ITEM or is_answer or kind == "question"):
-            found = _opening(draft, child, kind, explicit=is_explicit)
-            if found and _fits_list(found, lead):
-                yield replace(found, is_listed=True)
-
-
-def _fits_list(statement: Statement, lead: str = "") -> bool:
-    text = statement.text
-    if statement.kind == TASK:
-        _, task = wording.split_speaker(text)
-        # "Report error in parser #12" is a ticket's title, and "Design review booked" is news.
-        is_order = wording.is_imperative(task) and not re.search(r"#\d+$|^\w+ \w+ \w+ed\b", task)
-        return is_order or bool(wording.owners_of(task, is_task=True))
-    if statement.kind == "question":
-        is_open_matter = statement.block.kind == ITEM and re.search("open|unresolved", lead)
-        return wording.asks(text) or bool(is_open_matter)
-    if statement.kind in ("goal", "decision") and (
-        words(text)[0] in _ASIDES
-        or wording.is_mood(text)
-        or re.match(
-            r"(?i)in (?:particular|other words)|for example|i\.e|we (?:can|could) either", text
-        )
-        or (words(text)[0] == "would" and "like" not in words(text)[:2])
-    ):
-        return False
-    # What follows "we agreed to" starts with a verb; other items there are remarks.
-    return not lead.rstrip(":").endswith(" to") or words(text)[0] not in STOP_WORDS - {"not", "do"}
-
-
-def _task(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
-    outline = draft.outline
-    if block.checkbox in (" ", "/") and not outline.is_routine(block) and not outline.is_advice:
-        found = _opening(draft, block, TASK)
-        # Minutes tick off remarks as well as tasks; elsewhere a checkbox is a task in any language.
-        is_worded = found and len(words(found.text)) >= 3 and not draft.document.date
-        if found and (is_worded or _fits_list(found)) and not outline.is_ticket(block):
-            yield found
-
-
-def _worded(draft: ProposalDraft, block: Block) -> Iterator[Statement]:
-    if block.quoted or block.kind == HEADING:
-        return
-    outline, spans = draft.outline, draft.sentences(block)
-    is_minutes = bool(draft.document.date) and block.kind == ITEM and not outline.is_ticket(block)
-    is_option = block.parent and _OPTIONS.match(outline.plain(block.parent))
-    is_minutes = is_minutes and not (block.speaker or outline.status or is_option)
-    in_quotation = False
-    for span in spans:
-        raw = draft.document.text_of(span)
-        was_quoted = in_quotation
-        in_quotation ^= (raw.count('"') + raw.count("“") + raw.count("”")) % 2 == 1
-        if was_quoted or len(raw) > MAX_QUOTE:
-            continue
-        speaker, text = wording.split_speaker(labels.plain(raw))
-        kind = wording.kind_of(text, is_advice=outline.is_advice)
-        # An experiment has an outcome too, but not one that gives an order.
-        if speaker.lower() == "outcome" and wording.is_imperative(text):
-            speaker, kind = "", "decision"
-        if not kind and not speaker:
-            if is_minutes and wording.closes_item(text):
-                kind = "decision"
-            elif _BOLD_SENTENCE.fullmatch(raw) and wording.is_maxim(text):
-                kind = "idea"
-        if not kind or _QUOTED.match(raw):
-            continue
-        if span is spans[-1] and block.children and _is_lead_in(text):
-            if kind in ("decision", "goal"):
-                yield from _listed(draft, block, kind, is_explicit=False)
-        elif kind != "question" or _is_left_open(draft, block, span):
-            yield Statement(kind, text, span, block, is_explicit=False, speaker=speaker)
-
-
-def _is_a_choice(question: str) -> bool:
-    return not {"should", "shall", "decide", "decided", "whether"}.isdisjoint(words(question)[:4])
-
-
-def _has_reply(draft: ProposalDraft, block: Block) -> bool:
-    """Whether "Answer: ..." comes next, or a plain yes or no stands right below."""
-    after = draft.outline.following.get(block)
-    text = draft.outline.plain(after) if after else ""
-    is_below = bool(after and after.parent is block and len(block.children) == 1)
-    return not text.endswith("?") and bool(
-        _REPLY.match(text) or (is_below and wording.is_answer(text))
-    )
-
-
-def _is_left_open(draft: ProposalDraft, block: Block, span: Span) -> bool:
-    """A question is not open if its author goes on to answer it, or if it is one of a list."""
-    rest = draft.document.text_of(opening_of(Span(span.end, block.end))).strip()
-    siblings = block.parent.children if block.parent and block.kind == ITEM else [block]
-    asked = sum(draft.outline.plain(sibling).count("?") for sibling in siblings[:50])
-    is_list = asked > _MAX_QUESTIONS and asked * 2 > len(siblings)
-    if is_list or _is_concluded(draft, block):
-        return False
-    return not rest or rest.endswith("?") or rest.startswith(("--", "—", "#"))
-
-
-def _is_concluded(draft: ProposalDraft, block: Block) -> bool:
-    """Whether a marked decision follows it, or follows the "Question for today:" above it."""
-    outline = draft.outline
-    if (
-        block.parent
-        and block.parent.kind == ITEM
-        and "question" in words(outline.plain(block.parent))[:2]
-    ):
-        block = block.parent
-    after = outline.following.get(block)
-    while after and block in after.ancestors():
-        after = outline.following.get(after)
-    if not after or after.parent is not block.parent or after.kind != ITEM:
-        return False
-    marker = leading_marker(outline.raw(after), is_item=True)
-    kind = marker.kind if marker else bare_marker(outline.plain(after).partition(" (")[0])
-    # In a flat list, the next item may be about anything.
-    return kind == "decision" and bool(block.parent and block.parent.kind == ITEM)
+def _is_maxim(text: str) -> bool:
+    """Whether bold text is a whole thought, rather than a title or a term that is being defined."""
+    parts = text.split()
+    is_title_case = sum(part[0].isupper() for part in parts) * 2 > len(parts)
+    return len(parts) >= 5 and not is_title_case and text.count(",") < 2

@@ -10,12 +10,13 @@ from mygraph.core.proof.normalise import COMMENT, blank_code
 from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
-from mygraph.core.words import content_words, plain_spaces, words
+from mygraph.core.words import content_words, plain_spaces
 from mygraph.extract.rules import labels
 from mygraph.extract.rules.attendance import PEOPLE_KEYS
 from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
-from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED, VERBS
+from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
+from mygraph.extract.rules.word_classes import is_imperative
 from mygraph.sources.document import ITEM, Block
 from mygraph.sources.frontmatter import tags_in
 from mygraph.sources.markdown import TAG
@@ -168,5 +169,4 @@ def _is_work_title(name: str, link_text: str) -> bool:
     capitals = sum(not part.islower() for part in parts)
     is_named = capitals >= 2 or (capitals == 1 and len(parts) <= 3)
     is_prose = link_text.endswith((".", "!")) or labels.points_outside(name)
-    is_order = not VERBS.isdisjoint(words(name)[:1])
-    return len(parts) <= 12 and is_named and not is_prose and not is_order
+    return len(parts) <= 12 and is_named and not is_prose and not is_imperative(name)
