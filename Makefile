@@ -4,6 +4,7 @@ MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 
 DEMO := $(BIN)/mykg --graph examples/demo_graph.json
 VIEWER := mygraph/reports/export/assets/viewer.js
+AXE := web/node_modules/axe-core/axe.min.js
 
 .PHONY: demo test lint bench real-ollama generated
 
@@ -31,7 +32,7 @@ demo: .venv/installed
 	@echo "Look around with: $(MYKG) --help"
 
 # The tests of the pages need Chromium on the PATH.
-test: .venv/installed-dev $(VIEWER)
+test: .venv/installed-dev $(VIEWER) $(AXE)
 	$(BIN)/pytest -n auto
 
 lint: .venv/installed-dev
@@ -78,6 +79,10 @@ generated: .venv/installed-dev
 # One build makes the bundles of all the pages.
 $(VIEWER): $(wildcard web/src/* web/src/*/*) web/build.js web/package-lock.json
 	cd web && npm ci --silent && npm run --silent build
+
+# Installing the package builds the bundles too, but leaves out npm's development packages.
+$(AXE):
+	cd web && npm ci --silent
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

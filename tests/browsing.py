@@ -1,8 +1,9 @@
-"""A real browser, and ways to read and click the viewer's drawing."""
+"""A real browser, a check of accessibility, and ways to read and click the viewer's drawing."""
 
 import shutil
 
 import pytest
+from conftest import ROOT
 from playwright.sync_api import sync_playwright
 
 CY = "document.querySelector('.stage')._cyreg.cy"
@@ -15,6 +16,22 @@ def browser():
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+def assert_accessible(page):
+    """axe-core finds nothing serious or critical in this page or frame, as it stands now."""
+    if not page.evaluate("'axe' in window"):
+        # Not a script tag, which the pages' policy would refuse.
+        page.evaluate((ROOT / "web/node_modules/axe-core/axe.min.js").read_text("utf-8"))
+    options = {"resultTypes": ["violations"], "preload": False, "iframes": False}
+    found = page.evaluate("async options => (await axe.run(options)).violations", options)
+    serious = [
+        f"{fault['id']}: {node['html']} {node['failureSummary']}"
+        for fault in found
+        for node in fault["nodes"]
+        if node["impact"] in ("serious", "critical")
+    ]
+    assert not serious, "\n".join(serious)
 
 
 def drawn(page, selector="node", value="e.id()"):
