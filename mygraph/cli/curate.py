@@ -182,7 +182,10 @@ def restore(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring back what was forgotten, or list it."""
+    """Bring back what was forgotten, or list it.
+
+    A claim that you rejected goes back to the inbox. `log WORDS` finds one.
+    """
     curator = Curator(session.store)
     if names:
         return print_curated(curator.restore(names), as_json)

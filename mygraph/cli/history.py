@@ -1,5 +1,6 @@
 """The commands that list changes, take them back, or erase them."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,14 +16,28 @@ from mygraph.store.layout import DEFAULT_SPACE
 
 if TYPE_CHECKING:
     from mygraph.changes.purge.spaces import PurgeReport
+    from mygraph.changes.review.past import PastVerdict
 
 _OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
 
 
 @command("log", "--limit 5")
-def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
-    """List the changes to the graph, newest first."""
-    changes = session.store.read(lambda graph: history.log(graph, limit))
+def log(
+    session: Session,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORDS...]", help="Words of a claim, or a change's id."),
+    ] = None,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the changes to the graph, newest first, with what each review decided.
+
+    With WORDS, list each verdict that has them.
+    """
+    from mygraph.changes.review import past
+
+    changes = past.log(session.store, limit, " ".join(words or ()))
     if as_json:
         return say_json({"changes": changes})
     for change in changes:
@@ -34,7 +49,30 @@ def log(session: Session, limit: Limit = 20, as_json: AsJson = False) -> None:
             one_line(change.reason),
             dim(f"({size}{'; undone' if change.undone else ''})"),
         )
-    return None if changes else say("No changes yet.")
+        if words:
+            _print_each(change.verdicts)
+        for verdict, number in () if words else past.tally(change.verdicts).items():
+            first, *others = (each for each in change.verdicts if each.verdict == verdict)
+            example = f"“{one_line(first.label, 60)}”{', …' if others else ''}"
+            say(f"{verdict} {number}:", dim(example), indent=2)
+    if not changes:
+        return say("No change or verdict has those words." if words else "No changes yet.")
+    if any(change.verdicts for change in changes):
+        restore, retract, again = map(command_line, ("restore ID", "retract ID", "log"))
+        hint(
+            f"`{restore}` puts a rejected claim back in the inbox, and `{retract}` retires an "
+            "accepted one."
+            if words
+            else f"`{again}` with a change's id, or with words, lists each verdict."
+        )
+    return None
+
+
+def _print_each(verdicts: "Sequence[PastVerdict]") -> None:
+    for each in verdicts:
+        name = "" if each.id == each.label or " " in each.id else one_line(each.id)
+        since = "" if each.stands else " (changed since)"
+        say(f"{each.verdict:10}", one_line(each.label, 100), dim(name + since), indent=2)
 
 
 @command("undo", "3fa85f64")

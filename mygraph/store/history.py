@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 from mygraph.core.change import DELETED, EDGE, NODE, PURGED, RESET, SEEDED, TOMBSTONE, Change, Op
@@ -134,13 +135,18 @@ def entry(graph: Graph, change: Change, undone_ids: set[str]) -> LogEntry:
     )
 
 
+def newest_first(graph: Graph) -> Iterator[Change]:
+    """A graph file that is not adopted yet has none."""
+    before = 0 if graph.is_preview else graph.version + 1
+    while changes := _changes(graph, "WHERE seq < ? ORDER BY seq DESC LIMIT 100", before):
+        yield from changes
+        before = changes[-1].seq
+
+
 def log(graph: Graph, limit: int) -> list[LogEntry]:
     """The newest changes first."""
-    if graph.is_preview:
-        return []
     undone_ids = undone(graph)
-    changes = _changes(graph, "ORDER BY seq DESC LIMIT ?", limit)
-    return [entry(graph, change, undone_ids) for change in changes]
+    return [entry(graph, change, undone_ids) for change in islice(newest_first(graph), limit)]
 
 
 def with_claims(graph: Graph, since: int | None, limit: int) -> list[tuple[LogEntry, list[Node]]]:
@@ -299,6 +305,26 @@ def hanging_on(graph: Graph, node_id: str) -> dict[str, Edge]:
 def every_op(graph: Graph) -> Iterator[Op]:
     """All that was ever set or deleted."""
     return map(_op, graph.db.execute(f"SELECT kind, key, body FROM {VERSIONS} AS version"))
+
+
+def ops_of(graph: Graph, seq: int) -> list[Op]:
+    """What one change set or deleted."""
+    query = f"SELECT kind, key, body FROM {VERSIONS} WHERE seq = ?"
+    return [*map(_op, graph.db.execute(query, (seq,)))]
+
+
+def edges_added(graph: Graph, seq: int) -> dict[str, Edge]:
+    """Those that a change brought in, by key, and not those that only moved with their note."""
+    moved = {(edge.name, edge.source_id) for edge in edges_swapped(graph, seq)[0].values()}
+    rows = graph.db.execute(
+        f"""SELECT key, body FROM {VERSIONS} AS version
+        WHERE seq = ?1 AND kind = 'edge' AND body IS NOT NULL AND (
+            SELECT body FROM past WHERE kind = 'edge' AND key = version.key AND seq < ?1
+            ORDER BY seq DESC LIMIT 1) IS NULL""",
+        (seq,),
+    )
+    edges = ((key, Edge.from_json(json.loads(body))) for key, body in rows)
+    return {key: edge for key, edge in edges if (edge.name, edge.source_id) not in moved}
 
 
 def standing_ops(graph: Graph, seq: int) -> list[Op]:

@@ -236,6 +236,32 @@ class Inbox:
         with self._parsing():
             return [Candidate.from_json(json.loads(body)) for (body,) in rows]
 
+    def outlines(self, keys: Collection[str]) -> dict[str, CandidateOutline]:
+        """Of those that are here, whether they wait or not. A damaged inbox has none."""
+        query = "SELECT key, body FROM candidates WHERE key IN (SELECT value FROM json_each(:keys))"
+        try:
+            rows = self._select(query, keys=json.dumps([*keys])) if keys else []
+            with self._parsing():
+                return {key: CandidateOutline.of(key, body) for key, body in rows}
+        except DamagedInboxError:
+            return {}
+
+    def settled_with(self, key: str) -> list[CandidateOutline]:
+        """What the change that settled this candidate took from the same note."""
+        rows = self._select(
+            """SELECT key, body FROM candidates WHERE settled_by != '' AND (settled_by, source_id)
+            = (SELECT settled_by, source_id FROM candidates WHERE key = :key)""",
+            key=key,
+        )
+        with self._parsing():
+            return [CandidateOutline.of(*row) for row in rows]
+
+    def put_back(self, change_id: str, keys: Iterable[str]) -> None:
+        """Have settled candidates wait again, for as long as this change stands."""
+        with self._open() as db:
+            query = "UPDATE candidates SET settled_by = '', added_by = ? WHERE key = ?"
+            db.executemany(query, [(change_id, key) for key in keys])
+
     def withdraw(self, keys: Iterable[str]) -> None:
         """Delete rows without a verdict, so that no undo brings them back."""
         with self._open() as db:

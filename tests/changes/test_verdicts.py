@@ -354,3 +354,27 @@ def test_the_newest_verdict_counts_whichever_view_gave_it(memory):
 
     assert review_waiting(graph_of(memory), reviewer=changes_their_mind).rejected == 0
     assert labels(memory) == {"Use slate": "accepted"} and not waiting(memory)
+
+
+def test_the_log_finds_a_past_verdict_and_one_rejection_can_be_taken_back(mykg, memory):
+    memory.ingest(write("notes/bakery.md", NOTE))
+    before, queue = waiting(memory), Queue(store_of(memory))
+    for words, action in (("cellar", "reject"), ("march", "accept")):
+        shown = queue.listing(ReviewFilter(type="decision", text=words), 0, 1)
+        queue.decide(shown.keys, shown.version, action)
+    save(memory, "notes/bakery.md", f"A line above.\n\n{NOTE}")
+    told = mykg("log").stdout
+    assert told.count("accepted 1 claim: “") == told.count("rejected 1 claim: “") == 1
+    (change,) = mykg.json("log", "CELLAR", "weeks")["changes"]
+    (verdict,) = change["verdicts"]
+    assert (verdict["verdict"], verdict["stands"]) == ("rejected", True)
+    assert verdict["id"] in mykg("log", change["id"][:8]).stdout
+    assert "Back in the inbox" in mykg("restore", verdict["label"]).stdout
+    assert {*waiting(memory)} == {*before} - {"decision:replace-the-oven-in-march"}
+    assert "(changed since)" in mykg("log", "cellar").stdout
+    mykg("undo")
+    assert verdict["id"] not in waiting(memory)
+    (mykg.sidecar / "inbox/inbox.sqlite").unlink()
+    assert "The next `mykg ingest` proposes" in mykg("restore", verdict["id"]).stdout
+    memory.ingest("notes")
+    assert verdict["id"] in waiting(memory)

@@ -5,7 +5,7 @@ from functools import partial
 
 from mygraph.changes.curation import claims, forgetting, joining, plans, remarks, threads
 from mygraph.changes.curation.plans import Curated, Plan
-from mygraph.core.errors import UsageError
+from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.records import Json, last_day_of, today
 from mygraph.search import tables
 from mygraph.sources.document import Document
@@ -61,7 +61,18 @@ class Curator:
         return self.commit(lambda graph: forgetting.forget(graph, names))
 
     def restore(self, names: Sequence[str]) -> Curated:
-        return self.commit(lambda graph: forgetting.restore(graph, names))
+        """What was forgotten, or else what was rejected."""
+        inbox = self._store.inbox()
+
+        def planning(graph: Graph) -> Plan:
+            try:
+                return forgetting.restore(graph, names)
+            except NotFoundError:
+                if plan := forgetting.reconsider(graph, inbox, names):
+                    return plan
+                raise
+
+        return self.commit(planning)
 
     def forgotten(self) -> list[Json]:
         return self._store.read(forgetting.listing)

@@ -9,16 +9,18 @@ from mygraph.changes.amendments import agent_label, proposals
 from mygraph.changes.anchors import Reanchorer
 from mygraph.changes.curation.plans import Plan, by_id, quoted, unseen
 from mygraph.changes.merge import refusal
+from mygraph.changes.review.past import rejections
 from mygraph.core.change import EDGE, FORGOTTEN, NODE, PROPOSAL, VERDICT, Op
 from mygraph.core.commands import command_line
 from mygraph.core.errors import NotFoundError, UsageError
 from mygraph.core.ids import name_key
-from mygraph.core.printing import counted, listed
+from mygraph.core.printing import counted, listed, one_line
 from mygraph.core.records import Edge, Json, Node, now
 from mygraph.core.vocabulary import AGENT, MENTIONED_IN, REMARK, SOURCE
 from mygraph.search.resolve import path_named, resolve
 from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
+from mygraph.store.inbox import Inbox
 from mygraph.store.superseding import retired_again
 
 
@@ -153,6 +155,24 @@ def restore(graph: Graph, names: Sequence[str]) -> Plan:
     )
 
 
+def reconsider(graph: Graph, inbox: Inbox, names: Sequence[str]) -> Plan | None:
+    """Put rejected claims back in the inbox, with their links. None unless each was rejected."""
+    named = [rejections(graph, inbox, name) for name in names]
+    if not all(named):
+        return None
+    found = [rejection for each in named for rejection in each]
+    here = [each.outline for each in found if each.outline]
+    keys = [key for each in found for key in (each.key, *each.links)]
+    ops = [Op.delete(VERDICT, key) for key in graph.held(VERDICT, keys)]
+    lost = {each.source_id for each in found if not each.outline}
+    labels = listed([*{f"“{one_line(it.label or it.id, 80)}”": 0 for it in here}] or names)
+    where = f"The next `{command_line('ingest')}` proposes" if lost else "Back in the inbox:"
+    ids = [*dict.fromkeys(it.id for it in here)] or [*names]
+    summary = f"{where} {labels}{' again' if lost else ''}."
+    ops += unseen(graph, lost)
+    return Plan(f"restore {listed(ids[:3])}", summary, ids, ops, returning=keys)
+
+
 def _edges(
     graph: Graph, keys: list[str], nodes: dict[str, Node], holders: dict[str, str]
 ) -> tuple[dict[str, Edge], dict[str, list[str]]]:
@@ -199,5 +219,7 @@ def _keys(records: dict[str, Json], name: str) -> list[str]:
         if found := [key for key, record in records.items() if test(key, record)]:
             return found
     raise NotFoundError(
-        f"Nothing called {name!r} is forgotten. `{command_line('restore')}` lists what is."
+        f"Nothing called {name!r} is forgotten or rejected. "
+        f"`{command_line('restore')}` lists what is forgotten, and "
+        f"`{command_line('log WORDS')}` finds a verdict."
     )

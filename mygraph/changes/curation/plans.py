@@ -27,6 +27,7 @@ class Plan:
     remarks: list[str] = field(default_factory=list)
     is_restoring: bool = False
     leaving: set[str] = field(default_factory=set)  # nodes whose candidates should stop waiting
+    returning: list[str] = field(default_factory=list)  # the keys of candidates that wait again
 
 
 def claim_named(graph: Graph, name: str) -> Node:
@@ -97,4 +98,6 @@ def commit(
             waiting = (item.outline for item in store.inbox().waiting())
             keys = [each.key for each in waiting if plan.leaving & {each.id, *each.needs}]
             store.settle(change, [], keys)
+        if change and plan.returning:
+            store.inbox().put_back(change.id, plan.returning)
     return Curated(change.id if change else None, plan.ids, plan.summary, plan.remarks)
