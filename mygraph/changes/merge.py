@@ -42,6 +42,9 @@ class Merged:
     nodes: int = 0
     edges: int = 0
 
+    def __add__(self, other: "Merged") -> "Merged":
+        return Merged(self.nodes + other.nodes, self.edges + other.edges)
+
 
 def seen_key(source_id: str, extractor: str) -> str:
     """The key of the record which says what version of a source an extractor has read."""

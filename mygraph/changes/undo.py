@@ -37,14 +37,14 @@ def undo(store: Store, change_id: str | None = None) -> Undone:
         inverse = store.read(lambda graph: _Inverse(graph, parts, has_candidates=has_candidates))
         store.inbox().keep_waiting(ids, inverse.read_again)
         store.inbox().settle_anew(ids[-1], inverse.accepted)
-        before = store.inbox().verdicts().keys()
+        before = store.inbox().count()
         reason = f"undo {first.id[:8]} ({first.reason})"
         store.commit(reason, lambda _: inverse.ops, restoring=True, undoes=ids)
-        back = store.inbox().verdicts().keys() - before
+        back = max(store.inbox().count() - before, 0)
         entries = store.read(lambda graph: [history.entry(graph, part, {*ids}) for part in parts])
     nodes, edges = sum(each.nodes for each in entries), sum(each.edges for each in entries)
     whole = replace(entries[0], nodes=nodes, edges=edges)
-    return Undone(**vars(whole), candidates=len(back), to_ingest=inverse.to_ingest)
+    return Undone(**vars(whole), candidates=back, to_ingest=inverse.to_ingest)
 
 
 class _Inverse:

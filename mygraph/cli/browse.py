@@ -168,13 +168,15 @@ def summary(session: Session, as_json: AsJson = False) -> None:
     """Count what the graph holds."""
     counts, pending, unreviewed = (
         session.store.read(Graph.counts),
-        session.store.inbox().count(),
+        session.store.inbox().tally(),
         session.store.read(Graph.unreviewed_count),
     )
     counts = replace(counts, evidence=session.store.read(evidence_today))
     if as_json:
         totals = {"path": session.graph.path, "nodes": counts.nodes, "edges": counts.edges}
-        return say_json({**totals, **vars(counts), "inbox": pending, "unreviewed": unreviewed})
+        return say_json(
+            {**totals, **vars(counts), "inbox": pending.total, "unreviewed": unreviewed}
+        )
     say(f"mygraph - {session.graph.path}")
     say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
     tables = {
@@ -187,11 +189,11 @@ def summary(session: Session, as_json: AsJson = False) -> None:
             say(f"\n  {title}:")
         for name, number in rows:
             say(f"{name:<14} {number:>6}", indent=4)
-    waiting = [counted(pending, "candidate")] if pending else []
+    waiting = [str(pending)] if pending.total else []
     if unreviewed:
         waiting.append(f"{unreviewed:,} from agents and imports")
     if waiting:
-        say(f"\n  {' and '.join(waiting)} waiting for `{command_line('review')}`.")
+        say(f"\n  {', and '.join(waiting)} waiting for `{command_line('review')}`.")
     elif not counts.nodes:
         say(f"\n  Start with `{command_line('ingest NOTES')}`, or try `mykg seed --space demo`.")
     return None

@@ -1,4 +1,4 @@
-"""Review at the terminal: show a card, take a key."""
+"""Review one claim at a time: show a card, take a key."""
 
 import re
 import shutil
@@ -74,15 +74,19 @@ class CandidatePrompt:
     """Takes the owner through a review's candidates."""
 
     def __init__(self, *, to_stderr: bool) -> None:
-        self._console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
+        self.console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
         self._failed_edit = ""
 
     def __call__(self, review: Review) -> None:
         with suppress(KeyboardInterrupt), single_keys():
-            while step := review.step():
-                self._console.print(_panel(step, self._console), _keys(step))
-                if not self._answer(review, step.card):
-                    break
+            self.one_by_one(review, leaving="quit")
+
+    def one_by_one(self, review: Review, *, leaving: str) -> None:
+        """`leaving` says what `q` does."""
+        while step := review.step():
+            self.console.print(_panel(step, self.console), _keys(step, leaving))
+            if not self._answer(review, step.card):
+                break
 
     def _answer(self, review: Review, card: ReviewCard) -> bool:
         """Act on the next answer that means something. False if it is to stop."""
@@ -95,15 +99,15 @@ class CandidatePrompt:
                 warn(f"{one_line(key, 20)!r} is not an answer, so review stops here.")
                 break
             try:
-                self._tell(self._act(review, card, key) + "\n", "dim")
+                self.tell(self.act(review, card, key) + "\n", "dim")
             except InputError as error:
-                self._tell(str(error), "yellow")
+                self.tell(str(error), "yellow")
             else:
                 self._failed_edit = ""
                 return True
         return False
 
-    def _act(self, review: Review, card: ReviewCard, key: str) -> str:
+    def act(self, review: Review, card: ReviewCard, key: str) -> str:
         if key in _VERDICTS:
             verdict, scope = _VERDICTS[key]
             decided = counted(review.decide(verdict, scope), "candidate")
@@ -131,11 +135,12 @@ class CandidatePrompt:
             # Kept, so that one slip does not cost the whole edit.
             self._failed_edit = edit_text(self._failed_edit or review.editable())
             review.edit(self._failed_edit)
+            self._failed_edit = ""
             return "validated again"
         raise InputError(f"Press one of the keys above. {_HELP}")
 
-    def _tell(self, message: str, style: str) -> None:
-        self._console.print(Text(f"  {printable(message)}", style))
+    def tell(self, message: str, style: str) -> None:
+        self.console.print(Text(f"  {printable(message)}", style))
 
 
 def _panel(step: ReviewStep, console: Console) -> Panel:
@@ -213,9 +218,9 @@ def _offered(offer: SuggestedLink, card: ReviewCard) -> Text:
     return Text(one_line(f"↺ Seems to {verbs[not is_ours]} {other}. {offer.reason}"), "magenta")
 
 
-def _keys(step: ReviewStep) -> Text:
+def _keys(step: ReviewStep, leaving: str) -> Text:
     card = step.card
-    single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": "quit"}
+    single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": leaving}
     if card.like:
         single["m"] = "merge into the like one"
     origin = "discover" if step.candidate.is_derived else card.quotes[0].source

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from mygraph.changes.review.pressing import is_pressing
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json
 from mygraph.core.commands import command_line
@@ -83,11 +84,8 @@ def context(
         _copy(result, is_shown=bool(out))
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
         say(dim("Nothing fits whole. Raise --budget."), err=True)
-    if waiting := session.store.inbox().count():
-        note = (
-            f"Not included: {counted(waiting, 'candidate')} waiting for `{command_line('review')}`."
-        )
-        say(dim(note), err=True)
+    if (waiting := session.store.inbox().tally()).claims and is_pressing(session.store):
+        say(dim(f"Not included: {waiting} waiting for `{command_line('review')}`."), err=True)
     if result.unreviewed:
         note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."
         say(dim(note), err=True)

@@ -94,7 +94,7 @@ def undo_command(
         return say_json({"undone": undone})
     size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
     what = f"{undone.id[:8]}: {one_line(undone.reason)} ({size})"
-    back = f" Back in the inbox: {counted(undone.candidates, 'candidate')}."
+    back = f" Back in the inbox: {undone.candidates:,}."
     if undone.to_ingest:
         say(f"Withdrew {what}.{back if undone.candidates else ''}")
         notes = listed([short_path(path) for path in undone.to_ingest[:3]])

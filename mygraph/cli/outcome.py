@@ -106,13 +106,18 @@ def _print_reading(report: IngestReport) -> None:
 def print_validation(report: IngestReport) -> None:
     """One line that counts how the candidates fared."""
     others = {
-        "with a warning": len({(warning.id, warning.path) for warning in report.warned}),
+        "with a warning": len({warning.id for warning in report.warned}),
         "refused": len(report.refused),
-        "already known": report.known,
-        "rejected before": report.rejected_before,
+        "known already, counting links": report.known,
+        "rejected before, counting links": report.rejected_before,
     }
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
-    say("; ".join([f"Verified {counted(report.proposed, 'new candidate')}", *parts]) + ".")
+    say(
+        "; ".join(
+            [f"Verified the quotes of {report.found}" if report.proposed else "Nothing new", *parts]
+        )
+        + "."
+    )
 
 
 def print_second_looks(outcome: Outcome) -> None:
@@ -136,7 +141,7 @@ def print_watched(report: IngestReport, told: Container[object], *, as_json: boo
     print_failures(replace(report, errors=errors, passed_over=passed_over))
     if as_json:
         return typer.echo(as_text(report, ensure_ascii=True, indent=None))
-    counts = {"new": report.proposed, "accepted": report.accepted, "gone": report.gone}
+    counts = {"new": report.found.total, "accepted": report.kept.total, "gone": report.gone}
     parts = [f"{number:,} {what}" for what, number in counts.items() if number]
     found = ", ".join([f"Read {counted(report.read, 'note')}", *parts])
     say(dim(time.strftime("%H:%M:%S")), f"{found}; {report.inbox:,} in the inbox.")
@@ -154,7 +159,7 @@ def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
     """What a review merged, the conflicts it found, and what to do next."""
     merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
     if outcome.accepted or outcome.rejected:
-        say(f"Accepted {outcome.accepted:,}, rejected {outcome.rejected:,}.")
+        say(f"Accepted {outcome.kept}; rejected {outcome.dropped if outcome.rejected else 'none'}.")
     if outcome.change:
         notes = (
             f", counting {counted(outcome.new_sources, 'source')}" if outcome.new_sources else ""
@@ -176,8 +181,6 @@ def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
         say(dim(one_line(f"If the second replaces the first: {pair.command}")), indent=2)
     print_second_looks(outcome)
     if outcome.inbox:
-        say(
-            f"{counted(outcome.inbox, 'candidate')} in the inbox. Next: `{command_line('review')}`."
-        )
-    elif outcome.accepted:
+        say(f"Waiting for `{command_line('review')}`: {outcome.waiting}.")
+    if outcome.accepted:
         say(f"Next: `{command_line('context')}` prints what to paste into a chat.")

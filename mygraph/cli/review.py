@@ -14,6 +14,7 @@ from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.outcome import print_faults, print_outcome, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, warn
+from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.vocabulary import OFF
@@ -137,7 +138,10 @@ def how_to_decide(
 
     def ask(review: Review) -> None:
         from mygraph.cli.cards import CandidatePrompt
+        from mygraph.cli.steps import StepPrompt
 
-        CandidatePrompt(to_stderr=as_json)(review)
+        # Piped answers cannot see a step, so each decides one claim.
+        prompt = StepPrompt if at_terminal() else CandidatePrompt
+        prompt(to_stderr=as_json)(review)
 
     return ("all", None) if everything else ("high", None) if high else ("none", ask)

@@ -49,6 +49,7 @@ CONTEXT_TITLE = "mygraph - Context Snapshot"
 NO_ANSWER = "not in my notes"  # follows that title
 # Opens a page that only repeats a note, and so is no further evidence.
 GENERATED = "<!-- Written by mykg deep-dive. Folder ingests pass over this page. -->"
+RULES = "rules"  # the built-in extractor
 OWNER = "owner"
 # What becomes of an agent's writes.
 DIRECT, PROPOSE, OFF = AGENT_WRITES = ("direct", "propose", "off")

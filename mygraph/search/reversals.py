@@ -10,11 +10,13 @@ from mygraph.core.commands import command_line
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import TASK
+from mygraph.core.words import phrase
 from mygraph.search.opposition import opposition
 from mygraph.search.stance import conflict, neighbours
 from mygraph.search.threads import tables
 from mygraph.search.threads.timeline import Threads
-from mygraph.sources.items import is_ticket, split_into_items
+from mygraph.sources.document import HEADING
+from mygraph.sources.items import Item, is_ticket, split_into_items
 from mygraph.sources.outline import outline
 from mygraph.store import links
 from mygraph.store.graph import NO_LIMIT, Graph
@@ -50,7 +52,7 @@ class _Place:
     edge: Edge
     version: str
     start: int
-    key: str
+    key: str  # its ticket or address, or else the words of its subject
 
 
 def statement_of(graph: Graph, node: Node) -> Statement:
@@ -129,11 +131,17 @@ def _place_of(graph: Graph, edge: Edge | None) -> _Place | None:
 def _items_in(copy: SourceText) -> list[tuple[int, str]]:
     """Where each starts, and its key."""
     items = split_into_items(outline(copy, "", ""))
-    return [(-1, ""), *sorted((item.lines[0].start, item.key) for item in items)]
+    return [(-1, ""), *sorted((item.lines[0].start, _key_of(item)) for item in items)]
+
+
+def _key_of(item: Item) -> str:
+    """A note's own title, which may be that of every meeting, is no subject."""
+    is_subject = item.head and (item.head.parent or item.head.kind != HEADING)
+    return item.key or (phrase(item.topic) if is_subject else "")
 
 
 def _are_on_one_thread(graph: Graph, one: _Place, other: _Place) -> bool:
-    """Whether they have one ticket or address, or the owner has joined their threads."""
+    """Whether they have one ticket, address or subject, or the owner has joined their threads."""
     if one.key and one.key == other.key:
         return True
     if not graph.has_any(THREAD):

@@ -21,10 +21,11 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.core.ids import digest
 from mygraph.core.records import Node, edge_name
-from mygraph.core.vocabulary import TASK
+from mygraph.core.vocabulary import ACCEPTED, STATEMENT_TYPES, TASK
 from mygraph.store.disk import cannot_write, encode, with_checksum, without_checksum
 from mygraph.store.index import connect, is_disk_trouble, is_sound, transaction
 from mygraph.store.journal import refuse_newer
+from mygraph.store.tally import Tally, Waiter, tally_of
 
 log = logging.getLogger(__name__)
 
@@ -91,6 +92,10 @@ class CandidateOutline(NamedTuple):
     needs: tuple[str, ...]
     doubts: tuple[Doubt, ...]
     version: str  # of the source, in which its first quote was found
+    start: int = 0  # of that quote
+    is_lasting: bool = (
+        False  # Age does not make it matter less: a preference, or a record's choice.
+    )
 
     @property
     def is_node(self) -> bool:
@@ -104,14 +109,16 @@ class CandidateOutline(NamedTuple):
         ends = src, dst = first["src"], first["dst"]
         source_id = DISCOVER if first.get("derived") else sources[0]
         doubts = tuple(Doubt(**doubt) for doubt in data["doubts"]) if data["doubts"] else ()
-        version = first.get("proof", {}).get("hash", "")
+        proof = first.get("proof", {})
+        quote = proof.get("hash", ""), proof.get("start", 0)
         if node:
             said = node["id"], node["type"], node["label"], node["body"], node["confidence"]
             is_task = TASK in node.get("tags", ())
-            return cls(key, *said, is_task, source_id, ends, (*sources,), doubts, version)
+            lasts = node["type"] == "preference" or node.get("state") == ACCEPTED
+            return cls(key, *said, is_task, source_id, ends, (*sources,), doubts, *quote, lasts)
         kind, reason = first["type"], first.get("rationale", "")
         link = edge_name(src, kind, dst), kind, None, reason, first["confidence"]
-        return cls(key, *link, False, source_id, ends, (*sources, *ends), doubts, version)
+        return cls(key, *link, False, source_id, ends, (*sources, *ends), doubts, *quote)
 
 
 class InboxRow:
@@ -135,6 +142,12 @@ class InboxRow:
         row = copy(self)
         row.verdict = verdict
         return row
+
+    @property
+    def waiter(self) -> Waiter:
+        it = self.outline
+        needs_a_look = bool(it.doubts) or it.source_id == DISCOVER
+        return Waiter(it.id, it.type, None if it.is_node else it.ends, self.extractor, needs_a_look)
 
     @property
     def wording(self) -> str:
@@ -267,24 +280,52 @@ class Inbox:
         with self._open() as db:
             db.executemany("DELETE FROM candidates WHERE key = ?", [(key,) for key in keys])
 
-    def count(self) -> int:
-        """Commands mention this in passing, so it must not stop them."""
+    def tally(self) -> Tally:
+        """Commands mention this in passing, so it must be quick and must not stop them."""
+        edge = ", ".join(f"'$.edges[0].{field}'" for field in ("src", "type", "dst"))
         try:
-            rows = self._select(f"SELECT count(*) FROM candidates WHERE {_WAITS}")
+            rows = self._select(
+                f"""SELECT DISTINCT json_extract(body || '', '$.node.type', {edge}, '$.doubts[0]'),
+                extractor, source_id = :derived FROM candidates WHERE {_WAITS}""",
+                derived=DISCOVER,
+            )
         except StoreError as error:
             log.warning("%s", error)
-            return 0
-        return sum(n for (n,) in rows)
+            return Tally()
+        waiters = []
+        for fields, extractor, is_derived in rows:
+            node_type, src, link_type, dst, doubt = json.loads(fields)
+            key, ends = (src, None) if node_type else (edge_name(src, link_type, dst), (src, dst))
+            waiters.append(
+                Waiter(key, node_type or link_type, ends, extractor, bool(doubt or is_derived))
+            )
+        return tally_of(waiters)
 
-    def examine(self) -> int:
-        """Read all of it, and raise if it is damaged. Returns how many candidates wait."""
+    def count(self) -> int:
+        return self.tally().total
+
+    def places_of_statements(self) -> dict[str, list[int]]:
+        """By source, where the quote of each statement that waits starts."""
+        rows = self._select(
+            f"""SELECT source_id,
+            json_group_array(json_extract(body || '', '$.edges[0].proof.start'))
+            FROM candidates WHERE {_WAITS}
+            AND json_extract(body || '', '$.node.type') IN (SELECT value FROM json_each(:types))
+            GROUP BY source_id""",
+            types=json.dumps(STATEMENT_TYPES),
+        )
+        return {source_id: [at or 0 for at in json.loads(starts)] for source_id, starts in rows}
+
+    def examine(self) -> None:
+        """Read all of it, and raise if it is damaged."""
         if self._path.exists():
             with self._open(write=False) as db:
                 if not is_sound(db):
                     raise self._damaged("its pages do not agree")
         self._arrivals()
         with self._parsing():
-            return len([row.candidate for row in self.waiting()])
+            for row in self.waiting():
+                Candidate.from_json(json.loads(row.stored))
 
     def save(self, changed: Iterable[tuple[str, InboxRow]]) -> None:
         """Store verdicts and edits. Each row comes with the key that it had before."""

@@ -39,7 +39,7 @@ def editor(old, new):
 @pytest.mark.parametrize(
     ("answers", "merged", "pending"),
     [
-        ("", set(), 5),
+        ("", set(), 3),
         ("a q a", {SLATE}, 4),
         ("a r s a a", {SLATE, ROOF}, 1),
         ("accept REJECT skip quit", {SLATE}, 3),
@@ -51,7 +51,7 @@ def editor(old, new):
         ("F", {SLATE, OAK, WINTER, ROOF}, 0),
         ("a X", {SLATE}, 0),
         ("R b a", {SLATE}, 4),
-        ("s a a a a", {OAK, WINTER, ROOF}, 2),
+        ("s a a a a", {OAK, WINTER, ROOF}, 1),
     ],
 )
 def test_keys(mykg, ingest, answers, merged, pending):
@@ -122,7 +122,7 @@ def test_undo_puts_candidates_back_and_takes_an_ingest_away(mykg, ingest):
     mykg(*ingest)
     mykg("review", answers="a\nr\n")
     mykg("undo")
-    assert mykg.json("summary")["inbox"] == 5
+    assert mykg.json("summary")["inbox"] == 3
     mykg("undo")
     assert (mykg.json("summary")["inbox"], mykg.graph()["nodes"]) == (0, {})
     assert mykg.json(*ingest)["pending"] == 5

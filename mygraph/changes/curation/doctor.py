@@ -172,7 +172,8 @@ def _source(store: Store, source_id: str) -> Found:
 
 def _inbox(store: Store) -> Found:
     path, inbox = store.layout.inbox, store.inbox()
-    waiting, readings = inbox.examine(), inbox.readings()
+    inbox.examine()
+    readings = inbox.readings()
     lost = store.read(lambda graph: lost_notes(graph, readings))
     is_gone = not (path.exists() and path.stat().st_size) and store.read(history.has_ingested)
     if lost or is_gone:
@@ -184,7 +185,7 @@ def _inbox(store: Store) -> Found:
             f"`{command_line('ingest')}` on them proposes that again.",
         )
     else:
-        yield OK, f"{counted(waiting, 'candidate')} waiting."
+        yield OK, f"{inbox.tally()} waiting."
 
 
 def _purge(store: Store) -> Found:

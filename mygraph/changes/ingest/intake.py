@@ -1,7 +1,7 @@
 """Have claims proposed from the notes that were read, validate them, and hand them to review."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from mygraph.changes.ingest.arrivals import NoteScanner
@@ -9,7 +9,7 @@ from mygraph.changes.ingest.incoming import IncomingNote, Warned
 from mygraph.changes.merge import FROM_FILE, Merged
 from mygraph.changes.purge.barred import lift
 from mygraph.changes.review.session import Review
-from mygraph.changes.review.verdicts import Outcome, UnderReview, apply_verdicts
+from mygraph.changes.review.verdicts import Outcome
 from mygraph.core.candidates import Proposal, Refusal
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import InputError, ModelError, NotAskedError, UsageError
@@ -29,6 +29,7 @@ from mygraph.extract.extractor import Extractor
 from mygraph.sources.reading import PassedOver
 from mygraph.store import logs
 from mygraph.store.store import Store
+from mygraph.store.tally import Tally, Waiter, tally_of
 
 # Characters of text that are parsed and held at once. Notes link to each other, so more are.
 _CHATS_AT_ONCE, _NOTES_AT_ONCE = 2 * 2**20, 100 * 2**20
@@ -50,6 +51,7 @@ class IngestReport(Outcome):
     read: int = 0
     skipped: int = 0  # notes that were unchanged
     proposed: int = 0  # candidates that passed validation and were new
+    found: Tally = field(default_factory=Tally)  # the same, as the owner counts them
     known: int = 0
     rejected_before: int = 0
     refused: tuple[Refusal, ...] = ()
@@ -144,15 +146,10 @@ class Intake:
         # What an unchanged note left waiting is still this run's to decide.
         sources = {*(source.id for source in arriving), *self._scanner.skipped}
         waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
-        decide(Review(store, waiting, arriving))
         what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
-        under_review = UnderReview(
-            rows=waiting,
-            source_ids={source.id for source in arriving},
-            seen_again=[candidate for note in notes for candidate in note.known],
-        )
-        reason = f"{'ingest' if self._name else 'add'} {what}"
-        applied = apply_verdicts(store, under_review=under_review, reason=reason)
+        review = Review(store, waiting, arriving, f"{'ingest' if self._name else 'add'} {what}")
+        decide(review)
+        applied = review.merge([candidate for note in notes for candidate in note.known])
         logs.record_eval(store.layout, self._completions(applied.added, options))
         return self._report(applied.outcome)
 
@@ -212,6 +209,7 @@ class Intake:
             read=len(notes),
             skipped=len(self._scanner.skipped),
             proposed=sum(len(note.new) for note in notes),
+            found=tally_of(Waiter.of(c, self._name) for note in notes for c in note.new),
             known=sum(len(note.known) for note in notes),
             rejected_before=sum(note.rejected_before for note in notes),
             refused=tuple(refusal for note in notes for refusal in note.refused),

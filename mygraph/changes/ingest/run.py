@@ -73,8 +73,8 @@ def _take_in(
     forgotten = withdrawing.forget_excluded(store, intake)
     report = intake.review(decide, flags)
     erased = withdrawing.erase_now_private(store, intake)
-    inbox = store.inbox().count() if erased else report.inbox
-    report = replace(report, withdrawn=(*forgotten, *erased), inbox=inbox)
+    waiting = store.inbox().tally() if erased else report.waiting
+    report = replace(report, withdrawn=(*forgotten, *erased), waiting=waiting, inbox=waiting.total)
     return look_again(store, report, intake.source_ids, second_look)
 
 

@@ -10,7 +10,7 @@ from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.merge import is_known, is_refused
 from mygraph.changes.review.pending import LostQuotes, lost_quotes, unreviewed
 from mygraph.changes.review.session import POLICIES, Review, SecondLook
-from mygraph.changes.review.verdicts import Outcome, Outdated, UnderReview, apply_verdicts
+from mygraph.changes.review.verdicts import Outcome, Outdated, apply_verdicts
 from mygraph.core.candidates import DISCOVER
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
@@ -18,6 +18,7 @@ from mygraph.core.vocabulary import REASON_IN
 from mygraph.open_graph import OpenGraph, indexes_new_text
 from mygraph.store.graph import Graph
 from mygraph.store.store import Store
+from mygraph.store.tally import Tally
 
 Reviewer = Callable[[Review], None]
 AskAgain = Callable[[SecondLook], None]
@@ -60,11 +61,10 @@ def _review_all(store: Store, decide: Callable[[Review], None], ask: AskAgain | 
         ask(look)
     first = apply_verdicts(store, look.verdicts).outcome if look.verdicts else Outcome()
     inbox = store.inbox()
-    rows, sources = inbox.waiting(), [arrival.source for arrival in inbox.arrivals()]
+    review = Review(store, inbox.waiting(), [arrival.source for arrival in inbox.arrivals()])
     if not look.has_quit:
-        decide(Review(store, rows, sources))
-    under_review = UnderReview(rows, {source.id for source in sources})
-    outcome = apply_verdicts(store, under_review=under_review, part_of=first.change).outcome
+        decide(review)
+    outcome = review.merge(part_of=first.change).outcome
     outcome = replace(
         outcome, second_looks=first.second_looks, held_back=(*first.held_back, *outcome.held_back)
     )
@@ -114,12 +114,12 @@ def _review_derived(store: Store, path: Path, decide: Callable[[Review], None]) 
         store.inbox().add(DISCOVER, new)
     keys = {candidate.key for candidate in new}
     waiting = [row for row in store.inbox().waiting([DISCOVER]) if row.candidate.key in keys]
-    decide(Review(store, waiting, ()))
-    reason = f"review {Path(origin).name}"
-    outcome = apply_verdicts(store, under_review=UnderReview(waiting), reason=reason).outcome
+    decide(review := Review(store, waiting, (), f"review {Path(origin).name}"))
+    outcome = review.merge().outcome
     return IngestReport(
         **vars(outcome),
         proposed=len(new),
+        found=Tally(claims=len(new)),
         known=len(result.candidates) - len(unknown),
         rejected_before=len(unknown) - len(new),
         refused=tuple(replace(refusal, path=origin) for refusal in result.refused),

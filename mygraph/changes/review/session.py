@@ -1,9 +1,9 @@
-"""Review step by step: in order, with bulk verdicts and a way back."""
+"""Review one card at a time: in order, with bulk verdicts and a way back."""
 
 import json
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mygraph.changes.review import edit
@@ -15,7 +15,15 @@ from mygraph.changes.review.pending import (
     gone_from_notes,
 )
 from mygraph.changes.review.suggestions import dated, own_tie
-from mygraph.changes.review.verdicts import ACCEPT, UNDECIDED, Verdict, log_verdicts
+from mygraph.changes.review.verdicts import (
+    ACCEPT,
+    UNDECIDED,
+    Applied,
+    UnderReview,
+    Verdict,
+    apply_verdicts,
+    log_verdicts,
+)
 from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
@@ -53,9 +61,17 @@ class ReviewStep:
 class Review:
     """A walk through candidates. Each verdict is saved in the inbox, so a kill loses none."""
 
-    def __init__(self, store: Store, rows: Sequence[InboxRow], sources: Iterable[Node]) -> None:
-        """`sources` are those that were read but are not in the graph yet."""
-        self._store, self._inbox, self._rows = store, store.inbox(), rows
+    def __init__(
+        self,
+        store: Store,
+        rows: Sequence[InboxRow],
+        sources: Sequence[Node],
+        reason: str = "review",
+    ) -> None:
+        """`sources` are those that were read but are not in the graph yet. `reason` is logged."""
+        self._source_ids, self._reason = {source.id for source in sources}, reason
+        self._taken_in: Applied | None = None
+        self.store, self._inbox, self.rows = store, store.inbox(), rows
         self._groups = candidate_groups(rows)
         self._at = 0
         self._trail: list[tuple[int, list[InboxRow]]] = []  # each answer's place and rows
@@ -68,13 +84,29 @@ class Review:
         for row in rows:
             self._tally(row, 1)
 
+    def take_in_notes(self) -> None:
+        """Ahead of the verdicts, so that their threads are known. One undo still covers both."""
+        notes = UnderReview(source_ids=self._source_ids)
+        self._taken_in = apply_verdicts(self.store, under_review=notes, reason=self._reason)
+
+    def merge(self, seen_again: Sequence[Candidate] = (), part_of: str | None = None) -> Applied:
+        """Commit the verdicts, with the notes that were read."""
+        first = self._taken_in
+        applied = apply_verdicts(
+            self.store,
+            under_review=UnderReview(self.rows, self._source_ids, seen_again),
+            reason="review" if first and first.changes else self._reason,
+            part_of=part_of or (first.outcome.change if first else None),
+        )
+        return first.followed_by(applied) if first else applied
+
     def step(self) -> ReviewStep | None:
         """The next claim to decide. A relation is offered only once both its ends are in."""
         while self._at < len(self._groups):
-            self._warned = self._gone(self._current())
+            self._warned = self.gone(self._current())
             self._groups[self._at] = self._groups[self._at].warned_of(self._warned)
             if (rows := self._current()) and self._is_ready(rows[0]):
-                return self._store.read(self._step)
+                return self.store.read(self._step)
             self._at += 1
         return None
 
@@ -90,7 +122,7 @@ class Review:
             self._warn_of_news(group)
         rest = [
             row
-            for row in (self._rows if scope != CARD else ())
+            for row in (self.rows if scope != CARD else ())
             if not row.verdict and row not in self._skipped
             if not (action == ACCEPT and row.outline.doubts)
             if (scope == KIND and row.outline.type == first.type)
@@ -102,16 +134,12 @@ class Review:
         tie = tie or (own_tie(first) if action == ACCEPT else None)
         chosen = list(dict.fromkeys((*(group[:1] if scope == SOURCE else group), *rest)))
         self._trail.append((self._at, chosen))
-        self._give(chosen, action, tie)
-        self._inbox.save((row.outline.key, row) for row in chosen)
+        self.record(chosen, action, tie)
         return len(chosen)
 
     def skip(self) -> None:
         """Leave this card in the inbox."""
-        log_verdicts(self._store, (row.candidate for row in self._current()), "skip")
-        for row in self._current():
-            self._tally(row, -1)
-            self._skipped.add(row)
+        self.leave(self._current())
         self._trail.append((self._at, []))
         self._at += 1
 
@@ -121,12 +149,33 @@ class Review:
             return False
         self._at, chosen = self._trail.pop()
         if not chosen:  # It was skipped.
-            for row in self._current():
-                self._tally(row, 1)
-                self._skipped.discard(row)
-        self._give(chosen, UNDECIDED)
-        self._inbox.save((row.outline.key, row) for row in chosen)
+            self.take_up(self._current())
+        self.record(chosen, UNDECIDED)
         return True
+
+    def narrow(self, groups: Sequence[CandidateGroup]) -> None:
+        """Start again, with only these as its cards."""
+        self._groups, self._at, self._trail = [*groups], 0, []
+        self.take_up([row for group in groups for row in group.rows])
+
+    def record(self, rows: Sequence[InboxRow], action: str, tie: Tie | None = None) -> None:
+        """Give and save a verdict. The first row gets `tie`."""
+        if rows:
+            self._give(rows, action, tie)
+            self._inbox.save((row.outline.key, row) for row in rows)
+
+    def leave(self, rows: Sequence[InboxRow]) -> None:
+        """Keep these out of bulk verdicts."""
+        log_verdicts(self.store, (row.candidate for row in rows), "skip")
+        for row in (row for row in rows if row not in self._skipped):
+            self._tally(row, -1)
+            self._skipped.add(row)
+
+    def take_up(self, rows: Sequence[InboxRow]) -> None:
+        """The reverse of `leave`."""
+        for row in self._skipped.intersection(rows):
+            self._tally(row, 1)
+            self._skipped.discard(row)
 
     def editable(self) -> str:
         """This card as JSON, for `edit`."""
@@ -146,7 +195,7 @@ class Review:
         """These verdicts are not saved: nobody gave them, and the same flag gives them again."""
         wanted = [
             row
-            for row in self._rows
+            for row in self.rows
             if not row.verdict and policy != "none"
             if policy == "all" or (row.outline.confidence == HIGH and not row.outline.doubts)
         ]
@@ -163,29 +212,29 @@ class Review:
     def _current(self) -> list[InboxRow]:
         return [row for row in self._groups[self._at].rows if not row.verdict]
 
-    def _gone(self, rows: Sequence[InboxRow]) -> dict[InboxRow, Doubt]:
-        return self._store.read(lambda g: gone_from_notes(g, rows, self._node)) if rows else {}
+    def gone(self, rows: Sequence[InboxRow]) -> dict[InboxRow, Doubt]:
+        return self.store.read(lambda g: gone_from_notes(g, rows, self.node)) if rows else {}
 
     def _still_said(self, rows: Sequence[InboxRow]) -> list[InboxRow]:
-        gone = self._gone(rows)
+        gone = self.gone(rows)
         return [row for row in rows if row not in gone]
 
     def _warn_of_news(self, group: list[InboxRow]) -> None:
         """A card may be on show for long, and its note be edited meanwhile."""
-        before, self._warned = self._warned, self._gone(group)
+        before, self._warned = self._warned, self.gone(group)
         if news := [doubt.detail for row, doubt in self._warned.items() if row not in before]:
             raise InputError(f"Not accepted: {news[0]}. Answer again to decide all the same.")
 
-    def _node(self, node_id: str) -> Node | None:
+    def node(self, node_id: str) -> Node | None:
         """A node that is in the graph, or will be."""
         if accepted := self._accepted.get(node_id):
             return accepted[0]
         if node_id not in self._known:
-            self._known[node_id] = self._store.read(lambda graph: graph.node(node_id))
+            self._known[node_id] = self.store.read(lambda graph: graph.node(node_id))
         return self._known[node_id]
 
     def _is_ready(self, row: InboxRow) -> bool:
-        return all(map(self._node, row.outline.needs))
+        return all(map(self.node, row.outline.needs))
 
     def _tally(self, row: InboxRow, step: int) -> None:
         if not row.verdict:
@@ -206,11 +255,11 @@ class Review:
                 row.candidate = replace(row.candidate, tie=own)
             row.verdict = action
             self._tally(row, 1)
-        log_verdicts(self._store, (row.candidate for row in rows), action or "back")
+        log_verdicts(self.store, (row.candidate for row in rows), action or "back")
 
     def _step(self, graph: Graph) -> ReviewStep:
         group = replace(self._groups[self._at], rows=self._current())
-        first, maker = group.first, CardMaker(graph, self._node)
+        first, maker = group.first, CardMaker(graph, self.node)
         card = maker.in_full(maker.brief(group), group, most_in_context=_IN_CONTEXT)
         return ReviewStep(
             card=maker.with_hints(card, group, *self._recently_accepted()),
@@ -227,13 +276,13 @@ class Review:
         answers = (rows for _, rows in self._trail[-_RECENT_ANSWERS:])
         taken = [rows for rows in answers if rows and rows[0].verdict == ACCEPT]
         alone = (rows for rows in taken if all(r.outline.id == rows[0].outline.id for r in rows))
-        claims = (dated(CandidateGroup(rows), self._node) for rows in alone)
+        claims = (dated(CandidateGroup(rows), self.node) for rows in alone)
         settled = {tie.dst for rows in taken if (tie := rows[0].candidate.tie)}
         return [claim for claim in claims if claim], settled
 
     def _revise(self, changes: Json) -> None:
-        revised = self._store.read(
-            lambda graph: edit.revised_rows(graph, self._current(), changes, self._rows, self._node)
+        revised = self.store.read(
+            lambda graph: edit.revised_rows(graph, self._current(), changes, self.rows, self.node)
         )
         keys = [row.outline.key for row in revised]
         for row, candidate in revised.items():
@@ -250,14 +299,14 @@ class SecondLook:
         self.pending = pending
         self.verdicts: list[Verdict] = []
         self.has_quit = False
-        self._store = store
+        self.store = store
 
     def card(self, pending: InGraph) -> ReviewCard:
         def in_full(graph: Graph) -> ReviewCard:
             maker = CardMaker(graph, graph.node)
             return maker.in_full(maker.brief(pending), pending)
 
-        return self._store.read(in_full)
+        return self.store.read(in_full)
 
     def decide(self, pending: InGraph, action: str) -> None:
         """Note a verdict. They are applied together once the round ends."""

@@ -40,6 +40,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import continuing
 from mygraph.store.inbox import Arrival, CandidateOutline, InboxRow
 from mygraph.store.store import Store
+from mygraph.store.tally import Tally, roles_of, tally_of
 
 # The actions. The inbox stores them as they are spelt here.
 ACCEPT, REJECT = "accept", "reject"
@@ -81,10 +82,13 @@ class Outcome:
 
     merged: Merged = field(default_factory=Merged)
     new_sources: int = 0  # of the merged nodes
-    accepted: int = 0
+    accepted: int = 0  # candidates, of which a claim has one for each note and each link
     rejected: int = 0
-    pending: int = 0  # of the candidates under review
-    inbox: int = 0  # of all candidates
+    kept: Tally = field(default_factory=Tally)  # the same, as the owner counts them
+    dropped: Tally = field(default_factory=Tally)
+    waiting: Tally = field(default_factory=Tally)  # all that the inbox holds now
+    pending: int = 0  # the total of what was under review and still waits
+    inbox: int = 0  # the total of `waiting`
     change: str | None = None
     conflicts: tuple[Reversal, ...] = ()  # between what was accepted and what else stands
     gone: int = 0  # claims whose quotes have left their notes, and that wait for a verdict
@@ -101,6 +105,17 @@ class Applied:
     outcome: Outcome
     changes: list[str]  # their ids
     added: dict[str, Merged]  # by source
+
+    def followed_by(self, later: "Applied") -> "Applied":
+        """The two as one."""
+        outcome = replace(
+            later.outcome,
+            merged=self.outcome.merged + later.outcome.merged,
+            new_sources=self.outcome.new_sources + later.outcome.new_sources,
+            held_back=(*self.outcome.held_back, *later.outcome.held_back),
+        )
+        more = {key: self.added.get(key, Merged()) + part for key, part in later.added.items()}
+        return Applied(outcome, self.changes + later.changes, self.added | more)
 
 
 def apply_verdicts(
@@ -182,7 +197,8 @@ def _prepare_inbox(store: Store, given: Sequence[InboxRow]) -> None:
 
 def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applied:
     if not under_review.rows and not under_review.source_ids:
-        return Applied(Outcome(inbox=store.inbox().count()), [], {})
+        waiting = store.inbox().tally()
+        return Applied(Outcome(waiting=waiting, inbox=waiting.total), [], {})
     with store.writing():
         # A review can stay open for hours, so the inbox has the last word on what still waits.
         inbox = store.inbox()
@@ -218,14 +234,20 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
         store.read(tables.catch_up)
     skipped = {"kind": "merge_edge_skipped", "reason": "an end is not in the graph"}
     logs.record_eval(store.layout, [*merge.events, *(skipped | {"edge": it.id} for it in stranded)])
-    added = merge.added.values()
+    added, waiting = merge.added.values(), store.inbox().tally()
+    accepted_rows = [r for r in rows if r.verdict == ACCEPT and r.outline.key in merge.settled]
+    rejected_rows = [row for row in rows if row.verdict == REJECT]
+    roles = roles_of(row.waiter for row in rows)
     outcome = Outcome(
         merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
         new_sources=merge.new_sources,
-        accepted=sum(row.verdict == ACCEPT and row.outline.key in merge.settled for row in rows),
-        rejected=sum(row.verdict == REJECT for row in rows),
-        pending=len({outline.key for outline in left} - settled),
-        inbox=store.inbox().count(),
+        accepted=len(accepted_rows),
+        rejected=len(rejected_rows),
+        kept=Tally.of(roles, (row.outline.id for row in accepted_rows)),
+        dropped=Tally.of(roles, (row.outline.id for row in rejected_rows)),
+        waiting=waiting,
+        pending=tally_of(row.waiter for row in rows if row.outline.key not in settled).total,
+        inbox=waiting.total,
         conflicts=store.read(lambda graph: _conflicts(graph, _candidates_with(rows, ACCEPT))),
         held_back=tuple(refused.values()),
     )

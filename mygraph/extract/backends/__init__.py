@@ -7,8 +7,10 @@ from typing import Protocol
 from mygraph.core.errors import ModelError, UsageError, missing_extra
 from mygraph.core.printing import masked
 from mygraph.core.records import Json
+from mygraph.core.vocabulary import RULES as RULES
 
-RULES, CLAUDE, OPENAI, OLLAMA = BACKENDS = ("rules", "claude", "openai", "ollama")
+CLAUDE, OPENAI, OLLAMA = "claude", "openai", "ollama"
+BACKENDS = (RULES, CLAUDE, OPENAI, OLLAMA)
 EXTRAS = {CLAUDE: "anthropic", OPENAI: "openai", OLLAMA: "ollama"}
 _CLASSES = {CLAUDE: "ClaudeBackend", OPENAI: "OpenAIBackend", OLLAMA: "OllamaBackend"}
 RETRIES = 4

@@ -214,7 +214,8 @@ class StatementFinder:
     def _worded(self, sentence: Sentence) -> Statement | None:
         scores, genre = self.scores[sentence], self._outline.genre
         raw = self._draft.document.text_of(Span(sentence.start, sentence.span.end))
-        if _QUOTED.match(raw) or len(raw) > MAX_QUOTE:
+        is_routine = sentence.block.checkbox and self._outline.is_routine(sentence.block)
+        if _QUOTED.match(raw) or len(raw) > MAX_QUOTE or is_routine:
             return None
         kind = _likeliest(scores)
         chance = self._classifier.chance(kind, scores)

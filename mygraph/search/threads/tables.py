@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from array import array
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -101,6 +101,27 @@ def select(graph: Graph, where: str, *values: object) -> list[IndexedItem]:
 def item_at(graph: Graph, row: int) -> IndexedItem:
     """The one that holds this row of search_texts."""
     return select(graph, "first <= ? ORDER BY first DESC LIMIT 1", row)[0]
+
+
+@dataclass(frozen=True)
+class ItemsByOffset:
+    """A source's items, to be found by a place in its stored text."""
+
+    items: list[IndexedItem]
+    starts: list[int]
+
+    def at(self, offset: int) -> IndexedItem | None:
+        return self.items[max(bisect_right(self.starts, offset) - 1, 0)] if self.items else None
+
+
+def items_by_offset(graph: Graph, source_id: str) -> ItemsByOffset:
+    found = graph.db.execute("SELECT note FROM item_notes WHERE id = ?", (source_id,)).fetchone()
+    if not found:
+        return ItemsByOffset([], [])
+    base, end = tables.rows_of(found[0])
+    items = select(graph, "first >= ? AND first < ? ORDER BY first", base, end)
+    starts = tables.passage_starts(graph, found[0])
+    return ItemsByOffset(items, [starts[item.first - base] for item in items])
 
 
 def row_with(graph: Graph, source_id: str, words: str, line: int) -> int | None:

@@ -1,0 +1,299 @@
+"""Review at a terminal: show a step, take a key."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from rich.console import Group, RenderableType
+from rich.control import Control
+from rich.panel import Panel
+from rich.segment import ControlType
+from rich.table import Table
+from rich.text import Text
+
+from mygraph.changes.review.cards import ReviewCard
+from mygraph.changes.review.session import Review
+from mygraph.changes.review.step_cards import ItemClaims, StepCard, StepClaim, markup_summary
+from mygraph.changes.review.steps import PlacedClaim, Step
+from mygraph.changes.review.suggestions import SuggestedLink
+from mygraph.changes.review.walk import Walk
+from mygraph.cli.cards import CandidatePrompt
+from mygraph.cli.output import type_colour
+from mygraph.cli.terminal import read_answer, single_keys
+from mygraph.core.candidates import Tie
+from mygraph.core.commands import command_line
+from mygraph.core.errors import InputError
+from mygraph.core.printing import counted, one_line, without_addresses
+from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.vocabulary import ANSWERS, SUPERSEDES, TASK
+from mygraph.core.words import content_words
+from mygraph.store.tally import MARKUP
+
+_PAUSE_AFTER = 20  # steps
+_WIDTH, _LINE_AROUND = 110, 90
+_UP_AND_ERASE = ((ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2))
+_TIES = {"u": SUPERSEDES, "w": ANSWERS}
+_FOR_ONE_CLAIM = "emARFX"
+_BULLET = re.compile(r"^\s*(?:[-*+>#]+ |\d+[.)] |\[.\] )*")
+_HELP = """A number switches that claim off or on.
+  What is off when you accept the rest is rejected, and is not proposed again. A skipped step waits.
+  With i you decide one claim at a time, and have the keys for a whole type or file.
+  Quitting merges what you have accepted."""
+
+
+class StepPrompt(CandidatePrompt):
+    """Takes the owner through a review's steps."""
+
+    def __call__(self, review: Review) -> None:
+        walk, paused_at = Walk(review), 0
+        with suppress(KeyboardInterrupt), single_keys():
+            while step := walk.step():
+                is_first_old = (
+                    step.is_old and walk.position and not walk.steps[walk.position - 1].is_old
+                )
+                if walk.position > paused_at and (
+                    is_first_old or walk.position >= paused_at + _PAUSE_AFTER
+                ):
+                    paused_at = walk.position
+                    if not self._goes_on(walk):
+                        break
+                if not self._take(walk, step):
+                    break
+        walk.advance()  # So that the links of what was kept inside a step go with it.
+
+    def _take(self, walk: Walk, step: Step) -> bool:
+        """Show a step, and act on the next answer that means something. False if it is to stop."""
+        card = None if step.kind == MARKUP else walk.card(step)
+        off = (
+            {each.number for each in card.claims if each.card.has_left_its_note} if card else set()
+        )
+        height = self._show(walk, step, card, off)
+        while (key := read_answer()) not in (None, "q"):
+            if card and key in (str(each.number) for each in card.claims):
+                off ^= {int(str(key))}
+                if 0 < height < self.console.height:  # It is drawn again in its place.
+                    self.console.control(Control(*(_UP_AND_ERASE * height)))
+                height = self._show(walk, step, card, off)
+                continue
+            try:
+                return self._act_on_step(walk, step, card, off, str(key))
+            except InputError as error:
+                self.tell(str(error), "yellow")
+                height = 0
+                if walk.step() != step:
+                    return True
+        return False
+
+    def _act_on_step(
+        self, walk: Walk, step: Step, card: StepCard | None, off: set[int], key: str
+    ) -> bool:
+        if key in ("a", "y", *_TIES):
+            if (ties := self._ties(card, off, _TIES.get(key, "")) if card else {}) is None:
+                return False
+            walk.decide(step, off, ties)
+            rejected = f", rejected {len(off)}" if off else ""
+            self.tell(f"accepted {len(step.claims) - len(off):,}{rejected}\n", "dim")
+        elif key in ("r", "n"):
+            walk.decide(step, range(1, len(step.claims) + 1), {})
+            self.tell(f"rejected {len(step.claims):,}\n", "dim")
+        elif key == "s":
+            walk.skip(step)
+            self.tell("skipped: it stays in the inbox\n", "dim")
+        elif key == "b":
+            if not walk.back():
+                raise InputError("This is the first step.")
+        elif key == "i":
+            self.one_by_one(walk.look_inside(step.claims), leaving="back to the step")
+            if not any(not row.verdict for row in step.rows):
+                walk.advance()
+        elif key in _FOR_ONE_CLAIM and card:
+            review = walk.look_inside([self._which(step, card, key)])
+            if one := review.step():
+                self.tell(self.act(review, one.card, key) + "\n", "dim")
+            if not any(not row.verdict for row in step.rows):
+                walk.advance()
+        else:
+            raise InputError(f"Press one of the keys above. {_HELP}")
+        return True
+
+    def _which(self, step: Step, card: StepCard, key: str) -> PlacedClaim:
+        numbers = [each.number for each in card.claims if key != "m" or each.card.like]
+        if len(numbers) > 1:
+            self.tell("Which claim? Press its number.", "bold")
+            answer = read_answer()
+            numbers = [number for number in numbers if str(number) == answer]
+        if not numbers:
+            raise InputError("No claim was chosen.")
+        return step.claims[numbers[0] - 1]
+
+    def _ties(self, card: StepCard, off: Collection[int], given: str) -> dict[int, Tie] | None:
+        """Ask about each claim that seems to replace or answer another. None if the owner quits."""
+        ties, dropped = {}, {each.card.id for each in card.claims if each.number in off}
+        for claim in (each for each in card.claims if each.number not in off):
+            for offer in (o for o in claim.card.offers if o.other.id not in dropped):
+                answer = "y" if offer.tie.type == given else self._ask(_question(claim, offer))
+                if answer is None:
+                    return None
+                if answer == "y":
+                    ties[claim.number] = offer.tie
+                    dropped.add(offer.tie.dst)
+                    break
+        return ties
+
+    def _goes_on(self, walk: Walk) -> bool:
+        left = [step for step in walk.steps[walk.position :] if step.kind != MARKUP]
+        claims = [claim for step in walk.steps for claim in step.claims if step.kind != MARKUP]
+        recent = sum(len(step.claims) for step in left if not step.is_old)
+        old = sum(len(step.claims) for step in left if step.is_old)
+        told = f"You have seen {len(claims) - recent - old:,} of {counted(len(claims), 'claim')}"
+        if recent:
+            steps = counted(sum(not step.is_old for step in left), "step")
+            told += f". Recent or open matters take {steps} more."
+        else:
+            told += (
+                ": all that is recent or open. The rest is old and can wait for good, "
+                f"since `{command_line('context')}` finds its text anyway."
+            )
+        return self._ask(f"{told} Go on?") == "y"
+
+    def _ask(self, question: str) -> str | None:
+        self.tell(f"{question} [y/n]", "bold")
+        while (answer := read_answer()) not in ("y", "n", "q", None):
+            self.tell("Press y or n.", "yellow")
+        return None if answer == "q" else answer
+
+    def _show(self, walk: Walk, step: Step, card: StepCard | None, off: Collection[int]) -> int:
+        """Returns the number of lines."""
+        asked = sum(not each.is_old for each in walk.steps)
+        total = len(walk.steps) if step.is_old else asked
+        title = card.title if card else "What the notes' own markup states"
+        heading = Text.assemble(
+            (f"{walk.position + 1}/{total} ", "dim"), (one_line(title, 90), "bold")
+        )
+        is_marked = not self.console.color_system
+        rows = [*_rows(card, off, is_marked)] if card else [*map(_line, markup_summary(step))]
+        width = min(self.console.width, _WIDTH)
+        panel = Panel(
+            Group(*rows), title=heading, title_align="left", border_style="dim", width=width
+        )
+        shown = Group(panel, _keys(step, card, off))
+        self.console.print(shown)
+        return len(self.console.render_lines(shown))
+
+
+def _rows(card: StepCard, off: Collection[int], is_marked: bool) -> Iterator[RenderableType]:
+    if card.facts:
+        yield _line(card.facts, "dim")
+    history = [*card.history]
+    for number, item in enumerate(card.items):
+        while history and history[0].day <= item.day:
+            yield _line(f"{history[0].day}  {history.pop(0).text}", "dim", is_cut=True)
+        if number or card.facts:
+            yield ""
+        yield _item_heading(card, item)
+        table = Table.grid(padding=(0, 1), expand=True)
+        for width in (3, 9, None):
+            table.add_column(width=width, ratio=None if width else 1)
+        seen = f"{card.title} {item.subject}"
+        for claim in item.claims:
+            if above := _line_above(claim.card, seen):
+                table.add_row("", "", _line(above, "dim", is_cut=True))
+            seen += "".join(f" {quote.excerpt}" for quote in claim.card.quotes[:1])
+            kind, is_off = _kind(claim.card), claim.number in off
+            table.add_row(
+                Text(f"{claim.number} {'✗' if is_off else '✓'}", "red" if is_off else "bold green"),
+                Text(kind, "dim" if is_off else type_colour(claim.card.type)),
+                Group(*_claim_lines(claim, f"{card.title} {item.subject}", is_off, is_marked)),
+            )
+        yield table
+        if item.later:
+            yield _line(f"later, {item.later.day}: {item.later.text}", "dim", is_cut=True)
+    yield from (_line(f"{each.day}  {each.text}", "dim", is_cut=True) for each in history)
+
+
+def _item_heading(card: StepCard, item: ItemClaims) -> Text:
+    place = next((quote.place for quote in item.claims[0].card.quotes), "")
+    if card.title in place:
+        place = place.removeprefix(card.title).replace(":", "line ", 1)
+    elif item.day not in place:
+        place += f", {item.day}"
+    subject = "" if item.subject == card.title else one_line(without_addresses(item.subject), 85)
+    return Text.assemble((subject + "  " * bool(subject), "bold"), (one_line(place), "dim"))
+
+
+def _line_above(card: ReviewCard, seen: str) -> str:
+    """What led up to a claim in its item, unless the reader has just read that."""
+    for quote in card.quotes[:1]:
+        *lines, own = quote.before.split("\n")
+        for line in [line for line in lines if line.strip()][-1:]:
+            said, indent = _shown(line), len(line) - len(line.lstrip())
+            is_of_item = quote.headings and indent <= len(own) - len(own.lstrip())
+            if is_of_item and len(content_words(without_addresses(said)) - content_words(seen)) > 2:
+                return said
+    return ""
+
+
+def _claim_lines(claim: StepClaim, subject: str, is_off: bool, is_marked: bool) -> Iterator[Text]:
+    """The label is given only where it says more than the subject and the quote do."""
+    card, style = claim.card, "dim strike" if is_off else ""
+    quote = next(iter(card.quotes), None)
+    said = _shown(quote.excerpt) if quote else ""
+    if not quote or not content_words(card.label) <= content_words(f"{subject} {said}"):
+        yield _line(card.label, style or "bold")
+        style = style or "dim"
+    if quote:
+        before = _shown(quote.before.rpartition("\n")[2])
+        after = _shown(quote.after.partition("\n")[0])
+        before = f"…{before[-_LINE_AROUND:]}" if len(before) > _LINE_AROUND else before
+        said = f"“{said}”" if style == "dim" or (is_marked and (before or after)) else said
+        around = one_line(after, _LINE_AROUND)
+        yield Text.assemble(
+            (f"{before} " * bool(before), "dim"), (said, style), (f" {around}", "dim")
+        )
+    if card.body:
+        yield _line(card.body, "dim")
+    # Its subject has been named above.
+    links = [link for link in claim.links if not link.startswith(("about ", "involves "))]
+    notes = [f"in {len(card.sources)} notes"] if len(card.sources) > 1 else []
+    if facts := [*card.details, *links, *notes, *card.effects]:
+        yield _line("; ".join(facts), "cyan")
+    yield from (_line(f"! {doubt.detail}", "yellow") for doubt in card.warnings)
+    yield from (_line(f"≈ like “{one_line(node.label, 150)}”", "cyan") for node in card.like[:1])
+
+
+def _kind(card: ReviewCard) -> str:
+    return TASK if TASK in card.tags else card.type[:9]
+
+
+def _shown(raw: str) -> str:
+    return one_line(strip_markup(_BULLET.sub("", raw)))
+
+
+def _line(text: str, style: str = "", *, is_cut: bool = False) -> Text:
+    return Text(one_line(text), style, no_wrap=is_cut, overflow="ellipsis" if is_cut else "fold")
+
+
+def _question(claim: StepClaim, offer: SuggestedLink) -> str:
+    other = f"“{one_line(offer.other.label, 150)}” ({offer.other_day})"
+    verb = "answer" if offer.tie.type == ANSWERS else "replace"
+    if offer.tie.src == claim.card.id:
+        return f"Does claim {claim.number} {verb} {other}?"
+    return f"Does {other} {verb} claim {claim.number}?"
+
+
+def _keys(step: Step, card: StepCard | None, off: Collection[int]) -> Text:
+    count = len(step.claims)
+    keep = (
+        f"accept {count - len(off)}, reject {len(off)}" if off else "accept" + " all" * (count > 1)
+    )
+    keys = {"a": keep, "r": "reject" + " all" * (count > 1)}
+    if card and (count > 1 or off):
+        keys["1" if count == 1 else f"1-{count}"] = "off/on"
+    if card:
+        keys["e"] = "edit"
+    if card and any(each.card.like for each in card.claims):
+        keys["m"] = "merge"
+    keys |= {"i": "inside", "s": "skip", "b": "back", "q": "quit"}
+    return Text.assemble(
+        *(p for k, meaning in keys.items() for p in ((f"  {k}", "bold"), f" {meaning}"))
+    )
