@@ -6,6 +6,7 @@ const BUNDLES = {
   viewer: ["src/main.ts", "src/viewer.css"],
   live: ["src/live/page.ts", "src/live/live.css"],
   app: ["src/live/app.ts", "src/live/live.css"],
+  plain: ["src/plain.ts"],
   inbox: ["src/inbox.ts", "src/inbox.css"],
 };
 const asked = process.argv.slice(2);

@@ -1,6 +1,7 @@
 """Edits that are made on the canvas: the owner's are curation, and an agent's are amendments."""
 
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Literal
 
 from mygraph.changes.agents.agent import Agent, Written
@@ -51,10 +52,18 @@ class CanvasEdit:
 
     def new_node(self, graph: Graph) -> Node:
         given = replace(self, type=self.type or "finding", label=self.label or "").wording(graph)
-        key = graph.survivor(node_id(given["type"], given["label"]))
-        if (held := graph.node(key)) and held.status not in RETIRED:
-            raise UsageError(f"The {held.type} “{one_line(held.label, 80)}” is there already.")
-        return Node(key, given["type"], given["label"], given.get("body", ""))
+        kind, label = given["type"], given["label"]
+        if not any(map(str.isalnum, self.text)):
+            raise UsageError("Say it in words: there is no letter or digit in that.")
+        namesakes = [node for node in graph.named(label) if node.type == kind]
+        if held := next((node for node in namesakes if node.status not in RETIRED), None):
+            raise UsageError(f"The {kind} “{one_line(held.label, 80)}” is there already.")
+        # A claim keeps its id when it is reworded, so the usual id may be another claim's.
+        usual = node_id(kind, label)
+        keys = chain([usual], (f"{usual}-{number}" for number in count(2)))
+        free = (key for key in keys if not graph.node(graph.survivor(key)))
+        key = namesakes[0].id if namesakes else graph.survivor(next(free))
+        return Node(key, kind, label, given.get("body", ""))
 
     def check_fresh(self, graph: Graph) -> None:
         """Only a change to what it is about is a conflict: agents may be writing all the time."""
@@ -70,7 +79,10 @@ class CanvasEdit:
 
 def draw_as_owner(store: Store, edit: CanvasEdit) -> Curated:
     """An edit on the served page. Raises ConflictError if it was made on an outdated picture."""
-    remark = remarks.remark(edit.text) if edit.action == ADD else None
+    remark = None
+    if edit.action == ADD:
+        store.read(edit.new_node)  # Its refusals are worded for a form, and a remark's are not.
+        remark = remarks.remark(edit.text)
 
     def plan(graph: Graph) -> Plan:
         edit.check_fresh(graph)

@@ -12,6 +12,12 @@ def suggest_commands_with(*flags: str) -> None:
     _GRAPH_FLAGS.set(flags)
 
 
+def suggest_commands_in(space: str) -> None:
+    """For a request about another space of the same graph."""
+    flags = _GRAPH_FLAGS.get()
+    _GRAPH_FLAGS.set((*(flags[:2] if flags[:1] == ("--graph",) else ()), "--space", space))
+
+
 def command_line(command: str, *values: str) -> str:
     """`command` is our own words. `values` are quoted, so that any id is safe in a shell."""
     words = (*values, *_GRAPH_FLAGS.get())

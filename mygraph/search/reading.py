@@ -103,6 +103,24 @@ def whole(graph: Graph, source: Node, most: int | None = None) -> NoteText | Non
     return _text(graph, source, copy, range(1, last + 1), None)
 
 
+def source_called(graph: Graph, name: str) -> Node:
+    """The stored source with this id or name. A path finds nothing that was not ingested."""
+    if not (source := _only_source(graph, name)):
+        raise NotFoundError(f"mykg has no note called {one_line(name, 100)!r}.")
+    return source
+
+
+def window(graph: Graph, source: Node, line: int, offset: int | None, room: int) -> NoteText:
+    """`room` characters each way from a line of today's file, or from an offset in the copy."""
+    copy = _copy_of(graph, source)
+    lines = _lines_today(graph, source, copy)
+    if not line and offset is not None:
+        line = _line_today(graph, Location(source, copy, offset))
+    middle = min(max(line, 1), len(lines))
+    span = range(_reach(lines, middle, -1, room), _reach(lines, middle, 1, room) + 1)
+    return _text(graph, source, copy, span, line if line in span else None)
+
+
 def row_at(graph: Graph, location: Location) -> int:
     """The row of search_texts that is there, or else the next."""
     copy = location.copy

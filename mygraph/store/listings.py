@@ -120,3 +120,10 @@ def source_dates(graph: Graph, source_ids: Iterable[str]) -> list[str]:
     """The dates of those sources that have one."""
     query = "SELECT date FROM nodes WHERE id IN (SELECT value FROM json_each(?)) AND date != ''"
     return [date for (date,) in graph.db.execute(query, (json.dumps([*source_ids]),))]
+
+
+def standing_by_type(graph: Graph) -> dict[str, int]:
+    """How many claims of each type hold today."""
+    query = "SELECT type, count(*) FROM nodes WHERE type != 'source' AND NOT done"
+    query += f" AND {HOLDS.format('nodes')} GROUP BY type"
+    return dict(graph.db.execute(query, {"day": END_OF_TIME}).fetchall())

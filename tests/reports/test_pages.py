@@ -1,6 +1,7 @@
 """The report and the viewer, in a real browser."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,7 +9,18 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from browsing import CY, browser, click, drawn  # noqa: F401
+from browsing import (  # noqa: F401
+    CY,
+    DESKTOP,
+    PHONE,
+    assert_accessible,
+    assert_fits,
+    browser,
+    button,
+    click,
+    drawn,
+    tab_to,
+)
 from conftest import HOSTILE, ROOT, graph_file, write
 from playwright.sync_api import expect
 
@@ -28,7 +40,9 @@ def visit(browser, mykg):  # noqa: F811
         page = contexts[-1].new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda r: r.url == path.as_uri() or faults.append(r.url))
+        page.on(
+            "request", lambda r: r.url.partition("#")[0] == path.as_uri() or faults.append(r.url)
+        )
         page.goto(path.as_uri())
         return page
 
@@ -38,66 +52,122 @@ def visit(browser, mykg):  # noqa: F811
     assert faults == []
 
 
-def test_select_shows_the_claim_its_status_quotes_and_neighbours(visit):
-    page = visit("viz", *DEMO)
+def test_a_small_graph_by_mouse(visit):
+    page = visit("viz", *DEMO, color_scheme="dark", viewport=DESKTOP)
+    side, colours = page.locator(".side"), ("node", "e.style('color')")
     assert len(drawn(page)) == 45 and "supported by" in drawn(page, "edge", "e.style('label')")
+    assert len(drawn(page, ".crowded")) <= 10  # How many labels give way depends on the fonts.
     click(page, "idea:spiders")
-    side = page.locator(".side")
     for text in ("accepted", "low confidence", "Spiders might nest", "sensor trials.md:11"):
         expect(side).to_contain_text(text)
     side.get_by_role("button", name="Use ultrasonic sensors").click()
-    assert drawn(page, ":selected") == ["decision:ultrasonic-sensors"]
     side.locator(".neighbour", has_text="under 120").get_by_label("link's quotes").click()
     expect(side.locator("blockquote")).to_contain_text("They cost less too")
+    assert_accessible(page)
+    page.go_back()
+    assert drawn(page, ":selected") == ["decision:ultrasonic-sensors"]
 
-
-def test_search_and_the_keyboard(visit):
-    page = visit("viz", *DEMO)
-    page.keyboard.type("/no such words")
-    expect(page.get_by_role("listbox")).to_have_text("Nothing matches.")
-    page.get_by_label("Search").fill("STAFF gauge")  # only its quote has these
-    page.keyboard.press("Enter")
-    assert drawn(page, ":selected") == ["finding:ultrasonic-is-accurate"]
-    (before,) = drawn(page, ":selected", "e.position('x')")
-    page.keyboard.press("ArrowRight")
-    assert drawn(page, ":selected", "e.position('x')")[0] > before
-    zoom = page.evaluate(f"{CY}.zoom()")
-    page.keyboard.press("+")
-    assert page.evaluate(f"{CY}.zoom()") > zoom
-    page.keyboard.press("Escape")
-    assert drawn(page, ":selected") == []
-    page.keyboard.press("f")
-    expect(page.locator(".viewer:fullscreen")).to_be_visible()
-
-
-def test_the_legend_filters_without_moving_the_rest(visit):
-    page = visit("viz", *DEMO)
     places = drawn(page, ":childless", "[e.id(), e.position()]")
     people = page.locator(".legend").get_by_role("button", name="person")
     people.click()
     expect(people).to_have_attribute("aria-pressed", "false")
     assert len(drawn(page)) == 41 and "person:mei-sato" not in drawn(page)
-    people.click()
+    page.go_back()
     assert drawn(page, ":childless", "[e.id(), e.position()]") == places
     people.dblclick()
-    assert set(drawn(page, "node", "e.style('background-color')")) == {"rgb(232,105,60)"}
+    assert len(drawn(page)) == 4
+    people.dblclick()
+    assert len(drawn(page)) == 45
 
-
-def test_layouts_themes_and_a_narrow_screen(visit):
-    page = visit("viz", *DEMO, color_scheme="dark", viewport={"width": 360, "height": 740})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert page.locator(".stage").bounding_box()["height"] > 250
+    page.get_by_label("Types").select_option("only goal")
     layouts = set()
-    for name in ("grid", "concentric", "fcose"):
+    for name in ("concentric", "grid"):
         page.get_by_label("Layout").select_option(name)
-        places = drawn(page, "node", "JSON.stringify(e.position())")
-        assert len(set(places)) == 45
-        layouts.add(tuple(places))
-    assert len(layouts) == 3
-    assert set(drawn(page, "node", "e.style('color')")) == {"rgb(231,233,236)"}
+        layouts.add(frozenset(drawn(page, "node", "JSON.stringify(e.position())")))
+    assert [len(places) for places in layouts] == [4, 4]
+    assert set(drawn(page, *colours)) == {"rgb(231,233,236)"}
     page.get_by_label("Light or dark").click()
-    assert set(drawn(page, "node", "e.style('color')")) == {"rgb(29,32,37)"}
-    expect(page.locator(".viewer")).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.reload()
+    expect(side.locator("h2")).to_have_text("Only goal")
+    expect(page.get_by_label("Layout")).to_have_value("grid")
+    assert set(drawn(page, *colours)) == {"rgb(29,32,37)"}
+    button(page, "← Whole graph").click()
+    assert len(drawn(page)) == 45
+    page.get_by_label("Search").fill("STAFF gauge?")  # only its quote has these
+    page.get_by_role("option", name="accurate").click()
+    assert drawn(page, ":selected") == ["finding:ultrasonic-is-accurate"]
+    page.get_by_label("Full screen").click()
+    expect(page.locator(".viewer:fullscreen")).to_be_visible()
+
+
+def test_a_large_graph_by_keyboard_on_a_phone_and_then_by_mouse(visit, mykg):
+    links = [f"idea:t{t}-n{n} ABOUT topic:t{t}" for t in range(3) for n in range(90)]
+    more = [
+        "topic:t0 RELATES_TO topic:t1",
+        "goal:rds ABOUT topic:t2",
+        "goal:records ABOUT topic:t2",
+    ]
+    graph_file(mykg.path, [*links, *more])
+    page = visit("viz", viewport=PHONE)
+    keys, title, status = page.keyboard, page.locator(".side h2"), page.locator(".status")
+    assert drawn(page, "node", "e.data('label')") == [
+        "t2\n93 claims",
+        "t0\n91 claims",
+        "t1\n91 claims",
+    ]
+    tab_to(page, page.locator(".stage"))
+    keys.press("ArrowRight")
+    expect(title).to_have_text("t2")
+    keys.press("Enter")
+    assert len(drawn(page)) == 40
+    assert_fits(page)
+    tab_to(page, button(page, "Show 40 more"))
+    keys.press("Enter")
+    keys.press("Enter")
+    expect(status).to_have_text("← Whole graph93 claims")
+    expect(page.locator(".stage")).to_be_focused()
+    keys.press("Escape")
+    expect(title).to_have_text("Communities")
+
+    keys.type("/RDS")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(["rds goal"])
+    page.get_by_label("Search").fill("t1-n")
+    for _ in range(31):
+        keys.press("ArrowDown")
+    expect(page.locator("[aria-selected=true]")).to_be_in_viewport()
+    assert_accessible(page)
+    keys.press("Enter")
+    assert len(drawn(page)) == 2 and "topic:t1" in drawn(page)
+    expect(page.locator(".side blockquote")).to_be_in_viewport()
+    zoom = page.evaluate(f"{CY}.zoom()")
+    keys.press("+")
+    assert page.evaluate(f"{CY}.zoom()") > zoom
+    keys.type("/t1-n8")
+    keys.press("Shift+Enter")
+    expect(title).to_have_text("Matches for “t1-n8”")
+    assert len(drawn(page)) == 11
+    tab_to(page, page.get_by_label("Types"))
+    keys.press("ArrowDown")
+    expect(page.locator(".side")).to_contain_text("nothing to show")
+    tab_to(page, button(page, "← Whole graph"))
+    keys.press("Enter")
+    expect(status).to_have_text("275 claims")
+
+    page.set_viewport_size(DESKTOP)
+    button(page, "Fit").click()
+    click(page, "group 1", click_count=2)
+    expect(title).to_have_text("t0")
+    assert drawn(page, ":selected") == []
+    page.locator(".side .choice").first.click()
+    page.get_by_role("button", name="Expand: 52 more").click()
+    assert len(drawn(page)) == 80 and "topic:t1" in drawn(page)
+    button(page, "← Whole graph").click()
+    page.get_by_label("Types").select_option("only source")
+    assert drawn(page) == ["source:note"]
+    page.get_by_label("Types").select_option("only goal")
+    click(page, "goal:rds")
+    page.locator(".legend").get_by_role("button", name="idea").click()
+    assert drawn(page, ":selected") == ["goal:rds"]  # though now there are too many to draw
 
 
 def test_nesting_in_both_directions_with_rings_and_second_parents(visit, mykg):
@@ -113,32 +183,19 @@ def test_nesting_in_both_directions_with_rings_and_second_parents(visit, mykg):
     assert len(parents) == 8 and len(drawn(page, "edge")) == 3
 
 
-def test_a_large_graph_opens_on_communities_and_expands(visit, mykg):
-    links = [f"idea:t{t}-n{n} ABOUT topic:t{t}" for t in range(6) for n in range(100)]
-    graph_file(mykg.path, [*links, "topic:t0 RELATES_TO topic:t1"])
-    page = visit("viz")
-    assert drawn(page, "node", "e.data('label')") == [f"t{t}\n101 claims" for t in range(6)]
-    click(page, "group 0")
-    assert len(drawn(page)) == 40 and "topic:t1" not in drawn(page)
-    page.locator(".side .choice").first.click()
-    page.get_by_role("button", name="Expand: 62 more").click()
-    assert len(drawn(page)) == 80 and "topic:t1" in drawn(page)
-    page.get_by_role("button", name="Expand: 22 more").click()
-    assert len(drawn(page)) == 102
-    page.get_by_label("Search").fill("t5-n77")
-    page.get_by_role("option", name="t5-n77").click()
-    assert drawn(page) == ["idea:t5-n77", "topic:t5"]
-    page.get_by_role("button", name="Whole graph").click()
-    assert len(drawn(page, ".group")) == 6
-
-
 def test_flags_cut_a_part_out_and_the_rest_is_not_in_the_file(visit, mykg):
     page = visit("viz", *DEMO, "--around", "Trust")
     assert set(drawn(page)) == {"topic:trust", "decision:two-stations-agree"}
     assert drawn(page, ":selected") == ["topic:trust"] and "LoRa" not in page.content()
-    page = visit("viz", *DEMO, "--around", "Trust", "--depth", 2, "--type", "questions")
-    assert set(drawn(page)) == {"topic:trust", "question:debris"}
-    assert drawn(visit("viz", *DEMO, "--query", "SPIDERS", "--depth", 0)) == ["idea:spiders"]
+
+    def held(*flags):
+        mykg("viz", *DEMO, *flags, "--out", "part.html", "--no-open")
+        ids = re.findall(r'{"id":"([^"]+)"', Path("part.html").read_text("utf-8"))
+        return {key for key in ids if not key.startswith("source:")}
+
+    questions = held("--around", "Trust", "--depth", 2, "--type", "questions")
+    assert questions == {"topic:trust", "question:debris"}
+    assert held("--query", "SPIDERS", "--depth", 0) == {"idea:spiders"}
     assert "No node fits" in mykg("viz", *DEMO, "--query", "zebra", status=1).stderr
     mykg("viz", *DEMO, "--depth", 2, status=2)
     mykg("viz", *DEMO, "--type", "zebra", status=2)
@@ -163,6 +220,8 @@ def test_a_row_of_the_report_leads_to_the_canvas(visit):
     row.get_by_text("Show on the map").click()
     assert drawn(page, ":selected") == ["project:riverwatch"]
     expect(page.locator(".stage")).to_be_in_viewport()
+    expect(page.locator(".stage")).to_be_focused()
+    page.locator(".stage").blur()
     page.locator(".stage").hover()
     page.mouse.wheel(0, -2000)
     expect(page.locator(".stage")).not_to_be_in_viewport()

@@ -1,12 +1,24 @@
-"""The spaces, the live graph and the MCP App, in a real browser against a real server."""
+"""The question box, the live graph and the MCP App, in a real browser against a real server."""
 
 import json
 import subprocess
 from contextlib import ExitStack
+from urllib.parse import quote
 
 import pytest
-from browsing import CY, browser, click, drawn  # noqa: F401
-from clients import on_stdio, serving
+from browsing import (  # noqa: F401
+    CY,
+    DESKTOP,
+    PHONE,
+    assert_accessible,
+    assert_fits,
+    browser,
+    button,
+    click,
+    drawn,
+    tab_to,
+)
+from clients import connected, on_stdio, serving
 from conftest import HOSTILE, ROOT, graph_file, store_of, write
 from playwright.sync_api import expect
 
@@ -28,7 +40,7 @@ SIGHT = f"[{CY}.zoom(), {CY}.pan()]"
 def page(browser):  # noqa: F811
     """A script's error, or a breach of the page's policy, fails the test."""
     faults = []
-    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+    with browser.new_context(viewport=DESKTOP) as context:
         opened = context.new_page()
         opened.on("pageerror", lambda error: faults.append(str(error)))
         opened.on("console", lambda m: m.type == "debug" or faults.append(m.text))
@@ -54,10 +66,6 @@ def ready(page, url):
     page.wait_for_selector("[data-ready]")
 
 
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
 def told(page, text):
     expect(page.locator(".toast")).to_contain_text(text, **SOON)
 
@@ -71,6 +79,10 @@ def until(page, condition):
     raise AssertionError("It never came about.")
 
 
+def refresh(page):
+    page.locator(".pulse").click()
+
+
 def places(page):
     return dict(drawn(page, "node", "[e.id(), e.position()]"))
 
@@ -79,218 +91,252 @@ def links(page):
     return set(drawn(page, "edge", "[e.source().id(), e.data('label'), e.target().id()].join(' ')"))
 
 
-def test_the_spaces_lead_to_their_graphs(page, mykg, server):
-    page.goto(server.at("/"))
-    expect(page.locator(".panel")).to_contain_text("Nothing here yet")
-    mykg("--space", "river", "seed")
-    mykg("ingest", ROOT / "examples/notes")
-    page.reload()
-    default, river = page.locator(".panel").all()
-    expect(default.get_by_role("link", name="candidates")).to_have_attribute(
-        "href", f"/inbox?topic=default&token={server.token}"
-    )
-    expect(river).to_contain_text("45 claims")
-    river.get_by_role("link", name="Graph").click()
-    page.wait_for_selector("[data-ready]")
-    assert len(drawn(page)) == 45
-    plain = page.request.get(server.at("/api/graph?topic=river")).json()
-    assert [*plain["nodes"][0]] == ["id", "type", "summary", "description", "confidence"]
-    assert [*plain["edges"][0]] == ["id", "type", "from", "to"]
-
-
-def test_a_change_comes_in_and_disturbs_nothing(page, mykg, bakery, server):
-    ready(page, server.at("/graph"))
-    page.locator(".legend").get_by_role("button", name="person").click()
-    click(page, "decision:rye")
-    page.keyboard.press("+")
-    page.evaluate(f"void {CY}.panBy({{x: 30, y: 10}}).$id('idea:oven').shift('x', 17)")
-    page.keyboard.press("n")
-    page.keyboard.type("Half a thou")
-    before, sight = places(page), page.evaluate(SIGHT)
-
-    with on_stdio("--tools", "memory") as agent:
-        entities = [{"name": n, "entityType": "tool", "observations": []} for n in ("Mill", "Peel")]
-        agent.create_entities(entities=entities)
-        agent.create_relations(relations=[{"from": "Mill", "to": "Peel", "relationType": "feeds"}])
-    until(page, lambda: "feeds" in drawn(page, "edge.unreviewed", "e.data('label')"))
-
-    assert places(page).items() > before.items() and page.evaluate(SIGHT) == sight
-    assert drawn(page, ":selected") == ["decision:rye"] and "person:ana" not in drawn(page)
-    assert set(drawn(page, "node.fresh.unreviewed", "e.data('label')")) == {"Mill", "Peel"}
-    page.keyboard.type("ght")
-    expect(page.get_by_label("Label")).to_have_value("Half a thought")
-    page.keyboard.press("Escape")
-    page.get_by_role("button", name="Recent").click()
-    page.locator(".side .choice", has_text="Mill").click()
-    expect(page.locator(".side .quote").first).to_contain_text("unreviewed")
-
-    page.get_by_label("Search").fill("bake rye")
-    page.keyboard.press("Enter")
-    server.terminate()
-    server.wait()
-    button(page, "Refresh").click()
-    expect(page.locator(".banner")).to_contain_text("does not answer", **SOON)
-    with serving("--port", server.url.rpartition(":")[2]):
-        button(page, "Refresh").click()
-        expect(page.locator(".banner")).to_contain_text("Reload the page", **SOON)
-        page.keyboard.press("Delete")
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("Reload the page")
-        page.reload()
-        page.wait_for_selector("[data-ready]")
-
-
-def test_the_bare_address_asks_for_the_token_and_no_cookie_or_poll_holds_it(page, bakery, server):
-    assert page.goto(f"{server.url}/graph?topic=default&type=person").status == 401
+def test_a_question_leads_to_its_note_and_the_pages_to_each_other(page, mykg, server):
+    said = "Decision: Keep invoices for seven years\n"
+    note = f"# Books\n\n{said}\n## Audit\n\nThe auditor asked for the invoices. {HOSTILE}\n"
+    mykg("--space", "firm", "ingest", write("books.md", note), "--auto-accept-all")
+    mykg("ingest", write("oven.md", "Decision: Replace the oven in March\n"))
+    assert page.goto(f"{server.url}/?topic=default").status == 401
     expect(page.locator("main")).to_contain_text("~/.local/share/mykg/token")
     for token in ("wrong", server.token):
         page.get_by_label("Token").fill(token)
         with page.expect_navigation():
             page.keyboard.press("Enter")
+    waiting = page.request.get(server.at("/api/inbox")).json()["waiting"]
+    default, firm = page.locator(".panel").all()
+    expect(default.get_by_role("link", name="Inbox")).to_have_text(f"Inbox {waiting} waiting")
+    assert_accessible(page)
+    firm.get_by_role("link", name="Ask").click()
+    page.get_by_label("Ask your notes").fill("How long do we keep invoices?")
+    button(page, "Ask").click()
+    expect(page.locator("main")).to_contain_text("The auditor asked")
+    assert page.evaluate("!window.hacked && !document.querySelector('img, blockquote b')")
+    button(page, "Copy").click()
+    expect(button(page, "Copied")).to_be_visible()
+    page.get_by_label("Ask your notes").select_text()
+    page.keyboard.press("Control+v")
+    context = mykg("--space", "firm", "context", "How long do we keep invoices?").stdout
+    pasted = page.get_by_label("Ask your notes").input_value()
+    assert pasted.split()[14:] == context.split()[14:]  # after the time
+    assert_accessible(page)
+
+    page.set_viewport_size(PHONE)
+    assert_fits(page)
+    tab_to(page, page.get_by_role("link", name="books.md:3").first)
+    page.keyboard.press("Enter")
+    expect(page.locator(".cited")).to_have_text(f"3{said}")
+    assert_fits(page)
+    assert_accessible(page)
+    tab_to(page, page.get_by_role("link", name="Graph"))
+    page.keyboard.press("Enter")
     page.wait_for_selector("[data-ready]")
-    assert drawn(page) == ["person:ana"]
+    page.keyboard.type("/seven\n")
+    caption = page.locator(".side figcaption")
+    expect(caption).to_have_text("books.md:3 verified")
+    assert_fits(page)
+    assert_accessible(page)
+
+    # The graph follows the note as well, with no ingest.
+    write("books.md", f"On the books.\n\n{note}")
     with page.expect_request("**/api/canvas*") as poll:
-        button(page, "Refresh").click()
+        refresh(page)
     assert server.token not in poll.value.url + str(poll.value.all_headers())
-    for link, kind in (("Inbox", "inbox"), ("mykg", "spaces")):
-        page.get_by_role("link", name=link, exact=True).click()
-        page.wait_for_selector(f"body.{kind}")
+    expect(caption).to_have_text("books.md:5 verified", **SOON)
+    caption.get_by_role("link").click()
+    expect(page.locator(".cited")).to_have_text(f"5{said}")
+    mykg("--space", "firm", "edit", "Keep invoices for seven years", "--label", "Keep none")
+    page.go_back()
+    expect(caption).to_have_text("books.md:5 claim edited", **SOON)
+    write("books.md", "On the books.\n")
+    refresh(page)
+    expect(caption).to_contain_text("books.md no longer in the note", **SOON)
+    page.keyboard.press("Delete")
+    page.keyboard.press("Enter")
+    told(page, "--space firm")
+    page.get_by_label("Search").fill("Who is the auditor?")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Ask your notes")).to_have_value("Who is the auditor?")
+    for name in ("Report", "Inbox", "Ask"):
+        page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).click()
+        expect(page.locator(".top [aria-current]")).to_have_text(name, **SOON)
+        expect(page.locator(".top .space")).to_have_text("firm")
+        assert_fits(page)
     assert page.context.cookies() == []
 
+    plain = page.request.get(server.at("/api/graph?topic=firm")).json()
+    assert [*plain["nodes"][0]] == ["id", "type", "summary", "description", "confidence"]
+    only_stored_and_public_text_is_served(page.request, mykg, server)
 
-def test_each_edit_and_undo(page, memory, bakery, server):
+
+def only_stored_and_public_text_is_served(request, mykg, server):
+    lines = "Decision: Open at six\n\n{}\n\n<private>Ana is leaving</private>\n"
+    secret = "The safe is behind the clock."
+    mykg("ingest", write("shop.md", lines.format(secret)), "--auto-accept-all")
+    write("shop.md", lines.format(f"<private>{secret}</private>"))
+    for path in ("/note?source=shop.md", "/?q=safe+leaving+open", "/?q=", "/report"):
+        text = request.get(server.at(path)).text()
+        assert "Open at six" in text and "behind the clock" not in text and "Ana is" not in text
+        assert request.get(server.url + path).status == 401
+    other = write("diary.md", "Never ingested.").resolve()
+    for path in (f"/note?source={other}", "/note?source=diary.md", "/note?source=shop.md&topic=no"):
+        reply = request.get(server.at(path))
+        assert reply.status == 404 and "Never" not in reply.text() and "first page" in reply.text()
+    assert request.get(server.at("/note?source=shop.md&line=-1")).status == 400
+    assert request.get(server.at("/note?source=shop.md&line=99")).ok
+
+
+def test_edits_changes_by_others_and_a_restart_lose_nothing(page, mykg, memory, bakery, server):
     ready(page, server.at("/graph"))
-    dialog, new = page.get_by_role("dialog"), "goal:open-on-sundays"
-    page.keyboard.press("n")
-    page.keyboard.press("Enter")
-    expect(dialog).to_contain_text("Give it a label")
-    dialog.get_by_label("Label").fill("Open on Sundays")
+    dialog, title, keys = page.get_by_role("dialog"), page.locator(".side h2"), page.keyboard
+    new, label = "goal:open-on-sundays", dialog.get_by_label("Label")
+    keys.press("n")
+    keys.type("🚀\n")
+    expect(dialog).to_contain_text("no letter or digit")
+    label.fill("Open on Sundays")
     dialog.get_by_label("Type").select_option("goal")
     dialog.get_by_label("Details").fill("From eight\nuntil noon")
-    page.keyboard.press("Control+Enter")
-    expect(page.locator(".side h2")).to_have_text("Open on Sundays", **SOON)
+    assert_accessible(page)
+    keys.press("Control+Enter")
+    expect(title).to_have_text("Open on Sundays", **SOON)
     assert page.locator(".side .body").inner_text() == "From eight\nuntil noon"
 
+    # The page has another's change, but the form was opened before it.
     button(page, "Edit").click()
-    dialog.get_by_label("Label").fill("Open every Sunday")
-    page.keyboard.press("Enter")
-    expect(page.locator(".side h2")).to_have_text("Open every Sunday", **SOON)
+    dialog.get_by_label("Details").fill("Mine")
+    mykg("edit", new, "--label", "Open every Sunday")
+    button(dialog, "Save").click()
+    expect(dialog).to_contain_text("has changed since")
+    button(dialog, "Reload").click()
+    expect(label).to_have_value("Open every Sunday")
+    button(dialog, "Save").click()
+    expect(page.locator(".side .body")).to_have_text("Mine", **SOON)
 
     button(page, "Link to…").click()
-    page.keyboard.type("bakery\n")
+    keys.type("bakery\n")
     dialog.get_by_label("Relation").select_option("about")
     button(dialog, "Link").click()
     until(page, lambda: f"{new} about project:bakery" in links(page))
-
     button(page, "Fit").click()
     before, stage = places(page), page.locator(".stage")
     ends = dict(drawn(page, "node", "[e.id(), e.renderedPosition()]"))
-    page.keyboard.down("Shift")
+    keys.down("Shift")
     stage.drag_to(stage, source_position=ends["idea:oven"], target_position=ends[new])
-    page.keyboard.up("Shift")
+    keys.up("Shift")
     button(dialog, "Link").click()
     until(page, lambda: f"idea:oven relates to {new}" in links(page))
-    assert places(page) == before
-
     page.locator(".neighbour", has_text="oven").get_by_label("link's quotes").click()
-    page.keyboard.press("Backspace")
+    keys.press("Backspace")
     button(dialog, "Unlink").click()
     until(page, lambda: f"idea:oven relates to {new}" not in links(page))
-
-    page.keyboard.press("Control+f")
-    page.keyboard.type("every sunday\n")
-    page.keyboard.press("Delete")
+    keys.press("Control+f")
+    keys.type("every sunday\n")
+    keys.press("Delete")
     expect(dialog).to_contain_text("Its 1 link will go too")
     button(dialog, "Delete").click()
     until(page, lambda: new not in drawn(page))
     button(page, "Undo").click()
     until(page, lambda: places(page) == before)
-
     page.get_by_role("button", name="Unlinked").click()
     page.locator(".offer").click()
     expect(page.locator(".side")).to_contain_text("All have a link", **SOON)
-    assert "idea:stray involves person:ana" in links(page)
     assert store_of(memory).read(Graph.counts).edge_types["INVOLVES"] == 2
 
-
-def test_a_conflict_keeps_what_was_typed(page, mykg, bakery, server):
-    ready(page, server.at("/graph"))
+    page.locator(".legend").get_by_role("button", name="person").click()
     click(page, "decision:rye")
-    page.keyboard.press("e")
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_label("Details").fill("Mine")
-    mykg("edit", "decision:rye", "--label", "Bake spelt")
-    # The page has the change, but the form was opened before it.
-    expect(page.locator(".side h2")).to_have_text("Bake spelt", **SOON)
-    button(dialog, "Save").click()
-    expect(dialog).to_contain_text("has changed since")
-    button(dialog, "Reload").click()
-    expect(dialog.get_by_label("Label")).to_have_value("Bake spelt")
-    button(dialog, "Save").click()
-    expect(page.locator(".side .body")).to_have_text("Mine", **SOON)
-    expect(page.locator(".side h2")).to_have_text("Bake spelt")
+    keys.press("+")
+    page.evaluate(f"void {CY}.panBy({{x: 30, y: 10}}).$id('idea:oven').shift('x', 17)")
+    keys.press("n")
+    keys.type("Open on Sun")
+    before, sight = places(page), page.evaluate(SIGHT)
+    with connected(server.at("/memory/mcp")) as agent:
+        entities = [{"name": n, "entityType": "tool", "observations": []} for n in ("Mill", "Peel")]
+        agent.create_entities(entities=entities)
+        agent.create_relations(relations=[{"from": "Mill", "to": "Peel", "relationType": "feeds"}])
+    until(page, lambda: "feeds" in drawn(page, "edge.unreviewed", "e.data('label')"))
+    assert places(page).items() > before.items() and page.evaluate(SIGHT) == sight
+    assert set(drawn(page, "node.fresh.unreviewed", "e.data('label')")) == {"Mill", "Peel"}
+    keys.type("days")
+    dialog.get_by_label("Type").select_option("goal")
+    keys.press("Escape")
+    page.get_by_role("button", name="Recent").click()
+    page.locator(".side .choice", has_text="Mill").click()
+    expect(page.locator(".side .quote").first).to_contain_text("unreviewed")
+
+    server.terminate()
+    server.wait()
+    refresh(page)
+    expect(page.locator(".banner")).to_contain_text("does not answer", **SOON)
+    with serving("--port", server.url.rpartition(":")[2]):
+        keys.press("n")
+        keys.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("Reload the page")
+        page.reload()
+        expect(title).to_have_text("Mill", **SOON)
+        assert "person:ana" not in drawn(page)
+        keys.press("Control+z")
+        told(page, "Undone: Linked “Ask Ana")
+        keys.press("Control+z")
+        until(page, lambda: f"idea:oven relates to {new}" in links(page))
+        # The first wording is free again, and the second is taken.
+        keys.press("n")
+        keys.press("Enter")
+        expect(title).to_have_text("Open on Sundays", **SOON)
+        assert drawn(page, ":selected") == [f"{new}-2"]
+        keys.type("nOpen every Sunday")
+        dialog.get_by_label("Type").select_option("goal")
+        button(dialog, "Add").click()
+        expect(dialog).to_contain_text("“Open every Sunday” is there already")
 
 
 def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, mykg, server):
-    graph_file(
-        mykg.path, [f"idea:t{t}-n{n} ABOUT topic:t{t}" for t in range(6) for n in range(340)]
-    )
+    key, odd = "idea:\"'><b>#[x]", {"type": HOSTILE, "body": HOSTILE}
+    many = [f"idea:t{t}-n{n} ABOUT topic:t{t}" for t in range(6) for n in range(340)]
+    labels = {key: HOSTILE, "idea:twin": HOSTILE}
+    graph_file(mykg.path, [*many, key, "idea:twin"], labels, **{key: odd})
     mykg("index")
     ready(page, server.at("/graph"))
-    expect(page.locator(".banner")).to_contain_text("46 claims did not fit")
+    expect(page.locator(".banner")).to_contain_text("48 claims did not fit")
     before = places(page)
     mykg("remember", "Kites need wind", "--type", "idea")
-    button(page, "Refresh").click()
+    refresh(page)
     expect(page.locator(".tabs")).to_contain_text("+1", **SOON)
     assert places(page).items() >= before.items() and len(drawn(page, ".group.fresh")) == 1
 
     page.locator(".side .choice", has_text="t0").click()
     inside = places(page)
     mykg("link", "Kites need wind", "ABOUT", "topic:t0")
-    button(page, "Refresh").click()
+    refresh(page)
     until(page, lambda: len(drawn(page, ".fresh")) == 1)
     assert places(page).items() > inside.items()
 
     shown = page.request.get(server.at("/api/canvas")).json()["data"]["nodes"]
     left_out = min(mykg.claims() - {node["id"] for node in shown})
     page.get_by_label("Search").fill(left_out.removeprefix("idea:"))
-    button(page, "Search all of the memory").click()
+    page.get_by_role("option", name="Search all of the memory").click()
     page.get_by_role("listbox").get_by_role("option").first.click()
     assert drawn(page, ":selected") == [left_out]
-    button(page, "Show all").click()
-    until(page, lambda: drawn(page, ".group"))
     assert page.reload().status == 200  # The address has kept its token.
-
-
-def test_hostile_text_stays_text(page, mykg, server):
-    key = "idea:\"'><b>#[x]"
-    odd = {"type": HOSTILE, "body": HOSTILE}
-    graph_file(mykg.path, [key, "idea:twin"], {key: HOSTILE, "idea:twin": HOSTILE}, **{key: odd})
-    mykg("index")
 
     def is_clean():
         return page.evaluate("!window.hacked && !document.querySelector('img, bdi *')")
 
-    page.goto(server.at("/"))
-    assert is_clean()
-    ready(page, server.at("/graph"))
-    page.get_by_role("button", name="Unlinked").click()
-    assert page.locator(".offer").count() == 2 and is_clean()
-    click(page, key)
+    ready(page, server.at(f"/graph?around={quote(key)}"))
     assert page.locator(".side h2").text_content() == HOSTILE
     for opener in ("e", "l", "Delete"):
         page.keyboard.press(opener)
         assert page.get_by_role("dialog").is_visible() and is_clean()
         page.keyboard.press("Escape")
-    page.keyboard.press("n")
-    page.get_by_label("Label").fill(f"New {HOSTILE}")
+    page.keyboard.press("Delete")
     page.keyboard.press("Enter")
-    told(page, "</SCRIPT>")
+    told(page, "Forgot")
+    until(page, lambda: drawn(page, ".group"))  # What was drawn around it has gone with it.
     assert is_clean()
     page.goto(server.at("/graph?around=<img src=x>"))
     expect(page.get_by_role("alert")).to_contain_text("<img src=x>")
     button(page, "Show all").click()
     page.wait_for_selector("[data-ready]")
+    page.goto(server.at("/"))
+    assert is_clean()
 
 
 def test_without_a_bundle_the_pages_say_what_to_install(monkeypatch):
@@ -352,7 +398,8 @@ def test_the_app_follows_its_host_and_its_edits_are_an_agents(page, mykg, bakery
     app.get_by_label("Label").fill("Sell by bike")
     page.keyboard.press("Enter")
     until(app, lambda: drawn(app, ".unreviewed:selected") == ["idea:sell-by-bike"])
-    assert button(app, "Undo").count() == 0
+    assert app.get_by_role("button", name="Undo").count() == 0
+    assert_accessible(app)
     click(app, "person:ana")
     page.keyboard.press("Delete")
     button(app.get_by_role("dialog"), "Delete").click()
@@ -362,16 +409,25 @@ def test_the_app_follows_its_host_and_its_edits_are_an_agents(page, mykg, bakery
     context = page.evaluate("seen.contexts[1].content[0].text")
     assert "Sell by bike" in context and "proposed" in context
 
-    app.get_by_role("button", name="Unlinked").click()
-    button(app, "Ask the model to link all").click()
+    page.set_viewport_size(PHONE)
+    tab_to(app, app.get_by_role("button", name="Unlinked"))
+    page.keyboard.press("Enter")
+    tab_to(app, button(app, "Ask the model to link all"))
+    page.keyboard.press("Enter")
     told(app, "Asked the model")
     assert "idea:stray" in page.evaluate("seen.messages[0].content[0].text")
+    page.keyboard.type("/oven\n")
+    expect(app.locator(".side h2")).to_have_text("oven")
+    assert_fits(app)
+    assert_accessible(app)
+    assert page.evaluate("history.length") == 1  # The chat's Back is the chat's.
 
     mykg("forget", "idea:oven")
     until(app, lambda: "idea:oven" not in drawn(app))
     page.evaluate("bridge.teardownResource({})")
     calls = page.evaluate("seen.calls")
-    page.wait_for_timeout(3500)
+    app.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # which asks at once
+    page.wait_for_timeout(300)
     assert page.evaluate("seen.calls") == calls
 
 

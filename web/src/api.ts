@@ -13,7 +13,8 @@ export class ApiError extends Error {
 }
 
 const PATIENCE = 60_000;
-const { space = "", token = "" } = document.body.dataset;
+export const { space = "" } = document.body.dataset;
+const { token = "" } = document.body.dataset;
 
 export const get = <T>(path: string, params: Params = {}) => call<T>(path, params, {});
 
@@ -21,16 +22,26 @@ export function post<T>(path: string, body: unknown): Promise<T> {
   return call<T>(path, {}, { method: "POST", body: JSON.stringify(body) });
 }
 
-async function call<T>(path: string, params: Params, request: RequestInit): Promise<T> {
+/** Of another page. No cookie holds the lasting token, so it is passed on from this page's address. */
+export function addressOf(path: string, params: Params): string {
+  const token = new URLSearchParams(location.search).get("token") ?? "";
+  return `${path}?${queryOf({ ...params, token })}`;
+}
+
+function queryOf(params: Params): URLSearchParams {
   const query = new URLSearchParams({ topic: space });
   for (const [name, value] of Object.entries(params)) {
     if (value !== undefined && value !== "") query.set(name, String(value));
   }
+  return query;
+}
+
+async function call<T>(path: string, params: Params, request: RequestInit): Promise<T> {
   const signal = AbortSignal.timeout(PATIENCE);
   const headers = { "Content-Type": "application/json", "X-Mykg-Token": token };
   // The page's address holds the lasting token, and another program may have the port by now.
   const options = { ...request, headers, signal, referrer: "" };
-  const reply = await fetch(`${path}?${query}`, options).catch(() => {
+  const reply = await fetch(`${path}?${queryOf(params)}`, options).catch(() => {
     throw new ApiError(0, "The server does not answer. Is mykg serve still running?");
   });
   if (reply.ok) return reply.json();

@@ -10,27 +10,27 @@ import cytoscape, {
   type Position,
 } from "cytoscape";
 import fcose from "cytoscape-fcose";
+import { FONT, relabel, SMALLEST, scaleAt, WIDTH } from "./labels";
+import type { Layout } from "./place";
 import { styleIn } from "./style";
 import { squeezeIn, tidy, unclutter } from "./tidy";
 
 cytoscape.use(fcose);
-
-export const LAYOUTS = ["fcose", "concentric", "grid"] as const;
-export type Layout = (typeof LAYOUTS)[number];
 
 /** Lay it all out; keep what has been drawn, if there is room; or move nothing, nor the view. */
 export type Keeping = "nothing" | "places" | "everything";
 
 const MARGIN = 28;
 const CLOSEST_FIT = 1.3;
-const LEGIBLE = 0.85;
-const READABLE = 0.6;
-const NARROW = 560;
+/** Under a node, on the screen: room for three lines of the smallest label. */
+const BELOW = 4.5 * SMALLEST;
+/** For the label of a box. */
+const ABOVE = 2 * SMALLEST;
+const SLIGHT = 1.5;
 const FEW = 20;
 
 export class Canvas {
   readonly cy: Core;
-  layout: Layout = "fcose";
   /** Where each node was last, so that one which a filter hid comes back to its place. */
   private positions = new Map<string, Position>();
 
@@ -42,55 +42,74 @@ export class Canvas {
       maxZoom: 4,
       boxSelectionEnabled: false,
     });
+    let scale = 1;
+    this.cy.on("zoom", () => {
+      if (scale === scaleAt(this.cy.zoom())) return;
+      scale = scaleAt(this.cy.zoom());
+      relabel(this.cy);
+    });
+    this.cy.on("dragfree", () => relabel(this.cy));
   }
 
   restyle(): void {
     this.cy.style(styleIn(this.element));
   }
 
-  draw(scene: ElementDefinition[], keeping: Keeping): void {
+  draw(scene: ElementDefinition[], layout: Layout, keeping: Keeping): void {
+    this.layOut(scene, layout, keeping);
+    relabel(this.cy);
+  }
+
+  private layOut(scene: ElementDefinition[], layout: Layout, keeping: Keeping): void {
     const { cy } = this;
     for (const node of cy.nodes()) this.positions.set(node.id(), { ...node.position() });
     if (keeping === "nothing") this.positions.clear();
     cy.resize().elements().remove();
-    cy.add(scene);
+    cy.add(scene.map((each) => ({ ...each, data: { ...each.data, scale: 1 } })));
     const leaves = cy.nodes(":childless");
     const placed = leaves.filter((node) => this.positions.has(node.id()));
     const position = (node: NodeSingular) => this.positions.get(node.id()) ?? { x: 0, y: 0 };
     placed.positions(position);
     if (placed.length === leaves.length) return;
     const isMostlyKnown = leaves.length - placed.length <= Math.max(FEW, placed.length);
-    if (keeping === "everything" && this.positions.size && isMostlyKnown) {
+    if (keeping === "everything" && placed.nonempty() && isMostlyKnown) {
       this.admit(leaves.difference(placed));
       return;
     }
     // Many newcomers find no room among nodes that cannot move.
     const pinned = leaves.length - placed.length <= FEW ? placed : cy.collection();
     const fixed = pinned.nodes().map((node) => ({ nodeId: node.id(), position: position(node) }));
-    seeded(() => cy.layout(this.options(fixed)).run());
-    if (this.layout === "fcose" && !fixed.length) tidy(cy);
+    seeded(() => cy.layout(this.options(layout, fixed)).run());
+    if (layout === "fcose" && !fixed.length) tidy(cy);
     // fcose pins the middle of a node with its label, which is not the node's own position.
-    else if (this.layout === "fcose") unclutter(leaves, placed.positions(position));
-    if (this.layout === "concentric") unclutter(cy.nodes());
+    else if (layout === "fcose") unclutter(leaves, placed.positions(position));
+    if (layout === "concentric") unclutter(cy.nodes());
     this.fit();
-    // On a phone the whole would be only dots, so it starts at the first node.
-    const first = cy.nodes().first();
-    if (cy.width() < NARROW && cy.zoom() < READABLE) this.closeIn(first);
-  }
-
-  /** Centre on a node, but not so far that the view runs off the drawing. */
-  private closeIn(node: NodeCollection): void {
-    const { cy } = this;
-    cy.zoom(READABLE).center(node);
-    const { x1, x2, y1, y2 } = cy.elements().renderedBoundingBox();
-    const slack = (low: number, high: number, size: number) =>
-      high - low < size ? (size - low - high) / 2 : Math.max(size - high, 0) - Math.max(low, 0);
-    cy.panBy({ x: slack(x1, x2, cy.width()), y: slack(y1, y2, cy.height()) });
+    // Labels that have grown only a little can still all have room.
+    if (layout === "fcose" && !fixed.length && scaleAt(cy.zoom()) < SLIGHT && cy.$(".crowded")[0]) {
+      unclutter(cy.nodes(":orphan"));
+      this.fit();
+    }
   }
 
   fit(): void {
-    this.cy.resize().fit(undefined, MARGIN);
-    if (this.cy.zoom() > CLOSEST_FIT) this.cy.zoom(CLOSEST_FIT).center();
+    const { cy } = this;
+    if (cy.resize().nodes().empty()) return;
+    cy.elements().data({ scale: 1 });
+    const [width, height] = [cy.width(), cy.height()];
+    let box = cy.nodes().boundingBox();
+    let zoom = Math.min((width - 2 * MARGIN) / box.w, (height - 2 * MARGIN) / box.h, CLOSEST_FIT);
+    let lift = 0;
+    // Labels shrink no further, so they take a margin of a fixed size.
+    if (scaleAt(zoom) > 1) {
+      box = cy.nodes().boundingBox({ includeLabels: false });
+      const across = width - (WIDTH * SMALLEST) / FONT;
+      zoom = Math.max(Math.min(across / box.w, (height - BELOW - ABOVE) / box.h), cy.minZoom());
+      lift = (BELOW - ABOVE) / 2;
+    }
+    const x = width / 2 - zoom * (box.x1 + box.w / 2);
+    cy.viewport({ zoom, pan: { x, y: height / 2 - lift - zoom * (box.y1 + box.h / 2) } });
+    relabel(cy);
   }
 
   zoomBy(factor: number): void {
@@ -102,20 +121,20 @@ export class Canvas {
   highlight(id?: string): void {
     const all = this.cy.elements().removeClass("far near").unselect();
     const chosen = this.cy.getElementById(id ?? "").select();
-    if (chosen.empty()) return;
     const around = chosen.nodes().closedNeighborhood().union(chosen.edges().connectedNodes());
     const near = around.union(chosen).union(chosen.descendants()).union(chosen.ancestors());
     near.edges().addClass("near");
-    all.difference(near).addClass("far");
+    if (chosen.nonempty()) all.difference(near).addClass("far");
+    relabel(this.cy);
   }
 
-  /** Bring a node into view, large enough to read. */
+  /** Bring a node into view, if it is not. */
   reveal(id: string): void {
     const { cy } = this;
     const node = cy.getElementById(id);
     const [box, view] = [node.boundingBox(), cy.extent()];
     const isInside = box.x1 > view.x1 && box.x2 < view.x2 && box.y1 > view.y1 && box.y2 < view.y2;
-    if (!isInside || cy.zoom() < READABLE / 1.5) cy.zoom(Math.max(cy.zoom(), LEGIBLE)).center(node);
+    if (!isInside) cy.center(node);
   }
 
   /** The nearest node that way from the selected one; with none selected, the first. */
@@ -147,7 +166,7 @@ export class Canvas {
     }
   }
 
-  private options(fixed: object[]): LayoutOptions {
+  private options(layout: Layout, fixed: object[]): LayoutOptions {
     const shared = { animate: false, fit: false, nodeDimensionsIncludeLabels: true };
     const options = {
       fcose: {
@@ -174,7 +193,7 @@ export class Canvas {
           one.data("colour").localeCompare(other.data("colour")),
       },
     };
-    return { name: this.layout, ...shared, ...options[this.layout] };
+    return { name: layout, ...shared, ...options[layout] };
   }
 }
 

@@ -1,11 +1,11 @@
-/** The toolbar, the legend and the keys. */
+/** The toolbar and the keys. */
 
 import type { Position } from "cytoscape";
-import { type Canvas, LAYOUTS, type Layout } from "./canvas";
-import type { Graph } from "./data";
-import { button, h, tag } from "./dom";
+import type { Canvas } from "./canvas";
+import { button, h } from "./dom";
 import type { Extras } from "./extras";
 import type { Search } from "./search";
+import { prefersDark, switchTheme } from "./theme";
 
 /** What the toolbar and the keys use of the viewer. */
 interface Controlled {
@@ -14,7 +14,6 @@ interface Controlled {
   readonly canvas: Canvas;
   readonly search: Search;
   readonly extras: Extras;
-  arrange(layout: Layout): void;
   back(): void;
   step(way: Position): void;
   enter(): void;
@@ -26,17 +25,20 @@ const WAYS: Record<string, { x: number; y: number }> = {
   ArrowUp: { x: 0, y: -1 },
   ArrowDown: { x: 0, y: 1 },
 };
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 export function toolbar(viewer: Controlled): HTMLElement {
   const { root, canvas, search } = viewer;
   const { fullScreen = document.fullscreenEnabled && (() => switchFullScreen(root)) } =
     viewer.extras;
+  const repaint = () => {
+    switchTheme();
+    canvas.restyle();
+  };
   const commands: [key: string, face: string, name: string, run: () => void][] = [
     ["-", "−", "Zoom out", () => canvas.zoomBy(1 / 1.3)],
     ["+", "+", "Zoom in", () => canvas.zoomBy(1.3)],
     ["0", "Fit", "Fit", () => canvas.fit()],
-    ["t", "◐", "Light or dark", () => switchTheme(viewer)],
+    ["t", "◐", "Light or dark", repaint],
   ];
   if (fullScreen) commands.push(["f", "⤢", "Full screen", fullScreen]);
   const keys = new Map(commands.map(([key, , , run]) => [key, run]));
@@ -53,32 +55,9 @@ export function toolbar(viewer: Controlled): HTMLElement {
   root.addEventListener("wheel", leaveWheel, { capture: true, passive: true });
   root.onfullscreenchange = () => requestAnimationFrame(() => canvas.fit());
 
-  const options = LAYOUTS.map(
-    (name) => new Option(name === "fcose" ? "organic (fcose)" : name, name),
-  );
-  const layout = h("select", { ariaLabel: "Layout" }, ...options);
-  layout.value = canvas.layout;
-  layout.onchange = () => viewer.arrange(layout.value as Layout);
   const buttons = commands.map(([, face, name, run]) => button(face, run, name));
-  return h("div", { className: "toolbar" }, search.element, layout, ...buttons);
+  return h("div", { className: "toolbar" }, search.element, ...buttons);
 }
-
-/** A switch for each type. A double click leaves only that one on. */
-export function legend(graph: Graph, isOn: (type: string) => boolean, set: SetTypes): Element[] {
-  const counts = new Map<string, number>();
-  for (const { type } of graph.data.nodes) counts.set(type, (counts.get(type) ?? 0) + 1);
-  const names = graph.data.types.map((type) => type.name);
-  return names.map((name) => {
-    const count = h("small", {}, counts.get(name)?.toLocaleString("en"));
-    const chip = h("button", { type: "button", value: name }, tag(name, graph.colour(name)), count);
-    chip.title = "Click to show or hide; double-click to show only these";
-    chip.onclick = () => set(names.filter((type) => isOn(type) !== (type === name)));
-    chip.ondblclick = () => set([name]);
-    return chip;
-  });
-}
-
-type SetTypes = (types: string[]) => void;
 
 function onKey(viewer: Controlled, event: KeyboardEvent, keys: Map<string, () => void>): void {
   const { target, key } = event;
@@ -95,13 +74,6 @@ function onKey(viewer: Controlled, event: KeyboardEvent, keys: Map<string, () =>
   else if (keys.has(key)) keys.get(key)?.();
   else return;
   event.preventDefault();
-}
-
-function switchTheme(viewer: Controlled): void {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : prefersDark.matches;
-  dataset.theme = isDark ? "light" : "dark";
-  viewer.canvas.restyle();
 }
 
 function switchFullScreen(root: HTMLElement): void {

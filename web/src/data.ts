@@ -16,6 +16,9 @@ export interface Node extends Standing {
   date?: string;
   /** Its owners, due date and state. */
   particulars?: string;
+  done?: boolean;
+  /** How many quotes it has beyond those that a live page holds. */
+  more_quotes?: number;
 }
 
 /** One quote. `src`, `dst` and `source` are places in the list of nodes. */
@@ -76,10 +79,13 @@ export const isRetired = ({ status }: Standing) =>
 export const isGone = ({ state }: Edge) => state === "gone" || state === "deleted";
 export const isEdited = ({ warnings }: Edge) => Boolean(warnings?.includes("claim_edited"));
 export const linkId = (link: Link) =>
-  JSON.stringify([link.src.id, link.type, link.word, link.dst.id, isDerived(link)]);
+  [link.src.id, link.type, link.word, link.dst.id, isDerived(link)].join("\t");
 
 export class Graph {
   readonly groups: Group[];
+  /** With groups for the nodes that are in no community, so that each node is in one. */
+  readonly everyGroup: Group[];
+  readonly usuallyHidden: string[];
   private readonly places = new Map<string, number>();
   private readonly touching: Edge[][];
   private readonly colours: Map<string, string>;
@@ -97,11 +103,25 @@ export class Graph {
       name,
       members: members.flatMap((place) => data.nodes[place] ?? []),
     }));
+    const grouped = new Set(this.groups.flatMap(({ members }) => members));
+    const rest = data.nodes.filter((node) => !grouped.has(node));
+    this.everyGroup = [
+      ...this.groups,
+      { name: "Retired or done", members: rest.filter(({ type }) => type !== "source") },
+      { name: "Sources", members: rest.filter(({ type }) => type === "source") },
+    ];
+    this.usuallyHidden = data.types.filter(({ hidden }) => hidden).map(({ name }) => name);
     this.colours = new Map(data.types.map((type) => [type.name, type.colour]));
   }
 
   node(id: string): Node | undefined {
     return this.data.nodes[this.places.get(id) ?? -1];
+  }
+
+  /** By its `linkId`. */
+  link(id: string): Link | undefined {
+    const src = this.node(id.split("\t")[0] ?? "");
+    return src && id.includes("\t") ? this.links(src).find((it) => linkId(it) === id) : undefined;
   }
 
   /** Those of these that it has. */

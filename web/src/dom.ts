@@ -2,6 +2,9 @@
 
 export type Child = Element | string | false | undefined;
 
+/** The letters of scripts that put no space between words. */
+export const UNSPACED = /[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]/g;
+
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<HTMLElementTagNameMap[Tag]> = {},
@@ -14,6 +17,16 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 
 export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...children.filter((child) => child !== false && child !== undefined));
+}
+
+/** If `redraw` removes the focused button, its like gets the focus, or else `spare` does. */
+export function keepingFocus(within: Element, spare: HTMLElement, redraw: () => void): void {
+  const focused = within.querySelector(":focus");
+  redraw();
+  if (!focused || focused.isConnected) return;
+  const name = (element: Element) => element.textContent?.replace(/[\d,+]/g, "");
+  const like = [...within.querySelectorAll("button")].find((each) => name(each) === name(focused));
+  (like ?? spare).focus({ preventScroll: true });
 }
 
 export function button(text: string, onclick: () => void, hint?: string): HTMLButtonElement {
@@ -36,21 +49,17 @@ export function paged<T>(
   size: number,
   first = size,
 ): HTMLElement {
-  const list = h("div", { className: "list" });
-  const showFrom = (start: number, count = size) => {
+  const list = h("div", { className: "list", tabIndex: -1 });
+  const showFrom = (start: number, count = size): HTMLElement | undefined => {
     const rows = items.slice(start, start + count).map(row);
-    list.append(...rows);
     const left = items.length - start - count;
-    if (left > 0) {
-      const more = button(`${left.toLocaleString("en")} more`, () => {
-        more.remove();
-        showFrom(start + count)
-          ?.querySelector("button")
-          ?.focus();
-      });
-      list.append(more);
-    }
-    return rows[0];
+    const more = button(`${left.toLocaleString("en")} more`, () => {
+      more.remove();
+      showFrom(start + count)?.focus();
+    });
+    list.append(...rows, ...(left > 0 ? [more] : []));
+    // Where the keyboard goes on from.
+    return rows[0]?.querySelector("button") ?? (left > 0 ? more : list);
   };
   showFrom(0, first);
   return list;

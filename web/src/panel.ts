@@ -15,8 +15,21 @@ import {
   otherEnd,
   type Standing,
 } from "./data";
-import { button, type Child, counted, cut, fill, h, mark, paged, spoken, tag } from "./dom";
+import {
+  button,
+  type Child,
+  counted,
+  cut,
+  fill,
+  h,
+  keepingFocus,
+  mark,
+  paged,
+  spoken,
+  tag,
+} from "./dom";
 import type { Extras } from "./extras";
+import { tally } from "./status";
 
 export interface Actions {
   readonly graph: Graph;
@@ -32,7 +45,12 @@ const KEYS =
   "Keys: / search, arrows move, Enter expands, Esc goes back, + − 0 zoom, f full screen, t theme.";
 
 export class Panel {
-  readonly element = h("aside", { className: "side", ariaLabel: "Details", tabIndex: -1 });
+  private readonly content = h("div", { className: "content" });
+  readonly element = h(
+    "aside",
+    { className: "side", ariaLabel: "Details", tabIndex: 0 },
+    this.content,
+  );
   /** While it is redrawn in place: how many rows each of its lists had. */
   private lengths: number[] = [];
 
@@ -62,6 +80,8 @@ export class Panel {
     const quotes = this.graph.quotes(node);
     const reasons = this.graph.reasons(node);
     const links = this.graph.links(node).filter((link) => !isMention(link) || link.dst === node);
+    const all = quotes.length + (node.more_quotes ?? 0);
+    const some = all > quotes.length ? `${quotes.length} of ` : "";
     const facts = [
       node.date,
       ...(node.aliases ?? []).map((alias) => `also “${alias}”`),
@@ -72,16 +92,16 @@ export class Panel {
       h("h2", { dir: "auto", className: isRetired(node) ? "retired" : "" }, node.label),
       node.body && h("p", { dir: "auto", className: "body" }, node.body),
       node.particulars && h("p", { dir: "auto" }, node.particulars),
-      !isBare && h("p", { className: "muted" }, h("code", {}, node.id), ` ${facts.join(" ")}`),
       nodeTools?.(node),
-      undrawn > 0 &&
-        button(`Expand: ${counted(undrawn, "more neighbour")}`, () => this.actions.expand(node)),
-      !isBare && node.type !== "source" && h("h3", {}, counted(quotes.length, "quote")),
+      !isBare && node.type !== "source" && h("h3", {}, some + counted(all, "quote")),
       this.paged(quotes, (quote) => this.quote(quote), 3),
       reasons.length > 0 && h("h3", {}, "Because"),
       ...reasons.map((reason) => this.quote(reason)),
       h("h3", {}, counted(links.length, "link")),
+      undrawn > 0 &&
+        button(`Expand: ${counted(undrawn, "more neighbour")}`, () => this.actions.expand(node)),
       this.paged(links, (link) => this.neighbour(link, node), 30),
+      !isBare && h("p", { className: "muted" }, h("code", {}, node.id), ` ${facts.join(" ")}`),
     );
   }
 
@@ -106,11 +126,15 @@ export class Panel {
     this.showList(title, about, nodes, (node) => this.row(node));
   }
 
+  showGroup(group: Group): void {
+    const open = button("Open", () => this.actions.open(group));
+    this.showList(group.name, tally(group.members), group.members, (node) => this.row(node), open);
+  }
+
   showGroups(groups: Group[]): void {
     const about = "Open one to see its claims, or search for any claim.";
-    const held = groups.filter((group) => group.members.length);
-    this.showList("Communities", about, held, (group) => {
-      const size = h("small", {}, counted(group.members.length, "claim"));
+    this.showList("Communities", about, groups, (group) => {
+      const size = h("small", {}, tally(group.members));
       return choice(() => this.actions.open(group), h("bdi", {}, group.name), size);
     });
   }
@@ -136,11 +160,11 @@ export class Panel {
   }
 
   private show(...children: Child[]): void {
-    // The focused row is about to go, and the keyboard must not be left nowhere.
-    const hadFocus = this.element.contains(document.activeElement);
-    fill(this.element, this.actions.extras.tabs, ...children);
-    this.element.scrollTop = 0;
-    if (hadFocus) this.element.focus({ preventScroll: true });
+    const { element } = this;
+    const { tabs } = this.actions.extras;
+    if (tabs && !tabs.isConnected) element.prepend(tabs);
+    keepingFocus(element, element, () => fill(this.content, ...children));
+    element.scrollTop = 0;
   }
 
   private tag(node: Node, text = node.type): HTMLElement {
@@ -170,6 +194,9 @@ export class Panel {
     const within = edge.page ? ` p. ${edge.page}` : edge.line ? `:${edge.line}` : "";
     const place = (edge.moved_to ?? source?.label ?? "No source") + within;
     const date = source?.date && !place.includes(source.date) && source.date;
+    const claim = this.graph.data.nodes[edge.src]?.id ?? "";
+    const href =
+      source && edge.evidence === "verified" && this.actions.extras.noteAt?.(edge, source, claim);
     return h(
       "figure",
       { className: "quote" },
@@ -177,7 +204,8 @@ export class Panel {
       h(
         "figcaption",
         {},
-        `${[place, date, edge.speaker].filter(Boolean).join(" · ")} `,
+        href ? h("a", { href }, place) : place,
+        `${["", ...[date, edge.speaker].filter(Boolean)].join(" · ")} `,
         evidence(edge),
         edge.state === "unknown" && mark("note not read here"),
         isUnreviewed(edge) && mark("unreviewed", "warn"),

@@ -12,20 +12,31 @@ import {
   type Node,
   otherEnd,
 } from "./data";
-import { counted, cut, spoken } from "./dom";
+import { cut, spoken, UNSPACED } from "./dom";
+import { tally } from "./status";
+import type { Bubble } from "./view";
 
 const HOLDS = new Set(["contains", "has_a", "parent_of"]);
 const IS_IN = new Set(["part_of", "is_a", "child_of"]);
-const UNSPACED = /[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]/g;
 
 const MAX_DEPTH = 6;
 const CAPTION = 56;
+const SUBJECT = 24;
 
-function caption(label: string): string {
-  // In a long "Subject: what was said", the subject is a neighbour and the rest is the news.
-  const said = label.length > CAPTION && /^.{16,}?: (.{16,})$/.exec(label)?.[1];
+/** In a long "Subject: what was said", the rest is the news. A neighbour may show the subject. */
+function caption(label: string, neighbours: Node[] = []): string {
+  const [, subject, said] = (label.length > CAPTION && /^(.{16,}?): (.{16,})$/.exec(label)) || [];
+  let text = cut(label, CAPTION);
+  if (subject && said) {
+    const isBeside = neighbours.some(
+      (other) => other.label.toLowerCase() === subject.toLowerCase(),
+    );
+    text = isBeside
+      ? cut(`…${said}`, CAPTION)
+      : cut(`${cut(subject, SUBJECT)}: ${said}`, CAPTION + 8);
+  }
   // The canvas wraps lines only at spaces, of which a zero-width one will do.
-  return cut(said ? `…${said}` : label, CAPTION).replace(UNSPACED, "$&\u200b");
+  return text.replace(UNSPACED, "$&\u200b");
 }
 
 export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDefinition[] {
@@ -40,10 +51,11 @@ export function sceneOf(graph: Graph, nodes: Node[], nested: boolean): ElementDe
   const boxes = new Set(nesting.values());
   const drawNode = (node: Node): ElementDefinition => {
     const holder = nesting.get(node);
+    const beside = graph.neighbours(node).filter((other) => shown.has(other));
     const data = {
       id: node.id,
       parent: holder && otherEnd(holder, node).id,
-      label: caption(node.label) + (isRetired(node) ? `\n(${node.status})` : ""),
+      label: caption(node.label, beside) + (isRetired(node) ? `\n(${node.status})` : ""),
       colour: graph.colour(node.type),
       size: Math.min(14 + 6 * Math.sqrt(degree.get(node) ?? 0), 52),
       node,
@@ -98,12 +110,11 @@ function nestingOf(links: Link[]): Map<Node, Link> {
   return nesting;
 }
 
-export function overviewOf(graph: Graph, isShown: (node: Node) => boolean): ElementDefinition[] {
+export function overviewOf(graph: Graph, groups: Bubble[]): ElementDefinition[] {
   const groupOf = new Int32Array(graph.data.nodes.length).fill(-1);
-  const members = graph.groups.map((group) => group.members.filter(isShown));
-  const largest = Math.max(...members.map((nodes) => nodes.length));
-  const bubbles = graph.groups.flatMap((group, number) => {
-    const nodes = members[number] ?? [];
+  const largest = Math.max(...groups.map(({ members }) => members.length));
+  const bubbles = groups.map((group, number) => {
+    const nodes = group.members;
     const types = new Map<string, number>();
     for (const node of nodes) {
       groupOf[graph.place(node)] = number;
@@ -111,17 +122,17 @@ export function overviewOf(graph: Graph, isShown: (node: Node) => boolean): Elem
     }
     const slices = [...types].sort((one, other) => other[1] - one[1]).slice(0, 8);
     const data = {
-      id: `group ${number}`,
-      label: `${caption(group.name.split(" · ")[0] ?? "")}\n${counted(nodes.length, "claim")}`,
+      id: group.id,
+      label: `${caption(group.name.split(" · ")[0] ?? "")}\n${tally(nodes)}`,
       colour: graph.colour(slices[0]?.[0] ?? ""),
       size: 24 + 64 * Math.sqrt(nodes.length / largest),
       slices: slices.map(([type, n]) => [graph.colour(type), (100 * n) / nodes.length]),
       group,
     };
-    return nodes.length ? [{ data, classes: "group" }] : [];
+    return { data, classes: "group" };
   });
 
-  const count = graph.groups.length;
+  const count = groups.length;
   const between = new Int32Array(count * count);
   for (const edge of graph.data.edges) {
     const [one = -1, other = -1] = [groupOf[edge.src], groupOf[edge.dst]];
@@ -132,8 +143,8 @@ export function overviewOf(graph: Graph, isShown: (node: Node) => boolean): Elem
   const ties = [...between.entries()].filter(([, n]) => n).sort((one, other) => other[1] - one[1]);
   const lines = ties.slice(0, 2 * bubbles.length).map(([cell, n]) => ({
     data: {
-      source: `group ${Math.floor(cell / count)}`,
-      target: `group ${cell % count}`,
+      source: groups[Math.floor(cell / count)]?.id,
+      target: groups[cell % count]?.id,
       label: "",
       width: 1 + (6 * n) / (ties[0]?.[1] ?? n),
     },

@@ -1,128 +1,141 @@
 /** The search box. It looks through the whole graph, drawn or not. */
 
 import { type Graph, isRetired, type Node } from "./data";
-import { button, counted, cut, fill, h, mark, tag } from "./dom";
+import { type Child, cut, fill, h, mark, tag } from "./dom";
+import type { Way } from "./extras";
+import { matches } from "./matches";
 
-const SHOWN = 12;
+/** The list grows by this many as the reader nears its end. */
+const BATCH = 30;
 
-const folded = (text: string) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+interface Uses {
+  choose(node: Node): void;
+  fits?(node: Node): boolean;
+  /** These come first. */
+  isPreferred?(node: Node): boolean;
+  /** What else can be done with the words. */
+  others?(words: string, found: Node[]): Way[];
+  /** Gets the focus after a choice. */
+  next?: HTMLElement;
+}
 
 let boxes = 0;
 
 export class Search {
   readonly input = h("input", {
     type: "search",
-    placeholder: "Search claims and quotes",
+    placeholder: "Search",
     ariaLabel: "Search",
     role: "combobox",
     ariaExpanded: "false",
   });
-  private readonly list = h("div", { role: "listbox", id: `results-${boxes++}`, hidden: true });
+  private readonly list = h("div", {
+    role: "listbox",
+    ariaLabel: "Results",
+    id: `results-${boxes++}`,
+    hidden: true,
+    tabIndex: -1,
+  });
   readonly element = h("div", { className: "search" }, this.input, this.list);
-  private texts?: { name: string; all: string }[];
   private found: Node[] = [];
+  private ways: Way[] = [];
+  /** Counts through `found`, and on through `ways`. */
   private at = 0;
-  /** Set when the graph is only a part of what there is, to look in the rest. */
-  further?: (query: string) => void;
+  private listed = BATCH;
 
   constructor(
     private graph: Graph,
-    private readonly choose: (node: Node) => void,
-    private readonly fits = (_: Node) => true,
+    private readonly uses: Uses,
   ) {
-    this.input.setAttribute("aria-controls", this.list.id);
-    this.input.oninput = this.input.onfocus = () => {
-      [this.found, this.at] = [this.matches(this.input.value), 0];
-      this.render(this.input.value.trim() !== "");
+    const { input, list } = this;
+    input.setAttribute("aria-controls", list.id);
+    input.oninput = input.onfocus = () => {
+      this.listed = BATCH;
+      this.look();
+      list.scrollTop = 0;
     };
-    this.input.onblur = () => this.render(false);
-    this.input.onkeydown = (event) => this.onKey(event);
+    input.onblur = () => this.render(false);
+    input.onkeydown = (event) => this.onKey(event);
     // Or the box would lose focus, and close the list, before the click arrives.
-    this.list.onmousedown = (event) => event.preventDefault();
+    list.onmousedown = (event) => event.preventDefault();
+    list.onscroll = () => {
+      const isNearEnd = list.scrollTop + 2 * list.clientHeight > list.scrollHeight;
+      if (!isNearEnd || list.hidden || this.listed >= this.found.length) return;
+      this.listed += BATCH;
+      this.render(true);
+    };
   }
 
   use(graph: Graph): void {
-    [this.graph, this.texts] = [graph, undefined];
-    if (this.list.hidden) return;
-    const marked = this.found[this.at]?.id;
-    this.found = this.matches(this.input.value);
-    this.at = Math.max(
-      this.found.slice(0, SHOWN).findIndex((node) => node.id === marked),
-      0,
-    );
-    this.render(true);
+    this.graph = graph;
+    if (!this.list.hidden) this.look(this.found[this.at]?.id);
   }
 
-  /** Nodes with all of the words: the one so named, those with them in the name, the others. */
-  private matches(query: string): Node[] {
-    const words = folded(query).match(/\S+/g);
-    if (!words) return [];
-    const { nodes } = this.graph.data;
-    this.texts ??= nodes.map((node) => {
-      const quotes = this.graph.quotes(node).map((quote) => quote.excerpt);
-      const all = [node.label, node.id, node.body, node.aliases, ...quotes].join(" ");
-      return { name: folded(node.label), all: folded(all) };
-    });
-    const has = (text: string) => words.every((word) => text.includes(word));
-    const tiers: Node[][] = [[], [], []];
-    nodes.forEach((node, place) => {
-      const { name = "", all = "" } = this.texts?.[place] ?? {};
-      if (has(all)) tiers[name === words.join(" ") ? 0 : has(name) ? 1 : 2]?.push(node);
-    });
-    const found = tiers.flat().filter(this.fits);
-    return [...found.filter((node) => !isRetired(node)), ...found.filter(isRetired)];
+  private look(marked?: string): void {
+    const { fits = () => true, isPreferred = () => true, others } = this.uses;
+    const words = this.input.value.trim();
+    const found = matches(this.graph, words).filter(fits);
+    this.found = [...found.filter(isPreferred), ...found.filter((node) => !isPreferred(node))];
+    this.ways = others?.(words, this.found) ?? [];
+    const place = this.found.slice(0, this.listed).findIndex(({ id }) => id === marked);
+    this.at = Math.max(place, 0);
+    this.render(words !== "");
   }
 
   private onKey(event: KeyboardEvent): void {
-    const count = Math.min(this.found.length, SHOWN);
+    const { found, ways, list } = this;
+    const count = found.length + ways.length;
     const step = { ArrowDown: 1, ArrowUp: count - 1 }[event.key];
-    const node = this.found[this.at];
-    if (event.isComposing) return;
-    if (step !== undefined && count) {
+    if (event.isComposing || list.hidden || !count) return;
+    if (step !== undefined) {
       this.at = (this.at + step) % count;
+      if (this.at >= this.listed && this.at < found.length) {
+        if (step === 1) this.listed += BATCH;
+        else this.at = this.listed - 1;
+      }
       this.render(true);
-      event.preventDefault();
-    } else if (event.key === "Enter" && !this.list.hidden) {
-      event.preventDefault();
-      if (node && !event.shiftKey) this.choose(node);
-      else this.lookFurther();
-    }
+      list.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+    } else if (event.key === "Enter") this.take(event.shiftKey ? found.length : this.at);
+    else return;
+    event.preventDefault();
   }
 
-  private lookFurther(): void {
-    if (!this.further) return;
-    this.further(this.input.value.trim());
-    this.input.blur();
+  private take(place: number): void {
+    const [node, way] = [this.found[place], this.ways[place - this.found.length]];
+    if (node || way) this.uses.next?.focus({ preventScroll: true });
+    if (node) this.uses.choose(node);
+    else way?.run();
+  }
+
+  private option(place: number, ...children: Child[]): HTMLElement {
+    const [id, ariaSelected] = [`${this.list.id}-${place}`, String(place === this.at)];
+    const onclick = () => this.take(place);
+    return h(
+      "div",
+      { role: "option", id, className: "choice", ariaSelected, onclick },
+      ...children,
+    );
   }
 
   private render(isOpen: boolean): void {
-    const options = this.found.slice(0, SHOWN).map((node, place) =>
-      h(
-        "div",
-        {
-          role: "option",
-          id: `${this.list.id}-${place}`,
-          className: "choice",
-          ariaSelected: String(place === this.at),
-          onclick: () => this.choose(node),
-        },
-        h(
-          "span",
-          {},
-          h("bdi", { className: isRetired(node) ? "retired" : "" }, cut(node.label, 100)),
-          " ",
-          node.status && mark(node.status, "warn"),
-        ),
-        tag(node.type, this.graph.colour(node.type)),
-      ),
+    const { found, ways, list, input } = this;
+    const options = found.slice(0, this.listed).map((node, place) => {
+      const words = h("bdi", { className: isRetired(node) ? "retired" : "" }, cut(node.label, 100));
+      const label = h("span", {}, words, " ", node.status && mark(node.status, "warn"));
+      return this.option(place, label, tag(node.type, this.graph.colour(node.type)));
+    });
+    const none = { role: "option", ariaDisabled: "true", className: "none" };
+    const others = ways.map(({ text }, place) => this.option(found.length + place, text));
+    fill(
+      list,
+      ...options,
+      !found.length && h("div", none, "No claim has these words."),
+      ways.length > 0 && h("div", { role: "group", className: "ways" }, ...others),
     );
-    const left = this.found.length - options.length;
-    const note = left ? `and ${counted(left, "more node")}` : !options.length && "Nothing matches.";
-    const further = this.further && button("Search all of the memory", () => this.lookFurther());
-    fill(this.list, ...options, note && h("p", { className: "none" }, note), further);
-    this.list.hidden = !isOpen;
-    this.input.ariaExpanded = String(isOpen);
-    this.input.setAttribute("aria-activedescendant", options[this.at]?.id ?? "");
-    if (isOpen) options[this.at]?.scrollIntoView({ block: "nearest" });
+    list.hidden = !isOpen;
+    input.ariaExpanded = String(isOpen);
+    const marked = isOpen && list.querySelector("[aria-selected=true]");
+    if (marked) input.setAttribute("aria-activedescendant", marked.id);
+    else input.removeAttribute("aria-activedescendant");
   }
 }

@@ -1,6 +1,12 @@
 /** The canvas's style, in the colours that the page has now. */
 
-import type { NodeSingular, StylesheetJson } from "cytoscape";
+import type { NodeSingular, Singular, StylesheetJson } from "cytoscape";
+import { FONT, WIDTH } from "./labels";
+
+const scaled = (size: number) => (element: Singular) => size * element.data("scale");
+
+/** Nodes shrink more slowly than the space between them, so that they can still be hit. */
+const size = (node: Singular) => node.data("size") * Math.sqrt(node.data("scale"));
 
 export function styleIn(element: HTMLElement): StylesheetJson {
   const colour = (name: string) => {
@@ -26,19 +32,19 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     node: {
       ...font,
       label: "data(label)",
-      width: "data(size)",
-      height: "data(size)",
+      width: size,
+      height: size,
       "background-color": "data(colour)",
       color: ink,
-      "font-size": 14,
-      "min-zoomed-font-size": 3,
+      "font-size": scaled(FONT),
       "text-valign": "bottom",
-      "text-margin-y": 4,
+      "text-margin-y": scaled(4),
       "text-wrap": "wrap",
-      "text-max-width": 155,
+      "text-max-width": scaled(WIDTH),
       "text-outline-color": card,
-      "text-outline-width": 2.5,
+      "text-outline-width": scaled(2.5),
       "text-events": "yes",
+      "z-index": 1,
     },
     "node.doubted": {
       "background-opacity": 0.35,
@@ -47,7 +53,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     },
     "node.retired": { "background-opacity": 0, "border-color": muted, color: muted },
     "node.source": { shape: "round-rectangle" },
-    "node.group": { ...Object.fromEntries(pie.flat()), "font-size": 16, "text-max-width": 170 },
+    "node.group": Object.fromEntries(pie.flat()),
     ":parent": {
       shape: "round-rectangle",
       "background-opacity": 0.07,
@@ -56,7 +62,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       "font-weight": 600,
       "text-valign": "top",
       "text-margin-y": -4,
-      "text-max-width": 220,
+      "text-max-width": scaled(220),
       padding: 10,
     },
     "node.unreviewed": { "border-color": warn, "border-style": "dashed", "border-width": 2.5 },
@@ -73,8 +79,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
       "target-arrow-shape": "triangle",
       "arrow-scale": 0.8,
       color: muted,
-      "font-size": 10,
-      "min-zoomed-font-size": 6,
+      "font-size": scaled(12),
       "text-rotation": "autorotate",
       "text-outline-color": card,
       "text-outline-width": 2,
@@ -83,6 +88,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     "edge.mention": { "line-style": "dotted", "target-arrow-shape": "none" },
     "edge.tie": { "line-opacity": 0.25, "target-arrow-shape": "none" },
     "edge.dense": { "text-opacity": 0, "line-opacity": 0.25 },
+    "edge[scale > 1.3]": { "text-opacity": 0 },
     "edge.near": {
       "text-opacity": 1,
       "line-color": accent,
@@ -106,6 +112,9 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     "node.far:childless": { opacity: 0.25, "text-opacity": 1 },
     "node.far.fresh": { opacity: 1 },
     "edge.far": { opacity: 0.25, "text-opacity": 0 },
+    "edge.near[scale > 2]": { "text-opacity": 0 },
+    // Behind the nodes that have a label, which they would cover.
+    "node.crowded": { "text-opacity": 0, "text-events": "no", "z-index": 0 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }

@@ -1,9 +1,10 @@
 /** Finish a force layout, which leaves long tails, an empty frame and labels on top of each other. */
 
 import type { Core, NodeCollection, NodeSingular, Position } from "cytoscape";
+import { FONT, SMALLEST } from "./labels";
 
 /** The drawing's area, in units of the area that its nodes and labels cover. */
-const AIR = 2.6;
+const [LEAST_AIR, AIR] = [1.4, 2.6];
 const GAP = 8;
 
 interface Box {
@@ -17,7 +18,10 @@ interface Box {
 export function tidy(cy: Core): void {
   for (const parent of cy.nodes(":parent")) unclutter(parent.children());
   rearrange(cy.nodes(":orphan"), (boxes) => {
-    const area = AIR * boxes.reduce((sum, box) => sum + (box.w + GAP) * (box.h + GAP), 0);
+    const covered = boxes.reduce((sum, box) => sum + (box.w + GAP) * (box.h + GAP), 0);
+    // Closer, if then every label can be read with all of it in view.
+    const inView = 0.6 * cy.width() * cy.height() * (FONT / SMALLEST) ** 2;
+    const area = Math.min(Math.max(inView, LEAST_AIR * covered), AIR * covered);
     const shape = (cy.width() || 1) / (cy.height() || 1);
     const width = Math.max(Math.sqrt(area * shape), 0.5 * cy.width());
     spread(boxes, "x", width);

@@ -1,27 +1,18 @@
-/** The viewer: which nodes are drawn, which is selected, and the parts that show it. */
+/** The viewer. Every action is a change of place, which the address holds and all parts show. */
 
 import type { NodeSingular, Position } from "cytoscape";
-import { Canvas, type Keeping, type Layout } from "./canvas";
-import { legend, toolbar } from "./controls";
-import {
-  type Data,
-  Graph,
-  type Group,
-  isRetired,
-  isUnreviewed,
-  type Link,
-  linkId,
-  type Node,
-} from "./data";
-import { button, counted, cut, fill, h } from "./dom";
+import { Canvas, type Keeping } from "./canvas";
+import { toolbar } from "./controls";
+import { type Data, Graph, type Group, type Link, linkId, type Node } from "./data";
+import { counted, cut, fill, h, keepingFocus } from "./dom";
 import type { Extras } from "./extras";
+import { Legend } from "./legend";
 import { Panel } from "./panel";
-import { Part, STEP } from "./part";
+import { fragmentOf, type Layout, opening, type Place, placeIn, STEP } from "./place";
 import { overviewOf, sceneOf } from "./scene";
 import { Search } from "./search";
-
-/** A graph with more nodes than this opens on its communities. */
-export const WHOLE = 150;
+import { statusOf } from "./status";
+import { type Bubble, View, WHOLE } from "./view";
 
 interface Listeners {
   /** After each drawing or selection. */
@@ -29,6 +20,11 @@ interface Listeners {
   /** With nothing selected: whether it has put a list of its own in the side panel. */
   showList?(viewer: Viewer): boolean;
 }
+
+/** Whether the browser's Back is to return to the place that is being left. */
+export type Step = "push" | "replace";
+
+const DOUBLE_TAP = 400;
 
 export class Viewer {
   readonly stage = h("div", {
@@ -41,16 +37,12 @@ export class Viewer {
   readonly search: Search;
   readonly panel = new Panel(this);
   graph: Graph;
-  selected?: Node;
-  link?: Link;
-  private readonly legend = h("div", { className: "legend", role: "group", ariaLabel: "Types" });
+  place = placeIn("");
+  view: View;
+  private readonly legend = new Legend(this);
   private readonly status = h("div", { className: "status", role: "status" });
-  /** Whether each type that has been seen is shown. */
-  private readonly types = new Map<string, boolean>();
-  /** Without one, the whole graph is shown: as nodes if they are few, else as communities. */
-  private part?: Part;
-  private isOverview = false;
-  private drawn = new Set<Node>();
+  /** What changes to the graph have left on the canvas. It stays until another part is opened. */
+  private kept: string[] = [];
 
   constructor(
     readonly root: HTMLElement,
@@ -58,193 +50,220 @@ export class Viewer {
     readonly extras: Extras & Listeners = {},
   ) {
     this.graph = new Graph(data);
-    this.search = new Search(this.graph, (node) => {
-      this.select(node);
-      this.stage.focus({ preventScroll: true });
+    this.view = new View(this.graph, this.place);
+    this.search = new Search(this.graph, {
+      choose: (node) => this.select(node),
+      isPreferred: (node) => this.view.isShown(node),
+      others: (words, found) => [...this.showingAll(words, found), ...(extras.ways?.(words) ?? [])],
+      next: this.stage,
     });
     root.className = "viewer";
-    fill(root, this.legend, this.stage, this.status, this.panel.element);
+    fill(root, this.legend.element, this.stage, this.status, this.panel.element);
     this.canvas = new Canvas(this.stage);
-    this.canvas.layout = extras.layout ?? "fcose";
     root.prepend(toolbar(this));
     this.listen();
     this.replace(this.graph);
   }
 
-  /** Start again, on another graph. */
+  get selected(): Node | undefined {
+    return this.graph.node(this.place.select ?? "");
+  }
+
+  get link(): Link | undefined {
+    return this.graph.link(this.place.select ?? "");
+  }
+
+  get layout(): Layout {
+    return this.place.layout ?? this.extras.layout ?? "fcose";
+  }
+
+  private get bubble(): Bubble | undefined {
+    return this.view.bubbles.find(({ id }) => id === this.place.select);
+  }
+
+  /** Start again on another graph, at the place in the address. */
   replace(graph: Graph): void {
     this.adopt(graph);
-    this.showWhole();
-    const focus = graph.data.nodes[graph.data.focus ?? -1];
-    if (focus) this.select(focus);
+    this.show(this.placeInAddress(), "nothing");
   }
 
   /** Take in a later state of the same graph, and disturb nothing that is still there. */
-  update(graph: Graph): void {
-    const { selected, link } = this;
-    this.part?.follow(this.graph, graph, this.drawn);
-    this.adopt(graph);
-    this.selected = selected && graph.node(selected.id);
-    const src = link && graph.node(link.src.id);
-    this.link = src && graph.links(src).find((each) => linkId(each) === linkId(link));
+  update(graph: Graph, isRegrouped: boolean): void {
+    const old = this.view;
     // One node more or less must not swap the nodes for communities, or back.
-    this.panel.inPlace(() => this.draw("everything", this.isOverview ? WHOLE / 2 : WHOLE * 2));
+    const view = new View(graph, this.place, old.bubbles.length ? WHOLE / 2 : WHOLE * 2);
+    this.adopt(graph);
+    if (old.part && !view.part) {
+      this.go(opening(), "replace");
+      return;
+    }
+    if (old.part || view.left) {
+      this.kept = [...old.drawn, ...old.arrivals(view)].map(({ id }) => id);
+      view.add(graph.nodes(this.kept));
+    }
+    // The places of other communities mean nothing.
+    const isAlike = view.bubbles.length ? old.bubbles.length && !isRegrouped : !old.bubbles.length;
+    this.view = view;
+    this.draw(isAlike ? "everything" : "nothing");
+    this.panel.inPlace(() => this.describe());
   }
 
-  /** Select a node. If it is not drawn, draw it with its neighbours. */
-  select(node: Node): void {
-    [this.selected, this.link] = [node, undefined];
-    if (!this.isShown(node)) {
-      this.types.set(node.type, true);
-      this.draw("places");
-    }
-    if (!this.drawn.has(node)) {
-      const members = [node, ...this.graph.neighbours(node)];
-      this.part = new Part({ name: `Around ${cut(node.label, 40)}`, members });
-      this.draw("nothing");
-    }
-    this.describe();
+  go(change: Partial<Place>, step: Step = "push"): void {
+    const before = fragmentOf(this.place);
+    this.show({ ...this.place, ...change });
+    const fragment = fragmentOf(this.place);
+    if (this.extras.isFramed || fragment === before) return;
+    history[`${step}State`](
+      null,
+      "",
+      location.href.replace(/#.*|$/, () => fragment),
+    );
+  }
+
+  select(node: Node, step?: Step): void {
+    this.go({ select: node.id }, step);
     this.canvas.reveal(node.id);
   }
 
   selectLink(link: Link): void {
-    [this.selected, this.link] = [undefined, link];
-    this.describe();
+    this.go({ select: linkId(link) });
   }
 
-  deselect(): void {
-    this.selected = this.link = undefined;
-    this.describe();
-  }
-
-  open(group: Group): void {
-    this.part = new Part(group);
-    this.selected = this.link = undefined;
-    this.draw("nothing");
+  open({ name }: Group): void {
+    this.go({ ...opening({ kind: "group", name }), list: undefined });
   }
 
   expand(node: Node): void {
-    for (const other of this.undrawn(node).slice(0, STEP)) this.part?.added.add(other.id);
-    this.draw("places");
+    if (this.view.undrawn(node).length) this.go({ expand: [...this.place.expand, node.id] });
   }
 
-  arrange(layout: Layout): void {
-    this.canvas.layout = layout;
-    this.draw("nothing");
+  showMore(): void {
+    this.go({ room: this.place.room + STEP });
   }
 
-  /** Drop the selection; with none, go back to the whole graph. */
+  showWhole(): void {
+    this.go({ ...opening(), hide: undefined });
+  }
+
+  hide(types: string[], step?: Step): void {
+    const usual = this.graph.usuallyHidden;
+    const isUsual = types.length === usual.length && usual.every((type) => types.includes(type));
+    const { selected } = this;
+    const select = selected && !types.includes(selected.type) ? selected.id : undefined;
+    this.go({ hide: isUsual ? undefined : types, select }, step);
+  }
+
+  /** Drop the selection, or else the part, or else the filter. */
   back(): void {
-    const isMarked = this.selected || this.link || this.canvas.cy.$(":selected").nonempty();
-    if (isMarked || !this.part) this.deselect();
+    if (this.selected || this.link || this.bubble) this.go({ select: undefined });
+    else if (this.place.part) this.go(opening());
     else this.showWhole();
   }
 
   step(way: Position): void {
     const next = this.canvas.towards(way);
-    if (next?.data("node")) this.select(next.data("node"));
-    else if (next) this.canvas.highlight(next.id());
+    if (next) this.go({ select: next.id() }, this.place.select ? "replace" : "push");
+    if (next) this.canvas.reveal(next.id());
   }
 
   enter(): void {
-    const group = this.canvas.cy.nodes(":selected").data("group");
-    if (group) this.open(group);
+    if (this.bubble) this.open(this.bubble);
     else if (this.selected) this.expand(this.selected);
+  }
+
+  private draw(keeping: Keeping): void {
+    const { graph, view, layout } = this;
+    const scene = view.bubbles.length
+      ? overviewOf(graph, view.bubbles)
+      : sceneOf(graph, [...view.drawn], layout === "fcose");
+    this.legend.show();
+    keepingFocus(this.status, this.stage, () => fill(this.status, ...statusOf(this)));
+    // Last, since those two decide how much room it has.
+    this.canvas.draw(scene, layout, keeping);
   }
 
   private listen(): void {
     const { cy } = this.canvas;
-    cy.on("tap", ({ target }) => {
-      const { node, link, group } = target === cy ? ({} as Record<string, never>) : target.data();
+    let openedAt = -Infinity;
+    cy.on("tap", ({ target, originalEvent: { detail, timeStamp } }) => {
       this.stage.focus({ preventScroll: true });
-      if (group) return this.open(group);
-      [this.selected, this.link] = [node, link];
-      this.describe();
+      // After the first half of a double click, something else may be under the pointer.
+      if (detail > 1 || timeStamp - openedAt < DOUBLE_TAP) {
+        queueMicrotask(() => this.canvas.highlight(this.place.select));
+      } else if (target !== cy && target.data("group")) {
+        this.open(target.data("group"));
+        openedAt = performance.now();
+      } else this.go({ select: target === cy || target.hasClass("tie") ? undefined : target.id() });
     });
     cy.on("dbltap", "node", () => this.selected && this.expand(this.selected));
     cy.on("mouseover mouseout", "node", ({ type, target }) => {
-      const node: Node | undefined = (target as NodeSingular).data("node");
-      this.stage.title = type === "mouseover" ? cut(node?.label ?? "", 300) : "";
+      const { node, group } = (target as NodeSingular).data();
+      this.stage.title = type === "mouseover" ? cut(node?.label ?? group.name, 300) : "";
       this.stage.style.cursor = type === "mouseover" ? "pointer" : "";
     });
+    if (!this.extras.isFramed) addEventListener("popstate", () => this.show(this.placeInAddress()));
+  }
+
+  private placeInAddress(): Place {
+    const fragment = this.extras.isFramed ? "" : location.hash;
+    const { nodes, focus } = this.graph.data;
+    return { ...placeIn(fragment), ...(!fragment && { select: nodes[focus ?? -1]?.id }) };
+  }
+
+  private showingAll(words: string, found: Node[]) {
+    const count = found.filter(this.view.isShown).length;
+    const run = () => this.go({ ...opening({ kind: "find", name: words }), list: undefined });
+    return count > 1 ? [{ text: `Show all ${counted(count, "result")}`, run }] : [];
   }
 
   private adopt(graph: Graph): void {
     this.graph = graph;
     this.search.use(graph);
-    for (const { name, hidden } of graph.data.types) {
-      if (!this.types.has(name)) this.types.set(name, !hidden);
-    }
-    const isOn = (type: string) => this.types.get(type) ?? true;
-    fill(this.legend, ...legend(graph, isOn, (types) => this.filter(types)));
   }
 
-  private showWhole(): void {
-    this.part = this.selected = this.link = undefined;
-    this.draw("nothing");
-  }
-
-  private filter(types: string[]): void {
-    for (const type of this.types.keys()) this.types.set(type, types.includes(type));
-    if (this.selected && !this.isShown(this.selected)) this.selected = undefined;
-    this.link = undefined;
-    this.draw("places");
-  }
-
-  private readonly isShown = (node: Node) => this.types.get(node.type) ?? true;
-
-  private undrawn(node: Node): Node[] {
-    return this.graph
-      .neighbours(node)
-      .filter((other) => this.isShown(other) && !this.drawn.has(other));
-  }
-
-  private members(): Node[] {
-    const { graph, part } = this;
-    return (part ? graph.nodes(part.members) : graph.data.nodes).filter(this.isShown);
-  }
-
-  private draw(keeping: Keeping, most = WHOLE): void {
-    const { graph, canvas, part } = this;
-    const members = this.members();
-    this.isOverview = !part && members.length > most;
-    const added = graph.nodes(part?.added ?? []).filter(this.isShown);
-    this.drawn = new Set(this.isOverview ? [] : [...members.slice(0, part?.room), ...added]);
-    const scene = this.isOverview
-      ? overviewOf(graph, this.isShown)
-      : sceneOf(graph, [...this.drawn], canvas.layout === "fcose");
-    canvas.draw(scene, keeping);
-
-    for (const chip of this.legend.querySelectorAll("button")) {
-      chip.ariaPressed = String(this.types.get(chip.value));
-    }
-    const total = new Set([...members, ...added]).size;
-    const left = this.isOverview ? 0 : total - this.drawn.size;
-    const waiting = members.filter(isUnreviewed).length;
-    const retired = members.filter(isRetired).length;
-    const more = () => {
-      if (part) part.room += STEP;
-      this.draw("nothing");
+  /** Redraws only what the change of place calls for, unless it is told what to keep. */
+  private show(wanted: Place, forced?: Keeping): void {
+    const before = this.place;
+    const differs = (place: Place, ...fields: (keyof Place)[]) =>
+      fields.some((field) => JSON.stringify(place[field]) !== JSON.stringify(before[field]));
+    const viewAt = (place: Place) => {
+      if (!forced && !differs(place, "part", "room", "hide", "expand")) return this.view;
+      if (forced || differs(place, "part")) this.kept = [];
+      const view = new View(this.graph, place);
+      view.add(this.graph.nodes(this.kept));
+      return view;
     };
-    fill(
-      this.status,
-      part && button("← Whole graph", () => this.showWhole()),
-      h("span", {}, `${left ? `${this.drawn.size} of ` : ""}${counted(total, "node")}`),
-      left > 0 && button(`Show ${Math.min(left, STEP)} more`, more),
-      retired > 0 && h("span", {}, `${retired.toLocaleString("en")} retired`),
-      waiting > 0 && h("span", { className: "key" }, `${waiting.toLocaleString("en")} unreviewed`),
-    );
+    let [place, view] = [wanted, viewAt(wanted)];
+    if (!view.part) place = { ...place, part: undefined };
+    // A selected node is always on the canvas: its type comes on, or else its neighbours come up.
+    const node = this.graph.node(place.select ?? "");
+    if (node && !view.isShown(node)) {
+      place = { ...place, hide: [...view.hidden].filter((type) => type !== node.type) };
+      view = viewAt(place);
+    }
+    if (node && !view.drawn.has(node)) {
+      place = { ...place, ...opening({ kind: "around", name: node.id }), select: node.id };
+      view = viewAt(place);
+    }
+
+    const isAnew =
+      differs(place, "part", "room", "layout") ||
+      !view.bubbles.length !== !this.view.bubbles.length;
+    const keeping = forced ?? (isAnew ? "nothing" : view !== this.view && "places");
+    [this.place, this.view] = [place, view];
+    if (keeping) this.draw(keeping);
     this.describe();
   }
 
   private describe(): void {
-    const { selected, link, part, panel, extras } = this;
-    this.canvas.highlight(link ? linkId(link) : selected?.id);
+    const { selected, link, bubble, view, panel, extras } = this;
+    this.canvas.highlight(this.place.select);
     extras.onShow?.(this);
     if (link) panel.showLink(link);
-    else if (selected) panel.showNode(selected, this.undrawn(selected).length);
+    else if (selected) panel.showNode(selected, view.undrawn(selected).length);
+    else if (bubble) panel.showGroup(bubble);
     else if (extras.showList?.(this)) return;
-    else if (this.isOverview) panel.showGroups(this.graph.groups);
-    else panel.showNodes(part?.name ?? "Whole graph", this.members());
+    else if (view.bubbles.length) panel.showGroups(view.bubbles);
+    else panel.showNodes(view.part?.name ?? this.legend.title, view.members);
   }
 }

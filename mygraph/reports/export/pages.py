@@ -51,10 +51,16 @@ def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> 
 
 
 def served_page(template: str, bundle: str, **context: object) -> str:
-    """The template extends served.html. `bundle` may be empty."""
-    built = _bundle(bundle, "served.css")
-    is_built = bool(built["script"] or not bundle)
-    return _environment().get_template(template).render(built, is_built=is_built, **context)
+    """The template extends served.html."""
+    return _environment().get_template(template).render(_bundle(bundle, "served.css"), **context)
+
+
+def with_bar(page: str, kind: str, **site: object) -> str:
+    """An offline page, with the bar that leads to the other pages of `mykg serve`."""
+    bar = _environment().get_template("nav.html").render(kind=kind, **site)
+    body = f'<body class="{kind}">'
+    styled = page.replace("</style>", f"{_asset('served.css')}</style>", 1)
+    return styled.replace(body, body + bar, 1)
 
 
 def app_page() -> str:

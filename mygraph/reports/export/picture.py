@@ -1,10 +1,10 @@
 """What a live canvas shows: a bounded part of the graph, with what it takes to edit there."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from mygraph.core.records import Edge, Json
+from mygraph.core.records import Edge, Json, filled
 from mygraph.core.vocabulary import (
     CLAIM_TYPES,
     MENTIONED_IN,
@@ -39,13 +39,17 @@ class Picture:
     unlinked: Sequence[str] = ()
     # The types to choose from in an edit. With none, any word will do.
     vocabulary: Json = field(default_factory=dict)
+    more_quotes: Mapping[str, int] = field(default_factory=dict)  # than are held, by claim
 
     def to_json(self) -> Json:
         """As web/src/data.ts reads it. This takes a while, and needs no store."""
         strays = suggestions(self.snapshot, self.unlinked[:_STRAYS])
+        data = view_data(Analysis(self.snapshot), focus=self.focus)
+        for node in data["nodes"]:
+            node |= filled(more_quotes=self.more_quotes.get(node["id"]))
         return {
             "version": self.version,
-            "data": view_data(Analysis(self.snapshot), focus=self.focus),
+            "data": data,
             "omitted": self.omitted,
             "recent": [*self.recent],
             "unlinked": [
@@ -92,8 +96,12 @@ def picture(graph: Graph, ids: Collection[str], omitted: int, *, focus: str = ""
     """These claims, with their quotes and the links among them."""
     nodes = {key: node for key in sorted(ids) if (node := graph.node(key))}
     edges: list[Edge] = []
+    more_quotes = {}
     for key in nodes:
-        edges += graph.mentions(key, _QUOTES) + graph.reasons(key)[:_QUOTES]
+        quotes = graph.mentions(key, _QUOTES)
+        if len(quotes) == _QUOTES:
+            more_quotes[key] = graph.degree(key)[0] - _QUOTES
+        edges += quotes + graph.reasons(key)[:_QUOTES]
         leaving = [
             link
             for dst, link, kind in links.steps(graph, key, "forward")
@@ -117,7 +125,9 @@ def picture(graph: Graph, ids: Collection[str], omitted: int, *, focus: str = ""
     ]
     vocabulary = {"nodes": CLAIM_TYPES, "links": RELATION_TYPES}
     focus = focus if focus in snapshot.nodes else ""
-    return Picture(snapshot, graph.version, omitted, focus, recent[:_RECENT], unlinked, vocabulary)
+    return Picture(
+        snapshot, graph.version, omitted, focus, recent[:_RECENT], unlinked, vocabulary, more_quotes
+    )
 
 
 def _matches(graph: Graph, query: str, limit: int) -> list[str]:

@@ -117,7 +117,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
         "nodes": [
             {"id": n.id, "type": n.type, "label": snapshot.names.get(n.id, n.label) or n.id}
             | filled(body=n.body, aliases=n.aliases, tags=n.tags, date=n.date)
-            | filled(particulars=n.particulars)
+            | filled(particulars=n.particulars, done=n.is_done)
             | _standing(n.confidence, n.status)
             for n in nodes
         ],

@@ -28,16 +28,27 @@ def run_audit(
 ) -> tuple[Audit, WrittenPage | None]:
     """With `html`, also writes the report: there, or if it is True, into the store."""
     path = _page_path(store, None if html is True else html, "audit.html") if html else None
-    analysis = Analysis(store.read(load))
-    result = audit(analysis, max_items, max_communities)
-    result = replace(result, summary=summarise(result, store.inbox().count()))
+    result, page = audit_and_page(store, max_items, max_communities, with_page=bool(path))
     if path is None:
         return result, None
     from mygraph.reports.export.pages import has_canvas
+
+    files.write(path, [page])
+    return result, WrittenPage(path, result.stats.nodes, result.stats.edges, has_canvas())
+
+
+def audit_and_page(
+    store: Store, max_items: int = 25, max_communities: int = 12, *, with_page: bool = True
+) -> tuple[Audit, str]:
+    """It writes no file, so that `mykg serve` can use it too."""
+    analysis = Analysis(store.read(load))
+    result = audit(analysis, max_items, max_communities)
+    result = replace(result, summary=summarise(result, store.inbox().count()))
+    if not with_page:
+        return result, ""
     from mygraph.reports.export.report import report_page
 
-    files.write(path, [report_page(analysis, result, _name(store.layout), max_items)])
-    return result, WrittenPage(path, result.stats.nodes, result.stats.edges, has_canvas())
+    return result, report_page(analysis, result, _name(store.layout), max_items)
 
 
 def write_viewer(store: Store, selection: Selection, out: Path | None) -> WrittenPage:

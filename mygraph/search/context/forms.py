@@ -67,6 +67,14 @@ class Claim:
     def id(self) -> str:
         return self.node.id
 
+    @property
+    def heading(self) -> str:
+        """What its label says that its quote does not: often only a subject, or nothing."""
+        label, quote = one_line(self.node.label), _excerpt(self.quote).casefold()
+        cuts = [0, *(colon.end() for colon in re.finditer(": ", label))]
+        quoted = (at for at in cuts if label[at:].rstrip("…").casefold() in quote)
+        return label[: next(quoted, None)].removesuffix(": ")
+
 
 @dataclass(frozen=True)
 class Section:
@@ -115,6 +123,12 @@ class Context:
     def contents(self) -> list[Claim | Excerpt]:
         return [*(claim for section in self.sections for claim in section.claims), *self.passages]
 
+    def passages_by_section(self) -> Iterator[tuple[Section, list[Excerpt]]]:
+        for scope, section in product(("", *_SCOPES), (PASSAGES, ACTIVE, SETTLED, OPEN)):
+            wanted = section.type, scope
+            if excerpts := [each for each in self.passages if (each.section, each.scope) == wanted]:
+                yield replace(section, scope=scope), excerpts
+
     def __str__(self) -> str:
         if self.format == JSON:
             return as_text(self) + "\n"
@@ -155,7 +169,7 @@ def _markdown(context: Context) -> Iterator[str]:
             yield from (line for claim in section.claims for line in _claim_lines(claim, section))
         if section.omitted:
             yield f"- ({section.omitted:,} more not shown)"
-    for section, excerpts in _by_section(context):
+    for section, excerpts in context.passages_by_section():
         scope = f"{_SCOPES[section.scope]}, " if section.scope else ""
         yield from ("", f"## {section.title} ({scope}not reviewed)")
         for group in grouped(excerpts):
@@ -173,13 +187,6 @@ def _legend(context: Context) -> str:
     if nothing := _nothing(context):
         return f"{context.doubt} {nothing}".lstrip()
     return f"{context.doubt}{_NEAREST} {_LEGEND}" if context.doubt else _LEGEND
-
-
-def _by_section(context: Context) -> Iterator[tuple[Section, list[Excerpt]]]:
-    for scope, section in product(("", *_SCOPES), (PASSAGES, ACTIVE, SETTLED, OPEN)):
-        wanted = section.type, scope
-        if excerpts := [each for each in context.passages if (each.section, each.scope) == wanted]:
-            yield replace(section, scope=scope), excerpts
 
 
 def _nothing(context: Context) -> str:
@@ -244,7 +251,7 @@ def _xml(context: Context) -> Iterator[str]:
         yield f"<claims{about}>"
         yield from (_claim_element(claim, section) for claim in section.claims)
         yield "</claims>"
-    for section, excerpts in _by_section(context):
+    for section, excerpts in context.passages_by_section():
         yield f'<passages reviewed="no"{_attributes(title=section.title)}>'
         for each in excerpts:
             yield _element(

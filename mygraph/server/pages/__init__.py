@@ -3,8 +3,8 @@
 from starlette.routing import Route
 
 from mygraph.server.hub import Hub
-from mygraph.server.pages import inbox, live
+from mygraph.server.pages import inbox, live, reading
 
 
 def routes(hub: Hub) -> list[Route]:
-    return [*live.routes(hub), *inbox.routes(hub)]
+    return [*reading.routes(hub), *live.routes(hub), *inbox.routes(hub)]

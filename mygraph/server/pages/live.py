@@ -1,24 +1,21 @@
-"""The list of spaces, and the live graph with the owner's edits."""
+"""The live graph, with the owner's edits."""
 
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated
 
 from pydantic import Field
-from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
 from mygraph.changes.canvas import CanvasEdit, draw_as_owner
 from mygraph.changes.undo import undo
 from mygraph.compat.topics.topic import TopicView
-from mygraph.core.errors import MykgError
 from mygraph.core.records import Json
 from mygraph.reports.export.picture import live_picture
 from mygraph.reports.export.view import Selection
 from mygraph.search.drift.files import stamp_of_notes
 from mygraph.server.hub import Hub
 from mygraph.server.pages.routing import PageRequest, route
-from mygraph.store.graph import Graph
 
 MOST_NODES = 2000
 
@@ -40,29 +37,12 @@ class Undo:
 
 def routes(hub: Hub) -> list[Route]:
     return [
-        route(hub, "/", partial(_spaces, hub)),
         route(hub, "/graph", lambda request: request.page("live.html", "live")),
         route(hub, "/api/graph", partial(_everything, hub)),
         route(hub, "/api/canvas", partial(_picture, hub)),
         route(hub, "/api/canvas", partial(_draw, hub), "POST"),
         route(hub, "/api/canvas/undo", partial(_undo, hub), "POST"),
     ]
-
-
-def _spaces(hub: Hub, request: PageRequest) -> HTMLResponse:
-    def about(name: str) -> dict[str, object]:
-        # One space that cannot be read must not hide the others.
-        try:
-            with hub.store(name) as store:
-                waiting = {
-                    "pending": store.inbox().count(),
-                    "unreviewed": store.read(Graph.unreviewed_count),
-                }
-                return {"counts": store.read(Graph.counts), "fault": "", **waiting}
-        except MykgError as error:
-            return {"fault": str(error)}
-
-    return request.page("spaces.html", "", spaces={name: about(name) for name in hub.spaces()})
 
 
 def _everything(hub: Hub, request: PageRequest) -> Json:

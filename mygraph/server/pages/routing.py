@@ -8,9 +8,10 @@ from typing import TypeVar
 from pydantic import TypeAdapter, ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from mygraph.core.commands import suggest_commands_in
 from mygraph.core.errors import ConflictError, MykgError, NotFoundError, UsageError
 from mygraph.core.printing import as_text, masked
 from mygraph.server.hub import Hub
@@ -18,7 +19,7 @@ from mygraph.server.hub import Hub
 T = TypeVar("T")
 _STATUSES = ((UsageError, 400), (NotFoundError, 404), (ConflictError, 409), (MykgError, 503))
 # Text in a page has its quotation marks escaped, so only a template's own links match.
-_OWN_LINK = re.compile(r'(?<= href=")/[^"]*')
+_OWN_LINK = re.compile(r'(?<= href=")/[^"#]*')
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,18 @@ class PageRequest:
     def page(self, template: str, bundle: str, **context: object) -> HTMLResponse:
         from mygraph.reports.export.pages import served_page
 
+        return self.html(served_page(template, bundle, **self.site, **context))
+
+    @property
+    def site(self) -> dict[str, object]:
+        """What every page's template is given."""
         state = self.http.state
-        context |= {"space": self.space, "token": state.token, "has_login": state.has_login}
-        page = masked(served_page(template, bundle, **context))
-        return HTMLResponse(_with_token(page, state.link_token) if state.link_token else page)
+        tokens = {"token": state.token, "link_token": state.link_token}
+        return {"space": self.space, "has_login": state.has_login, **tokens}
+
+    def html(self, page: str) -> HTMLResponse:
+        token = self.http.state.link_token
+        return HTMLResponse(_with_token(masked(page), token) if token else masked(page))
 
 
 def _with_token(page: str, token: str) -> str:
@@ -64,22 +73,24 @@ def route(
     hub: Hub, path: str, answer: Callable[[PageRequest], object], method: str = "GET"
 ) -> Route:
     """`answer` runs in a thread. What it returns is sent as JSON, unless it is a Response."""
+    is_page = not path.startswith("/api/")
 
     def respond(request: Request, body: bytes) -> Response:
         try:
             topic = request.query_params.get("topic") or hub.space
             space = hub.space_for(topic)
             # A mistyped name would pass for an empty memory.
-            if path == "/graph" and topic != hub.space and space not in hub.spaces():
-                raise NotFoundError(
-                    f"There is no space called {topic!r}. The page at / lists them."
-                )
+            if is_page and topic != hub.space and space not in hub.spaces():
+                raise NotFoundError(f"There is no space called {topic!r}.")
+            if topic != hub.space:
+                suggest_commands_in(space)
             result = answer(PageRequest(request, space, body))
         except MykgError as error:
             status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-            if path.startswith("/api/"):
+            if not is_page:
                 return JSONResponse({"error": masked(str(error))}, status)
-            return PlainTextResponse(str(error), status)
+            home = PageRequest(request, hub.space, body)
+            return HTMLResponse(home.page("fault.html", "plain", message=str(error)).body, status)
         if isinstance(result, Response):
             return result
         return Response(as_text(result, indent=None), media_type="application/json")

@@ -1,8 +1,8 @@
 /** The live graph as an MCP App: its size, theme and life are up to the host. */
 
 import { App } from "@modelcontextprotocol/ext-apps";
-import { LAYOUTS } from "../canvas";
 import { fill, h } from "../dom";
+import { LAYOUTS } from "../place";
 import { messageOf } from "./backend";
 import { chatBackend, type Shown } from "./chat";
 import { start } from "./live";
@@ -57,6 +57,7 @@ function begin(given: Shown): void {
   resize();
   const canFill = app.getHostContext()?.availableDisplayModes?.includes("fullscreen");
   live = start(root, chatBackend(app, shown), {
+    isFramed: true,
     layout: LAYOUTS.find((name) => name === shown.layout),
     fullScreen: !!canFill && (() => switchFullScreen().catch(() => {})),
   });

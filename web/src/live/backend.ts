@@ -36,7 +36,7 @@ export interface Done {
   id?: string;
   /** It waits for the owner's review, and the graph is as it was. */
   proposed?: boolean;
-  undo?: () => Promise<unknown>;
+  canUndo?: boolean;
 }
 
 /** What the edit is about has changed since the picture on which it was begun. */
@@ -51,7 +51,7 @@ export interface Filters {
 export interface Backend {
   /** Milliseconds between looks for a change. */
   pause: number;
-  /** Whose edits these are. An agent's cannot be undone here, and may be only proposed. */
+  /** Whose edits these are. An agent's may be only proposed. */
   isOwner: boolean;
   filters(): Filters;
   /** Filter by these words instead, or with none by nothing. */
@@ -59,6 +59,8 @@ export interface Backend {
   /** Only the version, if that is the `known` one. */
   read(known?: number): Promise<Picture | { version: number }>;
   draw(edit: CanvasEdit & { version: number }): Promise<Done>;
+  /** The owner's edits in this tab. `last` takes back the latest, and says what that was. */
+  undo?: { count(): number; last(): Promise<string> };
   /** Send the model a message, where there is one. */
   ask?: (text: string) => Promise<void>;
 }

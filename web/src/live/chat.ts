@@ -1,7 +1,7 @@
 /** The graph as an MCP App reaches it: through its host, and the server's `canvas` tool. */
 
 import type { App } from "@modelcontextprotocol/ext-apps";
-import type { Layout } from "../canvas";
+import type { Layout } from "../place";
 import { type Backend, Conflict, type Done, type Picture } from "./backend";
 
 /** The arguments of show_memory_graph, in either of the tool sets that have it. */

@@ -11,6 +11,8 @@ export interface Sheet {
   /** Gets the focus, in place of the button. */
   first?: HTMLElement;
   isDangerous?: boolean;
+  /** Called as it closes with its edit made, or by Cancel. Not on Esc, which may be a slip. */
+  settled?(): void;
   /** Throws what is amiss. Gives nothing if there is nothing to do. */
   edit(): CanvasEdit | undefined;
   /** After a conflict and a reload: how things stand now. What was typed stays. */
@@ -23,7 +25,11 @@ export function openDialog(live: LivePage, sheet: Sheet): void {
   const alert = h("div", { className: "alert", role: "alert" });
   const go = button(sheet.verb, submit);
   go.className = sheet.isDangerous ? "primary danger" : "primary";
-  const cancel = button("Cancel", () => dialog.close());
+  const close = () => {
+    sheet.settled?.();
+    dialog.close();
+  };
+  const cancel = button("Cancel", close);
   // A list of results closes when its box loses the focus, which would move these mid-click.
   const footer = h("footer", { onmousedown: (event) => event.preventDefault() }, cancel, go);
   const dialog: HTMLDialogElement = h(
@@ -42,7 +48,7 @@ export function openDialog(live: LivePage, sheet: Sheet): void {
     try {
       const edit = sheet.edit();
       if (edit) await live.editor.draw(edit, version);
-      dialog.close();
+      close();
     } catch (error) {
       const isConflict = error instanceof Conflict;
       const again = isConflict && button("Reload", reload);

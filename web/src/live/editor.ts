@@ -11,6 +11,8 @@ import { claimSheet, deleteSheet, linkSheet, unlinkSheet } from "./sheets";
 export const KEYS = " To edit: n adds, e edits, l or Shift-drag links, Delete removes.";
 
 export class Editor {
+  private readonly undoing = button("↶", () => this.undo(), "Undo the last edit");
+
   constructor(private readonly live: LivePage) {}
 
   readonly add = () => openDialog(this.live, claimSheet(this.live));
@@ -20,12 +22,11 @@ export class Editor {
   readonly unlink = (link: Link) => openDialog(this.live, unlinkSheet(this.live, link));
 
   listen(): void {
-    const { viewer } = this.live;
+    const { viewer, backend } = this.live;
     const add = Object.assign(button("Add", this.add), { className: "primary" });
-    viewer.search.element.after(
-      add,
-      button("Link", () => this.link(this.claim())),
-    );
+    const link = button("Link", () => this.link(this.claim()));
+    viewer.search.element.after(add, link, ...(backend.undo ? [this.undoing] : []));
+    this.showUndo();
     onShiftDrag(viewer, this.link);
     document.addEventListener("keydown", (event) => this.onKey(event));
   }
@@ -61,14 +62,18 @@ export class Editor {
     }
   }
 
-  private async follow({ action, type = "" }: CanvasEdit, done: Done): Promise<void> {
+  private async follow({ action, id: subject, type = "" }: CanvasEdit, done: Done): Promise<void> {
     const { live } = this;
-    const { id, proposed, undo } = done;
+    const { id, proposed } = done;
     const said = done.summary.replace(`” ${type} “`, () => `” ${spoken(type)} “`);
     const summary = action === "unlink" && !proposed ? "Removed the link." : said;
-    const back = undo && button("Undo", () => this.undo(undo));
+    const back = done.canUndo && button("Undo", () => this.undo());
+    const { nodes, focus } = live.picture.data;
+    this.showUndo();
     live.notices.toast(summary, back, proposed ? "proposed" : "");
-    await live.refresh();
+    // What was drawn around a claim cannot be drawn without it.
+    const wasCentre = action === "delete" && !proposed && nodes[focus ?? -1]?.id === subject;
+    await (wasCentre ? live.narrow("") : live.refresh());
     // An edit too, since in another program's file a new name is a new id.
     if (proposed || (action !== "add" && action !== "edit")) return;
     const node = live.viewer.graph.node(id ?? "");
@@ -76,14 +81,20 @@ export class Editor {
     else if (node !== live.viewer.selected) live.viewer.select(node);
   }
 
-  private async undo(undo: () => Promise<unknown>): Promise<void> {
-    const { live } = this;
-    live.notices.toast("Undoing…");
-    await undo().then(
-      () => live.notices.toast("Undone."),
-      (error) => live.notices.toast(messageOf(error), false, "fault"),
+  private async undo(): Promise<void> {
+    const { backend, notices } = this.live;
+    if (!backend.undo?.count()) return notices.toast("This tab has no edit to undo.");
+    await backend.undo.last().then(
+      (summary) => notices.toast(`Undone: ${summary}`),
+      (error) => notices.toast(messageOf(error), false, "fault"),
     );
-    await live.refresh();
+    this.showUndo();
+    await this.live.refresh();
+  }
+
+  /** Not `disabled`, which would drop the focus. */
+  private showUndo(): void {
+    this.undoing.ariaDisabled = String(!this.live.backend.undo?.count());
   }
 
   private claim(): Node | undefined {
@@ -100,8 +111,9 @@ export class Editor {
     if ((ctrlKey || metaKey) && key === "f") {
       search.input.focus();
       search.input.select();
-    } else if (ctrlKey || metaKey || altKey || root.querySelector(":is(input, select):focus"))
-      return;
+    } else if (altKey || root.querySelector(":is(input, select):focus")) return;
+    else if ((ctrlKey || metaKey) && key === "z" && this.live.backend.undo) this.undo();
+    else if (ctrlKey || metaKey) return;
     else if (key === "n") this.add();
     else if (key === "l") this.link(claim);
     else if (key === "e" && claim) this.edit(claim);

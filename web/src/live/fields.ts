@@ -44,8 +44,8 @@ export class Picker {
       this.set(node);
       onChoice();
     };
-    this.search = new Search(graph(), choose, (node) => node.type !== "source");
-    Object.assign(this.search.input, { ariaLabel: name, placeholder: "Search" });
+    this.search = new Search(graph(), { choose, fits: (node) => node.type !== "source" });
+    this.search.input.ariaLabel = name;
     this.search.input.addEventListener("focus", () => this.search.use(graph()));
   }
 

@@ -1,7 +1,7 @@
 /** Communities that hold still. Found afresh, they could all reshuffle for one new link. */
 
 import { type Data, type Graph, isMention } from "../data";
-import { WHOLE } from "../viewer";
+import { WHOLE } from "../view";
 
 /** With a larger share of newcomers, the old communities no longer describe the graph. */
 const CHURN = 0.25;

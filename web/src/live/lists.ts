@@ -1,7 +1,7 @@
 /** The side panel's tabs: what has changed lately, and what has no link. */
 
 import type { Graph, Group, Node } from "../data";
-import { button, counted, cut, fill, h, mark, spoken } from "../dom";
+import { button, counted, cut, fill, h, keepingFocus, mark, spoken } from "../dom";
 import type { Viewer } from "../viewer";
 import { messageOf, type Picture, type Suggestion } from "./backend";
 import type { LivePage } from "./parts";
@@ -10,7 +10,6 @@ const TABS = ["Browse", "Recent", "Unlinked"] as const;
 
 export class Lists {
   readonly tabs = h("nav", { className: "tabs", ariaLabel: "Lists" });
-  private tab: (typeof TABS)[number] = "Browse";
   /** What has come since the page opened and has not been looked at, the newest first. */
   private fresh = new Set<string>();
 
@@ -38,22 +37,21 @@ export class Lists {
       Recent: fresh > 0 && mark(`+${fresh.toLocaleString("en")}`, "good"),
       Unlinked: strays > 0 && mark(strays.toLocaleString("en")),
     };
+    const { list: open = "Browse" } = viewer.place;
     const tabs = TABS.map((name) => {
-      const onclick = () => {
-        this.tab = name;
-        viewer.deselect();
-        this.tabs.querySelectorAll("button")[TABS.indexOf(name)]?.focus();
-      };
-      const ariaPressed = String(name === this.tab && !viewer.selected && !viewer.link);
+      const list = name === "Browse" ? undefined : name;
+      const onclick = () => viewer.go({ list, select: undefined });
+      const ariaPressed = String(name === open && !viewer.selected && !viewer.link);
       return h("button", { type: "button", onclick, ariaPressed }, name, counts[name]);
     });
-    fill(this.tabs, ...tabs);
+    keepingFocus(this.tabs, viewer.stage, () => fill(this.tabs, ...tabs));
   }
 
   show(viewer: Viewer): boolean {
-    if (this.tab === "Recent") this.showRecent(viewer);
-    if (this.tab === "Unlinked") this.showUnlinked(viewer);
-    return this.tab !== "Browse";
+    if (viewer.place.list === "Recent") this.showRecent(viewer);
+    else if (viewer.place.list === "Unlinked") this.showUnlinked(viewer);
+    else return false;
+    return true;
   }
 
   private showRecent(viewer: Viewer): void {
@@ -64,7 +62,7 @@ export class Lists {
       panel.row(node, node.type, this.fresh.has(node.id) && mark("new", "good"));
     const seen = () => {
       this.fresh.clear();
-      viewer.deselect();
+      viewer.go({ select: undefined });
     };
     const clear = graph.nodes(this.fresh).length > 0 && button("Mark all as seen", seen);
     panel.showList("Recent", about, nodes, row, clear);

@@ -11,6 +11,8 @@ import { Lists } from "./lists";
 import { Notices } from "./notices";
 import type { LivePage } from "./parts";
 
+const isFiltered = (backend: Backend) => Object.values(backend.filters()).some((it) => it?.length);
+
 /** Try until the first picture comes. Returns the way to stop. */
 export function start(root: HTMLElement, backend: Backend, looks: Extras = {}) {
   let live: Live | undefined;
@@ -24,8 +26,7 @@ export function start(root: HTMLElement, backend: Backend, looks: Extras = {}) {
       if (live) await live.refresh();
       else live = new Live(root, backend, (await backend.read()) as Picture, looks);
     } catch (error) {
-      const isFiltered = Object.values(backend.filters()).some((value) => value?.length);
-      const all = isFiltered && button("Show all", () => backend.narrow(""));
+      const all = isFiltered(backend) && button("Show all", () => backend.narrow(""));
       fill(root, h("p", { className: "waiting", role: "alert" }, messageOf(error), all));
     }
     isBusy = false;
@@ -68,12 +69,16 @@ class Live implements LivePage {
       isBare: !picture.vocabulary.nodes,
       tabs: lists.tabs,
       keys: KEYS,
+      ways: (words) => {
+        const further = { text: "Search all of the memory", run: () => this.narrow(words) };
+        const isPartial = this.picture.omitted > 0 || isFiltered(backend);
+        return [...(isPartial ? [further] : []), ...(looks.ways?.(words) ?? [])];
+      },
       nodeTools: (node) => editor.nodeTools(node),
       linkTools: (link) => editor.linkTools(link),
       onShow: (viewer) => lists.mark(viewer),
       showList: (viewer) => lists.show(viewer),
     });
-    if (this.viewer.extras.isBare) this.viewer.search.input.placeholder = "Search";
     root.append(...this.notices.elements);
     this.notices.tell();
     editor.listen();
@@ -114,9 +119,6 @@ class Live implements LivePage {
     this.picture = picture;
     if (isAnew) return viewer.replace(new Graph(picture.data));
     const steady = steadied(viewer.graph, picture.data);
-    viewer.update(new Graph(steady ?? picture.data));
-    // These are other communities, and the places of the old ones mean nothing.
-    if (!steady && viewer.canvas.cy.nodes(".group").nonempty())
-      viewer.arrange(viewer.canvas.layout);
+    viewer.update(new Graph(steady ?? picture.data), !steady);
   }
 }

@@ -34,7 +34,6 @@ export class Notices {
     if (state === this.told) return;
     this.told = state;
 
-    live.viewer.search.further = part.length ? (words) => live.narrow(words) : undefined;
     const all = filters.length > 0 && button("Show all", () => live.narrow(""));
     fill(
       this.banner,
@@ -42,7 +41,8 @@ export class Notices {
       part.length > 0 && h("p", {}, part.join(" "), all),
     );
     this.pulse.className = fault ? "pulse stale" : "pulse";
-    this.pulse.textContent = fault ? "Retry ↻" : "Live ↻";
+    fill(this.pulse, h("span", {}, fault ? "Retry ↻" : "Live ↻"));
+    this.pulse.ariaLabel = fault ? "Retry" : "Live: refresh";
     this.empty.hidden = data.nodes.length > 0;
     const add = button("Add the first", () => live.editor.add());
     const about = h("p", { className: "muted" }, "Whatever is remembered will appear by itself.");

@@ -2,6 +2,7 @@
 
 import { isMention, type Link, type Node } from "../data";
 import { button, type Child, counted, cut, h, spoken } from "../dom";
+import { ofTab } from "../storage";
 import type { CanvasEdit } from "./backend";
 import type { Sheet } from "./dialog";
 import { card, field, Picker, wordField } from "./fields";
@@ -33,6 +34,14 @@ export function claimSheet(live: LivePage, node?: Node): Sheet {
   const before = { type: type.control.value, label: label.value, body: body.value };
   const typed = () => PARTS.filter((part) => !node || controls[part].value !== before[part]);
   const noun = types ? "claim" : "entity";
+  const changes = () => Object.fromEntries(typed().map((part) => [part, controls[part].value]));
+  // What is typed outlasts Esc and a reload.
+  const key = `draft ${document.body.dataset.space} ${node?.id ?? ""}`;
+  const draft = ofTab.get<Record<string, string>>(key);
+  for (const part of PARTS) {
+    controls[part].value = draft?.[part] ?? controls[part].value;
+    controls[part].addEventListener("input", () => ofTab.set(key, changes()));
+  }
   return {
     title: node ? `Edit the ${noun}` : `New ${noun}`,
     verb: node ? "Save" : "Add",
@@ -42,12 +51,17 @@ export function claimSheet(live: LivePage, node?: Node): Sheet {
       type.element,
       field(types ? "Details" : "Observations, one on each line", body),
       caution(live, !!node && !node.status),
+      note(
+        draft
+          ? "This is what you typed before. Cancel drops it."
+          : "Until you save or cancel, this tab keeps what you type.",
+      ),
     ],
+    settled: () => ofTab.set(key),
     edit() {
       if (!label.value.trim()) throw new Error(`Give it a ${types ? "label" : "name"}.`);
-      const changes = Object.fromEntries(typed().map((part) => [part, controls[part].value]));
-      if (!node) return { action: "add", ...changes };
-      return typed().length ? { action: "edit", id: node.id, ...changes } : undefined;
+      if (!node) return { action: "add", ...changes() };
+      return typed().length ? { action: "edit", id: node.id, ...changes() } : undefined;
     },
     rebase() {
       if (!node) return [];
