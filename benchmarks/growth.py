@@ -161,8 +161,10 @@ def page(graph: Path, after_verdict: bool) -> float:
     client, started = TestClient(Starlette(routes=pages.routes(hub))), time.process_time()
     listed = client.get("/api/inbox").json()
     if after_verdict:
-        started, shown = time.process_time(), {listed["keys"][0]: listed["version"]}
-        assert client.post("/api/inbox/decide", json={"shown": shown, "accept": True}).is_success
+        keys = [key for part in listed["steps"][0]["cards"].values() for key in part]
+        verdict = {"shown": dict.fromkeys(keys, listed["version"]), "action": "accept"}
+        started = time.process_time()
+        assert client.post("/api/inbox/decide", json=verdict).is_success
         assert client.get("/api/inbox").is_success
     return time.process_time() - started
 

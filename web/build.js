@@ -7,7 +7,7 @@ const BUNDLES = {
   live: ["src/live/page.ts", "src/live/live.css"],
   app: ["src/live/app.ts", "src/live/live.css"],
   plain: ["src/plain.ts"],
-  inbox: ["src/inbox.ts", "src/inbox.css"],
+  inbox: ["src/inbox/page.ts", "src/inbox/inbox.css"],
 };
 const asked = process.argv.slice(2);
 

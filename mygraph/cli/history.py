@@ -51,7 +51,7 @@ def log(
         )
         if words:
             _print_each(change.verdicts)
-        for verdict, number in () if words else past.tally(change.verdicts).items():
+        for verdict, number in () if words else change.tally.items():
             first, *others = (each for each in change.verdicts if each.verdict == verdict)
             example = f"“{one_line(first.label, 60)}”{', …' if others else ''}"
             say(f"{verdict} {number}:", dim(example), indent=2)

@@ -115,6 +115,12 @@ def has_ingested(graph: Graph) -> bool:
     return bool(_changes(graph, "WHERE reason GLOB 'ingest *' AND NOT synced LIMIT 1"))
 
 
+def last_ingest(graph: Graph) -> Change | None:
+    return next(
+        iter(_changes(graph, "WHERE reason GLOB 'ingest *' ORDER BY seq DESC LIMIT 1")), None
+    )
+
+
 def undone(graph: Graph) -> set[str]:
     """The ids of the changes that are undone now. Undoing an undo puts its change back."""
     found: set[str] = set()

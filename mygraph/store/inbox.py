@@ -46,6 +46,7 @@ _EVERY_READING = "*"
 _HAS_READINGS = "SELECT 1 FROM sqlite_master WHERE name = 'readings'"
 # Settles what a note no longer says, until the change that takes in that note has an id.
 _OUTDATED = "outdated"
+_PROOF = re.compile(rb'"proof": \{[^{}]*\}')
 _UNDONE = "(SELECT value FROM json_each(:undone))"
 _WAITS = f"(settled_by = '' OR settled_by IN {_UNDONE}) AND added_by NOT IN {_UNDONE}"
 
@@ -151,8 +152,11 @@ class InboxRow:
 
     @property
     def wording(self) -> str:
-        """All that is stored but the tie, which is the last field and is part of a verdict."""
-        return self.stored.rpartition(b'"tie": ')[0].decode()
+        """All that is stored but the tie, which is the last field and is part of a verdict.
+
+        Where its quotes stand is left out too, since any save of the note may move them.
+        """
+        return _PROOF.sub(b"", self.stored.rpartition(b'"tie": ')[0]).decode()
 
     @property
     def candidate(self) -> Candidate:
@@ -258,6 +262,13 @@ class Inbox:
                 return {key: CandidateOutline.of(key, body) for key, body in rows}
         except DamagedInboxError:
             return {}
+
+    def settled_by(self, change_id: str) -> list[CandidateOutline]:
+        query = "SELECT key FROM candidates WHERE settled_by = :id"
+        try:
+            return [*self.outlines([key for (key,) in self._select(query, id=change_id)]).values()]
+        except DamagedInboxError:
+            return []
 
     def settled_with(self, key: str) -> list[CandidateOutline]:
         """What the change that settled this candidate took from the same note."""

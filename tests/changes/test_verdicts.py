@@ -350,7 +350,7 @@ def test_the_newest_verdict_counts_whichever_view_gave_it(memory):
     def changes_their_mind(review):
         review.step(), review.decide("reject")
         shown = queue.listing(ReviewFilter(), 0, 1)
-        assert queue.decide(shown.keys, shown.version, "accept").decided == 1
+        assert queue.decide(shown.keys, shown.version, "accept").keys == shown.keys
 
     assert review_waiting(graph_of(memory), reviewer=changes_their_mind).rejected == 0
     assert labels(memory) == {"Use slate": "accepted"} and not waiting(memory)
@@ -370,7 +370,8 @@ def test_the_log_finds_a_past_verdict_and_one_rejection_can_be_taken_back(mykg, 
     assert (verdict["verdict"], verdict["stands"]) == ("rejected", True)
     assert verdict["id"] in mykg("log", change["id"][:8]).stdout
     assert "Back in the inbox" in mykg("restore", verdict["label"]).stdout
-    assert {*waiting(memory)} == {*before} - {"decision:replace-the-oven-in-march"}
+    went = {key for key in before if "oven" in key} | {"topic:bakery"}  # with the accepted claim
+    assert {*waiting(memory)} == {*before} - went
     assert "(changed since)" in mykg("log", "cellar").stdout
     mykg("undo")
     assert verdict["id"] not in waiting(memory)

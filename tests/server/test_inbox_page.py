@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-from browsing import browser  # noqa: F401
+from browsing import assert_accessible, browser  # noqa: F401
 from clients import connected, serving
 from conftest import HOSTILE, MYKG, candidates, edge, node, store_of, write
 from playwright.sync_api import expect
@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 from mygraph import Memory
 from mygraph.changes.agents import notes
 from mygraph.changes.agents.agent import Agent
-from mygraph.changes.review.queue import Queue, ReviewFilter
+from mygraph.changes.review.queue import Choice, Queue, ReviewFilter
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import ConflictError
 from mygraph.search import lookup
@@ -77,7 +77,8 @@ class Desk:
 
     def __init__(self, page, server, memory, space):
         self.page, self.memory, self.address = page, memory, server.at(f"/inbox?topic={space}")
-        self.card, self.title = page.locator("#card"), page.locator("#card h2")
+        self.card, self.space = page.locator("#card"), space
+        self.verdicts, self.count = page.locator("#verdicts"), page.locator("#bulk p")
         self.said, self.rows = page.get_by_role("status"), page.get_by_role("listitem")
         self.dialog, self.faults = page.get_by_role("dialog"), []
         page.on("console", lambda message: self.faults.append(message.text))
@@ -87,9 +88,12 @@ class Desk:
         self.page.goto(self.address)
 
     def press(self, key, on):
-        expect(self.title).to_contain_text(on)
-        expect(self.page.locator("#verdicts")).to_have_attribute("aria-busy", "false")
+        expect(self.card).to_contain_text(on)
+        expect(self.verdicts).to_have_attribute("aria-busy", "false")
         self.page.keyboard.press(key)
+
+    def confirm(self, button):
+        self.dialog.get_by_role("button", name=button, exact=True).click()
 
     def choose(self, facet, value):
         self.page.get_by_label(f"Filter by {facet}").select_option(value)
@@ -116,327 +120,272 @@ def desk(browser, server):  # noqa: F811
         assert desk.faults == []
 
 
-def test_a_card_shows_the_quote_in_its_source_and_explains_a_warning(desk):
+def claim_of(memory, claim_id):
+    return store_of(memory).read(lambda graph: graph.node(claim_id))
+
+
+def test_a_models_claims_are_one_step_with_its_links_and_a_verdict_can_be_changed(desk):
     stage(desk.memory)
     desk.open()
-    expect(desk.card.locator("mark")).to_have_text("We decided to use slate for the roof")
-    expect(desk.card.locator("blockquote")).to_contain_text(
-        re.compile(r"all week.\s+We.*\s+We want")
-    )
-    expect(desk.card.locator("figcaption")).to_have_text("shed.md:7Shed › Roof")
-    desk.press("j", on=SLATE)
-    expect(desk.card).to_contain_text("Before the rains.")
-    desk.press("s", on=JUNE)
+    expect(desk.count).to_have_text(f"1 step{store_of(desk.memory).inbox().tally()}")
+    # Each claim stands under its words, and no line of the note is given twice.
+    in_order = [
+        "all week",
+        "We decided",
+        SLATE,
+        "involves Ana Ruiz",
+        "We want",
+        JUNE,
+        "Maybe",
+        GREEN,
+    ]
+    expect(desk.card).to_contain_text(re.compile(".*".join(in_order), re.DOTALL))
+    assert desk.card.inner_text().count("We want to finish") == 1
     expect(desk.card).to_contain_text("less sure than the claim: the sentence says “Maybe”")
-    desk.press("?", on=GREEN)
-    expect(desk.dialog).to_contain_text("Undo the last verdict")
-    desk.page.keyboard.press("a")
-    desk.page.keyboard.press("Escape")
-    desk.page.set_viewport_size({"width": 360, "height": 700})
+    desk.press("2", on=SLATE)
+    expect(desk.verdicts).to_contain_text("Accept 2 claims, reject 1 claim")
+    assert_accessible(desk.page)
+    desk.page.set_viewport_size({"width": 360, "height": 640})
     assert desk.page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(desk.page.get_by_role("button", name="Accept", exact=True)).to_be_in_viewport()
-    assert held(desk.memory) == {}
-
-
-def test_a_chat_shows_the_speaker_and_the_reply(desk):
-    chat = "User: What goes on the roof?\n\nAssistant: Use slate for the roof.\n\nUser: Too dear.\n"
-    stage(desk.memory, chat * 2, [node("decision:slate", SLATE, SLATE)], [])
-    desk.open()
-    expect(desk.card.locator("figcaption")).to_contain_text("assistant")
-    expect(desk.card).to_contain_text("These are not your words")
-    expect(desk.card.locator(".reply")).to_contain_text("Too dear.")
-
-
-def test_keys_clear_the_inbox_and_undo_brings_it_back(desk):
-    stage(desk.memory)
-    desk.open()
-    for key, label in zip("araaa", (SLATE, JUNE, GREEN, "Ana Ruiz", "involves"), strict=True):
-        desk.press(key, on=label)
+    desk.press("a", on=SLATE)
+    expect(desk.said).to_contain_text("There is more to read")  # The warning is below the edge.
+    desk.card.focus()
+    for _ in range(3):
+        desk.page.keyboard.press("Space")
+    desk.press("a", on=SLATE)
+    expect(desk.said).to_contain_text("Accepted 2 claims, rejected 1 claim")
     expect(desk.page.get_by_text("Nothing waits for you")).to_be_visible()
     assert held(desk.memory) == dict.fromkeys((SLATE, GREEN, "Ana Ruiz"), "accepted")
     assert len(lookup.path(store_of(desk.memory), "decision:slate", "person:ana")) == 2
-    for key in ("b", "Control+z", "b", "b"):
-        desk.page.keyboard.press(key)
+
+    desk.page.keyboard.press("h")
+    expect(desk.dialog).to_contain_text("accepted 2 claims, rejected 1 claim")
+    assert_accessible(desk.page)
+    desk.confirm(f"Retract “{GREEN}”")
+    expect(desk.dialog).to_contain_text("changed since")
+    desk.page.keyboard.type("june shed")
+    expect(desk.dialog).not_to_contain_text(SLATE)
+    desk.confirm(f"Put back “{JUNE}”")
+    desk.confirm("Close")
     desk.press("a", on=JUNE)
-    expect(desk.said).to_contain_text(f"Accepted “{JUNE}”")
-    assert held(desk.memory).keys() == {SLATE, JUNE} and store_of(desk.memory).inbox().count() == 3
+    expect(desk.said).to_contain_text("Accepted 1 claim")
+    assert (held(desk.memory)[JUNE], held(desk.memory)[GREEN]) == ("accepted", "retracted")
 
 
-def test_fast_and_held_keys_fall_on_no_unseen_card(desk):
-    stage(desk.memory)
-    desk.open()
-    desk.press("Shift", on=SLATE)
-    burst = """repeat => [..."aaara"].forEach(
-        key => dispatchEvent(new KeyboardEvent("keydown", {key, repeat})))"""
-    desk.page.evaluate(burst, False)
-    desk.press("Shift", on=JUNE)
-    desk.page.evaluate(burst, True)
-    desk.press("j", on=JUNE)
-    expect(desk.said).to_contain_text("Accepted")
-    assert held(desk.memory).keys() == {SLATE} and store_of(desk.memory).inbox().count() == 4
-
-
-def test_filters_count_and_a_link_names_the_end_that_it_lacks(desk):
-    stage(desk.memory)
-    stage(
-        desk.memory, "We want a pond.", [node("goal:pond", "A pond", "We want a pond")], [], "b.md"
-    )
-    desk.open()
-    desk.choose("type", "goal")
-    expect(desk.rows).to_have_count(2)
-    sources = desk.page.get_by_label("Filter by source").get_by_role("option")
-    expect(sources).to_have_text(["Any source", "shed.md (1)", "b.md (1)"])
-    desk.choose("source", "b.md")
-    desk.press("Escape", on="A pond")
-    expect(desk.rows).to_have_count(6)
-    desk.choose("confidence", "medium")
-    expect(desk.rows).to_have_text([re.compile(GREEN), re.compile("Ana Ruiz")])
-    desk.page.keyboard.type("/rar")
-    expect(desk.card).to_contain_text("Nothing matches.")
-    desk.card.get_by_role("button", name="Clear the filters").click()
-    desk.choose("type", "link")
-    desk.press("a", on="involves")
-    expect(desk.said).to_have_text("Accept both ends of this link first.")
-    desk.card.locator(".remark", has_text="“Ana Ruiz”").get_by_role("button").click()
-    expect(desk.title).to_have_text("Ana Ruiz")
-    assert store_of(desk.memory).inbox().count() == 6
-
-
-def test_bulk_verdicts_are_confirmed_and_spare_what_has_a_warning(desk):
-    stage(desk.memory)
-    desk.open()
-    desk.press("A", on=SLATE)
-    expect(desk.dialog).to_contain_text("Left out: 1 candidate")
-    desk.dialog.get_by_role("button", name="Cancel").click()
-    desk.press("A", on=SLATE)
-    desk.dialog.get_by_role("button", name="Accept 4 items").click()
-    expect(desk.said).to_contain_text("Accepted 4 items. Left out: 1 candidate")
-    assert held(desk.memory).keys() == {SLATE, JUNE, "Ana Ruiz"}
-    desk.press("b", on=GREEN)
-    desk.press("x", on=SLATE)
-    desk.press("x", on=JUNE)
-    desk.press("R", on=GREEN)
-    desk.page.keyboard.press("Enter")
-    expect(desk.said).to_contain_text("Rejected 2 items.")
-    expect(desk.rows).to_have_count(2)  # The link has gone with its end.
-    desk.press("x", on=GREEN)
-    desk.page.keyboard.press("A")
-    desk.dialog.get_by_role("button", name="Accept 1 item").click()
-    expect(desk.said).to_contain_text("Accepted")
-    expect(desk.rows).to_have_count(1)
-    assert held(desk.memory).keys() == {GREEN}
-
-
-def test_a_long_list_is_read_as_far_as_it_is_used(desk):
-    names = [f"Plot {number:03}" for number in range(130)]
-    plots = [node(f"topic:{name[-3:]}", name, name) for name in names]
-    stage(desk.memory, "\n\n".join(names), plots, [])
-    desk.open()
-    expect(desk.rows).to_have_count(100)
-    desk.rows.last.get_by_role("button").click()
-    expect(desk.rows).to_have_count(130)
-    desk.press("j", on="Plot 099")
-    expect(desk.rows.nth(100)).to_be_in_viewport()
-    desk.press("A", on="Plot 100")
-    desk.page.keyboard.press("Enter")
-    expect(desk.said).to_contain_text("Accepted 130 items.")
-
-
-def test_an_agents_note_and_proposal_arrive_without_moving_the_card(desk, server):
-    with Memory.open(server.graph) as memory, connected(server.at("/mcp"), "scribe") as agent:
-        stage(memory, claims=CLAIMS[:1], links=[], accept="all")
-        stage(memory, claims=CLAIMS[1:2], links=[])
-        desk.page.goto(server.at("/inbox"))
-        expect(desk.title).to_have_text(JUNE)
-        links = [{"type": "SUPERSEDES", "to": "decision:slate"}]
-        agent.remember(text="We decided to use tin instead", links=links)
-        expect(desk.rows).to_have_count(3)
-        desk.press("k", on=JUNE)
-        expect(desk.card).to_contain_text(re.compile("Written by .*scribe"))
-        desk.page.keyboard.type("k")
-        expect(desk.card).to_contain_text("Proposed by scribe")
-        desk.press("a", on=f"Replace “{SLATE}” with")
-        expect(desk.said).to_contain_text("Accepted")
-        assert held(memory)[SLATE] == "superseded"
-
-
-def test_candidates_arrive_though_the_graph_has_not_changed(desk):
-    stage(desk.memory, claims=CLAIMS[1:2], links=[])
-    desk.open()
-    expect(desk.title).to_have_text(JUNE)
-    version = store_of(desk.memory).version
-    stage(desk.memory)
-    expect(desk.rows).to_have_count(5)
-    expect(desk.title).to_have_text(JUNE)
-    assert store_of(desk.memory).version == version
-
-
-def test_words_that_are_gone_can_be_kept_or_dropped(desk):
+def test_claims_are_edited_merged_and_tied_in_one_verdict(desk):
     stage(desk.memory, claims=CLAIMS[:2], links=[], accept="all")
-    desk.memory.add(write("shed.md", "# Shed\nIt has been sold.\n"))
+    no, soon = "Do not use slate for the roof", "Finish the shed by June or so"
+    tin = "Ana Ruiz orders tin sheets"
+    later = [node("decision:no", no, no), node("goal:soon", soon, soon), node("idea:tin", tin, tin)]
+    links = [edge("idea:tin", "SERVES", "goal:june", tin)]
+    stage(desk.memory, f"{no}.\n\n{soon}.\n\n{tin}.", later, links, "later.md")
     desk.open()
-    expect(desk.card).to_contain_text("No longer in shed.md")
-    expect(desk.card).to_contain_text("rejecting retracts it")
-    desk.press("a", on=SLATE)
-    desk.press("r", on=JUNE)
+    desk.card.get_by_label(f"Seems to replace “{SLATE}” (2024-03-01)").check()
+    desk.card.get_by_label(f"Merge into “{JUNE}”").check()
+    desk.card.get_by_label(f"Edit “{tin}”").click()
+    desk.dialog.get_by_label("Type").select_option("goal")
+    desk.dialog.get_by_label("It is").select_option("open")
+    desk.dialog.get_by_label("Owners").fill("Ana Ruiz")
+    desk.dialog.get_by_label("Due").fill("2024-05-01")
+    assert_accessible(desk.page)
+    desk.dialog.get_by_label("Wording").fill(" ")
+    desk.confirm("Save")
+    expect(desk.dialog.get_by_role("alert")).to_contain_text("The edit is refused")
+    desk.faults[:] = [fault for fault in desk.faults if "400" not in str(fault)]
+    desk.dialog.get_by_label("Wording").fill("Order tin sheets")
+    desk.page.keyboard.press("Enter")
+    expect(desk.card).to_contain_text("Due 2024-05-01")
+    desk.page.reload()
+    expect(desk.verdicts).to_contain_text("Accept 3 claims, merge 1, retire 1")
+    desk.press("a", on="Order tin sheets")
+    expect(desk.said).to_contain_text("Accepted 3 claims")
+    now = {SLATE: "superseded", **dict.fromkeys((JUNE, no, "Order tin sheets"), "accepted")}
+    assert held(desk.memory) == now
+    task = claim_of(desk.memory, "goal:order-tin-sheets")
+    assert (task.is_task, task.owners, task.due) == (True, ("Ana Ruiz",), "2024-05-01")
+    assert len(lookup.path(store_of(desk.memory), task.id, "goal:june")) == 2
+    assert len(store_of(desk.memory).read(lambda graph: graph.mentions("goal:june"))) == 2
+    desk.page.keyboard.press("Control+z")
+    desk.press("a", on=no)  # The tie went with the undo.
+    expect(desk.said).to_contain_text(re.compile("^Accepted 3 claims"))
+    assert held(desk.memory)[SLATE] == "accepted"
+
+
+def test_search_filters_and_bulk_verdicts_cover_what_they_say(desk):
+    stage(desk.memory)
+    for name in ("pond", "lawn", "hedge"):
+        words = f"We want a {name}"
+        stage(desk.memory, words, [node(f"goal:{name}", f"A {name}", words)], [], f"{name}-plan.md")
+    desk.open()
+    for words, label in (("roof SLATE", SLATE), ("lawn-plan.md", "A lawn")):
+        desk.page.get_by_role("searchbox").fill(words)
+        expect(desk.rows).to_have_text([re.compile(label)])
+    desk.page.reload()
+    expect(desk.count).to_have_text("1 step match1 claim")
+    desk.press("Escape", on="A lawn")
+    expect(desk.rows).to_have_count(4)
+    desk.page.get_by_label("Filter by type").focus()
+    desk.page.keyboard.type("d\n")
+    desk.press("R", on=SLATE)
+    expect(desk.dialog).to_contain_text("Reject all with type “decision”?")
+    desk.page.keyboard.press("Enter")  # cancels
+    desk.press("r", on=SLATE)
+    expect(desk.said).to_contain_text("Rejected 1 claim")
+    desk.page.keyboard.press("Escape")
+    expect(desk.count).to_have_text("4 steps5 claims")  # Its link and Ana have gone with it.
+    desk.rows.first.get_by_role("checkbox").click()
+    desk.rows.nth(2).get_by_role("button").click(modifiers=["Shift"])
+    expect(desk.count).to_contain_text("3 steps selected")
+    desk.page.keyboard.press("Escape")
+    desk.page.keyboard.press("A")
+    expect(desk.dialog).to_contain_text("Left out: 1 claim that must be read first")
+    desk.confirm("Accept 4 claims")
+    expect(desk.said).to_contain_text("Accepted 4 claims. Left out: 1 claim")
+    assert held(desk.memory).keys() == {JUNE, "A pond", "A lawn", "A hedge"}
+
+
+def test_the_markup_is_one_step_that_can_be_looked_into(desk):
+    links = " ".join(f"[[Plot {number}]]" for number in range(12))
+    desk.memory.ingest(write("plots.md", f"# Plots\n\nSee {links}.\n"))
+    tally = store_of(desk.memory).inbox().tally()
+    desk.open()
+    expect(desk.verdicts).to_contain_text(f"Accept {tally}")
+    desk.card.get_by_role("button", name="Look inside").click()
+    desk.card.get_by_role("checkbox", name=re.compile(r"^\w+ ?Plot 7")).first.uncheck()
+    desk.press("a", on="Plot 7")
     expect(desk.page.get_by_text("Nothing waits for you")).to_be_visible()
-    assert held(desk.memory) == {SLATE: "accepted", JUNE: "retracted"}
+    assert "Plot 6" in held(desk.memory) and "Plot 7" not in held(desk.memory)
 
 
-def test_a_bulk_verdict_covers_what_was_accepted_only_when_it_names_it(desk):
-    desk.memory.ingest(write("notes.md", "Decision: Replace the oven in March."), accept="all")
-    desk.memory.ingest(write("notes.md", "Decision: Replace the oven in June."))
+def test_verdicts_mix_with_a_watchers_saves(browser, mykg, memory):  # noqa: F811
+    text = "Decision: Replace the oven in March.\n\n- [ ] Order flour\n- [ ] Mend the gutter\n"
     march, june = "Replace the oven in March", "Replace the oven in June"
-    desk.open()
-    for key, done, after in (("R", "Rejected", {}), ("A", "Accepted", {june: "accepted"})):
-        desk.press(key, on=june)
-        expect(desk.dialog).to_contain_text("Left out: 1 item that you accepted")
-        desk.page.keyboard.press("Enter")
-        expect(desk.said).to_contain_text(re.compile(f"{done} 1 item.*old words stay current"))
-        assert held(desk.memory) == {march: "accepted", **after}
-        desk.press("b", on=march)
-    desk.press("Shift", on=june)
-    desk.choose("kind", "gone")
-    desk.card.focus()
-    desk.press("R", on=march)
-    expect(desk.dialog).to_contain_text(re.compile("kind “gone”.*Drops 1 item.*is retracted"))
-    desk.page.keyboard.press("Enter")
-    expect(desk.said).to_contain_text("Rejected 1 item.")
-    assert held(desk.memory) == {march: "retracted"}
-
-
-def test_words_that_left_the_note_on_disk_are_accepted_only_after_a_warning(desk):
-    stage(desk.memory, claims=CLAIMS[:2], links=[])
-    desk.open()
-    desk.press("Shift", on=SLATE)
-    write("shed.md", NOTE.replace("use slate", "use tin"))
-    desk.press("a", on=SLATE)
-    expect(desk.said).to_contain_text("has left its note since it was shown")
-    expect(desk.card).to_contain_text("No longer in the note: shed.md no longer says this")
-    desk.press("A", on=SLATE)
-    expect(desk.dialog).to_contain_text("Left out: 1 candidate whose words have left")
-    desk.page.keyboard.press("Enter")
-    expect(desk.said).to_contain_text("Accepted 1 item.")
-    assert held(desk.memory).keys() == {JUNE}
-    desk.press("a", on=SLATE)
-    expect(desk.said).to_contain_text(f"Accepted “{SLATE}”")
-
-
-def test_undo_outlasts_saves_and_a_reload_under_watch(browser, mykg, memory):  # noqa: F811
-    text = "Decision: Use slate.\n\nDecision: Use oak.\n\nDecision: Use lime.\n"
     memory.ingest(write("notes/notes.md", text).parent)
     with serving("--watch", "notes") as process, browser.new_context() as context:
         desk = Desk(context.new_page(), process, memory, "default")
         desk.open()
-        desk.press("r", on="Use slate")
-        desk.press("a", on="Use oak")
-        expect(desk.said).to_contain_text("Accepted")
+        desk.press("1", on=march)
         write("notes/notes.md", f"Goal: Stay dry all winter.\n\n{text}")
-        expect(desk.rows).to_have_count(2)
+        news = desk.page.locator("#news")
+        expect(news).to_contain_text("notes.md. New here: 1 claim.")
+        expect(desk.verdicts).to_contain_text("Accept 3 claims, reject 1 claim")
+        desk.press("2", on="Stay dry")
+        desk.press("a", on="Stay dry")
+        expect(desk.said).to_contain_text("Accepted 4 claims")
+        write("notes/notes.md", "Decision: Replace the oven in June.\n\n- [x] Order flour\n")
+        expect(news).to_contain_text("Your notes no longer say 3 things")  # Not the ticked task.
+        desk.press("A", on="no longer in notes.md")
+        expect(desk.dialog).to_contain_text("Left out: 3 claims that you accepted")
+        desk.page.keyboard.press("y")
+        expect(desk.said).to_contain_text("Accepted 2 claims")
+        for key, label, told in (("c", "Mend", "Marked done"), ("r", march, "Dropped")):
+            desk.rows.filter(has_text=label).get_by_role("button").click()
+            expect(desk.verdicts).to_contain_text(re.compile("Keep.*Drop"))
+            desk.press(key, on=label)
+            expect(desk.said).to_contain_text(told)
+        desk.press("a", on="Stay dry")
+        expect(desk.said).to_contain_text("Kept")
+        assert (held(memory)[march], held(memory)[june]) == ("retracted", "accepted")
+        assert all(
+            claim_of(memory, f"goal:{t}").is_done for t in ("order-flour", "mend-the-gutter")
+        )
+        write(
+            "notes/notes.md", "Idea: Rye.\n\nDecision: Replace the oven in June.\n- [x] Order flour"
+        )
+        expect(desk.card).to_contain_text("Rye")
         desk.page.reload()
-        desk.press("b", on="Use lime")
-        expect(desk.said).to_have_text("Undone: Accepted “Use oak”.")
-        assert "Back in the inbox: 1 candidate" in mykg("undo").stdout
-        expect(desk.rows).to_have_count(4)
-    assert held(memory) == {} and memory.search("winter")
+        for told in ("Kept", "Dropped", "Marked done", "Accepted 2", "Accepted 4"):
+            desk.page.get_by_role("button", name="Undo").click()
+            expect(desk.said).to_contain_text(f"Undone: {told}")
+    assert held(memory) == {} and memory.search("Rye")
 
 
-def test_a_reversal_is_offered_and_an_undo_forgets_it(desk):
-    stage(desk.memory, claims=CLAIMS[:2], links=[], accept="all")
-    no, soon = "Do not use slate for the roof", "Finish the shed by June or so"
-    later = [node("decision:no-slate", no, no), node("goal:soon", soon, soon)]
-    stage(desk.memory, f"{no}.\n\n{soon}.", later, [], "later.md")
-    desk.open()
-    expect(desk.card).to_contain_text(f"Seems to reverse “{SLATE}” (2024-03-01)")
-    desk.press("u", on=no)
-    expect(desk.card).to_contain_text(f"Like a claim that you have: “{JUNE}”")
-    expect(desk.said).to_contain_text("Accepted")
-    assert held(desk.memory)[SLATE] == "superseded"
-    desk.press("b", on=soon)
-    desk.press("a", on=no)
-    expect(desk.said).to_have_text(f"Accepted “{no}”.")
-    assert held(desk.memory)[SLATE] == "accepted"
-
-
-def test_a_candidate_that_was_reworded_after_it_was_shown_is_not_accepted(desk):
-    stage(desk.memory, claims=CLAIMS[:1], links=[])
-    desk.open()
-    expect(desk.title).to_have_text(SLATE)
-    with desk.unaware():
-        stage(desk.memory, claims=[CLAIMS[0] | {"body": "At any price."}], links=[])
-        desk.press("a", on=SLATE)
-        expect(desk.said).to_contain_text("has changed since it was shown")
-        expect(desk.card).to_contain_text("At any price.")
-    assert held(desk.memory) == {}
-
-
-def test_what_an_agent_adds_to_a_note_on_show_is_not_accepted(desk):
-    stage(desk.memory, claims=CLAIMS[:1], links=[], accept="all")
-    desk.remember("Slate is heavy")
-    desk.open()
-    expect(desk.title).to_have_text("Slate is heavy")
-    with desk.unaware():
-        desk.remember("Slate is heavy", ("CHALLENGES", "decision:slate"))
-        desk.press("a", on="Slate is heavy")
-        expect(desk.said).to_contain_text("has changed since it was shown")
-        expect(desk.card).to_contain_text("CHALLENGES")
-    desk.remember("Slate is heavy", ("RELATES_TO", "decision:slate"))
-    expect(desk.card).to_contain_text("This item has just changed")
-    (waiting,) = Queue(store_of(desk.memory)).listing(ReviewFilter(), 0, 5).items
-    assert sum("Add the link" in effect for effect in waiting.effects) == 2
-
-
-def test_an_agents_long_note_is_accepted_only_at_its_end(desk):
-    desk.remember("Slate is heavy. " + "And so on, and so forth. " * 40 + "Sell the house.")
-    desk.page.set_viewport_size({"width": 800, "height": 400})
-    desk.open()
-    desk.press("a", on="Slate is heavy")
-    expect(desk.said).to_contain_text("There is more on this card")
-    desk.card.evaluate("card => card.scrollTo(0, card.scrollHeight)")
-    desk.press("a", on="Slate is heavy")
-    expect(desk.said).to_contain_text("Accepted")
-
-
-def test_hostile_text_is_shown_as_text(desk):
-    claim = node("idea:odd", HOSTILE, "the quote is here", body=HOSTILE)
+def test_a_verdict_falls_only_on_what_was_shown(desk):
+    stage(desk.memory, claims=CLAIMS[:2], links=[])
     stage(
-        desk.memory, f"# {HOSTILE}\n{HOSTILE} the quote is here {HOSTILE}", [claim], [], "a&'b.md"
+        desk.memory, "We want a pond", [node("goal:pond", "A pond", "We want a pond")], [], "b.md"
     )
-    desk.remember(HOSTILE)
     desk.open()
-    for place in (desk.title, desk.card.locator("blockquote"), desk.rows.first, desk.rows.last):
-        expect(place).to_contain_text("<img src=x onerror=")
-    desk.press("r", on="<script>")
-    expect(desk.said).to_contain_text("<script>")
-    assert desk.page.evaluate("[window.hacked, document.images.length]") == [None, 0]
-
-
-def test_a_verdict_that_cannot_be_sent_comes_back(desk):
-    stage(desk.memory)
-    desk.open()
-    desk.press("Shift", on=SLATE)
+    expect(desk.said).to_contain_text("Notes are not being watched")
+    desk.rows.filter(has_text="A pond").get_by_role("button").click()
+    desk.press("Shift", on="A pond")
     desk.page.context.set_offline(True)
     desk.page.keyboard.press("a")
     expect(desk.page.get_by_role("alert")).to_contain_text("The server does not answer")
     expect(desk.said).to_contain_text("may not have been saved")
     desk.page.context.set_offline(False)
-    expect(desk.page.get_by_role("alert")).to_be_hidden()
-    desk.press("a", on=SLATE)
-    expect(desk.said).to_contain_text("Accepted")
+    desk.faults[:] = []
+    desk.press("Shift", on="A pond")
+    burst = """repeat => [..."aaara"].forEach(
+        key => dispatchEvent(new KeyboardEvent("keydown", {key, repeat})))"""
+    desk.page.evaluate(burst, False)
+    expect(desk.said).to_contain_text("Accepted 1 claim")
+    desk.press("Shift", on=SLATE)
+    desk.page.evaluate(burst, True)
+    with desk.unaware():
+        stage(desk.memory, claims=[CLAIMS[0], CLAIMS[1] | {"body": "At any price."}], links=[])
+        write("shed.md", NOTE.replace("use slate", "use tin"))
+        desk.press("a", on=SLATE)
+        expect(desk.said).to_contain_text("Nothing was decided")
+        expect(desk.card).to_contain_text("At any price.")
+    expect(desk.card).to_contain_text("No longer in the note: shed.md no longer says this")
+    expect(desk.verdicts).to_contain_text("Accept 1 claim, reject 1 claim")
+    assert held(desk.memory).keys() == {"A pond"}
     desk.faults[:] = [fault for fault in desk.faults if "DISCONNECTED" not in str(fault)]
 
 
-def test_the_routes_refuse_bad_input(desk, server):
+def test_agents_words_arrive_without_moving_the_step_and_are_accepted_only_as_read(desk):
+    stage(desk.memory, claims=CLAIMS[:1], links=[], accept="all")
+    chat = "User: What goes on the roof?\n\nAssistant: Use tin for the roof.\n\nUser: Too loud.\n"
+    stage(desk.memory, chat * 2, [node("idea:tin", "Use tin", "Use tin for the roof")], [], "c.md")
     desk.open()
+    expect(desk.card).to_contain_text(re.compile("assistant.*not your words.*Too loud", re.DOTALL))
+    long = "Slate is heavy. " + "And so on, and so forth. " * 40 + "Sell the house."
+    desk.remember(long)
+    expect(desk.rows).to_have_count(2)
+    desk.page.set_viewport_size({"width": 800, "height": 400})
+    desk.press("k", on="Use tin")
+    desk.press("a", on="Written by agent scribe")
+    expect(desk.said).to_contain_text("There is more to read")
+    with desk.unaware():
+        desk.remember(long, ("CHALLENGES", "decision:slate"))
+        desk.card.evaluate("card => card.scrollTo(0, card.scrollHeight)")
+        desk.press("a", on="Slate is heavy")
+        expect(desk.said).to_contain_text("changed since it was shown")
+        expect(desk.card).to_contain_text("CHALLENGES")
+    desk.page.set_viewport_size({"width": 1280, "height": 720})
+    desk.remember("We decided to use thatch", ("SUPERSEDES", "decision:slate"))
+    desk.rows.filter(has_text="Replace").get_by_role("button").click()
+    desk.press("a", on="Proposed by scribe")
+    expect(desk.said).to_contain_text("Accepted 1 proposal")
+    assert held(desk.memory)[SLATE] == "superseded"
+
+
+def test_hostile_text_is_shown_as_text_and_the_routes_refuse_bad_input(desk, server):
+    claim = node("idea:odd", HOSTILE, "the quote is here", body=HOSTILE)
+    text = f"# {HOSTILE}\n{HOSTILE} the quote is here {HOSTILE}"
+    stage(desk.memory, text, [claim], [], "a&'b.md")
+    desk.open()
+    for place in (desk.card.locator(".claim"), desk.card.locator("blockquote"), desk.rows):
+        expect(place).to_contain_text("<img src=x onerror=")
     api, token = f"{server.url}/api/inbox", desk.page.locator("body").get_attribute("data-token")
     get, post = desk.page.request.get, desk.page.request.post
     for query in ("kind=odd", "limit=-1", "limit=x"):
         assert get(server.at(f"/api/inbox?{query}")).status == 400
-    headers, verdict = {"X-Mykg-Token": token}, {"shown": {"no-such": 1}, "accept": True}
+    headers, verdict = {"X-Mykg-Token": token}, {"shown": {"no-such": 1}, "action": "accept"}
     assert post(f"{api}/decide", data=verdict).status == 403
     assert post(f"{api}/decide", data=verdict, headers=headers).json()["left"] == 1
-    assert post(f"{api}/decide", data={"accept": True}, headers=headers).status == 400
+    assert post(f"{api}/decide", data=verdict | {"action": "odd"}, headers=headers).status == 400
     assert post(f"{api}/undo", data={"changes": ["abcd"]}, headers=headers).status == 409
+    (key,) = Queue(store_of(desk.memory)).listing(ReviewFilter(), 0, 0).keys
+    for edit in ({"excerpt": "x"}, {"type": "odd"}, {"due": "soon"}, {"owners": 3}):
+        address, data = f"{api}/edit?topic={desk.space}", {"key": key, "edit": edit}
+        assert post(address, data=data, headers=headers).status == 400
+    desk.press("r", on="<script>")
+    expect(desk.said).to_contain_text("Rejected")
+    desk.page.keyboard.press("h")
+    expect(desk.dialog).to_contain_text("<img src=x onerror=")
+    assert desk.page.evaluate("[window.hacked, document.images.length]") == [None, 0]
 
 
 def test_a_verdict_holds_though_the_inbox_file_kept_its_time(memory, mykg):
@@ -457,7 +406,10 @@ def test_a_tie_must_be_on_offer_and_an_old_verdict_can_be_undone(memory):
         queue.listing(ReviewFilter(), 0, 1),
         Tie("goal:june", "SUPERSEDES", "decision:slate"),
     )
-    assert queue.decide(shown.keys, shown.version, "accept", tie=tie).left == 1
+    assert (
+        queue.decide(shown.keys, shown.version, "accept", {shown.keys[0]: Choice(tie=tie)}).left
+        == 1
+    )
     done = queue.decide(shown.keys, shown.version, "reject")
     for number in range(20):
         memory.add(write(f"{number}.md", f"Note {number}"))
@@ -477,7 +429,7 @@ def test_review_web_opens_the_inbox_of_a_space(browser, mykg):  # noqa: F811
             address = re.search(r"(http://127.0.0.1:\d+)/\S+", process.stderr.readline())
             with browser.new_context() as context:
                 (page := context.new_page()).goto(address[0])
-                expect(page.locator("#card h2")).to_have_text(SLATE)
+                expect(page.locator("#card")).to_contain_text(SLATE)
             with connected(f"{address[1]}/mcp?token={load_token()}") as agent:
                 assert agent.call("remember", text="Slate is heavy").is_error
             opened, deadline = script.with_name("opened"), time.monotonic() + 30
@@ -490,7 +442,7 @@ def test_review_web_opens_the_inbox_of_a_space(browser, mykg):  # noqa: F811
             with browser.new_context() as context:
                 (page := context.new_page()).goto(given)
                 page.wait_for_url(address[0])
-                expect(page.locator("#card h2")).to_have_text(SLATE)
+                expect(page.locator("#card")).to_contain_text(SLATE)
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read() and process.wait() == 0

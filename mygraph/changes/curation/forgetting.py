@@ -162,7 +162,7 @@ def reconsider(graph: Graph, inbox: Inbox, names: Sequence[str]) -> Plan | None:
         return None
     found = [rejection for each in named for rejection in each]
     here = [each.outline for each in found if each.outline]
-    keys = [key for each in found for key in (each.key, *each.links)]
+    keys = [key for each in found for key in (each.key, *each.along)]
     ops = [Op.delete(VERDICT, key) for key in graph.held(VERDICT, keys)]
     lost = {each.source_id for each in found if not each.outline}
     labels = listed([*{f"“{one_line(it.label or it.id, 80)}”": 0 for it in here}] or names)

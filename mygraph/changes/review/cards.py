@@ -264,7 +264,7 @@ class CardMaker:
         if lost.now_reads:
             told.append(f"The note now has “{lost.now_reads}”")
         if lost.claim_id and not has_other_evidence(self._graph, lost.claim_id, lost.edges):
-            told.append("The claim has no other evidence, so rejecting retracts it")
+            told.append("The claim has no other evidence, so dropping it retracts it")
         return replace(card, quotes=self._quotes(lost.edges.values()), effects=tuple(told))
 
     def _quotes(

@@ -7,11 +7,11 @@ from dataclasses import replace
 from mygraph.changes.derived import proposal_json, validate_derived
 from mygraph.core.candidates import Candidate
 from mygraph.core.decoding import parse_json
-from mygraph.core.errors import InputError
-from mygraph.core.ids import name_key
+from mygraph.core.errors import InputError, UsageError
+from mygraph.core.ids import name_key, node_id
 from mygraph.core.proof.validate import Validated, validate
-from mygraph.core.records import Json, Node
-from mygraph.core.vocabulary import NAME_TYPES
+from mygraph.core.records import Json, Node, is_day
+from mygraph.core.vocabulary import NAME_TYPES, OPEN, TASK
 from mygraph.extract.candidates_file import candidate_json, parse_candidates
 from mygraph.search.drift.standing import Nodes
 from mygraph.store.graph import Graph
@@ -33,6 +33,31 @@ def changed_fields(before: str, after: str) -> Json:
     if not isinstance(new, dict):
         raise InputError("The edit is not a JSON object. Keep the braces.")
     return {key: new.get(key) for key in old | new if new.get(key) != old.get(key)}
+
+
+def form_fields(candidate: Candidate) -> Json:
+    """What a form offers to change. Unlike `editable`, it tells an open task from a goal."""
+    if not (node := candidate.node):
+        return {"type": candidate.type}
+    fields = {"type": node.type, "label": node.label, "body": node.body}
+    state = node.state or (OPEN if node.is_task else "")
+    return fields | {"owners": [*node.owners], "due": node.due, "state": state}
+
+
+def from_form(candidate: Candidate, changes: Json) -> Json:
+    """The edit for these changes to `form_fields`. An id names its type, and a tag marks a task."""
+    if unknown := changes.keys() - form_fields(candidate).keys():
+        raise UsageError(f"{min(unknown)!r} cannot be edited here.")
+    if not (node := candidate.node):
+        return changes
+    new = form_fields(candidate) | changes
+    if new["due"] and not is_day(str(new["due"])):
+        raise UsageError("Write the due date as 2024-06-30.")
+    if new["type"] != node.type:
+        changes = changes | {"id": node_id(str(new["type"]), str(new["label"]))}
+    if node.is_task and (new["type"] != node.type or not new["state"]):
+        changes = changes | {"tags": [tag for tag in node.tags if tag != TASK]}
+    return changes
 
 
 def merging_into(node: Node, candidate: Candidate) -> Json:

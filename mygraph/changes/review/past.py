@@ -1,18 +1,17 @@
 """The verdicts that were given, as the journal has them, and the way back from a rejection."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from mygraph.core.change import EDGE, NODE, VERDICT, Change, Op
 from mygraph.core.ids import name_key
-from mygraph.core.printing import counted
 from mygraph.core.records import Node
 from mygraph.core.vocabulary import (
     ACCEPTED,
     DONE,
     MENTIONED_IN,
+    NAME_TYPES,
     PROVENANCE_TYPES,
     RETIRED,
     SOURCE,
@@ -24,6 +23,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import LogEntry
 from mygraph.store.inbox import CandidateOutline, Inbox
 from mygraph.store.store import Store
+from mygraph.store.tally import Tally
 
 REJECTED, KEPT = "rejected", "kept"
 _ORDER = (ACCEPTED, DONE, KEPT, REJECTED, *RETIRED)
@@ -49,6 +49,7 @@ class Logged(LogEntry):
     """A change with its verdicts. If words were asked for, only those that have them."""
 
     verdicts: Sequence[PastVerdict] = ()
+    tally: Mapping[str, str] = field(default_factory=dict)  # of all of them, in words, by verdict
 
 
 def log(store: Store, limit: int, wanted: str = "", *, only_verdicts: bool = False) -> list[Logged]:
@@ -59,13 +60,16 @@ def log(store: Store, limit: int, wanted: str = "", *, only_verdicts: bool = Fal
         undone = history.undone(graph)
         for change in history.newest_first(graph):
             verdicts = _verdicts_in(graph, inbox, change, is_undone=change.id in undone)
+            tally = _tally(verdicts, _names_dropped(inbox, change, verdicts))
             is_named = len(wanted) >= history.MIN_PREFIX and change.id.startswith(wanted)
             if words and not is_named:
                 verdicts = [
                     each for each in verdicts if has_words(f"{each.label} {each.id}", words)
                 ]
             if verdicts or (not only_verdicts and (is_named or has_words(change.reason, words))):
-                yield Logged(**vars(history.entry(graph, change, undone)), verdicts=verdicts)
+                yield Logged(
+                    **vars(history.entry(graph, change, undone)), verdicts=verdicts, tally=tally
+                )
 
     return store.read(lambda graph: [*islice(logged(graph), limit)])
 
@@ -76,17 +80,30 @@ def has_words(text: str, words: Sequence[str]) -> bool:
     return all(word in folded for word in words)
 
 
-def tally(verdicts: Sequence[PastVerdict]) -> dict[str, str]:
-    """For each verdict, how many it fell on, as in "3 claims and 5 names or links"."""
-    counts = Counter((each.verdict, each.type in STATEMENT_TYPES) for each in verdicts)
+def _tally(verdicts: Sequence[PastVerdict], dropped: set[str]) -> dict[str, str]:
+    """As the inbox counts: without the links that went with a claim, and their names."""
     told = {}
+    followers = dropped | {end for it in verdicts if _is_follower(it.id) for end in it.id.split()}
     for verdict in dict.fromkeys(each.verdict for each in verdicts):
-        claims, others = counts[verdict, True], counts[verdict, False]
-        parts = [counted(claims, "claim")] if claims else []
-        if others:
-            parts.append(f"{others:,} names or links" if others > 1 else "1 name or link")
-        told[verdict] = " and ".join(parts)
+        own = [each for each in verdicts if each.verdict == verdict and not _is_follower(each.id)]
+        claims = sum(each.type in STATEMENT_TYPES for each in own)
+        others = sum(it.type not in STATEMENT_TYPES and it.id not in followers for it in own)
+        if not claims and not others:  # Only such links, as when discover's are decided.
+            others = sum(each.verdict == verdict for each in verdicts)
+        told[verdict] = str(Tally(claims, others))
     return told
+
+
+def _is_follower(name: str) -> bool:
+    """Whether this id is that of a link to or from a statement."""
+    return " " in name and any(end.partition(":")[0] in STATEMENT_TYPES for end in name.split())
+
+
+def _names_dropped(inbox: Inbox, change: Change, verdicts: Sequence[PastVerdict]) -> set[str]:
+    """Those that went with a rejected claim. Only the inbox has its links, which lapsed."""
+    if not any(each.verdict == REJECTED and each.type in NAME_TYPES for each in verdicts):
+        return set()
+    return {end for it in inbox.settled_by(change.id) if _is_follower(it.id) for end in it.ends}
 
 
 def _verdicts_in(
@@ -150,7 +167,7 @@ class Rejection:
     key: str
     source_id: str
     outline: CandidateOutline | None
-    links: Sequence[str]  # the keys of those that went with it
+    along: Sequence[str]  # the keys of the links and names that went with it
 
 
 def rejections(graph: Graph, inbox: Inbox, name: str) -> list[Rejection]:
@@ -166,6 +183,9 @@ def rejections(graph: Graph, inbox: Inbox, name: str) -> list[Rejection]:
     for key, fields in records.items():
         if fields["id"] in ids:
             along = inbox.settled_with(key)
-            links = [it.key for it in along if not it.is_node and fields["id"] in it.ends]
-            found.append(Rejection(key, fields["source_id"], outlines.get(key), links))
+            links = [it for it in along if not it.is_node and fields["id"] in it.ends]
+            ends = {end for link in links for end in link.ends if not graph.node(end)}
+            names = [it for it in along if it.id in ends and it.type in NAME_TYPES]
+            keys = [it.key for it in (*links, *names)]
+            found.append(Rejection(key, fields["source_id"], outlines.get(key), keys))
     return found

@@ -1,42 +1,52 @@
 """Review in any order: all that waits as one list, to filter and to decide by key."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from mygraph.changes.amendments import agent_label
-from mygraph.changes.review.cards import CANDIDATE, KINDS, NOTE, PROPOSAL, CardMaker, ReviewCard
+from mygraph.changes.review import edit
+from mygraph.changes.review.backlog import (
+    DEPARTED,
+    Backlog,
+    Listed,
+    ListedStep,
+    cache_of,
+    inbox_stamp,
+    rows_of,
+)
+from mygraph.changes.review.cards import KINDS, ReviewCard
+from mygraph.changes.review.past import has_words
 from mygraph.changes.review.pending import (
     CandidateGroup,
     OpenProposal,
     Pending,
     UnreviewedClaim,
-    candidate_groups,
     gone_from_notes,
-    lost_quotes,
-    unreviewed,
 )
 from mygraph.changes.review.refused import HeldBack
-from mygraph.changes.review.verdicts import UNDECIDED, UnderReview, Verdict, apply_verdicts
+from mygraph.changes.review.step_cards import links_with
+from mygraph.changes.review.suggestions import dated
+from mygraph.changes.review.verdicts import (
+    ACCEPT,
+    REJECT,
+    UNDECIDED,
+    UnderReview,
+    Verdict,
+    apply_verdicts,
+)
 from mygraph.changes.undo import Undone, undo
 from mygraph.core import change
-from mygraph.core.candidates import Tie
-from mygraph.core.errors import ConflictError, NotFoundError, UsageError
+from mygraph.core.candidates import Candidate, Tie
+from mygraph.core.errors import ConflictError, InputError, NotFoundError, UsageError
 from mygraph.core.ids import name_key
-from mygraph.core.records import Node
+from mygraph.core.records import Json
 from mygraph.store.graph import Graph
 from mygraph.store.history import CannotUndoError
 from mygraph.store.inbox import InboxRow
 from mygraph.store.store import Store
 
-_FACETS = ("kind", "type", "source", "confidence")
+FACETS = ("kind", "type", "source", "confidence")
 _MOST_QUOTES = 5
-# Ends the key of a candidate that has left its note, so that no earlier verdict covers it.
-_GONE = "-gone"
-
-Listed = tuple[ReviewCard, Pending]
 
 
 @dataclass(frozen=True)
@@ -47,47 +57,51 @@ class ReviewFilter:
     type: str = ""
     source: str = ""
     confidence: str = ""
-    text: str = ""
-    keys: Collection[str] | None = None
+    text: str = ""  # words of a claim or of its files' names, in any order
+    keys: Collection[str] | None = None  # or ids
 
-    def of(self, entries: list[Listed], but_for: str = "") -> list[Listed]:
-        """The entries that fit, leaving the facet `but_for` aside."""
-        for name in _FACETS:
-            if name != but_for and (value := getattr(self, name)):
-                entries = [entry for entry in entries if value in _values(entry[0], name)]
-        if self.keys is not None:
+    def of(self, steps: Sequence[ListedStep]) -> list[ListedStep]:
+        """The steps in which something fits, each with only that."""
+        if self.kind not in ("", *KINDS):
+            raise UsageError(f"{self.kind!r} is not a kind. Use one of: {', '.join(KINDS)}.")
+        if self == ReviewFilter():
+            return [*steps]
+        facets = {name: value for name in FACETS if (value := getattr(self, name))}
+        keys, words = {*(self.keys or ())}, name_key(self.text).split()
+
+        def fits(card: ReviewCard) -> bool:
             # An id brings the links that leave its claim too.
-            keys = {*self.keys}
-            entries = [
-                (card, pending)
-                for card, pending in entries
-                if card.key in keys or card.id in keys or card.id.partition(" ")[0] in keys
-            ]
-        if text := name_key(self.text):
-            entries = [(c, what) for c, what in entries if text in name_key(f"{c.label} {c.body}")]
-        return entries
+            names = card.key, card.id, card.id.partition(" ")[0]
+            return (
+                (self.keys is None or not keys.isdisjoint(names))
+                and all(value in values_of(card, name) for name, value in facets.items())
+                and (
+                    not words or has_words(" ".join([card.label, card.body, *card.sources]), words)
+                )
+            )
+
+        fitting = ((step, [entry for entry in step.entries if fits(entry[0])]) for step in steps)
+        return [replace(step, entries=entries) for step, entries in fitting if entries]
 
 
 @dataclass(frozen=True)
 class Listing:
-    """A page of cards, and what a view needs to filter and decide all that fit."""
+    """A page of cards in full."""
 
     version: int  # for `decide`
     items: list[ReviewCard]
     keys: list[str]  # of all that fit, in order
-    unwarned: list[str]  # of those, the ones that may be accepted unseen
-    departed: list[str]  # the candidates whose words have left their notes
-    kinds: dict[str, str]  # by key, of those that are not candidates
-    facets: dict[str, dict[str, int]]  # how many would fit with each value of each filter
     waiting: int  # whether they fit or not
 
 
 @dataclass(frozen=True)
-class Cards:
-    """Cards in full, with the version to give `decide`."""
+class Choice:
+    """How one card differs from the verdict on the others."""
 
-    version: int
-    items: list[ReviewCard]
+    action: str = ""
+    tie: Tie | None = None  # one that the card offered
+    edit: Json = field(default_factory=dict)  # as for `edit.from_form`
+    into: str = ""  # the id of a like claim, for which it is more evidence
 
 
 @dataclass(frozen=True)
@@ -95,9 +109,8 @@ class Decided:
     """What came of one verdict on some keys."""
 
     changes: list[str]  # for `undo`
-    decided: int
-    left: int  # that have changed or gone since they were shown, or are links that lack an end
     keys: list[str]  # of those that were decided
+    left: int  # that have changed or gone since they were shown, or are links that lack an end
     held_back: Sequence[HeldBack] = ()  # of those that are left
 
 
@@ -105,79 +118,83 @@ class Queue:
     """All that waits in a store. A verdict is merged as soon as it is given."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._cache = store, _caches.setdefault(store, _Cache())
+        self._store, self._cache = store, cache_of(store)
 
     @property
     def stamp(self) -> str:
         """Differs once the list may. It reads no index, so any thread may ask."""
-        return f"{self._store.journal.size()}.{_inbox_stamp(self._store)}"
+        return f"{self._store.journal.size()}.{inbox_stamp(self._store)}"
 
-    def listing(
-        self, wanted: ReviewFilter, offset: int, limit: int, *, in_full: bool = True
-    ) -> Listing:
-        """One page of the cards that fit, with the keys and counts of them all."""
-        if wanted.kind not in ("", *KINDS):
-            raise UsageError(f"{wanted.kind!r} is not a kind. Use one of: {', '.join(KINDS)}.")
+    def backlog(self, graph: Graph) -> Backlog:
+        return self._cache.now(self._store, graph)
+
+    def listing(self, wanted: ReviewFilter, offset: int, limit: int) -> Listing:
+        """One page of the cards that fit, with the keys of them all."""
 
         def listed(graph: Graph) -> Listing:
-            now = self._now(graph)
-            maker, entries = now.maker(graph), now.checked(graph, now.entries)
-            found = ReviewFilter(text=wanted.text, keys=wanted.keys).of(entries)
-            facets = replace(wanted, text="", keys=None)
-            fitting = facets.of(found)
-            return Listing(
-                version=graph.version,
-                items=[
-                    maker.in_full(card, pending, most_quotes=_MOST_QUOTES) if in_full else card
-                    for card, pending in fitting[offset : offset + limit]
-                ],
-                keys=[card.key for card, _ in fitting],
-                unwarned=[card.key for card, _ in fitting if not card.needs_a_look],
-                departed=[card.key for card, _ in fitting if card.has_left_its_note],
-                kinds={card.key: card.kind for card, _ in fitting if card.kind != CANDIDATE},
-                facets={name: _tally(facets.of(found, but_for=name), name) for name in _FACETS},
-                waiting=len(entries),
-            )
+            now = self.backlog(graph)
+            maker, steps = now.maker(graph), now.checked(graph, now.steps)
+            fitting, items = entries_of(wanted.of(steps)), []
+            for brief, pending in fitting[offset : offset + limit]:
+                card = maker.in_full(brief, pending, most_quotes=_MOST_QUOTES)
+                links = links_with(card.id, now.followers, maker) if rows_of([pending]) else ()
+                details = (*card.details, *(f"With it: {link}" for link in links))
+                items.append(replace(card, details=details))
+            keys = [card.key for card, _ in fitting]
+            return Listing(graph.version, items, keys, len(entries_of(steps)))
 
         return self._store.read(listed)
 
-    def cards(self, keys: Collection[str]) -> Cards:
-        """Those of them that still wait, with every quote, and with hints."""
+    def edited(self, key: str, changes: Json) -> ReviewCard:
+        """The card that an edit would make of a candidate. Nothing is stored."""
 
-        def described(graph: Graph) -> Cards:
-            maker, entries = self._now(graph).maker(graph), self._with(graph, keys)
-            items = [maker.with_hints(maker.in_full(card, it), it) for card, it in entries]
-            return Cards(graph.version, items)
+        def tried(graph: Graph) -> ReviewCard:
+            groups = [pending for card, pending in self._with(graph, [key]) if card.key == key]
+            if not (rows := rows_of(groups)):
+                raise ConflictError("That claim has changed or been decided since it was shown.")
+            revised = self._revised(graph, rows, Choice(edit=changes))
+            group = CandidateGroup([InboxRow.of(revised[row]) for row in rows])
+            maker = self.backlog(graph).maker(graph)
+            return replace(maker.in_full(maker.brief(group), group, most_in_context=0), key=key)
 
-        return self._store.read(described)
+        return self._store.read(tried)
 
     def decide(
         self,
         keys: Collection[str],
         version: int | Mapping[str, int],
         action: str,
-        tie: Tie | None = None,
+        choices: Mapping[str, Choice] | None = None,
     ) -> Decided:
         """Give one verdict on these cards, as far as they still are what the owner saw.
 
-        `version` is that of the listing, or of each key's own. `tie` is one that a card offered.
+        `version` is that of the listing, or of each key's own. A claim's links go with it.
         """
         store = self._store
         seen = {key: version if isinstance(version, int) else version[key] for key in keys}
         if not store.layout.sidecar.exists() and not store.layout.graph.exists():
-            return Decided([], 0, len(seen), [])
+            return Decided([], [], len(seen))
         with store.writing():
-            chosen = store.read(lambda graph: self._as_shown(graph, seen, tie))
-            before = store.read(self._now)
-            verdicts = [Verdict(pending, action, tie) for pending in chosen.values()]
-            linked = before.linked_to(_rows_of(chosen.values()))
-            applied = apply_verdicts(store, verdicts, UnderReview(linked))
-            if chosen and all(isinstance(each, CandidateGroup) for each in chosen.values()):
-                store.read(lambda graph: self._cache.drop_decided(store, graph, before))
-            left = {card.key for card, _ in store.read(self._now).entries}
-        done = sorted(key for key in chosen if key.removesuffix(_GONE) not in left)
-        held_back = applied.outcome.held_back
-        return Decided(applied.changes, len(done), len(seen) - len(done), done, held_back)
+            given = {key: (choices or {}).get(key) or Choice() for key in seen}
+            chosen = store.read(lambda graph: self._as_shown(graph, seen, given))
+            new_ids = self._save_edits(chosen, given)
+            verdicts = [
+                Verdict(pending, given[key].action or action, _renamed(given[key].tie, new_ids))
+                for key, pending in chosen.items()
+            ]
+            verdicts, near = store.read(lambda graph: self._with_followers(graph, verdicts))
+            applied = apply_verdicts(store, verdicts, UnderReview(near))
+            if rows_of(chosen.values()):
+                self._cache.after_verdict(store)
+            now = store.read(self.backlog)
+        cards = {card.key for card, _ in entries_of(now.steps)}
+        rows = {row.outline.key for row in now.rows}
+        done = [
+            key
+            for key, pending in chosen.items()
+            if key not in cards and rows.isdisjoint(r.outline.key for r in rows_of([pending]))
+        ]
+        return Decided(applied.changes, done, len(seen) - len(done), applied.outcome.held_back)
 
     def undo(self, changes: Sequence[str]) -> Undone:
         """Take back the verdict that made these changes. Raises ConflictError if it must stand."""
@@ -186,31 +203,29 @@ class Queue:
         except (CannotUndoError, NotFoundError) as error:
             raise ConflictError(str(error)) from error
 
-    def _now(self, graph: Graph) -> "_Backlog":
-        return self._cache.now(self._store, graph)
-
     def _with(self, graph: Graph, keys: Collection[str]) -> list[Listed]:
         """Those that have these keys now. Only their own notes are looked at."""
-        now = self._now(graph)
-        near = ReviewFilter(keys={key.removesuffix(_GONE) for key in keys}).of(now.entries)
-        return ReviewFilter(keys=keys).of(now.checked(graph, near))
+        now = self.backlog(graph)
+        near = ReviewFilter(keys={key.removesuffix(DEPARTED) for key in keys}).of(now.steps)
+        return entries_of(ReviewFilter(keys=keys).of(now.checked(graph, near)))
 
-    def _as_shown(self, graph: Graph, seen: dict[str, int], tie: Tie | None) -> dict[str, Pending]:
+    def _as_shown(
+        self, graph: Graph, seen: dict[str, int], choices: Mapping[str, Choice]
+    ) -> dict[str, Pending]:
         """Those that still wait, and still are what the owner saw, by key."""
         entries = self._with(graph, seen)
         # A file's time can miss a write, so the chosen candidates are read afresh.
-        rows = _rows_of(pending for card, pending in entries if card.key in seen)
+        rows = rows_of(pending for card, pending in entries if card.key in seen)
         stored = self._store.inbox().waiting({row.outline.source_id for row in rows})
         fresh = {row.outline.key: row.stored for row in stored}
         if any(fresh.get(row.outline.key) != row.stored for row in rows):
             self._cache.forget()
             entries = self._with(graph, seen)
-        maker = self._now(graph).maker(graph)
         found: dict[str, Pending] = {}
         for card, pending in entries:
-            if card.key not in seen:
-                continue
-            if tie and all(offer.tie != tie for offer in maker.with_hints(card, pending).offers):
+            if card.key not in seen or not self._is_offered(
+                graph, card, choices[card.key], entries
+            ):
                 continue
             is_proposal = isinstance(pending, OpenProposal)
             if is_proposal and graph.version_of(change.PROPOSAL, card.key) > seen[card.key]:
@@ -220,134 +235,92 @@ class Queue:
             found[card.key] = pending
         return found
 
+    def _is_offered(
+        self, graph: Graph, card: ReviewCard, choice: Choice, entries: Sequence[Listed]
+    ) -> bool:
+        """Whether the card offers its tie, or its like claim, among the others of its verdict."""
+        if not choice.tie and not choice.into:
+            return True
+        maker = self.backlog(graph).maker(graph)
+        pending = next(pending for each, pending in entries if each is card)
+        ends = {choice.tie.src, choice.tie.dst} - {card.id} if choice.tie else set()
+        others = [it for each, it in entries if each.id in ends and isinstance(it, CandidateGroup)]
+        said = filter(None, (dated(other, maker.node) for other in others))
+        hinted = maker.with_hints(card, pending, said)
+        if choice.into:
+            return any(node.id == choice.into for node in hinted.like)
+        return any(offer.tie == choice.tie for offer in hinted.offers)
 
-@dataclass(frozen=True)
-class _Backlog:
-    """What waited at one moment."""
+    def _revised(
+        self, graph: Graph, rows: Sequence[InboxRow], choice: Choice
+    ) -> dict[InboxRow, Candidate]:
+        now, first = self.backlog(graph), rows[0].candidate
+        like = graph.node(choice.into) if choice.into else None
+        changes = edit.merging_into(like, first) if like else edit.from_form(first, choice.edit)
+        try:
+            return edit.revised_rows(graph, rows, changes, now.rows, now.maker(graph).node)
+        except InputError as error:
+            raise UsageError(str(error)) from error
 
-    entries: list[Listed]  # in the order of review
-    coming: dict[str, Node | InboxRow]  # the sources and claims that are not merged, by id
+    def _save_edits(
+        self, chosen: dict[str, Pending], choices: Mapping[str, Choice]
+    ) -> dict[str, str]:
+        """Store the edits and merges, and put their results in `chosen`. Returns the new ids."""
+        new_ids = {}
+        for key in (key for key in chosen if choices[key].edit or choices[key].into):
+            if not (rows := rows_of([chosen[key]])):
+                continue
+            revised = self._store.read(partial(self._revised, rows=rows, choice=choices[key]))
+            saved = {row: InboxRow.of(candidate) for row, candidate in revised.items()}
+            self._store.inbox().save((old.outline.key, new) for old, new in saved.items())
+            self._cache.forget()
+            new_ids[rows[0].outline.id] = saved[rows[0]].outline.id
+            # A link in the same verdict has followed its end.
+            by_key = {old.outline.key: new for old, new in saved.items()}
+            for other, pending in chosen.items():
+                if isinstance(pending, CandidateGroup):
+                    now = [by_key.get(row.outline.key, row) for row in pending.rows]
+                    chosen[other] = replace(pending, rows=now)
+        return new_ids
 
-    def maker(self, graph: Graph) -> CardMaker:
-        return CardMaker(graph, self.coming.get)
-
-    def checked(self, graph: Graph, entries: list[Listed]) -> list[Listed]:
-        """With a warning on each candidate that its note has lost, and without the private."""
-        maker = self.maker(graph)
-        gone = gone_from_notes(graph, _rows_of(pending for _, pending in entries), maker.node)
-        if not gone:
-            return entries
-        found: list[Listed] = []
-        for card, pending in entries:
-            if not isinstance(pending, CandidateGroup) or gone.keys().isdisjoint(pending.rows):
-                found.append((card, pending))
-            elif (warned := pending.warned_of(gone)).rows:
-                found.append((replace(maker.brief(warned), key=card.key + _GONE), warned))
-        return found
-
-    def linked_to(self, chosen: Sequence[InboxRow]) -> list[InboxRow]:
-        """The links of a rejected claim go with it, unless another note still proposes it."""
-        waiting = _rows_of(pending for _, pending in self.entries)
-        ids = {row.outline.id for row in chosen}
-        links = [r for r in waiting if not ids.isdisjoint(r.outline.ends) and not r.outline.is_node]
-        ends = ids | {end for row in (*links, *chosen) for end in row.outline.ends}
-        near = [row for row in waiting if row.outline.id in ends]
-        return [row.with_verdict(UNDECIDED) for row in (*near, *links)]
-
-
-class _Cache:
-    """A store's backlog, kept between requests: reading 50,000 candidates again takes seconds."""
-
-    def __init__(self) -> None:
-        self._stamp = ""
-        # By key. Those that were decided stay, for an undo to bring back.
-        self._rows: dict[str, InboxRow] = {}
-        self._last: tuple[object, _Backlog] | None = None
-
-    def now(self, store: Store, graph: Graph) -> _Backlog:
-        state = _state(store, graph)
-        if self._last and self._last[0] == state:
-            return self._last[1]
-        inbox = store.inbox()
-        if state[0] == self._stamp and (keys := inbox.verdicts().keys()) <= self._rows.keys():
-            rows = [row for key, row in self._rows.items() if key in keys]
-        else:
-            rows = inbox.waiting()
-            self._stamp, self._rows = state[0], {row.outline.key: row for row in rows}
-        coming: dict[str, Node | InboxRow] = {a.source.id: a.source for a in inbox.arrivals()}
-        coming |= {row.outline.id: row for row in rows if row.outline.is_node}
-        maker = CardMaker(graph, coming.get)
-        candidates = [(maker.brief(group), group) for group in candidate_groups(rows)]
-        self._last = state, _Backlog(_with_the_other_kinds(graph, maker, candidates), coming)
-        return self._last[1]
-
-    def drop_decided(self, store: Store, graph: Graph, before: _Backlog) -> None:
-        """The only writes since `before` were our verdicts on candidates, which reword nothing."""
-        keys, maker = store.inbox().verdicts().keys(), before.maker(graph)
-        if not keys <= self._rows.keys():  # A review at the terminal has edited one meanwhile.
-            self.forget()
-            return
-        groups = [(card, it) for card, it in before.entries if isinstance(it, CandidateGroup)]
-        gone = {
-            r.outline.id for _, group in groups for r in group.rows if r.outline.key not in keys
-        }
-        candidates = []
-        for card, group in groups:
-            # A link is described again, since its end may have come in under another label.
-            if card.id not in gone and gone.isdisjoint(group.rows[0].outline.ends):
-                candidates.append((card, group))
-            elif rows := [row for row in group.rows if row.outline.key in keys]:
-                left = CandidateGroup(rows)
-                candidates.append((maker.brief(left), left))
-        state = _state(store, graph)
-        self._stamp = state[0]
-        self._last = state, replace(before, entries=_with_the_other_kinds(graph, maker, candidates))
-
-    def forget(self) -> None:
-        self._rows, self._last = {}, None
+    def _with_followers(
+        self, graph: Graph, verdicts: Sequence[Verdict]
+    ) -> tuple[list[Verdict], list[InboxRow]]:
+        """Adds the links and names that go with these. Also gives the rows that may lose an end."""
+        now = self.backlog(graph)
+        accepted, rejected = (
+            rows_of(each.pending for each in verdicts if each.action == action)
+            for action in (ACCEPT, REJECT)
+        )
+        given = {row.outline.key for row in (*accepted, *rejected)}
+        kept = [row for row in now.followers.kept_with(accepted) if row.outline.key not in given]
+        gone = gone_from_notes(graph, kept, now.maker(graph).node)
+        dropped = now.followers.dropped_with({row.outline.id for row in rejected})
+        more = [
+            *(Verdict(CandidateGroup([row]), ACCEPT) for row in kept if row not in gone),
+            *(Verdict(CandidateGroup([r]), REJECT) for r in dropped if r.outline.key not in given),
+        ]
+        return [*verdicts, *more], _around(now.rows, [*accepted, *rejected, *kept, *dropped])
 
 
-_caches = WeakKeyDictionary[Store, _Cache]()
+def entries_of(steps: Iterable[ListedStep]) -> list[Listed]:
+    return [entry for step in steps for entry in step.entries]
 
 
-def _state(store: Store, graph: Graph) -> tuple[str, int, int]:
-    return _inbox_stamp(store), graph.version, store.journal.size()
-
-
-def _inbox_stamp(store: Store) -> str:
-    try:
-        status = store.layout.inbox.stat()
-    except OSError:
-        return ""
-    return f"{status.st_ino}.{status.st_size}.{status.st_mtime_ns}"
-
-
-def _with_the_other_kinds(
-    graph: Graph, maker: CardMaker, candidates: Sequence[Listed]
-) -> list[Listed]:
-    pending: list[Pending] = [*unreviewed(graph), *lost_quotes(graph)]
-    others = sorted(((maker.brief(each), each) for each in pending), key=lambda e: _rank(e[0]))
-    at = sum(_rank(card) < KINDS.index(CANDIDATE) for card, _ in others)
-    return [*others[:at], *candidates, *others[at:]]
-
-
-def _rank(card: ReviewCard) -> int:
-    """An agent's notes are few and fresh. An import's may be thousands."""
-    is_agents = card.kind == NOTE and any(name.startswith(agent_label("")) for name in card.sources)
-    return KINDS.index(PROPOSAL if is_agents else card.kind)
-
-
-def _values(card: ReviewCard, facet: str) -> Sequence[str]:
+def values_of(card: ReviewCard, facet: str) -> Sequence[str]:
     return card.sources if facet == "source" else (getattr(card, facet),)
 
 
-def _tally(entries: list[Listed], facet: str) -> dict[str, int]:
-    if facet == "source":
-        counts = Counter(chain.from_iterable([card.sources for card, _ in entries]))
-    else:
-        counts = Counter([getattr(card, facet) for card, _ in entries])
-    return {value: count for value, count in counts.most_common() if value}
+def _around(waiting: Sequence[InboxRow], chosen: Sequence[InboxRow]) -> list[InboxRow]:
+    """The links of a rejected claim go with it, unless another note still proposes it."""
+    ids = {row.outline.id for row in chosen}
+    links = [r for r in waiting if not ids.isdisjoint(r.outline.ends) and not r.outline.is_node]
+    ends = ids | {end for row in (*links, *chosen) for end in row.outline.ends}
+    near = [row for row in waiting if row.outline.id in ends and row.outline.is_node]
+    return [row.with_verdict(UNDECIDED) for row in (*near, *links)]
 
 
-def _rows_of(pending: Iterable[Pending]) -> list[InboxRow]:
-    return [row for each in pending if isinstance(each, CandidateGroup) for row in each.rows]
+def _renamed(tie: Tie | None, new_ids: Mapping[str, str]) -> Tie | None:
+    if not tie:
+        return None
+    return replace(tie, src=new_ids.get(tie.src, tie.src), dst=new_ids.get(tie.dst, tie.dst))

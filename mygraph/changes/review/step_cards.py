@@ -81,8 +81,7 @@ class StepCardMaker:
                 ItemClaims(item.day if item else "", self._subject(item), (*claims,), later)
             )
         if not (timeline := step.timeline):
-            sources, day = items[0].claims[0].card.sources, items[0].day
-            title = ", ".join(sources[:1])
+            title, day = self.title(step), items[0].day
             return StepCard(title, "" if day in title else day, (), (*items,))
         shown = {claim.item for claim in step.claims}
         others = [item for item in timeline.steps if item.news and item not in shown]
@@ -92,10 +91,16 @@ class StepCardMaker:
             days,
             *(["open"] if timeline.is_open else []),
         ]
-        title = items[-1].subject or items[-1].claims[-1].card.label
+        title = self.title(step)
         return StepCard(
             title, ", ".join(facts), (*self._mentions(others[-_HISTORY_LINES:]),), (*items,)
         )
+
+    def title(self, step: Step) -> str:
+        """A thread's subject, or a note's name."""
+        claim = step.claims[-1 if step.timeline else 0]
+        card = self._cards.brief(claim.group)
+        return self._subject(claim.item) or card.label if step.timeline else card.sources[0]
 
     def _claim(
         self,
@@ -106,15 +111,8 @@ class StepCardMaker:
     ) -> StepClaim:
         cards, group = self._cards, placed.group
         card = cards.in_full(cards.brief(group), group, most_in_context=1)
-        links = []
-        for link in self._followers.links_of(card.id) if placed.row.outline.is_node else ():
-            (src, dst), kind = link.outline.ends, link.outline.type.lower().replace("_", " ")
-            if other := cards.node(dst if src == card.id else src):
-                links.append(
-                    f"{kind} {other.label}" if src == card.id else f"{other.label} {kind} it"
-                )
         card = cards.with_hints(card, group, earlier, settled)
-        return StepClaim(number, card, (*dict.fromkeys(links),))
+        return StepClaim(number, card, links_with(card.id, self._followers, cards))
 
     def _subject(self, item: IndexedItem | None) -> str:
         wanted = LineChoice(_TOKENS_OF_A_LINE, with_boilerplate=True)
@@ -127,6 +125,16 @@ class StepCardMaker:
                 lines = (line.strip(" -") for line in excerpt.text.splitlines())
                 said = "; ".join(filter(None, lines)) or f"listed under “{excerpt.under}”"
                 yield Mention(item.day, one_line(said))
+
+
+def links_with(claim_id: str, followers: Followers, cards: CardMaker) -> tuple[str, ...]:
+    """What is accepted with a claim, as in "involves Ines"."""
+    links = []
+    for link in followers.links_of(claim_id):
+        (src, dst), kind = link.outline.ends, link.outline.type.lower().replace("_", " ")
+        if other := cards.node(dst if src == claim_id else src):
+            links.append(f"{kind} {other.label}" if src == claim_id else f"{other.label} {kind} it")
+    return (*dict.fromkeys(links),)
 
 
 def markup_summary(step: Step) -> list[str]:

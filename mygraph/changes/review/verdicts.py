@@ -25,6 +25,7 @@ from mygraph.core.printing import counted
 from mygraph.core.records import Node, now
 from mygraph.core.vocabulary import (
     ACCEPTED,
+    DONE,
     ENDINGS,
     MENTIONED_IN,
     RETIRED,
@@ -42,7 +43,8 @@ from mygraph.store.inbox import Arrival, CandidateOutline, InboxRow
 from mygraph.store.store import Store
 from mygraph.store.tally import Tally, roles_of, tally_of
 
-# The actions. The inbox stores them as they are spelt here.
+# The actions. The inbox stores them as they are spelt here. A task that has left its note can
+# also be DONE.
 ACCEPT, REJECT = "accept", "reject"
 UNDECIDED = ""
 # Each takes a search. `context` warns of a conflict whether or not it was found here.
@@ -177,7 +179,7 @@ def _first(changes: Sequence[str]) -> str | None:
 
 
 def _decided_rows(verdict: Verdict) -> list[InboxRow]:
-    if not isinstance(verdict.pending, CandidateGroup):
+    if not isinstance(verdict.pending, CandidateGroup) or verdict.action == DONE:
         return []
     candidates = (row.candidate for row in verdict.pending.rows)
     tied = (replace(candidate, tie=verdict.tie or own_tie(candidate)) for candidate in candidates)
@@ -384,6 +386,8 @@ def _lost_quote_ops(graph: Graph, decided: Sequence[tuple[LostQuotes, str]]) -> 
     bare = {node_id for node_id in bare if not has_other_evidence(graph, node_id, dropped)}
     yield from (Op.put(retired(node, RETRACTED)) for node in map(graph.node, sorted(bare)) if node)
     for lost, action in decided:
+        if action == DONE and (task := graph.node(lost.claim_id or "")) and task.is_task:
+            yield Op.put(replace(task, state=DONE, confirmed_at=now()))
         for key, edge in lost.edges.items():
             if graph.edge(key) != edge:
                 continue  # Another run has dealt with it meanwhile.

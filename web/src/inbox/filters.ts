@@ -1,9 +1,9 @@
 /** The filters, each value with how many items it would leave. */
 
-import { cut, fill, h } from "./dom";
-import { FACETS, type Facet } from "./inbox-data";
-import { byId } from "./inbox-pane";
-import type { InboxState } from "./inbox-state";
+import { cut, fill, h } from "../dom";
+import { FACETS, type Facet } from "./data";
+import { byId } from "./elements";
+import type { InboxState } from "./state";
 
 const KINDS: Record<string, string> = {
   proposal: "Agents’ proposals",
@@ -14,7 +14,11 @@ const KINDS: Record<string, string> = {
 const MOST_CHOICES = 500;
 
 export class FilterBar {
-  readonly search = h("input", { type: "search", placeholder: "Search  /", ariaLabel: "Search" });
+  readonly search = h("input", {
+    type: "search",
+    placeholder: "Words or file  /",
+    ariaLabel: "Search",
+  });
   private readonly menus = FACETS.map((facet) => ({ facet, menu: h("select"), drawn: "" }));
 
   constructor(private readonly state: InboxState) {
@@ -25,6 +29,10 @@ export class FilterBar {
       let isByKey = false;
       menu.onkeydown = () => {
         isByKey = true;
+      };
+      // An open menu keeps the keydown of the Enter that chooses.
+      menu.onkeyup = ({ key }) => {
+        if (key === "Enter") byId("card").focus();
       };
       menu.onpointerdown = () => {
         isByKey = false;

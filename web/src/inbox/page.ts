@@ -1,31 +1,62 @@
 /** The inbox page: its parts, and its keys. */
 
-import { ApiError } from "./api";
-import { Bulk } from "./inbox-bulk";
-import { FilterBar } from "./inbox-filters";
-import { List } from "./inbox-list";
-import { byId, CardPane } from "./inbox-pane";
-import { InboxState } from "./inbox-state";
+import { ApiError } from "../api";
+import { button, counted, fill, h } from "../dom";
+import { Bulk } from "./bulk";
+import { claimsOf } from "./data";
+import { byId } from "./elements";
+import { FilterBar } from "./filters";
+import { List } from "./list";
+import { StepPane } from "./pane";
+import { Past } from "./past";
+import { InboxState } from "./state";
 
 const POLL = 1500;
 
 const state: InboxState = new InboxState({ draw, say, trouble, surprise: () => pane.surprise() });
-const pane = new CardPane(state, say);
+const pane = new StepPane(state, say);
 const filters = new FilterBar(state);
 const parts = [pane, filters, new List(state)];
 const bulk = new Bulk(state, pane.seen);
+const past = new Past(state);
 const undo = byId<HTMLButtonElement>("undo");
 let mustReload = false;
+let announced = "";
 const help = () => byId<HTMLDialogElement>("help").showModal();
 
 function draw(): void {
   if (!state.listing) return;
-  const { waiting } = state.listing;
+  const { waiting, gone } = state.listing;
   byId("desk").hidden = false;
   byId("empty").hidden = waiting > 0;
   undo.disabled = !state.done.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}Inbox · mykg`;
   for (const part of [...parts, bulk]) part.draw();
+  announce(state.filters.kind === "gone" ? 0 : gone);
+}
+
+/** What an edit of a note has changed would be easy to miss in the list. */
+function announce(gone: number): void {
+  if (state.news && !state.keys.includes(state.news.step)) state.news = undefined;
+  const { news } = state;
+  if (announced === JSON.stringify([news, gone])) return;
+  announced = JSON.stringify([news, gone]);
+  const show = () => {
+    state.news = undefined;
+    if (news) state.go(news.step);
+  };
+  const lost = `Your notes no longer say ${counted(gone, "thing")} that you accepted. `;
+  fill(
+    byId("news"),
+    news && h("p", {}, `${news.words} `, button("Show", show)),
+    gone > 0 &&
+      h(
+        "p",
+        {},
+        lost,
+        button("Keep or drop", () => state.filter({ kind: "gone" })),
+      ),
+  );
 }
 
 function say(message: string, isWarning = false): void {
@@ -43,7 +74,7 @@ function trouble(error?: Error): void {
 }
 
 function only(facet: "type" | "source"): void {
-  const card = state.loaded?.card;
+  const card = state.loaded && claimsOf(state.loaded)[0]?.card;
   const value = facet === "type" ? card?.type : card?.sources[0];
   state.filter({ ...state.filters, [facet]: state.filters[facet] ? "" : value });
 }
@@ -64,14 +95,21 @@ const MOVES: Record<string, () => void> = {
   k: previous,
   ArrowUp: previous,
   ArrowLeft: previous,
+  PageDown: () => pane.scroll(1),
+  PageUp: () => pane.scroll(-1),
 };
 const ACTS: Record<string, () => void> = {
-  a: () => pane.give(true),
-  r: () => pane.give(false),
-  u: () => pane.give(true, "u"),
-  w: () => pane.give(true, "w"),
-  A: () => bulk.ask(true),
-  R: () => bulk.ask(false),
+  a: () => pane.give("accept"),
+  r: () => pane.give("reject"),
+  c: () => pane.give("done"),
+  u: () => pane.tie("SUPERSEDES"),
+  w: () => pane.tie("ANSWERS"),
+  m: () => pane.merge(),
+  e: () => pane.edit(),
+  ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => pane.toggle(+digit)])),
+  A: () => bulk.ask("accept"),
+  R: () => bulk.ask("reject"),
+  h: () => past.open(),
   b: () => state.undo(),
   x: () => {
     if (state.current) state.select(state.current);
@@ -90,10 +128,13 @@ addEventListener("keydown", (event) => {
   const isCommand = event.ctrlKey || event.metaKey;
   let act = isCommand ? undefined : (MOVES[key] ?? ACTS[key]);
   if (isCommand && key === "z" && !event.shiftKey) act = ACTS.b;
+  const isOnControl =
+    target instanceof Element && target.matches("a, input, button:not([tabindex])");
+  if (key === " " && !isOnControl) act = event.shiftKey ? MOVES.PageUp : MOVES.PageDown;
   if (target === filters.search) {
     act = ["Enter", "Escape", "ArrowDown"].includes(key) ? () => byId("card").focus() : undefined;
   } else if (target instanceof HTMLSelectElement) {
-    act = key === "Escape" ? () => byId("card").focus() : undefined;
+    act = ["Enter", "Escape"].includes(key) ? () => byId("card").focus() : undefined;
   }
   // Enter, held on a button, would press it again and again.
   if (act || (event.repeat && key === "Enter")) event.preventDefault();
@@ -101,6 +142,7 @@ addEventListener("keydown", (event) => {
 });
 undo.onclick = () => state.undo();
 byId("helping").onclick = help;
+byId("history").onclick = () => past.open();
 addEventListener("beforeunload", (event) => {
   if (state.isSending) event.preventDefault();
 });
@@ -109,5 +151,5 @@ async function watch(): Promise<void> {
   if (!document.hidden || !state.listing) await state.poll();
   setTimeout(watch, POLL);
 }
-state.filter({});
+state.start();
 watch();
