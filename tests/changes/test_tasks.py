@@ -184,3 +184,10 @@ def test_other_programs_fields_of_these_names_survive(mykg):
     kept = mykg.graph()["nodes"]
     assert all(kept[key].items() >= fields.items() for key, fields in nodes.items())
     assert [n["id"] for n in mykg.json("list", "tasks", "--owner=ana")["nodes"]] == ["goal:3"]
+
+
+def test_a_ticked_task_is_asked_about_once(memory):
+    memory.ingest(write("todo.md", "- [ ] Order the slates\n"), accept="all")
+    assert memory.ingest(write("todo.md", "- [x] Order the slates\n")).gone == 0
+    (card,) = Queue(store_of(memory)).listing(ReviewFilter(), 0, 9).items
+    assert card.details == ("Marks “Order the slates” done",)

@@ -12,6 +12,7 @@ from mygraph.changes.review.pending import (
     Pending,
     gone_from_notes,
     lost_quotes,
+    not_remade,
     unreviewed,
 )
 from mygraph.changes.review.steps import Followers, Step, steps_of
@@ -151,10 +152,7 @@ def _listed(
             by_id.setdefault(row.outline.id, []).append(row)
         return ListedStep(MARKUP, [entry(CandidateGroup(rows)) for rows in by_id.values()], step)
 
-    # A note that makes a claim anew, as by ticking it off, is asked about once: as a candidate.
-    remade = {(row.outline.id, row.outline.source_id) for row in rows}
-    lost = [it for it in lost_quotes(graph) if (it.claim_id, it.source_id) not in remade]
-    in_graph: list[Pending] = [*unreviewed(graph), *lost]
+    in_graph: list[Pending] = [*unreviewed(graph), *not_remade(lost_quotes(graph), rows)]
     fresh: list[ListedStep] = []
     imported: list[ListedStep] = []
     for pending in in_graph:

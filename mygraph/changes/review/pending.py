@@ -207,6 +207,12 @@ def lost_quotes(graph: Graph, source_ids: Iterable[str] | None = None) -> list[L
     return sorted(found, key=lambda lost: not lost.claim_id)
 
 
+def not_remade(lost: Iterable[LostQuotes], rows: Iterable[InboxRow]) -> list[LostQuotes]:
+    """A claim that its note makes anew, as by ticking it off, is asked about as a candidate."""
+    remade = {(row.outline.id, row.outline.source_id) for row in rows}
+    return [each for each in lost if (each.claim_id, each.source_id) not in remade]
+
+
 def _now_reads(was: str, note: SourceText, locator: Locator) -> str:
     nearest, words = locator.nearest(was), content_words(was)
     if len(words & content_words(nearest)) * 2 < len(words):

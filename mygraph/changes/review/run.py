@@ -8,7 +8,7 @@ from typing import TypeVar
 from mygraph.changes.derived import read_proposals, validate_derived
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.merge import is_known, is_refused
-from mygraph.changes.review.pending import LostQuotes, lost_quotes, unreviewed
+from mygraph.changes.review.pending import LostQuotes, lost_quotes, not_remade, unreviewed
 from mygraph.changes.review.session import POLICIES, Review, SecondLook
 from mygraph.changes.review.verdicts import Outcome, Outdated, apply_verdicts
 from mygraph.core.candidates import DISCOVER
@@ -77,6 +77,8 @@ def look_again(
 ) -> Ended:
     """Ask about what these sources have lost; with no `source_ids`, about what any has."""
     lost = store.read(lambda graph: lost_quotes(graph, source_ids))
+    if lost:
+        lost = not_remade(lost, store.inbox().waiting({each.source_id for each in lost}))
     look = SecondLook(store, lost)
     if lost and ask:
         ask(look)
