@@ -238,7 +238,7 @@ def test_a_token_opens_no_page_and_a_login_no_tool(server):
         assert owner.post("/omg-mcp", json=call("list_topics")).status_code == 401
         assert not works(server, {"access_token": owner.cookies["mykg_login"]})
     for headers in ({}, bearer(tokens), {"Cookie": f"mykg_login={tokens['access_token']}"}):
-        for path in ("/", "/inbox", "/graph?topic=a", "/clients"):
+        for path in ("/", "/inbox", "/graph?topic=a", "/note?source=a", "/report", "/clients"):
             login = where(server.http.get(path, headers=headers))
             assert (login.path, login.params["next"]) == ("/login", path)
         assert server.http.get("/api/inbox", headers=headers).status_code == 401

@@ -181,7 +181,8 @@ def only_stored_and_public_text_is_served(request, mykg, server):
     for path in (f"/note?source={other}", "/note?source=diary.md", "/note?source=shop.md&topic=no"):
         reply = request.get(server.at(path))
         assert reply.status == 404 and "Never" not in reply.text() and "first page" in reply.text()
-    assert request.get(server.at("/note?source=shop.md&line=-1")).status == 400
+    for path in ("/note?source=shop.md&line=-1", "/note?source=%00"):
+        assert request.get(server.at(path)).status == 400
     assert request.get(server.at("/note?source=shop.md&line=99")).ok
 
 

@@ -146,7 +146,16 @@ def test_the_graphiti_plugin_gets_events_without_finishing_its_handshake(server)
 
 
 def test_nothing_is_given_or_changed_without_the_token(server):
-    paths = [*web.tool_paths("native"), "/", "/graph", "/inbox", "/nowhere", "/version/x"]
+    paths = [
+        *web.tool_paths("native"),
+        "/",
+        "/graph",
+        "/inbox",
+        "/note",
+        "/report",
+        "/nowhere",
+        "/version/x",
+    ]
     paths += ["/api/graph", "/api/canvas", "/api/inbox", "/api/inbox/stamp", "/api/inbox/cards"]
     nodes = [{"node_id": "a", "type": "finding", "summary": "Planted"}]
     planting, near = call("write", topic="planted", nodes=nodes), server.token[:-1]

@@ -27,7 +27,7 @@ export function relabel(cy: Core): void {
     const meets = ({ x1, x2, y1, y2 }: BoundingBox12) =>
       x1 + slack < box.x2 && box.x1 + slack < x2 && y1 + slack < box.y2 && box.y1 + slack < y2;
     const isCrowded = scale > 1 && taken.some(meets);
-    if (!isCrowded) taken.push(box);
+    if (!isCrowded) taken.push(node.selected() && !node.isParent() ? node.boundingBox() : box);
     return isCrowded;
   });
   cy.batch(() => {

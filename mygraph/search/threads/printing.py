@@ -71,7 +71,8 @@ def said_in(excerpt: Excerpt, title: str) -> str:
 
 def _as_one(excerpts: list[Excerpt]) -> Excerpt:
     excerpts = sorted(excerpts, key=lambda each: each.start)
-    return replace(excerpts[0], text="\n".join(each.text for each in excerpts))
+    text = "\n".join(each.text for each in excerpts)
+    return replace(excerpts[0], text=text, end_line=excerpts[-1].end_line)
 
 
 def cited(excerpt: Excerpt, title: str = "") -> str:

@@ -39,7 +39,7 @@ class _Question:
 
 @dataclass(frozen=True)
 class _Cited:
-    source: Annotated[str, Field(min_length=1, max_length=2000)]
+    source: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]+$")]
     line: Count = 0
     last: Count = 0
     # For a source that has no lines of its own: an offset in its text, or a claim that quotes it.
