@@ -60,6 +60,11 @@ class Refusal:
         return "excerpt" in self.reason
 
     @property
+    def lacking_ends(self) -> tuple[str, ...]:
+        """Both ends of a link that was refused for want of one."""
+        return self.edge[::2] if self.edge and self.reason.startswith("orphan") else ()
+
+    @property
     def advice(self) -> str:
         return f"Nearest passage: {self.hint}" if self.hint and self.is_for_quote else self.hint
 

@@ -49,6 +49,8 @@ _OUTDATED = "outdated"
 _PROOF = re.compile(rb'"proof": \{[^{}]*\}')
 _UNDONE = "(SELECT value FROM json_each(:undone))"
 _WAITS = f"(settled_by = '' OR settled_by IN {_UNDONE}) AND added_by NOT IN {_UNDONE}"
+# The ends of a row's first edge. A claim's leads from the claim itself.
+_SRC, _DST = (f"json_extract(body || '', '$.edges[0].{end}')" for end in ("src", "dst"))
 
 
 class DamagedInboxError(StoreError):
@@ -245,6 +247,24 @@ class Inbox:
         )
         with self._parsing():
             return [InboxRow(*row) for row in rows]
+
+    def touching(self, ids: Collection[str]) -> list[InboxRow]:
+        """The claims that wait with these ids, and the links that wait with such an end."""
+        if not ids:
+            return []
+        among = "IN (SELECT value FROM json_each(:ids))"
+        rows = self._select(
+            f"""SELECT key, body, extractor, verdict FROM candidates
+            WHERE {_WAITS} AND ({_SRC} {among} OR {_DST} {among}) ORDER BY rowid""",
+            ids=json.dumps(list(ids)),
+        )
+        with self._parsing():
+            return [InboxRow(*row) for row in rows]
+
+    def outdated_ids(self) -> set[str]:
+        """Of the claims that the notes now being taken in no longer make."""
+        query = f"SELECT {_SRC} FROM candidates WHERE settled_by = '{_OUTDATED}'"
+        return {claim_id for (claim_id,) in self._select(query)}
 
     def of_agents(self) -> list[Candidate]:
         """The waiting candidates that agents have proposed."""

@@ -71,10 +71,9 @@ def propose(
         node, copy = _relayed(agent, source, text) if text else note_named(agent, source, folders)
         document = Document(node.path, node.title, node.kind, copy, (), {}, node.date)
         batch = IncomingNote(Arrival(node, ""), document, proposal)
-        waiting = {c.id: c.node for c in store.inbox().of_agents() if c.node}
-        store.read(
-            lambda g: batch.sift(g, {k: node for k, node in waiting.items() if not g.node(k)})
-        )
+        rows = store.inbox().touching({end for e in proposal.edges for end in (e.src, e.dst)})
+        waiting = {row.outline.id: claim for row in rows if (claim := row.candidate.node)}
+        store.read(lambda graph: batch.sift(graph, {}, waiting))
         if node.kind == RELAYED:
             batch.new = [*map(_second_hand, batch.new)]
         if batch.new:

@@ -57,11 +57,11 @@ class IncomingNote:
         document = replace(self.document, source=SourceText("", ()), blocks=(), properties={})
         return replace(self, document=document, proposal=Proposal())
 
-    def sift(self, graph: Graph, aliased: Mapping[str, Node]) -> None:
+    def sift(self, graph: Graph, aliased: Mapping[str, Node], waiting: Mapping[str, Node]) -> None:
         """Validate the proposal, and part what is new from what the owner has decided already."""
         source, text = self.arrival.source, self.document.source
         result = validate(
-            self.proposal, source, text, lambda key: aliased.get(key) or graph.node(key)
+            self.proposal, source, text, lambda key: aliased.get(key) or graph.node(key), waiting
         )
         moved = [edge for _, edge in reanchor(graph, source, text)] if result.candidates else []
         candidates = _under_known_ids(graph, result.candidates, moved)

@@ -1,6 +1,6 @@
 """Have claims proposed from the notes that were read, validate them, and hand them to review."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -173,11 +173,24 @@ class Intake:
 
     def _validated(self, group: list[IncomingNote]) -> list[IncomingNote]:
         notes = list(self._extracted(group))
-        # A link by alias may have been read before the note that gives the alias.
+        waiting = self._waiting_ends(notes)
         for note in notes:
-            if any(c.doubts and c.id in self._aliased for c in note.new):
-                self._sift(note)
+            # A link by alias may have been read before the note that gives the alias.
+            has_alias = any(c.doubts and c.id in self._aliased for c in note.new)
+            if has_alias or any(end in waiting for r in note.refused for end in r.lacking_ends):
+                self._sift(note, waiting)
         return notes
+
+    def _waiting_ends(self, notes: Sequence[IncomingNote]) -> dict[str, Node]:
+        """The claims of other notes, in this run or in the inbox, that these notes link to."""
+        ends = {end for note in notes for refusal in note.refused for end in refusal.lacking_ends}
+        replaced = {(note.arrival.source.id, note.arrival.extractor) for note in notes}
+        rows = self._store.inbox().touching(ends)
+        candidates = (
+            *(r.candidate for r in rows if (r.outline.source_id, r.extractor) not in replaced),
+            *(candidate for note in (*self.notes, *notes) for candidate in note.new),
+        )
+        return {c.id: c.node for c in candidates if c.node and c.id in ends}
 
     def _extracted(self, group: list[IncomingNote]) -> Iterator[IncomingNote]:
         """A note that fails is left out altogether, so that the next run takes it up."""
@@ -193,11 +206,11 @@ class Intake:
                 self._scanner.errors.append(f"{note.place}: {result}")
             else:
                 note.proposal = result
-                self._sift(note)
+                self._sift(note, {})
                 yield note
 
-    def _sift(self, note: IncomingNote) -> None:
-        self._store.read(lambda graph: note.sift(graph, self._aliased))
+    def _sift(self, note: IncomingNote, waiting: Mapping[str, Node]) -> None:
+        self._store.read(lambda graph: note.sift(graph, self._aliased, waiting))
         for candidate in note.new:
             if candidate.node and candidate.node.aliases and not candidate.doubts:
                 self._aliased[candidate.id] = candidate.node

@@ -83,9 +83,11 @@ def revised_rows(
     old, new = group[0].candidate, revised[group[0]]
     if old.node and new.id != old.id:
         sources = {row.candidate.source_id for row in group}
+        # Other notes' links follow too, unless the old id stays for them to end on.
+        stays = graph.node(old.id) or any(r.outline.id == old.id and r not in revised for r in rows)
         for row in rows:
             it = row.outline
-            if not it.is_node and old.id in it.ends and it.source_id in sources:
+            if not it.is_node and old.id in it.ends and (it.source_id in sources or not stays):
                 revised[row] = _following(row.candidate, old.id, new.id)
     return revised
 

@@ -230,7 +230,7 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
                 part.tell()
         left = [row.outline for row in rows if row.outline.key not in merge.settled]
         # Without a change, a relation whose end was only undone can wait for it to come back.
-        stranded = store.read(lambda graph: _stranded(graph, left)) if change else []
+        stranded = _stranded(store, rows, merge.settled) if change else []
         settled = merge.settled | {outline.key for outline in stranded}
         store.settle(change, [arrival.source.id for arrival in arrivals], settled)
         store.read(tables.catch_up)
@@ -289,11 +289,17 @@ def _perhaps_decided(graph: Graph, rows: Sequence[InboxRow]) -> list[Candidate]:
     return [row.candidate for row in near]
 
 
-def _stranded(graph: Graph, left: Sequence[CandidateOutline]) -> list[CandidateOutline]:
-    """Those that need a node which is neither in nor still waiting."""
+def _stranded(store: Store, rows: Sequence[InboxRow], settled: set[str]) -> list[CandidateOutline]:
+    """What needs a node that is neither in nor still waiting. It may be another note's link."""
+    inbox = store.inbox()
+    rejected = {row.outline.id for row in rows if row.verdict == REJECT and row.outline.is_node}
+    near = (*rows, *inbox.touching(rejected | inbox.outdated_ids()))
+    left = {row.outline.key: row.outline for row in near if row.outline.key not in settled}.values()
     lacking = {need for it in left for need in it.needs} - {it.id for it in left if it.is_node}
-    lacking -= graph.held(NODE, lacking)
-    return [it for it in left if not lacking.isdisjoint(it.needs)] if lacking else []
+    lacking -= store.read(lambda graph: graph.held(NODE, lacking))
+    elsewhere = (row.outline for row in inbox.touching(lacking))
+    lacking -= {it.id for it in elsewhere if it.is_node and it.key not in settled}
+    return [it for it in left if not lacking.isdisjoint(it.needs)]
 
 
 def _conflicts(graph: Graph, accepted: Sequence[Candidate]) -> tuple[Reversal, ...]:

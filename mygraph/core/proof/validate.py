@@ -1,6 +1,6 @@
 """Apply the proof rule to everything proposed from one note. Faults come back as data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from mygraph.core.candidates import (
@@ -52,10 +52,17 @@ class _Refused(Exception):
 
 
 def validate(
-    proposal: Proposal, source: Node, text: SourceText, known: Callable[[str], Node | None]
+    proposal: Proposal,
+    source: Node,
+    text: SourceText,
+    known: Callable[[str], Node | None],
+    waiting: Mapping[str, Node] | None = None,
 ) -> Validated:
-    """Verify each quote in `text`. `known` gives the graph's node with an id."""
-    run = _Validation(proposal, source, text, known)
+    """Verify each quote in `text`. `known` gives the graph's node with an id.
+
+    A link may also end on one of `waiting`, which are verified and not yet decided.
+    """
+    run = _Validation(proposal, source, text, known, waiting or {})
     refused = list(proposal.malformed)
     mentions = {
         e.src: e.quote for e in reversed(proposal.edges) if e.type == MENTIONED_IN and e.quote.text
@@ -88,6 +95,7 @@ class _Validation:
         source: Node,
         text: SourceText,
         known: Callable[[str], Node | None],
+        waiting: Mapping[str, Node],
     ) -> None:
         self.candidates: dict[str, Candidate] = {}
         self.dropped: list[Refusal] = []  # parts of claims that stay
@@ -96,7 +104,7 @@ class _Validation:
         self._source = source
         self._title = source.title
         self._locator = Locator(text)
-        self._known = known
+        self._known, self._waiting = known, waiting
         self._kept: set[str] = set()  # the keys of the candidates' edges
 
     def add_node(self, proposed: ProposedNode) -> None:
@@ -185,11 +193,11 @@ class _Validation:
         if node_id in self._source_names:
             return self._source
         held = self.candidates.get(node_id)
-        if node := (held.node if held else self._known(node_id)):
+        if node := (held.node if held else self._known(node_id) or self._waiting.get(node_id)):
             return node
         if not is_valid_id(node_id):
             raise _Refused(f"{side}_id_format", f"{node_id} is not type:slug in lower case.")
-        raise _Refused(f"orphan_{side}", f"{node_id} is not in the graph, and no verified node.")
+        raise _Refused(f"orphan_{side}", f"{node_id} is not in the graph or the inbox.")
 
     def _trusted_aliases(self, node: Node, known: Node | None) -> tuple[str, ...]:
         """A proposer cannot tie any words to any node by calling them its alias."""
