@@ -33,7 +33,9 @@ class Call:
 
     @property
     def note(self):
-        return re.search(r"<(note[-\w]*)>\n(.*)\n</\1>", self.text, re.DOTALL)[2]
+        """What is between the tags, less the headings of its pieces."""
+        quoted = re.search(r"<(note[-\w]*)>\n(.*)\n</\1>", self.text, re.DOTALL)[2]
+        return re.sub(r"(?m)^\[\d+\] .*\n", "", quoted)
 
     @property
     def is_repair(self):

@@ -10,7 +10,7 @@ from mygraph.cli.output import styled
 MAIN, SHARED = "Start here", "On every command"
 GROUPS = {
     MAIN: "ingest, context, audit, setup",
-    "Bring more in": "review, remember, add, watch, import, prompt, schema",
+    "Bring more in": "review, remember, add, watch, import, batch, prompt, schema",
     "Look around": "thread, search, query, show, list, path, chain, topics, discover, viz, summary",
     "Keep it true": "check, edit, link, supersede, retract, confirm, pin, merge, split",
     "Take back": "undo, log, forget, restore, purge, reset",

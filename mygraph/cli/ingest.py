@@ -12,6 +12,7 @@ from mygraph.cli.app import AsJson, EncodingName, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import (
     print_faults,
+    print_handover,
     print_ingest,
     print_second_looks,
     print_watched,
@@ -34,7 +35,7 @@ from mygraph.core.errors import UsageError
 from mygraph.core.printing import counted
 from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import THE_RULES
-from mygraph.extract.candidates_file import PROMPT_OPENING, SCHEMA
+from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES, PROMPT_OPENING, SCHEMA, Pasted
 
 Paths = Annotated[
     list[Path] | None,
@@ -169,6 +170,8 @@ def prompt(
     from mygraph.extract.llm.extractor import chat_prompt
     from mygraph.reports.export.files import write_export
 
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder. `{command_line('batch', str(file))}` hands one out.")
     text = chat_prompt(session.store, file)
     if out:
         if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
@@ -181,6 +184,38 @@ def prompt(
     step = command_line("ingest", str(file), "--candidates-file", "-")
     pasting = dim(f"Paste it into a chat, then give the reply to: {step}")
     say(f"Wrote {out}" if out else pasting, err=True)
+
+
+@command("batch", "~/notes")
+def batch_command(
+    session: Session,
+    paths: Paths = None,
+    reply: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take in the reply to the last batch; - is stdin."),
+    ] = None,
+    encoding: EncodingName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hand notes to a chat or an assistant, a batch at a time.
+
+    It prints the next batch. The claims of each reply wait in the inbox.
+    """
+    from mygraph.changes.ingest.handover import hand_over
+
+    pasted = None
+    if reply and paths:
+        is_piped = str(reply) == "-"
+        pasted = (
+            read_pasted()
+            if is_piped
+            else Pasted(read_text(reply, MAX_CANDIDATES_BYTES), str(reply))
+        )
+    handover = hand_over(session.graph, *paths or (), reply=pasted)
+    step = command_line("batch", *map(str, paths or ()), "--reply", "-")
+    print_handover(handover, step, as_json=as_json)
+    # With a batch to read, a note that could not be is no reason to stop.
+    raise typer.Exit(1 if handover.report.errors and not handover.batch else 0)
 
 
 @command("schema", "> candidates.schema.json")

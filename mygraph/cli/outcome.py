@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -26,7 +27,11 @@ from mygraph.core.commands import command_line
 from mygraph.core.printing import as_text, counted, one_line
 from mygraph.core.vocabulary import type_rank
 
+if TYPE_CHECKING:
+    from mygraph.changes.ingest.handover import Handover
+
 _MAX_WARNINGS, _MAX_REFUSALS = 10, 25
+_MAX_MENDED = 10  # With more, an assistant might not be shown the whole batch.
 
 
 def print_ingest(report: IngestReport, *, dry_run: bool, as_json: bool) -> None:
@@ -41,6 +46,33 @@ def print_ingest(report: IngestReport, *, dry_run: bool, as_json: bool) -> None:
     if report.usage and report.usage.calls:
         return say("Dry run: only the model's replies were kept, for the real run to use.")
     return say("Dry run: nothing was written.")
+
+
+def print_handover(handover: "Handover", next_step: str, *, as_json: bool) -> None:
+    """The batch goes to stdout, to be pasted. All else goes to stderr, and is kept short."""
+    report = handover.report
+    print_failures(report)
+    if as_json:
+        return say_json(handover)
+    for refusal in report.refused[:_MAX_MENDED]:
+        warn(one_line(f"{refusal.id}: {refusal.reason}. {refusal.advice}", 300), "refused")
+    warned = report.warned[: max(0, _MAX_MENDED - len(report.refused))]
+    for warning in warned:
+        warn(one_line(f"{warning.id}: {warning.reason}: {warning.detail}", 300), "warned")
+    if handover.given:
+        doubted = len({warning.id for warning in report.warned})
+        faults = f"{len(report.refused):,} refused, {doubted:,} with a warning"
+        say(f"Took in a reply of {counted(handover.given, 'candidate')}: {faults}.", err=True)
+    waiting = f"{counted(report.inbox, 'candidate')} in the inbox"
+    if not handover.batch:
+        step = f" Next: `{command_line('review')}`." if report.inbox else ""
+        return say(f"All is read. {waiting}.{step}", err=True)
+    batches = f"{handover.batches_left:,} batch{'es' if handover.batches_left > 1 else ''}"
+    size = f"about {max(100, round(handover.tokens_left, -2)):,} tokens"
+    notes = counted(handover.notes_left, "note")
+    say(f"Left to read, with this one: {batches} from {notes} ({size}). {waiting}.", err=True)
+    say(handover.prompt.rstrip())
+    return say(dim(f"Give the reply to: {next_step}"), err=True)
 
 
 def print_refusals(refusals: Sequence[Refusal]) -> None:

@@ -1,8 +1,9 @@
 """What extractors propose, and what validation makes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
+from mygraph.core.errors import ModelError
 from mygraph.core.ids import digest
 from mygraph.core.records import Edge, Json, Node, edge_name
 from mygraph.core.vocabulary import REASON_IN
@@ -79,6 +80,7 @@ class Proposal:
     source_label: str = ""
     source_body: str = ""
     malformed: tuple[Refusal, ...] = ()
+    stopped_by: ModelError | None = field(default=None, repr=False)  # if part of it is unread
 
 
 @dataclass(frozen=True)

@@ -243,6 +243,13 @@ def candidates_json(source: Node, proposal: Proposal) -> Json:
             "label": source.label,
             "body": source.body,
         },
+        **lists_json(proposal),
+    }
+
+
+def lists_json(proposal: Proposal) -> Json:
+    """Its nodes and edges, as a candidates file has them."""
+    return {
         "nodes": list(map(_node_json, proposal.nodes)),
         "edges": list(map(_edge_json, proposal.edges)),
     }
@@ -259,22 +266,23 @@ def write_candidates(path: Path, source: Node, proposal: Proposal) -> None:
 
 
 class Pasted(NamedTuple):
-    """A candidates file that came from standard input."""
+    """A candidates file as a chat gave it."""
 
     text: str
+    origin: str = STDIN
 
     def as_candidates(self) -> Any:
         """A chat may leave out the frame, which says nothing that the command does not."""
         if PROMPT_OPENING in self.text:
-            raise InputError(f"{STDIN}: this is the prompt. Copy the chat's reply to it.")
+            raise InputError(f"{self.origin}: this is the prompt. Copy the chat's reply to it.")
         try:
-            data = json_in(self.text, STDIN, ["nodes"])
+            data = json_in(self.text, self.origin, ["nodes"])
         except InputError as error:
             cause = str(error).partition(". Mend it")[0].rstrip(".")
             if "{" not in self.text:
-                cause = f"{STDIN}: it holds no JSON"
+                cause = f"{self.origin}: it holds no JSON"
             elif self.text.count("{") > self.text.count("}"):
-                cause = f"{STDIN}: the reply is cut off"
+                cause = f"{self.origin}: the reply is cut off"
             raise InputError(f"{cause}. Ask the chat for one whole, valid JSON object.") from None
         data = {"nodes": data} if isinstance(data, list) else data
         frame = {"source": {"id": "source:note"}, "edges": []}

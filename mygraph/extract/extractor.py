@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from mygraph.core.candidates import Proposal, Quote
 from mygraph.core.errors import ModelError
 from mygraph.core.ids import name_key
+from mygraph.core.progress import Progress, unwatched
 from mygraph.core.vocabulary import HOOKED_KINDS, REMARK, SOURCE
 from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import Choice, Usage
@@ -40,12 +41,14 @@ def caller_for(store: Store, choice: Choice, *, afresh: bool = False) -> "Caller
     return Caller(choice, store.layout, afresh=afresh)
 
 
-def extractor_for(store: Store, caller: "Caller | None", rounds: int = 0) -> Extractor:
+def extractor_for(
+    store: Store, caller: "Caller | None", rounds: int = 0, progress: Progress | None = None
+) -> Extractor:
     """The model's extractor, or with no `caller` the rules. `rounds` is for the estimate."""
     if caller:
         from mygraph.extract.llm.extractor import ModelExtractor
 
-        return ModelExtractor(caller, store, rounds)
+        return ModelExtractor(caller, store, rounds, progress or unwatched)
     from mygraph.extract.rules import RulesExtractor
 
     people = store.read(lambda graph: graph.of_type("person"))

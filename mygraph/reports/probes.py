@@ -52,7 +52,8 @@ def probe_sources(
     store: Store, folder: Path, *, using: Choice, progress: Progress | None = None
 ) -> tuple[list[NoteCandidates], IngestReport]:
     """What ingesting each note would propose, with the report of that dry run."""
-    intake = Intake(store, extractor_for(store, caller_for(store, using)), progress, dry_run=True)
+    extractor = extractor_for(store, caller_for(store, using), progress=progress)
+    intake = Intake(store, extractor, progress, dry_run=True)
     intake.read([folder])
     prospects = []
     for batch in intake.notes:

@@ -1,5 +1,7 @@
 """Nodes that may say or name the same thing."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import pairwise
 
@@ -33,9 +35,17 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
     phrases = terms(text, _MAX_TERMS)
     tried = min(20 * limit, 30 + 2 * len(phrases))
     hits = tables.labelled(graph, phrases, tried)
+    return most_related(filter(None, map(graph.node, hits)), text, limit, least)
+
+
+def most_related(nodes: Iterable[Node], text: str, limit: int, least: int = 2) -> list[Node]:
+    """The same among these nodes, which need not be in the graph."""
     # A long text has most common words somewhere, so they must stand together.
     lines = [content_words(line) for line in without_addresses(text).splitlines() if line.strip()]
-    stretches = [one | other for one, other in pairwise([set[str](), *lines])]
+    stretches = defaultdict(list)  # by word
+    for number, (one, other) in enumerate(pairwise([set[str](), *lines])):
+        for word in one | other:
+            stretches[word].append(number)
 
     def share(node: Node) -> float:
         is_name = node.type in NAME_TYPES
@@ -43,13 +53,14 @@ def related_to(graph: Graph, text: str, limit: int, least: int = 2) -> list[Node
         names = (node.label, *node.aliases, *([] if is_name else node.label.rsplit(": ", 1)[1:]))
         best = 0.0
         for name, wanted in zip(names, map(content_words, names), strict=True):
-            shared = max((len(wanted & stretch) for stretch in stretches), default=0)
+            counts = Counter(number for word in wanted for number in stretches.get(word, ()))
+            if not (shared := max(counts.values(), default=0)):
+                continue
             is_one_name = is_name and (name in text or sum(wanted <= line for line in lines) > 2)
-            if shared >= (2 if is_name else least) or (shared and is_one_name):
+            if shared >= (2 if is_name else least) or is_one_name:
                 best = max(best, shared / len(wanted))
         return best if best >= (_ALIKE if is_name else _NEAR) else 0
 
-    nodes = filter(None, (graph.node(hit) for hit in hits))
     scored = [(share(n), n) for n in nodes if n.type != SOURCE and n.status not in RETIRED]
     return [node for score, node in sorted(scored, key=lambda entry: -entry[0]) if score][:limit]
 

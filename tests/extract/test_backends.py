@@ -9,6 +9,7 @@ from conftest import edge, node, write
 from standin import Answer
 
 NOTE = "# Roof\n\nWe chose slate for the roof. The scaffold comes on Friday.\n"
+FILLER = "Nothing else happened that day. " * 70  # so that a small window holds one note
 SLATE = node("decision:use-slate", "Use slate for the roof", "We chose slate for the roof.")
 INVENTED = node("decision:sell", "Sell the house", "We agreed to sell the house.")
 GOOD = {"nodes": [SLATE], "edges": []}
@@ -18,6 +19,7 @@ GOOD = {"nodes": [SLATE], "edges": []}
 def backend(request, model, monkeypatch):
     if request.param == "responses":
         monkeypatch.setenv("MYGRAPH_OPENAI_API", "responses")
+    monkeypatch.setenv("MYGRAPH_WINDOW", "8192")
     name = request.param if request.param in ("claude", "ollama") else "openai"
     return ["--backend", name, "--model", "m", "--auto-accept-all"]
 
@@ -48,7 +50,7 @@ def test_a_reply_that_cannot_be_used_fails_its_note_by_name(mykg, model, backend
         "i-other": (Answer(raw=b'{"hello": 1}'), "not a reply of this API"),
     }
     for name in cases:
-        write(f"notes/{name}.md", f"{NOTE}{name}")
+        write(f"notes/{name}.md", f"{NOTE}{FILLER}{name}")
     model.answer = lambda call: cases[call.note.split()[-1]][0]
     errors = mykg.json("ingest", "notes", *backend, status=1)["errors"]
     failing = [(name, said) for name, (_, said) in cases.items() if said]
@@ -63,7 +65,7 @@ def test_a_reply_that_cannot_be_used_fails_its_note_by_name(mykg, model, backend
 
 def test_a_wrong_key_stops_the_run(mykg, model, backend):
     for number in range(20):
-        write(f"notes/{number}.md", f"{NOTE}{number}")
+        write(f"notes/{number}.md", f"{NOTE}{FILLER}{number}")
     model.answer = lambda call: Answer("invalid key", status=401)
     report = mykg.json("ingest", "notes", *backend, status=1)
     assert "401: invalid key. Check your key" in report["errors"][0]

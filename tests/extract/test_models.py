@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from standin import Answer
 
+from mygraph.extract.llm.batches import batches_of, pieces_of
 from mygraph.extract.llm.parts import parts_of, tokens
 from mygraph.sources.notes import parse_note
 
@@ -30,9 +31,11 @@ def each_choice(call):
     return reply(*(node(f"decision:{w}", f"Choose {w}", f"We chose {w} today.") for w in found))
 
 
-def notes(count):
+def notes(count, filler=70):
+    """Each fills a small model's batch by itself."""
     for number in range(count):
-        write(f"notes/{number:02}.md", f"We chose item{number} today.")
+        rest = " Nothing else happened that day." * filler
+        write(f"notes/{number:02}.md", f"We chose item{number} today.{rest}")
 
 
 def test_a_refused_quote_gets_one_repair_with_its_hint(mykg, model):
@@ -100,6 +103,48 @@ def test_parts_fit_and_lose_nothing(text, room):
     parts = parts_of(parse_note("n.md", text), room)
     assert all(tokens(part.text) <= room for part in parts)
     assert "".join("".join(part.text for part in parts).split()) == "".join(text.split())
+
+
+@settings(max_examples=60)
+@given(st.lists(BLOCKS, max_size=120).map("".join), st.integers(30, 80))
+def test_batches_fit_and_lose_nothing_but_bare_headings(text, room):
+    (note,), pieces = pieces_of([parse_note("n.md", text)], room)
+    batches = batches_of(pieces, room)
+    assert all(tokens(batch.text) <= room for batch in batches)
+    shown = [each for batch in batches for piece in batch.pieces for each in piece.stretches]
+    assert all(each.line.children for each in note.left_out)
+    whole = sorted([*shown, *note.left_out], key=lambda each: each.span)
+    assert "".join("".join(each.text for each in whole).split()) == "".join(text.split())
+
+
+def test_a_long_thread_goes_in_order_and_a_stopped_run_gives_what_it_has(mykg, model):
+    for number in range(3):
+        talk = f"Nothing else came of talk {'abc'[number]}. " * 80
+        write(
+            f"notes/2024-05-0{number + 1}.md",
+            f"## Roof tiles\n\nWe chose item{number} today. {talk}",
+        )
+    write(
+        "notes/2024-05-03.md", Path("notes/2024-05-03.md").read_text() + f"\n\n## Gutter\n\n{talk}"
+    )
+
+    def answer(call):
+        found = each_choice(call)
+        for claim in found["nodes"]:
+            for earlier in re.findall(r"^(decision:\S+) = ", call.text, re.MULTILINE)[:1]:
+                found["edges"].append(edge(claim["id"], "SUPERSEDES", earlier, claim["excerpt"]))
+        return found
+
+    model.answer = answer
+    report = mykg.json("ingest", "notes", *OLLAMA, "--auto-accept-all", "--max-calls", 3)
+    assert [Path(path).name for path in report["unsent"]] == ["2024-05-03.md"]
+    assert {(e["src"], e["dst"]) for e in mykg.graph()["edges"] if e["type"] == "SUPERSEDES"} == {
+        ("decision:item1", "decision:item0"),
+        ("decision:item2", "decision:item1"),
+    }
+    report = mykg.json("ingest", "notes", *OLLAMA)
+    assert (report["skipped"], report["unsent"], len(model.calls)) == (2, [], 4)
+    assert model.calls[-1].note.startswith("## Gutter")
 
 
 def test_the_prompt_has_related_nodes_only_and_no_echo_of_our_context(mykg, model):
@@ -177,8 +222,9 @@ def test_a_dry_run_a_survey_and_an_undo_cost_nothing_more(mykg, model):
     assert not mykg.path.exists()
     mykg("ingest", "notes", *OLLAMA, "--auto-accept-all")
     mykg("undo")
-    damaged = next((mykg.sidecar / "replies").iterdir())
-    damaged.write_bytes(damaged.read_bytes()[:20])
+    for kept in (mykg.sidecar / "replies").iterdir():
+        if b"item0" in kept.read_bytes():
+            kept.write_bytes(kept.read_bytes()[:20])
     mykg("ingest", "notes", *OLLAMA, "--auto-accept-all")
     assert len(model.calls) == 3 and len(mykg.claims()) == 2
 
@@ -254,9 +300,9 @@ def test_check_pairs_with_and_without_a_model(mykg, model):
 
 
 def test_notes_that_always_fail_do_not_hold_up_the_others(mykg, model):
-    notes(4)
+    notes(4, filler=0)
     model.answer = lambda call: "No." if "item0" in call.note else each_choice(call)
-    for _ in range(4):
+    for _ in range(5):
         mykg("ingest", "notes", *OLLAMA, "--auto-accept-high", "--max-calls", 1, status=None)
     assert len(mykg.claims()) == 3
 

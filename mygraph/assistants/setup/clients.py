@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -37,9 +38,11 @@ class SetupRequest:
         return config.change()
 
     def skills(self, folder: Path, file: str, names: Sequence[str] = SKILLS) -> list[FileChange]:
-        """The Claude Code plugin holds the one copy of each."""
+        """The Claude Code plugin holds the one copy of each. They get the server's flags."""
         ours = resources.files("mygraph.assistants") / "plugin/skills"
         texts = {name: (ours / name / "SKILL.md").read_text("utf-8") for name in names}
+        flags = shlex.join(["--project", *self.flags])
+        texts = {name: text.replace("--project", flags) for name, text in texts.items()}
         return [whole_file(folder / file.format(n), texts[n], remove=self.remove) for n in names]
 
 

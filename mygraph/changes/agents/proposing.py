@@ -23,8 +23,7 @@ from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import HIGH, MEDIUM, RELAYED, SOURCE
 from mygraph.extract.candidates_file import Pasted, parse_candidates
 from mygraph.extract.llm import prompts
-from mygraph.extract.llm.extractor import background_for
-from mygraph.extract.llm.parts import parts_of
+from mygraph.extract.llm.extractor import whole_note
 from mygraph.search.resolve import path_named
 from mygraph.sources.code import LANGUAGES
 from mygraph.sources.document import Document
@@ -95,9 +94,7 @@ def ingest_task(agent: Agent, name: str, folders: Sequence[Path]) -> str:
         return prompts.for_agent(None, "", "")
     source, copy = note_named(agent, name, folders)
     document = parse_note(source.path, copy.text, source.kind, source.part)
-    if not (parts := parts_of(document, None)):
-        raise InputError(f"{source.label}: the note is empty, or all private. Name another.")
-    return prompts.for_agent(parts[0], background_for(agent.store, parts[0]), source.id)
+    return prompts.for_agent(*whole_note(agent.store, document, source.label), source.id)
 
 
 def note_named(agent: Agent, name: str, folders: Sequence[Path]) -> tuple[Node, SourceText]:

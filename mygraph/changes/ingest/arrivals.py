@@ -5,7 +5,7 @@ A note whose candidates were lost with the inbox counts as new.
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -52,8 +52,10 @@ class WithPrivateParts:
 class NoteScanner:
     """Reads files, yields the notes that need extracting, and lists all the others."""
 
-    def __init__(self, store: Store, extractor: str, given: Proposal, *, force: bool) -> None:
-        """`given` is what a candidates file proposes."""
+    def __init__(
+        self, store: Store, extractor: str, given: Proposal, *, force: bool, again: Container[str]
+    ) -> None:
+        """`given` is what a candidates file proposes. The paths in `again` are not skipped."""
         self.skipped: list[str] = []  # the ids of the sources that are unchanged
         self.moved: list[Arrival] = []  # unchanged but for their place, or gone from it
         self.errors: list[str] = []
@@ -61,6 +63,7 @@ class NoteScanner:
         self.excluded: list[Excluded] = []
         self.with_private_parts: list[WithPrivateParts] = []
         self._store, self._extractor, self._given, self._force = store, extractor, given, force
+        self._again = again
         staged = {(a.source.path, a.source.part): a.source.id for a in store.inbox().arrivals()}
         barred = Barred.of(store)
         self._matcher = store.read(lambda g: SourceMatcher(g, staged, given.source_name, barred))
@@ -161,6 +164,7 @@ class NoteScanner:
         mark = graph.record(SEEN, seen_key(key, self._extractor))
         is_seen = mark == {"hash": note.hash} or not self._extractor
         is_seen &= not is_lost(graph, self._readings, source, self._extractor)
+        is_seen &= note.path not in self._again
         is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)
         if not is_older and (self._force or not (is_seen and is_stored)):
             return source

@@ -1,6 +1,6 @@
 """Have claims proposed from the notes that were read, validate them, and hand them to review."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from mygraph.core.printing import counted
 from mygraph.core.progress import Progress, unwatched
 from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import CHAT_KINDS
+from mygraph.extract.backends import RULES
 from mygraph.extract.backends.choice import Usage
 from mygraph.extract.candidates_file import (
     Pasted,
@@ -76,8 +77,12 @@ class Intake:
         *,
         force: bool = False,
         dry_run: bool = False,
+        again: Container[str] = (),
     ) -> None:
-        """`origin` is an extractor, a candidates file, or None to store the notes only."""
+        """`origin` is an extractor, a candidates file, or None to store the notes only.
+
+        The notes at the paths `again` are read even if they are unchanged.
+        """
         self.notes: list[IncomingNote] = []
         self._store, self._is_dry = store, dry_run
         self._progress = progress or unwatched
@@ -88,7 +93,9 @@ class Intake:
         self._usage = self._extractor.usage if self._extractor else None
         if self._file:
             self._name = FROM_FILE + digest(repr(given))
-        self._scanner = NoteScanner(store, self._name, given, force=force)
+        # What stages a note that is only partly read, so that the next run does not skip it.
+        self._partly = FROM_FILE + self._name
+        self._scanner = NoteScanner(store, self._name, given, force=force, again=again)
         self.excluded = self._scanner.excluded
         self.with_private_parts = self._scanner.with_private_parts
         self._unsent: list[str] = []
@@ -118,7 +125,8 @@ class Intake:
         """What is proposed from one note. Raises what went wrong with it."""
         scanner = self._scanner
         for note in self._validated(list(scanner.from_one(path, any_text=False))):
-            return note
+            if not note.proposal.stopped_by:
+                return note
         if self._unsent:
             raise NotAskedError(f"{path}: --max-calls was reached. Run this again to go on.")
         barred = [f"{note.path}: {note.reason}." for note in scanner.passed_over]
@@ -145,7 +153,8 @@ class Intake:
         arriving = [arrival.source for arrival, _ in staged]
         # What an unchanged note left waiting is still this run's to decide.
         sources = {*(source.id for source in arriving), *self._scanner.skipped}
-        waiting = [i for i in store.inbox().waiting(sources) if i.extractor == self._name]
+        ours = self._name, self._partly
+        waiting = [row for row in store.inbox().waiting(sources) if row.extractor in ours]
         what = arriving[0].label if len(arriving) == 1 else counted(len(sources), "note")
         review = Review(store, waiting, arriving, f"{'ingest' if self._name else 'add'} {what}")
         decide(review)
@@ -160,13 +169,13 @@ class Intake:
         return [*dict.fromkeys([*(a.source.id for a in arrivals), *self._scanner.skipped])]
 
     def _in_groups(self, notes: Iterable[IncomingNote]) -> Iterator[list[IncomingNote]]:
-        """So that an export of any size fits in memory. A model's estimate needs them all."""
+        """So that an export of any size fits in memory. A model's batches need them all."""
         group, load = [], 0.0
         for note in notes:
             group.append(note)
             room = _CHATS_AT_ONCE if note.document.kind in CHAT_KINDS else _NOTES_AT_ONCE
             load += len(note.document.source.text) / room
-            if load >= 1 and not self._usage:
+            if load >= 1 and self._name in ("", RULES):
                 yield group
                 group, load = [], 0.0
         yield group
@@ -193,18 +202,21 @@ class Intake:
         return {c.id: c.node for c in candidates if c.node and c.id in ends}
 
     def _extracted(self, group: list[IncomingNote]) -> Iterator[IncomingNote]:
-        """A note that fails is left out altogether, so that the next run takes it up."""
+        """A note that a model has not finished gives what it has, and the next run goes on."""
         documents, given = [n.document for n in group], [n.proposal for n in group]
         results = self._extractor.extract(documents) if self._extractor else iter(given)
         before = len(self.notes)
         for done, note in enumerate(group, before):
             self._progress("Extracting", done, before + len(group))
             result = next(results)
-            if isinstance(result, NotAskedError):
+            error = result if isinstance(result, ModelError) else result.stopped_by
+            if isinstance(error, NotAskedError):
                 self._unsent.append(note.place)
-            elif isinstance(result, ModelError):
-                self._scanner.errors.append(f"{note.place}: {result}")
-            else:
+            elif error:
+                self._scanner.errors.append(f"{note.place}: {error}")
+            if isinstance(result, Proposal):
+                if error:
+                    note.arrival = replace(note.arrival, extractor=self._partly)
                 note.proposal = result
                 self._sift(note, {})
                 yield note

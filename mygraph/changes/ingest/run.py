@@ -45,15 +45,15 @@ def ingest(
     if candidates_file:
         origin = candidates_file if isinstance(candidates_file, Pasted) else Path(candidates_file)
     else:
-        extractor = extractor_for(store, caller_for(store, using, afresh=force))
+        extractor = extractor_for(store, caller_for(store, using, afresh=force), progress=progress)
         origin = WithoutRemarks(extractor, [store, graph.user.store] if graph.user else [store])
     intake = Intake(store, origin, progress, force=force, dry_run=dry_run)
-    intake.read(_paths(paths), keep_candidates=keep_candidates)
+    intake.read(named_paths(paths), keep_candidates=keep_candidates)
     if dry_run:
         return intake.dry_run()
     flags = {f"auto_accept_{level}": accept == level for level in POLICIES[1:]}
     flags["non_interactive"] = reviewer is None
-    return _take_in(store, intake, decide, flags, second_look)
+    return take_in(store, intake, decide, flags, second_look)
 
 
 @indexes_new_text
@@ -62,11 +62,11 @@ def add(
 ) -> IngestReport:
     """Store and index notes without proposing anything."""
     intake = Intake(graph.store, None, progress, force=force)
-    intake.read(_paths(paths))
-    return _take_in(graph.store, intake, lambda _: None, {}, None)
+    intake.read(named_paths(paths))
+    return take_in(graph.store, intake, lambda _: None, {}, None)
 
 
-def _take_in(
+def take_in(
     store: Store, intake: Intake, decide: Reviewer, flags: Json, second_look: AskAgain | None
 ) -> IngestReport:
     """Merge what was read, and withdraw what is now ignored or private."""
@@ -78,7 +78,8 @@ def _take_in(
     return look_again(store, report, intake.source_ids, second_look)
 
 
-def _paths(paths: Sequence[PathLike]) -> list[Path]:
+def named_paths(paths: Sequence[PathLike]) -> list[Path]:
+    """Raises UsageError if there are none."""
     if not paths:
         raise UsageError(
             f"Name a note or a folder of notes, as in `{command_line('ingest ~/notes')}`. "

@@ -52,7 +52,7 @@ class Locator:
         source = self.source
         if quote.start is not None and self._stands_at(quote.text, quote.start):
             return self._found(Span(quote.start, quote.start + len(quote.text)))
-        spans = self._places(quote.text)
+        spans = self.places(quote.text)
         if not spans:
             return None
         at_line = [
@@ -137,7 +137,8 @@ class Locator:
             and _is_boundary(whole, end)
         )
 
-    def _places(self, text: str) -> list[Span]:
+    def places(self, text: str) -> list[Span]:
+        """Wherever these words stand, in the order written."""
         literal, bare = fold(text).text, fold(mask_markup(text)).text
         places = list(_matches(self._literal, literal))
         exact = places.copy()

@@ -45,23 +45,30 @@ class Caller:
         self.usage = Usage(choice.backend, self._backend.model)
         self.room = TokenBudget.within(self._backend.window)
         self._choice, self._layout = choice, layout
-        self._replies = Replies(layout, afresh=afresh)
+        self.replies = Replies(layout, afresh=afresh)
         self._lock = threading.Lock()
         self._left = math.inf if choice.max_calls is None else choice.max_calls
         self._failures, self._stopped_by = 0, ""
         self._is_ready = self._is_cut_short = False
 
-    def announce(self, what: str, tasks: Sequence[Task], *, repairs: bool, rounds: int = 0) -> None:
-        """Offer the estimate for approval. Each task is followed by `rounds` more of its size."""
+    @property
+    def is_spent(self) -> bool:
+        """No further call will be made, though a kept reply may still be used."""
+        return self._left <= 0
+
+    def announce(
+        self, what: str, tasks: Sequence[Task], *, repairs: bool, later: Sequence[Task] = ()
+    ) -> None:
+        """Offer the estimate for approval. `later` are of the size of those that may follow."""
         unpaid = [task for task in tasks if self._kept(task) is None]
-        sent = [*unpaid, *list(tasks) * rounds]
+        sent = [*unpaid, *later]
         if sent:
             backend, cap = self._backend, self._choice.max_calls
             size = sum(tokens(task.instructions + task.message) for task in sent)
             more = len(unpaid) * repairs
             self._choice.approve(
                 Estimate(
-                    what, backend.model, backend.address, len(sent), size, more, cap, rounds > 0
+                    what, backend.model, backend.address, len(sent), size, more, cap, bool(later)
                 )
             )
 
@@ -82,7 +89,7 @@ class Caller:
                 raise NotAskedError from error
             raise
         self._failures = 0
-        self._replies.put(self._key(task), text)
+        self.replies.put(self._key(task), text)
         return result
 
     def each(self, jobs: Iterable[Callable[[], T]]) -> Iterator[T | ModelError]:
@@ -117,7 +124,7 @@ class Caller:
                 raise NotAskedError
             if not self._is_ready:
                 try:
-                    self._replies.prepare()
+                    self.replies.prepare()
                 except OSError as error:
                     raise cannot_write(self._layout.sidecar, error) from error
                 self._is_ready = True
@@ -133,20 +140,20 @@ class Caller:
             raise ModelError(reply.fault)
         return reply.text
 
-    def has_failed(self, task: Task) -> bool:
+    def _has_failed(self, task: Task) -> bool:
         """In an earlier run."""
-        return self._kept(task) is None and self._replies.get(self._key(task) + _FAILED) is not None
+        return self._kept(task) is None and self.replies.get(self._key(task) + _FAILED) is not None
 
     def finish(self) -> None:
         """Every task of the run has been tried."""
         if not self._is_cut_short:
-            self._replies.finish()
+            self.replies.finish()
 
     def _count_failure(self, task: Task, error: ModelError) -> bool:
         """False if it is the very error that stopped the run, which has been told."""
-        is_new = not self.has_failed(task)
+        is_new = not self._has_failed(task)
         if not isinstance(error, Unavailable):
-            self._replies.put(self._key(task) + _FAILED, "")
+            self.replies.put(self._key(task) + _FAILED, "")
         with self._lock:
             self._failures += is_new
             if self._stopped_by == str(error):
@@ -159,7 +166,7 @@ class Caller:
             return True
 
     def _kept(self, task: Task) -> str | None:
-        return self._replies.get(self._key(task))
+        return self.replies.get(self._key(task))
 
     def _key(self, task: Task) -> str:
         asked = task.instructions, task.text, json.dumps(task.schema)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from mygraph.core.ids import digest
 from mygraph.core.printing import one_line
 from mygraph.core.source import Span
 from mygraph.core.words import sentences
 from mygraph.sources.document import HEADING, Document
 from mygraph.sources.reading import SOURCE_CODE
 
-_INSTRUCTIONS = 1100
+_INSTRUCTIONS = 1250
 
 _SPACE = re.compile(r"\s+")
 
@@ -50,6 +51,12 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
     return kept
 
 
+def tagged(text: str) -> str:
+    """A note's words between tags that they cannot close."""
+    tag = "note" if "</note" not in text.lower() else f"note-{digest(text, length=8)}"
+    return f"<{tag}>\n{text}\n</{tag}>"
+
+
 @dataclass(frozen=True)
 class NotePart:
     """A stretch of a note, without any context of ours that was pasted into it."""
@@ -61,10 +68,10 @@ class NotePart:
     setting: str
 
 
-def parts_of(document: Document, room: int | None) -> list[NotePart]:
+def parts_of(document: Document, room: int) -> list[NotePart]:
     """Parts of at most `room` tokens, which together hold all of the note's words."""
-    cutter = _Cutter(document)
-    spans = cutter.spans(room) if room else [Span(0, len(cutter.text))]
+    cutter = Cutter(document)
+    spans = cutter.spans(room, Span(0, len(cutter.text)))
     name = one_line(document.name)
     found = (NotePart(name, s, cutter.text[s.start : s.end], _setting(document, s)) for s in spans)
     return [part for part in found if part.text.strip()]
@@ -83,7 +90,9 @@ def _setting(document: Document, span: Span) -> str:
     return " ".join(facts)
 
 
-class _Cutter:
+class Cutter:
+    """Cuts a note's text, in which any pasted context of ours is blank."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
         self.text = document.source.text
@@ -91,11 +100,11 @@ class _Cutter:
             blank = re.sub(r"[^\n]", " ", self.text[start:end])
             self.text = self.text[:start] + blank + self.text[end:]
 
-    def spans(self, room: int) -> Iterator[Span]:
-        start = 0
-        while start < len(self.text):
-            end = self._furthest(start, room)
-            if end < len(self.text):
+    def spans(self, room: int, within: Span) -> Iterator[Span]:
+        start = within.start
+        while start < within.end:
+            end = min(self._furthest(start, room), within.end)
+            if end < within.end:
                 end = self._best_cut(start, end)
             yield Span(start, end)
             start = end

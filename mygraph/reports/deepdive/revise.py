@@ -17,7 +17,8 @@ from mygraph.extract.backends import Task, closed
 from mygraph.extract.candidates_file import well_formed
 from mygraph.extract.llm import prompts
 from mygraph.extract.llm.caller import Caller
-from mygraph.extract.llm.extractor import QuotePlacer, known_for, read_proposal
+from mygraph.extract.llm.extractor import QuotePlacer, read_proposal
+from mygraph.extract.llm.known import MAX_KNOWN
 from mygraph.extract.llm.parts import NotePart, fitting, parts_of
 from mygraph.extract.llm.prompts import TEXT, list_of, one_of
 from mygraph.reports.deepdive import dive
@@ -31,6 +32,7 @@ from mygraph.reports.deepdive.dive import (
     start_of,
 )
 from mygraph.search import stance
+from mygraph.search.likeness import related_to
 from mygraph.store.store import Store
 
 _ON_THE_GRAPH = (stance.AGREES, stance.CONFLICTS)
@@ -95,7 +97,8 @@ def revise(draft: Dive, store: Store, caller: Caller, iterations: int) -> Dive:
 
 
 def _known(store: Store, part: NotePart, source: Node) -> list[KnownClaim]:
-    nodes = [node for node in known_for(store, part) if node.type in STATEMENT_TYPES]
+    related = store.read(lambda graph: related_to(graph, part.text, MAX_KNOWN))
+    nodes = [node for node in related if node.type in STATEMENT_TYPES]
     return store.read(lambda g: [h for node in nodes if (h := held_elsewhere(g, node, source))])
 
 

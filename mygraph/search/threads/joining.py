@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -14,6 +15,8 @@ _MOST_DAYS_APART = 100
 _LONGEST_SUBJECT = 30  # words
 _CLOSE = 0.55  # of the words that either subject has
 _TRIED = 30
+# An item's number, day, series, key, subject and thread, and that thread's founding subject.
+_Row = tuple[int, str, str, str, str, str, str]
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,12 @@ def join_from(db: sqlite3.Connection, first_day: str) -> None:
         WHERE day >= ? AND thread != '' ORDER BY day, anchor""",
         (days_before(first_day, _MOST_DAYS_APART),),
     ).fetchall()
+    query = "UPDATE items SET thread = ?, thread_subject = ? WHERE first = ?"
+    db.executemany(query, rejoined(rows, first_day))
+
+
+def rejoined(rows: Iterable[_Row], first_day: str) -> Iterator[tuple[str, str, int]]:
+    """For each row whose thread changes: that thread, its founding subject and the row's number."""
     recent: dict[tuple[str, str], deque[_Mention]] = defaultdict(lambda: deque(maxlen=_TRIED))
     for first, day, series, key, subject, thread, founder in rows:
         mention = _Mention(day, thread, frozenset(founder.split()))
@@ -72,8 +81,7 @@ def join_from(db: sqlite3.Connection, first_day: str) -> None:
             others = [each for clue in sorted(clues) for each in recent.get((series, clue), ())]
             mention = _continued(own, others, by_number=bool(key))
             if (joined := " ".join(sorted(mention.subject)), mention.thread) != (founder, thread):
-                query = "UPDATE items SET thread = ?, thread_subject = ? WHERE first = ?"
-                db.execute(query, (mention.thread, joined, first))
+                yield mention.thread, joined, first
         number = [f"#{key.partition('#')[2]}"] if "#" in key else []
         for clue in (*mention.subject, *number):
             recent[series, clue].append(mention)

@@ -6,7 +6,7 @@ import sqlite3
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntFlag
 from functools import reduce
@@ -136,6 +136,26 @@ def row_with(graph: Graph, source_id: str, words: str, line: int) -> int | None:
     return int(found[0]) if found else None
 
 
+def places_of_threads(
+    graph: Graph, names: Sequence[joining.ThreadNames], limit: int
+) -> list[tuple[str, range]]:
+    """The source and lines of the latest items in the threads that have these names."""
+    rows = graph.db.execute(
+        f"""SELECT note.id, head.line, tail.line, tail.text FROM items
+        JOIN item_notes note ON note.note = first >> {tables.NOTE_SHIFT}
+        JOIN search_texts head ON head.row = first JOIN search_texts tail ON tail.row = last
+        WHERE thread != '' AND thread IN (SELECT value FROM json_each(?1)
+            UNION SELECT thread FROM items WHERE subject IN (SELECT value FROM json_each(?2)))
+        ORDER BY day DESC, first LIMIT ?3""",
+        (
+            json.dumps([name.thread for name in names]),
+            json.dumps([name.subject for name in names if name.subject]),
+            limit,
+        ),
+    ).fetchall()
+    return [(key, range(first, last + text.count("\n") + 1)) for key, first, last, text in rows]
+
+
 def newest(
     graph: Graph, since: str, until: str, sources: Sequence[str], limit: int
 ) -> list[IndexedItem]:
@@ -235,7 +255,7 @@ def _read(graph: Graph, source_id: str) -> tuple[Node, list[Line]]:
     return source, outline(copy, source.title, source.date) if copy else []
 
 
-def _series_of(source: Node) -> str:
+def series_of(source: Node) -> str:
     """The name of its folder. Those of years and months do not count."""
     folders = re.split(r"[/\\]", f"{source.path}/{source.part}".rstrip("/"))[:-1]
     return next((name.casefold() for name in reversed(folders) if name.strip("0123456789-_")), "")
@@ -244,23 +264,38 @@ def _series_of(source: Node) -> str:
 def _is_in_its_series(graph: Graph, note: int) -> bool:
     query = "SELECT id, series FROM item_notes WHERE note = ?"
     source_id, series = graph.db.execute(query, (note,)).fetchone()
-    return bool((source := graph.node(source_id)) and _series_of(source) == series)
+    return bool((source := graph.node(source_id)) and series_of(source) == series)
 
 
 def _line_key(series: str, wording: str) -> int:
     return int(digest(series, wording, length=15), 16)
 
 
+def uses_in(source: Node, lines: list[Line]) -> Counter[int]:
+    """In how many of a note's entries each wording stands."""
+    if source.kind in _WITHOUT_TEMPLATE:
+        return Counter()
+    series = series_of(source)
+    said = ((wording, line.day) for line in lines for wording in (line.wording, line.label))
+    return Counter(key for key, _ in {(_line_key(series, w), day) for w, day in said if w})
+
+
+def commonest(uses: Mapping[int, int]) -> set[int]:
+    """Which of a note's lines are the template's, given how often its series has each."""
+    least = max(_FEWEST_REPEATS, _OF_THE_COMMONEST * max(uses.values(), default=0))
+    return {line for line, count in uses.items() if count >= least}
+
+
+def wordings(lines: list[Line], series: str, keys: set[int]) -> set[str]:
+    return {line.wording for line in lines if _line_key(series, line.wording) in keys}
+
+
 def _count(db: sqlite3.Connection, note: int, source: Node, lines: list[Line]) -> set[int]:
-    series = _series_of(source)
+    series = series_of(source)
     days = sorted({line.day for line in lines} - {""}) or [""]
     row = note, source.id, series, days[0], days[-1]
     db.execute("INSERT INTO item_notes VALUES (?, ?, ?, ?, ?, '', x'')", row)
-    if source.kind in _WITHOUT_TEMPLATE:
-        return set()
-    said = ((wording, line.day) for line in lines for wording in (line.wording, line.label))
-    entries = {(_line_key(series, wording), day) for wording, day in said if wording}
-    uses = Counter(key for key, _ in entries)
+    uses = uses_in(source, lines)
     db.executemany("INSERT INTO item_lines VALUES (?, ?, ?)", ((note, *u) for u in uses.items()))
     _add_uses(db, uses.items())
     return {*uses}
@@ -299,8 +334,7 @@ def _template_of(db: sqlite3.Connection, note: int) -> set[int]:
         WHERE note = ? AND item_repeats.uses >= ?""",
         (note, _FEWEST_REPEATS),
     ).fetchall()
-    most = max((uses for _, uses in repeated), default=0)
-    return {line for line, uses in repeated if uses >= _OF_THE_COMMONEST * most}
+    return commonest(dict(repeated))
 
 
 def _drop_items(db: sqlite3.Connection, note: int) -> set[str]:
@@ -313,8 +347,8 @@ def _add_items(
     graph: Graph, note: int, source: Node, lines: list[Line], repeated: set[int]
 ) -> set[str]:
     """Returns their days."""
-    series, base = _series_of(source), tables.rows_of(note)[0]
-    template = {line.wording for line in lines if _line_key(series, line.wording) in repeated}
+    series, base = series_of(source), tables.rows_of(note)[0]
+    template = wordings(lines, series, repeated)
     starts = tables.passage_starts(graph, note)
     marks, days = array("H", [0] * len(starts)), set()
     alike = Counter[tuple[str, str]]()
