@@ -22,7 +22,7 @@ _MODULES = """browse chain check context curate deepdive exchange history ingest
     review search serve setup sync thread"""
 # These are run all day, and should not wait for what the others import.
 _QUICK = {"context": "context", "search": "search", "remember": "curate", "ingest": "ingest"}
-_QUICK |= {"thread": "thread"}
+_QUICK |= {"thread": "thread", "batch": "ingest"}
 _QUICK |= dict.fromkeys(("query", "show", "list", "path", "summary"), "browse")
 
 

@@ -63,14 +63,13 @@ def print_handover(handover: "Handover", next_step: str, *, as_json: bool) -> No
         doubted = len({warning.id for warning in report.warned})
         faults = f"{len(report.refused):,} refused, {doubted:,} with a warning"
         say(f"Took in a reply of {counted(handover.given, 'candidate')}: {faults}.", err=True)
-    waiting = f"{counted(report.inbox, 'candidate')} in the inbox"
     if not handover.batch:
-        step = f" Next: `{command_line('review')}`." if report.inbox else ""
-        return say(f"All is read. {waiting}.{step}", err=True)
+        waiting = f"Waiting for `{command_line('review')}`: {report.waiting}."
+        return say("All is read.", waiting if report.inbox else "Nothing waits.", err=True)
     batches = f"{handover.batches_left:,} batch{'es' if handover.batches_left > 1 else ''}"
     size = f"about {max(100, round(handover.tokens_left, -2)):,} tokens"
     notes = counted(handover.notes_left, "note")
-    say(f"Left to read, with this one: {batches} from {notes} ({size}). {waiting}.", err=True)
+    say(f"Left to read, with this one: {batches} from {notes} ({size}).", err=True)
     say(handover.prompt.rstrip())
     return say(dim(f"Give the reply to: {next_step}"), err=True)
 

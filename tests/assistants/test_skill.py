@@ -42,7 +42,7 @@ def test_the_skills_commands_as_it_spells_them_fill_the_projects_memory(mykg):
     task = run(get)
     assert "1 batch from 1 note" in task and "We chose slate" in task and "fortune" not in task
     blanks["ID"] = batch_id(task)
-    assert "All is read. 1 candidate in the inbox" in run(hand_back)
+    assert "All is read. Waiting for `mykg review" in run(hand_back)
     mykg("review", "--project", answers="accept\n")
     assert SLATE["label"] in mykg("context", "--project").stdout
     assert os.listdir("my notes") == ["the roof.md"]  # noqa: PTH208
@@ -98,7 +98,7 @@ def test_a_job_goes_on_after_a_stop_an_edit_and_an_undo(mykg):
     assert mykg.json("batch", "notes")["batch"] == second["batch"] != first["batch"]
     last = hand_back(mykg, second["prompt"], claim)
     assert (last["batch"], last["report"]["refused"], last["report"]["inbox"]) == ("", [], 1)
-    mykg("undo")
+    mykg("undo"), mykg("undo")
     assert mykg.json("batch", "notes")["report"]["inbox"] == 1
     note = Path("notes/2024-05-02.md")
     note.write_text(f"{note.read_text()}\n\n# Later\n\nThe scaffold came.")

@@ -14,7 +14,9 @@ from mygraph.sources.outline import Line
 from mygraph.sources.reading import MARK, SOURCE_CODE
 
 # A quote is found with or without a link's address, which is most of some lines.
-_LINK = re.compile(r"(?<![!`\]])\[([^\[\]\n]+)\]\((?:https?://|#)[^\s()]*\)")
+_LINK = re.compile(
+    r"(?<![!`\]\w\[])\[((?:[^\[\]\n]|\[[^\[\]\n]{0,200}\]){1,1000})\]\((?:https?://|#)[^\s()]*\)"
+)
 
 
 @dataclass(frozen=True, eq=False)
