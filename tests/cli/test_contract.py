@@ -28,7 +28,8 @@ PINNED = ROOT / "tests/contract.txt"
 # In turn, on the demo graph, so that each list has something in it.
 SCENARIO = """seed | ingest notes --auto-accept-high
     | ingest note.md --dry-run | ingest note.md --candidates-file c.json --no-review
-    | review --auto-accept-all | add notes --force | prompt note.md | summary | query radio
+    | review --auto-accept-all | add notes --force | prompt note.md | batch note.md
+    | summary | query radio
     | search radio | show decision:lora | list decision | path person:mei-sato topic:radio
     | chain event:gap | context | context radio | thread | thread oven
     | audit | discover | topics | viz --no-open

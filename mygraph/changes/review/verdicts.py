@@ -228,7 +228,6 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
             merge, change = _commit_merge(store, reason, arrivals, rows, under_review.seen_again)
             for part in refused.values():
                 part.tell()
-        left = [row.outline for row in rows if row.outline.key not in merge.settled]
         # Without a change, a relation whose end was only undone can wait for it to come back.
         stranded = _stranded(store, rows, merge.settled) if change else []
         settled = merge.settled | {outline.key for outline in stranded}
