@@ -1,6 +1,6 @@
 """An audit and a discovery as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from mygraph.cli.models import print_usage
@@ -8,6 +8,7 @@ from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import brief, dim, hint, say, styled, type_tag, unreviewed_mark, warn
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line, without_addresses
+from mygraph.core.vocabulary import UNREVIEWED
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.discover import Discovery
 from mygraph.reports.analytics.judge import JudgedPairs
@@ -15,12 +16,11 @@ from mygraph.reports.analytics.proposals import ProposedLink
 from mygraph.reports.analytics.rows import NodeRow
 from mygraph.reports.analytics.summary import caveats
 from mygraph.reports.analytics.trial import FEWEST_HIDDEN, TRANSE, Comparison
-from mygraph.reports.analytics.weak import WeakNode
+from mygraph.reports.digest.rows import FIRST_SCREEN, Section
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.entries import Citation
 
 T = TypeVar("T")
-_SHOWN = 5
 _QUOTES = 2
 _RELATIONS = {
     "related": "RELATES TO",
@@ -32,36 +32,52 @@ _RELATIONS = {
 
 
 def print_audit(audit: Audit, *, in_brief: bool) -> None:
+    digest = audit.digest
+    if not in_brief and any(section.total for section in digest.sections):
+        period = f"(lately is {digest.period})" if digest.period else ""
+        say(styled("Where things stand", bold=True), period and dim(period))
+        for section in digest.sections:
+            _print_section(section, FIRST_SCREEN)
+        say()
     for sentence in audit.summary:
         say(sentence)
-    if not in_brief and audit.stats.semantic_nodes:
-        _print_ranks(audit)
-        say()
+    if not in_brief and (audit.stats.semantic_nodes or not digest.is_empty):
         hint(f"`{command_line('audit --html')}` opens the full report, with every quote.")
-    _print_caveats(audit.methods)
 
 
-def _print_ranks(audit: Audit) -> None:
-    central = [row for row in audit.centrality["pagerank"] if row.degree]
-    for row in _section("Most central", central[:_SHOWN]):
-        _print_row(row, counted(row.degree, "link"))
-    for row in _section("Bridges", audit.centrality["betweenness"][:_SHOWN]):
-        _print_row(row, f"on {row.score:.1%} of shortest paths")
-    named = [community for community in audit.communities if not community.is_rest]
-    for community in _section("Communities", named[:_SHOWN]):
-        say(community.name, dim(f"({counted(community.size, 'claim')})"), indent=2)
-    for weak in _section("Weak claims", audit.weak[:_SHOWN]):
-        if isinstance(weak, WeakNode):
-            _print_row(weak, weak.id)
-        else:
-            _print_link(weak.src_label, weak.type, weak.dst_label)
-        say(dim(weak.prompt), indent=4)
-        say(dim(one_line(weak.command)), indent=4)
+def _print_section(section: Section, most: int) -> None:
+    rows = section.rows[:most]
+    more = f" ({len(rows)} of {section.total:,})" if section.total > len(rows) else ""
+    owner = ""
+    for row in _section(section.title + more, rows):
+        if row.owner != owner:
+            say(styled(one_line(owner := row.owner), "magenta"), indent=2)
+        subject = one_line(row.subject, 90) + (":" if row.subject and row.text else "")
+        mark = styled(f"[{UNREVIEWED}]", "yellow") if row.is_unreviewed else ""
+        say("-", subject, one_line(row.text, 240), mark, indent=2)
+        for side in row.sides:
+            say(f'"{one_line(side.text, 200)}"', dim(one_line(side.place)), indent=4)
+        say(dim(one_line(" · ".join(filter(None, (row.place, row.note))), 200)), indent=4)
 
 
-def print_discovery(found: Discovery) -> None:
-    claims = found.stats["semantic_nodes"]
-    say(f"Looked at {counted(claims, 'claim')}. Nothing was changed.")
+def print_discovery(found: Discovery, *, everything: bool) -> None:
+    """Unless `everything` is asked for, only the kinds that are mostly right on real notes."""
+    claims, sections = counted(found.stats["semantic_nodes"], "claim"), found.loose_ends
+    say(f"Looked at your notes and {claims}. Nothing was changed.")
+    lists = {"Tensions": found.tensions, "Likely duplicates": found.duplicates}
+    for section in sections:
+        _print_section(section, len(section.rows))
+    _print_proposals(lists)
+    if everything:
+        _print_guesses(found)
+    elif not (any(lists.values()) or any(section.total for section in sections)):
+        say("Nothing stands out.")
+    if found.judged:
+        say()
+        print_judged(found.judged)
+
+
+def _print_guesses(found: Discovery) -> None:
     for question in _section("Question debt", found.question_debt.open):
         days = round(question.age_days)
         _print_row(question, f"open for {counted(days, 'day')}" if days else "new")
@@ -69,28 +85,32 @@ def print_discovery(found: Discovery) -> None:
         _print_row(stale, f"quiet for {counted(round(stale.days_stale), 'day')}")
     for single in _section("Corroboration: one source only", found.corroboration.single_source):
         _print_row(single, single.source_label)
-    lists: dict[str, Sequence[ProposedLink]] = {
-        "Tensions": found.tensions,
-        "Likely duplicates": found.duplicates,
-        "Goal alignment": found.serves_candidates,
-        "Predicted links": [*found.transe_candidates, *found.related_candidates],
-        "Co-mentions": found.co_mentions,
-        "Bridges": found.bridges.bridge_edges,
-    }
+    _print_proposals(
+        {
+            "Goal alignment": found.serves_candidates,
+            "Predicted links": [*found.transe_candidates, *found.related_candidates],
+            "Co-mentions": found.co_mentions,
+            "Bridges": found.bridges.bridge_edges,
+        }
+    )
+    say()
+    say(dim(_comparison(found.link_prediction)))
+    _print_caveats(found.methods)
+
+
+def _print_proposals(lists: Mapping[str, Sequence[ProposedLink]]) -> None:
     for title, proposals in lists.items():
         for proposal in _section(title, proposals):
-            _print_link(proposal.src_label, proposal.type, proposal.dst_label)
+            _print_link(*_ends(proposal))
             say(one_line(proposal.rationale), indent=4)
             _print_quotes(proposal.quotes)
-    if claims:
-        say()
-        if empty := [title.lower() for title, proposals in lists.items() if not proposals]:
-            say(dim(f"None found: {', '.join(empty)}."))
-        say(dim(_comparison(found.link_prediction)))
-    if found.judged:
-        say()
-        print_judged(found.judged)
-    _print_caveats(found.methods)
+
+
+def _ends(link: ProposedLink) -> tuple[str, str, str]:
+    """By their ids, if they have one label."""
+    if link.src_label == link.dst_label:
+        return link.src, link.type, link.dst
+    return link.src_label, link.type, link.dst_label
 
 
 def _comparison(trial: Comparison) -> str:

@@ -39,6 +39,10 @@ def audit(
         str | None,
         typer.Option(metavar="[FILE]", help="Write the report. With no FILE, open it too."),
     ] = None,
+    since: Annotated[
+        str,
+        typer.Option(metavar="DATE", help="What counts as lately. Else the last month with notes."),
+    ] = "",
     out: JsonOut = None,
     max_items: Annotated[
         int,
@@ -52,7 +56,7 @@ def audit(
     no_open: NoOpen = False,
     as_json: AsJson = False,
 ) -> None:
-    """See what your memory holds, and what needs a second look."""
+    """See where things stand: what was decided, what is open, and what went quiet."""
     from mygraph.cli.findings import print_audit
     from mygraph.reports.export.write_pages import run_audit
 
@@ -62,6 +66,7 @@ def audit(
         session.store,
         max_items=max_items,
         max_communities=max_communities,
+        since=since,
         html=_file(html) or html == "",
     )
     if not _deliver(session, result, out, as_json):
@@ -78,6 +83,9 @@ def discover(
     ] = None,
     out: JsonOut = None,
     limit: Limit = 10,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also print the links guessed from the graph's shape.")
+    ] = False,
     stale_days: Annotated[
         int, typer.Option(min=0, metavar="N", help="When a claim is stale.")
     ] = 30,
@@ -89,9 +97,9 @@ def discover(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find missing links, tensions and duplicates.
+    """Find contradictions, loose ends and duplicates.
 
-    It also lists what has gone quiet. The graph is not changed.
+    The graph is not changed.
     """
     from mygraph.cli.findings import print_judging_faults
     from mygraph.reports.probes import run_discover
@@ -108,14 +116,19 @@ def discover(
         min_co_sources=min_co_sources,
         using=using,
     )
-    _report_discovery(session, found, candidates, out, as_json)
+    _report_discovery(session, found, candidates, out, as_json, everything)
     if found.judged:
         print_judging_faults(found.judged)
     raise typer.Exit(1 if found.judged and found.judged.errors else 0)
 
 
 def _report_discovery(
-    session: Session, found: "Discovery", candidates: Path | None, out: Path | None, as_json: bool
+    session: Session,
+    found: "Discovery",
+    candidates: Path | None,
+    out: Path | None,
+    as_json: bool,
+    everything: bool,
 ) -> None:
     from mygraph.cli.findings import print_discovery
     from mygraph.reports.export.files import write_export
@@ -126,11 +139,13 @@ def _report_discovery(
     if candidates:
         write_export(session.store, candidates, as_text(found.candidates_file()) + "\n")
     if not _deliver(session, found, out, as_json) and not out:
-        print_discovery(found)
+        print_discovery(found, everything=everything or bool(candidates))
     number = counted(len(found.proposals), "proposal")
     if candidates:
         step = f"Next: `{command_line('review', str(candidates))}`." if found.proposals else ""
         say(f"Wrote {number} to {candidates}.", step, err=True)
+    elif found.proposals and not (out or as_json or everything):
+        hint("`--all` adds the links guessed from the graph's shape. Few of them hold.", err=True)
     elif found.proposals and not (out or as_json):
         steps = f"add `--candidates FILE`, then run `{command_line('review FILE')}`"
         hint(f"To decide the {number}: {steps}.", err=True)

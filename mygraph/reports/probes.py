@@ -14,6 +14,7 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.discover import Discovery, discover
 from mygraph.reports.analytics.judge import JudgedPairs, judge
 from mygraph.reports.analytics.snapshot import load
+from mygraph.reports.digest.run import read_digest
 from mygraph.store import logs
 from mygraph.store.store import Store
 
@@ -35,8 +36,9 @@ def run_discover(
     using: Choice = THE_RULES,
 ) -> Discovery:
     """With a model, it is also asked about the `limit` likeliest pairs."""
-    caller, analysis = caller_for(store, using), Analysis(store.read(load))
-    found = discover(analysis, limit, stale_days, min_co_sources)
+    snapshot, digest = read_digest(store, limit)
+    caller, analysis = caller_for(store, using), Analysis(snapshot)
+    found = discover(analysis, digest, limit, stale_days, min_co_sources)
     return replace(found, judged=judge(analysis, limit, caller)) if caller else found
 
 

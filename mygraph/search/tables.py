@@ -79,6 +79,16 @@ def nodes_containing(graph: Graph, text: str, limit: int) -> list[str]:
     return [key for (key,) in graph.db.execute(query, (name_key(text), limit))]
 
 
+def notes_saying(graph: Graph, words: str) -> set[str]:
+    """The sources that have these words, in this order."""
+    rows = graph.db.execute(
+        f"""SELECT id FROM search_notes WHERE row IN (
+            SELECT rowid >> {NOTE_SHIFT} FROM search_passages WHERE search_passages MATCH ?)""",
+        ('"{}"'.format(indexable(words).replace('"', " ").replace("\0", " ")),),
+    )
+    return {key for (key,) in rows}
+
+
 def notes_named(graph: Graph, sort: str, name: str) -> list[str]:
     """By "title" or "tag". A tag takes in those under it, as `work` does `work/hiring`."""
     catch_up(graph)

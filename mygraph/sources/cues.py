@@ -82,7 +82,11 @@ def is_no_news(text: str) -> bool:
 
 def lists_tasks(line: Line | None) -> bool:
     """Whether it is a heading such as "Action items"."""
-    return bool(line and len(line.topic) < 50 and _OF_TASKS.search(line.topic))
+    return bool(line and heads_tasks(line.topic))
+
+
+def heads_tasks(heading: str) -> bool:
+    return len(heading) < 50 and bool(_OF_TASKS.search(heading))
 
 
 def _is_answered(question: Line) -> bool:

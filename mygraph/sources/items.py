@@ -38,12 +38,13 @@ _GENERIC = (
         """absent action actions agenda announcement announcements aob apologies backlog background
     blockers business call calendar celebrations consequences context date decision decisions
     discuss discussion discussions done follow general habits highlights ideas important intro
-    introductions item items journal links list log meeting meetings minutes misc new news next
+    introductions item items journal links list log main meeting meetings minutes misc new news next
     note notes old open outcome past plan points previous progress questions quick reports
     scribe scribes status steps summary tasks thoughts today todo todos tomorrow topic topics
     upcoming update updates ups week wins work yesterday"""
     )
 )
+_GENERIC_STEMS = {word.removesuffix("s") for word in _GENERIC}
 _WORDS_OF_A_LABEL = 3
 _MOST_SHARING = 2  # items of one note that may have one key
 
@@ -211,6 +212,11 @@ def _is_dated(line: Line) -> bool:
 
 def is_generic(line: Line) -> bool:
     return bool(line.children and line.wording) and {*line.wording.split()} <= _GENERIC
+
+
+def is_generic_wording(text: str) -> bool:
+    """As "Next steps" is, which could head anything."""
+    return set() < {word.removesuffix("s") for word in words(text)} - {""} <= _GENERIC_STEMS
 
 
 def _is_tracked(line: Line, is_talk: bool) -> bool:

@@ -167,8 +167,9 @@ def test_odd_graphs_give_a_sensible_report(mykg, links, says):
 
 
 def test_labels_cannot_drive_the_terminal(mykg):
-    links = ["idea:a CHALLENGES idea:b", "idea:b SUPPORTED_BY idea:c"]
-    graph_file(mykg.path, links, {f"idea:{n}": f"\x1b[2J{HOSTILE}" for n in "abc"})
+    links = ["idea:a CHALLENGES idea:b", "idea:b SUPPORTED_BY idea:c", "question:d"]
+    ids = ("idea:a", "idea:b", "idea:c", "question:d")
+    graph_file(mykg.path, links, {key: f"\x1b[2J{HOSTILE} {key}" for key in ids})
     for command in ("audit", "discover"):
         shown = mykg(command).stdout
         assert "SCRIPT" in shown and "\x1b" not in shown

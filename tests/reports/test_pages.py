@@ -236,7 +236,10 @@ def test_hostile_text_stays_text(visit, mykg, command):
     page = visit(command)
     click(page, key)
     assert page.locator(".side h2").text_content() == HOSTILE
-    assert page.evaluate("[window.hacked, document.scripts.length]") == [None, 2]
+    assert page.evaluate("[window.hacked, document.scripts.length]") == [
+        None,
+        2 + (command == "audit"),
+    ]
     assert page.locator("img, .row b, .side b").count() == 0
 
 
@@ -271,7 +274,7 @@ def test_the_map_shows_quotes_and_claims_as_they_stand_today(visit, mykg, comman
     page = visit(command)
     search, side = page.get_by_role("combobox", name="Search"), page.locator(".side")
     if command == "audit":
-        expect(page.locator(".tiles")).not_to_contain_text("100%")
+        expect(page.locator("#gone")).to_contain_text(said[0])
         page.locator("#map").scroll_into_view_if_needed()
     for words, caption in (
         ("invoices", "books.md no longer in the note"),

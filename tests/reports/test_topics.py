@@ -105,7 +105,7 @@ def test_empty_and_tiny_memories(mykg, memory):
     found = mykg.json("topics")
     assert (found["topics"], found["unclustered"], found["period"]) == ([], 1, None)
     for n in range(9):
-        memory.add(write(f"{n}.md", f"The same thought, {n}."))
+        memory.add(write(f"folder{n}/a.md", f"The same thought, {n}."))
     assert find_topics(store_of(memory)).snippets == 10
 
 

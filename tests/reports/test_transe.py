@@ -36,7 +36,7 @@ def test_transe_proposes_typed_links_where_it_wins(mykg):
         kind, team = KINDS[p["type"]], p["src"].removeprefix("decision:")[0]
         assert p["dst"].startswith(f"{kind}:{team}-")
         assert f"{p['src']} {p['type']} {p['dst']}" not in teams()
-    assert "TransE won." in mykg("discover").stdout
+    assert "TransE won." in mykg("discover", "--all").stdout
 
     write("two.json", json.dumps({"proposals": proposals[:2]}))
     mykg("review", "two.json", "--auto-accept-all")
@@ -57,10 +57,10 @@ def test_adamic_adar_keeps_a_graph_of_triangles(mykg):
     trial = found["link_prediction"]
     assert (trial["method"], found["transe_candidates"]) == ("adamic_adar", [])
     assert trial["adamic_adar"]["mrr"] > trial["transe"]["mrr"] > 0.1
-    assert f"on {trial['hidden']} hidden links: MRR" in mykg("discover").stdout
+    assert f"on {trial['hidden']} hidden links: MRR" in mykg("discover", "--all").stdout
 
 
 def test_a_small_graph_gets_no_trial(mykg):
     graph_file(mykg.path, ["idea:a ABOUT topic:t"])
     assert mykg.json("discover")["link_prediction"]["transe"] is None
-    assert "TransE was not tried" in mykg("discover").stdout
+    assert "TransE was not tried" in mykg("discover", "--all").stdout

@@ -54,6 +54,8 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
     record["pin"] = gone.pinned and not kept.pinned
     ops += [Op.put(replace(joined, pinned=kept.pinned or gone.pinned)), Op(MERGED, gone.id, record)]
     summary = f"Merged {quoted([gone])} into {quoted([kept])}."
+    if gone.label == kept.label:
+        summary = f"Merged {gone.id} into {kept.id}."
     remark = f"`{command_line('split', gone.id)}` parts them."
     return Plan(f"merge {gone.id} into {kept.id}", summary, [kept.id, gone.id], ops, [remark])
 

@@ -1,7 +1,6 @@
 """What deserves another look: claims gone quiet, open questions, single sources and tensions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -110,16 +109,14 @@ class Activity:
         self.last = {node_id: max(times) for node_id, times in said.items() if times}
 
 
-def staleness(
-    analysis: Analysis, activity: Activity, days: int, limit: int, types: Collection[str] = ()
-) -> Staleness:
+def staleness(analysis: Analysis, activity: Activity, days: int, limit: int) -> Staleness:
     """Measured from the newest claim, so that a holiday does not make everything stale."""
     newest, weight = max(activity.last.values(), default=None), analysis.importance
     ages = {
         node_id: age
         for node_id, said in activity.last.items()
         if (age := ((newest or said) - max(said, activity.vouched.get(node_id, 0))) / _DAY) >= days
-        if not types or analysis.snapshot.claims[node_id].type in types
+        if node_id not in analysis.snapshot.background
     }
     rows = [
         StaleClaim.of(
@@ -144,6 +141,7 @@ def question_debt(analysis: Analysis, activity: Activity, limit: int) -> Questio
         node.id: (newest - activity.first.get(node.id, newest)) / _DAY
         for node in snapshot.claims.values()
         if node.type == "question" and node.id not in answered
+        if node.id not in snapshot.background
     }
     rows = [
         OpenQuestion.of(
@@ -158,6 +156,10 @@ def question_debt(analysis: Analysis, activity: Activity, limit: int) -> Questio
         for i in nsmallest(limit, ages, key=lambda i: -weight[i] * (1 + ages[i]))
     ]
     return QuestionDebt(rows, len(ages), [DetectedAnswer(*ends) for ends in answers])
+
+
+def answered_questions(snapshot: Snapshot) -> set[str]:
+    return {edge.dst for edge in snapshot.edges if _answers(snapshot, edge)}
 
 
 def _answers(snapshot: Snapshot, edge: Edge) -> bool:

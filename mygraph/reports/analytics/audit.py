@@ -23,6 +23,7 @@ from mygraph.reports.analytics.network import SMALL
 from mygraph.reports.analytics.rows import EdgeRow, NodeRow
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.analytics.weak import Weak, WeakClaims, weak_claims
+from mygraph.reports.digest.rows import Digest
 
 NOTE = "Counts the relations that lead to and from each idea. Mentions in sources do not count."
 _ATTRACTOR = "More leads here than onward. Is it a principle to keep, or does it need a next step?"
@@ -201,6 +202,8 @@ class Audit:
     low_confidence_edges: list[EdgeRow]
     coverage: Coverage
     standing_types: dict[str, int]
+    background: list[NodeRow]
+    digest: Digest
     summary: tuple[str, ...] = ()
 
     def to_json(self) -> Json:
@@ -210,6 +213,8 @@ class Audit:
             "schema_version": "memory-audit/v1",
             "generated_at": self.generated_at,
             "summary": self.summary,
+            "digest": self.digest,
+            "background": self.background,
             "stats": self.stats,
             "methods": self.methods,
             "counts": self.counts,
@@ -231,7 +236,7 @@ class Audit:
         }
 
 
-def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
+def audit(analysis: Analysis, digest: Digest, max_items: int, max_communities: int) -> Audit:
     """Rank the claims, find their communities, and measure their evidence."""
     snapshot, network = analysis.snapshot, analysis.network
     groups = analysis.groups(max_communities)
@@ -243,7 +248,7 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
         """The best of `among`; without it, of the nodes that score at all."""
         best = nsmallest(
             limit,
-            among or (node_id for node_id, score in scores.items() if score),
+            (i for i in among or filter(scores.get, scores) if i not in snapshot.background),
             key=lambda i: (-scores[i], -analysis.degree[i], snapshot.claims[i].label),
         )
         return [
@@ -297,6 +302,8 @@ def audit(analysis: Analysis, max_items: int, max_communities: int) -> Audit:
         ],
         coverage=coverage(snapshot),
         standing_types=_tally(node.type for node in snapshot.claims.values()),
+        background=[NodeRow.of(snapshot.claims[key]) for key in sorted(snapshot.background)],
+        digest=digest,
     )
 
 
@@ -313,7 +320,7 @@ def _stats(analysis: Analysis, listed: int, weak: WeakClaims) -> Stats:
         semantic_components=int(connected_components(network.undirected, directed=False)[0]),
         communities=listed,
         communities_found=len(analysis.communities),
-        unlinked_nodes=int((network.degree == 0).sum()),
+        unlinked_nodes=int((network.degree == 0).sum()) - len(snapshot.background),
         tasks=sum(n.type == "goal" and TASK in n.tags for n in snapshot.claims.values()),
         weak_claims=weak.total,
         doubted_claims=weak.doubted,

@@ -12,8 +12,10 @@ from mygraph.reports.analytics.judge import JudgedPairs
 from mygraph.reports.analytics.links import MissingLinks
 from mygraph.reports.analytics.proposals import LinkSelector, ProposedLink
 from mygraph.reports.analytics.trial import learned_links
+from mygraph.reports.digest.rows import Digest, Section
 
 _SCHEMA_VERSION = 1
+_LOOSE_ENDS = ("conflicts", "recurring", "quiet")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Discovery:
     link_prediction: trial.Comparison
     transe_candidates: list[ProposedLink]  # none unless TransE won
     methods: dict[str, str]
+    loose_ends: list[Section]
     judged: JudgedPairs | None = None  # if a model was asked
 
     @property
@@ -55,7 +58,9 @@ class Discovery:
         return {"schema_version": _SCHEMA_VERSION, "note": note, "proposals": self.proposals}
 
 
-def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: int) -> Discovery:
+def discover(
+    analysis: Analysis, digest: Digest, limit: int, stale_days: int, min_co_sources: int
+) -> Discovery:
     """Run every detector, each for its best `limit` findings."""
     snapshot = analysis.snapshot
     activity, selector = attention.Activity(snapshot), LinkSelector(analysis, limit)
@@ -77,4 +82,5 @@ def discover(analysis: Analysis, limit: int, stale_days: int, min_co_sources: in
         comparison,
         learned_links(snapshot, part, selector) if comparison.method == trial.TRANSE else [],
         analysis.methods,
+        [section for name in _LOOSE_ENDS for section in digest.sections if section.id == name],
     )

@@ -15,6 +15,7 @@ from mygraph.core.words import content_words, words
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.network import incidence, likely_pairs
 from mygraph.reports.analytics.proposals import LinkSelector, Pair, ProposedLink
+from mygraph.search.opposition import gist_of, share_subject
 
 _TYPE = "DUPLICATE_OF"
 _SAME_WORDS, _SAME_LETTERS = 0.8, 0.88
@@ -29,6 +30,8 @@ def duplicates(analysis: Analysis, selector: LinkSelector) -> list[ProposedLink]
     claims = snapshot.claims
 
     def score(one: str, other: str) -> Pair | None:
+        if claims[one].is_task:
+            return None  # Copies of a task do no harm, and a chore may come round again.
         sameness = _sameness(claims[one], claims[other])
         src, dst = sorted((other, one), key=analysis.degree.__getitem__)
         return Pair(-sameness, src, dst) if sameness else None
@@ -36,11 +39,13 @@ def duplicates(analysis: Analysis, selector: LinkSelector) -> list[ProposedLink]
     # A note that relates two claims takes them to be two.
     related = analysis.network.undirected
     shortlist = likely_pairs(_features([claims[i] for i in ids]), related, floor=0.55)
+    # Of three that are alike, two merges make one.
+    pairs = {pair.src: pair for pair in reversed(selector.best(shortlist, score, _TYPE))}
     return [
         ProposedLink.of(
             snapshot, pair, _TYPE, _reason(claims[pair.src], claims[pair.dst], pair), []
         )
-        for pair in selector.best(shortlist, score, _TYPE)
+        for pair in sorted(pairs.values())
     ]
 
 
@@ -83,6 +88,12 @@ def _sameness(one: Node, other: Node) -> float:
     shared = set(a) & set(b)
     share = min(len(shared) / len({*a, *b}), 0.99)
     if one.type not in NAME_TYPES:
+        gists = gist_of(one.label), gist_of(other.label)
+        if all(gist.subject for gist in gists):
+            # A long subject must not make up for what differs, nor like words for two subjects.
+            ours, theirs = (content_words(gist.text) for gist in gists)
+            if not share_subject(*gists) or len(ours & theirs) < _SAME_WORDS * len(ours | theirs):
+                return 0
         # The order tells "A over B" from "B over A".
         is_in_order = [s for s in a if s in shared] == [s for s in b if s in shared]
         return share if share >= _SAME_WORDS and is_in_order else 0

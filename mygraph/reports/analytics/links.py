@@ -39,6 +39,7 @@ class MissingLinks:
             (row, column[source_id])
             for row, found in enumerate(sources.values())
             if len(found) >= min_sources and self._is_telling[row]
+            if ids[row] not in snapshot.background
             for source_id in found
         ]
 

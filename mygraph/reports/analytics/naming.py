@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from mygraph.core.words import MARKS, STOP_WORDS, UNSPACED, content_words, is_unspaced, wordlist
 from mygraph.reports.analytics.snippets import Snippet
+from mygraph.sources.items import is_generic_wording
 
 # Words that any subject uses. Search keeps them, since a query may turn on one.
 _VAGUE = STOP_WORDS | wordlist(
@@ -43,6 +44,7 @@ _KEYWORDS = 6
 _ASIDE = re.compile(r" \(.*?\)| #\d+| [—–] .*")
 # Mean cosine. In real minutes, the text under a subject's heading had 0.05 to 0.3.
 _UNALIKE = 0.035
+_WORDS_OF_A_HEADING, _ECHOED = 5, 0.1
 
 
 @lru_cache(maxsize=100_000)
@@ -100,10 +102,10 @@ class Vocabulary:
     """The terms and phrases of some snippets, which are known by their numbers."""
 
     def __init__(self, snippets: Sequence[Snippet]) -> None:
-        lines = [snippet.text.split("\n") for snippet in snippets]
+        template = _template(snippets, [stems(snippet.text) for snippet in snippets])
+        lines = [[line for line in s.text.split("\n") if line not in template] for s in snippets]
         copies = Counter(line for own in lines for line in own)
-        bodies = [stems(snippet.text) for snippet in snippets]
-        template = _template(snippets, bodies)
+        bodies = [stems("\n".join(own)) for own in lines]
         kept = [[title for title in s.titles if title not in template] for s in snippets]
         self.terms = [
             body + stems("\n".join(titles)) for body, titles in zip(bodies, kept, strict=True)
@@ -111,6 +113,8 @@ class Vocabulary:
         # A rare stem names nothing, and unspaced text has millions of phrases with one.
         spread = Counter(stem for terms in self.terms for stem in {*terms})
         known = {stem for stem, count in spread.items() if count > 1 + len(snippets) // 1000}
+        # Nor may the text under it bring a template's heading back.
+        headings = {tuple(stems(title)) for title in template}
         self._uses: list[dict[Key, PhraseUse]] = []
         for own, titles in zip(lines, kept, strict=True):
             # A line that is carried from one note to the next was still written only once.
@@ -127,7 +131,9 @@ class Vocabulary:
             ):
                 if len(title) <= _LONGEST_TITLE and (key := tuple(stems(title))):
                     uses[key] = PhraseUse(1.5, title)
-            self._uses.append(uses)
+            self._uses.append(
+                {k: u for k, u in uses.items() if not (k in headings or is_generic_wording(u.form))}
+            )
         self._spread = Counter(key for uses in self._uses for key in uses)
 
     def subject(self, members: Sequence[int]) -> Key:
@@ -196,9 +202,17 @@ def _template(snippets: Sequence[Snippet], bodies: Sequence[list[str]]) -> set[s
                 total[stem] += weight / length
         return (math.hypot(*total.values()) ** 2 - len(numbers)) / len(numbers) / (len(numbers) - 1)
 
+    def is_taken_up(title: str, numbers: list[int]) -> bool:
+        """The text under a subject uses its words. A long title is a subject in any case."""
+        named = {*stems(_ASIDE.sub("", title))}
+        texts = (snippets[n].text.replace(title, "") for n in numbers)
+        echoes = sum(len(named.intersection(stems(text))) * 2 >= len(named) for text in texts)
+        is_echoed = bool(named) and echoes >= _ECHOED * len(numbers)
+        return is_echoed or len(named) > _WORDS_OF_A_HEADING
+
     return {
         title
         for title, numbers in under.items()
-        if len({(snippets[n].path, snippets[n].source) for n in numbers}) > 3
-        and likeness(numbers) < _UNALIKE
-    }
+        if len({(snippets[n].path, snippets[n].source, snippets[n].date) for n in numbers}) > 3
+        and (likeness(numbers) < _UNALIKE or not is_taken_up(title, numbers))
+    } | {title for title in under if is_generic_wording(title)}

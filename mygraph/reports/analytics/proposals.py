@@ -97,9 +97,9 @@ class LinkSelector:
 
     def is_open(self, src: str, edge_type: str, dst: str) -> bool:
         is_held = (src, edge_type, dst) in self._held or (dst, edge_type, src) in self._held
-        return not (
-            src == dst or is_held or self._analysis.snapshot.is_declined(src, edge_type, dst)
-        )
+        snapshot = self._analysis.snapshot
+        is_telling = src != dst and snapshot.background.isdisjoint((src, dst))
+        return is_telling and not (is_held or snapshot.is_declined(src, edge_type, dst))
 
     def first(self, pairs: Iterable[Pair], edge_type: str) -> list[Pair]:
         return list(islice((p for p in pairs if self.is_open(p.src, edge_type, p.dst)), self.limit))

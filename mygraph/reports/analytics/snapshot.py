@@ -43,6 +43,7 @@ class Snapshot:
     places: dict[str, Place] = field(default_factory=dict)  # by key, where not as stored
     edited: frozenset[str] = frozenset()  # the keys of the quotes whose claims now say otherwise
     names: dict[str, str] = field(default_factory=dict)  # of the sources, in citations
+    background: frozenset[str] = frozenset()  # the claims that count in no ranking or proposal
 
     @cached_property
     def gone(self) -> frozenset[str]:
@@ -61,6 +62,11 @@ class Snapshot:
         return {key: n for key, n in nodes if n.type != SOURCE and _stands(n)}
 
     @cached_property
+    def has_notes(self) -> bool:
+        """Whether any source has stored text. An adopted graph file has none."""
+        return any(node.hash for node in self.nodes.values())
+
+    @cached_property
     def links(self) -> list[Edge]:
         """The edges between claims, derived ones too."""
         claims = self.claims
@@ -74,7 +80,8 @@ class Snapshot:
     @cached_property
     def relations(self) -> list[Edge]:
         """The links that analysis counts. Derived ones are left out, or guesses would breed."""
-        return [edge for edge in self.links if not edge.derived and edge.src != edge.dst]
+        stated = (edge for edge in self.links if not edge.derived and edge.src != edge.dst)
+        return [edge for edge in stated if self.background.isdisjoint((edge.src, edge.dst))]
 
     def mentions(self, node_id: str) -> list[Edge]:
         """A claim's evidence, the best first."""

@@ -2,26 +2,37 @@
 
 import random
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import PurePath
 
 from mygraph.core.change import FORGOTTEN
 from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.records import Edge, Node, Proof, parse_time, today
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import MENTIONED_IN, RELAYED, REMARK
+from mygraph.core.words import words
 from mygraph.search.drift.now import Place, is_hidden, passage_now, tracker_of
 from mygraph.search.entries import cite, place_in
+from mygraph.search.tables import row_at
+from mygraph.search.threads import tables
 from mygraph.search.withdrawn import Withdrawn
+from mygraph.sources.dates import find_date
+from mygraph.sources.items import ATTENDANCE
+from mygraph.sources.outline import without_emoji_names
 from mygraph.store import listings
 from mygraph.store.graph import END_OF_TIME, Graph
 
 # A list item alone has too few words to be placed, so neighbours are joined up to this length.
 _JOINED = 300
 _LONGEST = 1000  # of one passage or claim, to bound the work
+_FEWEST_ROUTINE, _LONGEST_HEADING = 8, 50  # notes, and characters
+_LONGEST_DATED = 70
+_FIGURES = re.compile(r"\d+")  # These change from note to note, as a date does.
 _ADDRESS = re.compile(r"\b(?:https?://|www\.)\S+")
-# A claim that quotes a stored note is already there, in its passage.
 
 
 @dataclass(frozen=True)
@@ -47,13 +58,18 @@ def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
     sources = [node for key, _ in graph.source_paths() if (node := graph.node(key))]
     # Ids depend on where the folder is, and the topics should not.
     sources.sort(key=lambda source: (source.label, source.hash, source.id))
-    runs: list[tuple[Node, int, int]] = []
+    if sources:
+        tables.catch_up(graph)
+    runs: list[tuple[Node, list[Passage]]] = []
     read = []
     for source in sources:
         is_its_own = not source.missing_since and source.kind != RELAYED
         if is_its_own and (copy := graph.copies.load(source.hash)):
             read.append(source.id)
-            runs += [(source, *run) for run in _runs(copy)]
+            template = tables.boilerplate_in(graph, source.id)
+            own = (_own(copy.passages[first:end], template) for first, end in _runs(copy))
+            runs += [(source, run) for run in own if run]
+    # A claim that quotes a stored note is already there, in its passage.
     claims = listings.not_quoted_from(graph, read)
     total = len(runs) + len(claims)
     withdrawn = Withdrawn(graph, END_OF_TIME)
@@ -63,7 +79,40 @@ def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
         else _claim(graph, claims[n - len(runs)])
         for n in sorted(random.Random(0).sample(range(total), min(total, most)))
     )
-    return [snippet for snippet in drawn if snippet], total
+    found = [snippet for snippet in drawn if snippet]
+    kept = _without_routine(found)
+    return kept, total - len(found) + len(kept)
+
+
+def _without_routine(snippets: list[Snippet]) -> list[Snippet]:
+    """Less the lines, titles and labels ("Next release:") that many notes of a folder have."""
+    notes: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)  # or entries
+    folders = {snippet.path: str(PurePath(snippet.path).parent) for snippet in snippets}
+    for snippet in snippets:
+        for line in ("", *snippet.titles, *snippet.text.split("\n")):
+            for part in (line, line.partition(":")[0]):
+                notes[folders[snippet.path], _FIGURES.sub("0", part)].add(
+                    (snippet.path, snippet.date)
+                )
+
+    def own(line: str, folder: str, share: float) -> str:
+        most = max(_FEWEST_ROUTINE, share * len(notes[folder, ""]))
+        label, _, rest = line.partition(":")
+        if len(notes[folder, _FIGURES.sub("0", line)]) >= most:
+            return ""
+        return rest.strip() if len(notes[folder, _FIGURES.sub("0", label)]) >= most else line
+
+    kept = []
+    for snippet in snippets:
+        folder = folders[snippet.path]
+        if snippet.claim:
+            kept.append(snippet)
+        elif lines := [*filter(None, (own(x, folder, 1 / 4) for x in snippet.text.split("\n")))]:
+            titles = [
+                t for t in snippet.titles if len(t) > _LONGEST_HEADING or own(t, folder, 1 / 2)
+            ]
+            kept.append(replace(snippet, text="\n".join(lines), titles=tuple(titles)))
+    return kept
 
 
 def _runs(copy: SourceText) -> Iterator[tuple[int, int]]:
@@ -87,19 +136,28 @@ def _runs(copy: SourceText) -> Iterator[tuple[int, int]]:
             first, has_body = number, False
 
 
+def _own(run: Sequence[Passage], template: list[int]) -> list[Passage]:
+    """Less the template's lines and the list of who came. Empty if only headings are left."""
+    if any(set(words(title)[:1]) & {*ATTENDANCE} for title in run[-1].headings[-2:]):
+        return []
+    kept = [p for p in run if bisect_left(template, p.start) == bisect_left(template, p.end)]
+    has_body = any(len(p.headings) == len(run[-1].headings) for p in kept)
+    return kept if has_body else []
+
+
 def _opens(pair: list[Passage]) -> bool:
     """Whether the first has the second under it."""
     return len(pair[-1].headings) > len(pair[0].headings)
 
 
 def _passages(
-    graph: Graph, withdrawn: Withdrawn, source: Node, first: int, end: int
+    graph: Graph, withdrawn: Withdrawn, source: Node, passages: list[Passage]
 ) -> Snippet | None:
     if not (copy := graph.copies.load(source.hash)):
         return None
     run = [
         p
-        for p in copy.passages[first:end]
+        for p in passages
         if withdrawn.status_of(source.id, copy.text[p.start : p.end], p.headings) != FORGOTTEN
     ]
     places = {p: _place(graph, source, copy, p) for p in run}
@@ -109,16 +167,23 @@ def _passages(
     titles = ("" if source.kind == REMARK else source.title, *headings)
     # The headings that it opens with are among its titles.
     run = run[min(len(run) - 1, max(0, len(run[-1].headings) - len(run[0].headings))) :]
-    place = places[run[0]]
+    place, row = places[run[0]], row_at(graph, source.id, run[0].end - 1)
+    lines = (_plain(copy.text[p.start : min(p.end, p.start + _LONGEST)]) for p in run)
     return Snippet(
-        "\n".join(_plain(copy.text[p.start : min(p.end, p.start + _LONGEST)]) for p in run),
-        tuple(dict.fromkeys(_plain(title[:_JOINED]) for title in titles if title)),
+        "\n".join(map(without_emoji_names, lines)),
+        tuple(dict.fromkeys(filter(None, map(_subject, titles)))),
         place.source,
         place.path,
         place.line,
         place.page,
-        _day(run[0].time or source.date),
+        _day(run[0].time or (row is not None and tables.item_at(graph, row).day) or source.date),
     )
+
+
+def _subject(title: str) -> str:
+    """Empty for a title that names a meeting or an entry by its date."""
+    plain = without_emoji_names(_plain(title[:_JOINED]))
+    return "" if len(plain) <= _LONGEST_DATED and find_date(plain)[0] else plain
 
 
 def _place(graph: Graph, source: Node, copy: SourceText, passage: Passage) -> Place:

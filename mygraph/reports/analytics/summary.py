@@ -1,15 +1,14 @@
 """An audit in a few plain sentences."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from mygraph.core.commands import command_line
-from mygraph.core.printing import counted, listed, one_line
-from mygraph.core.vocabulary import ASSERTED, TASK, UNREVIEWED, UNVERIFIED, VERIFIED
+from mygraph.core.printing import counted, listed
+from mygraph.core.vocabulary import ASSERTED, TASK, UNVERIFIED, VERIFIED
 from mygraph.reports.analytics.audit import EDITED, GONE, NONE, Audit
 from mygraph.reports.analytics.centrality import EXACT
 from mygraph.reports.analytics.communities import LOUVAIN
-from mygraph.reports.analytics.rows import NodeRow
 
 _NAMED_KINDS = ("decision", "goal", TASK, "question", "idea", "blocker", "finding", "preference")
 _EVIDENCE = {
@@ -58,23 +57,18 @@ def _sentences(audit: Audit) -> Iterator[str]:
     size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
     among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
     yield f"Your memory holds {size}{among}."
-    central = [row for row in audit.centrality["pagerank"] if row.degree]
-    if leading := central[:3]:
-        yield f"It centres on {_named(leading)}."
-    if stats.communities_found > 1 and (bridges := audit.centrality["betweenness"]):
-        groups, bridge = f"{stats.communities_found:,} communities", bridges[0]
-        yield f"It falls into {groups}. Its main bridge is {_named([bridge])}."
     if stats.unlinked_nodes:
         yield f"{_have(stats.unlinked_nodes)} no link to another."
     evidence = audit.coverage.nodes_by_evidence
     if evidence[VERIFIED] == stats.semantic_nodes:
-        yield f"Every claim has {_EVIDENCE[VERIFIED]}."
+        yield f"Every claim {'still has' if stats.drifted_quotes else 'has'} {_EVIDENCE[VERIFIED]}."
     else:
         parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence.get(k))
         yield "; ".join(parts) + "."
     if stats.drifted_quotes:
         verb = "is" if stats.drifted_quotes == 1 else "are"
-        yield f"{counted(stats.drifted_quotes, 'quote')} {verb} no longer in the notes."
+        noun = "other quote" if evidence[VERIFIED] == stats.semantic_nodes else "quote"
+        yield f"{counted(stats.drifted_quotes, noun)} {verb} no longer in the notes."
     if doubted := stats.doubted_claims:
         verb = "claim or link needs" if doubted == 1 else "claims and links need"
         yield f"{doubted:,} {verb} a second look."
@@ -82,12 +76,3 @@ def _sentences(audit: Audit) -> Iterator[str]:
 
 def _have(number: int) -> str:
     return f"{counted(number, 'claim')} {'has' if number == 1 else 'have'}"
-
-
-def _named(rows: Sequence[NodeRow]) -> str:
-    def named(row: NodeRow) -> str:
-        # Backticks mark our own commands in these sentences.
-        label = one_line((row.label or row.id).replace("`", ""), 60)
-        return f"“{label}”" + (f" ({UNREVIEWED})" if row.status == UNREVIEWED else "")
-
-    return listed([*map(named, rows)])

@@ -10,11 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from mygraph.core.errors import NotFoundError
-from mygraph.core.printing import counted, one_line, without_addresses
+from mygraph.core.printing import counted, one_line, printable, without_addresses
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import SOURCE, type_rank
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
+from mygraph.reports.digest.rows import Action
 from mygraph.reports.export.view import Selection, chosen_by, colour_of, part, view_data
 
 _LISTED = 1000
@@ -43,6 +44,7 @@ def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> 
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     environment = _environment()
     environment.globals["snapshot"] = snapshot
+    environment.globals["action"] = Action.of
     drawn = {kind["name"]: kind["colour"] for kind in data["types"]}
     environment.filters["colour"] = lambda kind: drawn.get(kind) or colour_of(kind)
     return environment.get_template(template).render(
@@ -86,15 +88,21 @@ def _environment() -> Environment:
         colour=colour_of,
         line=one_line,
         plain=without_addresses,
+        printable=printable,
         commands=_commands,
     )
     return environment
 
 
-def _bundle(name: str, *sheets: str) -> dict[str, str]:
+def own_assets(name: str) -> dict[str, str]:
+    """A script and a style sheet that are kept as they are written, and so need no npm."""
+    return _bundle(name, base=())
+
+
+def _bundle(name: str, *sheets: str, base: tuple[str, ...] = ("page.css",)) -> dict[str, str]:
     script = _asset(f"{name}.js")
     return {
-        "style": Markup("".join(map(_asset, ("page.css", *sheets, f"{name}.css")))),
+        "style": Markup("".join(map(_asset, (*base, *sheets, f"{name}.css")))),
         "script": Markup(script),
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }

@@ -1,61 +1,55 @@
 """The audit as a page."""
 
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import date
 from heapq import nsmallest
 
-from mygraph.core.commands import command_line
-from mygraph.core.records import Node, parse_time
-from mygraph.core.vocabulary import STATEMENT_TYPES, TASK, type_rank
-from mygraph.reports.analytics import attention
+from mygraph.core.records import is_day
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.attention import tensions
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.duplicates import duplicates
 from mygraph.reports.analytics.proposals import LinkSelector
 from mygraph.reports.analytics.summary import caveats
-from mygraph.reports.export.pages import render
+from mygraph.reports.analytics.weak import weak_claims
+from mygraph.reports.digest.rows import FIRST_SCREEN, Track
+from mygraph.reports.export.pages import own_assets, render
 from mygraph.reports.export.view import part, view_data
 
 # The report stays a few megabytes, however large the graph. `mykg viz` holds all of it.
 _DRAWN = 3000
-_QUIET_DAYS = 30
 
 
 def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
-    snapshot = analysis.snapshot
-    activity, selector = attention.Activity(snapshot), LinkSelector(analysis, limit)
-    drawn = analysis
+    """`limit` is the length of the lists of things to do. The rankings are the audit's."""
+    snapshot, selector = analysis.snapshot, LinkSelector(analysis, limit)
+    # The map draws every link, also those that count in no ranking.
+    drawn = Analysis(replace(snapshot, background=frozenset())) if snapshot.background else analysis
     if len(snapshot.claims) > _DRAWN:
-        best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -analysis.degree[node_id])
-        drawn = Analysis(part(snapshot, set(best)))
-    recent = _recent(analysis)
-    quiet = attention.staleness(analysis, activity, _QUIET_DAYS, limit, STATEMENT_TYPES)
+        best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -drawn.degree[node_id])
+        drawn = Analysis(part(drawn.snapshot, set(best)))
     return render(
         "report.html",
         snapshot,
         view_data(drawn),
         name=name,
-        run=command_line,
+        own=own_assets("report"),
+        first_screen=FIRST_SCREEN,
         audit=audit,
+        places=_places(audit.digest.timeline),
         caveats=caveats(audit.methods),
         drawn=drawn.snapshot.claims,
-        recent=recent[:limit],
-        recent_count=len(recent),
-        questions=attention.question_debt(analysis, activity, limit),
-        quiet=quiet,
+        weak=weak_claims(analysis, limit).first,
         tensions=tensions(snapshot, selector),
         duplicates=duplicates(analysis, selector),
     )
 
 
-def _recent(analysis: Analysis) -> list[Node]:
-    """What was recorded in the last seven days: decisions first, and tasks after other claims."""
-    since = datetime.now(UTC) - timedelta(days=7)
-    return sorted(
-        (
-            node
-            for node in analysis.snapshot.claims.values()
-            if (recorded := parse_time(node.created_at)) and recorded >= since
-        ),
-        key=lambda node: (TASK in node.tags, type_rank(node.type), -analysis.degree[node.id]),
-    )
+def _places(tracks: list[Track]) -> dict[str, float]:
+    """How far along the timeline each day is, in percent and in order."""
+    days = sorted({day for track in tracks for day in track.days if is_day(day)})
+    numbers = [date.fromisoformat(day).toordinal() for day in days]
+    return {
+        day: round(100 * (number - numbers[0]) / max(numbers[-1] - numbers[0], 1), 1)
+        for day, number in zip(days, numbers, strict=True)
+    }

@@ -8,11 +8,15 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.audit import Audit, audit
 from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.analytics.summary import summarise
+from mygraph.reports.digest.run import read_digest
 from mygraph.reports.export import files
 from mygraph.reports.export.view import Selection
 from mygraph.store.exports import in_store
 from mygraph.store.layout import Layout
 from mygraph.store.store import Store
+
+# A page folds its lists, so it has room for more of each than the JSON has.
+_FEWEST_ON_A_PAGE = 300
 
 
 @dataclass(frozen=True)
@@ -24,11 +28,16 @@ class WrittenPage:
 
 
 def run_audit(
-    store: Store, *, max_items: int = 25, max_communities: int = 12, html: Path | bool = False
+    store: Store,
+    *,
+    max_items: int = 25,
+    max_communities: int = 12,
+    since: str = "",
+    html: Path | bool = False,
 ) -> tuple[Audit, WrittenPage | None]:
     """With `html`, also writes the report: there, or if it is True, into the store."""
     path = _page_path(store, None if html is True else html, "audit.html") if html else None
-    result, page = audit_and_page(store, max_items, max_communities, with_page=bool(path))
+    result, page = audit_and_page(store, max_items, max_communities, since, with_page=bool(path))
     if path is None:
         return result, None
     from mygraph.reports.export.pages import has_canvas
@@ -38,17 +47,25 @@ def run_audit(
 
 
 def audit_and_page(
-    store: Store, max_items: int = 25, max_communities: int = 12, *, with_page: bool = True
+    store: Store,
+    max_items: int = 25,
+    max_communities: int = 12,
+    since: str = "",
+    *,
+    with_page: bool = True,
 ) -> tuple[Audit, str]:
     """It writes no file, so that `mykg serve` can use it too."""
-    analysis = Analysis(store.read(load))
-    result = audit(analysis, max_items, max_communities)
+    in_a_list = max(max_items, _FEWEST_ON_A_PAGE) if with_page else max_items
+    snapshot, digest = read_digest(store, in_a_list, since)
+    analysis = Analysis(snapshot)
+    result = audit(analysis, digest.cut(max_items), max_items, max_communities)
     result = replace(result, summary=summarise(result, store.inbox().count()))
     if not with_page:
         return result, ""
     from mygraph.reports.export.report import report_page
 
-    return result, report_page(analysis, result, _name(store.layout), max_items)
+    whole = replace(result, digest=digest)
+    return result, report_page(analysis, whole, _name(store.layout), in_a_list)
 
 
 def write_viewer(store: Store, selection: Selection, out: Path | None) -> WrittenPage:

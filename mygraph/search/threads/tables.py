@@ -13,7 +13,7 @@ from functools import reduce
 from operator import or_
 
 from mygraph.core.ids import digest
-from mygraph.core.records import Node
+from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import CHAT_KINDS, REMARK
 from mygraph.search import tables
 from mygraph.search.threads import joining
@@ -156,6 +156,26 @@ def places_of_threads(
     return [(key, range(first, last + text.count("\n") + 1)) for key, first, last, text in rows]
 
 
+def place_of(graph: Graph, edge: Edge) -> tuple[IndexedItem | None, int]:
+    """The item that holds a quote, and the marks of its line."""
+    row = row_with(graph, edge.source_id, edge.excerpt, edge.proof.line) if edge.proof else None
+    if row is None:
+        return None, 0
+    item = item_at(graph, row)
+    return item, marks_of(graph, item.note)[row - tables.rows_of(item.note)[0]]
+
+
+def names_of(graph: Graph, items: Sequence[IndexedItem]) -> dict[int, tuple[str, str]]:
+    """The key of each and the stems of its subject, by its first row."""
+    query = "SELECT first, key, subject FROM items WHERE first IN (SELECT value FROM json_each(?))"
+    rows = graph.db.execute(query, (json.dumps([item.first for item in items]),)).fetchall()
+    return {first: (key or "", subject or "") for first, key, subject in rows}
+
+
+def series_by_source(graph: Graph) -> dict[str, str]:
+    return dict(graph.db.execute("SELECT id, series FROM item_notes WHERE series != ''").fetchall())
+
+
 def newest(
     graph: Graph, since: str, until: str, sources: Sequence[str], limit: int
 ) -> list[IndexedItem]:
@@ -208,6 +228,15 @@ def notes_by_series(graph: Graph) -> dict[str, list[int]]:
 def marks_of(graph: Graph, note: int) -> Sequence[int]:
     query = "SELECT marks FROM item_notes WHERE note = ?"
     return array("H", graph.db.execute(query, (note,)).fetchone()[0])
+
+
+def boilerplate_in(graph: Graph, source_id: str) -> list[int]:
+    """Where each of a source's lines from its folder's template starts, in order."""
+    row = graph.db.execute("SELECT note FROM item_notes WHERE id = ?", (source_id,)).fetchone()
+    if not row:
+        return []
+    marked = zip(tables.passage_starts(graph, row[0]), marks_of(graph, row[0]), strict=True)
+    return [start for start, mark in marked if mark & (Mark.BOILERPLATE | Mark.FIELD)]
 
 
 def all_marks(graph: Graph) -> bytes:

@@ -1,0 +1,179 @@
+"""The threads that are about a matter, and where each stands."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from mygraph.core.printing import one_line
+from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.records import today
+from mygraph.core.vocabulary import CHAT_KINDS, RELAYED, REMARK
+from mygraph.core.words import content_words
+from mygraph.reports.digest.rows import Quote
+from mygraph.search.tables import notes_saying
+from mygraph.search.threads import tables
+from mygraph.search.threads.excerpts import GAP, Excerpt, Excerpter, LineChoice
+from mygraph.search.threads.printing import title_of
+from mygraph.search.threads.tables import IndexedItem
+from mygraph.search.threads.timeline import Threads, Timeline
+from mygraph.sources.cues import Cue, heads_tasks
+from mygraph.sources.items import is_generic_wording, is_ticket
+from mygraph.sources.outline import speaker_in, without_emoji_names
+from mygraph.store.graph import Graph
+
+_MOST_ITEMS = 6000
+_OF_A_STATE, _OF_A_STEP = 70, 160  # tokens
+_NOT_NOTES = (*CHAT_KINDS, REMARK, RELAYED)
+_WORDS_OF_A_HEADING, _STEPS_READ = 5, 8
+_FEWEST_TICKS = 3
+_FEWEST_DAYS, _NEARLY_ALL = 8, 0.75
+_LABEL_OR_TICKET = re.compile(r"^\w{1,4}:|\S*#\d+")
+_NOISE = re.compile(r"~~|<?https?://\S+|^\s*\[[ xX]\] ")
+_DONE = re.compile(r"\(done\)\W*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Matter:
+    timeline: Timeline
+    subject: str
+    state: list[Excerpt]  # of its latest item that says something
+    is_closed: bool  # Its last mention is ticked, struck out or called done.
+
+    @cached_property
+    def days(self) -> list[str]:
+        return sorted({item.day for item in self.timeline.items})
+
+    @cached_property
+    def latest_words(self) -> str:
+        """Less the subject, which may be their first line."""
+        lines = "\n".join(excerpt.text for excerpt in self.state).split("\n")
+        is_subject = plain(lines[0]).startswith(self.subject.removesuffix("…"))
+        said = (line for line in lines[is_subject:] if _LABEL_OR_TICKET.sub("", line).strip())
+        return plain("\n".join(said)).removeprefix(GAP).strip(" ·")
+
+    @property
+    def last(self) -> IndexedItem:
+        return self.timeline.state[-1]
+
+    @property
+    def is_open(self) -> bool:
+        return self.timeline.is_open and not self.is_closed
+
+
+def plain(text: str) -> str:
+    """Several lines of a note as one, without their markup."""
+    lines = (_NOISE.sub("", strip_markup(line)).strip() for line in text.splitlines())
+    return one_line(without_emoji_names(" · ".join(filter(None, lines)))).replace(f"· {GAP} ·", "…")
+
+
+def _says_little(line: str) -> bool:
+    return len(content_words(_LABEL_OR_TICKET.sub("", line))) < (3 if speaker_in(line) else 1)
+
+
+class NoteThreads:
+    """Those of the newest dated items. A chat is left out, since an assistant wrote most of it."""
+
+    def __init__(self, graph: Graph, *, has_notes: bool) -> None:
+        self._graph, self._excerpter = graph, Excerpter(graph)
+        self.items: list[IndexedItem] = []
+        self._names: dict[int, tuple[str, str]] = {}
+        if has_notes:  # Indexing a large graph for search, only to find no item, takes long.
+            tables.catch_up(graph)
+            newest = tables.newest(graph, "", today(), (), _MOST_ITEMS)
+            self.items = [i for i in newest if self._excerpter.source_of(i).kind not in _NOT_NOTES]
+            self._names = tables.names_of(graph, self.items)
+        self._matter = cache(self._read)
+
+    @cached_property
+    def matters(self) -> list[Matter]:
+        """Those that came up on several days, the latest first."""
+        timelines = dict.fromkeys(self._threads.of(item) for item in self.items if item.thread)
+        found: dict[tuple[str, str], Matter] = {}
+        for matter in filter(None, map(self._matter, timelines)):
+            # A heading and the ticket under it may have a thread each.
+            found.setdefault((matter.last.series, matter.subject), matter)
+        return [*found.values()]
+
+    def matter_of(self, item: IndexedItem | None) -> Matter | None:
+        return self._matter(self._threads.of(item)) if item and item.thread else None
+
+    def quotes(self, items: list[IndexedItem]) -> tuple[Quote, ...]:
+        wanted = LineChoice(_OF_A_STEP)
+        found = (each for item in items for each in self._excerpter.excerpts(item, wanted))
+        return tuple(map(Quote.of_item, found))
+
+    def is_routine(self, item: IndexedItem | None) -> bool:
+        """Whether it is a chore that has been ticked off in several earlier notes."""
+        earlier = self._threads.of(item).items[:-1] if item and item.thread else ()
+        return len({each.day for each in earlier if each.cues & Cue.DONE}) >= _FEWEST_TICKS
+
+    def days_after(self, item: IndexedItem) -> int:
+        """On how many later days its folder has notes."""
+        return sum(day > item.day for day in self._days[item.series])
+
+    def is_taken_up_later(self, matter: Matter) -> bool:
+        """Whether a later note has its ticket, or a later item most of its subject's words."""
+        key = self._names.get(matter.timeline.items[-1].first, ("", ""))[0]
+        notes = notes_saying(self._graph, key.rpartition("#")[2]) if key and is_ticket(key) else ()
+        if any(node.date > matter.days[-1] for node in filter(None, map(self._graph.node, notes))):
+            return True
+        own = content_words(matter.subject)
+        later = (stems for day, stems in self._subjects if day > matter.days[-1])
+        return any(len(own & stems) > min(len(own), max(len(stems), 3)) / 2 for stems in later)
+
+    @cached_property
+    def _threads(self) -> Threads:
+        return Threads(self._graph, today(), self._excerpter.is_shown)
+
+    @cached_property
+    def _days(self) -> dict[str, set[str]]:
+        days = defaultdict(set)
+        for item in self.items:
+            days[item.series].add(item.day)
+        return days
+
+    @cached_property
+    def _subjects(self) -> list[tuple[str, set[str]]]:
+        return [(item.day, {*self._names[item.first][1].split()}) for item in self.items]
+
+    def _read(self, timeline: Timeline) -> Matter | None:
+        if len({item.day for item in timeline.items}) < 2:
+            return None
+        telling = [item for item in timeline.state if item.news][-1:] or timeline.state[-1:]
+        state = [*self._excerpts(telling, _OF_A_STATE)]
+        # Items with other subjects may stand under its heading, and so be on its timeline.
+        own = [item for item in timeline.items if item.thread == timeline.id] or timeline.items
+        naming = telling[0] if telling[0] in own else own[-1]
+        named = [*self._excerpts([naming], _OF_A_STATE)]
+        if not (state and named) or any(each.is_gone for each in state):
+            return None
+        key = self._names.get(naming.first, ("", ""))[0]
+        subject = plain(title_of(named)).rstrip(":")
+        if _says_little(subject) and (key or speaker_in(subject)):
+            # "URL: shop#12" is known by the heading above it, and "Ana: to do" is no matter.
+            subject = plain(named[0].under) or subject or one_line(key) if key else ""
+        is_matter = subject and (is_ticket(key) or not self._is_heading(timeline, subject))
+        last = timeline.items[-1]
+        ends = (each.text or each.subject for each in self._excerpts([last], _OF_A_STATE))
+        is_closed = bool(last.cues & Cue.DONE) or any(map(_DONE.search, ends))
+        return Matter(timeline, subject, state, is_closed) if is_matter else None
+
+    def _excerpts(self, items: list[IndexedItem], room: int) -> Iterator[Excerpt]:
+        return (e for item in items for e in self._excerpter.excerpts(item, LineChoice(room)))
+
+    def _is_heading(self, timeline: Timeline, subject: str) -> bool:
+        """As "Main topic" is: a few words, which what is said under them does not take up."""
+        named, days = content_words(subject), {item.day for item in timeline.items}
+        every = self._days[timeline.items[-1].series]
+        if is_generic_wording(subject) or heads_tasks(subject):
+            return True
+        if len(days) >= max(_FEWEST_DAYS, _NEARLY_ALL * len(every)):
+            return True
+        if len(named) > _WORDS_OF_A_HEADING:
+            return False
+        steps = self._excerpts(timeline.steps[-_STEPS_READ:], _OF_A_STEP)
+        said = [content_words(each.text) for each in steps if each.subject]
+        echoes = sum(len(named & stems) * 2 >= len(named) for stems in said)
+        return len(timeline.items) > 2 and echoes * 3 < len(said)
