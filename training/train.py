@@ -21,6 +21,7 @@ STRENGTH = 0.15  # the inverse of the L2 penalty
 # A feature with a larger scale is penalised less. These carry over best to other people's notes.
 SCALES = {"phrase": 4, "under": 2, "word": 1.5, "parent word": 1.5}
 SCALES |= dict.fromkeys(("words", "role", "early", "phrases", "marker"), 1)
+SCALES |= dict.fromkeys(("title words", "title share", "code title words", "code installs"), 2)
 OTHER_SCALE = 0.5
 BORDERLINE_WEIGHT, OWN_WEIGHT = 0.5, 0.7
 OWN_CALIBRATION_WEIGHT = 0.2  # Our notes are tidier than real ones, and would flatter it.

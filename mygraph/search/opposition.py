@@ -53,6 +53,7 @@ _ONE_AT_A_TIME = {
     "work": re.compile(r"(.*?)\bwork(?:s|ing)? (?:at|for) (.+)", re.IGNORECASE),
     "own": re.compile(r"((?:my|our) (?:\w+ ){1,2})is (?:now )?(.+)", re.IGNORECASE),
 }
+_NUMBERS = content_words("one two three four five six seven eight nine ten twelve twenty hundred")
 _USE = content_words("use")
 _PURPOSE = re.compile(r"\bfor (.+)", re.IGNORECASE)
 _ASSENT = re.compile(r"(?:agreed|approved|accepted|no objections?)(?:$|[,.;])", re.IGNORECASE)
@@ -204,7 +205,7 @@ def _swap(old: Gist, new: Gist, is_choice: bool, is_framed: bool) -> str | None:
         return None
     if max(len(ours), len(theirs)) > _LONGEST_OPTION or len(shared) < len(ours | theirs) / 2:
         return None
-    if all(any(map(str.isdigit, word)) for word in ours | theirs):
+    if all(word in _NUMBERS or any(map(str.isdigit, word)) for word in ours | theirs):
         return None if _UPGRADING.search(new.text) else "Their figures differ."
     if is_choice and _is_option(old, ours) and _is_option(new, theirs):
         return "They seem to settle one matter in two ways."

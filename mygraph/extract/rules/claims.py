@@ -12,12 +12,13 @@ from mygraph.extract.rules import labels, records, tasks
 from mygraph.extract.rules.classifier import Classifier
 from mygraph.extract.rules.draft import ProposalDraft
 from mygraph.extract.rules.lessons import lessons_in
-from mygraph.extract.rules.outline import HOW_TO, RECORD, Subject
+from mygraph.extract.rules.outline import DATED, HOW_TO, RECORD, Subject
 from mygraph.extract.rules.reasons import reason_for
 from mygraph.extract.rules.sentences import UNKNOWN
 from mygraph.extract.rules.statements import SURE, Statement, StatementFinder
 from mygraph.extract.rules.structure import named_in
 from mygraph.extract.rules.wording import cause_in
+from mygraph.sources.document import ITEM
 
 _MAX_CAUSE_WORDS = 7
 _MAX_COMMAND_IN_LABEL = 120
@@ -42,6 +43,8 @@ def propose_claims(draft: ProposalDraft, classifier: Classifier) -> None:
 
 def _propose(draft: ProposalDraft, finder: StatementFinder, said: Statement, status: str) -> None:
     subject = draft.outline.subject_of(said.block)
+    if not subject or subject.is_title:
+        subject = _opening_as_subject(draft, finder, said) or subject
     owners = tasks.owners_of(draft, said) if said.kind == TASK else []
     is_done = said.kind == TASK and tasks.is_done(said)
     text = labels.statement(tasks.without_tick(said.text), capitalise=False)
@@ -61,12 +64,26 @@ def _propose(draft: ProposalDraft, finder: StatementFinder, said: Statement, sta
         draft.names.learn_task(claim)
     elif said.kind == "decision":
         reason = reason_for(stated, draft.outline, finder.sentences)
-    is_clear = not labels.points_outside(said.text) or _is_right_below(draft, said, subject)
-    level = HIGH if said.chance >= SURE and is_clear else MEDIUM
+    level = HIGH if said.chance >= SURE and _is_plain(draft, said, subject) else MEDIUM
     draft.add(claim, level, said.span, reason)
     _link_subject(draft, claim, subject, level, said.span)
     _link_names(draft, claim, said, owners, level)
     _link_cause(draft, said)
+
+
+def _opening_as_subject(
+    draft: ProposalDraft, finder: StatementFinder, said: Statement
+) -> Subject | None:
+    """In minutes that are written as prose, a paragraph's first sentence says what it is about."""
+    first = finder.sentences[said.block][0]
+    if (
+        draft.outline.genre != DATED
+        or said.block.kind != ITEM
+        or said.span.start <= first.span.start
+    ):
+        return None
+    name = labels.statement(finder.statement(first, "", 0).text)
+    return None if labels.points_outside(name) else Subject(name, said.block, is_name=False)
 
 
 def _claim(said: Statement, label: str, status: str) -> Node:
@@ -81,8 +98,8 @@ def _claim(said: Statement, label: str, status: str) -> Node:
 
 def _propose_lesson(draft: ProposalDraft, lesson: Statement, command: str, title: Subject) -> None:
     label = labels.with_subject(labels.statement(lesson.text), title.name)
-    if command and len(one_line(command)) <= _MAX_COMMAND_IN_LABEL and "\n" not in command:
-        label, command = f"{label}: {command}", ""
+    if shown := one_line(command, _MAX_COMMAND_IN_LABEL):
+        label, command = f"{label}: {shown}", "" if shown == command else command
     claim = draft.add(
         Node(node_id("finding", label), "finding", label, command), MEDIUM, lesson.span
     )
@@ -112,7 +129,7 @@ def _label(
         return text
     # Half a sentence in front would only blur a claim that is whole.
     is_cut = not subject.is_name and len(subject.name) > labels.MAX_SUBJECT
-    if is_cut and size >= 5 and not labels.points_outside(text):
+    if is_cut and size >= 9 and not labels.points_outside(text):
         return text
     return labels.with_subject(text, subject.name)
 
@@ -137,8 +154,24 @@ def _makes_sense(draft: ProposalDraft, said: Statement, size: int, subject: Subj
         return False
     if labels.points_outside(said.text):
         # Right below its subject, "it" is that subject. Deeper down it could be anything.
-        return _is_right_below(draft, said, subject) or size >= (3 if said.is_marked else 5)
+        return _is_right_below(draft, said, subject) or size >= (
+            3 if said.is_marked else 5 if has_subject else 8
+        )
     return size >= (1 if has_subject or said.is_marked else 2)
+
+
+def _is_plain(draft: ProposalDraft, said: Statement, subject: Subject | None) -> bool:
+    """Whether it can be accepted unseen: nothing in it leans on the lines around it."""
+    if labels.points_at_page(said.text) or (subject and not subject.is_name):
+        return False
+    if draft.outline.genre == DATED and subject and not subject.is_title:
+        # In the run of a discussion, a question may be answered and an idea dropped a line later.
+        is_fragment = said.kind == TASK and labels.substance(said.text) < 3
+        if said.kind in ("question", "idea") or (
+            is_fragment and not draft.people.person(said.text.partition(" ")[0])
+        ):
+            return False
+    return not labels.points_outside(said.text) or _is_right_below(draft, said, subject)
 
 
 def _is_right_below(draft: ProposalDraft, said: Statement, subject: Subject | None) -> bool:

@@ -102,6 +102,7 @@ class NoteFeatures:
     def __init__(self, outline: Outline, sentences: Mapping[Block, Sequence[Sentence]]) -> None:
         self._outline, self._sentences = outline, sentences
         self._title = content_words(outline.title.name) if outline.title else set()
+        self._codes = [block for block in outline.document.blocks if block.kind == CODE][:4]
         self._orders: dict[Block, int] = {}
 
     def of_block(self, block: Block) -> Iterator[tuple[Sentence, set[str]]]:
@@ -166,10 +167,12 @@ class NoteFeatures:
         after = outline.following.get(block)
         shared = self._title & content_words(outline.document.text_of(sentence.span))
         yield f"title words:{min(len(shared), 3)}"
+        yield f"title share:{round(2 * len(shared) / max(len(self._title), 1))}"
         yield f"through:{4 * block.start // len(outline.document.source.text)}"
         if after and after.kind == CODE and sentence is self._sentences[block][-1]:
             code = outline.raw(after)
             yield "before code"
+            yield f"code number:{self._codes.index(after) if after in self._codes else 4}"
             yield f"code title words:{min(len(self._title & content_words(code)), 2)}"
             yield f"code installs:{'install' in code}"
             yield f"code errs:{'error' in code.lower()}"

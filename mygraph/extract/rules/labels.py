@@ -17,7 +17,7 @@ _BLOCK_REFERENCE = re.compile(r"\(\([0-9a-f-]{36}\)\)| \^[\w-]+$")
 _HIGHLIGHT = re.compile(r"(?<![\w=])==(?=[^\s=])[^=\n]{1,500}(?<!\s)==(?![\w=])")
 _ON_THE_PAGE = re.compile(
     r"\b(?:above|below|as (?:proposed|discussed|described))\b(?! \S*\d| the| an? )"
-    r"|\b(?:like this|these|those|them$|the (?:former|latter|same)$)"
+    r"|\b(?:like this|these|those|such (?!as|that)|them$|the (?:former|latter|same)$)"
     r"|\b(?:option|alternative|point|case|step) [(#“\"]?(?:\d|[A-D]\b)",
     re.IGNORECASE,
 )
@@ -33,6 +33,7 @@ _PREAMBLE = re.compile(
 _TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|:[a-z_]{3,30}:|[:;]-?[()DP]|(?:--|—)\w+)$")
 _PLACEHOLDER = re.compile(
     r"\{\{|<%|\{[a-z][^{}\n]{0,80}\}|<[A-Za-z]+(?: [a-z]+){1,12}>|^<\w+>$|_{3,}|\bYYYY\b"
+    r"|(?i:\breplace this (?:text|line|section)\b)"
     r"|\[(?i:insert|describe|your|add|enter|what|name|todo)\b[^\]]{0,80}\](?![(\]])"
 )
 # "That" and "there" also join clauses and announce things; then they point at nothing.

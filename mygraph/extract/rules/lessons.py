@@ -8,30 +8,37 @@ from mygraph.core.source import Span
 from mygraph.extract.rules.classifier import LESSON
 from mygraph.extract.rules.draft import MAX_QUOTE
 from mygraph.extract.rules.outline import Outline
+from mygraph.extract.rules.sentences import Sentence
 from mygraph.extract.rules.statements import LIKELY, Statement, StatementFinder
-from mygraph.sources.document import CODE, HEADING
+from mygraph.sources.document import CODE, HEADING, Block
 
-_SECOND_LESSON = 0.5  # the score that it takes. The best sentence is taken whatever its own.
-_LONGEST_COMMAND = 300
+_FIRST_LESSON, _SECOND_LESSON = 0.01, 0.7  # the scores that they take
+_FOR_A_COMMAND = 1.5
+_LONGEST_COMMAND = 1500  # characters
 
 
 def lessons_in(outline: Outline, finder: StatementFinder) -> Iterator[tuple[Statement, str]]:
     """One or two findings, each with its command if it has one."""
+    commands = {sentence: _command_after(outline, sentence) for sentence in finder.scores}
     scores = {
-        sentence: scores[LESSON]
+        sentence: scores[LESSON] * (_FOR_A_COMMAND if commands[sentence] else 1)
         for sentence, scores in finder.scores.items()
         if sentence.block.kind != HEADING and sentence.span.end - sentence.span.start <= MAX_QUOTE
     }
     for rank, sentence in enumerate(sorted(scores, key=scores.__getitem__, reverse=True)[:2]):
-        if rank and scores[sentence] < _SECOND_LESSON:
+        if scores[sentence] < (_SECOND_LESSON if rank else _FIRST_LESSON):
             return
-        found = finder.statement(sentence, "finding", LIKELY)
-        code = outline.following.get(sentence.block)
-        if code and code.kind == CODE and sentence.span.end == sentence.block.end:
+        found = finder.with_antecedent(finder.statement(sentence, "finding", LIKELY))
+        if code := commands[sentence]:
             lines = outline.document.text_of(code).split("\n")
             kept = (line for line in lines if not line.lstrip().startswith(("```", "~~~")))
             command = dedent("\n".join(kept)).strip()
-            if len(command) <= _LONGEST_COMMAND:
-                yield replace(found, span=Span(found.span.start, code.end)), command
-                continue
-        yield found, ""
+            yield replace(found, span=Span(found.span.start, code.end)), command
+        else:
+            yield found, ""
+
+
+def _command_after(outline: Outline, sentence: Sentence) -> Block | None:
+    code = outline.following.get(sentence.block)
+    is_next = code and code.kind == CODE and sentence.span.end == sentence.block.end
+    return code if code and is_next and code.end - code.start <= _LONGEST_COMMAND else None

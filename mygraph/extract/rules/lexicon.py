@@ -15,7 +15,7 @@ FURNITURE = wordlist(
     session standup state statement status step summary sync table task team template thought tl dr
     today todo topic triage untitled upcoming update week weekly yesterday decision problem
     monday tuesday wednesday thursday friday saturday sunday user assistant
-    available recorded video watch main key perhaps observation relation fact learning chat
+    first second third available recorded video watch main key perhaps observation relation fact learning chat
     january february march april june july august september october november december"""
 )
 # Outside a dated note, "Goals" or "Meetings" can well be the subject. These never are.
@@ -28,7 +28,9 @@ COLLECTIONS = wordlist(
     regressions rfcs topics updates"""
 )
 # These point at something outside the sentence.
-POINTERS = wordlist("it its this that these those they them here there above below former latter")
+POINTERS = wordlist(
+    "it its this that these those they them here there above below former latter same"
+)
 EMPTY_ANSWERS = wordlist(
     "none n a na tbd tba todo nothing yet no not so far pending see below above"
 )

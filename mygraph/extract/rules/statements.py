@@ -13,9 +13,10 @@ from mygraph.extract.rules.classifier import LESSON, NOTHING, Classifier, Scores
 from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
 from mygraph.extract.rules.features import ALONE, NoteFeatures, combined
 from mygraph.extract.rules.markers import bare_marker
-from mygraph.extract.rules.outline import ADVICE, HOW_TO, MAX_OPENING, RECORD
+from mygraph.extract.rules.outline import ADVICE, HOW_TO, MAX_OPENING, PAGE, RECORD
 from mygraph.extract.rules.sentences import UNKNOWN, Sentence, read_sentences
 from mygraph.extract.rules.tokens import tokens_of
+from mygraph.extract.rules.word_classes import is_imperative
 from mygraph.extract.rules.wording import plainly_stated
 from mygraph.sources.cues import is_no_news
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, Block
@@ -23,18 +24,18 @@ from mygraph.sources.reading import SOURCE_CODE
 
 # Chances. Below the first, a sentence is no claim; from the second, its confidence is high.
 LIKELY, SURE = 0.5, 0.9
-# A wrong decision or task costs a keystroke, and a missed one may cost more. Not so a passing idea.
-_LIKELY_REMARK = 0.6
+_LIKELY_REMARK, _VERY_LIKELY = 0.6, 0.75
 # Under a marker, a sentence is left out only where its score is below this.
 _PLAUSIBLE = 0.08
 _PLAUSIBLE_REMARK = 0.3
+_LONGEST_LIST = 15  # lines, of a page that is no more than a list of things to do
 _COMMITMENTS = ("decision", TASK, "goal")
 
 # A sentence that hands over to the list below it.
 _HANDS_OVER = re.compile(
     r"(?:(?<!because)(?<!reasons):|\b(?:to|following)|(?:ed|is|was) (?:that|on))$"
 )
-_TRAILS_OFF = re.compile(r"(?::|\b(?:of|the|an|and|or|which|that|saying))$")
+_TRAILS_OFF = re.compile(r"(?::|\b(?:of|the|an|and|or|which|that|saying|are|be|to))$")
 # A last clause that only the list below it completes.
 _UNFINISHED = re.compile(r"; [^;]{1,80}(?::|, we (?:need|want|must))$")
 _BOLD_SENTENCE = re.compile(r"\*\*[^*]{25,}?(?:[.!]\*\*|\*\*[.!])")
@@ -219,12 +220,16 @@ class StatementFinder:
             return None
         kind = _likeliest(scores)
         chance = self._classifier.chance(kind, scores)
-        if chance < (LIKELY if kind in ("decision", TASK) else _LIKELY_REMARK):
+        if chance < _least_chance(sentence, kind):
             kind, chance = self._plain_kind(sentence, raw), LIKELY
         # A record's decisions stand under its heading, and what follows from them is no task.
-        if not kind or (genre == RECORD and kind in _COMMITMENTS):
+        if not kind or (genre == RECORD and kind in (*_COMMITMENTS, "question")):
             return None
         found = self.statement(sentence, kind, chance)
+        # On an undated page, a bare order is more often a tip than a thing to do.
+        is_order = genre == PAGE and is_imperative(found.text) and chance < SURE
+        if kind == TASK and is_order and len(self.sentences) > _LONGEST_LIST:
+            return None
         # In a guide, an order is advice and "we" is anyone. A how-to's story settles nothing.
         is_own = genre == ADVICE and labels.is_personal(found.text)
         if genre in (ADVICE, HOW_TO) and kind in (*_COMMITMENTS, "question") and not is_own:
@@ -263,7 +268,8 @@ class StatementFinder:
         found = replace(statement, text=text)
         for child in block.children if _TRAILS_OFF.search(text) else ():
             entry = self._outline.plain(child)
-            if child.kind != ITEM or len(found.text + entry) > labels.MAX_STATEMENT - 2:
+            is_full = found.text != text and len(found.text + entry) > labels.MAX_STATEMENT - 2
+            if child.kind != ITEM or is_full or child.end - found.span.start > MAX_OPENING:
                 break
             found = _joined(found, entry, child.end, " " if found.text == text else "; ")
         return found
@@ -349,6 +355,14 @@ def kind_of(text: str) -> str | None:
     scores = trained().scores(combined(tokens, ALONE))
     kind = _likeliest(scores)
     return kind if scores[kind] >= _PLAUSIBLE_REMARK and kind != "question" else None
+
+
+def _least_chance(sentence: Sentence, kind: str) -> float:
+    """A missed decision or task costs more than a wrong one. Not so an opinion or a passing idea."""
+    is_opinion = any(token.role == "HEDGE" for token in sentence.tokens[:5])
+    if is_opinion or (sentence.speaker and kind == "decision"):
+        return _VERY_LIKELY
+    return LIKELY if kind in ("decision", TASK) else _LIKELY_REMARK
 
 
 def _likeliest(scores: Scores) -> str:
