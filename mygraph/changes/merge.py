@@ -20,6 +20,7 @@ from mygraph.core.vocabulary import (
     MENTIONED_IN,
     NAME_TYPES,
     OWNER,
+    RULES,
     SOURCE,
     STATEMENT_TYPES,
     SUPERSEDED,
@@ -32,6 +33,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
 
 FROM_FILE = "file:"  # starts the extractor name of a candidates file, which is never skipped
+RULES_REVISION = 2  # Raise it when the rules find enough that is new to be worth reading for.
 OWNER_SOURCE = f"{SOURCE}:{OWNER}"
 
 
@@ -49,6 +51,17 @@ class Merged:
 def seen_key(source_id: str, extractor: str) -> str:
     """The key of the record which says what version of a source an extractor has read."""
     return f"{source_id} {extractor}"
+
+
+def seen_mark(version: str, extractor: str) -> Json:
+    return {"hash": version} | ({"revision": RULES_REVISION} if extractor == RULES else {})
+
+
+def has_seen(mark: Json | None, version: str, extractor: str) -> bool:
+    """Notes that older rules have read are read again."""
+    revision = (mark or {}).get("revision")
+    is_current = extractor != RULES or (isinstance(revision, int) and revision >= RULES_REVISION)
+    return bool(mark and mark["hash"] == version and is_current)
 
 
 def is_known(
@@ -138,7 +151,7 @@ class Merge:
         self.new_sources += held is None
         if arrival.extractor and not arrival.extractor.startswith(FROM_FILE):
             key = seen_key(source.id, arrival.extractor)
-            self._others.append(Op(SEEN, key, {"hash": source.hash}))
+            self._others.append(Op(SEEN, key, seen_mark(source.hash, arrival.extractor)))
         for key, edge in (
             reanchor(self._graph, source, self._graph.copies.load(source.hash)) if held else ()
         ):

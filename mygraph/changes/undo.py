@@ -13,6 +13,7 @@ from mygraph.core.vocabulary import SOURCE
 from mygraph.store import history
 from mygraph.store.graph import Graph
 from mygraph.store.history import AUTOMATIC, CannotUndoError, LogEntry, Version
+from mygraph.store.tally import tally_of
 from mygraph.store.store import Store
 
 # What a later reading of its note may alter in an edge.
@@ -37,14 +38,14 @@ def undo(store: Store, change_id: str | None = None) -> Undone:
         inverse = store.read(lambda graph: _Inverse(graph, parts, has_candidates=has_candidates))
         store.inbox().keep_waiting(ids, inverse.read_again)
         store.inbox().settle_anew(ids[-1], inverse.accepted)
-        before = store.inbox().count()
+        before = store.inbox().verdicts().keys()
         reason = f"undo {first.id[:8]} ({first.reason})"
         store.commit(reason, lambda _: inverse.ops, restoring=True, undoes=ids)
-        back = max(store.inbox().count() - before, 0)
+        back = tally_of(r.waiter for r in store.inbox().waiting() if r.outline.key not in before)
         entries = store.read(lambda graph: [history.entry(graph, part, {*ids}) for part in parts])
     nodes, edges = sum(each.nodes for each in entries), sum(each.edges for each in entries)
     whole = replace(entries[0], nodes=nodes, edges=edges)
-    return Undone(**vars(whole), candidates=back, to_ingest=inverse.to_ingest)
+    return Undone(**vars(whole), candidates=back.total, to_ingest=inverse.to_ingest)
 
 
 class _Inverse:

@@ -206,11 +206,11 @@ def node_as_of(graph: Graph, node_id: str, seq: int) -> Node | None:
     return Node.from_json(json.loads(row[0])) if row else None
 
 
-def verdicts_on(graph: Graph, source_id: str) -> list[tuple[Json, int]]:
-    """The standing verdicts on a source's candidates, each with the number of its change."""
-    query = """SELECT body, seq FROM records WHERE kind = 'verdict'
+def verdicts_on(graph: Graph, source_id: str) -> list[Json]:
+    """The standing verdicts on a source's candidates."""
+    query = """SELECT body FROM records WHERE kind = 'verdict'
         AND json_extract(CAST(body AS TEXT), '$.source_id') = ?"""
-    return [(json.loads(body), seq) for body, seq in graph.db.execute(query, (source_id,))]
+    return [json.loads(body) for (body,) in graph.db.execute(query, (source_id,))]
 
 
 def was_removed(graph: Graph, edge_key: str) -> bool:

@@ -266,6 +266,12 @@ class Inbox:
         query = f"SELECT {_SRC} FROM candidates WHERE settled_by = '{_OUTDATED}'"
         return {claim_id for (claim_id,) in self._select(query)}
 
+    def ever_proposed(self, source_id: str) -> list[Candidate]:
+        """Whether they wait or not."""
+        rows = self._select("SELECT body FROM candidates WHERE source_id = :id", id=source_id)
+        with self._parsing():
+            return [Candidate.from_json(json.loads(body)) for (body,) in rows]
+
     def of_agents(self) -> list[Candidate]:
         """The waiting candidates that agents have proposed."""
         query = f"SELECT body FROM candidates WHERE extractor GLOB :by AND {_WAITS} ORDER BY rowid"

@@ -72,7 +72,7 @@ def propose(
         batch = IncomingNote(Arrival(node, ""), document, proposal)
         rows = store.inbox().touching({end for e in proposal.edges for end in (e.src, e.dst)})
         waiting = {row.outline.id: claim for row in rows if (claim := row.candidate.node)}
-        store.read(lambda graph: batch.sift(graph, {}, waiting))
+        store.read(lambda graph: batch.sift(graph, store.inbox(), {}, waiting))
         if node.kind == RELAYED:
             batch.new = [*map(_second_hand, batch.new)]
         if batch.new:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mygraph.changes.ingest.identity import SourceMatcher
 from mygraph.changes.ingest.incoming import IncomingNote
-from mygraph.changes.merge import seen_key
+from mygraph.changes.merge import has_seen, seen_key
 from mygraph.changes.purge.barred import Barred
 from mygraph.core.candidates import Proposal
 from mygraph.core.change import SEEN
@@ -162,7 +162,7 @@ class NoteScanner:
         is_older = self._is_older(graph, note, key, held)
         is_older |= bool(held and not self._force and is_behind(graph, held, note.hash))
         mark = graph.record(SEEN, seen_key(key, self._extractor))
-        is_seen = mark == {"hash": note.hash} or not self._extractor
+        is_seen = has_seen(mark, note.hash, self._extractor) or not self._extractor
         is_seen &= not is_lost(graph, self._readings, source, self._extractor)
         is_seen &= note.path not in self._again
         is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)

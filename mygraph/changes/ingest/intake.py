@@ -85,6 +85,7 @@ class Intake:
         """
         self.notes: list[IncomingNote] = []
         self._store, self._is_dry = store, dry_run
+        self._inbox = store.inbox()
         self._progress = progress or unwatched
         self._extractor = None if isinstance(origin, Path | Pasted) else origin
         self._file = origin if isinstance(origin, Path | Pasted) else None
@@ -222,7 +223,7 @@ class Intake:
                 yield note
 
     def _sift(self, note: IncomingNote, waiting: Mapping[str, Node]) -> None:
-        self._store.read(lambda graph: note.sift(graph, self._aliased, waiting))
+        self._store.read(lambda graph: note.sift(graph, self._inbox, self._aliased, waiting))
         for candidate in note.new:
             if candidate.node and candidate.node.aliases and not candidate.doubts:
                 self._aliased[candidate.id] = candidate.node

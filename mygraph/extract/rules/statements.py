@@ -15,7 +15,7 @@ from mygraph.extract.rules.features import ALONE, NoteFeatures, combined
 from mygraph.extract.rules.markers import bare_marker
 from mygraph.extract.rules.outline import ADVICE, HOW_TO, MAX_OPENING, PAGE, RECORD
 from mygraph.extract.rules.sentences import UNKNOWN, Sentence, read_sentences
-from mygraph.extract.rules.tokens import tokens_of
+from mygraph.extract.rules.tokens import NAME, tokens_of
 from mygraph.extract.rules.word_classes import is_imperative
 from mygraph.extract.rules.wording import plainly_stated
 from mygraph.sources.cues import is_no_news
@@ -147,7 +147,7 @@ class StatementFinder:
     def _listed(self, sentence: Sentence) -> Statement | None:
         """An entry under `Decisions:`, or one with a checkbox."""
         block, outline = sentence.block, self._outline
-        if not sentence.is_first or block.kind == HEADING:
+        if not sentence.is_first or block.kind == HEADING or _is_only_a_name(sentence):
             return None
         has_box = block.checkbox in (" ", "/", "x", "X") and not outline.is_routine(block)
         kind = TASK if has_box else self._announced(block)
@@ -184,7 +184,7 @@ class StatementFinder:
             return kind if block.kind == ITEM or is_first or kind == "question" else ""
         if not (lead := next(iter(self.sentences.get(parent, ())), None)):
             return ""
-        if not _is_lead_in(self.statement(lead, "", 0).text):
+        if not (_is_only_a_name(lead) or _is_lead_in(self.statement(lead, "", 0).text)):
             return ""
         if lead.marker:
             return lead.marker.kind
@@ -215,7 +215,8 @@ class StatementFinder:
     def _worded(self, sentence: Sentence) -> Statement | None:
         scores, genre = self.scores[sentence], self._outline.genre
         raw = self._draft.document.text_of(Span(sentence.start, sentence.span.end))
-        is_routine = sentence.block.checkbox and self._outline.is_routine(sentence.block)
+        parent = sentence.block.parent
+        is_routine = parent and "checklist" in self._outline.plain(parent).lower()
         if _QUOTED.match(raw) or len(raw) > MAX_QUOTE or is_routine:
             return None
         kind = _likeliest(scores)
@@ -380,6 +381,11 @@ def _is_lead_in(text: str) -> bool:
         return True
     is_short = len(content_words(text)) < 4
     return bool(_HANDS_OVER.search(text)) and (is_short or not text.endswith(":") or " to:" in text)
+
+
+def _is_only_a_name(sentence: Sentence) -> bool:
+    """As where action items are listed by owner."""
+    return {token.word for token in sentence.tokens} - {":"} == {NAME}
 
 
 def _is_rider(statement: Statement, last: Statement) -> bool:
