@@ -4,7 +4,7 @@ import argparse
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -135,7 +135,7 @@ class Trainer:
 
 def write(model: Classifier, path: Path) -> None:
     """One feature a line, so that it can be read."""
-    text = json.dumps(vars(model), separators=(",", ":"), ensure_ascii=False)
+    text = json.dumps(asdict(model), separators=(",", ":"), ensure_ascii=False)
     path.write_text(text.replace('],"', '],\n"') + "\n")
 
 

@@ -13,8 +13,8 @@ from mygraph.core.vocabulary import SOURCE
 from mygraph.store import history
 from mygraph.store.graph import Graph
 from mygraph.store.history import AUTOMATIC, CannotUndoError, LogEntry, Version
-from mygraph.store.tally import tally_of
 from mygraph.store.store import Store
+from mygraph.store.tally import tally_of
 
 # What a later reading of its note may alter in an edge.
 _ANCHOR = ("proof", "excerpt", "last_seen")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from mygraph.core.source import Span
 
@@ -16,6 +17,7 @@ MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _UNSPACED_CHAR = re.compile(f"[{UNSPACED}]")
 _LETTERS = f"(?:[^\\W_{UNSPACED}]++|[{MARKS}])++"
 _WORD = re.compile(f"[{UNSPACED}]+|{_LETTERS}(?:['’]{_LETTERS})*+")
+_ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")  # the same, and three times as quick
 _SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp"
@@ -51,6 +53,8 @@ def is_unspaced(char: str) -> bool:
 
 def words(text: str) -> list[str]:
     """Lower-case words. A run of an unspaced script counts as one."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(unicodedata.normalize("NFC", text.casefold()).replace("’", "'"))
 
 
@@ -78,12 +82,17 @@ def content_words(text: str) -> set[str]:
     """Rough stems of the words that carry meaning; pairs of characters in unspaced scripts."""
     found: set[str] = set()
     for word in words(text):
-        if is_unspaced(word[0]):
+        if not word.isascii() and is_unspaced(word[0]):
             found.update(word[i : i + 2] for i in range(max(1, len(word) - 1)))
         elif word not in STOP_WORDS:
-            stem = _SUFFIX.sub("", _PLURAL.sub("", word))
-            found.add(stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem)
+            found.add(_stem(word))
     return found
+
+
+@lru_cache(maxsize=20_000)
+def _stem(word: str) -> str:
+    stem = _SUFFIX.sub("", _PLURAL.sub("", word))
+    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
 def _ends(stop: re.Match[str], start: int) -> bool:

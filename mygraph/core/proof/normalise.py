@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from mygraph.core.source import Span
 from mygraph.core.words import is_unspaced
@@ -26,6 +26,8 @@ _PIECE = re.compile(
 )
 # Scanning a long text once for each of its own quotes would take quadratic time.
 _LONG, _STEP = 100_000, 6
+
+_LONGEST_KEPT = 600
 
 HIDDEN = "\0"  # No text that was read holds it.
 
@@ -162,6 +164,10 @@ def mask_markup(text: str) -> str:
     """`text` at the same length, with HIDDEN in place of every character of markup."""
     if not _MARKUP.search(text):
         return text
+    return _masked_line(text) if len(text) <= _LONGEST_KEPT else _masked(text)
+
+
+def _masked(text: str) -> str:
     shape = _ESCAPE.sub(HIDDEN + "x", blank_code(text)).replace("`", HIDDEN)
     shape = _BLOCKQUOTE.sub(_hide, shape)
     for pattern in _WRAPPERS:
@@ -170,6 +176,10 @@ def mask_markup(text: str) -> str:
     for pattern in _EMPHASES:
         shape = pattern.sub(_keep, shape)
     return re.sub(r"[^\0]+", lambda shown: text[shown.start() : shown.end()], shape)
+
+
+# An ingest reads each line for its outline, its claims, their proofs and the index.
+_masked_line = lru_cache(maxsize=10_000)(_masked)
 
 
 def strip_markup(text: str) -> str:

@@ -1,10 +1,13 @@
 """What a sentence states, by logistic regression. training/README.md is the model card."""
 
 import json
+import sys
+from array import array
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
+from itertools import repeat
 from math import exp, log
 
 NOTHING, LESSON = "nothing", "lesson"
@@ -12,6 +15,7 @@ WEIGHTS = "weights.json"
 SCALE = 100  # Weights are stored as whole hundredths.
 # The features of which a long sentence has more. They are damped, or it would shout.
 COUNTED = ("word:", "words:", "role:", "roles:")
+_MIDDLE = 2**31
 _USUAL_COUNT = 50
 _KIN = {"decision": "task", "task": "decision"}
 
@@ -28,12 +32,9 @@ class Classifier:
 
     def scores(self, features: Collection[str]) -> Scores:
         counted = [name for name in features if name.startswith(COUNTED)]
-        damping = damping_of(len(counted))
-        part, whole = self._sum(counted), self._sum(features)
-        logits = [
-            (bias + total - (1 - damping) * damped) / SCALE
-            for bias, total, damped in zip(self.bias, whole, part, strict=True)
-        ]
+        spared = 1 - damping_of(len(counted))
+        sums = zip(self.bias, self._sum(features), self._sum(counted), strict=True)
+        logits = [(bias + whole - spared * part) / SCALE for bias, whole, part in sums]
         top = max(logits)
         odds = [exp(logit - top) for logit in logits]
         total = sum(odds)
@@ -44,9 +45,23 @@ class Classifier:
         slope, offset = self.calibration[kind]
         return 1 / (1 + exp(-slope * log_odds(kind, scores) - offset))
 
-    def _sum(self, features: Collection[str]) -> list[int]:
-        rows = filter(None, map(self.weights.get, features))
-        return [*map(sum, zip([0] * len(self.kinds), *rows, strict=True))]
+    def _sum(self, features: Collection[str]) -> Sequence[int]:
+        """A feature's weights are packed into one integer, so that one addition adds them all."""
+        total = sum(map(self._packed.get, features, repeat(0)), self._middle)
+        lanes = memoryview(total.to_bytes(4 * len(self.kinds), sys.byteorder)).cast("I")
+        return [lane - _MIDDLE for lane in lanes]
+
+    @cached_property
+    def _packed(self) -> dict[str, int]:
+        return {name: _pack(row) - self._middle for name, row in self.weights.items()}
+
+    @cached_property
+    def _middle(self) -> int:
+        return _pack([0] * len(self.kinds))
+
+
+def _pack(row: Sequence[int]) -> int:
+    return int.from_bytes(array("I", [weight + _MIDDLE for weight in row]), sys.byteorder)
 
 
 def damping_of(count: int) -> float:

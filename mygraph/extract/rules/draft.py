@@ -11,7 +11,7 @@ from mygraph.core.ids import name_key, node_id
 from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import NAME_TYPES, strength
-from mygraph.core.words import sentences
+from mygraph.core.words import STOP_WORDS, sentences
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.people import PERSON, Directory, Roster
 from mygraph.extract.rules.tickets import Trackers
@@ -133,7 +133,8 @@ class NameResolver:
             for length in range(min(_LONGEST_NAME, len(tokens) - index), 0, -1):
                 end = tokens[index + length - 1].end()
                 name = text[tokens[index].start() : end]
-                node = self.find(name)
+                is_phrase = name.islower() and tokens[index + length - 1][0] in STOP_WORDS
+                node = None if is_phrase or tokens[index][0] in STOP_WORDS else self.find(name)
                 as_written = node is not None and name in (node.label, *node.aliases)
                 is_name = not name.islower() and (index > 0 or as_written)
                 # "Paul Graham" is not the Paul whom we know.

@@ -5,6 +5,7 @@ Any change here needs the weights trained again: see training/README.md.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import combinations, pairwise
 
 from mygraph.core.words import content_words
@@ -103,7 +104,7 @@ class NoteFeatures:
         self._outline, self._sentences = outline, sentences
         self._title = content_words(outline.title.name) if outline.title else set()
         self._codes = [block for block in outline.document.blocks if block.kind == CODE][:4]
-        self._orders: dict[Block, int] = {}
+        self._announced_by, self._orders_under = cache(self._announces), cache(self._count_orders)
 
     def of_block(self, block: Block) -> Iterator[tuple[Sentence, set[str]]]:
         sentences = self._sentences[block]
@@ -182,17 +183,15 @@ class NoteFeatures:
         sentences = self._sentences.get(block)
         return sentences[-1].tokens if sentences else []
 
-    def _announced_by(self, block: Block) -> list[str]:
+    def _announces(self, block: Block) -> list[str]:
         tokens = self._tokens(block)
         if not tokens or (len(tokens) > _SHORT_LINE and tokens[-1].word != ":"):
             return []
         shape = " ".join(token.role for token in tokens[-_SHORT_LINE:])
         return [name for name, pattern in _ANNOUNCES.items() if pattern.search(shape)]
 
-    def _orders_under(self, parent: Block) -> int:
+    def _count_orders(self, parent: Block) -> int:
         """Whether none, some or most of a list's entries open with a verb."""
-        if parent not in self._orders:
-            entries = [self._sentences.get(child) for child in parent.children[:_SIBLINGS]]
-            verbs = sum(each[0].tokens[0].role == "VERB" for each in entries if each)
-            self._orders[parent] = round(2 * verbs / (len(entries) + 1))
-        return self._orders[parent]
+        entries = [self._sentences.get(child) for child in parent.children[:_SIBLINGS]]
+        verbs = sum(each[0].tokens[0].role == "VERB" for each in entries if each)
+        return round(2 * verbs / (len(entries) + 1))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from mygraph.core.proof.locate import is_long_enough
 from mygraph.core.source import Span
@@ -74,6 +75,7 @@ class StatementFinder:
         self._draft, self._outline, self._classifier = draft, draft.outline, classifier
         self.sentences = read_sentences(draft)
         self._features = NoteFeatures(draft.outline, self.sentences)
+        self._handed_down = cache(self._kind_handed_down)
         self.scores: dict[Sentence, Scores] = {}
 
     def find(self) -> list[Statement]:
@@ -122,7 +124,7 @@ class StatementFinder:
         # An assistant hands out ideas and next steps by the dozen.
         is_assistant = block.speaker == ASSISTANT
         is_read = not (is_assistant or kind == SOURCE_CODE)
-        if is_read:
+        if is_read and (self._outline.genre != ADVICE or self._speaks_of_writer(block)):
             for sentence, features in self._features.of_block(block):
                 self.scores[sentence] = self._classifier.scores(features)
         for sentence in self.sentences[block]:
@@ -131,6 +133,10 @@ class StatementFinder:
                 found = self._worded(sentence)
             if found and (found.kind == "decision" or not is_assistant):
                 yield found
+
+    def _speaks_of_writer(self, block: Block) -> bool:
+        """The rest of a guide is for its reader, so the classifier need not spend time on it."""
+        return any(t.word in ("i", "my") for each in self.sentences[block] for t in each.tokens)
 
     def _marked(self, sentence: Sentence) -> Statement | None:
         """`Decision: use slate`."""
@@ -182,15 +188,18 @@ class StatementFinder:
             # Under a note's own title, the first paragraph only introduces it.
             is_first = parent.children[0] is block and parent is not outline.title_block
             return kind if block.kind == ITEM or is_first or kind == "question" else ""
+        return self._handed_down(parent) if block.kind == ITEM else ""
+
+    def _kind_handed_down(self, parent: Block) -> str:
+        """That which a lead-in such as "We agreed to:" gives the list under it."""
         if not (lead := next(iter(self.sentences.get(parent, ())), None)):
             return ""
         if not (_is_only_a_name(lead) or _is_lead_in(self.statement(lead, "", 0).text)):
             return ""
         if lead.marker:
             return lead.marker.kind
-        # "We agreed to:"
-        is_settled = plainly_stated(outline.plain(parent), is_diary=False) == "decision"
-        return "decision" if is_settled and block.kind == ITEM else self._announced(parent)
+        is_settled = plainly_stated(self._outline.plain(parent), is_diary=False) == "decision"
+        return "decision" if is_settled else self._announced(parent)
 
     def _as_marked(self, sentence: Sentence, kind: str, chance: float) -> Statement | None:
         """The sentence, with those after it where it says too little."""
@@ -213,14 +222,14 @@ class StatementFinder:
         return replace(found, kind=TASK) if is_errand else found
 
     def _worded(self, sentence: Sentence) -> Statement | None:
-        scores, genre = self.scores[sentence], self._outline.genre
+        scores, genre = self.scores.get(sentence), self._outline.genre
         raw = self._draft.document.text_of(Span(sentence.start, sentence.span.end))
         parent = sentence.block.parent
         is_routine = parent and "checklist" in self._outline.plain(parent).lower()
         if _QUOTED.match(raw) or len(raw) > MAX_QUOTE or is_routine:
             return None
-        kind = _likeliest(scores)
-        chance = self._classifier.chance(kind, scores)
+        kind = _likeliest(scores) if scores else ""
+        chance = self._classifier.chance(kind, scores) if scores else 0
         if chance < _least_chance(sentence, kind):
             kind, chance = self._plain_kind(sentence, raw), LIKELY
         # A record's decisions stand under its heading, and what follows from them is no task.
