@@ -62,7 +62,9 @@ bench: .venv/installed-dev $(VIEWER)
 	$(if $(NOTES),$(BENCH)/sync.py --notes $(NOTES))
 	$(if $(NOTES),$(BENCH)/drift.py $(NOTES))
 	$(if $(and $(NOTES),$(DATA)),$(BENCH)/answers.py $(NOTES) $(DATA)/notes-questions.jsonl)
-	$(if $(NOTES),$(BENCH)/extraction.py $(NOTES))
+	$(if $(NOTES),$(BENCH)/review.py $(wildcard $(NOTES)/*/))
+	$(if $(NOTES),$(BIN)/python training/train.py $(NOTES) --folds .demo/folds)
+	$(if $(NOTES),$(BIN)/python training/evaluate.py $(NOTES) .demo/folds)
 
 # Needs micromamba, and downloads about 300 MB on its first run.
 real-ollama: .venv/installed-dev

@@ -152,7 +152,7 @@ def main() -> None:
     print(f"{len(trainer.examples):,} sentences, {len(model.weights):,} features.")
     for name in folds if options.folds else ():
         others = [pair for pair in unseen if pair[0].set_name != name]
-        options.folds.mkdir(exist_ok=True)
+        options.folds.mkdir(parents=True, exist_ok=True)
         write(trainer.calibrated(folds[name], others), options.folds / f"{name}.json")
 
 

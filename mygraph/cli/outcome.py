@@ -145,7 +145,10 @@ def print_validation(report: IngestReport) -> None:
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
     say(
         "; ".join(
-            [f"Verified the quotes of {report.found}" if report.proposed else "Nothing new", *parts]
+            [
+                f"Verified the quotes of {report.found}" if report.found.total else "Nothing new",
+                *parts,
+            ]
         )
         + "."
     )

@@ -28,15 +28,23 @@ def claims(memory):
     [
         ("ACTION ITEM: Ines to order the tiles by Friday", ["Ines Duarte"], "2024-05-03"),
         ("- Kofi will send the annual report by 3 June.", ["Kofi Mensah"], "2024-06-03"),
-        ("- [ ] Ines and Kofi to paint the shed next week", ["Ines Duarte", "Kofi Mensah"], "2024-05-12"),
+        (
+            "- [ ] Ines and Kofi to paint the shed next week",
+            ["Ines Duarte", "Kofi Mensah"],
+            "2024-05-12",
+        ),
         ("Next action: renew the lease (Kofi), due 2025-01-31", ["Kofi Mensah"], "2025-01-31"),
         ("- KM: I'll write to the landlord tomorrow.", ["Kofi Mensah"], "2024-05-02"),
-        ("Action items\n- Ines\n  - [ ] Book the hall by end of month", ["Ines Duarte"], "2024-05-31"),
+        (
+            "Action items\n- Ines\n  - [ ] Book the hall by end of month",
+            ["Ines Duarte"],
+            "2024-05-31",
+        ),
         ("TODO: send the plans to Ines", [], ""),
         ("TODO: replace the tiles that were laid by May 2019", [], ""),
         ("TODO: ring the glazier by next Friday", [], ""),
     ],
-)  # fmt: skip
+)
 def test_a_task_has_its_owners_and_its_day(claims, line, owners, due):
     (task,) = claims(PRESENT + line)
     assert (task["tags"], task.get("owners", []), task.get("due", "")) == (["task"], owners, due)
@@ -117,12 +125,18 @@ def test_code_in_a_teams_note_does_not_hide_its_decisions(claims):
     [
         (PRESENT + "- ID: I prefer oak doors.", ["Ines Duarte: I prefer oak doors"]),
         ("Dear Ines,\n\nI prefer oak doors.\n\nBest wishes,\nKofi", ["Kofi: I prefer oak doors"]),
-        ("From: Kofi Mensah <k@example.org>\n\nI prefer oak doors.", ["Kofi Mensah: I prefer oak doors"]),
+        (
+            "From: Kofi Mensah <k@example.org>\n\nI prefer oak doors.",
+            ["Kofi Mensah: I prefer oak doors"],
+        ),
         ("Dear Ines,\n\nI prefer oak doors.", []),
         ("Kofi wrote:\n\n> I prefer oak doors.\n\nI prefer pine doors.", ["I prefer pine doors"]),
-        ("Hi Ines,\n\nI use Vim.\n\nCheers, Kofi\n\nI use Helix.", ["Kofi: I use Vim", "I use Helix"]),
+        (
+            "Hi Ines,\n\nI use Vim.\n\nCheers, Kofi\n\nI use Helix.",
+            ["Kofi: I use Vim", "I use Helix"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_another_persons_words_are_never_the_owners(claims, text, labels):
     assert [claim["label"] for claim in claims(text, "doors.md")] == labels
 
@@ -130,14 +144,23 @@ def test_another_persons_words_are_never_the_owners(claims, text, labels):
 @pytest.mark.parametrize(
     ("text", "labels"),
     [
-        ("Decision: compare with `a == b`, as in ==the guide==", ["Compare with a == b, as in the guide"]),
-        ("- Drop 32-bit builds\n  - Agreed: from the next major", ["Drop 32-bit builds: From the next major"]),
-        ("The cache was slow. We decided to drop it.", ["The cache was slow. We decided to drop it"]),
+        (
+            "Decision: compare with `a == b`, as in ==the guide==",
+            ["Compare with a == b, as in the guide"],
+        ),
+        (
+            "- Drop 32-bit builds\n  - Agreed: from the next major",
+            ["Drop 32-bit builds: From the next major"],
+        ),
+        (
+            "The cache was slow. We decided to drop it.",
+            ["The cache was slow. We decided to drop it"],
+        ),
         ("- Decision: No objections", []),
         ("- [Revert the new parser](https://example.org/p/pull/7)\n  - Deferred", []),
         ("- Skylight\n  - Conclusion: leave on the agenda", []),
     ],
-)  # fmt: skip
+)
 def test_a_label_says_what_it_is_about_or_there_is_none(claims, text, labels):
     assert [claim["label"] for claim in claims(text)] == labels
 

@@ -48,7 +48,9 @@ class IncomingNote:
         document = replace(self.document, source=SourceText("", ()), blocks=(), properties={})
         return replace(self, document=document, proposal=Proposal())
 
-    def sift(self, graph: Graph, inbox: Inbox, aliased: Mapping[str, Node], waiting: Mapping[str, Node]) -> None:
+    def sift(
+        self, graph: Graph, inbox: Inbox, aliased: Mapping[str, Node], waiting: Mapping[str, Node]
+    ) -> None:
         """Validate the proposal, and part what is new from what the owner has decided already."""
         source, text = self.arrival.source, self.document.source
         result = validate(

@@ -52,7 +52,7 @@ class IngestReport(Outcome):
     read: int = 0
     skipped: int = 0  # notes that were unchanged
     proposed: int = 0  # candidates that passed validation and were new
-    found: Tally = field(default_factory=Tally)  # the same, as the owner counts them
+    found: Tally = field(default_factory=Tally)  # those not yet waiting, as the owner counts
     known: int = 0
     rejected_before: int = 0
     refused: tuple[Refusal, ...] = ()
@@ -86,6 +86,7 @@ class Intake:
         self.notes: list[IncomingNote] = []
         self._store, self._is_dry = store, dry_run
         self._inbox = store.inbox()
+        self._waited: Container[str] = ()  # the keys of what an earlier run left undecided
         self._progress = progress or unwatched
         self._extractor = None if isinstance(origin, Path | Pasted) else origin
         self._file = origin if isinstance(origin, Path | Pasted) else None
@@ -148,6 +149,7 @@ class Intake:
         staged = [*((n.arrival, n.new) for n in notes), *((a, []) for a in self._scanner.moved)]
         lift(store, self._scanner.insisted)
         if staged:
+            self._waited = store.inbox().verdicts().keys()
             with store.writing():
                 store.inbox().stage(staged)
             logs.record_eval(store.layout, map(IncomingNote.manifest, notes) if self._name else ())
@@ -230,12 +232,13 @@ class Intake:
 
     def _report(self, outcome: Outcome) -> IngestReport:
         notes = self.notes
+        new = (candidate for note in notes for candidate in note.new)
         return IngestReport(
             **vars(outcome),
             read=len(notes),
             skipped=len(self._scanner.skipped),
             proposed=sum(len(note.new) for note in notes),
-            found=tally_of(Waiter.of(c, self._name) for note in notes for c in note.new),
+            found=tally_of(Waiter.of(c, self._name) for c in new if c.key not in self._waited),
             known=sum(len(note.known) for note in notes),
             rejected_before=sum(note.rejected_before for note in notes),
             refused=tuple(refusal for note in notes for refusal in note.refused),

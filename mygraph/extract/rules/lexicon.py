@@ -13,10 +13,10 @@ FURNITURE = wordlist(
     pr present previous priority progress project proposal proposed question reading readme recap
     recording reference regression related report resource review roll scheduled scratch see
     session standup state statement status step summary sync table task team template thought tl dr
-    today todo topic triage untitled upcoming update week weekly yesterday decision problem
-    monday tuesday wednesday thursday friday saturday sunday user assistant
-    first second third available recorded video watch main key perhaps observation relation fact learning chat
-    january february march april june july august september october november december"""
+    today todo topic triage untitled upcoming update week weekly yesterday decision problem monday
+    tuesday wednesday thursday friday saturday sunday user assistant first second third available
+    recorded video watch main key perhaps observation relation fact learning chat january february
+    march april june july august september october november december"""
 )
 # Outside a dated note, "Goals" or "Meetings" can well be the subject. These never are.
 UNTITLED = wordlist(

@@ -368,7 +368,7 @@ def kind_of(text: str) -> str | None:
 
 
 def _least_chance(sentence: Sentence, kind: str) -> float:
-    """A missed decision or task costs more than a wrong one. Not so an opinion or a passing idea."""
+    """A missed decision or task costs more than a wrong one. Not so a passing idea."""
     is_opinion = any(token.role == "HEDGE" for token in sentence.tokens[:5])
     if is_opinion or (sentence.speaker and kind == "decision"):
         return _VERY_LIKELY
