@@ -9,6 +9,7 @@ from pydantic import Field
 from starlette.responses import HTMLResponse
 from starlette.routing import Route
 
+from mygraph.changes.review.browsing import step_list
 from mygraph.changes.review.queue import Queue, ReviewFilter
 from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
@@ -76,11 +77,14 @@ def _about(hub: Hub, space: str) -> dict[str, object]:
     # One space that cannot be read must not hide the others.
     try:
         with hub.store(space) as store:
+            backlog = Queue(store).backlog
             return {
                 "fault": "",
                 "counts": store.read(Graph.counts),
                 "types": store.read(listings.standing_by_type),
-                "waiting": Queue(store).listing(ReviewFilter(), 0, 0).waiting,
+                "waiting": store.read(
+                    lambda g: step_list(g, backlog(g), ReviewFilter(), 0)
+                ).waiting,
             }
     except MykgError as error:
         return {"fault": str(error)}

@@ -2,6 +2,7 @@
 
 import { ApiError } from "../api";
 import { button, counted, fill, h } from "../dom";
+import { restoreTheme } from "../theme";
 import { Bulk } from "./bulk";
 import { claimsOf } from "./data";
 import { byId } from "./elements";
@@ -12,6 +13,8 @@ import { Past } from "./past";
 import { InboxState } from "./state";
 
 const POLL = 1500;
+
+restoreTheme();
 
 const state: InboxState = new InboxState({ draw, say, trouble, surprise: () => pane.surprise() });
 const pane = new StepPane(state, say);
