@@ -176,7 +176,7 @@ class StepPrompt(CandidatePrompt):
         panel = Panel(
             Group(*rows), title=heading, title_align="left", border_style="dim", width=width
         )
-        shown = Group(panel, _keys(step, card, off))
+        shown = Group(panel, _keys(step, card, off, width))
         self.console.print(shown)
         return len(self.console.render_lines(shown))
 
@@ -281,7 +281,7 @@ def _question(claim: StepClaim, offer: SuggestedLink) -> str:
     return f"Does {other} {verb} claim {claim.number}?"
 
 
-def _keys(step: Step, card: StepCard | None, off: Collection[int]) -> Text:
+def _keys(step: Step, card: StepCard | None, off: Collection[int], width: int) -> Text:
     count = len(step.claims)
     keep = (
         f"accept {count - len(off)}, reject {len(off)}" if off else "accept" + " all" * (count > 1)
@@ -293,7 +293,9 @@ def _keys(step: Step, card: StepCard | None, off: Collection[int]) -> Text:
         keys["e"] = "edit"
     if card and any(each.card.like for each in card.claims):
         keys["m"] = "merge"
-    keys |= {"i": "inside", "s": "skip", "b": "back", "q": "quit"}
-    return Text.assemble(
-        *(p for k, meaning in keys.items() for p in ((f"  {k}", "bold"), f" {meaning}"))
-    )
+    moves = {"i": "inside", "s": "skip", "b": "back", "q": "quit"}
+    rows = [
+        Text.assemble(*(part for key in row for part in ((f"  {key}", "bold"), f" {row[key]}")))
+        for row in (keys, moves)
+    ]
+    return Text("" if sum(map(len, rows)) < width else "\n").join(rows)

@@ -1,11 +1,13 @@
 """The tutorial's commands, as it spells them, print what it shows.
 
 A `text` block holds whole lines, in order, of what the `sh` block before it prints; `…` stands for
-anything. Comments in the page give the `answers` to a review, and a `status` other than 0.
+anything. Comments in the page give piped `answers`, or `keys` to press at a terminal, and a
+`status` other than 0.
 """
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from pathlib import Path
 from conftest import ROOT, write
 
 PART = re.compile(r"^```(\w*)\n(.*?)\n```$|^<!-- (\w+): ([^\n]*) -->$", re.DOTALL | re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 END = "end of step, with status"
 
 
@@ -22,13 +25,17 @@ END = "end of step, with status"
 class Step:
     commands: str
     answers: str = ""
+    keys: str = ""
     status: str = "0"
     shown: list[str] = field(default_factory=list)
 
     def script(self):
-        answers = self.answers.replace(", ", "\n")
+        answers, commands = self.keys or self.answers.replace(", ", "\n"), self.commands
+        if self.keys:
+            spawn = f"import pty; pty.spawn(['bash', '-c', {commands!r}])"
+            commands = f"TERM=dumb {shlex.join([sys.executable, '-c', spawn])}"
         return (
-            f"status=0\n{{\n{self.commands}\n}} <<'ANSWERS'\n{answers}\nANSWERS\n"
+            f"status=0\n{{\n{commands}\n}} <<'ANSWERS'\n{answers}\nANSWERS\n"
             f'echo "{END} $status"\n'
         )
 
@@ -41,14 +48,17 @@ def steps_of(page):
         elif language == "text":
             steps[-1].shown += lines_of(block)
         else:
-            assert name in ("answers", "status"), block or name
+            assert name in ("answers", "keys", "status"), block or name
             setattr(steps[-1], name, value)
     return steps
 
 
 def lines_of(text):
     """Without indents, the frames of cards, or Windows' own slashes."""
-    lines = (" ".join(line.strip("│").split()) for line in text.replace("\\", "/").splitlines())
+    lines = (
+        " ".join(line.strip("│").split())
+        for line in _COLOUR.sub("", text).replace("\\", "/").splitlines()
+    )
     return [*filter(None, lines)]
 
 
