@@ -58,7 +58,9 @@ class Updater:
             known = {name_key(owner) for owner in held.owners}
             gained = (owner for owner in new.owners if name_key(owner) not in known)
             held = replace(held, owners=(*held.owners, *gained))
-        if new.due and (is_latest or not held.due) and not held.extra.get("due"):
+        # A tick repeats a deadline, and does not set one.
+        moves_due = is_latest and not new.is_done
+        if new.due and (moves_due or not held.due) and not held.extra.get("due"):
             held = replace(held, due=new.due)
         reopens = held.is_done and new.is_task and not own and day > latest > ""
         is_news = is_latest if new.state else reopens

@@ -17,6 +17,12 @@ from mygraph.sources.bookkeeping import BOOKKEEPING
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
+# What a transcript or a chat log puts before a speaker: `[00:00:31]`, `25/03/2025, 10:02 -`.
+TIMESTAMP = (
+    r"[\[(]?(?:\d{1,4}[-./]\d\d?[-./]\d{1,4}(?:, | |T))?\d\d?:\d\d(?::\d\d)?(?:\.\d{1,3})?"
+    r"(?:\s?[AaPp][Mm])?[\])]?(?: [-–—])?"
+)
+_TIMED_TURN = re.compile(rf"{TIMESTAMP} +(?:<[^<>\n]{{1,40}}>|[^:\n]{{1,60}}:[*_]{{0,2}}(?:\s|$))")
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _BULLETS = ("- ", "* ", "+ ")
 _LEAD = re.compile(
@@ -178,6 +184,7 @@ def _line_breaks(text: str, starts: list[int], first: int, last: int) -> Iterato
         is_new = is_new or current.startswith(_BULLETS)  # an item, indented too far
         is_new = is_new or _is_title(text[starts[line] : starts[line + 1]].rstrip())
         is_new = is_new or (_is_title(previous) and not current[:1].islower())
+        is_new = is_new or bool(_TIMED_TURN.match(current))
         if is_new or _LABELLED.match(current) or previous.lstrip("> ").startswith("[!"):
             yield line
 

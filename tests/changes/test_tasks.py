@@ -85,10 +85,10 @@ def test_the_dates_of_notes_decide_whether_a_task_is_done(memory):
 
     assert read("10", " ", due="2024-03-12") == "due 2024-03-12"
     assert read("02", "x", due="2024-03-04") == "due 2024-03-12"
-    assert read("17", "x", due="2024-03-19") == "due 2024-03-19, done"
-    assert read("12", " ") == "due 2024-03-19, done"
+    assert read("17", "x", due="2024-03-19") == "due 2024-03-12, done"
+    assert read("12", " ") == "due 2024-03-12, done"
     assert "## Tasks" not in str(memory.context())
-    assert read("24", " ") == "due 2024-03-19"
+    assert read("24", " ", due="2024-03-26") == "due 2024-03-26"
 
 
 def test_the_owner_marks_a_task_and_no_older_note_overrules_that(mykg, memory):

@@ -41,6 +41,11 @@ def claims(memory):
             "2024-05-31",
         ),
         ("TODO: send the plans to Ines", [], ""),
+        ("TODO: mend the leak caused by Monday's storm", [], ""),
+        ("TODO: mend the leak by Monday's meeting", [], "2024-05-06"),
+        ("TODO: group the bills by month", [], ""),
+        ("TODO: mend the leak by end of June", [], "2024-06-30"),
+        ("Kofi: TODO: I intend to write to the landlord.", ["Kofi Mensah"], ""),
         ("TODO: replace the tiles that were laid by May 2019", [], ""),
         ("TODO: ring the glazier by next Friday", [], ""),
     ],
@@ -48,6 +53,122 @@ def claims(memory):
 def test_a_task_has_its_owners_and_its_day(claims, line, owners, due):
     (task,) = claims(PRESENT + line)
     assert (task["tags"], task.get("owners", []), task.get("due", "")) == (["task"], owners, due)
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "[00:00:31] {}:",
+        "00:31 {}:",
+        "[25/03/2025, 10:02:40] {}:",
+        "25/03/2025, 10:02 - {}:",
+        "10:02 <{}>",
+    ],
+)
+def test_each_timed_turn_has_its_own_speaker(claims, turn):
+    ines, kofi = turn.format("Ines"), turn.format("Kofi")
+    (task,) = claims(f"{ines} can you hear me?\n{kofi} I'll write to the landlord\n{ines} thanks")
+    assert (task["label"], task["owners"]) == ("Kofi: I'll write to the landlord", ["Kofi"])
+
+
+def test_a_line_with_a_label_of_its_own_inherits_no_speaker(claims):
+    (task,) = claims(PRESENT + "Ines: Welcome, all.\n\nZx9: I'll write to the landlord tomorrow.")
+    assert not task.get("owners") and "Ines" not in task["label"]
+
+
+def test_a_letters_task_comes_once_and_is_its_writers(claims):
+    (task,) = claims(
+        "From: Marc Dubois <m@example.org>\n\nHi Ines,\n\nI will send the new contract "
+        "by Thursday. Please sign it before 15 May.\n\nBest,\nMarc"
+    )
+    assert (task["owners"], task["due"]) == (["Marc Dubois"], "2024-05-02")
+
+
+def test_a_table_of_actions_gives_tasks(claims):
+    found = claims(
+        PRESENT + "| Action | Owner | Due | Status |\n|---|---|---|---|\n"
+        "| Book the van | Ines | 4 June | open |\n| Cancel the lease | Kofi | | Done |\n"
+        "| Paint the shed | Kofi | | dropped |\n| Sweep the yard | TBD | - | |\n\n"
+        "| Key | Action |\n|---|---|\n| q | Close the window |"
+    )
+    assert [(c["label"], c.get("owners"), c.get("due"), c.get("state")) for c in found] == [
+        ("Book the van (Ines)", ["Ines Duarte"], "2024-06-04", None),
+        ("Cancel the lease (Kofi)", ["Kofi Mensah"], None, "done"),
+        ("Sweep the yard", None, None, None),
+    ]
+
+
+def test_a_report_among_the_actions_is_no_task(claims):
+    found = claims("Action items\n- @ana opened the issues\n- @ana to close the milestone", "a.md")
+    assert [claim["label"] for claim in found] == ["@ana to close the milestone"]
+
+
+@pytest.mark.parametrize("in_one_log", [False, True])
+def test_a_task_is_the_same_whatever_its_deadline(memory, in_one_log):
+    entries = {}
+
+    def read(day, *lines):
+        entries[day] = "".join(f"- {line}\n" for line in lines)
+        log = "".join(f"## {each}\n\n{text}\n" for each, text in entries.items())
+        note = write("log.md", log) if in_one_log else write(f"{day}.md", entries[day])
+        memory.ingest(note, accept="all")
+        return {t.label: (t.due, t.state) for t in lookup.nodes(store_of(memory), "goal")}
+
+    budget, lease, hall = "Ana to send the budget", "Renew the lease (Priya)", "Book the hall"
+    read(
+        "2025-01-14",
+        f"[ ] {budget} by 31 Jan",
+        f"[ ] {lease[:-1]}, due 2025-03-01)",
+        f"[ ] {hall} by Friday",
+    )
+    read("2025-02-11", f"[ ] {budget} by 28 Feb", f"[x] {hall} by Friday")
+    assert read("2025-03-11", f"[ ] {budget} - DONE", f"[x] {lease}") == {
+        budget: ("2025-02-28", "done"),
+        lease: ("2025-03-01", "done"),
+        hall: ("2025-01-17", "done"),
+    }
+    if not in_one_log:
+        assert read("2025-04-01", f"[ ] {hall} by Friday")[hall] == ("2025-04-04", "")
+
+
+def test_tasks_that_differ_in_more_than_a_moved_deadline_stay_apart(claims):
+    lines = (
+        "Pay the rent by 3 May",
+        "Pay the rent by 3 June",
+        "Order food for today",
+        "Order food for tomorrow",
+    )
+    assert len(claims("".join(f"- [ ] {line}\n" for line in lines))) == 4
+
+
+def test_a_new_task_inside_a_longer_accepted_quote_is_proposed(memory):
+    text = "The old roof leaks in three places whenever it rains hard. TODO: ring the roofer"
+    older = candidates([node("finding:leaks", "The old roof leaks", text)])
+    memory.ingest(write("a.md", text), candidates_file=older, accept="all")
+    proposed = memory.ingest("a.md", dry_run=True).candidates
+    assert "Ring the roofer" in [candidate.get("label") for candidate in proposed]
+
+
+@pytest.mark.parametrize(
+    ("status", "context", "state", "supersedes"),
+    [
+        ("Accepted", "Airflow replaces 2 cron jobs.", "accepted", False),
+        ("Accepted, and supersedes 2", "Jobs fail.", "accepted", True),
+        ("Partially rejected", "This replaces ADR 2.", None, True),
+    ],
+)
+def test_a_records_status_and_numbers_are_read_with_care(
+    memory, status, context, state, supersedes
+):
+    write("adr/0002-cron.md", "# Nightly cron\n")
+    write(
+        "adr/0003-airflow.md",
+        f"# Airflow\n\nStatus: {status}\n\n## Context\n{context}\n"
+        "## Decision\nWe will use Airflow.",
+    )
+    found = memory.ingest("adr", dry_run=True).candidates
+    assert [c.get("state") for c in found if c["type"] == "decision"] == [state]
+    assert ("SUPERSEDES" in str(found)) == supersedes
 
 
 def test_a_task_that_a_later_note_ticks_is_done(memory):

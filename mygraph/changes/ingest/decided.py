@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mygraph.changes.merge import fingerprint
 from mygraph.core.candidates import Candidate
-from mygraph.core.records import Edge, Json, Node
+from mygraph.core.records import Edge, Json, Node, Proof
 from mygraph.core.source import SourceText, Span
 from mygraph.core.vocabulary import MENTIONED_IN, RULES, STATEMENT_TYPES
 from mygraph.core.words import sentences
@@ -64,7 +64,8 @@ def as_accepted_before(
 ) -> list[Candidate]:
     """Of the rules' statements, one on words that already bear a claim becomes that claim.
 
-    Its quote may be longer or shorter than the accepted one, and its type another.
+    Its quote may be longer or shorter than the accepted one. Its type may be another only where
+    the two quotes are largely the same.
     """
     source, proposed = arrival.source, {candidate.id for candidate in candidates}
     if arrival.extractor != RULES or not graph.node(source.id):
@@ -79,7 +80,11 @@ def as_accepted_before(
     for candidate in candidates if held else ():
         new = candidate.edges[0].proof
         if new and _is_worded(candidate.type) and not graph.node(candidate.id):
-            shared = ((e, n) for e, old, n in held if old.start < new.end and new.start < old.end)
+            shared = (
+                (edge, node)
+                for edge, old, node in held
+                if (part := _overlap(old, new)) > 0 and (part >= 0.5 or node.type == candidate.type)
+            )
             if found := max(shared, key=lambda it: it[1].type == candidate.type, default=None):
                 known[candidate.id] = found
     # Its links were decided with it. What it gains is a task's owners, date and state.
@@ -88,6 +93,12 @@ def as_accepted_before(
         for candidate in candidates
         if candidate.node or known.keys().isdisjoint(candidate.ends)
     ]
+
+
+def _overlap(one: Proof, other: Proof) -> float:
+    """As a share of the longer quote. It is not above zero if they lie apart."""
+    longer = max(one.end - one.start, other.end - other.start, 1)
+    return (min(one.end, other.end) - max(one.start, other.start)) / longer
 
 
 def _as_claim(candidate: Candidate, edge: Edge, held: Node) -> Candidate:

@@ -57,6 +57,7 @@ _SAME_ROOT = 5  # letters, as in "resolved" and "resolution"
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
 # A line such as "Ana:", under which her turn or her list follows.
+_SENDER = re.compile(r"^From: .*", re.MULTILINE)
 _LEAD_IN = re.compile(r"^.{1,80}:[*_ ]*$", re.MULTILINE)
 
 _TOKEN = re.compile(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
@@ -177,7 +178,8 @@ def doubt_owner(names: Sequence[str], around: Surroundings) -> Iterator[Doubt]:
     low = max(proof.start - REACH, 0)
     opening = source.text[max(source.passage_at(proof.start).start, low) : proof.start]
     lead_ins = _LEAD_IN.findall(source.text, low, proof.start)
-    near = (opening, around.sentence, around.above, proof.speaker, *lead_ins[-1:])
+    senders = _SENDER.findall(source.text, low, proof.start)
+    near = (opening, around.sentence, around.above, proof.speaker, *lead_ins[-1:], *senders[-1:])
     said = "\n".join(near)
     parts = {word for name in names for word in words(name) if len(word) > 1}
     if parts.isdisjoint(words(said)) and not names_any(said, names):

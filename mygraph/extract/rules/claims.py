@@ -17,6 +17,7 @@ from mygraph.extract.rules.reasons import reason_for
 from mygraph.extract.rules.sentences import UNKNOWN
 from mygraph.extract.rules.statements import SURE, Statement, StatementFinder
 from mygraph.extract.rules.structure import named_in
+from mygraph.extract.rules.tables import tasks_in_tables
 from mygraph.extract.rules.wording import cause_in
 from mygraph.sources.document import ITEM
 
@@ -37,7 +38,7 @@ def propose_claims(draft: ProposalDraft, classifier: Classifier) -> None:
         for lesson, command in lessons_in(outline, finder):
             _propose_lesson(draft, lesson, command, outline.title)
             found = [each for each in found if each.sentence is not lesson.sentence]
-    for statement in found:
+    for statement in (*found, *tasks_in_tables(draft)):
         _propose(draft, finder, statement, status)
 
 
@@ -55,32 +56,49 @@ def _propose(draft: ProposalDraft, finder: StatementFinder, said: Statement, sta
         return
     claim, reason = _claim(said, label, status), None
     if said.kind == TASK:
+        day = draft.outline.day_of(said.block)
+        claim = _as_one_task(draft, claim, day)
         # Of the thousands of ticked boxes in a diary, few are worth a question.
         if is_done and not owners and not draft.names.is_known_task(claim):
             return
-        due = tasks.due_date(said.text, draft.outline.day_of(said.block))
+        # A ticked "by Friday" is copied from an earlier note, and does not count from this one.
+        written = "" if is_done else day
+        due = tasks.due_date(stated.text, written) or tasks.due_date(said.text, written)
         names = tuple(owner.label for owner in owners)
         claim = replace(claim, owners=names, due=due, state=DONE if is_done else "")
         draft.names.learn_task(claim)
     elif said.kind == "decision":
         reason = reason_for(stated, draft.outline, finder.sentences)
     level = HIGH if said.chance >= SURE and _is_plain(draft, said, subject) else MEDIUM
-    draft.add(claim, level, said.span, reason)
+    if claim.is_task:
+        draft.add_task(claim, level, said.span, draft.outline.day_of(said.block))
+    else:
+        draft.add(claim, level, said.span, reason)
     _link_subject(draft, claim, subject, level, said.span)
     _link_names(draft, claim, said, owners, level)
     _link_cause(draft, said)
+
+
+def _as_one_task(draft: ProposalDraft, task: Node, day: str) -> Node:
+    """Its id leaves out the deadline. So does its label, if the due date can stand in for that."""
+    bare = tasks.without_deadline(task.label)
+    if bare == task.label or labels.substance(bare) < 2 or draft.names.is_known_task(task):
+        return task
+    # "Pay the rent by 1 May" and "Pay the rent by 1 June", side by side, are two.
+    if draft.task_wordings.setdefault((bare, day), task.label) != task.label:
+        return task
+    label = bare if tasks.due_date(task.label, day) else task.label
+    return replace(task, id=node_id("goal", bare), label=label)
 
 
 def _opening_as_subject(
     draft: ProposalDraft, finder: StatementFinder, said: Statement
 ) -> Subject | None:
     """In minutes that are written as prose, a paragraph's first sentence says what it is about."""
+    if draft.outline.genre != DATED or said.block.kind != ITEM:
+        return None
     first = finder.sentences[said.block][0]
-    if (
-        draft.outline.genre != DATED
-        or said.block.kind != ITEM
-        or said.span.start <= first.span.start
-    ):
+    if said.span.start <= first.span.start:
         return None
     name = labels.statement(finder.statement(first, "", 0).text)
     return None if labels.points_outside(name) else Subject(name, said.block, is_name=False)
@@ -200,7 +218,15 @@ def _link_names(
         named.append((speaker, MEDIUM))
     for node, confidence in named:
         relation = "INVOLVES" if node.type == "person" else "ABOUT"
-        draft.link(claim, relation, draft.add(node, confidence, span), confidence, span)
+        added = draft.add(node, confidence, _naming(draft, node, said))
+        draft.link(claim, relation, added, confidence, span)
+
+
+def _naming(draft: ProposalDraft, node: Node, said: Statement) -> Span:
+    """The words that name a node. A letter names its writer only at its head or its foot."""
+    is_writer = node.label == said.sentence.speaker and not draft.people.speaker(said.block)
+    start = draft.document.source.text.find(node.label) if is_writer else -1
+    return Span(start, start + len(node.label)) if start >= 0 else said.span
 
 
 def _link_cause(draft: ProposalDraft, said: Statement) -> None:

@@ -157,19 +157,36 @@ class ProposalDraft:
         self.people = people
         self.topic: Node | None = None  # what the whole note is about
         self._nodes: dict[str, ProposedNode] = {}
+        self.task_wordings: dict[tuple[str, str], str] = {}  # by label without deadline, and day
+        self._task_days: dict[str, str] = {}
         self._edges: dict[tuple[str, str, str], ProposedEdge] = {}
         self._sentences: dict[Block, list[Span]] = {}
 
     def add(self, node: Node, confidence: str, span: Span, reason: Span | None = None) -> Node:
         """Propose a node. The first of its most confident quotes in the note is its evidence."""
         held = self._nodes.get(node.id)
-        if held is None or node.is_done or strength(confidence) > strength(held.node.confidence):
+        if held is None or strength(confidence) > strength(held.node.confidence):
             self._nodes[node.id] = ProposedNode(
                 replace(node, confidence=confidence),
                 self._quote(span),
                 reason and self._quote(reason),
             )
         return node
+
+    def add_task(self, task: Node, confidence: str, span: Span, day: str) -> None:
+        """In a log, the latest entry says how a task stands. On one day, a tick does."""
+        held, latest = self._nodes.get(task.id), self._task_days.get(task.id, "")
+        self._task_days[task.id] = max(day, latest)
+        if held and (day, task.is_done) < (latest, held.node.is_done):
+            self._nodes[task.id] = replace(
+                held, node=replace(held.node, due=held.node.due or task.due)
+            )
+            return
+        if held:
+            task = replace(task, due=task.due or held.node.due)
+            if task.is_done or (task.due, task.state) != (held.node.due, held.node.state):
+                del self._nodes[task.id]
+        self.add(task, confidence, span)
 
     def link(self, src: Node | None, edge_type: str, dst: Node, level: str, span: Span) -> None:
         if src and src.id != dst.id:

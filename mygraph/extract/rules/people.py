@@ -170,6 +170,10 @@ class Roster:
         label = self._voices.labels.get(block)
         return label.text if label and all(map(self._is_somebody, label.names)) else ""
 
+    def has_label(self, block: Block) -> bool:
+        """Whether it opens as a turn does, though perhaps with a name that we do not know."""
+        return block in self._voices.labels
+
     def said(self, block: Block) -> int:
         """Where the words after the speaker's label start."""
         return self._voices.labels[block].end if self.speaker(block) else block.start

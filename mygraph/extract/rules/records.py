@@ -20,8 +20,9 @@ _STATUS = re.compile(r"status\W+(part\w* )?(\w+)", re.IGNORECASE)
 _SAME_STATUS = {"approved": "accepted", "superceded": "superseded", "withdrawn": "rejected"}
 _SAME_STATUS |= dict.fromkeys(("draft", "pending"), "proposed")
 _SUPERSEDING = re.compile(
-    r"(?i)\b(?:super[sc]ede|replace)(?:s|(d)(?:[ _-]by)?)\W{1,4}(?:ADR\W?)?#?(\d{0,4})"
+    r"(?i)\b(?:super[sc]ede|replace)(?:s|(d)(?:[ _-]by)?)\W{1,4}(ADR\W?)?#?(\d{0,4})"
 )
+_STATUS_LINE = re.compile(r"(?i)\W*(?:status\b|(?:super[sc]ede|replace)(?:s|d by):)")
 _IN_PART = re.compile(r"(?i)\bpart(?:ly|ially)?\b")
 _MOST_DECISIONS = 3
 _FIRST_BONUS = 0.25
@@ -34,8 +35,13 @@ def status_of(outline: Outline) -> str:
         below = outline.plain(block.children[0]) if block.children else ""
         lines.append(f"{outline.plain(block)} {below}")
     found = next(filter(None, map(_STATUS.match, lines)), None)
-    status = "" if not found else "accepted" if found[1] else found[2].lower()
-    return _SAME_STATUS.get(status, status)
+    if not found:
+        return ""
+    status = _SAME_STATUS.get(found[2].lower(), found[2].lower())
+    if found[1] and status in ("superseded", "replaced", "deprecated"):
+        return "accepted"
+    # To call it rejected would retire the part that was not.
+    return "" if found[1] and status == "rejected" else status
 
 
 def chosen_in(outline: Outline, finder: StatementFinder) -> Iterator[Statement]:
@@ -64,21 +70,30 @@ def _heads_decision(outline: Outline, block: Block) -> bool:
 def link_superseded(draft: ProposalDraft) -> None:
     """Between the topics of this record and of one that it names by a link or by its number."""
     document = draft.document
-    places = [entry.span for entry in document.properties.values()]
-    places += (span for block in draft.outline.blocks for span in draft.sentences(block))
-    for span in (each for each in places if each.end - each.start <= MAX_QUOTE):
+    places = {entry.span: True for entry in document.properties.values()}
+    for block in draft.outline.blocks:
+        places |= dict.fromkeys(draft.sentences(block), _is_status(draft.outline, block))
+    for span, is_status in places.items():
+        if span.end - span.start > MAX_QUOTE:
+            continue
         said = _SUPERSEDING.search(document.source.text, *span)
         if not said or not draft.topic or _IN_PART.search(document.source.text, *span):
             continue
         linked = named_in(draft, Span(said.start(), span.end))
         others = [node for node, place in linked if place.start <= said.end()]
-        if said[2] and not others:
+        # Elsewhere a bare number counts things: "Airflow replaces 2 cron jobs".
+        if said[3] and (said[2] or is_status) and not others:
             folder = str(PurePath(document.path).parent)
-            others += filter(None, [draft.names.records.get((folder, int(said[2])))])
+            others += filter(None, [draft.names.records.get((folder, int(said[3])))])
         for other in others:
             ends = draft.topic, draft.add(other, HIGH, span)
             newer, older = reversed(ends) if said[1] else ends
             draft.link(newer, SUPERSEDES, older, HIGH, span)
+
+
+def _is_status(outline: Outline, block: Block) -> bool:
+    """Whether it is a line such as "Status: ..." or "Supersedes: 3", or stands under one."""
+    return any(_STATUS_LINE.match(outline.plain(each)) for each in (block, block.parent) if each)
 
 
 def learn_number(names: NameResolver, outline: Outline, topic: Node) -> None:

@@ -70,6 +70,10 @@ def _speaker(draft: ProposalDraft, block: Block, known: dict[Block, str]) -> str
     """A turn goes on in the lines under it, and in the paragraphs after it."""
     if own := draft.people.speaker(block):
         return own
+    if draft.people.has_label(block) and not leading_marker(
+        draft.outline.raw(block), is_item=False
+    ):
+        return ""
     before = draft.outline.preceding.get(block)
     if before and before.kind == block.kind == PARAGRAPH and known.get(before):
         return known[before] if draft.people.speaker(before) else ""
@@ -90,6 +94,8 @@ def _letters(outline: Outline) -> Iterator[tuple[Block, str]]:
             letter, writer = [], ""
         if letter and (signed := _SIGN_OFF.match(text)):
             name = signed["name"] or _name_after(outline, block)
+            # "From: Marc Dubois" says more than the "Marc" below.
+            name = writer if name in writer.split() else name
             yield from ((each, name or writer or UNKNOWN) for each in letter)
             letter, writer = [], ""
         elif letter or _GREETING.match(text):

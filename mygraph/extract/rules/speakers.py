@@ -14,18 +14,19 @@ from mygraph.extract.rules.names import FIRST_NAMES, WORD_NAMES, is_initials, is
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.word_classes import VERBS
 from mygraph.sources.document import HEADING, TABLE_ROW, Block
+from mygraph.sources.markdown import TIMESTAMP
 
 ABBREVIATIONS = wordlist(
     """AI AM API BTW CD CI CLI DB DNS EG ETA FAQ FYI HR ID IE IT ML NB OK OS PM PR PS QA RE RFC TBD
     TIL TL UI UK URL US UX VM WIP"""
 )
 _WHO = r"@?[^\W\d_][\w.'’-]{0,30}(?:(?: |/|, | & )@?[^\W\d_][\w.'’-]{0,30}){0,4}"
-_TIME = r"[\[(]?\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?[\])]?"
 _LABEL = re.compile(
-    rf"(?:{_TIME} )?[*_]{{0,2}}(?:"
-    rf"(?:\[\[)?(?P<colon>{_WHO})(?:\]\])?[*_]{{0,2}}(?: \([^()]{{1,30}}\)| {_TIME})?[*_]{{0,2}}"
+    rf"(?:{TIMESTAMP} +)?[*_]{{0,2}}(?:"
+    rf"(?:\[\[)?(?P<colon>{_WHO})(?:\]\])?[*_]{{0,2}}"
+    rf"(?: \([^()]{{1,30}}\)| {TIMESTAMP})?[*_]{{0,2}}"
     rf"(?::[*_]{{0,2}}(?:\s+|$)|：)"
-    rf"|\[(?P<square>{_WHO})\][*_]{{0,2}}:?\s+|<(?P<angle>{_WHO})>\s+)"
+    rf"|\[(?P<square>{_WHO})\][*_]{{0,2}}:?\s+|<[ +]?(?P<angle>{_WHO})>\s+)"
 )
 _SEVERAL = re.compile(r"/|, | & | and ")
 _TASK = re.compile(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 
 from mygraph.core.proof.locate import is_long_enough
 from mygraph.core.source import Span
@@ -29,7 +30,9 @@ _LIKELY_REMARK, _VERY_LIKELY = 0.6, 0.75
 # Under a marker, a sentence is left out only where its score is below this.
 _PLAUSIBLE = 0.08
 _PLAUSIBLE_REMARK = 0.3
+_UNLIKELY = 0.2
 _LONGEST_LIST = 15  # lines, of a page that is no more than a list of things to do
+_IRREGULAR_PAST = ("bought", "built", "gave", "made", "met", "paid", "ran", "spoke", "wrote")
 _COMMITMENTS = ("decision", TASK, "goal")
 
 # A sentence that hands over to the list below it.
@@ -64,6 +67,7 @@ class Statement:
     sentence: Sentence
     chance: float  # that it is what it is taken for
     is_marked: bool = False  # by its author
+    owner: str = ""  # as a table's column gives it
 
     @property
     def block(self) -> Block:
@@ -76,6 +80,7 @@ class StatementFinder:
         self.sentences = read_sentences(draft)
         self._features = NoteFeatures(draft.outline, self.sentences)
         self._handed_down = cache(self._kind_handed_down)
+        self._tasks: set[Sentence] = set()
         self.scores: dict[Sentence, Scores] = {}
 
     def find(self) -> list[Statement]:
@@ -91,6 +96,7 @@ class StatementFinder:
                     found[-1] = _joined(found[-1], statement.text, statement.span.end)
                 elif (whole := self._completed(statement)) and self._is_usable(whole):
                     found.append(whole)
+        self._tasks = {each.sentence for each in found if each.kind == TASK}
         return [
             self._with_enough_words(self._with_its_question(s)) for s in self._still_open(found)
         ]
@@ -110,9 +116,11 @@ class StatementFinder:
 
     def with_antecedent(self, statement: Statement) -> Statement:
         """ "So we dropped it" needs the sentence before it."""
-        own = self.sentences[statement.block]
+        own = self.sentences.get(statement.block, [])
         earlier = [each for each in own if each.span.end <= statement.span.start]
         if not earlier or not labels.points_outside(statement.text):
+            return statement
+        if statement.kind == TASK and earlier[-1] in self._tasks:  # or that one would come twice
             return statement
         text = f"{self.statement(earlier[-1], '', 0).text} {statement.text}"
         span = Span(earlier[-1].span.start, statement.span.end)
@@ -216,9 +224,9 @@ class StatementFinder:
             return None
         # "Conclusion: Ines to ask the roofer"
         scores = self.scores.get(sentence)
-        is_errand = (
-            kind in ("decision", "idea") and scores and scores[TASK] > SURE - scores[kind] > 0.7
-        )
+        if not scores or kind not in ("decision", "idea"):
+            return found
+        is_errand = scores[kind] < _UNLIKELY and scores[kind] + scores[TASK] > SURE
         return replace(found, kind=TASK) if is_errand else found
 
     def _worded(self, sentence: Sentence) -> Statement | None:
@@ -291,6 +299,7 @@ class StatementFinder:
         return not (
             is_struck
             or is_deferral
+            or (statement.kind == TASK and _is_report(statement.sentence))
             or is_no_news(text)
             or len(raw) > MAX_OPENING
             or labels.is_placeholder(raw)
@@ -395,6 +404,21 @@ def _is_lead_in(text: str) -> bool:
 def _is_only_a_name(sentence: Sentence) -> bool:
     """As where action items are listed by owner."""
     return {token.word for token in sentence.tokens} - {":"} == {NAME}
+
+
+def _is_report(sentence: Sentence) -> bool:
+    """ "@ana opened the issues" leaves nothing to do. "Ana promised to open them" does."""
+    tokens = sentence.tokens
+    if sentence.block.checkbox or tokens[0].word not in (NAME, "i", "we"):
+        return False
+    verb = next((t for t in tokens[1:] if t.role not in (NAME, "AND", "HAVE", "LY", "also")), None)
+    is_past = verb and verb.role in ("ED", "DONE") and not verb.word.endswith(("eed", "embed"))
+    is_past = is_past or (verb and verb.word in _IRREGULAR_PAST)
+    looks_ahead = any(
+        one.role in ("WILL", "NEED", "should") or (one.word == "to" and two.role in ("VERB", "BE"))
+        for one, two in pairwise(tokens)
+    )
+    return bool(is_past) and not looks_ahead
 
 
 def _is_rider(statement: Statement, last: Statement) -> bool:

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from mygraph.core.records import Node
 from mygraph.extract.rules.draft import ProposalDraft
 from mygraph.extract.rules.statements import Statement
-from mygraph.sources.dates import DAY, MONTH, find_date, month_number
+from mygraph.sources.dates import DATE, DAY, MONTH, YEAR, find_date, month_number
 
 _NAME = r"@?[^\W\d][\w-]*(?: [A-ZÀ-Þ][\w-]*)?"
 _AND = r"(?:,? and |,? & |, | ?[/+] ?)"
@@ -22,30 +22,55 @@ _BESIDE = re.compile(
     rf"^[\[(]?{_NAMES}(?:[\])]|:| [-–—] | (?:should|can|could|must|please)\b)|^(@[\w-]+)"
     rf"|(?:[\[(]|[-–—>] ){_NAMES}(?:[\])]|\W*$|, (?:by|due)\b)|(@[\w-]+)\W*$"
 )
-_UNDERTAKES = re.compile(r"(?i)\bI(?:['’]ll|['’]m| am| will| can| need| should| have to)\b|^will\b")
+_UNDERTAKES = re.compile(
+    r"(?i)\bI(?: also| still)?"
+    r"(?:['’]ll|['’]m| am| will| can| need| should| (?:have|intend|plan|promise) to)\b|^will\b"
+)
 _FINISHED = re.compile(
     r"(?i:\((?:done|completed?)\)|(?:[-–—:]|[-=]>) done\W*$)|[✅✔]\ufe0f?(?: [\d-]{10})?"
 )
 
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+_BY = r"\b(?:by|before|due(?! to)(?: on| by| date)?|deadline|no later than)\W{1,3}|📅 ?"
+_HOUR = r"(?:(?:the )?(?:EOD|COB|noon|end of day),? )?"
+_BARE_DAY = r"\b(?:today|tonight|tomorrow|(?:this|next) week)(?![\w'’])"
 _DEADLINE = re.compile(
-    r"(?i)(?:\b(?:by|before|due(?! to)(?: on| by| date)?|deadline|no later than)\W{1,3}|📅 ?"
-    r"|(?=\b(?:today|tonight|tomorrow|(?:this|next) week(?![\w'’]))\b)|\bon (?=\w+day\W*$))"
-    r"(?:(?:the )?(?:EOD|COB|noon|end of day),? )?(?=(?P<when>.{1,32}))"
+    rf"(?i)(?:{_BY}|(?={_BARE_DAY})|\bon (?=\w+day\W*$)){_HOUR}(?=(?P<when>.{{1,32}}))"
 )
 _WEEKDAY = re.compile(
     r"(?i)(?:this |(next) )?(mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b,? ?"
 )
-_PERIOD = re.compile(r"(?i)(?:(?:the )?end of (?:the )?)?(?:this |(next) )?(week|month)\b")
+_PERIOD = re.compile(
+    r"(?i)(?!week|month)(?:(?:the )?end of (?:the )?)?(?:this |(next) )?(week|month)\b"
+)
+_END_OF_MONTH = re.compile(rf"(?i)(?:the )?end (?:of )?{MONTH}(?: {YEAR})?")
+_SOON = re.compile(r"(?i)to(day|night|morrow)\b")
+# "Caused by Monday's deploy" names a culprit, and "to be fixed by Monday's deploy" a day.
+_CULPRIT = re.compile(r"(?i)(?<!\bbe )\b(?:\w+ed|broken|left) by (?=(?:\w+ )?\w+['’]s\b)")
 _DAY_OF_MONTH = (
     re.compile(rf"(?i)(?:the )?{DAY} (?:of )?{MONTH}"),
     re.compile(rf"(?i){MONTH} {DAY}"),
+)
+_ANY_DAY = "|".join(
+    re.sub(r"\(\?i\)|\?P<\w+>", "", form.pattern)
+    for form in (DATE, *_DAY_OF_MONTH, _END_OF_MONTH, _PERIOD, _SOON, _WEEKDAY)
+)
+# Only where it ends its clause: "before Monday's release" tells two tasks apart.
+_DEADLINE_PHRASE = re.compile(
+    rf"(?i)(?:,| [-–—])? ?(?:(?:{_BY}){_HOUR}(?:(?:{_ANY_DAY})(?:,? \d{{4}})?){{1,2}}|{_BARE_DAY})"
+    r"\]{0,2}(?= ?(?:$|[,;()]|[-–—] |@))"
+)
+# After one of these the day is part of the task: "Order food for tomorrow".
+_NEEDS_DAY = re.compile(
+    r"(?i)(?:^|\b(?:for|of|to|until|till|from|about|on|in|the|is|are|was|or|and))$"
 )
 
 
 def owners_of(draft: ProposalDraft, task: Statement) -> list[Node]:
     """Those whom it names; else whoever says "I"; else the one that it is listed under."""
     people, speaker, parent = draft.people, task.sentence.speaker, task.block.parent
+    if task.owner:
+        return [*filter(None, map(people.new_owner, re.split(_AND, task.owner)))]
     for pattern, person in (
         (_ASSIGNED, people.new_owner),
         (_OWNER_FIELD, people.new_owner),
@@ -60,7 +85,8 @@ def owners_of(draft: ProposalDraft, task: Statement) -> list[Node]:
     # Under a marker or in a box, a name in front is the owner's, and not a speaker's.
     is_assigned = task.is_marked and not task.sentence.marker and people.speaker(task.block)
     if speaker and (is_assigned or _UNDERTAKES.search(task.text)):
-        return [*filter(None, map(people.person, re.split(_AND, speaker)))]
+        # A letter's writer may be new to us.
+        return [*filter(None, map(people.new_owner, re.split(_AND, speaker)))]
     above = draft.outline.plain(parent).strip(": ") if parent else ""
     return [*filter(None, [people.person(above)])] if 0 < len(above) < 40 else []
 
@@ -75,9 +101,20 @@ def without_tick(text: str) -> str:
     return " ".join(_FINISHED.sub("", text).split())
 
 
+def without_deadline(text: str) -> str:
+    """So that a task stays the same one when its deadline moves, or is not repeated."""
+    bare = _DEADLINE_PHRASE.sub(
+        lambda found: found[0] if _NEEDS_DAY.search(text, 0, found.start()) else " ", text
+    )
+    if bare == text:
+        return text
+    bare = re.sub(r"\( +\)|(?<=\()[ ,;]+| +(?=[,;)])", "", bare)
+    return " ".join(bare.split()).strip(" ,;")
+
+
 def due_date(text: str, written: str) -> str:
     """The deadline as YYYY-MM-DD, or nothing. `written` is the day of the note or entry."""
-    for deadline in _DEADLINE.finditer(text):
+    for deadline in _DEADLINE.finditer(_CULPRIT.sub("", text)):
         when = deadline["when"]
         day, before = find_date(when)
         if day and not _WEEKDAY.sub("", before).strip("[ "):
@@ -94,6 +131,10 @@ def _counted_from(today: date, when: str) -> date | None:
         if named := form.match(when, weekday.end() if weekday else 0):
             day = date(today.year, month_number(named["month"]), int(named["day"]))
             return day if (today - day).days < 90 else day.replace(year=day.year + 1)
+    if named := _END_OF_MONTH.match(when):
+        number = month_number(named["month"])
+        year = int(named["year"] or today.year + (today.month - number > 3))
+        return date(year, number, monthrange(year, number)[1])
     # "Next Friday" means different days to different people.
     if weekday and not weekday[1]:
         ahead = _WEEKDAYS.index(weekday[2][:3].lower()) - today.weekday()
@@ -103,5 +144,5 @@ def _counted_from(today: date, when: str) -> date | None:
     if period:
         month = today.replace(day=28) + timedelta(4) if period[1] else today
         return month.replace(day=monthrange(month.year, month.month)[1])
-    soon = re.match(r"(?i)to(day|night|morrow)\b", when)
+    soon = _SOON.match(when)
     return today + timedelta(soon[1].lower() == "morrow") if soon else None
