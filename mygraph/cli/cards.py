@@ -75,7 +75,7 @@ class CandidatePrompt:
 
     def __init__(self, *, to_stderr: bool) -> None:
         self.console = Console(stderr=to_stderr, highlight=False, markup=False, emoji=False)
-        self._failed_edit = ""
+        self._failed_edits: dict[str, str] = {}  # by card, so that one slip does not cost an edit
 
     def __call__(self, review: Review) -> None:
         with suppress(KeyboardInterrupt), single_keys():
@@ -103,7 +103,6 @@ class CandidatePrompt:
             except InputError as error:
                 self.tell(str(error), "yellow")
             else:
-                self._failed_edit = ""
                 return True
         return False
 
@@ -132,10 +131,13 @@ class CandidatePrompt:
             review.decide(ACCEPT)
             return f"accepted as more evidence for {card.like[0].id}"
         if key == "e":
-            # Kept, so that one slip does not cost the whole edit.
-            self._failed_edit = edit_text(self._failed_edit or review.editable())
-            review.edit(self._failed_edit)
-            self._failed_edit = ""
+            text = self._failed_edits.get(card.key) or review.editable()
+            self._failed_edits[card.key] = edit_text(text)
+            try:
+                review.edit(self._failed_edits[card.key])
+            except InputError as error:
+                raise InputError(f"{error} Press e to go on with your edit.") from None
+            del self._failed_edits[card.key]
             return "validated again"
         raise InputError(f"Press one of the keys above. {_HELP}")
 

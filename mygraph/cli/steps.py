@@ -16,6 +16,7 @@ from mygraph.changes.review.session import Review
 from mygraph.changes.review.step_cards import ItemClaims, StepCard, StepClaim, markup_summary
 from mygraph.changes.review.steps import PlacedClaim, Step
 from mygraph.changes.review.suggestions import SuggestedLink
+from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.changes.review.walk import Walk
 from mygraph.cli.cards import CandidatePrompt
 from mygraph.cli.output import type_colour
@@ -25,15 +26,15 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.core.proof.normalise import strip_markup
-from mygraph.core.vocabulary import ANSWERS, SUPERSEDES, TASK
-from mygraph.core.words import content_words
+from mygraph.core.vocabulary import ANSWERS, TASK
+from mygraph.core.words import content_words, has_phrase, phrase
+from mygraph.store.inbox import InboxRow
 from mygraph.store.tally import MARKUP
 
 _PAUSE_AFTER = 20  # steps
 _WIDTH, _LINE_AROUND = 110, 90
 _UP_AND_ERASE = ((ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2))
-_TIES = {"u": SUPERSEDES, "w": ANSWERS}
-_FOR_ONE_CLAIM = "emARFX"
+_WORDS_OF_A_MARKER = 4
 _BULLET = re.compile(r"^\s*(?:[-*+>#]+ |\d+[.)] |\[.\] )*")
 _HELP = """A number switches that claim off or on.
   What is off when you accept the rest is rejected, and is not proposed again. A skipped step waits.
@@ -46,15 +47,13 @@ class StepPrompt(CandidatePrompt):
 
     def __call__(self, review: Review) -> None:
         walk, paused_at = Walk(review), 0
+        self._switched: dict[InboxRow, bool] = {}  # whether the owner has a claim off
         with suppress(KeyboardInterrupt), single_keys():
             while step := walk.step():
-                is_first_old = (
-                    step.is_old and walk.position and not walk.steps[walk.position - 1].is_old
-                )
-                if walk.position > paused_at and (
-                    is_first_old or walk.position >= paused_at + _PAUSE_AFTER
-                ):
-                    paused_at = walk.position
+                at = walk.position
+                is_first_old = at and step.is_old and not walk.steps[at - 1].is_old
+                if at > paused_at and (is_first_old or at >= paused_at + _PAUSE_AFTER):
+                    paused_at = at
                     if not self._goes_on(walk):
                         break
                 if not self._take(walk, step):
@@ -64,19 +63,23 @@ class StepPrompt(CandidatePrompt):
     def _take(self, walk: Walk, step: Step) -> bool:
         """Show a step, and act on the next answer that means something. False if it is to stop."""
         card = None if step.kind == MARKUP else walk.card(step)
-        off = (
-            {each.number for each in card.claims if each.card.has_left_its_note} if card else set()
-        )
-        height = self._show(walk, step, card, off)
+        height = len(self.console.render_lines(self._view(walk, step, card)))
+        # One key accepts all of it, so all of it must be on the screen.
+        if card and height >= self.console.height and len(step.claims) > 1:
+            walk.halve(step)
+            return True
+        self.console.print(self._view(walk, step, card))
+        numbered = {str(at): claim for at, claim in enumerate(step.claims if card else (), 1)}
         while (key := read_answer()) not in (None, "q"):
-            if card and key in (str(each.number) for each in card.claims):
-                off ^= {int(str(key))}
+            if claim := numbered.get(str(key)):
+                self._switched |= dict.fromkeys(claim.group.rows, not self._is_off(claim))
                 if 0 < height < self.console.height:  # It is drawn again in its place.
                     self.console.control(Control(*(_UP_AND_ERASE * height)))
-                height = self._show(walk, step, card, off)
+                self.console.print(view := self._view(walk, step, card))
+                height = len(self.console.render_lines(view))
                 continue
             try:
-                return self._act_on_step(walk, step, card, off, str(key))
+                return self._act_on_step(walk, step, card, str(key))
             except InputError as error:
                 self.tell(str(error), "yellow")
                 height = 0
@@ -84,37 +87,46 @@ class StepPrompt(CandidatePrompt):
                     return True
         return False
 
-    def _act_on_step(
-        self, walk: Walk, step: Step, card: StepCard | None, off: set[int], key: str
-    ) -> bool:
-        if key in ("a", "y", *_TIES):
-            if (ties := self._ties(card, off, _TIES.get(key, "")) if card else {}) is None:
+    def _is_off(self, claim: PlacedClaim) -> bool:
+        """At first, only if every note that made it has lost the words."""
+        return self._switched.get(claim.row, len(claim.group.gone) == len(claim.group.rows))
+
+    def _off(self, step: Step) -> set[int]:
+        claims = step.claims if step.kind != MARKUP else ()
+        return {number for number, claim in enumerate(claims, 1) if self._is_off(claim)}
+
+    def _act_on_step(self, walk: Walk, step: Step, card: StepCard | None, key: str) -> bool:
+        if key in ("a", "y", "u", "w") and card:
+            off = self._off(step)
+            if (ties := self._ties(card, off)) is None:
                 return False
             walk.decide(step, off, ties)
             rejected = f", rejected {len(off)}" if off else ""
             self.tell(f"accepted {len(step.claims) - len(off):,}{rejected}\n", "dim")
+        elif key in ("a", "y"):
+            self.tell(f"accepted {walk.decide_all(step, ACCEPT):,}\n", "dim")
         elif key in ("r", "n"):
-            walk.decide(step, range(1, len(step.claims) + 1), {})
-            self.tell(f"rejected {len(step.claims):,}\n", "dim")
+            self.tell(f"rejected {walk.decide_all(step, REJECT):,}\n", "dim")
         elif key == "s":
             walk.skip(step)
             self.tell("skipped: it stays in the inbox\n", "dim")
         elif key == "b":
             if not walk.back():
                 raise InputError("This is the first step.")
-        elif key == "i":
-            self.one_by_one(walk.look_inside(step.claims), leaving="back to the step")
-            if not any(not row.verdict for row in step.rows):
-                walk.advance()
-        elif key in _FOR_ONE_CLAIM and card:
-            review = walk.look_inside([self._which(step, card, key)])
-            if one := review.step():
-                self.tell(self.act(review, one.card, key) + "\n", "dim")
-            if not any(not row.verdict for row in step.rows):
-                walk.advance()
+            self.tell("took back the last answer\n", "dim")
+        elif key == "i" or (key in ("e", "m") and card):
+            self._look_inside(walk, step, card, key)
         else:
             raise InputError(f"Press one of the keys above. {_HELP}")
         return True
+
+    def _look_inside(self, walk: Walk, step: Step, card: StepCard | None, key: str) -> None:
+        if key == "i" or not card:
+            self.one_by_one(walk.look_inside(step.claims), leaving="back to the step")
+        elif one := walk.look_inside([self._which(step, card, key)]).step():
+            self.tell(self.act(walk.review, one.card, key) + "\n", "dim")
+        if all(row.verdict for row in step.rows):
+            walk.advance()
 
     def _which(self, step: Step, card: StepCard, key: str) -> PlacedClaim:
         numbers = [each.number for each in card.claims if key != "m" or each.card.like]
@@ -126,14 +138,15 @@ class StepPrompt(CandidatePrompt):
             raise InputError("No claim was chosen.")
         return step.claims[numbers[0] - 1]
 
-    def _ties(self, card: StepCard, off: Collection[int], given: str) -> dict[int, Tie] | None:
+    def _ties(self, card: StepCard, off: Collection[int]) -> dict[int, Tie] | None:
         """Ask about each claim that seems to replace or answer another. None if the owner quits."""
         ties, dropped = {}, {each.card.id for each in card.claims if each.number in off}
         for claim in (each for each in card.claims if each.number not in off):
             for offer in (o for o in claim.card.offers if o.other.id not in dropped):
-                answer = "y" if offer.tie.type == given else self._ask(_question(claim, offer))
-                if answer is None:
+                if (answer := self._ask(_question(claim, offer), also="b")) is None:
                     return None
+                if answer == "b":
+                    raise InputError("Nothing is decided yet.")
                 if answer == "y":
                     ties[claim.number] = offer.tie
                     dropped.add(offer.tie.dst)
@@ -148,22 +161,22 @@ class StepPrompt(CandidatePrompt):
         told = f"You have seen {len(claims) - recent - old:,} of {counted(len(claims), 'claim')}"
         if recent:
             steps = counted(sum(not step.is_old for step in left), "step")
-            told += f". Recent or open matters take {steps} more."
+            told += f". The other recent matters take {steps}."
         else:
             told += (
-                ": all that is recent or open. The rest is old and can wait for good, "
+                ". The rest has not come up in the last three months of your notes. It can wait, "
                 f"since `{command_line('context')}` finds its text anyway."
             )
         return self._ask(f"{told} Go on?") == "y"
 
-    def _ask(self, question: str) -> str | None:
+    def _ask(self, question: str, also: str = "q") -> str | None:
         self.tell(f"{question} [y/n]", "bold")
-        while (answer := read_answer()) not in ("y", "n", "q", None):
+        while (answer := read_answer()) not in ("y", "n", "q", also, None):
             self.tell("Press y or n.", "yellow")
         return None if answer == "q" else answer
 
-    def _show(self, walk: Walk, step: Step, card: StepCard | None, off: Collection[int]) -> int:
-        """Returns the number of lines."""
+    def _view(self, walk: Walk, step: Step, card: StepCard | None) -> Group:
+        off = self._off(step)
         asked = sum(not each.is_old for each in walk.steps)
         total = len(walk.steps) if step.is_old else asked
         title = card.title if card else "What the notes' own markup states"
@@ -176,15 +189,13 @@ class StepPrompt(CandidatePrompt):
         panel = Panel(
             Group(*rows), title=heading, title_align="left", border_style="dim", width=width
         )
-        shown = Group(panel, _keys(step, card, off, width))
-        self.console.print(shown)
-        return len(self.console.render_lines(shown))
+        return Group(panel, _keys(step, card, off, width))
 
 
 def _rows(card: StepCard, off: Collection[int], is_marked: bool) -> Iterator[RenderableType]:
     if card.facts:
         yield _line(card.facts, "dim")
-    history = [*card.history]
+    history, seen = [*card.history], card.title
     for number, item in enumerate(card.items):
         while history and history[0].day <= item.day:
             yield _line(f"{history[0].day}  {history.pop(0).text}", "dim", is_cut=True)
@@ -194,7 +205,7 @@ def _rows(card: StepCard, off: Collection[int], is_marked: bool) -> Iterator[Ren
         table = Table.grid(padding=(0, 1), expand=True)
         for width in (3, 9, None):
             table.add_column(width=width, ratio=None if width else 1)
-        seen = f"{card.title} {item.subject}"
+        seen += f" {item.subject}"
         for claim in item.claims:
             if above := _line_above(claim.card, seen):
                 table.add_row("", "", _line(above, "dim", is_cut=True))
@@ -227,7 +238,9 @@ def _line_above(card: ReviewCard, seen: str) -> str:
         *lines, own = quote.before.split("\n")
         for line in [line for line in lines if line.strip()][-1:]:
             said, indent = _shown(line), len(line) - len(line.lstrip())
-            is_of_item = quote.headings and indent <= len(own) - len(own.lstrip())
+            # A list of actions has no story, and the first of the lines may be cut.
+            is_aside = line.startswith("…") or "[" in own or not quote.headings
+            is_of_item = not is_aside and indent <= len(own) - len(own.lstrip())
             if is_of_item and len(content_words(without_addresses(said)) - content_words(seen)) > 2:
                 return said
     return ""
@@ -238,7 +251,7 @@ def _claim_lines(claim: StepClaim, subject: str, is_off: bool, is_marked: bool) 
     card, style = claim.card, "dim strike" if is_off else ""
     quote = next(iter(card.quotes), None)
     said = _shown(quote.excerpt) if quote else ""
-    if not quote or not content_words(card.label) <= content_words(f"{subject} {said}"):
+    if not quote or card.warnings or not _is_as_quoted(card.label, said, subject):
         yield _line(card.label, style or "bold")
         style = style or "dim"
     if quote:
@@ -248,17 +261,35 @@ def _claim_lines(claim: StepClaim, subject: str, is_off: bool, is_marked: bool) 
         said = f"“{said}”" if style == "dim" or (is_marked and (before or after)) else said
         around = one_line(after, _LINE_AROUND)
         yield Text.assemble(
-            (f"{before} " * bool(before), "dim"), (said, style), (f" {around}", "dim")
+            (f"{before} " * bool(before), "dim"), (said, style or "bold"), (f" {around}", "dim")
         )
     if card.body:
         yield _line(card.body, "dim")
-    # Its subject has been named above.
-    links = [link for link in claim.links if not link.startswith(("about ", "involves "))]
+    shown = content_words(f"{subject} {said} {card.label} {' '.join(card.details)}")
+    links = [link for link in claim.links if not _is_evident(link, shown)]
+    links += [
+        *(f"also “{alias}”" for alias in card.aliases),
+        *(f"#{t}" for t in card.tags if t != TASK),
+    ]
     notes = [f"in {len(card.sources)} notes"] if len(card.sources) > 1 else []
     if facts := [*card.details, *links, *notes, *card.effects]:
         yield _line("; ".join(facts), "cyan")
     yield from (_line(f"! {doubt.detail}", "yellow") for doubt in card.warnings)
     yield from (_line(f"≈ like “{one_line(node.label, 150)}”", "cyan") for node in card.like[:1])
+
+
+def _is_as_quoted(label: str, quote: str, subject: str) -> bool:
+    """Whether the label is the subject, and then the quote's words in order, less a marker."""
+    before, _, own = label.rpartition(": ")
+    words, said = phrase(own), phrase(without_addresses(quote))
+    is_whole = has_phrase(said, words) and said.count(" ") - words.count(" ") <= _WORDS_OF_A_MARKER
+    return is_whole and content_words(before) <= content_words(f"{subject} {quote}")
+
+
+def _is_evident(link: str, shown: set[str]) -> bool:
+    """That a claim is about its subject, or involves its owner, needs no line."""
+    kind, _, name = link.partition(" ")
+    return kind in ("about", "involves") and content_words(name) <= shown
 
 
 def _kind(card: ReviewCard) -> str:

@@ -1,13 +1,11 @@
 """Review, with piped answers and at a real terminal."""
 
-import os
-import pty
 import shlex
 import subprocess
 import sys
 
 import pytest
-from conftest import MYKG, candidates, edge, graph_of, node, store_of, write
+from conftest import MYKG, Terminal, candidates, edge, graph_of, node, store_of, write
 
 from mygraph.changes.ingest.run import ingest as run_ingest
 from mygraph.changes.review.run import review_waiting
@@ -187,13 +185,5 @@ def test_verdicts_survive_a_kill(mykg, ingest):
 
 
 def test_at_a_terminal_keys_need_no_enter_and_arrows_do_nothing(mykg, ingest):
-    ours, theirs = pty.openpty()
-    with subprocess.Popen([*MYKG, *map(str, ingest)], stdin=theirs, stdout=theirs) as process:
-        for prompt, keys in ((b"1/5", b"\x1b[Ar"), (b"2/5", b"aq")):
-            shown = b""
-            while prompt not in shown:
-                shown += os.read(ours, 4096)
-            os.write(ours, keys)
-    os.close(ours)
-    os.close(theirs)
-    assert (process.returncode, mykg.claims()) == (0, {OAK})
+    run = Terminal(*ingest).answer("accept all", "i").answer("1/3", "\x1b[Ar").answer("2/3", "aqq")
+    assert (run.finish()[1], mykg.claims()) == (0, {OAK})

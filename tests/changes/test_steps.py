@@ -1,7 +1,7 @@
 """Review by steps: what a step holds, their order, and the keys at a real terminal."""
 
 import pytest
-from conftest import Terminal, store_of, write
+from conftest import Terminal, candidates, node, store_of, write
 
 from mygraph.changes.review.steps import steps_of
 
@@ -52,7 +52,7 @@ def test_a_whole_review_at_a_terminal(mykg, minutes):
         "Does claim 2 replace", "y"
     )
     run.answer("print the logo", "2").answer("accept 1, reject 1", "a").answer("2 people", "s")
-    rest, status = run.answer("can wait for good", "n").finish()
+    rest, status = run.answer("It can wait", "n").finish()
     assert status == 0 and "Accepted 4 claims" in rest and "rejected 1 claim" in rest
     nodes, edges = mykg.graph()["nodes"], mykg.graph()["edges"]
     assert nodes["decision:lease-the-oven-for-two-years"]["status"] == "superseded"
@@ -72,3 +72,19 @@ def test_one_claim_of_a_step_is_decided_inside_it_and_survives_quitting(mykg, mi
     run = Terminal("review").answer("accept all", "i").answer("back to the step", "a")
     run.answer("back to the step", "q").answer("accept all", "q").finish()
     assert mykg.claims() == {"decision:lease-the-oven-for-two-years", "topic:oven-lease"}
+
+
+def test_a_step_shows_all_that_it_accepts_and_nothing_private(mykg):
+    text = "Zed is leaving.\nWe use Postgres instead of MySQL.\n\nThe roof needs new tiles.\n"
+    swapped = node(
+        "decision:db", "We use MySQL instead of Postgres", "We use Postgres instead of MySQL"
+    )
+    file = candidates(
+        [swapped, node("finding:roof", "The roof needs new tiles", "The roof needs new tiles")]
+    )
+    mykg("ingest", write("a.md", text), "--candidates-file", file, "--no-review")
+    write("a.md", text.replace("Zed is leaving.", "<private>Zed is leaving.</private>"))
+    # A claim stays off after a look inside, and R does nothing here.
+    run = Terminal("review").answer("a.md", "1iq").answer("We use MySQL instead", "Ra")
+    rest, _ = run.finish()
+    assert "Zed" not in rest and mykg.claims() == {"finding:roof"}

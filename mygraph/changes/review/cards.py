@@ -277,6 +277,9 @@ class CardMaker:
             place = where_now(self._graph, edge, self.node(edge.source_id), claim)
             # A derived link has many quotes, often of one passage: they show without surroundings.
             is_bare = edge.derived or (most_in_context is not None and number >= most_in_context)
+            # In a note that has been edited since, the lines around may now be private.
+            source = self.node(edge.source_id)
+            is_bare |= bool(source and tracker_of(self._graph).file_of(source)[1].changed)
             found.append(_in_context(edge, place, None if is_bare else self._graph.copies.of(edge)))
         return tuple(found)
 

@@ -21,7 +21,6 @@ from mygraph.changes.review.pending import (
     OpenProposal,
     Pending,
     UnreviewedClaim,
-    gone_from_notes,
 )
 from mygraph.changes.review.refused import HeldBack
 from mygraph.changes.review.step_cards import links_with
@@ -137,7 +136,11 @@ class Queue:
             fitting, items = entries_of(wanted.of(steps)), []
             for brief, pending in fitting[offset : offset + limit]:
                 card = maker.in_full(brief, pending, most_quotes=_MOST_QUOTES)
-                links = links_with(card.id, now.followers, maker) if rows_of([pending]) else ()
+                links = (
+                    links_with(graph, pending, now.followers, maker)
+                    if isinstance(pending, CandidateGroup)
+                    else ()
+                )
                 details = (*card.details, *(f"With it: {link}" for link in links))
                 items.append(replace(card, details=details))
             keys = [card.key for card, _ in fitting]
@@ -293,11 +296,14 @@ class Queue:
             for action in (ACCEPT, REJECT)
         )
         given = {row.outline.key for row in (*accepted, *rejected)}
-        kept = [row for row in now.followers.kept_with(accepted) if row.outline.key not in given]
-        gone = gone_from_notes(graph, kept, now.maker(graph).node)
+        kept = now.followers.kept_with(graph, accepted, now.maker(graph).node)
         dropped = now.followers.dropped_with({row.outline.id for row in rejected})
         more = [
-            *(Verdict(CandidateGroup([row]), ACCEPT) for row in kept if row not in gone),
+            *(
+                Verdict(CandidateGroup([row]), ACCEPT)
+                for row in kept
+                if row.outline.key not in given
+            ),
             *(Verdict(CandidateGroup([r]), REJECT) for r in dropped if r.outline.key not in given),
         ]
         return [*verdicts, *more], _around(now.rows, [*accepted, *rejected, *kept, *dropped])

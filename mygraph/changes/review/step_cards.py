@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from mygraph.changes.review.cards import CardMaker, ReviewCard
+from mygraph.changes.review.pending import CandidateGroup
 from mygraph.changes.review.steps import Followers, PlacedClaim, Step
 from mygraph.changes.review.suggestions import dated
 from mygraph.core.printing import counted, one_line
@@ -100,7 +101,7 @@ class StepCardMaker:
         """A thread's subject, or a note's name."""
         claim = step.claims[-1 if step.timeline else 0]
         card = self._cards.brief(claim.group)
-        return self._subject(claim.item) or card.label if step.timeline else card.sources[0]
+        return (self._subject(claim.item) or card.label) if step.timeline else card.sources[0]
 
     def _claim(
         self,
@@ -112,7 +113,7 @@ class StepCardMaker:
         cards, group = self._cards, placed.group
         card = cards.in_full(cards.brief(group), group, most_in_context=1)
         card = cards.with_hints(card, group, earlier, settled)
-        return StepClaim(number, card, links_with(card.id, self._followers, cards))
+        return StepClaim(number, card, links_with(self._graph, group, self._followers, cards))
 
     def _subject(self, item: IndexedItem | None) -> str:
         wanted = LineChoice(_TOKENS_OF_A_LINE, with_boilerplate=True)
@@ -127,10 +128,13 @@ class StepCardMaker:
                 yield Mention(item.day, one_line(said))
 
 
-def links_with(claim_id: str, followers: Followers, cards: CardMaker) -> tuple[str, ...]:
+def links_with(
+    graph: Graph, claim: CandidateGroup, followers: Followers, cards: CardMaker
+) -> tuple[str, ...]:
     """What is accepted with a claim, as in "involves Ines"."""
-    links = []
-    for link in followers.links_of(claim_id):
+    links, claim_id = [], claim.rows[0].outline.id
+    kept = followers.kept_with(graph, claim.rows, cards.node)
+    for link in (row for row in kept if not row.outline.is_node):
         (src, dst), kind = link.outline.ends, link.outline.type.lower().replace("_", " ")
         if other := cards.node(dst if src == claim_id else src):
             links.append(f"{kind} {other.label}" if src == claim_id else f"{other.label} {kind} it")

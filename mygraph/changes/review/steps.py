@@ -8,9 +8,10 @@ from datetime import date
 from functools import cache
 from itertools import groupby
 
-from mygraph.changes.review.pending import CandidateGroup, candidate_groups
+from mygraph.changes.review.pending import CandidateGroup, candidate_groups, gone_from_notes
 from mygraph.changes.review.pressing import RECENT_DAYS, newest_day
 from mygraph.core.vocabulary import STATEMENT_TYPES
+from mygraph.search.drift.standing import Nodes
 from mygraph.search.threads import tables
 from mygraph.search.threads.tables import IndexedItem
 from mygraph.search.threads.timeline import Threads, Timeline
@@ -76,26 +77,32 @@ class Followers:
         self._roles = roles_of(row.waiter for row in rows)
         self._links: dict[str, list[InboxRow]] = defaultdict(list)  # by each end
         self._names: dict[tuple[str, str], InboxRow] = {}  # by id and source
+        self._needed: set[str] = set()  # by links that take a verdict of their own
         for row in rows:
             it = row.outline
             if not it.is_node and self._roles[it.id] == FOLLOWS:
                 for end in it.ends:
                     self._links[end].append(row)
-            elif it.is_node and self._roles[it.id] != CLAIM:
+            elif not it.is_node:
+                self._needed.update(it.ends)
+            elif self._roles[it.id] != CLAIM:
                 self._names[it.id, it.source_id] = row
 
     def links_of(self, claim_id: str) -> list[InboxRow]:
         return self._links.get(claim_id, [])
 
-    def kept_with(self, claims: Iterable[InboxRow]) -> list[InboxRow]:
-        """Their links, and the names at the other ends, as the same notes give them."""
+    def kept_with(self, graph: Graph, claims: Iterable[InboxRow], nodes: Nodes) -> list[InboxRow]:
+        """Their links, and the names at the other ends, as far as their notes still give them."""
         found: list[InboxRow] = []
         for it in (row.outline for row in claims):
             links = self.links_of(it.id) if it.type in STATEMENT_TYPES else []
             for link in [each.outline for each in links] if it.is_node else [it]:
                 found += filter(None, (self._names.get((e, link.source_id)) for e in link.ends))
             found += links
-        return [*dict.fromkeys(found)]
+        gone = gone_from_notes(graph, dict.fromkeys(found), nodes)
+        lost = {row.outline.id for row in gone} - {r.outline.id for r in found if r not in gone}
+        standing = (row for row in found if row not in gone and lost.isdisjoint(row.outline.ends))
+        return [*dict.fromkeys(standing)]
 
     def dropped_with(self, rejected: Collection[str]) -> list[InboxRow]:
         """The names that no claim needs any more. Their links lapse with an end."""
@@ -103,7 +110,7 @@ class Followers:
         return [
             row
             for (name, _), row in self._names.items()
-            if name in ends and self._roles[name] == FOLLOWS
+            if name in ends and name not in self._needed and self._roles[name] == FOLLOWS
             if all(any(end in rejected for end in link.outline.ends) for link in self._links[name])
         ]
 

@@ -14,9 +14,9 @@ from mygraph.changes.review.verdicts import ACCEPT, REJECT, UNDECIDED
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import InputError
 from mygraph.core.records import Node
+from mygraph.core.vocabulary import STATEMENT_TYPES
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
-from mygraph.store.tally import MARKUP
 
 # Of the claims kept so far, the last few are those that the owner has in mind.
 _RECENT_CLAIMS = 300
@@ -45,9 +45,9 @@ class Walk:
     def card(self, step: Step) -> StepCard:
         kept = [row for _, rows in self._trail for row in rows if row.verdict == ACCEPT]
         settled = {tie.dst for row in kept if (tie := row.candidate.tie)}
-        claims = {row.outline.id: row for row in kept if row.outline.is_node}
-        said = (dated(CandidateGroup([row]), self.review.node) for row in claims.values())
-        accepted = [*filter(None, said)][-_RECENT_CLAIMS:]
+        claims = {row.outline.id: row for row in kept if row.outline.type in STATEMENT_TYPES}
+        recent = [*claims.values()][-_RECENT_CLAIMS:]
+        accepted = [*filter(None, (dated(CandidateGroup([r]), self.review.node) for r in recent))]
 
         def made(graph: Graph) -> StepCard:
             maker = StepCardMaker(graph, CardMaker(graph, self._coming), self._followers)
@@ -61,15 +61,32 @@ class Walk:
         kept = [claim for number, claim in enumerate(step.claims, 1) if number not in off]
         gone = self.review.gone([row for claim in kept for row in claim.group.rows])
         # A step may be on show for long, and a note be edited meanwhile.
-        if step.kind != MARKUP and (news := [d.detail for d in gone.values() if d not in shown]):
+        if news := [doubt.detail for doubt in gone.values() if doubt not in shown]:
             raise InputError(f"Not accepted: {news[0]}.")
-        if step.kind == MARKUP:
-            rows = [row for row in step.rows if off or row not in gone]
-            self.review.record(rows, REJECT if off else ACCEPT)
-        for number, claim in enumerate(step.claims if step.kind != MARKUP else (), 1):
-            tie = None if number in off else ties.get(number) or own_tie(claim.group.first)
-            self.review.record(claim.group.rows, REJECT if number in off else ACCEPT, tie)
+        for number, claim in enumerate(step.claims, 1):
+            rows = claim.group.rows
+            if number in off:
+                self.review.record(rows, REJECT)
+            else:
+                standing = [row for row in rows if row not in gone] or rows
+                self.review.record(standing, ACCEPT, ties.get(number) or own_tie(claim.group.first))
         self.advance()
+
+    def decide_all(self, step: Step, action: str) -> int:
+        """What has left its note is not accepted so. Returns how many were decided."""
+        gone = self.review.gone(step.rows) if action == ACCEPT else {}
+        rows = [row for row in step.rows if row not in gone]
+        self.review.record(rows, action)
+        self.advance()
+        return len({row.outline.id for row in rows})
+
+    def halve(self, step: Step) -> None:
+        """Make two steps of the current one."""
+        middle = (len(step.claims) + 1) // 2
+        halves = (
+            replace(step, claims=part) for part in (step.claims[:middle], step.claims[middle:])
+        )
+        self.steps[self.position : self.position + 1] = halves
 
     def look_inside(self, claims: Sequence[PlacedClaim]) -> Review:
         """The review, narrowed to these, to be decided or edited one at a time."""
@@ -81,7 +98,10 @@ class Walk:
         decided = [row for row in self._open if row.verdict]
         if any(row.candidate.replaces for row in decided):  # An edit may have changed an id.
             self._followers = Followers([*decided, *(r for r in self._open if not r.verdict)])
-        kept = self._followers.kept_with(row for row in decided if row.verdict == ACCEPT)
+        accepted = [row for row in decided if row.verdict == ACCEPT]
+        kept = self.review.store.read(
+            lambda g: self._followers.kept_with(g, accepted, self.review.node)
+        )
         self.review.record([row for row in kept if not row.verdict], ACCEPT)
         rejected = {row.outline.id for row in self.review.rows if row.verdict == REJECT}
         dropped = self._followers.dropped_with(rejected) if decided else []
@@ -108,15 +128,20 @@ class Walk:
     def _as_it_stands(self, step: Step) -> Step:
         rows = [row for row in step.rows if not row.verdict]
         gone = self.review.gone(rows)
-        groups = (CandidateGroup([r for r in c.group.rows if not r.verdict]) for c in step.claims)
+        offered = {row for row in rows if row.outline.is_node or self._may_have_ends(row)}
+        groups = (CandidateGroup([r for r in c.group.rows if r in offered]) for c in step.claims)
         claims = (
             replace(c, group=g.warned_of(gone)) for c, g in zip(step.claims, groups, strict=True)
         )
         return replace(step, claims=tuple(claim for claim in claims if claim.group.rows))
+
+    def _may_have_ends(self, link: InboxRow) -> bool:
+        ends = [self._coming(end) for end in link.outline.ends]
+        return not any(isinstance(end, InboxRow) and end.verdict == REJECT for end in ends)
 
     def _coming(self, node_id: str) -> Node | InboxRow | None:
         return self.review.node(node_id) or self._waiting.get(node_id)
 
     @cached_property
     def _waiting(self) -> dict[str, InboxRow]:
-        return {row.outline.id: row for row in self._open if row.outline.is_node}
+        return {row.outline.id: row for row in self.review.rows if row.outline.is_node}

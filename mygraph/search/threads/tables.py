@@ -13,7 +13,7 @@ from functools import reduce
 from operator import or_
 
 from mygraph.core.ids import digest
-from mygraph.core.records import Edge, Node
+from mygraph.core.records import Edge, Node, is_day
 from mygraph.core.vocabulary import CHAT_KINDS, REMARK
 from mygraph.search import tables
 from mygraph.search.threads import joining
@@ -281,7 +281,8 @@ def _update(graph: Graph, changed: Sequence[str]) -> None:
 def _read(graph: Graph, source_id: str) -> tuple[Node, list[Line]]:
     source = graph.node(source_id) or Node(source_id, "", "")
     copy = graph.copies.load(source.hash)
-    return source, outline(copy, source.title, source.date) if copy else []
+    day = source.date if is_day(source.date) else ""  # An adopted graph may hold any text.
+    return source, outline(copy, source.title, day) if copy else []
 
 
 def series_of(source: Node) -> str:

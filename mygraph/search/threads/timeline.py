@@ -43,7 +43,7 @@ class Timeline:
         same = [item for item in self.steps if item.day in days][-_MOST_OF_A_DAY:]
         return sorted({*telling, *same, *last}, key=lambda item: (item.day, item.first))
 
-    @property
+    @cached_property
     def mentions(self) -> int:
         """The notes, or a log's entries, in which it comes up."""
         return len({(item.note, item.day) for item in self.items})
