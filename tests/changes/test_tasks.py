@@ -191,3 +191,18 @@ def test_a_ticked_task_is_asked_about_once(memory):
     assert memory.ingest(write("todo.md", "- [x] Order the slates\n")).gone == 0
     (card,) = Queue(store_of(memory)).listing(ReviewFilter(), 0, 9).items
     assert card.details == ("Marks “Order the slates” done",)
+
+
+def test_an_owner_may_be_named_by_initials_or_without_accents(memory):
+    text = "Present: Inès Duarte, Kofi Mensah\n\nACTION: KM to order tiles\n\n"
+    text += "ACTION: Ines to book the hall"
+    report = memory.ingest(write("2024-05-01.md", text), dry_run=True)
+    assert [c["owners"] for c in report.candidates if "owners" in c] == [
+        ["Kofi Mensah"],
+        ["Inès Duarte"],
+    ]
+    assert not [
+        warning
+        for warning in report.warned
+        if warning.id.startswith("goal:") and " " not in warning.id
+    ]

@@ -147,8 +147,8 @@ def test_weak_claims_come_worst_first_and_evidence_is_counted_by_kind(mykg):
 
 
 ODD = {
-    "empty": (None, "no claims yet"),
-    "only a source": ([], "no claims yet"),
+    "empty": (None, "no accepted claims yet"),
+    "only a source": ([], "no accepted claims yet"),
     "one node": (["idea:a"], "1 claim from 1 source."),
     "a loop": (["idea:a RELATES_TO idea:a"], "1 claim has no link"),
     "two parts": (["idea:a ABOUT topic:b", "idea:c ABOUT topic:d"], "4 claims"),

@@ -4,6 +4,7 @@ They go by words, so they err towards a warning.
 """
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -56,8 +57,9 @@ _NEARBY = 3  # passages before a quote's own
 _SAME_ROOT = 5  # letters, as in "resolved" and "resolution"
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
-# A line such as "Ana:", under which her turn or her list follows.
 _SENDER = re.compile(r"^From: .*", re.MULTILINE)
+_INITIALS = re.compile(r"\b[A-Za-z][A-Z]{1,3}\b")
+# A line such as "Ana:", under which her turn or her list follows.
 _LEAD_IN = re.compile(r"^.{1,80}:[*_ ]*$", re.MULTILINE)
 
 _TOKEN = re.compile(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
@@ -173,7 +175,7 @@ def doubt_node(node: Node, around: Surroundings) -> list[Doubt]:
 
 
 def doubt_owner(names: Sequence[str], around: Surroundings) -> Iterator[Doubt]:
-    """`names` are the owner's name and then its aliases. A first name or a surname will do."""
+    """`names` are the owner's name and then its aliases. Any part will do, or initials."""
     source, proof = around.note.source, around.found.proof
     low = max(proof.start - REACH, 0)
     opening = source.text[max(source.passage_at(proof.start).start, low) : proof.start]
@@ -181,9 +183,18 @@ def doubt_owner(names: Sequence[str], around: Surroundings) -> Iterator[Doubt]:
     senders = _SENDER.findall(source.text, low, proof.start)
     near = (opening, around.sentence, around.above, proof.speaker, *lead_ins[-1:], *senders[-1:])
     said = "\n".join(near)
-    parts = {word for name in names for word in words(name) if len(word) > 1}
-    if parts.isdisjoint(words(said)) and not names_any(said, names):
+    parts = {word for name in names for word in words(_unaccented(name)) if len(word) > 1}
+    initials = {"".join(word[0] for word in words(name)) for name in names if " " in name}
+    initials |= {each[0] + each[-1] for each in initials if each}
+    is_abbreviated = not initials.isdisjoint(map(str.lower, _INITIALS.findall(said)))
+    if parts.isdisjoint(words(_unaccented(said))) and not (
+        is_abbreviated or names_any(said, names)
+    ):
         yield Doubt("unsupported_detail", f"the sentence does not name {names[0]} as its owner")
+
+
+def _unaccented(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 
 def doubt_ending(state: str, note: Locator) -> Iterator[Doubt]:

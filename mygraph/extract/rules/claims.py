@@ -22,7 +22,7 @@ from mygraph.extract.rules.wording import cause_in
 from mygraph.sources.document import ITEM
 
 _MAX_CAUSE_WORDS = 7
-_MAX_COMMAND_IN_LABEL = 120
+_MAX_COMMAND_IN_LABEL = 200
 
 
 def propose_claims(draft: ProposalDraft, classifier: Classifier) -> None:

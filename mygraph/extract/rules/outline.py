@@ -29,6 +29,7 @@ _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", 
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _YOU = re.compile(r"\byou(?:r|rs|rself)?\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
+_I = re.compile(r"\b(?:I|[Mm]y)\b")
 _HOW_TO = re.compile(r"(?i)how(?:-| )(?:to|i|do)\b|til\b|today i learn")
 _TEACHES = re.compile(rf"{_HOW_TO.pattern}|\w{{2,}}ing \S+ \S")
 _HOW_TO_FOLDERS = {"til", "tils", "howto", "how-to", "today-i-learned"}
@@ -219,11 +220,19 @@ class Outline:
         if not title or not folders.isdisjoint(_HOW_TO_FOLDERS):
             return bool(title)
         first = self.plain(self.title_block) if self.title_block else ""
-        if find_date(f"{document.name} {first}")[0] or labels.is_furniture(first or title.name):
+        is_diary = find_date(document.name)[0] and labels.is_furniture(labels.title(document.name))
+        is_numbered = re.match(r"0\d{2,3}\b", document.name)  # as decision records are
+        if (
+            is_diary
+            or is_numbered
+            or find_date(first)[0]
+            or labels.is_furniture(first or title.name)
+        ):
             return False
         is_told = _TEACHES.match(title.name) or (is_imperative(title.name) and " " in title.name)
         has_code = any(block.kind == CODE for block in document.blocks)
-        is_own = len(_WE.findall(document.source.text)) < (4 if is_told else 1)
+        ours, mine = (len(each.findall(document.source.text)) for each in (_WE, _I))
+        is_own = ours <= max(mine // 2, 3 if is_told else 0)
         is_tip = is_told and _SHORTEST_TIP < len(document.source.text) < _LONGEST_TIP
         if not is_own or not (has_code or is_tip or _HOW_TO.match(title.name)):
             return False

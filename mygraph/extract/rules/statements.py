@@ -249,7 +249,8 @@ class StatementFinder:
         if kind == TASK and is_order and len(self.sentences) > _LONGEST_LIST:
             return None
         # In a guide, an order is advice and "we" is anyone. A how-to's story settles nothing.
-        is_own = genre == ADVICE and labels.is_personal(found.text)
+        is_settled = kind == "decision" and found.text.startswith("We ") and genre == HOW_TO
+        is_own = is_settled or (genre == ADVICE and labels.is_personal(found.text))
         if genre in (ADVICE, HOW_TO) and kind in (*_COMMITMENTS, "question") and not is_own:
             return None
         return None if _asks(found.text) and kind not in ("question", "idea") else found

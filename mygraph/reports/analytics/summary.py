@@ -50,7 +50,7 @@ def caveats(methods: dict[str, str]) -> list[str]:
 def _sentences(audit: Audit) -> Iterator[str]:
     stats, types = audit.stats, audit.standing_types
     if not stats.semantic_nodes:
-        yield "Your memory holds no claims yet."
+        yield "Your memory holds no accepted claims yet."
         return
     held = Counter(types) + Counter(task=stats.tasks) - Counter(goal=stats.tasks)
     kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:5]
