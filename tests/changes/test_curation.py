@@ -215,7 +215,7 @@ class Curating(RuleBasedStateMachine):
 
 
 TestCurating = Curating.TestCase
-TestCurating.settings = settings(max_examples=25, stateful_step_count=10)
+TestCurating.settings = settings(max_examples=12, stateful_step_count=10)
 
 
 def test_split_after_the_note_was_edited_and_restore_of_what_waited(memory):

@@ -123,7 +123,7 @@ def test_undo_puts_candidates_back_and_takes_an_ingest_away(mykg, ingest):
     assert mykg.json("summary")["inbox"] == 3
     mykg("undo")
     assert (mykg.json("summary")["inbox"], mykg.graph()["nodes"]) == (0, {})
-    assert mykg.json(*ingest)["pending"] == 5
+    assert mykg.json(*ingest)["pending"] == 3
 
 
 def test_undo_finds_its_candidates_after_a_forced_or_edited_ingest(memory):

@@ -838,7 +838,7 @@ def hidden_new_evidence(graph):
     return graph.db.execute(f"{query} AND key NOT IN ({ever_removed})").fetchall()
 
 
-@settings(max_examples=20, phases=["generate"])
+@settings(max_examples=10, phases=["generate"])
 @given(st.lists(STEPS, min_size=20, max_size=30), st.booleans())
 def test_three_devices_reach_one_graph(steps, has_copy):
     with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patched:

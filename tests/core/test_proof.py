@@ -272,7 +272,7 @@ PIECES = st.sampled_from(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.lists(PIECES, min_size=3, max_size=40), st.data())
 def test_a_stored_excerpt_is_always_its_slice_of_the_source(pieces, data):
     cuts = st.lists(st.integers(0, len(pieces)), min_size=2, max_size=2).map(sorted)

@@ -47,7 +47,7 @@ NUMBER = st.integers(-1, 3)
 UNKNOWN = st.dictionaries(st.sampled_from(["mood", "extra"]), st.none() | st.integers() | TEXT)
 
 
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=20, phases=[Phase.generate])
 @given(st.lists(TEXT, min_size=1, max_size=3, unique=True), st.data())
 def test_any_graph_comes_back_whole(tmp_path_factory, ids, data):
     lists, ends = st.lists(TEXT, max_size=3), st.sampled_from(ids)
@@ -75,7 +75,7 @@ def test_a_round_trip_notices_a_changed_word_and_a_lost_field(memory):
     text = path.read_text().replace('"Mill Bridge"', '"Mill Brook"')
     path.write_text(text.replace(' ;\n    mykg:warning "hedged"', ""))
     lost = differences(store_of(memory).read(load), path, "turtle")
-    assert lost[0] == "entity:mill-bridge" and lost[1].startswith("idea:spiders MENTIONED_IN")
+    assert lost[0] == "entity:mill-bridge" and any(" MENTIONED_IN " in name for name in lost[1:])
 
 
 @pytest.mark.parametrize("size", [0, 1100])

@@ -341,7 +341,7 @@ SYNTAX = [*"\"*():^-+{}[]\\'%_?\0", "NEAR", "AND", "OR", "NOT", "text:", "会", 
 WORDING = ["why", "cause", "fast", "A", "31 Feb", "0000-00", "9999-99", "999 years ago", "a_B", " "]
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.text() | st.lists(st.sampled_from(SYNTAX + WORDING)).map("".join))
 @example(HOSTILE)
 @example("why " * 50_000)

@@ -325,8 +325,10 @@ def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, m
     assert page.locator(".side h2").text_content() == HOSTILE
     for opener in ("e", "l", "Delete"):
         page.keyboard.press(opener)
-        assert page.get_by_role("dialog").is_visible() and is_clean()
+        page.get_by_role("dialog").wait_for()
+        assert is_clean()
         page.keyboard.press("Escape")
+        page.locator("dialog").wait_for(state="detached")
     page.keyboard.press("Delete")
     page.keyboard.press("Enter")
     told(page, "Forgot")

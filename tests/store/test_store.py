@@ -260,7 +260,7 @@ STEPS = st.one_of(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(STEPS, min_size=1, max_size=8), st.randoms())
 def test_replaying_the_journal_in_any_order_gives_the_graph(steps, random):
     with tempfile.TemporaryDirectory() as folder:

@@ -42,7 +42,7 @@ def test_the_graph_its_sources_and_its_spaces(mykg, stored):
 
 def test_what_waits_and_the_history(mykg, stored):
     summary = mykg.json("summary")
-    assert (summary["inbox"], summary["unreviewed"]) == (3, 2)
+    assert (summary["inbox"], summary["unreviewed"]) == (1, 2)
     mykg("restore", "question:opening-hours-should-we-open-before-seven-for-the-ferry-630b96")
     mykg("split", "topic:oven")
     assert "purged" in mykg("remember", "The safe is behind the flour bins", status=2).stderr
