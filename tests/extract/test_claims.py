@@ -311,3 +311,9 @@ def test_the_weights_are_small_and_fit_the_features():
     model = json.loads(path.read_bytes())
     assert path.stat().st_size < 2 * 2**20
     assert {len(row) for row in model["weights"].values()} == {len(model["kinds"])}
+
+
+def test_a_speaker_is_not_the_subject_of_a_later_statement(memory):
+    memory.ingest(ROOT / "examples/notes", accept="all")
+    found = str(memory.context("flour"))
+    assert "valley mill" in found and "apprentices" not in found

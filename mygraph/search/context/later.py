@@ -105,7 +105,7 @@ class LaterStatements:
                 continue
             if (scope, key) not in self._seen:
                 node = graph.node_in(key, self._view)
-                self._seen[scope, key] = (node, Subject(node.label)) if node else None
+                self._seen[scope, key] = (node, _subject_of(graph, node.label)) if node else None
             # Most share a word and no more, and it takes longer to tell when they were said.
             if (seen := self._seen[scope, key]) and self._overlap(earlier, *seen):
                 other = _Statement(scope, *seen, moment_of(graph, seen[0]))
@@ -146,7 +146,8 @@ class LaterStatements:
     def _statement(self, said: Said) -> _Earlier | None:
         item, store = said.item, self._stores[said.scope]
         if isinstance(item, Excerpt):
-            if self._asked.isdisjoint((subject := Subject(self._asked_about(item.text))).words):
+            subject = store.read(partial(_subject_of, text=self._asked_about(item.text)))
+            if self._asked.isdisjoint(subject.words):
                 return None
             source_id, start = item.id.rpartition("#")[0], item.start
             moment = store.read(lambda graph: moment_in(graph, source_id, start, item.date))
@@ -154,7 +155,8 @@ class LaterStatements:
         if item.node.type not in (*SETTLING, "idea", "blocker"):
             return None
         moment = store.read(lambda graph: moment_of(graph, item.node))
-        return _Statement(said.scope, item.node, Subject(item.node.label), moment)
+        subject = store.read(partial(_subject_of, text=item.node.label))
+        return _Statement(said.scope, item.node, subject, moment)
 
     def _asked_about(self, text: str) -> str:
         """The sentence of an excerpt for which it was found."""
@@ -174,3 +176,10 @@ class LaterStatements:
 
     def _is_rare_everywhere(self, word: str) -> bool:
         return all(store.read(partial(is_rare, word=word)) for store in self._stores.values())
+
+
+def _subject_of(graph: Graph, text: str) -> Subject:
+    """That one person said two things does not put them on one subject."""
+    *heads, said = text.split(": ")
+    kept = (h for h in heads if not any(n.type == "person" for n in graph.named(h.strip("- "))))
+    return Subject(": ".join([*kept, said]))
