@@ -75,7 +75,9 @@ def test_a_round_trip_notices_a_changed_word_and_a_lost_field(memory):
     text = path.read_text().replace('"Mill Bridge"', '"Mill Brook"')
     path.write_text(text.replace(' ;\n    mykg:warning "hedged"', ""))
     lost = differences(store_of(memory).read(load), path, "turtle")
-    assert lost[0] == "entity:mill-bridge" and any(" MENTIONED_IN " in name for name in lost[1:])
+    assert lost[0] == "entity:mill-bridge" and lost[1].startswith(
+        "idea:adopt-a-station MENTIONED_IN"
+    )
 
 
 @pytest.mark.parametrize("size", [0, 1100])

@@ -261,6 +261,7 @@ def test_a_wheel_built_without_npm_has_the_lists_and_says_how_to_get_the_canvas(
         page = visit(command, *DEMO, env={"PYTHONPATH": str(tmp_path / "site")})
         expect(page.locator(".notice")).to_contain_text("install Node.js")
         expect(page.locator(".row:visible").first).to_be_visible()
+        expect(page.locator(".row", has_text="Riverwatch").first).to_be_attached()
         assert page.locator("canvas").count() == 0
 
 

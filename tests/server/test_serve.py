@@ -1,3 +1,4 @@
+import html
 import json
 import os
 import re
@@ -318,7 +319,8 @@ def test_stdio_refuses_a_large_request_by_its_id_and_goes_on(mykg):
 
 def test_the_graph_of_a_space_that_does_not_exist_says_so(server):
     response = server.http.get("/graph", params={"topic": "nowhere"})
-    assert (response.status_code, "no space called" in response.text) == (404, True)
+    said = html.unescape(response.text)
+    assert (response.status_code, "no space called 'nowhere'" in said) == (404, True)
     assert server.http.get("/graph", params={"topic": "default"}).status_code == 200
 
 
