@@ -16,8 +16,7 @@ from mygraph.core.decoding import Encoding, encodable, read_text
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.ids import digest, name_key
 from mygraph.core.places import real_path
-from mygraph.core.vocabulary import DIRECT
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import DIRECT, RULES
 from mygraph.project import is_project, main_place, space_of
 from mygraph.search import models
 from mygraph.search.profiles import checked

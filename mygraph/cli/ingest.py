@@ -33,7 +33,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.decoding import read_text
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import counted
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import RULES
 from mygraph.extract.backends.choice import THE_RULES
 from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES, PROMPT_OPENING, SCHEMA, Pasted
 

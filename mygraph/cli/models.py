@@ -13,7 +13,8 @@ from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError
 from mygraph.core.places import host_of, is_loopback
 from mygraph.core.printing import counted, one_line
-from mygraph.extract.backends import CLAUDE, EXTRAS, RULES
+from mygraph.core.vocabulary import RULES
+from mygraph.extract.backends import CLAUDE, EXTRAS
 from mygraph.extract.backends.choice import Choice, Estimate, Usage
 from mygraph.extract.backends.providers import ANTHROPIC, claude_provider
 from mygraph.settings import DEFAULT, Setting, save_setting, user_file

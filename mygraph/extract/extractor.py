@@ -9,8 +9,7 @@ from mygraph.core.candidates import Proposal, Quote
 from mygraph.core.errors import ModelError
 from mygraph.core.ids import name_key
 from mygraph.core.progress import Progress, unwatched
-from mygraph.core.vocabulary import HOOKED_KINDS, REMARK, SOURCE
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import HOOKED_KINDS, REMARK, RULES, SOURCE
 from mygraph.extract.backends.choice import Choice, Usage
 from mygraph.sources.document import Document
 from mygraph.store.graph import NO_LIMIT, Graph

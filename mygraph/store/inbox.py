@@ -96,9 +96,8 @@ class CandidateOutline(NamedTuple):
     doubts: tuple[Doubt, ...]
     version: str  # of the source, in which its first quote was found
     start: int = 0  # of that quote
-    is_lasting: bool = (
-        False  # Age does not make it matter less: a preference, or a record's choice.
-    )
+    # Age does not make it matter less: a preference, or a record's choice.
+    is_lasting: bool = False
 
     @property
     def is_node(self) -> bool:

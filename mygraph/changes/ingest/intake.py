@@ -17,8 +17,7 @@ from mygraph.core.ids import digest
 from mygraph.core.printing import counted
 from mygraph.core.progress import Progress, unwatched
 from mygraph.core.records import Json, Node
-from mygraph.core.vocabulary import CHAT_KINDS
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import CHAT_KINDS, RULES
 from mygraph.extract.backends.choice import Usage
 from mygraph.extract.candidates_file import (
     Pasted,

@@ -7,7 +7,7 @@ from typing import Protocol
 from mygraph.core.errors import ModelError, UsageError, missing_extra
 from mygraph.core.printing import masked
 from mygraph.core.records import Json
-from mygraph.core.vocabulary import RULES as RULES
+from mygraph.core.vocabulary import RULES
 
 CLAUDE, OPENAI, OLLAMA = "claude", "openai", "ollama"
 BACKENDS = (RULES, CLAUDE, OPENAI, OLLAMA)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from mygraph.core.printing import counted
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import RULES
 
 
 @dataclass(frozen=True)

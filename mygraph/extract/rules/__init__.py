@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from mygraph.core.candidates import Proposal
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import SUPERSEDED
-from mygraph.extract.backends import RULES
+from mygraph.core.vocabulary import RULES, SUPERSEDED
 from mygraph.extract.backends.choice import Usage
 from mygraph.extract.rules.claims import propose_claims
 from mygraph.extract.rules.classifier import Classifier, trained

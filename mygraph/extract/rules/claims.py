@@ -100,7 +100,7 @@ def _opening_as_subject(
     first = finder.sentences[said.block][0]
     if said.span.start <= first.span.start:
         return None
-    name = labels.statement(finder.statement(first, "", 0).text)
+    name = labels.statement(finder.text_of(first))
     return None if labels.points_outside(name) else Subject(name, said.block, is_name=False)
 
 

@@ -102,8 +102,11 @@ class StatementFinder:
         ]
 
     def statement(self, sentence: Sentence, kind: str, chance: float) -> Statement:
-        text = labels.plain(self._draft.document.text_of(Span(sentence.start, sentence.span.end)))
-        return Statement(kind, text, sentence.span, sentence, chance)
+        return Statement(kind, self.text_of(sentence), sentence.span, sentence, chance)
+
+    def text_of(self, sentence: Sentence) -> str:
+        """Plain, and without its speaker and marker."""
+        return labels.plain(self._draft.document.text_of(Span(sentence.start, sentence.span.end)))
 
     def with_others(self, found: list[Statement], more: Iterable[Statement]) -> list[Statement]:
         """In the order written. Where both have a sentence, it is as `more` has it."""
@@ -122,7 +125,7 @@ class StatementFinder:
             return statement
         if statement.kind == TASK and earlier[-1] in self._tasks:  # or that one would come twice
             return statement
-        text = f"{self.statement(earlier[-1], '', 0).text} {statement.text}"
+        text = f"{self.text_of(earlier[-1])} {statement.text}"
         span = Span(earlier[-1].span.start, statement.span.end)
         fits = len(text) <= labels.MAX_STATEMENT and span.end - span.start <= MAX_QUOTE
         return replace(statement, text=text, span=span) if fits else statement
@@ -202,7 +205,7 @@ class StatementFinder:
         """That which a lead-in such as "We agreed to:" gives the list under it."""
         if not (lead := next(iter(self.sentences.get(parent, ())), None)):
             return ""
-        if not (_is_only_a_name(lead) or _is_lead_in(self.statement(lead, "", 0).text)):
+        if not (_is_only_a_name(lead) or _is_lead_in(self.text_of(lead))):
             return ""
         if lead.marker:
             return lead.marker.kind
@@ -218,7 +221,7 @@ class StatementFinder:
             is_unasked = kind == "question" and "?" not in found.text and "?" in rest[:MAX_QUOTE]
             if following.marker or (len(content_words(found.text)) >= 3 and not is_unasked):
                 break
-            text = f"{found.text} {self.statement(following, kind, 0).text}"
+            text = f"{found.text} {self.text_of(following)}"
             found = replace(found, text=text, span=Span(found.span.start, following.span.end))
         if not words(found.text) or (_asks(found.text) and kind not in ("question", "idea")):
             return None
@@ -312,16 +315,21 @@ class StatementFinder:
 
     def _still_open(self, found: Sequence[Statement]) -> Iterator[Statement]:
         """Without the questions that get a reply, or that their item goes on to decide."""
-        outline = self._outline
-        decided = {id(outline.item_of(s.block)): s for s in found if s.kind == "decision"}
+        item_of = self._outline.item_of
+        last_decision = {id(item_of(s.block)): s for s in found if s.kind == "decision"}
         for statement in found:
-            item = outline.item_of(statement.block)
-            later = decided.get(id(item)) if item and item.head else None
-            # Under a note's own title, the next line may be about anything.
-            is_near = later and outline.subject_of(later.block) not in (None, outline.title)
-            is_decided = later and is_near and later.span.start > statement.span.start
-            if statement.kind != "question" or not (is_decided or self._has_reply(statement)):
-                yield statement
+            if statement.kind == "question":
+                decision = last_decision.get(id(item_of(statement.block)))
+                if (decision and self._settles(decision, statement)) or self._has_reply(statement):
+                    continue
+            yield statement
+
+    def _settles(self, decision: Statement, question: Statement) -> bool:
+        """Both are of one item. Under a note's own title, the next line may be about anything."""
+        outline, item = self._outline, self._outline.item_of(question.block)
+        if not item or not item.head or decision.span.start <= question.span.start:
+            return False
+        return outline.subject_of(decision.block) not in (None, outline.title)
 
     def _has_reply(self, question: Statement) -> bool:
         """Whether "Answer: ..." comes next, or a plain yes or no stands right below."""
@@ -335,7 +343,7 @@ class StatementFinder:
         return bool(
             _REPLY.match(self._outline.plain(after))
             or (is_turn and not question.is_marked)
-            or (is_below and _YES_OR_NO.match(self.statement(reply, "", 0).text))
+            or (is_below and _YES_OR_NO.match(self.text_of(reply)))
         )
 
     def _with_its_question(self, statement: Statement) -> Statement:
@@ -347,7 +355,7 @@ class StatementFinder:
             block = block.parent
         for near in (self._outline.preceding.get(block), block.parent):
             for sentence in self.sentences.get(near, [])[-1:] if near else ():
-                asked = self.statement(sentence, "question", 0).text
+                asked = self.text_of(sentence)
                 if asked.endswith("?") and len(asked) <= labels.MAX_SUBJECT:
                     return replace(statement, text=f"{asked} {labels.statement(statement.text)}")
         return statement
