@@ -1,9 +1,12 @@
 """The `mykg` script. A hook runs on every prompt, so it does not wait for the command line."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Modules and a loaded graph are many objects and no garbage. Looking for some is slow.
+    gc.set_threshold(200_000)
     arguments = sys.argv[1:]
     if _command(arguments) == "hook" and not {"-h", "--help"} & {*arguments}:
         from mygraph.assistants.hooks.run import run

@@ -5,22 +5,19 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Annotated
 
-import typer
-
 from mygraph.cli import run
-from mygraph.cli.help import Command
+from mygraph.cli.commands import Command
 from mygraph.cli.output import warn
+from mygraph.cli.parameters import Option
 from mygraph.core.errors import missing_extra
 from mygraph.core.places import is_loopback
 
-Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
+Debug = Annotated[bool, Option("--debug", help="Show tracebacks.")]
 
 
 def main_of(function: Callable[..., None], example: str) -> Callable[[], None]:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    names = {"help_option_names": ["-h", "--help"]}
-    app.command(cls=Command, epilog=f"Example: {example}", context_settings=names)(function)
-    return lambda: run(app, sys.argv[1:])
+    command = Command(example.split()[0], function, epilog=f"Example: {example}")
+    return lambda: run(command, sys.argv[1:])
 
 
 def require_proxy_extra() -> None:

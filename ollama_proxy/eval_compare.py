@@ -1,15 +1,15 @@
 """Compare what two backends make of one note."""
 
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
-
-import typer
 
 from mygraph import MykgError
 from mygraph.cli.app import GraphPath, Space
 from mygraph.cli.models import choose
 from mygraph.cli.output import dim, say, say_json, styled, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.candidates import Candidate
 from mygraph.core.decoding import encodable
 from mygraph.core.errors import UsageError
@@ -23,25 +23,21 @@ from mygraph.store import logs
 from mygraph.store.store import Store
 from ollama_proxy.command import Debug, main_of
 
-Model = Annotated[str | None, typer.Option(metavar="NAME", help="That side's model.")]
+Model = Annotated[str | None, Option(metavar="NAME", help="That side's model.")]
 # knowledge-worker's names for the first side and the second.
 _SIDES = ("claude", "gemma")
 
 
 def compare(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
+    file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
     backends: Annotated[
-        str, typer.Option(metavar="A,B", help="Two backends, each NAME or NAME:MODEL.")
+        str, Option(metavar="A,B", help="Two backends, each NAME or NAME:MODEL.")
     ] = f"{CLAUDE},{OLLAMA}",
     claude_model: Model = None,
     gemma_model: Model = None,
-    claude_only: Annotated[
-        bool, typer.Option("--claude-only", help="Run the first alone.")
-    ] = False,
-    gemma_only: Annotated[bool, typer.Option("--gemma-only", help="Run the second alone.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", "--print", help="Print the record as JSON.")
-    ] = False,
+    claude_only: Annotated[bool, Option("--claude-only", help="Run the first alone.")] = False,
+    gemma_only: Annotated[bool, Option("--gemma-only", help="Run the second alone.")] = False,
+    as_json: Annotated[bool, Option("--json", "--print", help="Print the record as JSON.")] = False,
     graph: GraphPath = None,
     space: Space = None,
     debug: Debug = False,
@@ -66,7 +62,7 @@ def compare(
             opened.store.layout.create()
             logs.record_eval(opened.store.layout, [record])
     say_json(record) if as_json else _print(record)
-    raise typer.Exit(any("error" in (record[side] or ()) for side in _SIDES))
+    sys.exit(any("error" in (record[side] or ()) for side in _SIDES))
 
 
 def _run(

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from mygraph.cli.app import GraphPath, Space
 from mygraph.cli.models import ModelName, choose, print_usage
 from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import say, say_json
+from mygraph.cli.parameters import Argument
 from mygraph.core.printing import as_text
 from mygraph.extract.backends import OLLAMA
 from mygraph.extract.candidates_file import candidates_json
@@ -20,8 +19,8 @@ from ollama_proxy.command import Debug, main_of
 
 
 def extract(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
-    out: Annotated[Path | None, typer.Argument(metavar="[OUT]", help="Else it is printed.")] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
+    out: Annotated[Path | None, Argument(metavar="[OUT]", help="Else it is printed.")] = None,
     model: ModelName = None,
     graph: GraphPath = None,
     space: Space = None,

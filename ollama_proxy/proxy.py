@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-import typer
 
 from mygraph.cli.output import say
+from mygraph.cli.parameters import Option
 from mygraph.core.errors import InputError
 from mygraph.core.places import host_of, is_loopback
 from mygraph.store.disk import private_opener
@@ -16,16 +16,16 @@ from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_op
 
 def serve(
     host: Annotated[
-        str, typer.Option(envvar="PROXY_HOST", metavar="ADDRESS", help="Listen here.")
+        str, Option(envvar="PROXY_HOST", metavar="ADDRESS", help="Listen here.")
     ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option(envvar="PROXY_PORT", min=0, max=65535, metavar="N", help="0 is any.")
+        int, Option(envvar="PROXY_PORT", min=0, max=65535, metavar="N", help="0 is any.")
     ] = 11435,
     log: Annotated[
-        Path | None, typer.Option(envvar="OLLAMA_PROXY_LOG", metavar="FILE", help="Log to FILE.")
+        Path | None, Option(envvar="OLLAMA_PROXY_LOG", metavar="FILE", help="Log to FILE.")
     ] = None,
     log_prompts: Annotated[
-        bool, typer.Option("--log-prompts", help="Log each prompt's text too.")
+        bool, Option("--log-prompts", help="Log each prompt's text too.")
     ] = False,
     debug: Debug = False,
 ) -> None:

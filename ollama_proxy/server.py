@@ -2,19 +2,18 @@
 
 from typing import Annotated
 
-import typer
-
+from mygraph.cli.parameters import Option
 from mygraph.settings import load_settings
 from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_open
 
 
 def serve(
-    sse: Annotated[bool, typer.Option("--sse", help="Serve SSE, not stdio.")] = False,
+    sse: Annotated[bool, Option("--sse", help="Serve SSE, not stdio.")] = False,
     host: Annotated[
-        str, typer.Option(envvar="MCP_HOST", metavar="ADDRESS", help="With --sse.")
+        str, Option(envvar="MCP_HOST", metavar="ADDRESS", help="With --sse.")
     ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option(envvar="MCP_PORT", metavar="N", min=1, max=65535, help="With --sse.")
+        int, Option(envvar="MCP_PORT", metavar="N", min=1, max=65535, help="With --sse.")
     ] = 7421,
     debug: Debug = False,
 ) -> None:

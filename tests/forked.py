@@ -16,7 +16,7 @@ LIBRARIES = """mygraph.cli.ingest mygraph.cli.browse mygraph.cli.context mygraph
     mygraph.changes.curation.check mygraph.changes.curation.curator mygraph.changes.purge.spaces
     mygraph.changes.sync.run mygraph.extract.extractor mygraph.extract.rules.claims
     mygraph.search.searcher mygraph.search.context.briefing mygraph.search.threads.history
-    mygraph.sources.markdown mygraph.reports.analytics.audit typer._adapters rich.console
+    mygraph.sources.markdown mygraph.reports.analytics.audit rich.console
     rich.markdown jsonschema yaml markdown_it jinja2 networkx scipy.sparse.csgraph rdflib
     dulwich.ignore dulwich.config rapidfuzz.distance anthropic openai ollama pytest"""
 CAN_FORK = "forkserver" in multiprocessing.get_all_start_methods()
@@ -24,7 +24,7 @@ _STREAMS = ("stdin", "stdout", "stderr")
 
 
 def _main(arguments, env, cwd, folder):
-    from mygraph.cli import main
+    from mygraph.__main__ import main
 
     os.environ.clear()
     os.environ.update(env)

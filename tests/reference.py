@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from typer.main import get_command
-
-from mygraph.cli import app, help, load_commands
+from mygraph.cli import app, help
 
 PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 OPENING = """# Commands
@@ -52,19 +50,18 @@ def entry(name, command):
 
 
 def page():
-    load_commands()
-    root = get_command(app)
+    commands = app.load_all()
     groups = {title: names.split(", ") for title, names in help.GROUPS.items()}
     index = "\n".join(
         f"- **{title}:** " + ", ".join(f"[{name}](#{name.replace(' ', '-')})" for name in names)
         for title, names in groups.items()
     )
-    own = help.sections(root)
+    own = help.sections(app)
     parts = [OPENING.rstrip(), index, "With no command:", *table({"": own["Options"]})]
     parts += [f"{help.SHARED}:", *table({"": own[help.SHARED]})]
     for title, names in groups.items():
         parts.append(f"## {title}")
-        parts += (part for name in names for part in entry(name, root.commands[name]))
+        parts += (part for name in names for part in entry(name, commands[name]))
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,16 +1,17 @@
 """The application, and the options that every command shares."""
 
 import functools
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+import click
 
-from mygraph.cli.help import SHARED, Command, Commands
+from mygraph.cli.commands import Command, Commands
+from mygraph.cli.help import SHARED
 from mygraph.cli.output import dim, say, warn
+from mygraph.cli.parameters import Option, parameters_of
 from mygraph.core.commands import command_line, suggest_commands_with
 from mygraph.core.ids import name_key
 from mygraph.open_graph import OpenGraph
@@ -22,32 +23,22 @@ _SLOW_NODES = 5000
 
 GraphPath = Annotated[
     str | None,
-    typer.Option(metavar="PATH", help="The graph file to use.", rich_help_panel=SHARED),
+    Option(metavar="PATH", help="The graph file to use.", section=SHARED),
 ]
 Space = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="A separate graph in this store.", rich_help_panel=SHARED),
+    Option(metavar="NAME", help="A separate graph in this store.", section=SHARED),
 ]
 Project = Annotated[
-    bool, typer.Option("--project", help="Use this folder's project space.", rich_help_panel=SHARED)
+    bool, Option("--project", help="Use this folder's project space.", section=SHARED)
 ]
-Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.", rich_help_panel=SHARED)]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Debug = Annotated[bool, Option("--debug", help="Show tracebacks.", section=SHARED)]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 EncodingName = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Of notes that are not UTF-8, such as cp1252.")
+    str | None, Option(metavar="NAME", help="Of notes that are not UTF-8, such as cp1252.")
 ]
-Limit = Annotated[int, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
-
-app = typer.Typer(
-    help="A local knowledge graph in which every claim carries the words of its source.",
-    epilog="Example: mykg ingest ~/notes && mykg context\nEach command has its own --help.",
-    cls=Commands,
-    rich_markup_mode=None,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+Limit = Annotated[int, Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
 
 
 @dataclass(frozen=True)
@@ -75,35 +66,61 @@ def announce(session: Session) -> None:
         warn(f"There is no graph at {session.graph.path} yet.")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def _print_version(_: click.Context) -> None:
+    from importlib.metadata import version
 
-        say(f"mykg {version('mykg-memory')}")
-        raise typer.Exit
+    say(f"mykg {version('mykg-memory')}")
 
 
-@app.callback()
+def _install_completion(context: click.Context) -> None:
+    from mygraph.cli import completion
+
+    completion.install(context)
+
+
+def _show_completion(context: click.Context) -> None:
+    from mygraph.cli import completion
+
+    completion.show(context)
+
+
+def _action(act: Callable[[click.Context], None], help: str) -> Option:
+    """A flag that stands in place of a command."""
+
+    def act_and_exit(context: click.Context, _: click.Parameter, is_given: bool) -> None:
+        if is_given and not context.resilient_parsing:
+            act(context)
+            context.exit()
+
+    return Option(is_eager=True, callback=act_and_exit, help=help)
+
+
 def _before_command(
-    context: typer.Context,
+    version: Annotated[bool, _action(_print_version, "Show the version.")] = False,
+    install_completion: Annotated[
+        bool, _action(_install_completion, "Have your shell complete commands and flags.")
+    ] = False,
+    show_completion: Annotated[
+        bool, _action(_show_completion, "Print the script that does so.")
+    ] = False,
     graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
     debug: Debug = False,
-    version: Annotated[
-        bool,
-        typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version."),
-    ] = False,
 ) -> None:
-    context.obj = {"graph": graph, "space": space, "project": project}
+    """A local knowledge graph in which every claim carries the words of its source."""
+    click.get_current_context().obj = {"graph": graph, "space": space, "project": project}
+
+
+app = Commands(
+    "mykg",
+    _before_command,
+    epilog="Example: mykg ingest ~/notes && mykg context\nEach command has its own --help.",
+)
 
 
 def _shared(
-    context: typer.Context,
-    graph: GraphPath = None,
-    space: Space = None,
-    project: Project = False,
-    debug: Debug = False,
+    graph: GraphPath = None, space: Space = None, project: Project = False, debug: Debug = False
 ) -> None:
     """Only its signature is used."""
 
@@ -121,9 +138,10 @@ def command(
 
     def register(function: Function) -> Function:
         @functools.wraps(function)
-        def run(context: typer.Context, project: bool, debug: bool, **arguments: Any) -> None:
+        def run(project: bool, debug: bool, **arguments: Any) -> None:
             given = {flag: arguments.pop(flag) for flag in ("graph", "space")}
-            flags = context.obj | {k: v for k, v in given.items() if v is not None}
+            before = click.get_current_context().obj
+            flags = before | {k: v for k, v in given.items() if v is not None}
             project = flags.pop("project") or project
             folder = Path.cwd() if project else None
             if settings_only:
@@ -147,13 +165,11 @@ def command(
                     )
             return None
 
-        own = list(inspect.signature(function).parameters.values())[0 if settings_only else 1 :]
-        first, *shared = inspect.signature(_shared).parameters.values()
-        run.__signature__ = inspect.Signature([first, *own, *shared])  # type: ignore[attr-defined]
-        run.__annotations__ = function.__annotations__ | _shared.__annotations__
+        epilog = f"Example: mykg {name} {example}".strip()
         for title in filter(None, (name, alias)):
-            epilog = f"Example: mykg {name} {example}".strip()
-            app.command(title, cls=Command, epilog=epilog, hidden=title != name)(run)
+            made = Command(title, run, epilog=epilog, hidden=title != name)
+            made.params += parameters_of(_shared)
+            app.add_command(made)
         return function
 
     return register

@@ -5,8 +5,6 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import (
     dim,
@@ -18,6 +16,7 @@ from mygraph.cli.output import (
     type_tag,
     unreviewed_mark,
 )
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
@@ -40,7 +39,7 @@ from mygraph.search.reading import NoteText
 from mygraph.store.graph import Graph
 from mygraph.store.publish import current_bytes
 
-Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to look for.")]
+Words = Annotated[list[str], Argument(metavar="QUERY", help="What to look for.")]
 _SHOWN = "A claim's id or label, a note, a passage's id, or FILE:LINE."
 NAME = "An id, the start of one, or a label."
 
@@ -70,7 +69,7 @@ def query(session: Session, words: Words, limit: Limit = 10, as_json: AsJson = F
 @command("show", "decision:lora")
 def show(
     session: Session,
-    name: Annotated[list[str], typer.Argument(metavar="ID", help=_SHOWN)],
+    name: Annotated[list[str], Argument(metavar="ID", help=_SHOWN)],
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -112,15 +111,15 @@ def _print_lines(lines: NoteText) -> None:
 def list_nodes(
     session: Session,
     node_type: Annotated[
-        str, typer.Argument(metavar="TYPE", help="decision, task, goal, question, topic, ...")
+        str, Argument(metavar="TYPE", help="decision, task, goal, question, topic, ...")
     ],
-    owner: Annotated[str, typer.Option(metavar="NAME", help="Only this person's tasks.")] = "",
-    due: Annotated[str, typer.Option(metavar="DATE", help="Due on or before it.")] = "",
+    owner: Annotated[str, Option(metavar="NAME", help="Only this person's tasks.")] = "",
+    due: Annotated[str, Option(metavar="DATE", help="Due on or before it.")] = "",
     state: Annotated[
-        str, typer.Option("--state", metavar="STATE", help="open, done, accepted, superseded, ...")
+        str, Option("--state", metavar="STATE", help="open, done, accepted, superseded, ...")
     ] = "",
     limit: Annotated[
-        int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")
+        int | None, Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -137,8 +136,8 @@ def list_nodes(
 @command("path", '"Mei Sato" goal:two-hours-warning')
 def path(
     session: Session,
-    start: Annotated[str, typer.Argument(metavar="START", help=NAME)],
-    end: Annotated[str, typer.Argument(metavar="END", help=NAME)],
+    start: Annotated[str, Argument(metavar="START", help=NAME)],
+    end: Annotated[str, Argument(metavar="END", help=NAME)],
     as_json: AsJson = False,
 ) -> None:
     """Show how two claims are connected."""

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME, marks, print_quote
 from mygraph.cli.output import dim, hint, say, say_json, styled, type_tag
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Node
@@ -21,12 +20,12 @@ _INDENT = 3
 @command("chain", "event:gap --causes")
 def chain(
     session: Session,
-    name: Annotated[list[str], typer.Argument(metavar="ID", help=NAME)],
-    causes: Annotated[bool, typer.Option("--causes", help="Only what led to it.")] = False,
-    effects: Annotated[bool, typer.Option("--effects", help="Only what it led to.")] = False,
-    depth: Annotated[int, typer.Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
+    name: Annotated[list[str], Argument(metavar="ID", help=NAME)],
+    causes: Annotated[bool, Option("--causes", help="Only what led to it.")] = False,
+    effects: Annotated[bool, Option("--effects", help="Only what it led to.")] = False,
+    depth: Annotated[int, Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
     limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N steps each way.")
+        int, Option("--limit", "-n", min=1, metavar="N", help="At most N steps each way.")
     ] = 30,
     as_json: AsJson = False,
 ) -> None:

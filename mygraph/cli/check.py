@@ -1,15 +1,15 @@
 """The check command."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from mygraph.changes.curation.check import CheckReport, check
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.outcome import print_failures, unchanged
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, type_tag
+from mygraph.cli.parameters import Option
 from mygraph.cli.progress import ProgressBar
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
@@ -26,21 +26,27 @@ _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 def check_command(
     session: Session,
     provenance: Annotated[
-        bool, typer.Option("--provenance", help="Check that claims have their evidence.")
+        bool, Option("--provenance", help="Check that claims have their evidence.")
     ] = False,
     stale_edges: Annotated[
-        bool, typer.Option("--stale-edges", help="List edges not seen lately.")
+        bool, Option("--stale-edges", help="List edges not seen lately.")
     ] = False,
     days: Annotated[
         int,
-        typer.Option("--stale-days", "--days", min=0, metavar="N", help="When an edge is stale."),
+        Option("--stale-days", "--days", min=0, metavar="N", help="When an edge is stale."),
     ] = 90,
     pairs: Annotated[
         int | None,
-        typer.Option(min=0, metavar="[N]", help="Look at N unlinked pairs of claims, or 10."),
+        Option(
+            min=0,
+            metavar="[N]",
+            is_flag=False,
+            flag_value=10,
+            help="Look at N unlinked pairs of claims, or 10.",
+        ),
     ] = None,
     source_candidates: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Say which notes in DIR have new claims.")
+        Path | None, Option(metavar="DIR", help="Say which notes in DIR have new claims.")
     ] = None,
     backend: BackendName = None,
     model: ModelName = None,
@@ -93,7 +99,7 @@ def check_command(
             has_failed |= bool(run.errors)
     if as_json:
         say_json(result)
-    raise typer.Exit(1 if has_failed else 2 if report.problems else 0)
+    sys.exit(1 if has_failed else 2 if report.problems else 0)
 
 
 def _print_provenance(report: CheckReport) -> None:

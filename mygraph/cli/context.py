@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from mygraph.changes.review.pressing import is_pressing
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, say, say_json
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
@@ -21,38 +20,34 @@ from mygraph.search.tokens import tokens
 def context(
     session: Session,
     query: Annotated[
-        list[str] | None, typer.Argument(metavar="[QUERY]", help="What you are about to ask.")
+        list[str] | None, Argument(metavar="[QUERY]", help="What you are about to ask.")
     ] = None,
     budget: Annotated[
         int | None,
-        typer.Option(
+        Option(
             min=1,
             metavar="TOKENS",
             help=f"At most so many: {QUERY_BUDGET}, or with no query {BRIEFING_BUDGET}.",
         ),
     ] = None,
     form: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
+        str, Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
     ] = MARKDOWN,
-    copy: Annotated[bool, typer.Option("--copy", help="Put it on the clipboard.")] = False,
-    unreviewed: Annotated[
-        bool, typer.Option("--unreviewed", help="Add agents' notes, marked.")
-    ] = False,
+    copy: Annotated[bool, Option("--copy", help="Put it on the clipboard.")] = False,
+    unreviewed: Annotated[bool, Option("--unreviewed", help="Add agents' notes, marked.")] = False,
     limit: Annotated[
         int,
-        typer.Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
+        Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
     ] = 20,
     max_ideas: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="With no query, at most N ideas.")
+        int | None, Option(min=0, metavar="N", help="With no query, at most N ideas.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write to FILE, as UTF-8.")
-    ] = None,
-    as_of: Annotated[str, typer.Option(metavar="DATE", help="What held then, as in 2024-06.")] = "",
-    since: Annotated[str, typer.Option(metavar="DATE", help="Only notes from then on.")] = "",
-    until: Annotated[str, typer.Option(metavar="DATE", help="Only notes up to then.")] = "",
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write to FILE, as UTF-8.")] = None,
+    as_of: Annotated[str, Option(metavar="DATE", help="What held then, as in 2024-06.")] = "",
+    since: Annotated[str, Option(metavar="DATE", help="Only notes from then on.")] = "",
+    until: Annotated[str, Option(metavar="DATE", help="Only notes up to then.")] = "",
     source: Annotated[
-        list[str] | None, typer.Option(metavar="NOTE", help="Only this note or folder. Repeatable.")
+        list[str] | None, Option(metavar="NOTE", help="Only this note or folder. Repeatable.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

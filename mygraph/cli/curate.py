@@ -5,12 +5,11 @@ import os
 import sys
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from mygraph.changes.curation.curator import Curator
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.browse import NAME
 from mygraph.cli.output import dim, say, say_json, type_tag
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal, edit_text
 from mygraph.core.decoding import parse_json
 from mygraph.core.errors import InputError, UsageError
@@ -21,19 +20,19 @@ from mygraph.search import lookup
 if TYPE_CHECKING:
     from mygraph.changes.curation.plans import Curated
 
-Names = Annotated[list[str], typer.Argument(metavar="ID...", help=NAME)]
-NamesOrLink = Annotated[list[str], typer.Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
-Day = Annotated[str, typer.Option("--on", metavar="DATE", help="When it ceased to hold.")]
+Names = Annotated[list[str], Argument(metavar="ID...", help=NAME)]
+NamesOrLink = Annotated[list[str], Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
+Day = Annotated[str, Option("--on", metavar="DATE", help="When it ceased to hold.")]
 
 
 @command("remember", '"I prefer answers without preamble"')
 def remember(
     session: Session,
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Your words; - is stdin.")],
+    text: Annotated[list[str], Argument(metavar="TEXT", help="Your words; - is stdin.")],
     node_type: Annotated[
-        str, typer.Option("--type", metavar="TYPE", help="Else its wording decides.")
+        str, Option("--type", metavar="TYPE", help="Else its wording decides.")
     ] = "",
-    answers: Annotated[str, typer.Option(metavar="ID", help="The question that it settles.")] = "",
+    answers: Annotated[str, Option(metavar="ID", help="The question that it settles.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Record something in your own words."""
@@ -44,17 +43,15 @@ def remember(
 @command("edit", 'decision:lora --label "Use LoRa for every gauge"')
 def edit(
     session: Session,
-    name: Annotated[str, typer.Argument(metavar="ID", help=NAME)],
-    label: Annotated[str | None, typer.Option(metavar="TEXT", help="The claim.")] = None,
-    body: Annotated[str | None, typer.Option(metavar="TEXT", help="More detail.")] = None,
+    name: Annotated[str, Argument(metavar="ID", help=NAME)],
+    label: Annotated[str | None, Option(metavar="TEXT", help="The claim.")] = None,
+    body: Annotated[str | None, Option(metavar="TEXT", help="More detail.")] = None,
     node_type: Annotated[
-        str | None, typer.Option("--type", metavar="TYPE", help="Such as decision.")
+        str | None, Option("--type", metavar="TYPE", help="Such as decision.")
     ] = None,
-    confidence: Annotated[
-        str | None, typer.Option(metavar="LEVEL", help="high, medium or low.")
-    ] = None,
+    confidence: Annotated[str | None, Option(metavar="LEVEL", help="high, medium or low.")] = None,
     state: Annotated[
-        str | None, typer.Option("--state", metavar="STATE", help="Of a task: done or open.")
+        str | None, Option("--state", metavar="STATE", help="Of a task: done or open.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -88,10 +85,10 @@ def _in_editor(session: Session, name: str) -> Json:
 @command("link", "decision:lora SERVES goal:two-hours-warning")
 def link(
     session: Session,
-    src: Annotated[str, typer.Argument(metavar="SRC", help=NAME)],
-    edge_type: Annotated[str, typer.Argument(metavar="TYPE", help="ABOUT, ANSWERS, CAUSES, ...")],
-    dst: Annotated[str, typer.Argument(metavar="DST", help=NAME)],
-    because: Annotated[str, typer.Option(metavar="TEXT", help="Kept as its evidence.")] = "",
+    src: Annotated[str, Argument(metavar="SRC", help=NAME)],
+    edge_type: Annotated[str, Argument(metavar="TYPE", help="ABOUT, ANSWERS, CAUSES, ...")],
+    dst: Annotated[str, Argument(metavar="DST", help=NAME)],
+    because: Annotated[str, Option(metavar="TEXT", help="Kept as its evidence.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Link two claims, on your own word."""
@@ -101,8 +98,8 @@ def link(
 @command("supersede", "decision:use-tile decision:use-slate")
 def supersede(
     session: Session,
-    old: Annotated[str, typer.Argument(metavar="OLD", help=NAME)],
-    new: Annotated[str, typer.Argument(metavar="NEW", help=NAME)],
+    old: Annotated[str, Argument(metavar="OLD", help=NAME)],
+    new: Annotated[str, Argument(metavar="NEW", help=NAME)],
     day: Day = "",
     as_json: AsJson = False,
 ) -> None:
@@ -132,7 +129,7 @@ def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> No
 def pin(
     session: Session,
     names: Names,
-    remove: Annotated[bool, typer.Option("--remove", help="Unpin.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Unpin.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Have `context` always give these claims, and first."""
@@ -142,8 +139,8 @@ def pin(
 @command("merge", "topic:postgres topic:postgresql")
 def merge(
     session: Session,
-    duplicate: Annotated[str, typer.Argument(metavar="A", help="The duplicate.")],
-    kept: Annotated[str, typer.Argument(metavar="B", help="The one to keep.")],
+    duplicate: Annotated[str, Argument(metavar="A", help="The duplicate.")],
+    kept: Annotated[str, Argument(metavar="B", help="The one to keep.")],
     as_json: AsJson = False,
 ) -> None:
     """Join a duplicate to the claim that stays.
@@ -162,9 +159,7 @@ def split(session: Session, names: Names, as_json: AsJson = False) -> None:
 @command("forget", "notes/diary.md")
 def forget(
     session: Session,
-    names: Annotated[
-        list[str], typer.Argument(metavar="WHAT...", help="Claims, notes or folders.")
-    ],
+    names: Annotated[list[str], Argument(metavar="WHAT...", help="Claims, notes or folders.")],
     as_json: AsJson = False,
 ) -> None:
     """Take a claim or a source out of every view.
@@ -178,7 +173,7 @@ def forget(
 def restore(
     session: Session,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[WHAT...]", help="Claims or notes.")
+        list[str] | None, Argument(metavar="[WHAT...]", help="Claims or notes.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -1,9 +1,8 @@
 """The deep-dive commands."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
-
-import typer
 
 from mygraph.changes.ingest.run import ingest
 from mygraph.cli import review
@@ -12,25 +11,24 @@ from mygraph.cli.ingest import DryRun
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose, print_usage
 from mygraph.cli.outcome import print_faults, print_ingest, print_refusals, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, NotAskedError
 from mygraph.core.printing import one_line
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A workspace.", readable=False)]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A workspace.")]
 
 
 @command("deep-dive", "design.md --out-dir design-dive")
 def deep_dive_command(
     session: Session,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
-    out_dir: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write the workspace here.")
-    ] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
+    out_dir: Annotated[Path | None, Option(metavar="DIR", help="Write the workspace here.")] = None,
     iterations: Annotated[
-        int, typer.Option(min=1, metavar="N", help="How often a model revises the draft.")
+        int, Option(min=1, metavar="N", help="How often a model revises the draft.")
     ] = 2,
     no_candidates: Annotated[
-        bool, typer.Option("--no-candidates", help="Write nothing for add-to-graph.")
+        bool, Option("--no-candidates", help="Write nothing for add-to-graph.")
     ] = False,
     backend: BackendName = None,
     model: ModelName = None,
@@ -113,7 +111,7 @@ def add_to_graph(
     accept_all: review.AcceptAll = False,
     non_interactive: review.NonInteractive = False,
     no_review: review.NoReview = False,
-    keep_candidates: Annotated[bool, typer.Option("--keep-candidates", hidden=True)] = True,
+    keep_candidates: Annotated[bool, Option("--keep-candidates", hidden=True)] = True,
     as_json: AsJson = False,
 ) -> None:
     """Verify and review a workspace's candidates."""
@@ -132,7 +130,7 @@ def add_to_graph(
         reviewer=reviewer,
     )
     print_ingest(report, dry_run=dry_run, as_json=as_json)
-    raise typer.Exit(1 if report.errors else 0)
+    sys.exit(1 if report.errors else 0)
 
 
 def _next(folder: Path | None) -> str:

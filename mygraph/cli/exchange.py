@@ -1,12 +1,14 @@
 """The commands that pass a whole graph to or from another program."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from mygraph.cli.app import AsJson, Session, announce, command
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
@@ -28,9 +30,9 @@ _FORMATS = {
 @command("import", "memory.jsonl")
 def import_graph(
     session: Session,
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="Or a folder.", readable=False)],
+    path: Annotated[Path, Argument(metavar="FILE", help="Or a folder.")],
     yes: Annotated[
-        bool, typer.Option("--yes", "-y", help="Take its wording of claims you have.")
+        bool, Option("--yes", "-y", help="Take its wording of claims you have.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -46,7 +48,7 @@ def import_graph(
         say(f"It words {counted(len(ids), 'claim')} differently:", err=True)
         for key in ids[:_SHOWN]:
             say(one_line(key), indent=2, err=True)
-        return typer.confirm("Take its wording?", err=True)
+        return click.confirm("Take its wording?", err=True)
 
     results = import_path(session.graph, path, take_edits)
     errors = [error for result in results for error in result.errors]
@@ -58,7 +60,7 @@ def import_graph(
         _print_import(result)
     if not as_json and sum(bool(result.changes) for result in results) > 1:
         say(dim("Each space has its own history: `mykg undo --space NAME`."))
-    raise typer.Exit(1 if errors else 0)
+    sys.exit(1 if errors else 0)
 
 
 def _print_import(result: "Imported") -> None:
@@ -85,20 +87,20 @@ def _print_import(result: "Imported") -> None:
 @command("export", "--ttl --round-trip")
 def export_command(
     session: Session,
-    jsonld: Annotated[bool, typer.Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
-    ttl: Annotated[bool, typer.Option("--ttl", help="RDF as Turtle.")] = False,
-    graphml: Annotated[bool, typer.Option("--graphml", help="GraphML, for Gephi.")] = False,
+    jsonld: Annotated[bool, Option("--jsonld", help="RDF as JSON-LD. The default.")] = False,
+    ttl: Annotated[bool, Option("--ttl", help="RDF as Turtle.")] = False,
+    graphml: Annotated[bool, Option("--graphml", help="GraphML, for Gephi.")] = False,
     memory_server: Annotated[
-        bool, typer.Option("--memory-server", help="The MCP memory server's JSONL.")
+        bool, Option("--memory-server", help="The MCP memory server's JSONL.")
     ] = False,
     oh_my_graph: Annotated[
-        bool, typer.Option("--oh-my-graph", help="A folder, with a topic for each space.")
+        bool, Option("--oh-my-graph", help="A folder, with a topic for each space.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, not beside the graph.")
+        Path | None, Option(metavar="FILE", help="Write here, not beside the graph.")
     ] = None,
     round_trip: Annotated[
-        bool, typer.Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
+        bool, Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -129,4 +131,4 @@ def export_command(
             say("Round trip OK: every field of every node and edge reads back as it is.")
     for name in (result.differences or [])[:20]:
         warn(f"the export does not give back {one_line(name)}", "error")
-    raise typer.Exit(2 if result.differences else 0)
+    sys.exit(2 if result.differences else 0)

@@ -1,11 +1,11 @@
 """What `--help` prints. docs/commands.md is made from the same rows."""
 
 import inspect
-from typing import Any
 
-from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
+import click
 
 from mygraph.cli.output import styled
+from mygraph.cli.parameters import ListedOption
 
 MAIN, SHARED = "Start here", "On every command"
 GROUPS = {
@@ -22,52 +22,32 @@ GROUPS = {
 Sections = dict[str, list[tuple[str, str]]]
 
 
-def summary(command: TyperCommand | TyperGroup) -> str:
+def summary(command: click.Command) -> str:
     return inspect.cleandoc(command.help or "").partition("\n\n")[0].replace("\n", " ")
 
 
-def arguments(command: TyperCommand) -> list[str]:
-    return [str(each.metavar) for each in command.params if isinstance(each, TyperArgument)]
+def arguments(command: click.Command) -> list[str]:
+    return [str(each.metavar) for each in command.params if isinstance(each, click.Argument)]
 
 
-def sections(command: TyperCommand | TyperGroup) -> Sections:
+def sections(command: click.Command) -> Sections:
     """A command's arguments and options, as rows by heading."""
     found: Sections = {}
     for each in command.params:
-        if isinstance(each, TyperArgument):
+        if isinstance(each, click.Argument):
             found.setdefault("Arguments", []).append((str(each.metavar), each.help or ""))
-        elif isinstance(each, TyperOption) and not each.hidden:
+        elif isinstance(each, ListedOption) and not each.hidden:
             term = ", ".join(each.opts) + ("" if each.is_flag else f" {each.metavar}")
-            default = f" Default: {each.default}." if each.default and not each.is_flag else ""
-            row = term, f"{each.help}{default}"
-            found.setdefault(each.rich_help_panel or "Options", []).append(row)
+            has_default = each.default and not (each.is_flag or each.multiple)
+            default = f" Default: {each.default}." if has_default else ""
+            found.setdefault(each.section, []).append((term, f"{each.help}{default}"))
     return dict(sorted(found.items(), key=lambda section: section[0] == SHARED))
 
 
-class Command(TyperCommand):
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [*arguments(self), "[OPTIONS]"]
-
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        _write(self, ctx, formatter, sections(self))
-
-
-class Commands(TyperGroup):
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["COMMAND", "[OPTIONS]"]
-
-    def format_help(self, ctx: Any, formatter: Any) -> None:
-        commands: dict[str, Any] = dict(self.commands)
-        groups = {
-            title: [(name, summary(commands[name])) for name in names.split(", ")]
-            for title, names in GROUPS.items()
-        }
-        _write(self, ctx, formatter, groups | sections(self))
-
-
-def _write(command: TyperCommand | TyperGroup, ctx: Any, formatter: Any, shown: Sections) -> None:
-    command.format_usage(ctx, formatter)
-    command.format_help_text(ctx, formatter)
+def write_help(context: click.Context, formatter: click.HelpFormatter, shown: Sections) -> None:
+    command = context.command
+    command.format_usage(context, formatter)
+    command.format_help_text(context, formatter)
     for title, rows in shown.items():
         colour = "cyan" if title == MAIN else None
         with formatter.section(styled(title, bold=True)):

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+import click
 
 from mygraph.cli.app import AsJson, Limit, Session, Yes, command
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
 from mygraph.core.errors import MykgError
@@ -26,7 +27,7 @@ def log(
     session: Session,
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[WORDS...]", help="Words of a claim, or a change's id."),
+        Argument(metavar="[WORDS...]", help="Words of a claim, or a change's id."),
     ] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
@@ -79,7 +80,7 @@ def _print_each(verdicts: "Sequence[PastVerdict]") -> None:
 def undo_command(
     session: Session,
     change: Annotated[
-        str | None, typer.Argument(metavar="[CHANGE]", help="An id from `log`; else your last.")
+        str | None, Argument(metavar="[CHANGE]", help="An id from `log`; else your last.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,13 +112,11 @@ def undo_command(
 def purge_command(
     session: Session,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[WHAT...]", help="Sources or claims.")
+        list[str] | None, Argument(metavar="[WHAT...]", help="Sources or claims.")
     ] = None,
     days: Annotated[
         int,
-        typer.Option(
-            min=0, max=36500, metavar="N", help="With nothing named: forgotten N days ago."
-        ),
+        Option(min=0, max=36500, metavar="N", help="With nothing named: forgotten N days ago."),
     ] = 30,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -138,7 +137,7 @@ def purge_command(
             say(one_line(remark), err=True)
         if not yes and not at_terminal():
             raise MykgError("There is no terminal to ask on. Add --yes to go ahead.")
-        if not yes and not typer.confirm("Erase them?", err=True):
+        if not yes and not click.confirm("Erase them?", err=True):
             raise MykgError("Nothing was changed.")
         return True
 

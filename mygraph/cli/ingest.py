@@ -1,10 +1,9 @@
 """The commands that bring notes in, and those that help a chat to write a candidates file."""
 
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
-
-import typer
 
 from mygraph.changes.ingest.run import add, ingest
 from mygraph.changes.ingest.watch import watch, with_news
@@ -19,6 +18,7 @@ from mygraph.cli.outcome import (
     unchanged,
 )
 from mygraph.cli.output import dim, say, say_json, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.review import (
     AcceptAll,
@@ -39,12 +39,10 @@ from mygraph.extract.candidates_file import MAX_CANDIDATES_BYTES, PROMPT_OPENING
 
 Paths = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="PATH...", help="Notes, folders, or a chat export.", readable=False),
+    Argument(metavar="PATH...", help="Notes, folders, or a chat export."),
 ]
-Force = Annotated[bool, typer.Option("--force", help="Read notes again even if unchanged.")]
-DryRun = Annotated[
-    bool, typer.Option("--dry-run", help="List what would be proposed. Change nothing.")
-]
+Force = Annotated[bool, Option("--force", help="Read notes again even if unchanged.")]
+DryRun = Annotated[bool, Option("--dry-run", help="List what would be proposed. Change nothing.")]
 
 
 @command("ingest", "~/notes")
@@ -53,7 +51,7 @@ def ingest_command(
     paths: Paths = None,
     candidates_file: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="FILE", help="Take one note's proposals from FILE; - is stdin. See `prompt`."
         ),
     ] = None,
@@ -64,7 +62,7 @@ def ingest_command(
     force: Force = False,
     dry_run: DryRun = False,
     keep_candidates: Annotated[
-        bool, typer.Option("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
+        bool, Option("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
@@ -98,7 +96,7 @@ def ingest_command(
             progress=display,
         )
     print_ingest(report, dry_run=dry_run, as_json=as_json)
-    raise typer.Exit(1 if report.errors else 0)
+    sys.exit(1 if report.errors else 0)
 
 
 @command("add", "~/notes/archive")
@@ -123,15 +121,13 @@ def add_command(
     else:
         say(f"Stored {counted(report.read, 'note')}{unchanged(report)}.")
         print_second_looks(report)
-    raise typer.Exit(1 if report.errors else 0)
+    sys.exit(1 if report.errors else 0)
 
 
 @command("watch", "~/notes")
 def watch_command(
     session: Session,
-    folders: Annotated[
-        list[Path], typer.Argument(metavar="DIR...", help="Folders of notes.", readable=False)
-    ],
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Folders of notes.")],
     backend: BackendName = None,
     model: ModelName = None,
     max_calls: MaxCalls = None,
@@ -158,8 +154,8 @@ def watch_command(
 @command("prompt", "note.md")
 def prompt(
     session: Session,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A note.", readable=False)],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write it to FILE.")] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write it to FILE.")] = None,
     encoding: EncodingName = None,
     as_json: AsJson = False,
 ) -> None:
@@ -192,7 +188,7 @@ def batch_command(
     paths: Paths = None,
     reply: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Take in the reply to the last batch; - is stdin."),
+        Option(metavar="FILE", help="Take in the reply to the last batch; - is stdin."),
     ] = None,
     encoding: EncodingName = None,
     as_json: AsJson = False,
@@ -215,7 +211,7 @@ def batch_command(
     step = command_line("batch", *map(str, paths or ()), "--reply", "-")
     print_handover(handover, step, as_json=as_json)
     # With a batch to read, a note that could not be is no reason to stop.
-    raise typer.Exit(1 if handover.report.errors and not handover.batch else 0)
+    sys.exit(1 if handover.report.errors and not handover.batch else 0)
 
 
 @command("schema", "> candidates.schema.json")

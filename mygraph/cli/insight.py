@@ -1,14 +1,14 @@
 """The commands that show the owner the whole graph."""
 
+import sys
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Limit, Session, announce, command, each_of
 from mygraph.cli.models import BackendName, MaxCalls, ModelName, choose
 from mygraph.cli.output import dim, hint, say, say_json, short_path, styled, warn
+from mygraph.cli.parameters import Option
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.places import real_path
@@ -24,9 +24,9 @@ _STDOUT = Path("-")
 _PART = "Show a part"
 
 JsonOut = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Write the JSON to FILE; - is stdout.")
+    Path | None, Option(metavar="FILE", help="Write the JSON to FILE; - is stdout.")
 ]
-NoOpen = Annotated[bool, typer.Option("--no-open", help="Do not open the page in a browser.")]
+NoOpen = Annotated[bool, Option("--no-open", help="Do not open the page in a browser.")]
 
 _COLOURS = {"growing": "green", "fading": "yellow"}
 _QUOTES = 2
@@ -37,21 +37,24 @@ def audit(
     session: Session,
     html: Annotated[
         str | None,
-        typer.Option(metavar="[FILE]", help="Write the report. With no FILE, open it too."),
+        Option(
+            metavar="[FILE]",
+            is_flag=False,
+            flag_value="",
+            help="Write the report. With no FILE, open it too.",
+        ),
     ] = None,
     since: Annotated[
         str,
-        typer.Option(metavar="DATE", help="What counts as lately. Else the last month with notes."),
+        Option(metavar="DATE", help="What counts as lately. Else the last month with notes."),
     ] = "",
     out: JsonOut = None,
     max_items: Annotated[
         int,
-        typer.Option(
-            "--limit", "-n", "--max-items", min=0, metavar="N", help="At most N in a list."
-        ),
+        Option("--limit", "-n", "--max-items", min=0, metavar="N", help="At most N in a list."),
     ] = 25,
     max_communities: Annotated[
-        int, typer.Option(min=1, metavar="N", help="The smaller ones are listed as one.")
+        int, Option(min=1, metavar="N", help="The smaller ones are listed as one.")
     ] = 12,
     no_open: NoOpen = False,
     as_json: AsJson = False,
@@ -79,18 +82,16 @@ def audit(
 def discover(
     session: Session,
     candidates: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the proposals, for `review FILE`.")
+        Path | None, Option(metavar="FILE", help="Write the proposals, for `review FILE`.")
     ] = None,
     out: JsonOut = None,
     limit: Limit = 10,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also print the links guessed from the graph's shape.")
+        bool, Option("--all", help="Also print the links guessed from the graph's shape.")
     ] = False,
-    stale_days: Annotated[
-        int, typer.Option(min=0, metavar="N", help="When a claim is stale.")
-    ] = 30,
+    stale_days: Annotated[int, Option(min=0, metavar="N", help="When a claim is stale.")] = 30,
     min_co_sources: Annotated[
-        int, typer.Option(min=1, metavar="N", help="Sources that must mention both claims.")
+        int, Option(min=1, metavar="N", help="Sources that must mention both claims.")
     ] = 2,
     backend: BackendName = None,
     model: ModelName = None,
@@ -119,7 +120,7 @@ def discover(
     _report_discovery(session, found, candidates, out, as_json, everything)
     if found.judged:
         print_judging_faults(found.judged)
-    raise typer.Exit(1 if found.judged and found.judged.errors else 0)
+    sys.exit(1 if found.judged and found.judged.errors else 0)
 
 
 def _report_discovery(
@@ -156,33 +157,31 @@ def _report_discovery(
 def viz(
     session: Session,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the page here, not into the store.")
+        Path | None, Option(metavar="FILE", help="Write the page here, not into the store.")
     ] = None,
     no_open: NoOpen = False,
     query: Annotated[
         str,
-        typer.Option(
+        Option(
             metavar="QUERY",
             help="Claims with these words, and what is near.",
-            rich_help_panel=_PART,
+            section=_PART,
         ),
     ] = "",
     types: Annotated[
         list[str] | None,
-        typer.Option(
-            "--type", metavar="TYPE", help="Only these, as in goal,idea.", rich_help_panel=_PART
-        ),
+        Option("--type", metavar="TYPE", help="Only these, as in goal,idea.", section=_PART),
     ] = None,
     around: Annotated[
-        str, typer.Option(metavar="ID", help="A node, and what is near.", rich_help_panel=_PART)
+        str, Option(metavar="ID", help="A node, and what is near.", section=_PART)
     ] = "",
     depth: Annotated[
         int | None,
-        typer.Option(
+        Option(
             min=0,
             metavar="N",
             help="How many links away is near. Default: 1.",
-            rich_help_panel=_PART,
+            section=_PART,
         ),
     ] = None,
     as_json: AsJson = False,
@@ -241,7 +240,7 @@ def topics(
     limit: Limit = 20,
     days: Annotated[
         int | None,
-        typer.Option(
+        Option(
             min=1,
             metavar="N",
             help="The last N days are recent. Else the newest third of the text.",

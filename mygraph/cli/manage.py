@@ -1,12 +1,14 @@
 """The commands that look after the store."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from mygraph.cli.app import AsJson, Session, Yes, command
 from mygraph.cli.output import dim, say, say_json, short_path, styled
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError
@@ -53,7 +55,7 @@ def reset_command(session: Session, yes: Yes = False, as_json: AsJson = False) -
 def index(
     session: Session,
     semantic: Annotated[
-        bool, typer.Option("--semantic", help="Download the models, and embed the memory.")
+        bool, Option("--semantic", help="Download the models, and embed the memory.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -73,7 +75,7 @@ def index(
 @command("state", '"Tired; keep answers short"')
 def state(
     session: Session,
-    text: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="The entry.")] = None,
+    text: Annotated[list[str] | None, Argument(metavar="[TEXT]", help="The entry.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a line to the state log, or print it.
@@ -113,9 +115,9 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
 @command("allow", "~/code/shop", settings_only=True)
 def allow(
     folder: Annotated[
-        Path | None, typer.Argument(metavar="[FOLDER]", help="The project; else this folder.")
+        Path | None, Argument(metavar="[FOLDER]", help="The project; else this folder.")
     ] = None,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Take it back.")] = False,
+    revoke: Annotated[bool, Option("--revoke", help="Take it back.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Let a project's .mykg.toml choose one of your spaces.
@@ -161,14 +163,14 @@ def doctor_command(session: Session, as_json: AsJson = False) -> None:
         for finding in found.findings:
             state = styled(f"{finding.state:<9}", _COLOURS[finding.state])
             say(f"{finding.part:<10}", state, one_line(finding.message))
-    raise typer.Exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
+    sys.exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
 
 
 def _confirm(session: Session, question: str) -> None:
     holds = f"{session.graph.path} holds {counted(session.store.read(Graph.counts).nodes, 'node')}"
     if not at_terminal():
         raise MykgError(f"{holds}, and there is no terminal to ask on. Add --yes to go ahead.")
-    if not typer.confirm(one_line(f"{holds}. {question}?"), err=True):
+    if not click.confirm(one_line(f"{holds}. {question}?"), err=True):
         raise MykgError("Nothing was changed.")
 
 

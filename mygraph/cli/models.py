@@ -5,9 +5,10 @@ import sys
 from importlib.util import find_spec
 from typing import Annotated
 
-import typer
+import click
 
 from mygraph.cli.output import dim, say, short_path, warn
+from mygraph.cli.parameters import Option
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError
@@ -25,21 +26,19 @@ _ASK_ABOVE = 25
 
 BackendName = Annotated[
     str | None,
-    typer.Option(
-        "--backend", metavar="NAME", help="rules, claude, openai or ollama.", rich_help_panel=_PANEL
-    ),
+    Option("--backend", metavar="NAME", help="rules, claude, openai or ollama.", section=_PANEL),
 ]
 ModelName = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="The backend's model.", rich_help_panel=_PANEL),
+    Option("--model", metavar="NAME", help="The backend's model.", section=_PANEL),
 ]
 MaxCalls = Annotated[
     int | None,
-    typer.Option(
+    Option(
         min=0,
         metavar="N",
         help="Make at most N calls; 0 shows the estimate. Run again to go on.",
-        rich_help_panel=_PANEL,
+        section=_PANEL,
     ),
 ]
 
@@ -65,7 +64,7 @@ def choose(
             display.hide()
         _print_estimate(estimate)
         is_large = estimate.calls > _ASK_ABOVE and not is_loopback(estimate.address)
-        if may_ask and is_large and max_calls is None and not typer.confirm("Go on?", err=True):
+        if may_ask and is_large and max_calls is None and not click.confirm("Go on?", err=True):
             raise MykgError("Nothing was sent. --max-calls N makes a smaller start.")
 
     preset = settings.get(f"{backend}_model")
@@ -80,8 +79,8 @@ def _offer_claude() -> str:
     service = "" if provider.name == ANTHROPIC else f"{provider.name.upper()}_"
     where = host_of(os.environ.get(f"ANTHROPIC_{service}BASE_URL", "")) or provider.name.title()
     say(f"The text would go to {where}, with related claims, at your cost.", err=True)
-    backend = CLAUDE if typer.confirm("Use Claude?", err=True) else RULES
-    if typer.confirm("Remember that answer?", err=True):
+    backend = CLAUDE if click.confirm("Use Claude?", err=True) else RULES
+    if click.confirm("Remember that answer?", err=True):
         save_setting("backend", backend)
         say(dim(f'Saved backend = "{backend}" in {short_path(str(user_file()))}.'), err=True)
     return backend

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.review.verdicts import Outcome
@@ -174,7 +174,7 @@ def print_watched(report: IngestReport, told: Container[object], *, as_json: boo
     passed_over = tuple(note for note in report.passed_over if note not in told)
     print_failures(replace(report, errors=errors, passed_over=passed_over))
     if as_json:
-        return typer.echo(as_text(report, ensure_ascii=True, indent=None))
+        return click.echo(as_text(report, ensure_ascii=True, indent=None))
     counts = {"new": report.found.total, "accepted": report.kept.total, "gone": report.gone}
     parts = [f"{number:,} {what}" for what, number in counts.items() if number]
     found = ", ".join([f"Read {counted(report.read, 'note')}", *parts])

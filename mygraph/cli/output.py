@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-import typer
+import click
 
 from mygraph.core.printing import as_text, one_line, printable
 from mygraph.core.vocabulary import UNREVIEWED
@@ -30,7 +30,7 @@ def styled(
     text = printable(text)
     if os.environ.get("NO_COLOR"):
         return Styled(text)
-    return Styled(typer.style(text, fg=colour, bold=bold or None, dim=dim or None))
+    return Styled(click.style(text, fg=colour, bold=bold or None, dim=dim or None))
 
 
 def dim(text: str) -> Styled:
@@ -52,7 +52,7 @@ def unreviewed_mark(status: str) -> str:
 def say(*parts: str, indent: int = 0, err: bool = False) -> None:
     """Print the parts on one line. All but `Styled` ones are made printable first."""
     line = " ".join(p if isinstance(p, Styled) else printable(p) for p in parts if p)
-    typer.echo(" " * indent + line, err=err)
+    click.echo(" " * indent + line, err=err)
 
 
 def hint(message: str, *, err: bool = False) -> None:
@@ -87,7 +87,7 @@ def say_json(value: object) -> None:
     is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf-8")
     if not is_utf8 or printable(text) != text:
         text = as_text(value, ensure_ascii=True)
-    typer.echo(text)
+    click.echo(text)
 
 
 def brief(label: str) -> str:

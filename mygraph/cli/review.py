@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, NoReturn
 
-import typer
-
 from mygraph.changes.ingest.intake import IngestReport
 from mygraph.changes.review.run import AskAgain, Reviewer, review_waiting
 from mygraph.changes.review.session import Review, SecondLook
@@ -14,6 +12,7 @@ from mygraph.changes.review.verdicts import Outcome
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.outcome import print_faults, print_outcome, print_validation
 from mygraph.cli.output import dim, say, say_json, short_path, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
@@ -24,28 +23,26 @@ _REVIEW = "Review without asking"
 
 AcceptHigh = Annotated[
     bool,
-    typer.Option(
+    Option(
         "--auto-accept-high",
         help="Accept what has high confidence. The rest waits in the inbox.",
-        rich_help_panel=_REVIEW,
+        section=_REVIEW,
     ),
 ]
 NonInteractive = Annotated[
     bool,
-    typer.Option(
-        "--non-interactive", help="The same as --auto-accept-high.", rich_help_panel=_REVIEW
-    ),
+    Option("--non-interactive", help="The same as --auto-accept-high.", section=_REVIEW),
 ]
 AcceptAll = Annotated[
     bool,
-    typer.Option(
+    Option(
         "--auto-accept-all",
         help="Accept every candidate that its note still says.",
-        rich_help_panel=_REVIEW,
+        section=_REVIEW,
     ),
 ]
 NoReview = Annotated[
-    bool, typer.Option("--no-review", help="Leave all of it in the inbox.", rich_help_panel=_REVIEW)
+    bool, Option("--no-review", help="Leave all of it in the inbox.", section=_REVIEW)
 ]
 
 
@@ -54,12 +51,12 @@ def review(
     session: Session,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="[FILE]", help="From `discover --candidates`.", readable=False),
+        Argument(metavar="[FILE]", help="From `discover --candidates`."),
     ] = None,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
     non_interactive: NonInteractive = False,
-    web: Annotated[bool, typer.Option("--web", help="Review in a browser. Ctrl-C stops.")] = False,
+    web: Annotated[bool, Option("--web", help="Review in a browser. Ctrl-C stops.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Decide what waits in the inbox.

@@ -5,11 +5,10 @@ import sys
 import textwrap
 from typing import Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Limit, Session, command, each_of
 from mygraph.cli.browse import place_shown
 from mygraph.cli.output import dim, say, say_json, styled, type_tag
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line, without_addresses
 from mygraph.core.vocabulary import ACCEPTED
@@ -26,19 +25,19 @@ _SHOWN = 300
 
 
 def _filter(name: str, metavar: str, text: str) -> object:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_FILTERS)
+    return Option(name, metavar=metavar, help=text, section=_FILTERS)
 
 
 def _ranking(name: str, metavar: str, text: str) -> object:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=_RANKING)
+    return Option(name, metavar=metavar, help=text, section=_RANKING)
 
 
 @command("search", "battery frost --since 2024 --explain")
 def search(
     session: Session,
-    words: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, or words.")],
+    words: Annotated[list[str], Argument(metavar="QUERY", help="A question, or words.")],
     limit: Limit = 10,
-    explain: Annotated[bool, typer.Option("--explain", help="Show what each lens gave.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Show what each lens gave.")] = False,
     as_json: AsJson = False,
     kind: Annotated[str | None, _filter("--kind", "KIND", "claim or passage.")] = None,
     types: Annotated[Several, _filter("--type", "TYPE", "Claims of this type.")] = None,

@@ -13,12 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from mygraph.changes.ingest.watch import watchable
 from mygraph.cli.app import Session, command
 from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
+from mygraph.cli.parameters import Option
 from mygraph.core.errors import UsageError, missing_extra
 from mygraph.core.vocabulary import AGENT_WRITES
 from mygraph.project import is_project
@@ -28,9 +27,9 @@ from mygraph.settings import load_profiles
 if TYPE_CHECKING:
     from mygraph.server.hub import Hub
 
-ToolSet = Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")]
+ToolSet = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")]
 AgentWrites = Annotated[
-    str | None, typer.Option(metavar="HOW", help=f"One of {', '.join(AGENT_WRITES)}.")
+    str | None, Option(metavar="HOW", help=f"One of {', '.join(AGENT_WRITES)}.")
 ]
 
 
@@ -50,21 +49,21 @@ def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites =
 @command("serve", "--watch ~/notes")
 def serve(
     session: Session,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 is any.")] = 7780,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 is any.")] = 7780,
     tools: ToolSet = NAMES[0],
     agent_writes: AgentWrites = None,
     watch: Annotated[
         list[Path] | None,
-        typer.Option(metavar="DIR", readable=False, help="Fill the inbox from DIR. Repeatable."),
+        Option(metavar="DIR", help="Fill the inbox from DIR. Repeatable."),
     ] = None,
     auth: Annotated[
         bool,
-        typer.Option("--auth", help="Sign in with OAuth, not the token. Needed off this machine."),
+        Option("--auth", help="Sign in with OAuth, not the token. Needed off this machine."),
     ] = False,
     allow_origin: Annotated[
         list[str] | None,
-        typer.Option(metavar="URL", help="Admit an MCP client that is a web page. Repeatable."),
+        Option(metavar="URL", help="Admit an MCP client that is a web page. Repeatable."),
     ] = None,
 ) -> None:
     """Serve many assistants over HTTP, with a live graph and an inbox.

@@ -6,11 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+import click
 
 from mygraph.cli.app import AsJson, Debug, GraphPath, Project, Session, Space, Yes, app, command
-from mygraph.cli.help import Command
+from mygraph.cli.commands import Command
 from mygraph.cli.output import dim, say, say_json, short_path, styled, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError, UsageError, install_hint, missing_extra
 
@@ -25,19 +26,17 @@ def setup(
     session: Session,
     name: Annotated[
         What,
-        typer.Argument(
+        Argument(
             metavar="ASSISTANT",
             help="claude-code, claude-desktop, codex or opencode; or skill, for the skill alone.",
         ),
     ],
-    remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the change. Write nothing.")
-    ] = False,
+    remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the change. Write nothing.")] = False,
     yes: Yes = False,
     folder: Annotated[
         Path | None,
-        typer.Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
+        Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -68,7 +67,7 @@ def setup(
     backups = {}
     if is_needed and not dry_run:
         if ask:
-            if not typer.confirm(f"Change {client.title}'s files?", err=True):
+            if not click.confirm(f"Change {client.title}'s files?", err=True):
                 raise MykgError("Nothing was changed.")
             # A running assistant may have written to its config while we waited.
             plan = client.plan(request)
@@ -124,10 +123,8 @@ def _show(plan: "list[FileChange]", *, err: bool) -> None:
                 say(styled(line, "green" if line.startswith("+") else "red"), indent=2, err=err)
 
 
-@app.command("hook", cls=Command, epilog="Example: mykg hook claude-code < event.json")
 def hook(
-    context: typer.Context,
-    client: Annotated[str, typer.Argument(metavar="CLIENT", help="claude-code or opencode.")],
+    client: Annotated[str, Argument(metavar="CLIENT", help="claude-code or opencode.")],
     graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
@@ -139,7 +136,11 @@ def hook(
     """
     from mygraph.assistants.hooks.run import run
 
-    given = {"graph": graph or context.obj["graph"], "space": space or context.obj["space"]}
+    before = click.get_current_context().obj
+    given = {"graph": graph or before["graph"], "space": space or before["space"]}
     options = [f"--{name}={value}" for name, value in given.items() if value]
     flags = ["--debug"] if debug else []
     run([client, *options, *flags])
+
+
+app.add_command(Command("hook", hook, epilog="Example: mykg hook claude-code < event.json"))

@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, hint, say, say_json, styled, warn
+from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.progress import ProgressBar
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
@@ -32,37 +31,34 @@ def sync_command(
     session: Session,
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[FOLDER]", help="Else the last one used.", readable=False),
+        Argument(metavar="[FOLDER]", help="Else the last one used."),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Settle a conflict, or all, as it stands."),
+        Option(metavar="ID", help="Settle a conflict, or all, as it stands."),
     ] = None,
     take: Annotated[
         list[str] | None,
-        typer.Option(metavar="ID", help="Settle a conflict, or all, with the other wording."),
+        Option(metavar="ID", help="Settle a conflict, or all, with the other wording."),
     ] = None,
     skip: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Stop waiting for a change or source that is lost."),
+        Option(metavar="NAME", help="Stop waiting for a change or source that is lost."),
     ] = None,
-    new: Annotated[
-        bool, typer.Option("--new", help="Create the folder again, if it is gone.")
-    ] = False,
+    new: Annotated[bool, Option("--new", help="Create the folder again, if it is gone.")] = False,
     show_key: Annotated[
-        bool, typer.Option("--show-key", help="Print the key for your other devices, and stop.")
+        bool, Option("--show-key", help="Print the key for your other devices, and stop.")
     ] = False,
     key_file: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="PATH",
             help="Take the folder's key from a file, and keep it. With -, paste or pipe it.",
-            readable=False,
         ),
     ] = None,
     convert: Annotated[
         bool,
-        typer.Option("--convert", help="Trust the unencrypted batches there, and encrypt them."),
+        Option("--convert", help="Trust the unencrypted batches there, and encrypt them."),
     ] = False,
     as_json: AsJson = False,
 ) -> None:

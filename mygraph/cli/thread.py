@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-import typer
-
 from mygraph.cli.app import AsJson, Session, command
 from mygraph.cli.output import dim, hint, say, say_json, styled
+from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
@@ -19,16 +18,14 @@ def thread(
     session: Session,
     name: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[WORDS|ID]", help="A subject, a thread's id, or FILE:LINE."),
+        Argument(metavar="[WORDS|ID]", help="A subject, a thread's id, or FILE:LINE."),
     ] = None,
     limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, metavar="N", help="At most N steps, or threads.")
+        int, Option("--limit", "-n", min=1, metavar="N", help="At most N steps, or threads.")
     ] = 20,
-    join: Annotated[
-        str, typer.Option(metavar="ID", help="Make that thread a part of this one.")
-    ] = "",
+    join: Annotated[str, Option(metavar="ID", help="Make that thread a part of this one.")] = "",
     split: Annotated[
-        bool, typer.Option("--split", help="Take the item at FILE:LINE out of its thread.")
+        bool, Option("--split", help="Take the item at FILE:LINE out of its thread.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -387,6 +387,6 @@ def test_an_installed_wheel_answers_and_imports_nothing_heavy(mykg, tmp_path):
     )
     assert "mykg noted" in result.stdout and "Relevant Claims" in result.stdout
     assert str(site / "mygraph" / "open_graph.py") in result.stderr
-    heavy = "typer|click|rich|mcp|numpy|scipy|onnxruntime|anthropic|openai|ollama"
+    heavy = "click|rich|mcp|numpy|scipy|onnxruntime|anthropic|openai|ollama"
     assert not re.search(rf"^import '({heavy}|mygraph\.cli)'", result.stderr, re.MULTILINE)
     assert "import 'mygraph.open_graph'" in result.stderr and "hook" in mykg("--help").stdout

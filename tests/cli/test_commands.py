@@ -15,11 +15,10 @@ from hypothesis import strategies as st
 import mygraph
 from mygraph import Memory
 from mygraph.changes.curation.reset import seed
-from mygraph.cli import app, load_commands
+from mygraph.cli import app
 from mygraph.search import lookup
 
-load_commands()
-COMMANDS = [command.name for command in app.registered_commands if not command.hidden]
+COMMANDS = [name for name, command in app.load_all().items() if not command.hidden]
 
 
 @pytest.fixture
@@ -265,13 +264,20 @@ def test_the_reference_is_current_and_every_link_in_the_docs_leads_somewhere():
 
 def test_usage_errors_version_and_completion(mykg):
     mykg("summary", "--nonsense", status=2)
+    assert "requires an argument" in mykg("search", "slate", "--tag", status=2).stderr
     assert "decision" in mykg("list", "nonsense", status=2).stderr
     assert "--backend rules" in mykg("ingest", ".", "--backend", "nonsense", status=2).stderr
     assert re.fullmatch(r"mykg \d+\.\d+\.\d+\n", mykg("--version").stdout)
     assert "ingest" in mykg("help").stdout
-    env = {"_MYKG_COMPLETE": "complete_bash", "COMP_WORDS": "mykg ing", "COMP_CWORD": "1"}
+    env = {"_MYKG_COMPLETE": "bash_complete", "COMP_WORDS": "mykg ing", "COMP_CWORD": "1"}
     script = Path(sys.executable).with_name("mykg")
-    assert subprocess.check_output([script], env=env, text=True).split() == ["ingest"]
+    assert subprocess.check_output([script], env=env, text=True).split() == ["plain,ingest"]
+    for _ in range(2):
+        # The second command keeps bash from handing its process over, so that it is found.
+        subprocess.run(["bash", "-c", f"'{script}' --install-completion; true"], check=True)
+    assert Path("~/.bashrc").expanduser().read_text().count("mykg.sh") == 1
+    loaded = subprocess.check_output(["bash", "-c", "source ~/.bashrc; complete -p mykg"])
+    assert b"_mykg_completion" in loaded
 
 
 @pytest.mark.parametrize("place", ["--space shop", "--graph {}", "--project"])

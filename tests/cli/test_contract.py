@@ -17,11 +17,10 @@ import pytest
 from chats import TOPIC, lines
 from clients import connected, serving
 from conftest import ROOT, candidates, node, write
-from typer.main import get_command
 
 import mygraph
 from mygraph import settings
-from mygraph.cli import app, load_commands
+from mygraph.cli import app
 from mygraph.server import toolsets
 
 PINNED = ROOT / "tests/contract.txt"
@@ -77,9 +76,7 @@ def documented_keys(name, result):
 
 
 def commands():
-    load_commands()
-    root = get_command(app)
-    for name, command in {"": root, **root.commands}.items():
+    for name, command in {"": app, **app.load_all()}.items():
         start = f"command mykg {name}".strip()
         given = [each for each in command.params if each.param_type_name == "argument"]
         yield f"{start} needs {sum(each.required for each in command.params)}"
