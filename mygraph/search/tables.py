@@ -84,9 +84,19 @@ def notes_saying(graph: Graph, words: str) -> set[str]:
     rows = graph.db.execute(
         f"""SELECT id FROM search_notes WHERE row IN (
             SELECT rowid >> {NOTE_SHIFT} FROM search_passages WHERE search_passages MATCH ?)""",
-        ('"{}"'.format(indexable(words).replace('"', " ").replace("\0", " ")),),
+        (_as_phrase(words),),
     )
     return {key for (key,) in rows}
+
+
+def passages_saying(graph: Graph, words: str, limit: int) -> list[int]:
+    """The rows that have these words, in this order, in their text or their headings."""
+    query = "SELECT rowid FROM search_passages WHERE search_passages MATCH ? LIMIT ?"
+    return [row for (row,) in graph.db.execute(query, (_as_phrase(words), limit))]
+
+
+def _as_phrase(words: str) -> str:
+    return '"{}"'.format(indexable(words).replace('"', " ").replace("\0", " "))
 
 
 def notes_named(graph: Graph, sort: str, name: str) -> list[str]:

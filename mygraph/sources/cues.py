@@ -75,6 +75,11 @@ def cues_of(line: Line) -> Cue:
     return cues
 
 
+def names_a_task(text: str) -> bool:
+    """As "Ana to call the mill" does, with no list or checkbox to say so."""
+    return bool(_TASK.search(text))
+
+
 def is_no_news(text: str) -> bool:
     """As "no update" and "deferred" are."""
     return bool(_NO_NEWS.fullmatch(text))

@@ -7,12 +7,13 @@ from functools import cached_property
 from heapq import nlargest
 
 from mygraph.core.candidates import Candidate
-from mygraph.core.printing import without_addresses
+from mygraph.core.printing import listed, without_addresses
 from mygraph.core.records import Edge, Node
-from mygraph.core.vocabulary import ENDINGS, LOW, REMARK, RETIRED, UNREVIEWED
-from mygraph.core.words import words
+from mygraph.core.vocabulary import ENDINGS, HIGH, LOW, REMARK, RETIRED, UNREVIEWED
+from mygraph.core.words import content_words, words
 from mygraph.reports.analytics.background import is_boilerplate
 from mygraph.reports.analytics.snapshot import Snapshot
+from mygraph.reports.digest.rows import NO_OWNER
 from mygraph.search.drift.now import tracker_of, where_now
 from mygraph.search.entries import Citation, citation
 from mygraph.search.threads import tables
@@ -22,6 +23,7 @@ from mygraph.store.graph import Graph
 
 TYPES = ("decision", "goal", "question", "preference", "finding")
 _MOST_OF_A_TYPE, _MOST_QUOTES = 1500, 30
+_FEWEST_UNDER_A_SUBJECT, _FEWEST_ALONE = 3, 6  # words
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,20 @@ class Claim:
     @property
     def has_ended(self) -> bool:
         return self.node.status in RETIRED or self.node.state in ENDINGS
+
+    @property
+    def owner(self) -> str:
+        return listed(self.node.owners) or NO_OWNER
+
+    @property
+    def is_firm(self) -> bool:
+        return self.node.confidence == HIGH or (bool(self.node.owners) and self.stands_alone)
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it says enough to be known months later, as "Will merge" does not."""
+        subject, own = (len(content_words(part)) for part in self.parts)
+        return own >= (_FEWEST_UNDER_A_SUBJECT if subject else _FEWEST_ALONE)
 
     @property
     def is_settled_in_place(self) -> bool:

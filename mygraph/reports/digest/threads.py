@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -11,14 +11,14 @@ from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.records import today
 from mygraph.core.vocabulary import CHAT_KINDS, RELAYED, REMARK
 from mygraph.core.words import content_words
+from mygraph.reports.digest.claims import Claim
 from mygraph.reports.digest.rows import Quote
-from mygraph.search.tables import notes_saying
 from mygraph.search.threads import tables
-from mygraph.search.threads.excerpts import GAP, Excerpt, Excerpter, LineChoice
+from mygraph.search.threads.excerpts import GAP, Excerpt, Excerpter, LineChoice, wording
 from mygraph.search.threads.printing import title_of
 from mygraph.search.threads.tables import IndexedItem
 from mygraph.search.threads.timeline import Threads, Timeline
-from mygraph.sources.cues import Cue, heads_tasks
+from mygraph.sources.cues import Cue, heads_tasks, names_a_task
 from mygraph.sources.items import is_generic_wording, is_ticket
 from mygraph.sources.outline import speaker_in, without_emoji_names
 from mygraph.store.graph import Graph
@@ -27,10 +27,11 @@ _MOST_ITEMS = 6000
 _OF_A_STATE, _OF_A_STEP = 70, 160  # tokens
 _NOT_NOTES = (*CHAT_KINDS, REMARK, RELAYED)
 _WORDS_OF_A_HEADING, _STEPS_READ = 5, 8
-_FEWEST_TICKS = 3
+_FEWEST_TICKS, _FEWEST_LINES = 3, 3
 _FEWEST_DAYS, _NEARLY_ALL = 8, 0.75
 _LABEL_OR_TICKET = re.compile(r"^\w{1,4}:|\S*#\d+")
 _NOISE = re.compile(r"~~|<?https?://\S+|^\s*\[[ xX]\] ")
+_DATE_FIRST = re.compile(r"\d{4}-\d\d-\d\d\b")
 _DONE = re.compile(r"\(done\)\W*$", re.IGNORECASE)
 
 
@@ -47,11 +48,19 @@ class Matter:
 
     @cached_property
     def latest_words(self) -> str:
+        return self.words_of(self.state)
+
+    def words_of(self, excerpts: Iterable[Excerpt]) -> str:
         """Less the subject, which may be their first line."""
-        lines = "\n".join(excerpt.text for excerpt in self.state).split("\n")
+        lines = "\n".join(excerpt.text for excerpt in excerpts).split("\n")
         is_subject = plain(lines[0]).startswith(self.subject.removesuffix("…"))
         said = (line for line in lines[is_subject:] if _LABEL_OR_TICKET.sub("", line).strip())
         return plain("\n".join(said)).removeprefix(GAP).strip(" ·")
+
+    @property
+    def is_task(self) -> bool:
+        """Whether its subject is itself something that someone is to do."""
+        return names_a_task(self.subject)
 
     @property
     def last(self) -> IndexedItem:
@@ -89,7 +98,7 @@ class NoteThreads:
     @cached_property
     def matters(self) -> list[Matter]:
         """Those that came up on several days, the latest first."""
-        timelines = dict.fromkeys(self._threads.of(item) for item in self.items if item.thread)
+        timelines = dict.fromkeys(self._threads.of(i) for i in self.items if self.recurs(i))
         found: dict[tuple[str, str], Matter] = {}
         for matter in filter(None, map(self._matter, timelines)):
             # A heading and the ticket under it may have a thread each.
@@ -97,7 +106,45 @@ class NoteThreads:
         return [*found.values()]
 
     def matter_of(self, item: IndexedItem | None) -> Matter | None:
-        return self._matter(self._threads.of(item)) if item and item.thread else None
+        return self._matter(self._threads.of(item)) if item and self.recurs(item) else None
+
+    def new_since(self, day: str) -> list[Matter]:
+        """Those that have come up once, at some length, the longest first."""
+        items = [i for i in self.items if i.day >= day and i.thread and not self.recurs(i)]
+        items = [i for i in items if i.news and i.last - i.first >= _FEWEST_LINES]
+        items.sort(key=lambda item: item.first - item.last)
+        timelines = dict.fromkeys(map(self._threads.of, items))
+        return [*filter(None, map(self._matter, timelines))]
+
+    def later(self, claim: Claim) -> Matter | None:
+        """Its thread, if that has had news since or has been closed."""
+        matter = self.matter_of(claim.latest.item)
+        return matter if matter and matter.last.day > claim.day else None
+
+    def news(self, matter: Matter) -> str:
+        """Its latest words, less those that were only copied from the time before."""
+        before = [item for item in matter.timeline.items if item.day < matter.last.day][-3:]
+        lines = (line for each in self._excerpts(before, None) for line in each.text.split("\n"))
+        new = LineChoice(_OF_A_STATE, given={*map(wording, lines)} - {""})
+        return matter.words_of(self._excerpter.excerpts(matter.last, new))
+
+    def left_open(self, matter: Matter) -> str:
+        """The tasks and questions among its latest words."""
+        wanted = LineChoice(_OF_A_STATE, only=Cue.TASK | Cue.QUESTION)
+        return matter.words_of(self._excerpter.excerpts(matter.last, wanted)) or matter.latest_words
+
+    def setting_of(self, item: IndexedItem) -> str:
+        """Its subject, or if it has none, what it says."""
+        found = [*self._excerpts([item], _OF_A_STEP)]
+        return " ".join(
+            e.text if is_generic_wording(e.subject) else e.subject or e.text for e in found
+        )
+
+    def recurs(self, item: IndexedItem) -> bool:
+        return bool(item.thread) and len({i.day for i in self._threads.of(item).items}) > 1
+
+    def key_of(self, item: IndexedItem) -> str:
+        return self._names.get(item.first, ("", ""))[0]
 
     def quotes(self, items: list[IndexedItem]) -> tuple[Quote, ...]:
         wanted = LineChoice(_OF_A_STEP)
@@ -113,16 +160,6 @@ class NoteThreads:
         """On how many later days its folder has notes."""
         return sum(day > item.day for day in self._days[item.series])
 
-    def is_taken_up_later(self, matter: Matter) -> bool:
-        """Whether a later note has its ticket, or a later item most of its subject's words."""
-        key = self._names.get(matter.timeline.items[-1].first, ("", ""))[0]
-        notes = notes_saying(self._graph, key.rpartition("#")[2]) if key and is_ticket(key) else ()
-        if any(node.date > matter.days[-1] for node in filter(None, map(self._graph.node, notes))):
-            return True
-        own = content_words(matter.subject)
-        later = (stems for day, stems in self._subjects if day > matter.days[-1])
-        return any(len(own & stems) > min(len(own), max(len(stems), 3)) / 2 for stems in later)
-
     @cached_property
     def _threads(self) -> Threads:
         return Threads(self._graph, today(), self._excerpter.is_shown)
@@ -134,13 +171,7 @@ class NoteThreads:
             days[item.series].add(item.day)
         return days
 
-    @cached_property
-    def _subjects(self) -> list[tuple[str, set[str]]]:
-        return [(item.day, {*self._names[item.first][1].split()}) for item in self.items]
-
     def _read(self, timeline: Timeline) -> Matter | None:
-        if len({item.day for item in timeline.items}) < 2:
-            return None
         telling = [item for item in timeline.state if item.news][-1:] or timeline.state[-1:]
         state = [*self._excerpts(telling, _OF_A_STATE)]
         # Items with other subjects may stand under its heading, and so be on its timeline.
@@ -149,18 +180,20 @@ class NoteThreads:
         named = [*self._excerpts([naming], _OF_A_STATE)]
         if not (state and named) or any(each.is_gone for each in state):
             return None
-        key = self._names.get(naming.first, ("", ""))[0]
+        key = self.key_of(naming)
         subject = plain(title_of(named)).rstrip(":")
         if _says_little(subject) and (key or speaker_in(subject)):
             # "URL: shop#12" is known by the heading above it, and "Ana: to do" is no matter.
             subject = plain(named[0].under) or subject or one_line(key) if key else ""
+        elif _DATE_FIRST.match(subject) and not key:
+            subject = ""  # "2020-05-11: still waiting" is a report on the matter above it.
         is_matter = subject and (is_ticket(key) or not self._is_heading(timeline, subject))
         last = timeline.items[-1]
         ends = (each.text or each.subject for each in self._excerpts([last], _OF_A_STATE))
         is_closed = bool(last.cues & Cue.DONE) or any(map(_DONE.search, ends))
         return Matter(timeline, subject, state, is_closed) if is_matter else None
 
-    def _excerpts(self, items: list[IndexedItem], room: int) -> Iterator[Excerpt]:
+    def _excerpts(self, items: list[IndexedItem], room: int | None) -> Iterator[Excerpt]:
         return (e for item in items for e in self._excerpter.excerpts(item, LineChoice(room)))
 
     def _is_heading(self, timeline: Timeline, subject: str) -> bool:
