@@ -193,8 +193,15 @@ def _nest(blocks: list[Block], text: str) -> None:
     """Hang each block on its list item, on the line that introduces its list, or its heading."""
     headings: list[Block] = []
     lead_in: Block | None = None
+    outer: Block | None = None  # the last item, if it is in no other
     for block in blocks:
         content = text[block.start : block.end]
+        if block.parent is None:
+            # People indent by two under "1.", where CommonMark asks for three.
+            if outer and block.kind == ITEM and _indent(block, text) >= _indent(outer, text) + 2:
+                block.parent = outer
+            else:
+                outer = block if block.kind == ITEM else None
         if block.parent is None:
             if block.kind == PARAGRAPH and _is_title(content):
                 block.kind, block.level = HEADING, _BOLD_LEVEL
@@ -213,6 +220,11 @@ def _nest(blocks: list[Block], text: str) -> None:
                 lead_in = block if block.kind == PARAGRAPH and introduces else None
         if block.parent:
             block.parent.children.append(block)
+
+
+def _indent(block: Block, text: str) -> int:
+    lead = text[text.rfind("\n", 0, block.start) + 1 : block.start]
+    return len(lead) - len(lead.lstrip(" "))
 
 
 def _is_ended(heading: Block, prose: str, text: str) -> bool:

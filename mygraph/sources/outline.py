@@ -16,6 +16,7 @@ _BULLET = re.compile(r"[-*+•◦▪]|\d[.)]|\[.\]")
 _CHECKBOX = re.compile(r"\[(.)\]")
 _EMOJI_NAME = re.compile(r"(?<!\w):[a-z_]+:(?!\w)")
 _ADDRESS = re.compile(r"https?://\S+")
+_LABELLED_ADDRESS = re.compile(r"\w{1,12}: <?https?://\S+")  # of the heading above it
 _JUMP = re.compile(r"\[[^\]]*\]\(#[^)]*\)")
 _SPEAKER = re.compile(
     r"[*_\[<@]{0,3}(?P<name>[^\W\d][\w.'-]{0,24})(?: [\w.'-]{1,24}){0,2}[*_\]>]{0,2}[:：]"
@@ -122,7 +123,8 @@ def outline(source: SourceText, title: str, day: str) -> list[Line]:
         lines.append(line)
     for line in lines:
         # A bold line or a link that has text under it serves as a heading.
-        if line.kind == PARAGRAPH and line.children and not line.plain.endswith((":", ".")):
+        is_title = line.children and not line.plain.endswith((":", "."))
+        if line.kind == PARAGRAPH and is_title and not _LABELLED_ADDRESS.fullmatch(line.text):
             line.kind = HEADING
     _set_days(lines, title, day)
     return lines

@@ -70,6 +70,38 @@ def test_the_same_things_stand_before_and_after_review(mykg, minutes):
     assert mykg.json("discover")["co_mentions"] == []
 
 
+def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg):
+    def item(subject, *lines):
+        return "\n\n".join([f"## {subject}", *lines])
+
+    mixer = "URL: https://example.org/shop/issues/4\n\n- Ana: it is loud.\n- Ben: and slow."
+    repair = "ACTION: Ben to ring the maker about the bearings."
+    weeks = {
+        0: [item("Awning", "Ana will measure the front windows for blinds.")],
+        1: [item("Sourdough course", "Ben will draft a timetable for the evening classes.")],
+        2: [item("Flour store", "Mice again."), item("Hiring", "Todo: find a night baker.")],
+        3: [item("Flour store", "Todo: block the holes. Not needed now, back to the backlog.")],
+        6: [item("Money", "The sourdough course has sold out.")],
+        8: [
+            item("Mixer", mixer, repair),
+            "## Announcements\n\n1. Ana is away next week\n  - Ben will open the shop for her",
+        ],
+        9: [
+            item("Mixer", mixer.partition("\n")[0], f"> {repair}"),
+            item("Market stall", "- A pitch is free.\n- It costs 40 a day.\n- It has no power."),
+        ],
+    }
+    for week in range(10):
+        lines = ["# Committee", *weeks.get(week, [item(f"Takings {week}", "As usual.")])]
+        write(f"minutes/{date(2025, 1, 6) + timedelta(weeks=week)}.md", "\n\n".join(lines) + "\n")
+    mykg("ingest", "minutes", "--no-review")
+    found = lists(mykg.json("audit"))
+    subjects = {name: [row["subject"] for row in each["rows"]] for name, each in found.items()}
+    assert subjects["quiet"] == ["Hiring", "Awning"]
+    assert subjects["changed"] == ["Market stall"]
+    assert said(found["tasks"]["rows"]) == ["Mixer|Ben to ring the maker about the bearings"]
+
+
 def test_each_command_does_as_it_says_and_private_words_stay_out(mykg, minutes):
     note = Path("minutes/2025-03-03.md")
     text = note.read_text()

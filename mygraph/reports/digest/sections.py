@@ -68,7 +68,10 @@ class _Digester:
         rows = RowWriter(self._snapshot, self._threads, self._until)
         decided, recurring = self._decided(), self._recurring()
         recent = [*filter(self._is_recent, decided)]
-        shown = dict.fromkeys([*recent, *self._last_decided(decided, FIRST_SCREEN - len(recent))])
+        reversals = [*conflicts(self._graph, self._claims)]
+        doubted = {old for old, _, _ in reversals}
+        undoubted = [claim for claim in decided if claim not in doubted]
+        shown = dict.fromkeys([*recent, *self._last_decided(undoubted, FIRST_SCREEN - len(recent))])
         told = {*recurring, *(self._threads.matter_of(claim.latest.item) for claim in recent)}
         answered = answered_questions(self._snapshot)
         standing = [c for c in self._claims if not (c.has_ended or c.node.is_done)]
@@ -132,7 +135,7 @@ class _Digester:
                 "Possible reversals",
                 "A later note seems to disagree. Only you can say whether it replaces the earlier.",
                 rows.conflict,
-                [*conflicts(self._graph, self._claims)],
+                reversals,
             ),
             self._section(
                 "gone",
@@ -261,7 +264,8 @@ class _Digester:
             if not (item and subject and task.is_firm) or task.day < self._long_ago:
                 continue
             is_once = (task.day, item.thread or item) not in seen and not threads.recurs(item)
-            is_quiet = self._is_missed(item) and not self._has_lapsed(task)
+            # What was due within days and is never heard of again was most likely done.
+            is_quiet = self._is_missed(item) and not _SOON.search(task.node.label)
             if is_once and is_quiet and not later.take_up(item, subject, task.node.label):
                 found[task] = item, 1
                 seen.add((task.day, item.thread or item))

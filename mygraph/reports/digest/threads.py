@@ -111,7 +111,7 @@ class NoteThreads:
     def new_since(self, day: str) -> list[Matter]:
         """Those that have come up once, at some length, the longest first."""
         items = [i for i in self.items if i.day >= day and i.thread and not self.recurs(i)]
-        items = [i for i in items if i.news and i.last - i.first >= _FEWEST_LINES]
+        items = [i for i in items if i.news and i.last - i.first + 1 >= _FEWEST_LINES]
         items.sort(key=lambda item: item.first - item.last)
         timelines = dict.fromkeys(map(self._threads.of, items))
         return [*filter(None, map(self._matter, timelines))]
@@ -125,7 +125,9 @@ class NoteThreads:
         """Its latest words, less those that were only copied from the time before."""
         before = [item for item in matter.timeline.items if item.day < matter.last.day][-3:]
         lines = (line for each in self._excerpts(before, None) for line in each.text.split("\n"))
-        new = LineChoice(_OF_A_STATE, given={*map(wording, lines)} - {""})
+        # Of a long discussion, its end says most about where it got to.
+        lateness = {row: row for row in range(matter.last.first, matter.last.last + 1)}
+        new = LineChoice(_OF_A_STATE, scores=lateness, given={*map(wording, lines)} - {""})
         return matter.words_of(self._excerpter.excerpts(matter.last, new))
 
     def left_open(self, matter: Matter) -> str:
