@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := pip install --quiet --disable-pip-version-check
 MYKG := $(BIN)/mykg --graph .demo/mygraph.json
 
 DEMO := $(BIN)/mykg --graph examples/demo_graph.json
 VIEWER := mygraph/reports/export/assets/viewer.js
 AXE := web/node_modules/axe-core/axe.min.js
 
-.PHONY: demo test lint bench real-ollama generated
+.PHONY: demo test test-tools browser lint bench real-ollama generated
 
 # The whole job on the notes in examples/, in a scratch graph. Your own graph is not touched.
 demo: .venv/installed
@@ -31,20 +32,35 @@ demo: .venv/installed
 	@echo
 	@echo "Look around with: $(MYKG) --help"
 
-# The tests of the pages need Chromium on the PATH.
-test: .venv/installed-dev $(VIEWER) $(AXE)
+test:
+	@$(MAKE) --no-print-directory --jobs 3 test-tools
 	$(BIN)/pytest -n auto
 
-lint: .venv/installed-dev
+test-tools: browser .venv/peer/installed $(VIEWER) $(AXE)
+
+# The tests of the pages drive Chromium: yours, or else Debian's, or else Playwright's own.
+ifneq ($(shell command -v chromium || command -v chromium-browser),)
+browser:
+else ifneq ($(shell grep -sx ID=debian /etc/os-release),)
+APT := $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get -qq
+browser:
+	$(APT) update
+	$(APT) install -y --no-install-recommends chromium fonts-dejavu-core >/dev/null
+else
+browser: .venv/installed-dev
+	$(BIN)/playwright install --with-deps chromium
+endif
+
+lint: .venv/installed-dev $(AXE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	cd web && npm ci --silent && npm run --silent lint
+	cd web && npm run --silent lint
 
 # About two hours. DATA has the question sets, and NOTES the notes, that docs/benchmarks.md names.
 BENCH := $(BIN)/python benchmarks
-bench: .venv/installed-dev $(VIEWER)
+bench: test-tools
 	$(BENCH)/scale.py --runs 3
 	$(BENCH)/insight.py
 	$(BENCH)/mcp_speed.py
@@ -68,7 +84,7 @@ bench: .venv/installed-dev $(VIEWER)
 
 # Needs micromamba, and downloads about 300 MB on its first run.
 real-ollama: .venv/installed-dev
-	$(BIN)/pip install --quiet --disable-pip-version-check huggingface_hub
+	$(BIN)/$(INSTALL) huggingface_hub
 	$(BIN)/python benchmarks/real_ollama.py
 
 # What the repository keeps of the product's own output. A test fails when it is out of date.
@@ -78,24 +94,29 @@ generated: .venv/installed-dev
 	$(DEMO) export --ttl --round-trip
 	$(DEMO) discover --limit 3 --out examples/demo_discovery.json
 
-# One build makes the bundles of all the pages.
-$(VIEWER): $(wildcard web/src/* web/src/*/*) web/build.js web/package-lock.json
-	cd web && npm ci --silent && npm run --silent build
+# One build makes the bundles of all the pages. Installing the package builds them too.
+$(VIEWER): $(wildcard web/src/* web/src/*/*) web/build.js | $(AXE)
+	cd web && npm run --silent build
 
-# Installing the package builds the bundles too, but leaves out npm's development packages.
-$(AXE):
+# Installing the package leaves out npm's development packages, of which this is one.
+$(AXE): web/package-lock.json .venv/installed-dev
 	cd web && npm ci --silent
+	@touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/$(INSTALL) --editable .
 	@touch $@
+
+.venv/installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/$(INSTALL) --no-compile --editable '.[dev]'
+	@touch .venv/installed $@
 
 # The tests exchange graph files with the real knowledge-worker. Its import package has our
 # name, so it gets an environment of its own. The official memory server is compared with too.
-.venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+.venv/peer/installed:
 	$(PYTHON) -m venv .venv/peer
-	.venv/peer/bin/pip install --quiet --disable-pip-version-check 'knowledge-worker[rdf]==0.8.2'
+	.venv/peer/bin/$(INSTALL) 'knowledge-worker[rdf]==0.8.2'
 	npm install --silent --prefix .venv/peer @modelcontextprotocol/server-memory@2026.8.31
 	@touch $@

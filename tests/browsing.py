@@ -13,8 +13,8 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
+    # With neither, Playwright uses its own, which `make test` has then installed.
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
 
