@@ -12,7 +12,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.search.corpus import Places, Scores
 from mygraph.search.vectors import Vectors
-from mygraph.store.disk import Lock
+from mygraph.store.disk import Lock, remove
 
 # Comparing this many takes about 20 ms and 300 MB.
 EXACT_UP_TO = 200_000
@@ -92,7 +92,7 @@ class Neighbours:
     def discard(self) -> None:
         self._graph = self._start = None
         for file in (*self._files("hnsw"), *self._files("draft")):
-            file.unlink(missing_ok=True)
+            remove(file)
 
     def _files(self, suffix: str) -> list[Path]:
         return [*self._vectors.path.parent.glob(f"{self._vectors.path.stem}.*.{suffix}")]

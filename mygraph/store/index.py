@@ -24,9 +24,11 @@ from contextlib import (
     suppress,
 )
 from dataclasses import astuple, replace
+from functools import cache
 from pathlib import Path
 from typing import NoReturn
 
+from mygraph.core.errors import MykgError
 from mygraph.store.copies import Copies
 from mygraph.store.disk import LOCK_PATIENCE, remove
 from mygraph.store.journal import JournalLine, Position
@@ -70,7 +72,23 @@ def damaged() -> NoReturn:
     raise sqlite3.DatabaseError("it is not as mykg wrote it")
 
 
+@cache
+def _require_features() -> None:
+    """Otherwise a statement that this SQLite cannot run would be taken for a damaged file."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute("CREATE VIRTUAL TABLE words USING fts5 (text, tokenize = trigram)")
+            db.execute("SELECT json_quote(1)")
+    except sqlite3.OperationalError as error:
+        raise MykgError(
+            f"mykg needs SQLite 3.34 or later, with FTS5 and JSON. This Python has "
+            f"{sqlite3.sqlite_version} ({error}). Install mykg with another Python, such as "
+            "one from python.org or `uv python install`."
+        ) from error
+
+
 def connect(path: Path | None) -> sqlite3.Connection:
+    _require_features()
     # No write-ahead log: with one, even a reader needs to write, and a full disk would stop it.
     # A server lends a connection to its threads, one at a time.
     db = sqlite3.connect(
@@ -261,7 +279,8 @@ class Index:
 
 
 def _is_small(path: Path) -> bool:
-    return 0 < path.stat().st_size <= _SMALL_BYTES
+    # Python lacks `serialize` with an SQLite before 3.36. Then every file counts as large.
+    return hasattr(sqlite3.Connection, "serialize") and 0 < path.stat().st_size <= _SMALL_BYTES
 
 
 def _sum_of_rows(db: sqlite3.Connection) -> int:

@@ -337,6 +337,9 @@ def test_consent_can_be_denied_and_cannot_be_forged(server):
     assert "<b>assistant.example</b>" in server.http.get(page).text
     denied = consent(server.http, asking, passphrase="", verdict="deny")
     assert dict(denied) == {"error": "access_denied", "state": "s", "iss": server.url}
+    for fault in ({"resource": "https://other.example"}, {"response_type": "token"}):
+        refused = where(Connector(server).authorize(**fault)).params
+        assert refused["error"] and refused.get_list("iss") == [server.url]
     assert server.http.post(page, data=owner_says("wrong")).status_code == 401
     assert server.http.post(f"{page}x", data=owner_says()).status_code == 400
     for origin in ("https://assistant.example", GUEST):

@@ -20,7 +20,7 @@ from mygraph.store.index import connect
 LIKE_WINDOWS = """
 import os, sys
 
-refusals = {"index.sqlite": float("inf"), "journal.jsonl": 3, "graph.json": 3}
+refusals = {"index.sqlite": float("inf"), "journal.jsonl": 3, "graph.json": 3, "kept-reply": 3}
 
 def refuse(event, arguments):
     if event in ("os.remove", "os.rename"):
@@ -42,6 +42,7 @@ def test_purge_doctor_and_a_rebuild_finish_while_a_server_holds_the_index(mykg):
     write("notes/safe.md", "Decision: the safe is behind the zebra")
     mykg("ingest", write("notes/wall.md", "Decision: paint it blue").parent, "--auto-accept-all")
     index = mykg.sidecar / "index.sqlite"
+    write(mykg.sidecar / "replies/kept-reply", "behind the zebra")
     with on_stdio("--tools", "memory", env=windows) as session:
         assert "zebra" in str(session.read_graph())
         mykg("purge", "notes/safe.md", "--yes", env=windows)
@@ -80,6 +81,35 @@ def test_on_macos_a_commit_reaches_the_drive(mykg, monkeypatch, is_supported):
     assert {path.stat().st_ino for path in durable} <= (full if is_supported else plain)
     with closing(connect(mykg.sidecar / "any.sqlite")) as db:
         assert db.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+# As a Python that was built with an older SQLite.
+OLDER_SQLITE = """
+import functools, sqlite3
+
+class Lacking:
+    def __get__(self, *_):
+        raise AttributeError("serialize")
+
+class Connection(sqlite3.Connection):
+    serialize = Lacking()
+
+    def execute(self, statement, *values):
+        return super().execute(statement.replace("= trigram", "= {tokenizer}"), *values)
+
+sqlite3.Connection = Connection
+sqlite3.connect = functools.partial(sqlite3.connect, factory=Connection)
+"""
+
+
+def test_an_older_sqlite_works_or_is_named(mykg):
+    def python_with(tokenizer):
+        path = write(f"{tokenizer}/sitecustomize.py", OLDER_SQLITE.format(tokenizer=tokenizer))
+        return {"PYTHONPATH": str(path.parent.resolve())}
+
+    mykg("remember", "We chose oak", env=python_with("trigram"))
+    result = mykg("search", "oak", env=python_with("unknown"), status=1)
+    assert "needs SQLite 3.34" in result.stderr and "damaged" not in result.stderr
 
 
 def git(folder, *words):

@@ -27,7 +27,7 @@ from mygraph.sources.notes import last_time, parse_note
 from mygraph.sources.reading import Excluded, File, PassedOver, Reading
 from mygraph.sources.recognise import Found, find_files, read_file, read_one
 from mygraph.store import history
-from mygraph.store.disk import read_chunks, set_aside
+from mygraph.store.disk import read_chunks, remove, set_aside
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival, DamagedInboxError, Readings
 from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
@@ -228,8 +228,8 @@ def sound_readings(store: Store) -> Readings:
         path = store.layout.inbox
         # A purge deletes every torn file, since it cannot tell what one holds.
         kept = set_aside(store.layout.set_aside, f"torn-{path.name}", read_chunks(path))
-        path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
-        path.unlink(missing_ok=True)
+        remove(path.with_name(f"{path.name}-journal"))
+        remove(path)
         log.warning("The inbox was damaged, and is set aside as %s. Notes are read again.", kept)
         return Readings(frozenset())
 

@@ -1,6 +1,5 @@
 """Erase sources from everything that the store keeps. This is the one rewrite of the journal."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -120,8 +119,8 @@ def _erase_files(store: Store, doomed: Doomed, needed: set[str]) -> None:
     needed = needed | store.inbox().erase(doomed.is_in)
     store.copies.erase_all_but(needed - doomed.versions)
     logs.erase_eval(layout, doomed.is_in)
-    shutil.rmtree(layout.sidecar / "replies", ignore_errors=True)
     for path in (
+        *layout.sidecar.glob("replies/*"),
         *layout.sidecar.glob("*.html"),
         *layout.sidecar.glob("*.tmp"),
         *files_holding(layout, doomed),

@@ -369,8 +369,11 @@ def _template_of(db: sqlite3.Connection, note: int) -> set[int]:
 
 def _drop_items(db: sqlite3.Connection, note: int) -> set[str]:
     """Returns their days."""
-    query = "DELETE FROM items WHERE first >= ? AND first < ? RETURNING day"
-    return {day for (day,) in db.execute(query, tables.rows_of(note)).fetchall()}
+    # Not RETURNING, which SQLite 3.34 lacks.
+    its_items, rows = "FROM items WHERE first >= ? AND first < ?", tables.rows_of(note)
+    days = {day for (day,) in db.execute(f"SELECT day {its_items}", rows)}
+    db.execute(f"DELETE {its_items}", rows)
+    return days
 
 
 def _add_items(

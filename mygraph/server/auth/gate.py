@@ -5,13 +5,15 @@ from urllib.parse import quote
 
 from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser, RequireAuthMiddleware
-from mcp.server.auth.routes import build_metadata, create_auth_routes
+from mcp.server.auth.provider import construct_redirect_uri
+from mcp.server.auth.routes import AUTHORIZATION_PATH, build_metadata, create_auth_routes
 from mcp.server.auth.settings import ClientRegistrationOptions, RevocationOptions
 from pydantic import AnyHttpUrl
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mygraph.core.records import Json
 from mygraph.server.auth.forms import Forms
@@ -87,6 +89,8 @@ def _discovery_routes(provider: Provider, issuer: str, paths: Collection[str]) -
     exact = {"issuer": issuer, "authorization_response_iss_parameter_supported": True}
     resource = {"authorization_servers": [issuer], "bearer_methods_supported": ["header"]}
     flow = create_auth_routes(provider, AnyHttpUrl(issuer), None, *options)
+    authorize = next(route for route in flow if route.path == AUTHORIZATION_PATH)
+    authorize.app = _naming_issuer(authorize.app, issuer)
     return [
         _document(_SERVER_METADATA, server.model_dump(mode="json", exclude_none=True) | exact),
         *(
@@ -95,6 +99,23 @@ def _discovery_routes(provider: Provider, issuer: str, paths: Collection[str]) -
         ),
         *(route for route in flow if route.path != _SERVER_METADATA),
     ]
+
+
+def _naming_issuer(authorize: ASGIApp, issuer: str) -> ASGIApp:
+    """RFC 9207 asks for `iss` when an error goes back to a client, and the SDK leaves it out."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_named(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                target = headers.get("location")
+                if target and not target.startswith(f"{issuer}/consent?"):
+                    headers["location"] = construct_redirect_uri(target, iss=issuer)
+            await send(message)
+
+        await authorize(scope, receive, send_named)
+
+    return app
 
 
 def _document(path: str, data: Json) -> Route:

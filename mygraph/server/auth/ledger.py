@@ -53,6 +53,7 @@ class GrantStore:
             layout.create()
             os.close(private_opener(str(self._path), os.O_CREAT | os.O_RDWR))
             self._db = sqlite3.connect(self._path)
+            self._db.execute("PRAGMA fullfsync = ON")  # Or macOS could lose a revocation.
             self._db.executescript(_SCHEMA)
         except (OSError, sqlite3.Error) as error:
             raise StoreError(
