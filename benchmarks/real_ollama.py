@@ -63,7 +63,7 @@ def ingest(env: dict[str, str]) -> None:
         return json.loads(done.stdout)
 
     started = time.monotonic()
-    report = mykg("ingest", str(ROOT / "examples/notes"), "--backend=ollama", "--auto-accept-all")
+    report = mykg("ingest", str(ROOT / "tests/bakery"), "--backend=ollama", "--auto-accept-all")
     verified, refused = report["proposed"] + report["known"], report["refused"]
     print(f"ingest: {report['read']} notes read, {len(report['errors'])} failed,", end=" ")
     print(f"{time.monotonic() - started:.0f} s, {report['usage']}")

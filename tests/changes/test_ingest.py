@@ -16,7 +16,7 @@ NOTE = (
 
 
 def test_the_whole_job_on_the_example_notes(mykg):
-    report = mykg.json("ingest", ROOT / "examples/notes", "--auto-accept-high")
+    report = mykg.json("ingest", ROOT / "tests/bakery", "--auto-accept-high")
     assert report["refused"] == [] and report["pending"] > 0
     assert report["merged"] == {key: len(part) for key, part in mykg.graph().items()}
     assert mykg.json("check")["problems"] == []

@@ -138,7 +138,7 @@ def keys_of_trouble(mykg):
 
 
 def json_keys(mykg):
-    shutil.copytree(ROOT / "examples" / "notes", "notes")
+    shutil.copytree(ROOT / "tests/bakery", "notes")
     write("note.md", "We might use slate for the roof.\n\nDecision: keep the old gutters")
     write("more/plan.md", "Goal: finish the roof by May")
     proposed = [node("idea:a", "Use slate", "use slate for"), node("idea:b", "Tin", "we use tin")]

@@ -314,6 +314,6 @@ def test_the_weights_are_small_and_fit_the_features():
 
 
 def test_a_speaker_is_not_the_subject_of_a_later_statement(memory):
-    memory.ingest(ROOT / "examples/notes", accept="all")
+    memory.ingest(ROOT / "tests/bakery", accept="all")
     found = str(memory.context("flour"))
     assert "valley mill" in found and "apprentices" not in found

@@ -70,7 +70,7 @@ def test_a_note_does_not_agree_with_itself_and_no_folder_means_no_files(mykg, no
 
 
 def test_a_short_decision_record_is_read_as_a_decision(mykg):
-    mykg("deep-dive", ROOT / "examples/notes/decisions/0001-electric-oven.md", "--out-dir", "d")
+    mykg("deep-dive", ROOT / "tests/bakery/decisions/0001-electric-oven.md", "--out-dir", "d")
     assert "electric deck oven" in next(Path("d").rglob("decision-analysis.md")).read_text("utf-8")
 
 

@@ -28,7 +28,7 @@ SLATE = node("decision:slate", "Use slate for the roof", "We chose slate for the
 
 
 def test_the_tools_describe_themselves_and_read_in_pages(mykg):
-    mykg("ingest", ROOT / "examples/notes", "--auto-accept-all")
+    mykg("ingest", ROOT / "tests/bakery", "--auto-accept-all")
     oven, meter = "topic:oven", "blocker:the-oven-cannot-be-connected-until-the-meter-is-replaced"
     mykg("link", meter, "CAUSES", "topic:flour")
     before = mykg.graph()
