@@ -39,6 +39,10 @@ _OUTCOME = re.compile(
     r"|(?:go|going|went) with)\b"
 )
 _PLAN = re.compile(r"\b(?:we(?:'ll| will| are going to| should)|let's|suggest|propos[ae]\w*)\b")
+_UNDECIDED = re.compile(
+    r"\b(?:no (?:agreement|conclusion|consensus|decision)|undecided"
+    r"|(?:not|n't)(?: yet| been)* (?:decided|agreed))\b"
+)
 _UNSETTLED = re.compile(r"\b(?:no|not|never|without|needs?(?: an?)?) (?:yet |been )*$")
 _REASON = re.compile(r"\b(?:because|since|due to|reason|so that|in order to|to avoid|caused)\b")
 _NO_NEWS = re.compile(
@@ -61,6 +65,8 @@ def cues_of(line: Line) -> Cue:
         cues |= Cue.TASK
     if text.endswith(("?", "？")):
         cues |= Cue.ANSWERED if _is_answered(line) else Cue.QUESTION
+    elif _UNDECIDED.search(lower):
+        cues |= Cue.QUESTION
     elif said := _OUTCOME.search(lower):
         if not _UNSETTLED.search(lower, 0, said.start()):
             cues |= Cue.OUTCOME

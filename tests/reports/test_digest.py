@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from browsing import assert_accessible, browser  # noqa: F401
-from conftest import write
+from conftest import ROOT, write
 from playwright.sync_api import expect
 
 FUSE = "- Oven trips the fuse (OPS-7)\n  - "
@@ -100,6 +100,14 @@ def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg)
     assert subjects["quiet"] == ["Hiring", "Awning"]
     assert subjects["changed"] == ["Market stall"]
     assert said(found["tasks"]["rows"]) == ["Mixer|Ben to ring the maker about the bearings"]
+
+
+def test_the_example_notes(mykg):
+    mykg("ingest", ROOT / "examples/notes", "--no-review")
+    found = lists(mykg.json("audit"))
+    assert [row["subject"] for row in found["recurring"]["rows"]] == ["Café deliveries"]
+    assert [row["subject"] for row in found["quiet"]["rows"]] == ["Shop sign"]
+    assert [row["text"][-1] for row in found["questions"]["rows"]] == ["?", "?", "?"]
 
 
 def test_each_command_does_as_it_says_and_private_words_stay_out(mykg, minutes):

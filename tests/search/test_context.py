@@ -284,7 +284,14 @@ def test_minutes_that_are_copied_forward(memory):
 
 
 def test_neither_a_word_that_asks_for_a_type_nor_a_lead_in_is_taken_for_content(memory):
-    memory.ingest(ROOT / "examples" / "notes", accept="all")
+    memory.ingest(ROOT / "tests/bakery", accept="all")
     context = str(memory.context("which flour did we choose?"))
     assert "valley mill" in context and "Nothing clearly bears" not in context
     assert "Consensus:" not in str(memory.context("flour"))
+
+
+def test_a_question_gets_the_steps_of_its_thread_and_a_framing_word_finds_nothing_first(memory):
+    memory.ingest(ROOT / "examples/notes")
+    why = str(memory.context("why did the oven keep tripping the fuse?"))
+    assert why.index("has not tripped since") < why.index("shares a circuit") < why.index("twice")
+    assert memory.context("is the oven working now?").passages[0].subject == "Oven"

@@ -198,7 +198,8 @@ class StatementFinder:
         if kind := bare_marker(outline.plain(parent)):
             # Under a note's own title, the first paragraph only introduces it.
             is_first = parent.children[0] is block and parent is not outline.title_block
-            return kind if block.kind == ITEM or is_first or kind == "question" else ""
+            is_asked = kind == "question" and "?" in outline.plain(block)
+            return kind if block.kind == ITEM or is_first or is_asked else ""
         return self._handed_down(parent) if block.kind == ITEM else ""
 
     def _kind_handed_down(self, parent: Block) -> str:

@@ -203,8 +203,7 @@ class _Digester:
         for claim in decisions:
             node, note = claim.node, (claim.latest.cited.source_id, claim.day)
             is_firm = node.state == ACCEPTED or (node.confidence == HIGH and not node.state)
-            is_last_word = not (claim.has_ended or self._threads.later(claim))
-            if is_firm and is_last_word and claim.day and not self._is_recent(claim):
+            if is_firm and not claim.has_ended and claim.day and not self._is_recent(claim):
                 held = by_note.setdefault(note, claim)
                 by_note[note] = claim if node.confidence == HIGH != held.node.confidence else held
         found = [*by_note.values()]

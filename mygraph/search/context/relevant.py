@@ -24,6 +24,7 @@ from mygraph.store.graph import Graph, View
 
 if TYPE_CHECKING:
     from mygraph.search.threads.ranking import Answer, Match
+    from mygraph.search.threads.tables import IndexedItem
 
 _FAIR = 0.55  # of the best score. Claims are printed first, so a weak one misleads.
 _MOST_BEHIND, _A_PAGE = 3, 20
@@ -73,7 +74,15 @@ def excerpts_for(
         wanted = LineChoice(room, match.lines, with_boilerplate=match.is_boilerplate)
         yield from items.offers(match.item, PASSAGES, wanted)
         if rank == _STEPS_AFTER_RANK or rank == len(matches) - 1 < _STEPS_AFTER_RANK:
-            yield from () if answer.doubt or answer.days else items.steps_after(matches[0].item)
+            yield from () if answer.doubt or answer.days else items.steps_after(_start(matches))
+
+
+def _start(matches: list["Match"]) -> "IndexedItem":
+    """The earliest good match on the thread of the best."""
+    best = matches[0].item
+    good = (each.item for each in matches[1:] if each.score >= _GOOD)
+    on_its_thread = (item for item in good if item.thread == best.thread != "")
+    return min((best, *on_its_thread), key=lambda item: item.day)
 
 
 def _rooms(matches: list["Match"], budget: int, steepness: float) -> list[int]:

@@ -125,6 +125,9 @@ class ItemRanking:
         damping = 1 + _LENGTH_MATTERS * (items.relative_length - 1)
         worth = items.passage_worth * np.where(items.marked(Mark.SUBJECT), _IN_THE_SUBJECT, 1)
         terms = [*self._terms, *hinted_terms(question, items, self._intent)]
+        is_on_subject = np.zeros(items.size, np.bool_)
+        for term in self._terms:
+            is_on_subject |= items.any(term.counts > 0)
         for term in terms:
             counts = term.counts[: items.passages] * worth
             self._lines += term.weight * saturated(counts)
@@ -137,9 +140,9 @@ class ItemRanking:
             places = found.prose.places[found.prose.places < items.passages]
             weight = min(weights[word] for word in pairs[pair])
             self._lines[places] += _SIDE_BY_SIDE * weight * items.passage_worth[places]
-        self._scores = (
-            own + _OF_A_PASSAGE * items.max(self._lines) + _OF_THE_NOTE * notes * (own > 0)
-        )
+        # A word that only frames the question, as "now" does, finds no item on its own.
+        self._scores = own + _OF_A_PASSAGE * items.max(self._lines) + _OF_THE_NOTE * notes
+        self._scores *= is_on_subject
         self._lines = _scaled(self._lines)
 
     def _add_signals(self, lenses: Mapping[str, Scores], *, is_timed: bool) -> None:
