@@ -16,7 +16,10 @@ def main() -> None:
 
     from mygraph.cli import main as run_command
 
-    run_command()
+    try:
+        run_command()
+    finally:
+        gc.freeze()  # Python would search them all once more on its way out.
 
 
 def _command(arguments: list[str]) -> str:

@@ -15,7 +15,6 @@ from mygraph.core.progress import Progress
 from mygraph.core.records import Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import PROJECT, USER
-from mygraph.search.profiles import Weights
 from mygraph.search.service import SearchService
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
@@ -23,9 +22,10 @@ from mygraph.store.store import Store
 
 if TYPE_CHECKING:
     from mygraph.search.context.briefing import Scope
+    from mygraph.search.profiles import Weights
 
 PathLike = str | os.PathLike[str]
-Profiles = Mapping[str, Weights]
+Profiles = Mapping[str, "Weights"]
 P = ParamSpec("P")
 T = TypeVar("T")
 

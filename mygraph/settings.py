@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import sys
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +18,6 @@ from mygraph.core.places import real_path
 from mygraph.core.vocabulary import DIRECT, RULES
 from mygraph.project import is_project, main_place, space_of
 from mygraph.search import models
-from mygraph.search.profiles import checked
 from mygraph.store.disk import replace_file
 from mygraph.store.layout import DEFAULT_SPACE, Layout
 
@@ -124,6 +122,10 @@ def load_profiles() -> dict[str, dict[str, float]]:
     tables = _parsed(path := user_file()).get(_PROFILES, {})
     if not isinstance(tables, dict) or not all(isinstance(each, dict) for each in tables.values()):
         raise InputError(f"{path}: a profile must be a table. Begin it with [profiles.NAME].")
+    if not tables:
+        return {}
+    from mygraph.search.profiles import checked
+
     try:
         return {name: checked(weights) for name, weights in tables.items()}
     except UsageError as error:
@@ -198,6 +200,8 @@ def _read_project_file(start: Path) -> dict[str, Setting]:
 def _parsed(path: Path) -> dict[str, Any]:
     if not os.path.exists(path):  # noqa: PTH110
         return {}
+    import tomllib
+
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 from itertools import groupby
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import (
@@ -33,11 +33,13 @@ from mygraph.search import lookup
 from mygraph.search.drift.edits import EDITED
 from mygraph.search.drift.now import UNKNOWN, evidence_today
 from mygraph.search.entries import Citation, Entry, Link, place_in
-from mygraph.search.hits import Hit
 from mygraph.search.listing import state_of
-from mygraph.search.reading import NoteText
 from mygraph.store.graph import Graph
 from mygraph.store.publish import current_bytes
+
+if TYPE_CHECKING:
+    from mygraph.search.hits import Hit
+    from mygraph.search.reading import NoteText
 
 Words = Annotated[list[str], Argument(metavar="QUERY", help="What to look for.")]
 _SHOWN = "A claim's id or label, a note, a passage's id, or FILE:LINE."
@@ -96,7 +98,7 @@ def show(
     return None
 
 
-def _print_lines(lines: NoteText) -> None:
+def _print_lines(lines: "NoteText") -> None:
     is_whole = lines.end_line - lines.line + 1 == lines.line_count
     part = "" if is_whole else f"lines {lines.line} to {lines.end_line} of {lines.line_count}"
     gone = styled("The note is gone. This is its last ingest.", "yellow") if lines.is_gone else ""
@@ -284,7 +286,7 @@ def _arrow(link: Link) -> str:
     return f"{arrow} (derived)" if link.derived else arrow
 
 
-def place_shown(found: Citation | Hit) -> str:
+def place_shown(found: "Citation | Hit") -> str:
     """By its path, unless it is one of several sources in a file: a chat, or a note in a zip."""
     is_chat = found.speaker and not found.line
     is_a_file = found.path and not is_chat and not found.path.lower().endswith(".zip")

@@ -55,8 +55,6 @@ def context(
 
     That is what bears on QUERY, or without one, a briefing on where things stand.
     """
-    from mygraph.reports.export.files import write_export
-
     result = lookup.context(
         session.graph.scopes(),
         " ".join(query or ()),
@@ -71,6 +69,8 @@ def context(
         source=source or (),
     )
     if out and str(out) != "-":
+        from mygraph.reports.export.files import write_export
+
         write_export(session.store, out, str(result), is_markdown=True)
         say(f"Wrote {out}", err=True)
     elif out or not copy:

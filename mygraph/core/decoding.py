@@ -1,16 +1,16 @@
 """From a file's bytes to text or JSON. No encoding is ever guessed."""
 
 import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mygraph.core.errors import InputError, UsageError
+from mygraph.core.patterns import regex
 
-SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+SURROGATE = regex("[\ud800-\udfff]")
+_CONTROL = regex(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_ESCAPED_SURROGATE = regex(r"\\u[dD][89a-fA-F]")
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,18 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from mygraph.core.patterns import regex
 from mygraph.core.redaction import REDACTED, secrets_in
 
-_LINK = re.compile(r"(?<!\[)\[((?:[^\[\]]|\[[^\[\]]*\]){0,1000}+)\]\(https?://[^\s)]+\)")
+_LINK = regex(r"(?<!\[)\[((?:[^\[\]]|\[[^\[\]]*\]){0,1000}+)\]\(https?://[^\s)]+\)")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 IN_ID = "redacted"  # An id has no brackets.
-_LETTERS = re.compile(r"[^\W_]+")
+_LETTERS = regex(r"[^\W_]+")
 _BETWEEN = r"(?:&#?\w{2,6};|%[0-9a-f]{2}|\\n|\\u[0-9a-f]{4}|[\W_]){0,6}"
-_ID_SO_FAR = re.compile(r"[a-z](?::|%3A)[\w-]*$")
-_PLAIN = re.compile(r"\d+|[^\W\d_][a-z]*|[A-Z]{1,12}")
+_ID_SO_FAR = regex(r"[a-z](?::|%3A)[\w-]*$")
+_PLAIN = regex(r"\d+|[^\W\d_][a-z]*|[A-Z]{1,12}")
 _TELLING_LENGTH = 16
 
 # By name and value: a piece of it to look for first, and a pattern whose group 1 stays.

@@ -14,12 +14,13 @@ from functools import cache
 from typing import Any
 
 from mygraph.core.decoding import encodable, plain_text
+from mygraph.core.patterns import regex
 
 _CUES = ("pass", "secret", "token", "key")
 
-_TAG = re.compile(r"<(/?)private(?:\s[^<>\n]*)?>", re.IGNORECASE)
-_INLINE_CODE = re.compile(r"(?<!`)(`{1,8})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)")
-_FENCE = re.compile(r"^[ \t>]*(?:```|~~~)[^`\n]*$", re.MULTILINE)
+_TAG = regex(r"<(/?)private(?:\s[^<>\n]*)?>", re.IGNORECASE)
+_INLINE_CODE = regex(r"(?<!`)(`{1,8})(?!`)[^\n]{1,1000}?(?<!`)\1(?!`)")
+_FENCE = regex(r"^[ \t>]*(?:```|~~~)[^`\n]*$", re.MULTILINE)
 
 REDACTED = "[redacted]"
 _compiled = cache(re.compile)
@@ -44,7 +45,7 @@ _FORMATS = (
 )
 _BY_FORM = rf"(?a)(?<![A-Za-z0-9-])(?:{'|'.join(_FORMATS)})"
 # Every such key lies within one of these, and they are many times quicker to find.
-_LONG_RUN = re.compile(r"[\w.:+/=-]{15,}", re.ASCII)
+_LONG_RUN = regex(r"[\w.:+/=-]{15,}", re.ASCII)
 # With no key after it, the first line is only being spoken of.
 _KEY_GAP = r"""(?:[\s>"',+#]|\\[nr]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n]{0,100})"""
 _PRIVATE_KEY = (

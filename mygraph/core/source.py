@@ -8,11 +8,12 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from mygraph.core.patterns import regex
 from mygraph.core.vocabulary import CONTEXT_TITLE, NO_ANSWER
 
 NOTICE = "mykg-notice"  # the tag round what a hook tells an assistant that it did
 _BREAK = r"\n(?:> ?)?"  # The whole may have been pasted as a quotation.
-_OUR_CONTEXT = re.compile(
+_OUR_CONTEXT = regex(
     rf"(?:# )?{re.escape(CONTEXT_TITLE)}(?:: {NO_ANSWER})?(?:{_BREAK})+\*?Generated: .*"
     rf"(?:(?:{_BREAK})+(?:Claims (?:and passages )?from my notes|My notes |Nothing in my).*)?"
     rf"(?:(?:{_BREAK})+## .*(?:{_BREAK})?(?:{_BREAK}(?:- | +> |  - ).*)+)*"

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from mygraph.core.patterns import regex
 from mygraph.core.source import Span
 
 # Thai, Lao, Myanmar, Khmer, kana and Han: written with no spaces between words.
@@ -14,18 +15,18 @@ UNSPACED = (
 )
 # Combining marks, which `\w` leaves out: Latin, Hebrew, Arabic and Indic.
 MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_UNSPACED_CHAR = re.compile(f"[{UNSPACED}]")
+_UNSPACED_CHAR = regex(f"[{UNSPACED}]")
 _LETTERS = f"(?:[^\\W_{UNSPACED}]++|[{MARKS}])++"
-_WORD = re.compile(f"[{UNSPACED}]+|{_LETTERS}(?:['’]{_LETTERS})*+")
-_ASCII_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")  # the same, and three times as quick
-_SENTENCE_END = re.compile(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
-_ABBREVIATION = re.compile(
+_WORD = regex(f"[{UNSPACED}]+|{_LETTERS}(?:['’]{_LETTERS})*+")
+_ASCII_WORD = regex(r"[a-z0-9]++(?:'[a-z0-9]++)*+")  # the same, and three times as quick
+_SENTENCE_END = regex(r"""[.!?]{1,9}[)\]"'”’*_`~]{0,9}(?=\s)|[。！？]+[」』”）]*""")
+_ABBREVIATION = regex(
     r"(?:\b(?:e\.g|i\.e|eg|ie|vs|cf|etc|approx|mrs?|ms|dr|prof|st|fig|resp"
     r"|jan|feb|aug|sept?|oct|nov|dec)|\b(?-i:[A-Z])|\.\.)\.$",
     re.IGNORECASE,
 )
-_PLURAL = re.compile(r"'s$|(?<=..[^s])s$")
-_SUFFIX = re.compile(r"(?<=...)(?:y?(?:ment|ing|ed)|ation|ion|ied|ie|ly|e|y)$")
+_PLURAL = regex(r"'s$|(?<=..[^s])s$")
+_SUFFIX = regex(r"(?<=...)(?:y?(?:ment|ing|ed)|ation|ion|ied|ie|ly|e|y)$")
 
 
 def wordlist(text: str) -> frozenset[str]:
@@ -48,7 +49,7 @@ def plain_spaces(text: str) -> str:
 
 
 def is_unspaced(char: str) -> bool:
-    return bool(_UNSPACED_CHAR.match(char))
+    return not char.isascii() and bool(_UNSPACED_CHAR.match(char))
 
 
 def words(text: str) -> list[str]:
@@ -60,6 +61,8 @@ def words(text: str) -> list[str]:
 
 def phrase(text: str) -> str:
     """The words alone, with one space between each two. In an unspaced script each character."""
+    if text.isascii():
+        return " ".join(words(text))
     return " ".join(" ".join(word) if is_unspaced(word[0]) else word for word in words(text))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from mygraph.core.patterns import regex
 from mygraph.core.words import sentences
 
 CAUSE, EFFECT = "cause", "effect"
@@ -38,7 +39,7 @@ _MARK = (
     r"(?i)\b(?:(?:because of|due to) (?:this|that)(?=,)|for (?:this|that) reason"
     rf"|(?P<owing>{_OWING}|since|after|(?:the )?(?:reason|cause) (?:is|was))|{_SO}|{_BRING})\b"
 )
-_POINTS_BACK = re.compile(r"\W*(?:(?:this|that|it|which|and)\W*)?", re.IGNORECASE)
+_POINTS_BACK = regex(r"\W*(?:(?:this|that|it|which|and)\W*)?", re.IGNORECASE)
 
 
 def asked_side(query: str) -> tuple[str, str] | None:

@@ -1,4 +1,7 @@
-"""The questions that front ends ask of a graph, with names and words as the user typed them."""
+"""The questions that front ends ask of a graph, with names and words as the user typed them.
+
+Each imports what answers it, so that a command loads no more than it asks.
+"""
 
 from __future__ import annotations
 
@@ -11,23 +14,22 @@ from mygraph.core.errors import UsageError
 from mygraph.core.records import Node, first_day_of, last_day_of
 from mygraph.core.redaction import clean_query
 from mygraph.core.vocabulary import THREAD_PREFIX
-from mygraph.search import reading
-from mygraph.search.chain import Chain, chain
 from mygraph.search.drift.now import is_hidden
 from mygraph.search.entries import Entry, entry
-from mygraph.search.hits import Hits
 from mygraph.search.listing import listing
-from mygraph.search.neighbours import Neighbourhood, PathStep, around, shortest_path
-from mygraph.search.reading import NoteText
-from mygraph.search.request import Filters, Ranking
 from mygraph.search.resolve import query, resolve
 from mygraph.search.service import SearchService
 from mygraph.store.graph import END_OF_TIME, Graph
 from mygraph.store.reader import Reader
 
 if TYPE_CHECKING:
+    from mygraph.search.chain import Chain
     from mygraph.search.context.briefing import Scope
     from mygraph.search.context.forms import Context
+    from mygraph.search.hits import Hits
+    from mygraph.search.neighbours import Neighbourhood, PathStep
+    from mygraph.search.reading import NoteText
+    from mygraph.search.request import Filters, Ranking
     from mygraph.search.threads.history import Thread, ThreadSummary
     from mygraph.search.threads.tables import IndexedItem
 
@@ -42,6 +44,8 @@ def search(
     ranking: Ranking | None = None,
 ) -> Hits:
     """Claims and passages of sources, best first."""
+    from mygraph.search.request import Filters, Ranking
+
     hits = service.search(clean_query(words), limit, filters or Filters(), ranking or Ranking())
     hits[:] = [hit.with_secrets_masked() for hit in hits]
     return hits
@@ -59,6 +63,8 @@ def parse_filters(
     as_of: str = "",
 ) -> Filters:
     """A date may be a year or a month, and a list may be one name."""
+    from mygraph.search.request import Filters
+
     return Filters(
         kind,
         types=_listed(type),
@@ -101,6 +107,7 @@ def context(
 
 def thread(service: SearchService, store: Reader, name: str, *, limit: int = 20) -> Thread:
     """The thread with this id, that of the item at this place, or the one that fits these words."""
+    from mygraph.search.request import Filters
     from mygraph.search.threads.history import Histories
 
     def exactly(graph: Graph) -> Thread | None:
@@ -125,6 +132,7 @@ def threads(store: Reader, *, limit: int = 20) -> list[ThreadSummary]:
 
 def item_named(graph: Graph, name: str) -> IndexedItem | None:
     """The item at a passage's id or at `FILE:LINE`."""
+    from mygraph.search import reading
     from mygraph.search.threads import tables
 
     tables.catch_up(graph)
@@ -134,6 +142,7 @@ def item_named(graph: Graph, name: str) -> IndexedItem | None:
 
 def passage(store: Reader, name: str, *, most: int | None = None) -> NoteText | None:
     """The lines round a passage's id or `FILE:LINE`. None if the name is neither."""
+    from mygraph.search import reading
 
     def read(graph: Graph) -> NoteText | None:
         location = reading.locate(graph, clean_query(name))
@@ -144,6 +153,8 @@ def passage(store: Reader, name: str, *, most: int | None = None) -> NoteText | 
 
 def note_text(store: Reader, source: Node, *, most: int | None = None) -> NoteText | None:
     """A source from its start, in up to `most` characters."""
+    from mygraph.search import reading
+
     return store.read(lambda graph: reading.whole(graph, source, most)) if source.hash else None
 
 
@@ -185,11 +196,15 @@ def neighbours(
     offset: int = 0,
 ) -> Neighbourhood:
     """The claims within `depth` links of a node, the nearest first. `types` are of links."""
+    from mygraph.search.neighbours import around
+
     return store.read(lambda graph: around(graph, _named(graph, name), depth, types, offset, limit))
 
 
 def path(store: Reader, start: str, end: str) -> list[PathStep]:
     """The shortest way between two nodes, named by id or label. Empty if there is none."""
+    from mygraph.search.neighbours import shortest_path
+
     return store.read(lambda graph: shortest_path(graph, _named(graph, start), _named(graph, end)))
 
 
@@ -203,6 +218,8 @@ def causal_chain(
     limit: int = 30,
 ) -> Chain:
     """What led to a node and what it led to, with up to `limit` steps each way."""
+    from mygraph.search.chain import chain
+
     return store.read(
         lambda graph: chain(graph, _named(graph, name), depth, limit, causes, effects)
     )

@@ -7,7 +7,8 @@ from dataclasses import replace
 from mygraph.core.ids import name_key
 from mygraph.core.records import Node
 from mygraph.core.source import Passage, SourceText, Span
-from mygraph.core.words import sentences, words
+from mygraph.core.words import sentences
+from mygraph.search.terms import MAX_TITLE_WORDS, title_key
 from mygraph.sources.frontmatter import read_front_matter, tags_in
 from mygraph.sources.markdown import TAG
 from mygraph.sources.outline import is_marked_heading
@@ -18,16 +19,6 @@ _QUALIFIER = re.compile(r"\s*\([^()]*\)\s*$")
 _CHECKBOX = re.compile(r"\[[ xX/>-]\][ \t]+\Z")
 _LINE = re.compile(r".+")
 _RUN = re.compile(rf"\S(?:.{{0,{_PIECE}}}(?=\s|\Z)|.{{{_PIECE}}})", re.DOTALL)
-MAX_TITLE_WORDS = 16
-
-
-def title_words(text: str) -> list[str]:
-    """A note called Meetings is about a meeting too."""
-    return [re.sub(r"(?<=...)s$", "", word.removesuffix("'s")) for word in words(text)]
-
-
-def title_key(title: str) -> str:
-    return " ".join(title_words(title))
 
 
 def titles_and_tags(source: Node, copy: SourceText) -> tuple[set[str], set[str]]:

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
+from mygraph.core.patterns import regex
 from mygraph.core.printing import without_addresses
 from mygraph.core.records import Node
 from mygraph.core.words import content_words, words
 
-REASON = re.compile(r",? (?:because|since|so that|so) .*", re.IGNORECASE)
-CHOOSING = re.compile(
+REASON = regex(r",? (?:because|since|so that|so) .*", re.IGNORECASE)
+CHOOSING = regex(
     r"\b(?:us(?:e|es|ing)|cho(?:ose|se|sen)|pick(?:ed)?|adopt(?:ed)?|(?:go|going|went) with"
     r"|switch(?:ed|ing)? to|mov(?:e|ed|ing) to)\b",
     re.IGNORECASE,
@@ -23,10 +24,10 @@ FRAME = content_words(
     aren't can't shouldn't now currently still user owner anymore actually finally going want need
     must always today plan instead"""
 )
-_TICKET = re.compile(r"[\w./-]*#\d+|\b[A-Z]{2,10}-\d+")
-_CLAUSE = re.compile(r"[,;:()]\s|\s[-–—]+\s|\s(?:but|and(?! not)|although|though|while)\s")
+_TICKET = regex(r"[\w./-]*#\d+|\b[A-Z]{2,10}-\d+")
+_CLAUSE = regex(r"[,;:()]\s|\s[-–—]+\s|\s(?:but|and(?! not)|although|though|while)\s")
 # What follows these, to the end of the clause, is not to be.
-_DENIAL = re.compile(
+_DENIAL = regex(
     r"\b(?:not(?! only| just| yet| sure)|never|no(?! objection| concern| update| progress| news)"
     r"|cannot|\w+n['’]t(?! yet)|against|without|instead of|rather than|in place of"
     r"|(?:away|back|(?:switch|mov|migrat)\w*) from"
@@ -35,30 +36,30 @@ _DENIAL = re.compile(
     re.IGNORECASE,
 )
 # Here the denied part ends, and what takes its place begins.
-_IN_ITS_PLACE = re.compile(r"\b(?:with|by|to|in favou?r of)\b", re.IGNORECASE)
-_EXCHANGING = re.compile(r"replac|.* from$", re.IGNORECASE)
-_TAKING_BACK = re.compile(
+_IN_ITS_PLACE = regex(r"\b(?:with|by|to|in favou?r of)\b", re.IGNORECASE)
+_EXCHANGING = regex(r"replac|.* from$", re.IGNORECASE)
+_TAKING_BACK = regex(
     r"\b(?:after all|changed? (?:of )?(?:our|my|their) minds?|change of (?:plan|heart)"
     r"|on (?:reflection|second thoughts?)|was a mistake|(?:go|going|goes|went) back (?:to|on)"
     r"|(?:revers|overturn|rescind)\w+ (?:the|our|that|this|last)\b.{0,20}\bdecision)\b",
     re.IGNORECASE,
 )
-_NOT_DOING = re.compile(r"(?:\bnot|n['’]t|\bagainst) (?:going to |to )?(\w+)", re.IGNORECASE)
-_UNSETTLED = re.compile(
+_NOT_DOING = regex(r"(?:\bnot|n['’]t|\bagainst) (?:going to |to )?(\w+)", re.IGNORECASE)
+_UNSETTLED = regex(
     r"\b(?:if|unless|whether|maybe|perhaps|might|could|yet|until|so far|think)\b|\?", re.IGNORECASE
 )
 # One can like many things, but lives and works in one place at a time.
 _ONE_AT_A_TIME = {
-    "home": re.compile(r"(.*?)\b(?:liv(?:es?|ing) in|based in|moved to) (.+)", re.IGNORECASE),
-    "work": re.compile(r"(.*?)\bwork(?:s|ing)? (?:at|for) (.+)", re.IGNORECASE),
-    "own": re.compile(r"((?:my|our) (?:\w+ ){1,2})is (?:now )?(.+)", re.IGNORECASE),
+    "home": regex(r"(.*?)\b(?:liv(?:es?|ing) in|based in|moved to) (.+)", re.IGNORECASE),
+    "work": regex(r"(.*?)\bwork(?:s|ing)? (?:at|for) (.+)", re.IGNORECASE),
+    "own": regex(r"((?:my|our) (?:\w+ ){1,2})is (?:now )?(.+)", re.IGNORECASE),
 }
 _NUMBERS = content_words("one two three four five six seven eight nine ten twelve twenty hundred")
 _USE = content_words("use")
-_PURPOSE = re.compile(r"\bfor (.+)", re.IGNORECASE)
-_ASSENT = re.compile(r"(?:agreed|approved|accepted|no objections?)(?:$|[,.;])", re.IGNORECASE)
+_PURPOSE = regex(r"\bfor (.+)", re.IGNORECASE)
+_ASSENT = regex(r"(?:agreed|approved|accepted|no objections?)(?:$|[,.;])", re.IGNORECASE)
 # One version follows another.
-_UPGRADING = re.compile(r"\b(?:upgrad|updat|bump|releas|publish)", re.IGNORECASE)
+_UPGRADING = regex(r"\b(?:upgrad|updat|bump|releas|publish)", re.IGNORECASE)
 _TO_WHAT, _HOW = ("for", "of", "about", "from", "to"), ("in", "on", "at", "with", "by", "as")
 _CHOICES = ("decision", "preference")
 _SAME_SUBJECT, _MOST_OF = 0.7, 0.66
@@ -156,7 +157,7 @@ def opposition(earlier: Node, later: Node, *, on_one_subject: bool) -> str | Non
     is_framed = on_one_subject and is_choice
     if is_framed and _takes_back(new, old):
         return "The later one takes something back."
-    if _restates(new, old) or _restates(old, new):
+    if old.words.isdisjoint(new.words) or _restates(new, old) or _restates(old, new):
         return None
     for one, other in ((old, new), (old.opening, new.opening)):
         if _denies(one, other, is_framed) or _denies(other, one, is_framed):

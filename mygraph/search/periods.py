@@ -5,6 +5,7 @@ from calendar import monthrange
 from contextlib import suppress
 from datetime import date, timedelta
 
+from mygraph.core.patterns import regex
 from mygraph.sources.dates import DAY, MONTH, YEAR, month_number
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -53,14 +54,14 @@ _RELATIVE = (
     rf"\b(?:(today|yesterday)|(this|last|past) (week|month|year)|last ({'|'.join(_WEEKDAYS)})"
     rf"|(?:(last|past) )?(\d{{1,3}}|{'|'.join(_COUNTS)}) (day|week|month|year)s?( ago)?)\b"
 )
-RECENT = re.compile(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
+RECENT = regex(r"(?i)\b(?:latest|newest|recent(?:ly)?|lately|currently|(?:the|our|my) last)\b")
 MEETING = r"(?:meeting|call|session|sync|stand-?up|minutes|entry|note|1:1|one-on-one)"
 # Its group says whose meeting, as in "the last Jenkins infra meeting".
 _WHOSE = r"((?:(?!(?:time|week|month|year|the|of|in|on|at|we|i)\b)[\w-]+ ){0,3}?)"
-LAST_MEETING = re.compile(
+LAST_MEETING = regex(
     rf"(?i)\b(?:last|latest|most recent|previous|newest) {_WHOSE}{MEETING}\b|\blast time\W*$"
 )
-FIRST_MEETING = re.compile(rf"(?i)\b(?:first|earliest|oldest) {_WHOSE}(?:{MEETING}|day|week)\b")
+FIRST_MEETING = regex(rf"(?i)\b(?:first|earliest|oldest) {_WHOSE}(?:{MEETING}|day|week)\b")
 _MOST_YEARS = 30
 
 Period = tuple[int, int]

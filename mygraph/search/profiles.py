@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from mygraph.core.errors import UsageError
+from mygraph.core.patterns import regex
 from mygraph.search.causes import asked_side
 from mygraph.search.lenses import LENSES
 from mygraph.search.periods import DAYS, HOURS, RECENT
@@ -42,9 +43,9 @@ PROFILES: dict[str, Weights] = {
     "typo-tolerant": {"typo": 1.3},
 }
 # Names such as iPhone and YouTube have a hump too.
-_CODE = re.compile(r"\w\(\)|::|`|[a-z\d]_[a-z]|\b[a-z]{3,20}[A-Z][a-z]|\bfunctions?\b")
-_PERIODIC = re.compile(rf"(?i)\b(?:{'|'.join((*DAYS, *HOURS))})s?\b")
-_FACT = re.compile(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
+_CODE = regex(r"\w\(\)|::|`|[a-z\d]_[a-z]|\b[a-z]{3,20}[A-Z][a-z]|\bfunctions?\b")
+_PERIODIC = regex(rf"(?i)\b(?:{'|'.join((*DAYS, *HOURS))})s?\b")
+_FACT = regex(r"\W*(?:who|whose|where|how (?:many|much|old))\b", re.IGNORECASE)
 
 
 def by_intent(query: str, has_unknown_words: bool) -> str:

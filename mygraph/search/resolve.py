@@ -12,7 +12,7 @@ from mygraph.core.vocabulary import NODE_TYPES, RETIRED, SOURCE, TASK
 from mygraph.search import tables
 from mygraph.search.drift.now import is_hidden
 from mygraph.search.entries import Entry, entry
-from mygraph.search.terms import terms
+from mygraph.search.terms import terms, title_key
 from mygraph.store.graph import NO_LIMIT, Graph
 
 _LONGEST_NAME = 300  # that an error repeats
@@ -63,8 +63,6 @@ def resolve_type(graph: Graph, name: str) -> str:
 
 def sources_called(graph: Graph, name: str) -> list[str]:
     """The ids of the sources with this id, path or title, or in the folder of this name."""
-    from mygraph.search.notes import title_key
-
     nodes = [graph.node(name), *graph.sources_in(path_named(name)), *graph.named(name)]
     found = [node.id for node in nodes if node and node.type == SOURCE]
     found = found or tables.notes_named(graph, "title", title_key(name))

@@ -1,5 +1,7 @@
 """Search as the rest of mykg uses it. Nothing here imports numpy until it is needed."""
 
+from __future__ import annotations
+
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,13 +13,13 @@ from mygraph.core.errors import MykgError
 from mygraph.core.printing import counted
 from mygraph.core.progress import Progress, unwatched
 from mygraph.search import models
-from mygraph.search.hits import Hits
-from mygraph.search.profiles import Weights
-from mygraph.search.request import Filters, Ranking
 from mygraph.store.graph import Graph
 from mygraph.store.reader import Reader
 
 if TYPE_CHECKING:
+    from mygraph.search.hits import Hits
+    from mygraph.search.profiles import Weights
+    from mygraph.search.request import Filters, Ranking
     from mygraph.search.searcher import Searcher
     from mygraph.search.threads.ranking import Answer
 
@@ -33,7 +35,7 @@ class SearchService:
         self._checked = ""
 
     @cached_property
-    def _searcher(self) -> "Searcher":
+    def _searcher(self) -> Searcher:
         from mygraph.search.searcher import Searcher
 
         return Searcher(self._store.layout, self._profiles)
@@ -43,7 +45,7 @@ class SearchService:
         return self._store.read(lambda graph: searcher.search(graph, text, limit, filters, ranking))
 
     def answer(
-        self, text: str, limit: int, filters: Filters, use: "Callable[[Graph, Answer], T]"
+        self, text: str, limit: int, filters: Filters, use: Callable[[Graph, Answer], T]
     ) -> T:
         """`use` gets the answer within the same reading, so that its rows are still there."""
         searcher = self._ready()
@@ -51,7 +53,7 @@ class SearchService:
             lambda graph: use(graph, searcher.answer(graph, text, limit, filters))
         )
 
-    def _ready(self) -> "Searcher":
+    def _ready(self) -> Searcher:
         searcher = self._searcher
         if (
             self._has_models()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mygraph.core.change import EDGE, NODE
+from mygraph.core.patterns import regex
 from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.proof.support import says_no
 from mygraph.core.records import Node
@@ -22,13 +23,13 @@ SETTLING = ("decision", "preference", "finding", "goal", "event")
 _RARE = 5  # claims that hold a word
 _TRIED, _MOST_WORDS, _MOST_MENTIONS = 10, 12, 20
 _WORDS_FOR_EACH_SHARED = 5
-_CHANGE = re.compile(
+_CHANGE = regex(
     r"\b(?:moved|migrated|switched|changed|replaced|dropped|stopped|cancell?ed|reverted|adopted"
     r"|after all|no longer|any ?more|instead|from now on|went back)\b",
     re.IGNORECASE,
 )
 # Inside a sentence, a capital marks a name.
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b\w+[a-z][A-Z]\w*")
+_NAME = regex(r"(?<=[\w,] )[A-Z]\w+|\b\w+[a-z][A-Z]\w*")
 
 
 @dataclass(frozen=True)

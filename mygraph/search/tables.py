@@ -133,7 +133,7 @@ def source_id_of(graph: Graph, note: int) -> str:
 def passage_starts(graph: Graph, note: int) -> list[int]:
     """Where each of a note's passages begins in its stored text."""
     query = "SELECT traits FROM search_notes WHERE row = ?"
-    return [each.start for each in traits.unpacked(graph.db.execute(query, (note,)).fetchone()[0])]
+    return traits.starts_in(graph.db.execute(query, (note,)).fetchone()[0])
 
 
 def claim_text(node: Node) -> str:

@@ -6,20 +6,20 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import closing
 
+from mygraph.core.patterns import regex
 from mygraph.core.words import STOP_WORDS, UNSPACED, is_unspaced, words
 
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
-_UNSPACED_CHAR = re.compile(f"([{UNSPACED}])")
-_LINK_TARGET = re.compile(r"\]\(https?://[^\s)]{1,2000}\)")
-_LINKED_TICKET = re.compile(r"\]\(https?://[^\s)]{1,200}/(?:issues?|pulls?|merge_requests)/(\d+)")
-_SYMBOL_NAME = re.compile(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")
-_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_JOINT = re.compile(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{2,79}")
-_LITERAL = re.compile(
-    r"(?<![\w.-])(?:[A-Za-z]{2,10}-\d+(?:-\d+)?|\d+(?:\.\d+)+)(?![\w-]|\.\d)|#\d+\b"
-)
+_UNSPACED_CHAR = regex(f"([{UNSPACED}])")
+_LINK_TARGET = regex(r"\]\(https?://[^\s)]{1,2000}\)")
+_LINKED_TICKET = regex(r"\]\(https?://[^\s)]{1,200}/(?:issues?|pulls?|merge_requests)/(\d+)")
+_SYMBOL_NAME = regex(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")
+_HUMP = regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_JOINT = regex(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
+_NAME = regex(r"[A-Za-z_][A-Za-z0-9_]{2,79}")
+_LITERAL = regex(r"(?<![\w.-])(?:[A-Za-z]{2,10}-\d+(?:-\d+)?|\d+(?:\.\d+)+)(?![\w-]|\.\d)|#\d+\b")
 _MAX_TERMS = 32
+MAX_TITLE_WORDS = 16
 
 # Forms that are more often another word, such as "left", "saw" and "rose", are not here.
 _FORMS = """become became|begin began begun|break broke broken|bring brought|build built|buy bought
@@ -50,8 +50,8 @@ def folded(text: str) -> str:
 
 def indexable(text: str) -> str:
     """Each character of an unspaced script becomes a token, so that a phrase finds any word."""
-    text = folded(_LINK_TARGET.sub("]", text))
-    return _UNSPACED_CHAR.sub(r" \1 ", _with_symbols_spelt(text))
+    text = _with_symbols_spelt(folded(_LINK_TARGET.sub("]", text)))
+    return text if text.isascii() else _UNSPACED_CHAR.sub(r" \1 ", text)
 
 
 def phrases(query: str, limit: int = _MAX_TERMS) -> list[str]:
@@ -64,6 +64,15 @@ def phrases(query: str, limit: int = _MAX_TERMS) -> list[str]:
         else:
             kept.append(word.removesuffix("'s"))
     return list(dict.fromkeys(kept))[:limit]
+
+
+def title_words(text: str) -> list[str]:
+    """A note called Meetings is about a meeting too."""
+    return [re.sub(r"(?<=...)s$", "", word.removesuffix("'s")) for word in words(text)]
+
+
+def title_key(title: str) -> str:
+    return " ".join(title_words(title))
 
 
 def literals(query: str) -> list[str]:

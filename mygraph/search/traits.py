@@ -36,8 +36,10 @@ CODES = "qiiiiIh???bi"  # which struct and numpy read alike
 _PACKING = struct.Struct(f"<{CODES}")
 
 
-def unpacked(packed: bytes) -> list[Traits]:
-    return [Traits(*fields) for fields in _PACKING.iter_unpack(packed)]
+def starts_in(packed: bytes) -> list[int]:
+    """The `start` of each of the traits that are packed one after another."""
+    start = Traits._fields.index("start")
+    return [fields[start] for fields in _PACKING.iter_unpack(packed)]
 
 
 def embedded_text(text: str, headings: str) -> str:

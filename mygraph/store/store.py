@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mygraph.core.change import NODE, TOMBSTONE, Change, Op
 from mygraph.core.commands import command_line
@@ -17,10 +17,12 @@ from mygraph.core.vocabulary import OWNER
 from mygraph.store import admission, forks, graphfile, history, superseding
 from mygraph.store.disk import cannot_write
 from mygraph.store.graph import Graph
-from mygraph.store.inbox import Inbox
 from mygraph.store.layout import Layout
 from mygraph.store.publish import publish
 from mygraph.store.reader import Reader
+
+if TYPE_CHECKING:
+    from mygraph.store.inbox import Inbox
 
 log = logging.getLogger(__name__)
 
@@ -147,7 +149,9 @@ class Store(Reader):
         except OSError as error:
             raise cannot_write(layout.sidecar, error) from error
 
-    def inbox(self) -> Inbox:
+    def inbox(self) -> "Inbox":
+        from mygraph.store.inbox import Inbox
+
         return Inbox(self.layout.inbox, self.read(history.undone))
 
     def settle(self, change: Change | None, sources: Iterable[str], keys: Iterable[str]) -> None:

@@ -328,7 +328,18 @@ opened.close()
     assert "source:a" in content(Path("g.json").read_bytes())["nodes"]
 
 
-def test_a_query_imports_nothing_heavy(mykg):
-    imports = mykg("query", "x", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "mygraph.open_graph" in imports
-    assert not re.search(r"\| +(jsonschema|yaml|markdown_it|rich|numpy|jinja2)\n", imports)
+def test_a_short_command_imports_only_what_it_needs(mykg):
+    def imported(*words):
+        lines = mykg(*words, env={"PYTHONVERBOSE": "1"}).stderr
+        return {*re.findall(r"(?m)^import '([\w.]+)'", lines)}
+
+    mykg("seed")
+    mykg("index")
+    heavy = {"jinja2", "jsonschema", "markdown_it", "networkx", "pydantic", "rich", "yaml"}
+    heavy |= {"mygraph.cli.ingest", "mygraph.extract", "mygraph.reports", "numpy.ma"}
+    for words in (["query", "radio"], ["show", "decision:lora"], ["summary"]):
+        found = imported(*words)
+        assert "mygraph.cli.browse" in found
+        assert not found & {*heavy, "numpy", "mygraph.core.proof", "mygraph.search.threads"}
+    assert not imported("context") & {*heavy, "numpy"}
+    assert not imported("context", "which radio did we choose?") & heavy

@@ -1,6 +1,5 @@
 """Find a quote in a source. There is no fuzzy match: a dropped "not" must never pass."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mygraph.core.candidates import Quote
+from mygraph.core.patterns import regex
 from mygraph.core.printing import one_line, without_addresses
 from mygraph.core.proof.normalise import COMMENT, HIDDEN, Folded, fold, mask_markup, strip_markup
 from mygraph.core.records import Proof
@@ -22,9 +22,9 @@ REACH = 1000
 # Each hint compares every sentence. After this many comparisons, refusals go without.
 _HINT_WORK = 2_000_000
 _MOST_SUBJECTS = 5
-_TURN = re.compile(r"\[(\w{2,24})\] |\**(\w{2,24})\**:")
+_TURN = regex(r"\[(\w{2,24})\] |\**(\w{2,24})\**:")
 # Places inside one word that are not between two letters: can|'t, 3|.5, C|++, non-|smoker, -|5.
-_INSIDE_WORD = re.compile(
+_INSIDE_WORD = regex(
     r"(?<=\w)(?=['’](?!s\b)\w)|(?<=\w['’])(?=\w)|(?<=\d)(?=[.,]\d)|(?<=\d[.,])(?=\d)"
     r"|(?<=\w)(?=\+\+|#(?!\w))|(?<=\bnon-)(?=\w)|(?<= -)(?=\d)"
 )

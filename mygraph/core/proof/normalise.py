@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from mygraph.core.patterns import regex
 from mygraph.core.source import Span
 from mygraph.core.words import is_unspaced
 
@@ -18,7 +19,7 @@ _PUNCTUATION = {
     ord("…"): "...",
 }
 _INVISIBLE = "\0\u00ad\u200b\u2060\ufeff"
-_PIECE = re.compile(
+_PIECE = regex(
     rf"(?P<space>\s[\s{_INVISIBLE}]*)|(?P<invisible>[{_INVISIBLE}]+)"
     # Typed as a dash, unlike the hyphens of `--force` or `i--`.
     r"|(?P<dash>(?<!\S)-{2,3}(?!\S)|(?<=\w)-{2,3}(?=\w))"
@@ -31,27 +32,27 @@ _LONGEST_KEPT = 600
 
 HIDDEN = "\0"  # No text that was read holds it.
 
-COMMENT = re.compile(r"%%.{0,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
-_MARKUP = re.compile(r"[`\\>\[*_]")  # Every kind has one of these.
-_CODE = re.compile(r"(?<!`)(`{1,3})(?!`)((?:[^\n]|\n(?!\n)){1,500}?)(?<!`)\1(?!`)")
-_BLOCKQUOTE = re.compile(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+COMMENT = regex(r"%%.{0,5000}?%%|<!--.{0,5000}?-->", re.DOTALL)
+_MARKUP = regex(r"[`\\>\[*_]")  # Every kind has one of these.
+_CODE = regex(r"(?<!`)(`{1,3})(?!`)((?:[^\n]|\n(?!\n)){1,500}?)(?<!`)\1(?!`)")
+_BLOCKQUOTE = regex(r"^[ \t]*(?:>[ \t]?)+", re.MULTILINE)
+_ESCAPE = regex(r"\\([!-/:-@\[-`{-~])")
 _TARGET = r"(?:\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)|\[[^\[\]\n]{0,200}\])"
 _TEXT = r"(?:[^\n]|\n(?!\n)){1,500}?"
 # Group 1 of each is what a reader sees.
 _WRAPPERS = (
-    re.compile(r"!?\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]\n]{1,300})\]\]"),
-    re.compile(rf"(?:!|(?<![A-Za-z0-9]))\[((?:[^\[\]]|\[[^\[\]]{{0,200}}\]){{0,1000}})\]{_TARGET}"),
-    re.compile(r"\[([^\[\]]{0,1000})\]\(https?://[^\s()]{1,2000}\)"),
-    re.compile(r"<(https?://[^\s<>]{1,2000})>"),
+    regex(r"!?\[\[(?:[^\[\]|\n]{1,300}\|)?([^\[\]\n]{1,300})\]\]"),
+    regex(rf"(?:!|(?<![A-Za-z0-9]))\[((?:[^\[\]]|\[[^\[\]]{{0,200}}\]){{0,1000}})\]{_TARGET}"),
+    regex(r"\[([^\[\]]{0,1000})\]\(https?://[^\s()]{1,2000}\)"),
+    regex(r"<(https?://[^\s<>]{1,2000})>"),
 )
 # Exporters leave strong markers unbalanced, so these go whether or not they pair up.
-_STRONG = re.compile(r"(?<![\s\d*])\*{2,4}(?!\*)|(?<!\*)\*{2,4}(?![\s\d*])")
+_STRONG = regex(r"(?<![\s\d*])\*{2,4}(?!\*)|(?<!\*)\*{2,4}(?![\s\d*])")
 _EMPHASES = (
-    re.compile(rf"(?<![\d*])\*\*(?=\d)({_TEXT})(?:\*\*|(?=\0\0))"),
-    re.compile(r"(?<=\d)()\*\*(?![\d*])"),
-    re.compile(rf"(?<![\d*])\*(?![\s*])({_TEXT})(?<![\s*])\*(?![\d*])"),
-    re.compile(rf"(?<!\w)_{{1,3}}(?![\s_])({_TEXT})(?<![\s_])_{{1,3}}(?!\w)"),
+    regex(rf"(?<![\d*])\*\*(?=\d)({_TEXT})(?:\*\*|(?=\0\0))"),
+    regex(r"(?<=\d)()\*\*(?![\d*])"),
+    regex(rf"(?<![\d*])\*(?![\s*])({_TEXT})(?<![\s*])\*(?![\d*])"),
+    regex(rf"(?<!\w)_{{1,3}}(?![\s_])({_TEXT})(?<![\s_])_{{1,3}}(?!\w)"),
 )
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mygraph.core.candidates import Doubt
+from mygraph.core.patterns import regex
 from mygraph.core.printing import one_line
 from mygraph.core.proof.locate import (
     REACH,
@@ -26,7 +27,7 @@ from mygraph.core.records import Node
 from mygraph.core.vocabulary import ASSISTANT, ENDINGS, NAME_TYPES
 from mygraph.core.words import content_words, words
 
-_HEDGE = re.compile(
+_HEDGE = regex(
     r"\b(?:maybe|perhaps|probably|possibly|presumably|apparently|might|(?-i:may)|seems?"
     r"|could(?! finally| not)|(?<!more )(?<!less )(?:un)?likely"
     r"|tentative(?:ly)?|not sure|unsure|thinks"
@@ -35,36 +36,36 @@ _HEDGE = re.compile(
     re.IGNORECASE,
 )
 # These hedge only what follows them.
-_PROPOSING = re.compile(
+_PROPOSING = regex(
     r"\b(?:whether|(?:see|check|ask\w*(?: \S+)?) if|suggests?|proposes?|consider"
     r"|(?:suggested|proposed)(?= (?:that|to|we)\b))\b",
     re.IGNORECASE,
 )
 # A label can leave a matter open in more ways than a sentence can be safely read as doing so.
-_LEFT_OPEN = re.compile(
+_LEFT_OPEN = regex(
     r"\b(?:ideas?|options?|possible|possibility|potential(?:ly)?|proposals?|proposed|suggest\w*"
     r"|asks|asked)\b|\?",
     re.IGNORECASE,
 )
-_ASSENT = re.compile(
+_ASSENT = regex(
     r"\b(?:no (?:objections?|concerns)|agreed?|approved|accepted|consensus|unanimous(?:ly)?"
     r"|sounds good|go ahead|let['’]s do (?:it|this|that))\b",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(r"^\W*(if|unless|assuming|provided)\b", re.IGNORECASE)
+_CONDITION = regex(r"^\W*(if|unless|assuming|provided)\b", re.IGNORECASE)
 _SETTLED = ("decision", "goal", "preference")  # however openly the label is worded
 _NEARBY = 3  # passages before a quote's own
 _SAME_ROOT = 5  # letters, as in "resolved" and "resolution"
 # These say only that two things come up together, which a "not" or a "maybe" leaves true.
 _LOOSE_RELATIONS = ("RELATES_TO", "ABOUT", "REFERENCES", "CHALLENGES", "INVOLVES", "MADE_AT")
-_SENDER = re.compile(r"^From: .*", re.MULTILINE)
-_INITIALS = re.compile(r"\b[A-Za-z][A-Z]{1,3}\b")
+_SENDER = regex(r"^From: .*", re.MULTILINE)
+_INITIALS = regex(r"\b[A-Za-z][A-Z]{1,3}\b")
 # A line such as "Ana:", under which her turn or her list follows.
-_LEAD_IN = re.compile(r"^.{1,80}:[*_ ]*$", re.MULTILINE)
+_LEAD_IN = regex(r"^.{1,80}:[*_ ]*$", re.MULTILINE)
 
-_TOKEN = re.compile(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
-_IDENTIFIER = re.compile(r"\d|[A-Za-z]_[A-Za-z]|^[a-z]{2,}[A-Z]")
-_ISO_DATE = re.compile(r"\d{4}[-./](0?[1-9]|1[0-2])[-./]\d")
+_TOKEN = regex(r"[0-9A-Za-z_]+(?:[.,][0-9]+)*")
+_IDENTIFIER = regex(r"\d|[A-Za-z]_[A-Za-z]|^[a-z]{2,}[A-Z]")
+_ISO_DATE = regex(r"\d{4}[-./](0?[1-9]|1[0-2])[-./]\d")
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July", "August", "September"),
     *("October", "November", "December"),
@@ -76,9 +77,9 @@ _NUMBER_WORDS = (
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
     *("eleven", "twelve"),
 )
-_CAPITALISED = re.compile(r"(?<=[^\s.!?:;\"“(—–-] )[A-Z][A-Za-z]{2,}\b(?!['’])")
+_CAPITALISED = regex(r"(?<=[^\s.!?:;\"“(—–-] )[A-Z][A-Za-z]{2,}\b(?!['’])")
 
-_NEGATION = re.compile(
+_NEGATION = regex(
     r"\b(?:not(?! only| just)|no(?! doubt| wonder| problem)|never|cannot|neither|nor|nobody|nothing"
     r"|none|\w+n['’]t|(?:decided|voted|argued|advised?) against|ruled? out|reject(?:ed|s)?"
     r"|refus(?:ed?|es)|declin(?:ed?|es) to|nicht|keine?[mnrs]?|nie|pas|jamais|nunca|não|не|нет)\b"
@@ -86,28 +87,26 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 # What follows these is what was not done, up to the next preposition.
-_PASSED_OVER = re.compile(
+_PASSED_OVER = regex(
     r"\b(instead of|rather than|without|stopped|gave up(?: on)?|abandoned"
     r"|(?:moved?|switch(?:ed)?) away from)"
     r" ((?:(?! (?:for|in|on|at|to|as|with|and|because)\b)[^,.;:()]){1,40})",
     re.IGNORECASE,
 )
-_REFUSING_HEADING = re.compile(
+_REFUSING_HEADING = regex(
     r"(?:\w+ ){0,3}(?:rejected|discarded|ruled out|(?:non|anti)-goals?|out of scope"
     r"|(?:will not|won['’]t|not to|do not|don['’]t) do|not doing)(?: \w+){0,2}:?",
     re.IGNORECASE,
 )
 # A label can say "no" in more ways than a sentence can be safely read as saying it.
-_AVOIDANCE = re.compile(
+_AVOIDANCE = regex(
     r"\b(?:(?:avoid|without|against|instead of|rather than|stop|drop|skip|lack|fail|abandon|cancel"
     r"|postpone|defer|remov|replac|dislik|exclud|unable|unknown|unclear|missing|away from|gave up"
     r")\w{0,4}|over|ban(?:s|ned)?|non)\b",
     re.IGNORECASE,
 )
-_PLAIN_NOT = re.compile(
-    r"\b(?:not(?! only| just)|never|no longer|cannot|\w+n['’]t)\b", re.IGNORECASE
-)
-_CLAUSE = re.compile(
+_PLAIN_NOT = regex(r"\b(?:not(?! only| just)|never|no longer|cannot|\w+n['’]t)\b", re.IGNORECASE)
+_CLAUSE = regex(
     r"(?:(?!\b(?:but|because|since|so|although|though|while|whereas)\b|\s[-–—]+\s)[^,;:()，；、])+",
     re.IGNORECASE,
 )

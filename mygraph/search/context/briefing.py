@@ -46,8 +46,14 @@ def brief(scopes: Sequence[Scope], request: ContextRequest) -> Context:
     drafts = [_draft(scope, request) for scope in _having_sources(scopes, request.filters.sources)]
     draft = joined(drafts)
     draft = replace(draft, empty=replace(draft.empty, format=request.format))
-    later = LaterStatements(stores_of(scopes), request.view, query=request.query)
-    return fill(draft, request.budget, later)
+
+    def filled(_: Graph | None = None) -> Context:
+        later = LaterStatements(stores_of(scopes), request.view, query=request.query)
+        return fill(draft, request.budget, later)
+
+    # Filling asks a hundred small questions, which are quicker within one read. But a read
+    # within another store's would take that one's damage for its own.
+    return scopes[0].store.read(filled) if len(scopes) == 1 else filled()
 
 
 def stores_of(scopes: Iterable[Scope]) -> dict[str, Reader]:

@@ -2,7 +2,6 @@
 
 import re
 
-from mygraph.core.proof.support import says_no
 from mygraph.core.records import Edge, Node
 from mygraph.core.vocabulary import EVIDENCE_TYPES, NAME_TYPES, SOURCE, UNREVIEWED
 from mygraph.core.words import content_words, words
@@ -20,6 +19,8 @@ def is_edited_away(graph: Graph, edge: Edge) -> bool:
     """Whether the claim now says something that neither this quote nor its first wording did."""
     if edge.type not in EVIDENCE_TYPES or not edge.excerpt or not is_rewritten(graph, edge.src):
         return False
+    from mygraph.core.proof.support import says_no
+
     wordings = [Node.from_json(v.fields) for v in forks.versions(graph, edge.src) if v.fields]
     # A name asserts nothing.
     if not wordings or (now := wordings[0]).type in (*NAME_TYPES, SOURCE):
@@ -36,6 +37,8 @@ def is_edited_away(graph: Graph, edge: Edge) -> bool:
 
 def _says_less(new: str, old: str) -> bool:
     """Whether `new` has only words of `old`, in their order, and denies what that denies."""
+    from mygraph.core.proof.support import says_no
+
     ends = [*(end.start() for end in _CLAUSE_END.finditer(old)), len(old)]
     for end in ends:
         left = iter(_terms(old[:end]))

@@ -2,25 +2,23 @@
 
 import hashlib
 import os
-import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mygraph.core.candidates import Quote
 from mygraph.core.commands import command_line
-from mygraph.core.decoding import read_text
 from mygraph.core.errors import MykgError
-from mygraph.core.proof.locate import Locator
 from mygraph.core.records import Node
-from mygraph.core.redaction import private_parts, with_private, without_private, without_tags
-from mygraph.core.source import SourceText
-from mygraph.sources.reading import CONVERTED, MAX_NOTE_BYTES, TEXT, Reading
+from mygraph.sources.reading import CONVERTED, TEXT, Reading
 from mygraph.store.graph import Graph
 from mygraph.store.schema import place_key
 from mygraph.store.source_paths import is_behind, was_here
+
+if TYPE_CHECKING:
+    from mygraph.core.proof.locate import Locator
 
 # The kinds of notice that `check` gives.
 UNREADABLE, BEHIND, ELSEWHERE = "source_unreadable", "source_behind", "source_elsewhere"
@@ -37,7 +35,8 @@ class LiveNote:
         self.reading = reading
 
     @cached_property
-    def locator(self) -> Locator:
+    def locator(self) -> "Locator":
+        from mygraph.core.proof.locate import Locator
         from mygraph.sources.notes import parse_note
 
         note = self.reading
@@ -149,35 +148,6 @@ def likeness(text: str, older: str) -> float:
 @lru_cache(maxsize=256)
 def _lines(text: str) -> frozenset[str]:
     return frozenset(filter(None, map(str.strip, text.split("\n"))))
-
-
-class PrivateParts:
-    """What a file has inside `<private>`, which no reader gives out."""
-
-    def __init__(self, source: Node, state: FileState) -> None:
-        self._whole = self._public = Locator(SourceText("", ()))
-        self._may_hide_any = False
-        if source.kind not in CONVERTED and not state.is_deleted:
-            with suppress(MykgError):
-                self._compare(read_text(Path(source.path), MAX_NOTE_BYTES, source.encoding))
-        elif state.changed:
-            note = state.changed.reading
-            self._may_hide_any = bool(note.unclosed)
-            parts = (f"<private>{without_tags(part)}</private>" for part in note.private)
-            self._compare("\n\n".join([note.text, *parts]))
-
-    def _compare(self, text: str) -> None:
-        if private_parts(text):
-            self._whole = Locator(SourceText(with_private(text), ()))
-            self._public = Locator(SourceText(without_private(text), ()))
-
-    def hide(self, words: str) -> bool:
-        """Whether any of these words, which the note no longer shows, are in a private part."""
-        if self._may_hide_any or not self._whole.source.text:
-            return self._may_hide_any
-        pieces = dict.fromkeys((words, *re.split(r"\n|(?<=[.!?]) ", words)))
-        quotes = (Quote(piece.strip()) for piece in pieces if piece.strip())
-        return any(self._whole.find(quote) and not self._public.find(quote) for quote in quotes)
 
 
 class SourceNames:

@@ -1,20 +1,22 @@
-"""Where a quote stands now. Every view asks here."""
+"""Where a quote stands now. Every view asks here.
+
+Most notes have not changed, so what finds words in one is imported only when one has.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, proxy
 
-from mygraph.core.candidates import Quote
-from mygraph.core.proof.locate import Locator
 from mygraph.core.records import Edge, Node, Proof
 from mygraph.core.redaction import fit_to_keep
 from mygraph.core.vocabulary import CHAT_KINDS, RELAYED, REMARK, SOURCE, VERIFIED
 from mygraph.search.drift.files import (
     FileState,
     LiveNote,
-    PrivateParts,
     SourceNames,
     has_file,
     state_of,
@@ -25,7 +27,9 @@ from mygraph.store.history import maybe_outdated
 from mygraph.store.source_paths import at_its_place_here
 
 if TYPE_CHECKING:
+    from mygraph.core.proof.locate import Locator
     from mygraph.search.drift.moves import Moves
+    from mygraph.search.drift.private import PrivateParts
 
 HERE, MOVED, GONE, DELETED = "here", "moved", "gone", "deleted"
 PRIVATE = "private"  # still in the file, but inside <private>. No view may print the words.
@@ -35,7 +39,7 @@ _WITHOUT_LINES = (*CONVERTED, *CHAT_KINDS, REMARK, RELAYED)
 
 _MOST_MENTIONS = 50
 
-FindWords = Callable[[Locator, str], Proof | None]  # finds the words in a note that has this title
+FindWords = Callable[["Locator", str], Proof | None]  # finds the words in a note with this title
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,8 @@ def passage_now(graph: Graph, source: Node, text: str, proof: Proof) -> Place:
     """The same for a passage, which makes no claim and so needs only its words."""
 
     def find(note: Locator, _title: str) -> Proof | None:
+        from mygraph.core.candidates import Quote
+
         found = (note.find(Quote(words, proof.start, proof.line)) for words in _spellings(text))
         return next((each.proof for each in found if each), None)
 
@@ -164,7 +170,7 @@ class Tracker:
         self._private: dict[str, PrivateParts] = {}
         self._moves: Moves | None = None
         self._is_preview = graph.is_preview
-        self._stored = lru_cache(32)(lambda key: (copy := graph.copies.load(key)) and Locator(copy))
+        self._stored = lru_cache(32)(partial(_stored_note, graph))
 
     def file_of(self, source: Node) -> tuple[Node, FileState]:
         """The source with its path on this device, and how its file compares with its copy."""
@@ -201,6 +207,8 @@ class Tracker:
 
     def is_private(self, source: Node, words: str) -> bool:
         """Of words that the note no longer shows."""
+        from mygraph.search.drift.private import PrivateParts
+
         source, file = self.file_of(source)
         if source.id not in self._private:
             self._private[source.id] = PrivateParts(source, file)
@@ -257,6 +265,12 @@ class Tracker:
             if note and (found := find(note, source.title)):
                 return self.place(MOVED, other, found)
         return None
+
+
+def _stored_note(graph: Graph, version: str) -> Locator | None:
+    from mygraph.core.proof.locate import Locator
+
+    return Locator(copy) if (copy := graph.copies.load(version)) else None
 
 
 def _surroundings(before: str) -> tuple[str, bool]:

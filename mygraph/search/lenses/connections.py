@@ -10,11 +10,10 @@ from mygraph.core.vocabulary import SOURCE
 from mygraph.core.words import STOP_WORDS, content_words, is_unspaced, words
 from mygraph.search.causes import CAUSE, asked_side, statements
 from mygraph.search.corpus import Scores
-from mygraph.search.notes import MAX_TITLE_WORDS, title_words
 from mygraph.search.periods import LAST_MEETING
 from mygraph.search.postings import rarity
 from mygraph.search.question import Question, runs
-from mygraph.search.terms import indexable
+from mygraph.search.terms import MAX_TITLE_WORDS, indexable, title_words
 from mygraph.store import links
 
 # What a passage takes from the one that is so many places before it.

@@ -57,7 +57,7 @@ class ItemArrays:
 
         An undated item is never taken for the newest or the oldest.
         """
-        days = np.unique(self.day[among & self.is_dated])
+        days = sorted(set(self.day[among & self.is_dated].tolist()))
         newer = len(days) - np.searchsorted(days, self.day, "right")
         ahead = newer if newest else np.searchsorted(days, self.day)
         return np.asarray(self.is_dated / (1 + ahead / 2), np.float32)

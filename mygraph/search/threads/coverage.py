@@ -59,7 +59,7 @@ def subject_terms(question: Question, items: ItemArrays, intent: Intent) -> Iter
     def term(word: str, counts: Scores, worth: float) -> Term:
         # A line that is copied from note to note does not make its words common.
         openings = question.corpus.traits["meaning"][items.firsts[items.any(counts > 0)]]
-        weight = worth * rarity(len(np.unique(openings)), items.size)
+        weight = worth * rarity(len(set(openings.tolist())), items.size)
         return Term(word, counts * question.allowed, weight)
 
     for literal in intent.literals:

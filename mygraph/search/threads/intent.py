@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from mygraph.core.patterns import regex
 from mygraph.core.words import STOP_WORDS, wordlist, words
 from mygraph.search.periods import FIRST_MEETING, LAST_MEETING, MEETING, Period, periods_asked
 from mygraph.search.terms import forms_of, literals, phrases
@@ -36,7 +37,7 @@ _ATTENDANCE = (
     r"who(?: all)? (?:(?:was|were) (?:there|present|absent|at|in|on)|attended|came|joined|took part"
     r"|showed up)|attendees|attendance|participants"
 )
-_NAME = re.compile(r"(?:(?<=[\w,] )[A-Z]|\b\w+[A-Z])\w*(?: [A-Z]\w+)*")
+_NAME = regex(r"(?:(?<=[\w,] )[A-Z]|\b\w+[A-Z])\w*(?: [A-Z]\w+)*")
 _BEFORE_A_VERB = wordlist("i we you he she they who to can't not never")
 # These frame a question, and are seldom in its answer.
 _FRAME = STOP_WORDS | wordlist(
