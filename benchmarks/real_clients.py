@@ -21,7 +21,11 @@ import httpx
 from streaming_model import Reply, StreamingModel
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = ["@anthropic-ai/claude-code", "opencode-ai", "@opencode-ai/plugin", "@openai/codex"]
+# Each has a folder of its own, since both OpenCodes are called `opencode`.
+PACKAGES = {
+    "current": ["@anthropic-ai/claude-code", "@opencode/cli", "@openai/codex"],
+    "opencode-1": ["opencode-ai", "@opencode-ai/plugin"],
+}
 QUIET = [
     "DISABLE_AUTOUPDATER",
     "DISABLE_TELEMETRY",
@@ -29,6 +33,7 @@ QUIET = [
     "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
     "OPENCODE_DISABLE_AUTOUPDATE",
     "OPENCODE_DISABLE_MODELS_FETCH",
+    "OPENCODE_DISABLE_FREE_MODELS",
     "OPENCODE_DISABLE_DEFAULT_PLUGINS",
     "OPENCODE_DISABLE_LSP_DOWNLOAD",
 ]
@@ -36,6 +41,13 @@ PROJECT_FACT, USER_FACT = "We chose slate for the roof", "I prefer tabs to space
 README = "Amounts are whole cents, since floats round."
 CLAIM = {"id": "decision:cents", "type": "decision", "label": "Amounts are whole cents"}
 PROPOSAL = {"source": "README.md", "nodes": [CLAIM | {"confidence": "high", "excerpt": README}]}
+NOT_TYPED = {
+    "pears": "an attached file",
+    "figs": "piped text",
+    "plums": "a sub-agent's prompt",
+    "limes": "a scheduled prompt",
+    "newcomer": "a command's template",
+}
 # The calls that the plugin makes. It never uses its client's getStatus or clearGraph.
 GRAPHITI = """
 const { GraphitiClient } = await import(process.argv[1]);
@@ -86,7 +98,9 @@ class User:
             "LANG": "C.UTF-8",
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "made-up",
+            "OPENCODE_PASSWORD": "made-up",
             "HTTPS_PROXY": model.url,
+            "HTTP_PROXY": model.url,
             "NO_PROXY": "127.0.0.1,localhost",
             "npm_config_offline": "true",
         }
@@ -94,7 +108,7 @@ class User:
         self.run("mykg", "remember", PROJECT_FACT, "--project")
         self.run("mykg", "remember", USER_FACT)
 
-    def run(self, *words: object, answers: str = "") -> str:
+    def run(self, *words: object, answers: str = "", status: int = 0) -> str:
         done = subprocess.run(
             [*map(str, words)],
             env=self.env,
@@ -104,7 +118,7 @@ class User:
             text=True,
             timeout=180,
         )
-        if done.returncode:
+        if done.returncode != status:
             check(f"{' '.join(map(str, words))}: {(done.stdout + done.stderr)[-500:]}", False)
         return done.stdout + done.stderr
 
@@ -127,9 +141,20 @@ class User:
         journals = self.home.glob("**/mygraph.json.d/**/journal.jsonl")
         return any(words in journal.read_text() for journal in journals)
 
+    def has_copied(self, words: str) -> bool:
+        copies = self.home.glob("**/mygraph.json.d/**/sources/*")
+        return any(words.encode() in copy.read_bytes() for copy in copies)
+
+    def check_doctor(self) -> None:
+        said = self.run("mykg", "doctor")
+        check(
+            "doctor finds hook and server sound",
+            "hook answers" in said and "server answers" in said,
+        )
+
     def has_waiting(self, words: str) -> bool:
         """Skipping shows each card, and leaves it in the inbox."""
-        return words in self.run("mykg", "review", "--project", answers="s\n" * 9)
+        return words in self.run("mykg", "review", "--project", answers="s\n" * 20)
 
 
 def claude_code(user: User) -> None:
@@ -150,6 +175,11 @@ def claude_code(user: User) -> None:
     user.run("claude", "-p", "/mykg-init", "--allowedTools", "mcp__mykg__propose")
     check("/mykg-init is sent", "Learn this project for mykg" in model.last)
     check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
+    user.check_doctor()
+    user.run("mykg", "remember", "The boiler is in the attic", "--graph", "José's graph.json")
+    user.run("mykg", "setup", "claude-code", "--graph", "José's graph.json")
+    user.run("claude", "-p", "Hello")
+    check("a hook whose words would need quoting runs", "in the attic" in model.last)
     user.run("mykg", "setup", "claude-code", "--remove")
     user.run("claude", "-p", "Hello")
     check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
@@ -167,22 +197,118 @@ def claude_plugin(user: User) -> None:
     user.run("claude", "-p", "/mykg:mykg-init")
     check("/mykg:mykg-init is sent", "Learn this project for mykg" in user.model.last)
     check("sends the memory", times := user.model.last.count(USER_FACT))
+    user.check_doctor()
     user.run("mykg", "setup", "claude-code")
     user.run("claude", "-p", "Hello")
     check("with the set-up too, no more of it", user.model.last.count(USER_FACT) == times)
 
 
-def opencode(user: User) -> None:
-    model, folder = user.model, user.home / ".config/opencode"
+def configure_opencode(user: User) -> Path:
+    folder = user.home / ".config/opencode"
     folder.mkdir(parents=True, exist_ok=True)
     provider = {
         "npm": "@ai-sdk/anthropic",
-        "options": {"baseURL": f"{model.url}/v1", "apiKey": "made-up"},
+        "options": {"baseURL": f"{user.model.url}/v1", "apiKey": "made-up"},
         "models": {"m": {"limit": {"context": 100_000, "output": 1000}}},
     }
     config = {"model": "standin/m", "provider": {"standin": provider}, "snapshot": False}
     config |= {"enabled_providers": ["standin"], "agent": {"title": {"disable": True}}}
     (folder / "opencode.jsonc").write_text("// Mine\n" + json.dumps(config, indent=2))
+    return folder
+
+
+def opencode(user: User) -> None:
+    model = user.model
+    configure_opencode(user)
+    user.run("opencode", "mcp", "add", "--global", "mykg", "--", "mykg", "mcp")
+    user.run("mykg", "setup", "opencode")
+    configs = "".join(
+        path.read_text()
+        for path in user.home.glob(".config/opencode/*.json*")
+        if "backup" not in path.name
+    )
+    check("takes over the server that OpenCode added", configs.count('"mykg":') == 1)
+    (user.project / "mail.txt").write_text("We decided to sell the pears.\n")
+    words = ("opencode", "run", "--standalone", "We decided to use SQLite for the queue.")
+    user.run(*words, "--file", "mail.txt", answers="We decided to sell the figs.")
+    user.run(*words)
+    check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
+    check("`run` leaves its transcript for the inbox", soon(lambda: user.has_waiting("SQLite")))
+    with user.serving("opencode", "serve", "--port", "0") as url:
+        auth = ("opencode", user.env["OPENCODE_PASSWORD"])
+        api = httpx.Client(base_url=f"{url}/api", auth=auth, timeout=120, trust_env=False)
+        session = f"/session/{api.post('/session', json={}).json()['data']['id']}"
+
+        def send(route: str, body: dict[str, object], *script: Reply) -> None:
+            model.script = [*script]
+            api.post(f"{session}/{route}", json=body).raise_for_status()
+            api.post(f"/experimental{session}/wait").raise_for_status()
+
+        def prompt(text: str, *script: Reply) -> None:
+            send("prompt", {"text": text}, *script)
+
+        def messages(kind: str) -> list[dict[str, object]]:
+            found = api.get(f"{session}/message", params={"limit": 200}).json()["data"]
+            return [message for message in found if message["type"] == kind]
+
+        prompt("Remember that we deploy on Fridays.")
+        check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
+        check(
+            "and the user is told",
+            "remembered" in str([m.get("description") for m in messages("synthetic")]),
+        )
+        check("connects to our MCP server", soon(lambda: "connected" in api.get("/mcp").text))
+        user.run("mykg", "remember", "Invoices are numbered by year", "--project")
+        prompt("How are invoices numbered?")
+        check("a prompt brings the claim that fits it", "numbered by year" in model.last)
+        add = {"mode": "add", "content": "The cache is in Redis", "type": "architecture"}
+        prompt("Note it", Reply(tool="mykg", arguments=add))
+        prompt("Find it", Reply(tool="mykg", arguments={"mode": "search", "query": "cache"}))
+        check("the tool adds and finds", "Redis" in str(json.loads(model.last)["messages"][-1]))
+        task = {"agent": "general", "description": "d", "prompt": "Remember that plums are blue."}
+        prompt("Delegate", Reply(tool="subagent", arguments=task))
+        check("a sub-agent runs", "<subagent" in model.last)
+        send("prompt", {"text": "Remember that limes are due.", "metadata": {"schedule": {}}})
+        code = f"return await tools.mykg.propose({json.dumps(PROPOSAL)})"
+        send(
+            "command",
+            {"name": "mykg-init", "text": ""},
+            Reply(tool="execute", arguments={"code": code}),
+        )
+        check("/mykg-init is sent", "Learn this project for mykg" in model.last)
+        check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
+        question = {
+            "question": "Which?",
+            "header": "Host",
+            "options": [{"label": "A", "description": "a"}],
+        }
+        model.script = [Reply(tool="question", arguments={"questions": [question]})]
+        api.post(f"{session}/prompt", json={"text": "Ask me"})
+        soon(lambda: api.get(f"{session}/form").json()["data"])
+        (form,) = api.get(f"{session}/form").json()["data"]
+        send(f"form/{form['id']}/reply", {"answer": {"q0": "We decided to host the shop in Oslo."}})
+        check("a typed answer is the user's", soon(lambda: user.has_waiting("Oslo")))
+        check("no compaction so far", not messages("compaction"))
+        prompt("Go on", Reply(tokens=85_000), Reply("## Objective\n- We talked about the gutters."))
+        check("compacts at 85%, and stores that", soon(lambda: user.has_stored("the gutters")))
+        check("the summary's prompt has the memory", PROJECT_FACT in model.last)
+        prompt("We decided to paint the door green.", Reply(tokens=85_000))
+        check("the memory is sent afresh", "Fridays" in str(json.loads(model.last)["system"]))
+        check("and it does not compact again", len(messages("compaction")) == 1)
+        check(
+            "what follows is kept too",
+            soon(lambda: user.has_waiting("green")) and user.has_waiting("Oslo"),
+        )
+    for word, whose in NOT_TYPED.items():
+        check(f"{whose} is not kept", not user.has_stored(word) and not user.has_copied(word))
+    user.check_doctor()
+    user.run("mykg", "setup", "opencode", "--remove")
+    user.run("opencode", "run", "--standalone", "Hello")
+    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
+
+
+def opencode_1(user: User) -> None:
+    model, folder = user.model, configure_opencode(user)
     # What OpenCode would install there by itself, were it online.
     (folder / "node_modules").symlink_to(user.clients / "node_modules")
     for name in ("package.json", "package-lock.json"):
@@ -229,11 +355,32 @@ def opencode(user: User) -> None:
         check("the memory is sent afresh", "Fridays" in str(json.loads(model.last)["system"]))
         time.sleep(6)
         check("and it does not compact again", summaries() == 1)
-        copies = user.home.glob("**/mygraph.json.d/**/sources/*")
-        check("no command's text is kept", all(b"newcomer" not in c.read_bytes() for c in copies))
+        check("no command's text is kept", not user.has_copied("newcomer"))
+
+
+def trust_hooks(user: User) -> None:
+    """What Codex's /hooks screen asks of its server when the user trusts them."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(["codex", "app-server"], env=user.env, text=True, **pipes) as server:
+
+        def call(method: str, **params: object) -> dict[str, list]:
+            print(
+                json.dumps({"id": method, "method": method, "params": params}),
+                file=server.stdin,
+                flush=True,
+            )
+            return next(r for r in map(json.loads, server.stdout) if r.get("id") == method)[
+                "result"
+            ]
+
+        call("initialize", clientInfo={"name": "user", "version": "1"})
+        hooks = call("hooks/list", cwds=[str(user.project)])["data"][0]["hooks"]
+        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+        call("config/value/write", keyPath="hooks.state", value=state, mergeStrategy="upsert")
 
 
 def codex(user: User) -> None:
+    model = user.model
     (user.home / ".codex").mkdir()
     (user.home / ".codex/config.toml").write_text(
         'model = "m"\nmodel_provider = "standin"\ncheck_for_update_on_startup = false\n'
@@ -244,8 +391,24 @@ def codex(user: User) -> None:
     user.run("mykg", "setup", "codex")
     check("lists our MCP server", "mykg" in user.run("codex", "mcp", "list"))
     user.run("codex", "exec", "-c", "mcp_servers.mykg.required=true", "$mykg-init")
-    check("offers its tools", "mcp__mykg" in user.model.last)
-    check("$mykg-init is sent", "Learn this project for mykg" in user.model.last)
+    check("offers its tools", "mcp__mykg" in model.last)
+    check("$mykg-init is sent", "Learn this project for mykg" in model.last)
+    check("runs no hook until it is trusted", USER_FACT not in model.last)
+    check("and doctor says so", "/hooks" in user.run("mykg", "doctor", status=2))
+    trust_hooks(user)
+    user.check_doctor()
+    user.run("codex", "exec", "Remember that we deploy on Fridays.")
+    check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
+    check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
+    user.run("mykg", "remember", "Invoices are numbered by year", "--project")
+    user.run("codex", "exec", "How are invoices numbered?")
+    check("a prompt brings the claim that fits it", "numbered by year" in model.last)
+    user.run("codex", "exec", "We decided to use SQLite for the queue.")
+    check("the transcript reaches the inbox", soon(lambda: user.has_waiting("SQLite")))
+    check("without what the hooks gave", not user.has_copied("mykg-"))
+    user.run("mykg", "setup", "codex", "--remove")
+    user.run("codex", "exec", "Hello")
+    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
 
 
 def graphiti(user: User, client: Path) -> None:
@@ -265,6 +428,7 @@ RUNS = {
     "claude-code": ("claude", claude_code),
     "plugin": ("claude", claude_plugin),
     "opencode": ("opencode", opencode),
+    "opencode-1": ("opencode", opencode_1),
     "codex": ("codex", codex),
 }
 
@@ -276,14 +440,16 @@ def main() -> None:
     parser.add_argument("--graphiti", type=Path, help="opencode-graphiti's graphiti-client.ts")
     options = parser.parse_args()
     clients = options.clients.resolve()
-    if not (clients / "node_modules").exists():
-        subprocess.run(["npm", "install", "--prefix", clients, *PACKAGES], check=True)
+    for name, packages in PACKAGES.items():
+        if not (clients / name / "node_modules").exists():
+            subprocess.run(["npm", "install", "--prefix", clients / name, *packages], check=True)
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         StreamingModel() as model,
     ):
         for name in options.only:
-            user, (program, run) = User(Path(scratch, name), clients, model), RUNS[name]
+            folder = clients / (name if name in PACKAGES else "current")
+            user, (program, run) = User(Path(scratch, name), folder, model), RUNS[name]
             print(f"{name}: {user.run(program, '--version').splitlines()[0]}")
             run(user)
         if options.graphiti:

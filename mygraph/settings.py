@@ -76,14 +76,21 @@ def user_file() -> Path:
     return platformdirs.user_config_path("mykg", appauthor=False) / "config.toml"
 
 
-def desktop_config(environment: Mapping[str, str]) -> Path:
-    """Claude Desktop's own settings."""
-    folders = {
-        "win32": Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"),
-        "darwin": Path.home() / "Library/Application Support",
-    }
-    elsewhere = Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return folders.get(sys.platform, elsewhere) / "Claude/claude_desktop_config.json"
+def desktop_configs(environment: Mapping[str, str]) -> list[Path]:
+    """Where Claude Desktop's own settings may be. It reads the first."""
+    name = "Claude/claude_desktop_config.json"
+    if sys.platform == "darwin":
+        return [Path.home() / "Library/Application Support" / name]
+    if sys.platform != "win32":
+        return [Path(environment.get("XDG_CONFIG_HOME") or Path.home() / ".config") / name]
+    # The usual install is an MSIX package. Windows shows it the package's own copy of a file in
+    # AppData, and the real one only while there is no such copy.
+    local = Path(environment.get("LOCALAPPDATA") or Path.home() / "AppData/Local")
+    folders = [
+        package / "LocalCache/Roaming" for package in sorted(local.glob("Packages/Claude_*"))
+    ]
+    folders.append(Path(environment.get("APPDATA") or Path.home() / "AppData/Roaming"))
+    return sorted((folder / name for folder in folders), key=lambda path: not path.exists())
 
 
 def load_settings(*, project: Path | None = None, **flags: str | None) -> dict[str, Setting]:

@@ -4,16 +4,34 @@ import { execFile } from "node:child_process";
 
 const HOOK = ["mykg", "hook", "opencode"];
 const PATIENCE_MS = 10_000;
-// `opencode run` exits once it is idle, and would leave a compaction half done.
+// OpenCode 1's `run` exits once it is idle, and would leave a compaction half done.
 const COMPACT_DELAY_MS = 1_500;
-const TYPES = [
-  "project-config",
-  "architecture",
-  "error-solution",
-  "preference",
-  "learned-pattern",
-  "conversation",
-];
+const TOOL_DESCRIPTION =
+  "The user's long-term memory. add stores `content`; search finds `query`; profile gives " +
+  "what is known of the user; list gives recent memories; forget takes an `id`; help explains.";
+const TOOL_INPUT = {
+  type: "object",
+  required: ["mode"],
+  properties: {
+    mode: { type: "string", enum: ["add", "search", "profile", "list", "forget", "help"] },
+    content: { type: "string", description: "One statement that makes sense on its own." },
+    query: { type: "string" },
+    type: {
+      type: "string",
+      enum: [
+        "project-config",
+        "architecture",
+        "error-solution",
+        "preference",
+        "learned-pattern",
+        "conversation",
+      ],
+    },
+    scope: { type: "string", enum: ["project", "user"], description: "user is for every project." },
+    id: { type: "string" },
+    limit: { type: "number" },
+  },
+};
 
 function callHook(request) {
   return new Promise((resolve, reject) => {
@@ -27,10 +45,86 @@ function callHook(request) {
   }).then((output) => JSON.parse(output.trim() || "{}"));
 }
 
-/** `opencode run` puts its argument in quotes, and quoted words are not taken as the user's. */
-function asTyped(text) {
-  const quoted = process.argv.includes("run") && text.match(/^"((?:[^"]|(?<=\\)")*)"$/);
-  return quoted ? quoted[1].replaceAll('\\"', '"') : text;
+/** What both of OpenCode's plugin APIs need: mykg, and the state of each conversation. */
+function connect({ directory, parentOf, report }) {
+  const sessions = new Map();
+  const ask = (event, id, more) => callHook({ ...more, event, session_id: id, cwd: directory });
+  const start = (id) => ask("start", id).catch((error) => report(error) ?? {});
+  return {
+    sessions,
+    ask,
+
+    /** An error in a hook would fail the user's prompt. */
+    guarded(hook) {
+      return (...given) => hook(...given).catch(report);
+    },
+
+    /** Undefined for a sub-agent's session, whose prompts are a model's words. */
+    sessionOf(id) {
+      if (!sessions.has(id)) {
+        const opening = parentOf(id).then((parent) => {
+          return parent ? undefined : { started: start(id), prompts: 0, mayCompact: true };
+        });
+        sessions.set(id, opening);
+        opening.catch(() => sessions.delete(id));
+      }
+      return sessions.get(id);
+    },
+
+    /** `started` is set at once, so that the next request to the model waits for it. */
+    restart(id, session, summary) {
+      session.started = Promise.resolve(summary)
+        .then((text) => ask("compacted", id, { summary: text ?? "" }))
+        .catch(report)
+        .then(() => start(id));
+      return session.started;
+    },
+
+    async useTool(args, { sessionID }) {
+      try {
+        return (await ask("tool", sessionID, args)).output ?? "mykg gave no answer.";
+      } catch (error) {
+        return `mykg did not answer (${error.message}). The user can run \`mykg doctor\`.`;
+      }
+    },
+  };
+}
+
+/** Not again until a reply fits: a compaction that did not help would follow every prompt. */
+async function needsCompaction(session, tokens, window) {
+  const used =
+    tokens.total || tokens.input + tokens.output + tokens.cache.read + tokens.cache.write;
+  const limit = (await session.started).compact_at * window;
+  const isFull = limit > 0 && used >= limit;
+  if (!isFull) session.mayCompact = true;
+  return isFull && session.mayCompact;
+}
+
+/** `opencode run` puts its argument in quotes, and adds piped text and files after it. */
+function argumentOfRun(prompt) {
+  const text = prompt.replace(/\n+<file name="[^\n]*">\n.*<\/file>\s*$/s, "");
+  const [, inside, piped] = text.match(/^"((?:[^"]|(?<=\\)")*)"(\n.*)?$/s) ?? [];
+  if (inside === undefined) return text;
+  // With more after it, it may as well be a quotation, so it keeps its marks.
+  return piped?.trim() ? `"${inside}"` : inside.replaceAll('\\"', '"');
+}
+
+/** The user's own answers to the `question` tool. The options are the model's words. */
+function typedAnswers(parts) {
+  return parts
+    .filter((part) => (part.name ?? part.tool) === "question" && part.state?.metadata?.answers)
+    .flatMap(({ state }) => {
+      const options = state.input.questions.flatMap((question) => question.options ?? []);
+      const offered = options.map((option) => option.label);
+      return state.metadata.answers.flat().filter((answer) => !offered.includes(answer));
+    });
+}
+
+function turns({ role, text, parts, time }) {
+  const answers = typedAnswers(parts).map((answer) => ({ role: "user", text: answer }));
+  return [{ role, text }, ...answers]
+    .filter((turn) => turn.text)
+    .map((turn) => ({ ...turn, time: new Date(time.created).toISOString() }));
 }
 
 /** What a person typed or a model said: no tool output, attachment, command or text of ours. */
@@ -38,109 +132,187 @@ function spoken(parts) {
   return parts
     .filter((part) => part.type === "text" && !part.synthetic && !part.ignored)
     .filter((part) => !part.metadata?.mykgCommand)
-    .map((part) => asTyped(part.text))
+    .map((part) => part.text)
     .join("\n")
     .trim();
 }
 
-function transcript(messages) {
-  return messages
-    .filter(({ info }) => !isSummary(info))
-    .map(({ info, parts }) => ({
-      role: info.role,
-      text: spoken(parts),
-      time: new Date(info.time.created).toISOString(),
-    }))
-    .filter((message) => message.text);
+/**
+ * OpenCode 2 labels a schedule's or a goal's prompt, but not a command's template. Only the trace
+ * of the call shows that, and only before the hook's first `await`.
+ */
+function isTyped({ metadata }) {
+  const fiber = globalThis["~effect/Fiber/currentFiber"];
+  for (let frame = fiber?.cache?.stackFrame; frame; frame = frame.parent) {
+    if (["Command.execute", "Tool.execute"].includes(frame.name)) return false;
+  }
+  return !metadata?.schedule && !metadata?.source;
 }
 
-function isSummary(info) {
-  return info.role === "assistant" && Boolean(info.summary);
+/** The server is not told who calls it, but `opencode run` sends no list of agents. */
+function asTyped({ text, agents }) {
+  return agents ? text : argumentOfRun(text);
 }
 
-function tokensUsed({ tokens }) {
-  return tokens.total || tokens.input + tokens.output + tokens.cache.read + tokens.cache.write;
-}
-
-async function memoryTool(ask) {
-  // OpenCode installs this package itself. Where it could not, the rest of the plugin still works.
-  const { tool } = await import("@opencode-ai/plugin");
-  const z = tool.schema;
-  return tool({
-    description:
-      "The user's long-term memory. add stores `content`; search finds `query`; profile gives " +
-      "what is known of the user; list gives recent memories; forget takes an `id`; help explains.",
-    args: {
-      mode: z.enum(["add", "search", "profile", "list", "forget", "help"]),
-      content: z.string().optional().describe("One statement that makes sense on its own."),
-      query: z.string().optional(),
-      type: z.enum(TYPES).optional(),
-      scope: z.enum(["project", "user"]).optional().describe("user is for every project."),
-      id: z.string().optional(),
-      limit: z.number().optional(),
-    },
-    async execute(args, { sessionID }) {
-      try {
-        return (await ask("tool", sessionID, args)).output ?? "mykg gave no answer.";
-      } catch (error) {
-        return `mykg did not answer (${error.message}). The user can run \`mykg setup opencode\`.`;
-      }
-    },
+/** OpenCode 2. */
+async function setup(opencode) {
+  const report = (error) => console.warn(`mykg: ${error}`);
+  const { sessions, ask, guarded, sessionOf, restart, useTool } = connect({
+    directory: opencode.location.directory,
+    parentOf: async (sessionID) => (await opencode.session.get({ sessionID })).parentID,
+    report,
   });
+
+  /** A plugin sees only the messages since the last compaction, so each such part is a source. */
+  async function saveTranscript(sessionID) {
+    const all = await opencode.session.context({ sessionID });
+    const messages = all.flatMap((message) => {
+      const { type, content, metadata, time } = message;
+      if (type === "assistant") {
+        return turns({ role: type, text: spoken(content), parts: content, time });
+      }
+      const isUsers = type === "user" && metadata?.mykgTyped;
+      return isUsers ? turns({ role: type, text: asTyped(message), parts: [], time }) : [];
+    });
+    const part = all.findLast(
+      ({ type, status }) => type === "compaction" && status === "completed",
+    );
+    await ask("end", sessionID, { messages, part: part?.id });
+    return all;
+  }
+
+  function onHook(name, handle) {
+    const hook = async (event) => {
+      const typed = name === "prompt" && isTyped(event);
+      const session = await sessionOf(event.sessionID);
+      if (session) await handle(event, session, typed);
+    };
+    return opencode.session.hook(name, guarded(hook));
+  }
+
+  await onHook("prompt", async (event, session, typed) => {
+    if (!typed) return;
+    const { sessionID } = event;
+    event.metadata = { ...event.metadata, mykgTyped: true };
+    const opening = await session.started;
+    const reply = await ask("prompt", sessionID, { prompt: asTyped(event.prompt) });
+    session.prompts += 1;
+    const notices = [session.prompts === 1 && opening.message, reply.message];
+    // The model reads the text, and the user sees the description.
+    const description = notices.filter(Boolean).join("\n") || undefined;
+    const text = reply.context || description;
+    if (text) await opencode.session.synthetic({ sessionID, text, description, resume: false });
+  });
+
+  await onHook("context", async ({ system }, session) => {
+    const { context: text } = await session.started;
+    if (text) system.push({ type: "text", text });
+  });
+
+  await onHook("compaction", async ({ sessionID, system }) => {
+    await saveTranscript(sessionID);
+    const { context: text } = await ask("compacting", sessionID);
+    if (text) system.push({ type: "text", text });
+  });
+
+  await onHook("experimental.idle", async ({ sessionID }, session) => {
+    const last = (await saveTranscript(sessionID)).findLast(({ type }) => type === "assistant");
+    if (!last?.tokens) return;
+    const { data: models } = await opencode.model.list();
+    const model = models.find(
+      (m) => m.id === last.model.id && m.providerID === last.model.providerID,
+    );
+    if (await needsCompaction(session, last.tokens, model?.limit.context)) {
+      session.mayCompact = false;
+      await opencode.session.compact({ sessionID });
+    }
+  });
+
+  await opencode.tool.transform((tools) => {
+    tools.add({
+      name: "mykg",
+      description: TOOL_DESCRIPTION,
+      input: TOOL_INPUT,
+      options: { codemode: false },
+      execute: async (args, call) => ({ content: await useTool(args, call) }),
+    });
+  });
+
+  const handlers = {
+    "session.compaction.ended": ({ sessionID, text }, session) => restart(sessionID, session, text),
+    "session.execution.failed": ({ sessionID }) => saveTranscript(sessionID),
+    "session.execution.interrupted": ({ sessionID }) => saveTranscript(sessionID),
+    "session.deleted": ({ sessionID }) => sessions.delete(sessionID),
+  };
+  const unfinished = new Set();
+  const stopping = new AbortController();
+  const onEvent = guarded(async ({ type, data }) => {
+    // The events of every project come here, so only a session that a hook has seen is ours.
+    const session = handlers[type] && (await sessions.get(data.sessionID));
+    if (session) await handlers[type](data, session);
+  });
+  guarded(async () => {
+    for await (const event of opencode.event.subscribe({ signal: stopping.signal })) {
+      const work = onEvent(event).finally(() => unfinished.delete(work));
+      unfinished.add(work);
+    }
+  })();
+  return async () => {
+    stopping.abort();
+    await Promise.all(unfinished);
+  };
 }
 
-export const MykgPlugin = async ({ client, directory }) => {
-  const sessions = new Map();
-  const windows = new Map();
-  const unfinished = new Set();
+async function zodTool(execute) {
+  // OpenCode 1 installs this package itself. Where it could not, the rest of the plugin still works.
+  const { tool } = await import("@opencode-ai/plugin");
+  const args = {};
+  for (const [name, field] of Object.entries(TOOL_INPUT.properties)) {
+    const schema = field.enum ? tool.schema.enum(field.enum) : tool.schema[field.type]();
+    args[name] = TOOL_INPUT.required.includes(name) ? schema : schema.optional();
+    if (field.description) args[name] = args[name].describe(field.description);
+  }
+  return tool({ description: TOOL_DESCRIPTION, args, execute });
+}
 
-  const ask = (event, id, more) => callHook({ ...more, event, session_id: id, cwd: directory });
-  const messagesOf = async (id) => (await client.session.messages({ path: { id } })).data ?? [];
-
+/** OpenCode 1. */
+async function server({ client, directory }) {
   function report(error) {
     const body = { service: "mykg", level: "warn", message: String(error) };
     client.app.log({ body }).catch(() => {});
-  }
-
-  /** An error in a hook would fail the user's prompt. */
-  function guarded(hook) {
-    return (...given) => hook(...given).catch(report);
   }
 
   function toast(message) {
     if (message) client.tui.showToast({ body: { message, variant: "info" } }).catch(report);
   }
 
-  function start(id) {
-    return ask("start", id).catch((error) => report(error) ?? {});
-  }
-
-  /** Undefined for a sub-agent's session, whose prompts are a model's words. */
-  function sessionOf(id) {
-    if (!sessions.has(id)) {
-      const opening = client.session.get({ path: { id } }).then(({ data }) => {
-        return data.parentID ? undefined : { started: start(id), prompts: 0, mayCompact: true };
-      });
-      sessions.set(id, opening);
-      opening.catch(() => sessions.delete(id));
-    }
-    return sessions.get(id);
-  }
+  const { sessions, ask, guarded, sessionOf, restart, useTool } = connect({
+    directory,
+    parentOf: async (id) => (await client.session.get({ path: { id } })).data.parentID,
+    report,
+  });
+  const windows = new Map();
+  const unfinished = new Set();
+  const messagesOf = async (id) => (await client.session.messages({ path: { id } })).data ?? [];
+  const unwrapped = (text) => (process.argv.includes("run") ? argumentOfRun(text) : text);
+  const isSummary = (info) => info.role === "assistant" && Boolean(info.summary);
 
   async function onIdle(id, session) {
     const prompts = session.prompts;
-    const messages = await messagesOf(id);
-    await ask("end", id, { messages: transcript(messages) }).catch(report);
-    const last = messages.at(-1)?.info;
+    const all = await messagesOf(id);
+    const messages = all
+      .filter(({ info }) => !isSummary(info))
+      .flatMap(({ info: { role, time }, parts }) => {
+        const text = role === "user" ? unwrapped(spoken(parts)) : spoken(parts);
+        return turns({ role, text, parts, time });
+      });
+    await ask("end", id, { messages }).catch(report);
+    const last = all.at(-1)?.info;
     if (last?.role !== "assistant" || isSummary(last) || last.error) return;
     const { providerID, modelID } = last;
-    const limit = (await session.started).compact_at * windows.get(`${providerID}/${modelID}`);
-    if (!(limit > 0 && tokensUsed(last) >= limit)) {
-      session.mayCompact = true;
-    } else if (session.mayCompact) {
+    if (await needsCompaction(session, last.tokens, windows.get(`${providerID}/${modelID}`))) {
       const compact = async () => {
         if (session.prompts !== prompts) return;
-        // Not again until a reply fits: a compaction that did not help would follow every prompt.
         session.mayCompact = false;
         await client.session.summarize({ path: { id }, body: { providerID, modelID } });
       };
@@ -149,14 +321,9 @@ export const MykgPlugin = async ({ client, directory }) => {
     }
   }
 
-  async function onCompacted(id, session) {
-    const save = async () => {
-      const summary = (await messagesOf(id)).findLast(({ info }) => isSummary(info));
-      if (summary) await ask("compacted", id, { summary: spoken(summary.parts) });
-    };
-    // Set at once, so that the next request to the model waits for it.
-    session.started = guarded(save)().then(() => start(id));
-    await session.started;
+  function onCompacted(id, session) {
+    const summaryIn = (all) => spoken(all.findLast(({ info }) => isSummary(info))?.parts ?? []);
+    return restart(id, session, messagesOf(id).then(summaryIn));
   }
 
   const onEvent = guarded(async ({ type, properties }) => {
@@ -166,7 +333,7 @@ export const MykgPlugin = async ({ client, directory }) => {
     if (session) await handle(properties.sessionID, session);
   });
 
-  const tool = await memoryTool(ask).catch(report);
+  const tool = await zodTool(useTool).catch(report);
   return {
     tool: tool ? { mykg: tool } : {},
 
@@ -183,7 +350,7 @@ export const MykgPlugin = async ({ client, directory }) => {
       session.prompts += 1;
       const opening = await session.started;
       if (session.prompts === 1) toast(opening.message);
-      const prompt = spoken(parts);
+      const prompt = unwrapped(spoken(parts));
       if (!prompt) return;
       const { context: text, message: notice } = await ask("prompt", sessionID, { prompt });
       toast(notice);
@@ -217,4 +384,6 @@ export const MykgPlugin = async ({ client, directory }) => {
       for (const session of sessions.values()) clearTimeout((await session)?.timer);
     }),
   };
-};
+}
+
+export default { id: "mykg", setup, server };

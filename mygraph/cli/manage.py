@@ -1,5 +1,6 @@
 """The commands that look after the store."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -147,22 +148,26 @@ def config(session: Session, as_json: AsJson = False) -> None:
 
 @command("doctor", "--json")
 def doctor_command(session: Session, as_json: AsJson = False) -> None:
-    """Check the store, and mend what can be.
+    """Check the store and your assistants' set-up.
 
-    It also says where everything is. Exits 2 on a problem.
+    It mends what can be derived, runs each assistant's hook and server, and says where everything
+    is. Exits 2 on a problem.
     """
+    from mygraph.assistants.setup.checkup import check_assistants
     from mygraph.changes.curation.doctor import doctor
 
     found = doctor(session.store, user_file())
+    found.findings.extend(check_assistants(os.environ, session.settings["graph"].value))
     if as_json:
         say_json(found)
     else:
         for name, path in found.paths.items():
             say(f"{name:<10}", str(path), dim("(none yet)") if not path.exists() else "")
         say()
+        width = max(10, *(len(finding.part) for finding in found.findings))
         for finding in found.findings:
             state = styled(f"{finding.state:<9}", _COLOURS[finding.state])
-            say(f"{finding.part:<10}", state, one_line(finding.message))
+            say(finding.part.ljust(width), state, one_line(finding.message))
     sys.exit(2 if any(finding.state == "problem" for finding in found.findings) else 0)
 
 

@@ -124,7 +124,7 @@ def _show(plan: "list[FileChange]", *, err: bool) -> None:
 
 
 def hook(
-    client: Annotated[str, Argument(metavar="CLIENT", help="claude-code or opencode.")],
+    client: Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex or opencode.")],
     graph: GraphPath = None,
     space: Space = None,
     project: Project = False,

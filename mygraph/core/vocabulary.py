@@ -30,9 +30,9 @@ ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
 SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
 SUPERSEDES, ANSWERS = "SUPERSEDES", "ANSWERS"
-OPENCODE = "opencode"
-CHAT_KINDS = ("chatgpt", "claude", "claude-code", "codex", OPENCODE)
-HOOKED_KINDS = ("claude-code", OPENCODE)  # chats in which a hook hears "remember that"
+CLAUDE_CODE, CODEX, OPENCODE = "claude-code", "codex", "opencode"
+CHAT_KINDS = ("chatgpt", "claude", CLAUDE_CODE, CODEX, OPENCODE)
+HOOKED_KINDS = (CLAUDE_CODE, CODEX, OPENCODE)  # chats in which a hook hears "remember that"
 REMARK = "remark"  # the owner's own words, given to `remember`
 AGENT = "agent"  # stands for whatever one agent has said in its own words
 IMPORT = "import"  # stands for what another program held

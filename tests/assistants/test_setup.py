@@ -11,10 +11,13 @@ from pathlib import Path
 import pytest
 from clients import connected
 from conftest import ROOT, Terminal, write
+from hooking import settle, told
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
 
+from mygraph.assistants.setup import clients
+from mygraph.assistants.setup.changes import carry_out
 from mygraph.assistants.setup.jsonc import Jsonc
 
 SECRET = "hunter2-secret"
@@ -203,8 +206,9 @@ def test_comments_added_after_our_table_outlive_it(mykg):
 def test_a_moved_config_folder_and_the_default_graph(mykg, client, variable):
     moved = Path("moved").absolute()
     done = mykg.json("setup", client, env={variable: str(moved), "MYGRAPH_PATH": ""})
-    assert all(Path(file["path"]).is_relative_to(moved) for file in done["files"])
-    assert not files() and "--graph" not in str(done["files"])
+    shared = home(".agents/skills")  # Codex looks there wherever its own folder is.
+    assert any(moved.iterdir()) and all(path.is_relative_to(shared) for path in files())
+    assert "--graph" not in str(done["files"])
 
 
 def test_a_terminal_is_asked_and_a_write_meanwhile_is_kept(mykg):
@@ -223,16 +227,102 @@ def test_without_the_mcp_extra(mykg):
     assert home(".claude/settings.json").exists() and not home(".claude.json").exists()
 
 
-def test_the_plugins_hooks_stand_down_for_the_set_up(mykg):
+def test_the_plugins_hooks_need_no_shell_and_stand_down_for_the_set_up(mykg):
     (listed,) = json.loads((ROOT / ".claude-plugin/marketplace.json").read_text())["plugins"]
     hooks = json.loads((ROOT / listed["source"] / "hooks/hooks.json").read_text())["hooks"]
-    (command,) = {groups[0]["hooks"][0]["command"] for groups in hooks.values()}
-    assert [*hooks] == EVENTS
-    stub = ["sh", "-c", f'mykg() {{ echo "$@"; }}; {command}']
-    assert subprocess.check_output(stub) == b"hook claude-code\n"
+    commands = {event: groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+    assert commands == dict.fromkeys(EVENTS, "mykg hook claude-code")
+    mykg("remember", "We chose slate for the roof")
+    as_plugin = {"CLAUDE_PLUGIN_ROOT": "plugin"}
+    assert "slate" in told("SessionStart", env=as_plugin)
     write(home(".claude/settings.json"), '{"enabledPlugins": {"mykg@mykg": true}}')
-    assert "claude plugin disable mykg@mykg" in mykg("setup", "claude-code").stderr
-    assert subprocess.check_output(stub) == b""
+    said = mykg("setup", "claude-code", "--graph", "my graph.json").stderr
+    assert "claude plugin disable mykg@mykg" in said
+    assert not told("SessionStart", env=as_plugin)
+
+
+def hooks_in(name):
+    hooks = json.loads(home(name).read_text())["hooks"]
+    return {event: [h for group in hooks[event] for h in group["hooks"]] for event in hooks}
+
+
+def test_words_that_a_shell_would_need_quoted_go_in_args(mykg):
+    mykg("setup", "claude-code")
+    mykg("setup", "claude-code", "--graph", "José's graph.json")
+    (hook,) = hooks_in(".claude/settings.json")["SessionStart"]
+    assert Path(hook["command"]).exists() and hook["args"][-1].endswith("/José's graph.json")
+    mykg("setup", "claude-code")
+    (hook,) = hooks_in(".claude/settings.json")["SessionStart"]
+    assert "args" not in hook and " hook claude-code" in hook["command"]
+
+
+def set_up_on_windows(monkeypatch, client, *flags, remove=False):
+    with monkeypatch.context() as patch:
+        patch.setattr(clients, "program", lambda: ["C:/Users/Jo O'Neil/mykg.exe"])
+        patch.setattr(sys, "platform", "win32")
+        plan = clients.CLIENTS[client].plan(clients.SetupRequest({}, flags, remove, True))
+    carry_out(plan)
+
+
+def test_codex_on_windows_gets_a_line_for_powershell(monkeypatch):
+    for _ in range(2):
+        set_up_on_windows(monkeypatch, "codex", "--graph", r"D:\g.json")
+    (hook,) = hooks_in(".codex/hooks.json")["SessionStart"]
+    assert hook["command"] == r"& 'C:/Users/Jo O''Neil/mykg.exe' hook codex --graph 'D:\g.json'"
+
+
+def test_claude_desktop_on_windows_gets_the_file_that_it_reads(monkeypatch):
+    name = "Roaming/Claude/claude_desktop_config.json"
+    plain, packaged = (
+        home(f"AppData/{name}"),
+        home(f"AppData/Local/Packages/Claude_x1/LocalCache/{name}"),
+    )
+    set_up_on_windows(monkeypatch, "claude-desktop")
+    packaged.parent.mkdir(parents=True)
+    set_up_on_windows(monkeypatch, "claude-desktop")
+    assert "mykg" in plain.read_text() and not packaged.exists()  # A new copy would hide it.
+    write(packaged, "{}")
+    set_up_on_windows(monkeypatch, "claude-desktop")
+    assert "mykg" in packaged.read_text() and "mykg" not in plain.read_text()
+    plain.unlink()
+    packaged.unlink()
+    set_up_on_windows(monkeypatch, "claude-desktop")
+    assert packaged.exists() and not plain.exists()
+
+
+def test_codex_is_upgraded_without_duplicates_and_its_hooks_run(mykg):
+    former = write(home(".codex/skills/mykg-init/SKILL.md"), "An earlier skill of mykg")
+    theirs = write(home(".codex/skills/ingest-notes/SKILL.md"), "The user's own")
+    imported = [{"hooks": [{"type": "command", "command": "/old/mykg hook claude-code"}]}]
+    write(home(".codex/hooks.json"), json.dumps({"hooks": dict.fromkeys(EVENTS, imported)}))
+    assert "/hooks" in mykg("setup", "codex").stdout
+    assert home(".agents/skills/mykg-init/SKILL.md").exists()
+    assert theirs.exists() and not former.exists()
+    hooks = hooks_in(".codex/hooks.json")
+    assert [*hooks] == ["SessionStart", "UserPromptSubmit", "SessionEnd"]
+    mykg("remember", "We chose slate for the roof", "--project")
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(Path.cwd())}
+    env = {"HOME": str(Path.home()), "CLAUDE_PROJECT_DIR": str(Path.home())}
+    ((hook,), stdin) = hooks["SessionStart"], json.dumps(event).encode()
+    assert b"slate" in subprocess.check_output(hook["command"], shell=True, env=env, input=stdin)
+
+
+def test_codexs_two_skill_folders_may_be_one(mykg):
+    mykg("setup", "codex")
+    home(".codex/skills").symlink_to(home(".agents/skills"))
+    assert not mykg.json("setup", "codex")["changed"]
+
+
+def test_opencode_ends_with_one_server_whichever_forms_it_had(mykg):
+    ours = {"mykg": {"type": "local", "command": ["/old/mykg", "mcp"]}}
+    first = write(home(OPENCODE), json.dumps({"mcp": ours}))
+    second = write(first.with_suffix(".json"), json.dumps({"mcp": {"servers": ours, **ours}}))
+    mykg("setup", "opencode")
+    config = json.loads(second.read_text())
+    assert first.read_text() == "{}" and [*config["mcp"]] == ["servers"]
+    assert config["mcp"]["servers"]["mykg"]["command"][0] != "/old/mykg"
+    mykg("setup", "opencode", "--remove")
+    assert second.read_text() == "{}"
 
 
 GAPS = st.sampled_from(["", " ", "\n  ", " // a, ]\n", "/* }, */", "\n// b\n"])
@@ -251,10 +341,10 @@ def test_any_member_can_be_dropped_from_any_layout(gaps, last, trailing, which):
     assert document.data() == expected and last.strip() in document.text
 
 
-# Plays OpenCode: its client, and the calls that it makes into a plugin.
+# Plays OpenCode 1: its client, and the calls that it makes into a plugin.
 DRIVER = """
 import { setTimeout as sleep } from "node:timers/promises";
-const { MykgPlugin } = await import(process.argv[1]);
+const { default: plugin } = await import(process.argv[1]);
 const seen = { compactions: 0, logged: [] };
 const messages = [];
 const client = {
@@ -266,7 +356,7 @@ const client = {
     summarize: async () => seen.compactions++,
   },
 };
-const hooks = await MykgPlugin({ client, directory: process.cwd() });
+const hooks = await plugin.server({ client, directory: process.cwd() });
 const model = { providerID: "p", id: "m", limit: { context: 1000 } };
 const text = (words) => [{ id: "prt_1", type: "text", text: words }];
 const add = (info, parts) => messages.push({ info: { time: { created: 1e12 }, ...info }, parts });
@@ -313,12 +403,12 @@ export const tool = Object.assign((definition) => definition, { schema: anything
 """
 
 
-def drive_plugin(*arguments):
+def drive_plugin(*arguments, driver=DRIVER):
     folder = home(".config/opencode")
     write(folder / "node_modules/@opencode-ai/plugin/index.js", PACKAGE)
     for package in (folder, folder / "node_modules/@opencode-ai/plugin"):
         write(package / "package.json", '{"type": "module", "main": "index.js"}')
-    words = ["--input-type=module", "-e", DRIVER, (folder / "plugins/mykg.js").as_uri()]
+    words = ["--input-type=module", "-e", driver, (folder / "plugins/mykg.js").as_uri()]
     env = {"HOME": str(Path.home()), "PATH": ""}
     return json.loads(subprocess.check_output([shutil.which("node"), *words, *arguments], env=env))
 
@@ -349,3 +439,64 @@ def test_the_opencode_plugin_outlives_a_broken_mykg(mykg, broken):
     write(plugin, "\n".join(line if old.startswith("const HOOK") else old for old in lines))
     seen = drive_plugin("briefly")
     assert seen["logged"] and seen["first"]["system"] == [] and "did not answer" in seen["added"]
+
+
+# Plays OpenCode 2, with the events and messages that 2.2.5 was seen to send.
+DRIVER_2 = """
+const { default: plugin } = await import(process.argv[1]);
+const [hooks, seen, sessionID] = [{}, { notices: [], system: [], compactions: 0 }, "main"];
+const time = { created: 1e12 };
+let [messages, tool] = [[], null];
+const stop = await plugin.setup({
+  location: { directory: process.cwd() },
+  event: { subscribe: async function* () {} },
+  tool: { transform: async (edit) => edit({ add: (added) => (tool = added) }) },
+  model: { list: async () => ({ data: [{ id: "m", providerID: "p", limit: { context: 1000 } }] }) },
+  session: {
+    hook: async (name, hook) => (hooks[name] = hook),
+    get: async () => ({}),
+    context: async () => messages,
+    synthetic: async ({ description }) => seen.notices.push(description),
+    compact: async () => seen.compactions++,
+  },
+});
+async function prompt(text, { metadata, caller } = {}) {
+  const stackFrame = { name: "Session.prompt", parent: caller && { name: caller } };
+  globalThis["~effect/Fiber/currentFiber"] = { cache: { stackFrame } };
+  const event = { sessionID, prompt: { text }, metadata };
+  await hooks.prompt(event);
+  messages.push({ type: "user", text, metadata: event.metadata, time });
+}
+function reply(input, ...content) {
+  const tokens = { input, output: 0, cache: { read: 0, write: 0 } };
+  messages.push({ type: "assistant", model: { id: "m", providerID: "p" }, tokens, content, time });
+  return hooks["experimental.idle"]({ sessionID });
+}
+await prompt('"Remember that we deploy on Fridays."');
+await prompt('"Read this"\\nWe like figs.\\n\\n<file name="a">\\nWe like dates.\\n</file>');
+await prompt("Remember that templates like pears.", { caller: "Command.execute" });
+await prompt("Remember that schedules like limes.", { metadata: { schedule: {} } });
+await hooks.context({ sessionID, system: seen.system });
+const input = { questions: [{ options: [{ label: "plums" }] }] };
+const state = { input, metadata: { answers: [["plums", "The shop is in Oslo."]] } };
+await reply(850, { type: "tool", name: "question", state });
+messages = [{ type: "compaction", status: "completed", id: "msg_9", time }];
+await prompt("The door is green.");
+await reply(850);
+seen.found = await tool.execute({ mode: "search", query: "deploy" }, { sessionID });
+await stop();
+console.log(JSON.stringify(seen));
+"""
+
+
+def test_the_plugin_in_opencode_2_takes_only_what_was_typed(mykg):
+    mykg("setup", "opencode")
+    mykg("remember", "We chose slate for the roof", "--project")
+    seen = drive_plugin(driver=DRIVER_2)
+    assert "slate" in seen["system"][0]["text"] and seen["compactions"] == 1
+    assert "Fridays" in seen["notices"][0] and "Fridays" in seen["found"]["content"]
+    settle()
+    found = mykg("search", "Oslo door", "--project").stdout
+    assert "in Oslo" in found and "is green" in found  # from before and after the compaction
+    stored = b"".join(path.read_bytes() for path in mykg.sidecar.glob("**/sources/*"))
+    assert not any(word in stored for word in (b"figs", b"dates", b"pears", b"limes", b"plums"))

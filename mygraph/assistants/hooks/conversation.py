@@ -123,9 +123,9 @@ class Conversation:
         path.unlink(missing_ok=True)
         self.needs_worker = False
 
-    def end(self, transcript: str = "", messages: Sequence[Json] = ()) -> None:
+    def end(self, transcript: str = "", messages: Sequence[Json] = (), part: str = "") -> None:
         if self.limits.keep_transcripts and (transcript or messages):
-            self._queue(jobs.TRANSCRIPT, transcript, messages)
+            self._queue(jobs.TRANSCRIPT, transcript, messages, part)
 
     def catch_up_later(self) -> None:
         """An index that a hook has no time to build must be ready for the next one."""
@@ -141,9 +141,9 @@ class Conversation:
             return opening([(own, profile_budget + project_budget, False)], is_known)
         return opening([(user[0], profile_budget, True), (own, project_budget, False)], is_known)
 
-    def _queue(self, kind: str, text: str, messages: Sequence[Json] = ()) -> Path:
+    def _queue(self, kind: str, text: str, messages: Sequence[Json] = (), part: str = "") -> Path:
         job = Job(kind, self._graph, self._space, self.client, self._key, text)
-        path = replace(job, agent_writes=self.agent_writes, messages=[*messages]).queue()
+        path = replace(job, agent_writes=self.agent_writes, messages=[*messages], part=part).queue()
         self.needs_worker = True
         return path
 

@@ -29,6 +29,7 @@ class Job:
     agent_writes: str = ""
     # With these, the job's own file is the transcript.
     messages: list[Json] = field(default_factory=list)
+    part: str = ""  # which stretch of the conversation they are, if not its first
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -38,7 +39,7 @@ class Job:
     def queue(self) -> Path:
         """It takes the place of any that it makes needless, such as a shorter transcript."""
         sentence = self.text if self.kind in (REMEMBER, NOTE) else ""
-        key = digest(self.kind, self.graph, self.space, self.conversation, sentence)
+        key = digest(self.kind, self.graph, self.space, self.conversation, sentence, self.part)
         queue = made(folder() / "queue")
         older = [*queue.glob(f"*-{key}.jsonl")]
         path = queue / f"{time.time_ns()}-{key}.jsonl"

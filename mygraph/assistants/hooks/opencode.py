@@ -33,7 +33,7 @@ def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
         conversation.given.forget()
         yield from ({} for _ in conversation.compacted(event["summary"]))
     elif name == "end":
-        conversation.end(messages=[*_kept(event["messages"])])
+        conversation.end(messages=[*_kept(event["messages"])], part=event.get("part") or "")
     elif name == "tool":
         yield {"output": UNANSWERED}
         from mygraph.assistants.hooks.tool import use

@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import os
+import re
 import signal
 import sys
 import threading
@@ -16,11 +17,11 @@ from typing import NoReturn
 from mygraph.core.errors import MykgError, UsageError
 from mygraph.core.printing import masked
 from mygraph.core.records import Json
-from mygraph.core.vocabulary import OPENCODE
+from mygraph.core.vocabulary import CLAUDE_CODE, CODEX, OPENCODE
 
 log = logging.getLogger(__name__)
 
-CLAUDE_CODE = "claude-code"
+CHECK = "check"  # the event that `mykg doctor` sends
 _STDIN_SECONDS = 3.0
 _PARSING_SECONDS = 5
 _TOOL_SECONDS = 8.0  # The model has asked, and is waiting for the answer.
@@ -48,13 +49,22 @@ def _answer(arguments: list[str], replies: list[Json]) -> None:
     from mygraph.settings import load_settings
 
     name, options = _parsed(arguments)
-    client, event = claude_code if name == CLAUDE_CODE else opencode, _event()
+    # Codex has Claude Code's events and replies.
+    client, event = opencode if name == OPENCODE else claude_code, _event()
+    if name == CLAUDE_CODE and _is_second_copy():
+        return
     if is_tool := event.get("event") == "tool":
         replies.append({"output": opencode.UNANSWERED})
-    project = None if "space" in options else Path(client.folder(event)).absolute()
+    # Where Claude Code started Codex, its variable names the wrong project.
+    folder = event.get("cwd") or "." if name == CODEX else client.folder(event)
+    project = None if "space" in options else Path(folder).absolute()
     try:
         settings = load_settings(project=project, **options)
         conversation = Conversation(name, str(event.get("session_id")), settings)
+        if event.get("event") == CHECK:
+            conversation.for_summary()  # It reads the graph, and records nothing.
+            replies.append({"graph": settings["graph"].value})
+            return
     except MykgError as error:
         # Only the user can mend a setting, and until then nothing is remembered.
         replies.append(replies[-1] | {client.TO_USER: f"mykg is off. {error}"})
@@ -76,6 +86,16 @@ def _answer(arguments: list[str], replies: list[Json]) -> None:
         jobs.start_worker()
 
 
+def _is_second_copy() -> bool:
+    """Whether this is the plugin's hook, and `mykg setup` has registered one too."""
+    if not os.environ.get("CLAUDE_PLUGIN_ROOT"):
+        return False
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    with suppress(OSError):
+        return bool(re.search(rb'\bhook[",\s]+claude-code', (home / "settings.json").read_bytes()))
+    return False
+
+
 def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
     words, clients, options = iter(arguments), [], {}
     for word in words:
@@ -84,10 +104,11 @@ def _parsed(arguments: list[str]) -> tuple[str, dict[str, str]]:
             options[flag[2:]] = value or next(words, "")
         elif word not in ("--project", "--debug"):
             clients.append(word)
-    if clients not in ([CLAUDE_CODE], [OPENCODE]):
+    if clients not in ([CLAUDE_CODE], [CODEX], [OPENCODE]):
+        known = f"{CLAUDE_CODE}, {CODEX} or {OPENCODE}"
         if sys.stderr and sys.stderr.isatty():
-            print("Name claude-code or opencode. See `mykg hook --help`.", file=sys.stderr)
-        raise UsageError(f"The client is {CLAUDE_CODE} or {OPENCODE}, not {' '.join(clients)!r}.")
+            print(f"Name {known}. See `mykg hook --help`.", file=sys.stderr)
+        raise UsageError(f"The client is {known}, not {' '.join(clients)!r}.")
     return clients[0], options
 
 

@@ -1,14 +1,27 @@
 """What is to happen to one file, and doing it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from mygraph.core.errors import InputError
 from mygraph.store.disk import replace_file
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One of our entries as it stands in a file: how the assistant starts mykg."""
+
+    path: Path
+    words: Sequence[str]
+    is_server: bool = False
+    shell_line: str = ""  # of a hook that goes through a shell
+    place: tuple[str | int, ...] = ()  # of a hook: its event, its group and its place there
+    entry: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,7 @@ class FileChange:
     diff: Sequence[str] = ()
     keep_old: bool = True
     warnings: Sequence[str] = ()
+    launches: Sequence[Launch] = ()  # those that the file had before
 
     @property
     def action(self) -> str:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mygraph.assistants.setup.changes import FileChange, read_if_there
+from mygraph.assistants.setup.changes import FileChange, Launch, read_if_there
 from mygraph.assistants.setup.jsonc import Jsonc, Keys
 from mygraph.assistants.setup.toml import InlineTableError, Toml
 from mygraph.core.errors import InputError
@@ -20,7 +20,7 @@ class Config:
     """The diff is made from the edits and not from the text, whose lines may hold secrets."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.warnings = path, list[str]()
+        self.path, self.warnings, self.launches = path, list[str](), list[Launch]()
         self._before, self._diff = read_if_there(path), list[str]()
         self._encoding = _exact_encoding(self._before or b"")
         with self._parsing():
@@ -72,8 +72,17 @@ class Config:
                 self._document.drop(keys)
 
     def change(self) -> FileChange:
-        if not self._diff:
-            return FileChange(self.path, self._before, self._before, warnings=self.warnings)
+        after = self._edited() if self._diff else self._before
+        return FileChange(
+            path=self.path,
+            before=self._before,
+            after=after,
+            diff=self._diff,
+            warnings=self.warnings,
+            launches=self.launches,
+        )
+
+    def _edited(self) -> bytes:
         with self._parsing():
             self._document.data()
         if self._encoding != "utf-8":
@@ -82,8 +91,7 @@ class Config:
                 "If the assistant cannot read it, save it as UTF-8."
             )
         text = self._mark + self._document.text.replace("\n", self._newline)
-        after = text.encode(self._encoding, "surrogateescape")
-        return FileChange(self.path, self._before, after, self._diff, warnings=self.warnings)
+        return text.encode(self._encoding, "surrogateescape")
 
     def _put(self, keys: Keys, value: object) -> None:
         while self.get(keys[:-1]) is None:

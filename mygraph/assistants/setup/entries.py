@@ -5,19 +5,30 @@ import shlex
 import shutil
 import sys
 import sysconfig
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mygraph.assistants.setup.changes import Launch
 from mygraph.assistants.setup.config import Config
+from mygraph.assistants.setup.jsonc import Keys
+from mygraph.core.records import Json
 
 SERVER = "mykg"
 # SessionEnd has a short time of Claude Code's own, which a timeout here would lengthen.
-HOOKS = {"SessionStart": 20, "UserPromptSubmit": 20, "PostCompact": 20, "SessionEnd": None}
+CLAUDE_CODE_HOOKS = {
+    "SessionStart": 20,
+    "UserPromptSubmit": 20,
+    "PostCompact": 20,
+    "SessionEnd": None,
+}
+# Codex's PostCompact has no summary to keep, and its SessionEnd may take 3 seconds at most.
+CODEX_HOOKS = {"SessionStart": 20, "UserPromptSubmit": 20, "SessionEnd": 3}
 
 _PROGRAM = re.compile(r"(.*[/\\])?(mykg|mygraph)(\.exe)?", re.IGNORECASE)
 _AS_MODULE = re.compile(r"(.*[/\\])?py[\w.]*( -P)? -m mygraph", re.IGNORECASE)
-_HOOK = "hook claude-code"
+_HOOK = "hook (claude-code|codex)"  # Codex can import Claude Code's hooks.
+_PLAIN = re.compile(r"[\w./:-]+", re.ASCII)  # a word that no shell needs quoted
 
 
 def program() -> list[str]:
@@ -28,18 +39,41 @@ def program() -> list[str]:
     return [Path(sys.executable).as_posix(), "-P", "-m", "mygraph"]
 
 
-def set_server(config: Config, table: str, entry: Mapping[str, object] | None) -> None:
+def hook_without_shell(words: Sequence[str]) -> Json:
+    """For Claude Code, whose shell may be sh, Git Bash or PowerShell, which quote differently.
+
+    `args` is kept for where it is needed: other programs read these hooks too, and ignore it.
+    """
+    if all(map(_PLAIN.fullmatch, words)):
+        return {"command": " ".join(words)}
+    return {"command": words[0], "args": [*words[1:]]}
+
+
+def hook_through_shell(words: Sequence[str]) -> Json:
+    """For Codex, which has no `args`. On Windows it uses PowerShell."""
+    if sys.platform != "win32" or all(map(_PLAIN.fullmatch, words)):
+        return {"command": shlex.join(words)}
+    quoted = (
+        word if _PLAIN.fullmatch(word) else "'" + word.replace("'", "''") + "'" for word in words
+    )
+    return {"command": f"& {' '.join(quoted)}"}
+
+
+def set_server(config: Config, table: Keys, entry: Mapping[str, object] | None) -> None:
     """None removes it. Keys that the user added, such as `env`, are kept and never shown."""
-    keys = (table, SERVER)
+    keys = (*table, SERVER)
     old = config.get(keys, dict)
     if old and not _is_ours(_command_line(old), "mcp"):
         config.warnings.append(
             f"{config.path} has a server called {SERVER} that is no plain `mykg mcp`, "
             "and it is left as it is. Rename it there if you want both."
         )
-    elif entry is None:
+        return
+    if old:
+        config.launches.append(Launch(config.path, _command_line(old), is_server=True, entry=old))
+    if entry is None:
         if old:
-            config.drop(keys, {key: old[key] for key in ("command", "args") if key in old})
+            config.drop(keys, _how_it_starts(old))
     elif old is None:
         config.put(keys, entry)
     else:
@@ -48,37 +82,57 @@ def set_server(config: Config, table: str, entry: Mapping[str, object] | None) -
                 config.put((*keys, key), value)
 
 
-def set_hooks(config: Config, words: list[str] | None) -> None:
-    """None removes them."""
-    for event, timeout in HOOKS.items():
+def set_hooks(config: Config, timeouts: Mapping[str, int | None], ours: Json | None) -> None:
+    """One for each event in `timeouts`, and none for the rest. None removes them all."""
+    for event in CLAUDE_CODE_HOOKS:
         keys = ("hooks", event)
         hooks = _calling_us(config.get(keys, list) or [])
-        found = [place for place, command in hooks.items() if _is_ours(_split(command), _HOOK)]
+        found = [place for place, hook in hooks.items() if _is_ours(_hook_words(hook), _HOOK)]
+        for place in found:
+            hook = hooks[place]
+            line = "" if "args" in hook else hook["command"]
+            launch = Launch(config.path, _hook_words(hook), shell_line=line, place=(event, *place))
+            config.launches.append(launch)
         if len(found) < len(hooks):
             config.warnings.append(
                 f"{config.path} calls mykg at {event} from a command of your own, "
                 "which is left as it is."
             )
-        elif words and found:
-            group, place = found.pop(0)
-            config.put((*keys, group, "hooks", place, "command"), shlex.join(words))
-        elif words:
-            hook = {"type": "command", "command": shlex.join(words)}
-            config.append(keys, {"hooks": [hook | {"timeout": timeout} if timeout else hook]})
-        for group, place in reversed(found):
-            within = ("hooks", place) if len(config.get((*keys, group, "hooks"))) > 1 else ()
-            config.drop((*keys, group, *within), hooks[group, place])
+        elif ours and event in timeouts and found:
+            group, number = found.pop(0)
+            _update_hook(config, (*keys, group, "hooks", number), ours)
+        elif ours and event in timeouts:
+            timeout = {"timeout": timeouts[event]} if timeouts[event] else {}
+            config.append(keys, {"hooks": [{"type": "command", **ours, **timeout}]})
+        for group, number in reversed(found):
+            within = ("hooks", number) if len(config.get((*keys, group, "hooks"))) > 1 else ()
+            config.drop((*keys, group, *within), _how_it_starts(hooks[group, number]))
 
 
-def _calling_us(groups: list[Any]) -> dict[tuple[int, int], str]:
+def _update_hook(config: Config, keys: Keys, ours: Json) -> None:
+    for key, value in ours.items():
+        config.put((*keys, key), value)
+    if "args" not in ours and (old := config.get((*keys, "args"))) is not None:
+        config.drop((*keys, "args"), old)
+
+
+def _calling_us(groups: list[Any]) -> dict[tuple[int, int], Json]:
     return {
-        (number, place): hook["command"]
+        (number, place): hook
         for number, group in enumerate(groups)
         if isinstance(group, dict) and isinstance(group.get("hooks"), list)
         for place, hook in enumerate(group["hooks"])
         if isinstance(hook, dict) and isinstance(hook.get("command"), str)
-        if re.search(rf"\b(mykg|mygraph)\b.*{_HOOK}", hook["command"], re.IGNORECASE)
+        if re.search(rf"\b(mykg|mygraph)\b.*{_HOOK}", " ".join(_command_line(hook)), re.IGNORECASE)
     }
+
+
+def _hook_words(hook: Json) -> list[str]:
+    return _command_line(hook) if "args" in hook else _split(hook["command"].removeprefix("& "))
+
+
+def _how_it_starts(entry: Json) -> Json:
+    return {key: entry[key] for key in ("command", "args") if key in entry}
 
 
 def _is_ours(words: list[str], command: str) -> bool:
@@ -87,7 +141,7 @@ def _is_ours(words: list[str], command: str) -> bool:
     start = 1 if words and _PROGRAM.fullmatch(words[0]) else next(starts, 0)
     rest = words[start:]
     is_plain = not any(re.fullmatch("[;&|<>()]+", word) for word in rest)
-    return bool(start) and is_plain and f" {command} " in f" {' '.join(rest)} "
+    return bool(start and is_plain and re.search(f" {command} ", f" {' '.join(rest)} "))
 
 
 def _split(command: str) -> list[str]:

@@ -20,7 +20,7 @@ from mygraph.core.redaction import clean
 from mygraph.server.toolsets import app
 from mygraph.server.toolsets.memory import graph_json, with_proposals
 from mygraph.server.toolsets.tools import Tools, reply
-from mygraph.settings import desktop_config
+from mygraph.settings import desktop_configs
 
 if TYPE_CHECKING:
     from mygraph.reports.export.picture import Picture
@@ -138,7 +138,7 @@ def find_backend(asked: str | None, environment: Mapping[str, str]) -> tuple[str
     if (kind := KINDS[name] if name else next(set_up, STORE)) == STORE:
         return STORE, None
     variable, server = _PLACES[kind]
-    config = desktop_config(environment)
+    config = desktop_configs(environment)[0]
     if not (path := environment.get(variable) or _in_config(config, server, variable)):
         raise InputError(
             f"The backend {kind} is not set up. Set {variable}, here or for the server "

@@ -48,7 +48,7 @@ def opencode(record: Json) -> Chat:
         if each.get("role") in (USER, ASSISTANT)
     ]
     conversation = encodable(str(record.get("conversation") or ""))
-    return Chat("opencode", conversation, "", messages, conversation)
+    return Chat("opencode", f"{conversation}{record.get('part') or ''}", "", messages, conversation)
 
 
 def _message(speaker: str, content: object, record: Json) -> Message:
