@@ -54,6 +54,7 @@ OWNER = "owner"
 # What becomes of an agent's writes.
 DIRECT, PROPOSE, OFF = AGENT_WRITES = ("direct", "propose", "off")
 USER, ASSISTANT = "user", "assistant"
+PASTED = "pasted"  # the speaker of what the user pasted into a chat
 PROJECT = "project"  # In a project there are two scopes: this one, and USER.
 
 

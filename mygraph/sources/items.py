@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from mygraph.core.ids import name_key
-from mygraph.core.vocabulary import USER
+from mygraph.core.vocabulary import ASSISTANT
 from mygraph.core.words import STOP_WORDS, content_words, wordlist, words
 from mygraph.sources.cues import lists_tasks
 from mygraph.sources.dates import find_date
@@ -111,7 +111,7 @@ def _exchanges(roots: Sequence[Line]) -> Iterator[Item]:
     """Each turn of the user's, with the reply."""
     run: list[Line] = []
     for line in roots:
-        if run and line.passage.speaker == USER != run[-1].passage.speaker:
+        if run and run[-1].passage.speaker == ASSISTANT != line.passage.speaker:
             yield Item(tuple(run))
             run = []
         run += line.walk()

@@ -10,6 +10,7 @@ from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.core.words import plain_spaces
 from mygraph.sources.bookkeeping import page_properties
+from mygraph.sources.chats import when
 from mygraph.sources.dates import find_date
 from mygraph.sources.document import HEADING, Block, Document, Property
 from mygraph.sources.reading import MARK, MARKDOWN, PDF, SOURCE_CODE
@@ -49,8 +50,8 @@ def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Do
 
 
 def last_time(text: str) -> str:
-    """Of a chat's messages."""
-    return max((mark[2] for mark in _SECTION.finditer(text)), default="")
+    """Of a chat's messages, in UTC."""
+    return max((when(mark[2]) for mark in _SECTION.finditer(text)), default="")
 
 
 def _in_sections(text: str, kind: str) -> Iterator[Block]:

@@ -134,7 +134,8 @@ def _read(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
     elif head.startswith(b"%PDF-") or suffix == ".pdf":
         yield _converted(file, reading.PDF, stream, recall)
     elif head.startswith(_ZSTD):
-        yield from _compressed(file, stream)
+        with streams.unpacked(file, stream) as text:
+            yield from read_chats(file, text, by_line=True)
     elif suffix in _JSON_SUFFIXES or _is_chat(opening):
         is_array = opening.startswith("[") or re.match(r"\{\s*\n", opening)
         yield from read_chats(file, streams.as_text(stream, head), by_line=not is_array)
@@ -230,24 +231,6 @@ def _zip(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
                 yield found
     if is_empty:
         raise UnsupportedError(f"{file}: no notes, chats or documents in it. Name another file.")
-
-
-def _compressed(file: File, stream: IO[bytes]) -> Iterator[Found]:
-    _require(file, "A compressed transcript", "chats", "zstandard")
-    import zstandard
-
-    def unpacked() -> zstandard.ZstdDecompressionReader:
-        stream.seek(0)
-        unpacker = zstandard.ZstdDecompressor()
-        return unpacker.stream_reader(stream, read_across_frames=True, closefd=False)
-
-    limit = archives.most_unpacked(stream.seek(0, os.SEEK_END))
-    try:
-        if unpacked().seek(limit + 1) > limit:
-            raise archives.too_dense(file)
-        yield from read_chats(file, streams.as_text(unpacked(), b""), by_line=True)
-    except zstandard.ZstdError as error:
-        raise InputError(f"{file}: it is damaged ({error}). Copy it again.") from None
 
 
 def _all(file: File, stream: IO[bytes], limit: int) -> bytes:

@@ -2,12 +2,16 @@
 
 import io
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import IO, Any
 
 from mygraph.core.decoding import SURROGATE
-from mygraph.core.errors import InputError
+from mygraph.core.errors import InputError, UnsupportedError, install_hint
+from mygraph.sources import archives
+from mygraph.sources.reading import File
 
 MAX_VALUE = 100 * 2**20
 _CHUNK = 2**20
@@ -23,6 +27,30 @@ def as_text(stream: IO[bytes], head: bytes) -> IO[str]:
     written may end in half a letter.
     """
     return io.TextIOWrapper(stream, json.detect_encoding(head), "surrogateescape")
+
+
+@contextmanager
+def unpacked(file: File, stream: IO[bytes]) -> Iterator[IO[str]]:
+    """The text of a file that Zstandard has compressed."""
+    try:
+        import zstandard
+    except ImportError:
+        raise UnsupportedError(
+            f"{file}: A compressed transcript needs {install_hint('chats')}"
+        ) from None
+
+    def from_start() -> zstandard.ZstdDecompressionReader:
+        stream.seek(0)
+        unpacker = zstandard.ZstdDecompressor()
+        return unpacker.stream_reader(stream, read_across_frames=True, closefd=False)
+
+    limit = archives.most_unpacked(stream.seek(0, os.SEEK_END))
+    try:
+        if from_start().seek(limit + 1) > limit:
+            raise archives.too_dense(file)
+        yield as_text(from_start(), b"")
+    except zstandard.ZstdError as error:
+        raise InputError(f"{file}: it is damaged ({error}). Copy it again.") from None
 
 
 def array_items(text: IO[str], origin: object) -> Iterator[Any]:

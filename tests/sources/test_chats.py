@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from chats import chatgpt, claude, lines, row, zipped
 from conftest import candidates, graph_of, node, store_of, write
 
 from mygraph.search import lookup
+from mygraph.sources.folders import file_at
+from mygraph.sources.recognise import read_file
 
 SLATE = "We decided to use slate for the roof."
 OAK = "We decided to use oak for the door."
@@ -169,3 +172,228 @@ def test_of_two_exports_the_later_wins_though_it_is_shorter(memory):
     for _ in range(2):
         memory.ingest("e", accept="all")
         assert [claim.label for claim in lookup.nodes(store_of(memory), "decision")] == [OAK[:-1]]
+
+
+def said(name, content):
+    """Each turn that is read from a file, without its time."""
+    (text,) = {found.text for found in read_file(file_at(write(name, content).resolve(), name))}
+    parts = re.split(r"^§ (\w+).*\n", text, flags=re.MULTILINE)[1:]
+    return [(who, words.strip()) for who, words in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def typed_in(*records):
+    """What is the user's in a Claude Code session, where these follow a call of each tool."""
+    calls = [{"type": "tool_use", "id": name, "name": name} for name in ("Bash", "AskUserQuestion")]
+    rows = [row("0", None, "assistant", [*calls, {"type": "text", "text": "Hello."}])]
+    rows += [each | {"uuid": f"{n + 1}", "parentUuid": f"{n}"} for n, each in enumerate(records)]
+    return [words for who, words in said("s.jsonl", lines(*rows)) if who == "user"]
+
+
+def prompt(content, **more):
+    return row("", "", "user", content, **more)
+
+
+def result(tool, content, *beside, **more):
+    block = {"type": "tool_result", "tool_use_id": tool, "content": content, "is_error": True}
+    return prompt([block, *({"type": "text", "text": text} for text in beside)], **more)
+
+
+def queued(text, **more):
+    return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": text, **more}}
+
+
+HUMAN = {"origin": {"kind": "human"}}
+REFUSED = "The user doesn't want to proceed with this tool use. To go on, the user said:\n"
+COMMAND = "<command-message>fix</command-message>\n<command-args>{}</command-args>"
+
+
+def test_what_a_program_sends_to_claude_code_is_not_the_users():
+    relayed = f'Word came:\n<teammate-message teammate_id="a">\n{OAK}\n</teammate-message>\n{OAK}'
+    for records in (
+        [prompt(relayed)],
+        [prompt(f"<never-seen-before>{OAK}</never-seen-before>")],
+        [prompt(f"<task-notification>\n{OAK}")],
+        [prompt(OAK, origin={"kind": "never-seen-before"})],
+        [prompt(OAK, promptSource="system")],
+        [prompt(OAK, entrypoint="sdk-py")],
+        [prompt(OAK, entrypoint="sdk-cli", **HUMAN)],
+        [prompt(COMMAND.format(OAK), scheduledTaskId="1")],
+        [{"type": "system", "subtype": "scheduled_task_fire"}, prompt(OAK)],
+        [prompt(f"Implement the following plan:\n\n{OAK}")],
+        [queued(OAK, commandMode="task-notification")],
+        [queued(OAK, origin={"kind": "peer"})],
+        [result("Bash", f"Exit code 1\n{REFUSED}{OAK}", toolUseResult={"answers": {"?": OAK}})],
+        [result("Bash", REFUSED + OAK, OAK, permissionDecision={"source": "config"})],
+        [result("AskUserQuestion", "", toolUseResult={"answers": {"?": OAK}, "afkTimeoutMs": 9})],
+    ):
+        assert typed_in(*records) == [], records
+
+
+def test_all_that_is_typed_into_claude_code_is_the_users():
+    noted = {"answers": {"Which?": "[No preference]"}, "annotations": {"Which?": {"notes": OAK}}}
+    for record in (
+        prompt(OAK, promptSource="sdk", entrypoint="claude-vscode"),
+        prompt(OAK, entrypoint="sdk-ts", **HUMAN),
+        prompt(f"<ide_selection>NOISE</ide_selection>\n{OAK}"),
+        prompt(COMMAND.format(OAK)),
+        prompt("NOISE", origin={"kind": "auto-continuation"}, planContent="", planFeedback=OAK),
+        prompt(f'<pasted_content id="1">\n{SLATE}\n</pasted_content id="1">\n\n{OAK}', **HUMAN),
+        queued([{"type": "text", "text": OAK}], commandMode="prompt", **HUMAN),
+        result("Bash", REFUSED + OAK),
+        result("Bash", "NOISE", userFeedback=OAK),
+        result("Bash", "NOISE", OAK, permissionDecision={"source": "user_temporary"}),
+        result("AskUserQuestion", "NOISE", toolUseResult={"answers": {"Which?": OAK}}),
+        result("AskUserQuestion", "NOISE", toolUseResult=noted),
+    ):
+        assert typed_in(record) == [OAK], record
+    for text in (
+        f"<system-reminder> is in the log. {OAK}",
+        f"Drop `<bash-input>x</bash-input>` and <teammate-message>. {OAK}",
+        f"```\n<my-widget>x</my-widget>\n```\n{OAK}",
+    ):
+        assert typed_in(prompt(f"{text}\n<system-reminder>\nNOISE\n</system-reminder>")) == [text]
+    assert typed_in(prompt(f"<task>{OAK}</task>", **HUMAN)) == [f"<task>{OAK}</task>"]
+
+
+def test_a_refusal_counts_though_a_parallel_call_took_the_branch():
+    one, two = ([{"type": "tool_use", "id": name, "name": "Bash"}] for name in "12")
+    session = lines(
+        row("a", None, "assistant", one),
+        row("b", "a", "assistant", two),
+        result("1", REFUSED + OAK) | {"uuid": "c", "parentUuid": "a"},
+        result("2", "NOISE") | {"uuid": "d", "parentUuid": "b"},
+    )
+    assert said("s.jsonl", session) == [("user", OAK)]
+
+
+def codex(kind, minute=0, **payload):
+    outer = "event_msg" if kind in CODEX_EVENTS else "response_item"
+    record = {"type": outer, "payload": {"type": kind, **payload}}
+    if kind == "session_meta":
+        record = {"type": kind, "payload": {"id": "t", **payload}}
+    return record | {"timestamp": f"2026-02-03T09:{minute:02}:00Z", "ordinal": minute}
+
+
+CODEX_EVENTS = ("user_message", "agent_message", "task_started", "thread_rolled_back")
+
+
+def asked(text, minute=0):
+    return codex("user_message", minute, message=text)
+
+
+def test_codex_has_the_users_answers_and_no_programs_prompt():
+    def users(*records, **meta):
+        rows = codex("session_meta", **meta), *records, codex("agent_message", message="Yes.")
+        return [words for who, words in said("r.jsonl", lines(*rows)) if who == "user"]
+
+    def started(trigger):
+        return codex("task_started", turn_attribution={"turn_trigger": trigger})
+
+    assert users(asked(OAK), started("user"), asked(SLATE), source="exec") == [SLATE]
+    assert users(started("automation_cron_scheduled"), asked(OAK)) == []
+    assert users(asked(OAK), thread_source="automation") == []
+    for text in (
+        f"<heartbeat>\n<instructions>{OAK}</instructions>\n</heartbeat>",
+        f"PLEASE IMPLEMENT THIS PLAN:\n{OAK}",
+        f"Automation: Nightly\nAutomation ID: 1\n\n{OAK}",
+    ):
+        assert users(asked(text)) == []
+    questions = [{"id": "a", "question": "Which?"}, {"id": "b", "isSecret": True}]
+    answers = {"a": {"answers": ["None of the above", f"user_note: {OAK}"]}, "b": {"answers": "x"}}
+    arguments, output = json.dumps({"questions": questions}), json.dumps({"answers": answers})
+    reply = json.dumps([{"question": "Which?", "answer": SLATE}])
+    assert users(
+        codex("function_call", name="request_user_input", call_id="c", arguments=arguments),
+        codex("function_call_output", call_id="c", output=output),
+        asked(f"<send_user_message_question_reply>{reply}</send_user_message_question_reply>"),
+    ) == [OAK, SLATE]
+
+
+def test_the_oldest_codex_files_are_read():
+    def message(role, text):
+        return {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+
+    header = {"id": "t", "timestamp": "2025-06-01T10:00:00Z", "instructions": "NOISE"}
+    context = message("user", "<environment_context>NOISE</environment_context>")
+    rollout = lines(header, {"record_type": "state"}, context, message("user", OAK))
+    assert said("r.jsonl", rollout) == [("user", OAK)]
+
+
+def test_a_turn_that_codex_rolled_back_leaves_the_chat(memory):
+    rows = [codex("session_meta"), asked(SLATE, 1), asked(OAK, 2), asked("<heartbeat></heartbeat>")]
+    memory.add(write("r.jsonl", lines(*rows)))
+    assert memory.search("oak")
+    memory.add(write("r.jsonl", lines(*rows, codex("thread_rolled_back", 3, num_turns=2))))
+    assert memory.search("slate") and not memory.search("oak")
+
+
+def test_a_codex_rewind_goes_on_in_another_file(mykg):
+    first = lines(codex("session_meta"), asked(SLATE, 1), asked("We decided to use tin.", 2))
+    write("sessions/2026/02/02/rollout-1-t.jsonl.zst", zstandard.compress(first.encode()))
+    base = {"thread_id": "t", "end_ordinal_exclusive": 2}
+    rest = lines(codex("session_meta", 2, history_base=base), asked(OAK, 3))
+    write("sessions/2026/02/03/rollout-2-t_u.jsonl", rest)
+    mykg("ingest", "sessions", "--auto-accept-all")
+    assert len(mykg.claims()) == 2 and "tin" not in str(mykg.claims())
+    assert mykg.json("ingest", "sessions")["read"] == 0
+    alone = mykg.json("ingest", write("rollout-2-t_u.jsonl", rest))
+    assert "before a rewind" in str(alone["passed_over"]) and not alone["gone"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "How do I answer this letter from the council:\n\n{}\n\nWhat should I say?",
+        "Look.\n\nDear Ms Roe,\n\n{}\n\nYours sincerely,\nAl Poe\n\n" + OAK,
+        "Hi Jo,\n{}\nThanks,\nAl\n\n" + OAK,
+        'My neighbour wrote: "{}" ' + OAK,
+        "Al said: {}\n\n" + OAK,
+        "Can you summarise this article?\n\n{}\n\nMore of it.",
+        "Translate into French:\n---\n{}\n---\n" + OAK,
+        "From: Al <al@example.org>\nSubject: Roof\n\n{}",
+        "> {}\n\n" + OAK,
+        "{}\n\nPlease reply to the email above.",
+    ],
+)
+def test_what_was_pasted_is_kept_apart(message):
+    turns = said("c.json", json.dumps([claude("Roof", message.format(SLATE))]))
+    assert [who for who, words in turns if SLATE in words] == ["pasted"]
+    assert [who for who, words in turns if OAK in words] == ["user"] * (OAK in message)
+
+
+def test_the_users_own_words_are_no_paste():
+    for lead in (
+        "Here is my draft reply:",
+        "As I said:",
+        "Hi Claude,",
+        "Fix this error message:",
+        "This text is too small.",
+        "Here is the plan:",
+    ):
+        message = f"{lead}\n\n{OAK}\n\nThanks,\nJo"
+        assert said("c.json", json.dumps([claude("Door", message)])) == [("user", message)]
+
+
+def test_a_paste_is_found_by_search_but_gives_no_claim(mykg):
+    chat = write("c.json", json.dumps([chatgpt("Roof", f"I got this mail:\n\nDecision: {SLATE}")]))
+    assert mykg.json("ingest", chat)["proposed"] == 0
+    assert "pasted: Decision" in mykg("context", "slate roof").stdout
+    file = candidates([node("decision:slate", "Use slate for the roof", SLATE)])
+    assert "may not have written it" in mykg("ingest", chat, "--candidates-file", file).stdout
+
+
+def test_a_chats_day_is_the_users_own_and_stays_so_in_another_zone(mykg):
+    def ingest(zone, *turns, flag="--auto-accept-all"):
+        export = write("c.json", json.dumps([chatgpt("", *turns)]))
+        return mykg.json("ingest", export, flag, env={"TZ": zone})
+
+    def times():
+        return sorted(edge["proof"]["time"][:13] for edge in mykg.graph()["edges"])
+
+    ingest("<+13>-13", SLATE)
+    assert times() == ["2022-03-11T01"] and "2022-03-11" in mykg("context").stdout
+    assert ingest("<-08>8", SLATE)["read"] == 0
+    assert ingest("<-08>8", SLATE, "Good.", OAK)["gone"] == 0
+    assert times() == ["2022-03-11T01", "2022-03-12T04"]
+    assert ingest("<-08>8", SLATE, "Good.", OAK, flag="--force")["proposed"] == 0
+    assert times() == ["2022-03-10T04", "2022-03-12T04"]

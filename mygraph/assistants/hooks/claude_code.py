@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
+from mygraph.assistants.hooks import authors
 from mygraph.assistants.hooks.conversation import Conversation, Told
 from mygraph.core.errors import UsageError
 from mygraph.core.records import Json
@@ -20,13 +22,16 @@ def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
     name = event.get("hook_event_name")
     if name == "SessionStart":
         yield {}
-        # A resumed conversation still holds what it was given.
+        # A resumed conversation still holds what it was given, and so does a fork, under a new id.
         opening = conversation.start(afresh=event.get("source") != "resume")
-        yield _reply(name, Told(opening, conversation.warning))
+        is_fork = event.get("source") == "fork"
+        yield _reply(name, Told("" if is_fork else opening, conversation.warning))
     elif name == "UserPromptSubmit":
         # A subagent's prompt is not the user's.
         if not event.get("agent_id"):
-            yield from (_reply(name, told) for told in conversation.prompt(event["prompt"]))
+            is_typed = partial(authors.is_typed, conversation.client, event, Path(folder(event)))
+            for told in conversation.prompt(event["prompt"], is_typed):
+                yield _reply(name, told)
     elif name == "PostCompact":
         yield from ({} for _ in conversation.compacted(event["compact_summary"]))
     elif name == "SessionEnd":

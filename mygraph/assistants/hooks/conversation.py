@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -76,12 +76,16 @@ class Conversation:
         context = self._opening(0, self.limits.project_budget, lambda _: False)
         return str(context) if context.contents else ""
 
-    def prompt(self, text: str) -> Iterator[Told]:
+    def prompt(self, text: str, is_typed: Callable[[], bool] = lambda: True) -> Iterator[Told]:
+        """`is_typed` may read a transcript, so it is asked only of a request to remember."""
         from mygraph.assistants.hooks.prose import paragraphs
         from mygraph.assistants.hooks.requests import names_a_key, requests
 
         queued = []
-        for request in requests(text, self.limits.patterns):
+        found = requests(text, self.limits.patterns)
+        if found and not is_typed():
+            found = [replace(request, is_doubtful=True) for request in found]
+        for request in found:
             if request.is_doubtful and self.agent_writes == OFF:
                 continue
             job = Job(

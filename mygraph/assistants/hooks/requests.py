@@ -1,7 +1,7 @@
 """The sentences in which the user asks for something to be remembered.
 
-A hook cannot see who wrote a prompt: a schedule, another agent or a paste looks like typing. So
-a request is the owner's beyond doubt only if the prompt holds nothing else.
+A paste can look like typing, so a request is the owner's beyond doubt only if the prompt holds
+nothing else. `authors.py` tells whether a person sent the prompt at all.
 """
 
 import re

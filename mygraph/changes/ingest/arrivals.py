@@ -17,10 +17,12 @@ from mygraph.changes.purge.barred import Barred
 from mygraph.core.candidates import Proposal
 from mygraph.core.change import SEEN
 from mygraph.core.errors import InputError
+from mygraph.core.ids import origin_id
 from mygraph.core.places import real_path
 from mygraph.core.progress import Progress
 from mygraph.core.records import Node, today
 from mygraph.core.vocabulary import CHAT_KINDS, SOURCE
+from mygraph.sources.chats import as_first_read
 from mygraph.sources.encoding import encoding_of
 from mygraph.sources.ignoring import is_ignored_there
 from mygraph.sources.notes import last_time, parse_note
@@ -34,6 +36,7 @@ from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
 from mygraph.store.store import Store
 
 _ALL_IGNORED = "git ignores all its notes. To read one, name it"
+_APPENDED_TO = ("claude-code", "codex")  # A transcript's own file is never out of date.
 _AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation")
 
 log = logging.getLogger(__name__)
@@ -131,12 +134,22 @@ class NoteScanner:
                 self.errors.append(str(note))
             elif isinstance(note, PassedOver):
                 self.passed_over.append(note)
-            elif source := self._store.read(partial(take, note=note)):
-                yield self._parsed(note, source)
+            else:
+                note = self._store.read(partial(self._in_stored_zone, note=note))
+                if source := self._store.read(partial(take, note=note)):
+                    yield self._parsed(note, source)
         keys = self._store.read(lambda graph: self._matcher.rest(graph, doubtful))
         for note, key in zip(doubtful, keys, strict=True):
             if source := self._store.read(partial(self._changed, note=note, key=key)):
                 yield self._parsed(note, source)
+
+    def _in_stored_zone(self, graph: Graph, note: Reading) -> Reading:
+        """A chat keeps the days that it was first read with, unless it is read by force."""
+        held = graph.node(origin_id(note.kind, note.origin)) if note.origin else None
+        if self._force or not held or held.hash == note.hash:
+            return note
+        copy = graph.copies.load(held.hash)
+        return as_first_read(note, copy.text) if copy else note
 
     def _changed(self, graph: Graph, note: Reading, key: str) -> Node | None:
         """The note's source as it will be; None if there is nothing new to read."""
@@ -189,6 +202,8 @@ class NoteScanner:
         self._newest[key] = max(age, self._newest.get(key, age))
         if not held or note.kind not in CHAT_KINDS or held.hash == note.hash:
             return is_older
+        if held.path == note.path and note.kind in _APPENDED_TO:
+            return is_older  # It is shorter because a turn was taken back, or was not the user's.
         copy = graph.copies.load(held.hash)
         return is_older or bool(
             copy and (last_time(copy.text) > age[0] or copy.text.startswith(note.text))

@@ -12,7 +12,7 @@ from mygraph.core.printing import one_line, without_addresses
 from mygraph.core.proof.normalise import COMMENT, HIDDEN, Folded, fold, mask_markup, strip_markup
 from mygraph.core.records import Proof
 from mygraph.core.source import Passage, SourceText, Span
-from mygraph.core.vocabulary import ASSISTANT
+from mygraph.core.vocabulary import ASSISTANT, PASTED
 from mygraph.core.words import content_words, is_unspaced, sentences, words
 
 MIN_WORDS = 3
@@ -165,9 +165,10 @@ class Locator:
 
     def _found(self, span: Span, ambiguous: bool = False) -> LocatedQuote:
         source = self.source
-        # A quote that runs into an assistant's turn is not the user's.
+        # A quote that runs into an assistant's turn, or into a paste, is not the user's.
         first, *others = source.passages_in(span)
-        speaker = ASSISTANT if any(p.speaker == ASSISTANT for p in others) else first.speaker
+        speakers = {passage.speaker for passage in (first, *others)}
+        speaker = next((each for each in (ASSISTANT, PASTED) if each in speakers), first.speaker)
         proof = Proof(
             source.hash, *span, source.line_at(span.start), speaker, first.time, first.page
         )

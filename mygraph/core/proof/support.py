@@ -24,7 +24,7 @@ from mygraph.core.proof.locate import (
 )
 from mygraph.core.proof.normalise import fold, strip_markup
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import ASSISTANT, ENDINGS, NAME_TYPES
+from mygraph.core.vocabulary import ASSISTANT, ENDINGS, NAME_TYPES, PASTED
 from mygraph.core.words import content_words, words
 
 _HEDGE = regex(
@@ -229,6 +229,8 @@ def is_enough(excerpt: str, nodes: Sequence[Node]) -> bool:
 def _place(around: Surroundings) -> Iterator[Doubt]:
     if around.found.proof.speaker == ASSISTANT:
         yield Doubt("assistant_said", "an assistant said this, not the user")
+    if around.found.proof.speaker == PASTED:
+        yield Doubt("pasted", "the user pasted this, and may not have written it")
     if around.found.ambiguous:
         yield Doubt("ambiguous", "the quote fits several places; the first is cited")
 

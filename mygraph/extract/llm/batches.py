@@ -14,7 +14,7 @@ from mygraph.core.ids import digest
 from mygraph.core.printing import one_line
 from mygraph.core.records import Node
 from mygraph.core.source import Passage
-from mygraph.core.vocabulary import SOURCE
+from mygraph.core.vocabulary import PASTED, SOURCE
 from mygraph.extract.llm.parts import tagged, tokens
 from mygraph.extract.llm.stretches import Stretch, stretches_of
 from mygraph.search.threads.grouping import GroupedNote, grouped
@@ -77,7 +77,8 @@ class Piece:
         is_like = before and self.above and before.above == self.above
         place = " > ".join(filter(None, (name, _DITTO if is_like else self.above)))
         day = "" if self.day in name else self.day
-        return " ".join(filter(None, (day, place, speaker and f"({speaker} speaks)")))
+        who = "(pasted, and not the user's words)" if speaker == PASTED else f"({speaker} speaks)"
+        return " ".join(filter(None, (day, place, speaker and who)))
 
     @cached_property
     def size(self) -> int:

@@ -10,6 +10,7 @@ from typing import Self
 from mygraph.core.ids import digest
 from mygraph.core.printing import one_line
 from mygraph.core.source import Span
+from mygraph.core.vocabulary import PASTED
 from mygraph.core.words import sentences
 from mygraph.sources.document import HEADING, Document
 from mygraph.sources.reading import SOURCE_CODE
@@ -85,7 +86,9 @@ def _setting(document: Document, span: Span) -> str:
         facts.append("This is a later part of it.")
         if first and first.headings:
             facts.append(f"It continues under: {one_line(' > '.join(first.headings), 300)}.")
-        if first and first.speaker:
+        if first and first.speaker == PASTED:
+            facts.append("It continues a text that the user pasted.")
+        elif first and first.speaker:
             facts.append(f"The {first.speaker} is speaking.")
     return " ".join(facts)
 

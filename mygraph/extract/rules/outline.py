@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import PurePath
 
 from mygraph.core.source import Span
-from mygraph.core.vocabulary import CHAT_KINDS, TASK
+from mygraph.core.vocabulary import CHAT_KINDS, PASTED, TASK
 from mygraph.core.words import plain_spaces, sentences, words
 from mygraph.extract.rules import labels
 from mygraph.extract.rules.lexicon import UNTITLED
@@ -70,7 +70,8 @@ class Outline:
         self.blocks = [
             block
             for block in document.blocks
-            if block.kind != CODE and not document.source.is_echo(block.start, block.end)
+            if block.kind != CODE and block.speaker != PASTED
+            if not document.source.is_echo(block.start, block.end)
         ]
         self._readable = set(self.blocks)
         self._plain: dict[Block, str] = {}

@@ -18,6 +18,7 @@ _WARNINGS = {
     "unsupported_detail": "It gives a detail that the quote lacks. Check the detail.",
     "unrelated": "The quote hardly bears on it. Find a better one.",
     "assistant_said": "An assistant said this. Is it so?",
+    "pasted": "It was pasted into a chat. Are these your words?",
     "ambiguous": "The quote stands in several places. Check that the right one is cited.",
 }
 _GONE = "Its words have left the note. Does it still hold?"

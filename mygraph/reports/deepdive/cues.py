@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from mygraph.core.candidates import Candidate
 from mygraph.core.proof.locate import is_long_enough
-from mygraph.core.vocabulary import ASSISTANT, TASK
+from mygraph.core.vocabulary import ASSISTANT, PASTED, TASK
 from mygraph.core.words import content_words, sentences, words
 from mygraph.extract.rules import labels
 from mygraph.extract.rules.draft import MAX_QUOTE
@@ -45,6 +45,7 @@ _HEADINGS = {
     dive.MOMENT: r"timeline",
 }
 _FLAGS = re.IGNORECASE | re.VERBOSE
+_NOT_THE_USERS = {ASSISTANT: ("assistant_said",), PASTED: ("pasted",)}
 _CUES = {kind: re.compile(source, _FLAGS) for kind, source in _WORDING.items()}
 _TITLES = {
     k: re.compile(rf"(?:\w+\ )?(?:{v})(?:\ and\ \w+)?:?", _FLAGS) for k, v in _HEADINGS.items()
@@ -78,7 +79,7 @@ def points_in(document: Document, claims: Sequence[Candidate]) -> list[Point]:
                     kinds.append(dive.LEAD)
             for kind in kinds:
                 about = owners.of(block, span.start, text) if kind in _EXCLUSIVE else ""
-                warnings = ("assistant_said",) if block.speaker == ASSISTANT else ()
+                warnings = _NOT_THE_USERS.get(block.speaker, ())
                 line = source.line_at(span.start)
                 point = Point(kind, excerpt, span.start, line, about=about, warnings=warnings)
                 subject = outline.subject_of(block)
@@ -95,7 +96,7 @@ def _kinds(outline: Outline, block: Block, text: str) -> Iterator[str]:
     found += [kind for kind, cue in _CUES.items() if cue.search(text)]
     yield from [kind for kind in found if kind in _EXCLUSIVE][:1]
     yield from dict.fromkeys(kind for kind in found if kind not in _EXCLUSIVE)
-    if block.speaker and block.speaker != ASSISTANT and _REQUEST.search(text):
+    if block.speaker not in ("", ASSISTANT, PASTED) and _REQUEST.search(text):
         yield dive.REQUEST
 
 

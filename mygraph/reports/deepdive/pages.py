@@ -7,7 +7,15 @@ from itertools import groupby
 
 from mygraph.core.candidates import Candidate
 from mygraph.core.printing import counted, listed, one_line, without_addresses
-from mygraph.core.vocabulary import HIGH, NAME_TYPES, PROVENANCE_TYPES, TASK, VERIFIED, type_rank
+from mygraph.core.vocabulary import (
+    HIGH,
+    NAME_TYPES,
+    PASTED,
+    PROVENANCE_TYPES,
+    TASK,
+    VERIFIED,
+    type_rank,
+)
 from mygraph.core.words import words
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.dive import Dive, KnownClaim, Point, label_of, start_of
@@ -224,6 +232,8 @@ class _Writer:
         def title(entry: tuple[int, Lines]) -> str:
             passage = source.passage_at(entry[0])
             where = passage.headings[1:2] or passage.headings[:1] or ("The opening",)
+            if passage.speaker == PASTED:
+                return "Pasted text"
             return f"The {passage.speaker}" if passage.speaker else _safe(where[0])
 
         for heading, group in groupby(sorted(entries, key=lambda entry: entry[0]), title):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mygraph.core.printing import one_line, printable
+from mygraph.core.vocabulary import PASTED
 from mygraph.search.entries import Citation, place_in
 from mygraph.search.threads.excerpts import Excerpt
 from mygraph.sources.dates import find_date
@@ -14,7 +15,9 @@ def place_of(found: Citation | Excerpt) -> list[str]:
     parts = [one_line(place_in(found.source, found.line, found.page))]
     if found.date not in parts[0]:
         parts.append(one_line(found.date))
-    if found.speaker:
+    if found.speaker == PASTED:
+        parts.append("pasted into the chat")
+    elif found.speaker:
         parts.append(f"said by the {one_line(found.speaker)}")
     if found.is_gone:
         parts.append("no longer in the note")

@@ -1,7 +1,9 @@
 """Chats: the branch that the user saw, with who spoke and when, and nothing from tools."""
 
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,7 +11,8 @@ from mygraph.core.decoding import plain_text
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, parse_time
 from mygraph.core.redaction import fit_to_keep, private_parts
-from mygraph.sources.reading import File, Reading, marked, tidied
+from mygraph.core.vocabulary import USER
+from mygraph.sources.reading import MARK, File, Reading, marked, tidied
 
 _PROGRAMS = {
     "chatgpt": "ChatGPT",
@@ -18,6 +21,7 @@ _PROGRAMS = {
     "codex": "Codex",
     "opencode": "OpenCode",
 }
+_TIME = re.compile(rf"^({MARK}.* )(\d{{4}}-\d\d-\d\dT\S+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,16 +38,26 @@ class Chat:
     title: str
     messages: list[Message]
     conversation: str = ""  # as the hooks know it
+    lacks: str = ""  # a part of it that could not be found
 
     def reading(self, file: File) -> Reading | None:
         """None if nobody said anything."""
+        from mygraph.sources.chats.pasted import by_author
+
         said = [(m, fit_to_keep(tidied(m.text))) for m in self.messages]
-        turns = [marked(f"{m.speaker} {m.time}".strip(), text) for m, text in said if text.strip()]
+        said = [(m, text) for m, text in said if text.strip()]
+        turns = [
+            marked(f"{speaker} {local(m.time)}".strip(), part)
+            for m, text in said
+            for speaker, part in (by_author(text) if m.speaker == USER else [(m.speaker, text)])
+            if part.strip()
+        ]
         if not turns:
             return None
-        title = one_line(fit_to_keep(self.title), 100)
-        title = title or said[0][0].time[:10] or "untitled"
-        label, origin = f"{_PROGRAMS[self.kind]}: {title}", self.id or turns[0]
+        first, opening = said[0]
+        title = one_line(fit_to_keep(self.title), 100) or local(first.time)[:10] or "untitled"
+        label = f"{_PROGRAMS[self.kind]}: {title}"
+        origin = self.id or marked(f"{first.speaker} {first.time}".strip(), opening)
         parts = (part for message in self.messages for part in private_parts(message.text))
         return Reading(
             path=file.path,
@@ -65,6 +79,25 @@ def when(value: object) -> str:
     return time.isoformat(timespec="seconds") if time else ""
 
 
+def local(time: str) -> str:
+    """In this device's zone, so that it begins with the user's own day."""
+    if moment := parse_time(time):
+        with suppress(OSError, OverflowError, ValueError):  # The system knows no zone for it.
+            return moment.astimezone().isoformat()
+    return time
+
+
+def as_first_read(chat: Reading, stored: str) -> Reading:
+    """With each time that `stored` has in that text's zone, so that travel changes no chat."""
+    spellings = {when(time): time for _, time in _TIME.findall(stored)}
+    text = _TIME.sub(lambda mark: f"{mark[1]}{spellings.get(when(mark[2]), mark[2])}", chat.text)
+    now, then = _TIME.search(chat.text), _TIME.search(text)
+    if now and then and chat.part == now[2][:10]:  # It has no title but its day.
+        day = then[2][:10]
+        chat = replace(chat, part=day, label=chat.label.replace(chat.part, day))
+    return replace(chat, text=text)
+
+
 def field(data: object, *names: str) -> Any:
     """A nested value, or None wherever an export has something else."""
     for name in names:
@@ -72,13 +105,15 @@ def field(data: object, *names: str) -> Any:
     return data
 
 
-def text_in(content: object) -> str:
+def texts_in(content: object) -> list[str]:
     """A string, or the text blocks of a list."""
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
     kinds = ("text", "input_text", "output_text")
-    texts = (field(b, "text") for b in content if str(field(b, "type")).lower() in kinds)
-    return "\n\n".join(text for text in texts if isinstance(text, str))
+    blocks = (b.get("text") for b in objects(content) if str(b.get("type")).lower() in kinds)
+    return [text for text in (content, *blocks) if isinstance(text, str)]
+
+
+def text_in(content: object) -> str:
+    return "\n\n".join(texts_in(content))
 
 
 def branch(leaf: str | None, parents: dict[str, str | None]) -> Iterable[str]:

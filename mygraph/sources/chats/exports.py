@@ -12,6 +12,7 @@ _CITATION = re.compile(
     " ?(?:\ue200[^\ue201]{0,2000}\ue201|【[^】†]{0,40}†[^】]{0,200}】)|[\ue200-\ue206]"
 )
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"[^\ue200\ue201]*\ue201')
+_UNSEEN = ("is_visually_hidden_from_conversation", "is_user_system_message")
 _UNSUPPORTED = re.compile(r"(?:```\n)?This block is not supported[^\n]*(?:\n```)?")
 
 
@@ -48,11 +49,17 @@ def _chatgpt(data: Json) -> Iterator[Message]:
             and isinstance(parts, list)
             and field(message, "content", "content_type") in ("text", "multimodal_text", None)
             and field(message, "recipient") in ("all", None)
-            and not field(message, "metadata", "is_visually_hidden_from_conversation")
+            and not any(field(message, "metadata", flag) for flag in _UNSEEN)
         ):
-            texts = (part if isinstance(part, str) else field(part, "text") for part in parts)
-            text = "\n\n".join(text for text in texts if isinstance(text, str))
+            text = "\n\n".join(filter(None, map(_words_of, parts)))
             yield Message(speaker, _CITATION.sub("", _ENTITY.sub(r"\1", text)), time)
+
+
+def _words_of(part: object) -> str:
+    """Any other kind of part is a picture or a file."""
+    if field(part, "content_type") in ("audio_transcription", "text"):
+        return text_in(field(part, "text"))
+    return text_in(part)
 
 
 def _claude(data: Json) -> Iterator[Message]:

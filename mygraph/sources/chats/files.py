@@ -8,7 +8,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, UnsupportedError
 from mygraph.core.printing import counted, listed
 from mygraph.sources import streams
-from mygraph.sources.chats import Chat, exports, field, transcripts
+from mygraph.sources.chats import Chat, claude_code, codex, exports, field, transcripts
 from mygraph.sources.reading import MAX_NOTE_BYTES, File, PassedOver, Reading
 
 _SAMPLE = 50
@@ -36,6 +36,8 @@ def read_chats(
             )
         elif reading:
             yield reading
+        if chat and chat.lacks:
+            yield PassedOver(str(file), chat.lacks)
         found += bool(reading)
         empty += bool(chat and not reading)
         strange += not chat
@@ -58,10 +60,10 @@ def _chats(file: File, values: Iterator[object], by_line: bool) -> Iterator[Chat
         yield from map(exports.conversation, values)
     elif any(map(transcripts.is_opencode, sample)):
         yield from map(transcripts.opencode, records)
-    elif any(map(transcripts.is_codex, sample)):
-        yield transcripts.codex(records)
-    elif any(map(transcripts.is_claude_code, sample)):
-        yield transcripts.claude_code(records)
+    elif any(map(codex.is_record, sample)):
+        yield codex.chat(file, records)
+    elif any(map(claude_code.is_record, sample)):
+        yield claude_code.chat(records)
     elif sample:
         mends = (
             mend.format(command_line("import"))

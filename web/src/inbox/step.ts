@@ -21,6 +21,7 @@ const WARNINGS: Record<string, string> = {
   unrelated: "The quote may not bear this out",
   hedged: "The note is less sure than the claim",
   assistant_said: "These are not your words",
+  pasted: "You pasted these words",
   ambiguous: "The place is uncertain",
   quote_gone: "No longer in the note",
   relayed: "The source came through an agent",
