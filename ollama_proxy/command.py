@@ -13,6 +13,16 @@ from mygraph.core.errors import missing_extra
 from mygraph.core.places import is_loopback
 
 Debug = Annotated[bool, Option("--debug", help="Show tracebacks.")]
+AllowCloud = Annotated[
+    bool, Option("--allow-cloud", help="Allow models that Ollama runs on another machine.")
+]
+
+
+def cloud_refusal(model: str, relay: str) -> str:
+    return (
+        f"{model} is not a local model: Ollama would pass the text on to {relay}. "
+        "Use another, or start this server with --allow-cloud."
+    )
 
 
 def main_of(function: Callable[..., None], example: str) -> Callable[[], None]:
@@ -21,7 +31,7 @@ def main_of(function: Callable[..., None], example: str) -> Callable[[], None]:
 
 
 def require_proxy_extra() -> None:
-    if not all(map(find_spec, ("mcp", "ollama", "starlette", "tenacity", "uvicorn"))):
+    if not all(map(find_spec, ("mcp", "ollama", "starlette", "uvicorn"))):
         raise missing_extra("This command", "proxy")
 
 

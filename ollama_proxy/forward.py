@@ -20,16 +20,23 @@ from mygraph.core.places import host_of, is_loopback
 from mygraph.core.records import Json, now
 from mygraph.core.redaction import fit_to_keep
 from mygraph.extract.backends.ollama import base_url, timeout
+from mygraph.extract.backends.relay import relay_in
+from ollama_proxy.command import cloud_refusal
 
 log = logging.getLogger("mygraph.proxy")
 
 _METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 _PER_HOP = ("host", "connection", "keep-alive", "transfer-encoding", "upgrade", "te", "expect")
 _STREAMS_BY_DEFAULT = ("/api/chat", "/api/generate", "/api/pull", "/api/push", "/api/create")
+# These name a model, and send it no text.
+_MANAGING = ("/api/show", "/api/pull", "/api/push", "/api/create", "/api/copy", "/api/delete")
 
 
 class Forwarder:
-    def __init__(self, file: BinaryIO, *, log_prompts: bool, local_only: bool) -> None:
+    def __init__(
+        self, file: BinaryIO, *, log_prompts: bool, local_only: bool, allow_cloud: bool
+    ) -> None:
+        self._allow_cloud = allow_cloud
         self._file, self._log_prompts, self._local_only = file, log_prompts, local_only
         self._url, self._name = base_url(), f"mykg-{secrets.token_hex(4)}"
         self._client = httpx.AsyncClient(base_url=self._url, timeout=timeout(), trust_env=False)
@@ -46,10 +53,7 @@ class Forwarder:
 
     async def _health(self, request: Request) -> Response:
         try:
-            reply = await self._client.get(
-                "/api/tags", headers={"via": self._via(request)}, timeout=5
-            )
-            models = [model["name"] for model in reply.raise_for_status().json()["models"]]
+            models = [model["name"] for model in (await self._listing(request))["models"]]
         except (httpx.HTTPError, KeyError, TypeError, ValueError) as error:
             return JSONResponse({"ok": False, "error": self._failure(error)}, 502)
         # Any local account may ask, and the address may hold a password.
@@ -60,7 +64,7 @@ class Forwarder:
         started, path = time.monotonic(), request.url.path
         # A blob is a model's weights, which are passed on as they come.
         body = b"" if path.startswith("/api/blobs/") else await request.body()
-        entry = {"kind": "request", "method": request.method, "path": path} | self._asked(
+        entry: Json = {"kind": "request", "method": request.method, "path": path} | self._asked(
             path, body
         )
 
@@ -72,6 +76,9 @@ class Forwarder:
             except OSError as error:
                 log.warning("A request was not logged: %s.", error.strerror)
 
+        if refusal := await self._refusal(request, entry["model"]):
+            record(refusal.status_code)
+            return refusal
         # Ollama's own address, whatever the path looks like.
         base = self._client.base_url
         target = base.raw_path.rstrip(b"/") + request.scope["raw_path"]
@@ -88,6 +95,20 @@ class Forwarder:
         except httpx.HTTPError as error:
             record(status := 504 if isinstance(error, httpx.TimeoutException) else 502)
             return JSONResponse({"error": self._failure(error)}, status)
+
+    async def _listing(self, request: Request) -> Json:
+        reply = await self._client.get("/api/tags", headers={"via": self._via(request)}, timeout=5)
+        return dict(reply.raise_for_status().json())
+
+    async def _refusal(self, request: Request, model: str | None) -> Response | None:
+        """For a model that Ollama would run on another machine."""
+        if self._allow_cloud or not model or request.url.path in _MANAGING:
+            return None
+        try:
+            relay = relay_in(await self._listing(request), model)
+        except (httpx.HTTPError, KeyError, TypeError, ValueError) as error:
+            return JSONResponse({"error": self._failure(error)}, 502)
+        return JSONResponse({"error": cloud_refusal(model, relay)}, 403) if relay else None
 
     def _via(self, request: Request) -> str:
         return ", ".join([*request.headers.getlist("via"), f"1.1 {self._name}"])

@@ -11,7 +11,7 @@ from mygraph.cli.parameters import Option
 from mygraph.core.errors import InputError
 from mygraph.core.places import host_of, is_loopback
 from mygraph.store.disk import private_opener
-from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_open
+from ollama_proxy.command import AllowCloud, Debug, main_of, require_proxy_extra, warn_if_open
 
 
 def serve(
@@ -27,6 +27,7 @@ def serve(
     log_prompts: Annotated[
         bool, Option("--log-prompts", help="Log each prompt's text too.")
     ] = False,
+    allow_cloud: AllowCloud = False,
     debug: Debug = False,
 ) -> None:
     """Pass requests on to Ollama, streaming, and log the size and time of each."""
@@ -51,7 +52,9 @@ def serve(
     address = f"http://{host}:{listener.getsockname()[1]}"
     say(f"Passing {address} on to {host_of(base_url())}. The log is {path}", err=True)
     with file:
-        app = Forwarder(file, log_prompts=log_prompts, local_only=is_loopback(host)).app
+        app = Forwarder(
+            file, log_prompts=log_prompts, local_only=is_loopback(host), allow_cloud=allow_cloud
+        ).app
         config = uvicorn.Config(app, log_level="warning", server_header=False, date_header=False)
         uvicorn.Server(config).run([listener])
 

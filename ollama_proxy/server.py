@@ -4,7 +4,7 @@ from typing import Annotated
 
 from mygraph.cli.parameters import Option
 from mygraph.settings import load_settings
-from ollama_proxy.command import Debug, main_of, require_proxy_extra, warn_if_open
+from ollama_proxy.command import AllowCloud, Debug, main_of, require_proxy_extra, warn_if_open
 
 
 def serve(
@@ -15,6 +15,7 @@ def serve(
     port: Annotated[
         int, Option(envvar="MCP_PORT", metavar="N", min=1, max=65535, help="With --sse.")
     ] = 7421,
+    allow_cloud: AllowCloud = False,
     debug: Debug = False,
 ) -> None:
     """Offer Ollama's chat, generate, list_models and embed as MCP tools."""
@@ -22,7 +23,7 @@ def serve(
     from mygraph.extract.backends.ollama import OllamaBackend
     from ollama_proxy.tools import mcp_server
 
-    server = mcp_server(OllamaBackend(load_settings()["ollama_model"].value))
+    server = mcp_server(OllamaBackend(load_settings()["ollama_model"].value), allow_cloud)
     if sse:
         warn_if_open(host)
         server.run("sse", host=host, port=port)

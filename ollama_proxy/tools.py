@@ -7,14 +7,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from mygraph.core.errors import MykgError
-from mygraph.extract.backends.ollama import OllamaBackend
+from mygraph.extract.backends.ollama import OllamaBackend, base_url
+from mygraph.extract.backends.relay import listing_at, relay_in
+from ollama_proxy.command import cloud_refusal
 
 Reply = dict[str, Any]
 Options = dict[str, Any] | None
 Format = dict[str, Any] | str | None
 
 
-def mcp_server(ollama: OllamaBackend) -> MCPServer[Any]:
+def mcp_server(ollama: OllamaBackend, allow_cloud: bool) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("ollama-proxy", log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True))
 
@@ -24,9 +26,23 @@ def mcp_server(ollama: OllamaBackend) -> MCPServer[Any]:
         except MykgError as error:
             raise ToolError(str(error)) from error
 
+    def allowed(model: str | None) -> str:
+        """The assistant names the model, and the user has not seen which."""
+        model = model or ollama.model
+        try:
+            relay = "" if allow_cloud else relay_in(listing_at(base_url()), model)
+        except (OSError, LookupError, TypeError, ValueError) as error:
+            raise ToolError(
+                f"Ollama at {ollama.address} did not list its models ({error}). "
+                "Start it with `ollama serve`, or set OLLAMA_BASE_URL."
+            ) from error
+        if relay:
+            raise ToolError(cloud_refusal(model, relay))
+        return model
+
     def run(method: str, model: str | None, options: Options, **arguments: object) -> Reply:
         windowed = {"num_ctx": ollama.window} | (options or {})
-        return call(method, model=model or ollama.model, options=windowed, **arguments)
+        return call(method, model=allowed(model), options=windowed, **arguments)
 
     @tool
     def chat(
@@ -60,6 +76,6 @@ def mcp_server(ollama: OllamaBackend) -> MCPServer[Any]:
     @tool
     def embed(input: str | list[str], model: str | None = None) -> Reply:
         """Get a vector for each text. Name an embedding model: most chat models cannot."""
-        return call("embed", model=model or ollama.model, input=input)
+        return call("embed", model=allowed(model), input=input)
 
     return server

@@ -12,7 +12,10 @@ TOKENS_IN, TOKENS_OUT = 100, 20
 
 @dataclass
 class Answer:
-    """`content` is the model's text, or JSON for it. `end` is done, cut or refused."""
+    """`content` is the model's text, or JSON for it. `end` is done, cut or refused.
+
+    With an error's `status`, `content` is its message. `raw` replaces the whole body.
+    """
 
     content: object = ""
     end: str = "done"
@@ -107,7 +110,16 @@ _APIS = {
     r"^/api/(chat|generate)$": _ollama,
 }
 _FIXED = {
-    "/api/tags": {"models": [{"name": "tiny:latest", "model": "tiny:latest"}]},
+    "/api/tags": {
+        "models": [
+            {"name": "tiny:latest", "model": "tiny:latest"},
+            {
+                "name": "Helper:latest",
+                "model": "Helper:latest",
+                "remote_host": "https://ollama.com:443",
+            },
+        ]
+    },
     "/api/embed": {"model": "m", "embeddings": [[0.5, 0.25]]},
     "/token": {"access_token": "google-token", "expires_in": 3600},
 }
@@ -130,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         if answer.status != 200:
             said = answer.content or "It went wrong."
             error = said if api is _ollama else {"type": "api_error", "message": said}
-            return self._send(answer.status, {"error": error})
+            return self._send(answer.status, answer.raw or {"error": error})
         if api is _ollama and call.body.get("stream", True):
             return self._stream(answer.content)
         text = answer.content if isinstance(answer.content, str) else json.dumps(answer.content)

@@ -83,7 +83,9 @@ def test_the_proxy_streams_and_logs_no_prompt(model):
         assert client.generate("tiny", "a secret").response == "whole"
         with pytest.raises(ollama.ResponseError, match="model not found"):
             client.chat("none", HELLO)
-        health = {"ok": True, "ollama": model.url, "models": ["tiny:latest"]}
+        with pytest.raises(ollama.ResponseError, match=r"on to ollama\.com.*--allow-cloud"):
+            client.chat("helper", HELLO)
+        health = {"ok": True, "ollama": model.url, "models": ["tiny:latest", "Helper:latest"]}
         assert httpx.get(f"{url}/healthz").json() == health
         assert httpx.get(f"{url}/api/tags", headers={"host": "site.example"}).status_code == 403
     assert "secret" not in Path("log").read_text()
@@ -92,13 +94,14 @@ def test_the_proxy_streams_and_logs_no_prompt(model):
         ("/api/chat", 200, "tiny", 32, True),
         ("/api/generate", 200, "tiny", 8, False),
         ("/api/chat", 404, "none", 32, False),
+        ("/api/chat", 403, "helper", 32, False),
     ]
 
 
 def test_ingest_through_the_proxy_and_logging_prompts(mykg, model):
     model.answer = lambda call: REPLY
-    with proxy("--log-prompts") as url:
-        ollama.Client(url).chat("tiny", HELLO)
+    with proxy("--log-prompts", "--allow-cloud") as url:
+        ollama.Client(url).chat("big:cloud", HELLO)
         env = {"OLLAMA_BASE_URL": url, "MYGRAPH_BACKEND": "ollama"}
         mykg("ingest", write("roof.md", NOTE), "--auto-accept-all", env=env)
     assert logged()[0]["prompt"].strip() == "a secret" and model.calls[1].body["truncate"] is False
@@ -125,6 +128,8 @@ async def use_tools(server):
             ("list_models", {}),
             ("embed", {"input": "Hi"}),
             ("chat", {"messages": HELLO, "model": "none"}),
+            ("generate", {"prompt": "Hi", "model": "big:120b-cloud"}),
+            ("embed", {"input": "Hi", "model": "helper"}),
         ]
         return [await client.call_tool(*call) for call in calls]
 
@@ -145,6 +150,8 @@ def test_the_mcp_wrapper(model, transport):
     assert (chat["message"]["content"], generated["response"]) == ("{}", "Hello")
     assert listed["models"][0]["name"] == "tiny:latest" and embedded["embeddings"] == [[0.5, 0.25]]
     assert results[4].is_error and "ollama pull none" in results[4].content[0].text
+    assert all("--allow-cloud" in result.content[0].text for result in results[5:])
+    assert len(model.calls) == 3
     assert [(call.body["model"], call.body["truncate"]) for call in model.calls[:2]] == [
         ("gemma4:e4b", False),
         ("tiny", False),

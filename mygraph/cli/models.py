@@ -37,7 +37,7 @@ MaxCalls = Annotated[
     Option(
         min=0,
         metavar="N",
-        help="Make at most N calls; 0 shows the estimate. Run again to go on.",
+        help="Make at most N calls, retries included; 0 shows the estimate. Run again to go on.",
         section=_PANEL,
     ),
 ]

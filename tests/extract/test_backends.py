@@ -32,7 +32,7 @@ def test_only_what_the_note_says_is_merged_after_errors_that_pass(mykg, model, b
     assert mykg.claims() == {"decision:use-slate"} and "sell" not in mykg.path.read_text()
     assert [r["reason"] for r in report["refused"]] == ["excerpt_not_in_source", "orphan_dst"]
     assert [call.is_repair for call in model.calls] == [False, False, False, True]
-    used = {"calls": 2, "reused": 0, "input_tokens": 200, "output_tokens": 40}
+    used = {"calls": 4, "reused": 0, "input_tokens": 200, "output_tokens": 40}
     assert report["usage"] == {"backend": backend[1], "model": "m", **used}
 
 
@@ -47,6 +47,10 @@ def test_a_reply_that_cannot_be_used_fails_its_note_by_name(mykg, model, backend
         "f-prose": ('I will not. {"nodes": [], "edges": []}', "not the JSON"),
         "g-empty": ("", "is empty"),
         "h-page": (Answer(raw=b"<html>Sign in</html>"), "not a reply of this API"),
+        "i-error": (
+            Answer(raw=b'{"error": {"message": "No GPU"}}'),
+            "an error: No GPU|of this API",
+        ),
         "i-other": (Answer(raw=b'{"hello": 1}'), "not a reply of this API"),
     }
     for name in cases:
@@ -82,6 +86,86 @@ def test_a_time_out_is_retried(mykg, model, backend):
     model.answer = answer
     mykg("ingest", write("roof.md", NOTE), *backend, env={"MYGRAPH_TIMEOUT": "1"})
     assert len(model.calls) >= 2 and mykg.claims() == {"decision:use-slate"}
+
+
+def test_retries_count_towards_the_cap(mykg, model, backend):
+    for number in range(6):
+        write(f"notes/{number}.md", f"{NOTE}{FILLER}{number}")
+    model.answer = lambda call: Answer("busy", status=503)
+    report = mykg.json("ingest", "notes", *backend, "--max-calls", 2, status=1)
+    assert len(model.calls) == report["usage"]["calls"] == 2 and "503: busy" in report["errors"][0]
+
+
+def error_body(status, **error):
+    return Answer(status=status, raw=json.dumps({"error": error}).encode())
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("openai", error_body(429, message="You exceeded your quota", type="insufficient_quota")),
+        ("openai", error_body(200, message="Pay first", code=402)),
+        ("claude", Answer("Your credit balance is too low to access the API.", status=400)),
+        ("claude", Answer("You have reached your specified API usage limits.", status=400)),
+        ("claude", error_body(429, details={"error_code": "enforced_spend_limit_reached"})),
+        ("ollama", Answer("you (ana) have reached your session usage limit", status=429)),
+    ],
+)
+def test_no_credit_stops_the_run(mykg, model, name, answer):
+    for number in range(12):
+        write(f"notes/{number}.md", f"{NOTE}{FILLER}{number}")
+    model.answer = lambda call: answer
+    report = mykg.json(
+        "ingest", "notes", "--backend", name, status=1, env={"MYGRAPH_WINDOW": "8192"}
+    )
+    (error,) = report["errors"]
+    assert "Add credit" in error and len(model.calls) <= 4 and len(report["unsent"]) == 11
+
+
+def test_where_a_schema_is_refused_or_ignored_the_prompt_gives_it(mykg, model, backend):
+    def answer(call):
+        if call.body.get("think") is False:
+            return "The roof is to be of slate."
+        if named := {"output_config", "response_format", "text"} & call.body.keys():
+            return Answer(f"{named.pop()}.format: Extra inputs are not permitted", status=400)
+        assert "additionalProperties" in str(call.body | {"format": None})
+        return f"```json\n{json.dumps(GOOD)}\n```"
+
+    for number in range(8):
+        write(f"notes/{number}.md", f"{NOTE}{FILLER}{number}")
+    model.answer = answer
+    assert mykg.json("ingest", "notes", *backend)["usage"]["calls"] == len(model.calls) <= 12
+    assert mykg.claims() == {"decision:use-slate"}
+
+
+def test_a_reply_is_judged_by_what_it_holds(mykg, model):
+    def ingest(body, api, status):
+        model.answer = lambda call: Answer(raw=json.dumps(body).encode())
+        arguments = write("roof.md", NOTE), "--backend", "openai", "--auto-accept-all"
+        return mykg("ingest", *arguments, env={"MYGRAPH_OPENAI_API": api}, status=status).stderr
+
+    failed = {"status": "failed", "error": {"code": "invalid_prompt", "message": "It is flagged."}}
+    assert "It is flagged" in ingest(failed | {"output": []}, "responses", 1)
+    choice = {"message": {"content": json.dumps(GOOD)}, "finish_reason": "eos"}
+    ingest({"choices": [choice]}, "chat", 0)
+    assert mykg.claims() == {"decision:use-slate"}
+
+
+@pytest.mark.parametrize(
+    ("backend", "name", "is_cloud"),
+    [
+        ("ollama", "big:120b-cloud", True),
+        ("ollama", "library/helper", True),
+        ("openai", "helper:latest", True),
+        ("claude", "big:Cloud", True),
+        ("ollama", "word-cloud", False),
+    ],
+)
+def test_ollamas_cloud_models_are_remote(mykg, model, backend, name, is_cloud):
+    arguments = write("roof.md", NOTE), "--backend", backend, "--model", name
+    said = mykg("ingest", *arguments).stderr
+    assert ("passes your text on to ollama.com" in said) == ("at ollama.com" in said) == is_cloud
+    assert ("one JSON object alone" in str(model.calls[0].body)) == is_cloud
 
 
 def is_strict(schema):

@@ -233,7 +233,8 @@ def test_a_run_of_failures_stops_the_spending(mykg, model):
     notes(40)
     model.answer = lambda call: HOSTILE
     result = mykg("ingest", "notes", *OLLAMA, status=1)
-    assert len(model.calls) <= 9 and "\x1b" not in result.stderr
+    # Eight, one more under way, and the first two again with the schema spelt out.
+    assert len(model.calls) <= 11 and "\x1b" not in result.stderr
 
 
 def test_credentials_alone_send_nothing(mykg, model):

@@ -6,13 +6,13 @@ import re
 
 import httpx
 import ollama
-import tenacity
 
 from mygraph.core.errors import InputError, ModelError
 from mygraph.core.places import host_of
 from mygraph.core.records import Json
 from mygraph.extract import backends
 from mygraph.extract.backends import Reply, Task, Unavailable, environment, faults
+from mygraph.extract.backends.relay import relay_of
 
 DEFAULT_MODEL = "gemma4:e4b"
 _PORT = 11434
@@ -61,12 +61,6 @@ def _bounded(task: Task) -> Json:
     return task.schema | {"properties": fields}
 
 
-def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, ollama.ResponseError):
-        return error.status_code in (408, 429) or error.status_code >= 500
-    return isinstance(error, httpx.TransportError)
-
-
 class OllamaBackend:
     # A server works on one prompt at a time by default, and a wait in its queue counts as slow.
     parallel = 2
@@ -74,24 +68,22 @@ class OllamaBackend:
     def __init__(self, model: str) -> None:
         url = base_url()
         self.model, self.address = model or DEFAULT_MODEL, host_of(url)
-        self.window = environment.window(backends.SMALL_WINDOW, "GEMMA_NUM_CTX")
+        self.relay = relay_of(url, self.model)
+        window = backends.LARGE_WINDOW if self.relay else backends.SMALL_WINDOW
+        self.window = environment.window(window, "GEMMA_NUM_CTX")
         self._client = ollama.Client(url, timeout=timeout(), transport=_WholePrompts())
 
     def call(self, method: str, **arguments: object) -> Json:
-        """Call a method of the SDK, with retries. Returns Ollama's reply."""
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_may_pass),
-            stop=tenacity.stop_after_attempt(backends.RETRIES + 1),
-            wait=tenacity.wait_exponential(multiplier=0.5),
-            reraise=True,
-        )
+        """Call a method of the SDK. Returns Ollama's reply."""
         try:
-            reply = retrying(getattr(self._client, method), **arguments)
+            reply = getattr(self._client, method)(**arguments)
         except ollama.ResponseError as error:
             raise self._refusal(error, arguments.get("model")) from error
         except httpx.TimeoutException as error:
             raise faults.timed_out(self) from error
-        except (ConnectionError, httpx.TransportError) as error:
+        except httpx.TransportError as error:
+            raise faults.unreachable(self) from error
+        except ConnectionError as error:
             mend = "Start it with `ollama serve`, or set OLLAMA_BASE_URL."
             raise Unavailable(f"cannot reach Ollama at {self.address}. {mend}") from error
         except (AttributeError, TypeError, ValueError) as error:
@@ -107,14 +99,21 @@ class OllamaBackend:
                 {"role": "user", "content": task.message},
             ],
             format=_bounded(task),
-            think="low" if "gpt-oss" in self.model else False,  # That one cannot be told not to.
+            think=self._thinking(task),
             options={"num_ctx": self.window, "num_predict": max_tokens, "temperature": 0.2},
         )
         tokens = reply.get("prompt_eval_count", 0), reply.get("eval_count", 0)
         # A server too old to know `shift` would have dropped the prompt's start to make room.
         reason = "length" if sum(tokens) > self.window else reply.get("done_reason")
-        fault = "" if reason == "stop" else faults.stopped(reason)
-        return Reply(reply["message"].get("content", ""), *tokens, fault)
+        text = reply["message"].get("content", "")
+        ignores_schema = not text.lstrip().startswith("{")
+        return Reply(text, *tokens, faults.stopped(reason), ignores_schema)
+
+    def _thinking(self, task: Task) -> str | bool | None:
+        """Thought is slow. But some versions drop the schema for a model told not to think."""
+        if "gpt-oss" in self.model:
+            return "low"  # It cannot be told not to.
+        return None if task.is_spelt_out and not self.relay else False
 
     def _refusal(self, error: ollama.ResponseError, model: object) -> ModelError:
         if error.status_code == 404 and "model" in error.error:

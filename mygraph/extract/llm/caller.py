@@ -3,8 +3,10 @@
 import json
 import logging
 import math
+import random
 import re
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -15,7 +17,14 @@ from mygraph.core.errors import InputError, ModelError, NotAskedError
 from mygraph.core.ids import digest
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
-from mygraph.extract.backends import Task, Unavailable, open_backend
+from mygraph.extract.backends import (
+    Reply,
+    SchemaRefused,
+    Task,
+    Transient,
+    Unavailable,
+    open_backend,
+)
 from mygraph.extract.backends.choice import Choice, Estimate, Usage
 from mygraph.extract.candidates_file import json_in
 from mygraph.extract.llm.parts import TokenBudget, tokens
@@ -31,13 +40,15 @@ Reading = Callable[[Json], T]
 
 # So many failures in a row are no accident, and each may be paid for.
 _MAX_FAILURES = 8
+_TRIES = 5
+_FIRST_WAIT, _LONGEST_WAIT = 0.5, 60  # seconds
 _FAILED = ".failed"
 _REPLY = "the reply"
 _BARE = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```\w*\s*)?\{", re.DOTALL)
 
 
 class Caller:
-    """Makes one run's calls to a model."""
+    """Makes one run's calls to a model. Each request is a call, so retries are made here."""
 
     def __init__(self, choice: Choice, layout: Layout, *, afresh: bool = False) -> None:
         """With `afresh`, the replies of earlier runs are not used."""
@@ -50,6 +61,8 @@ class Caller:
         self._left = math.inf if choice.max_calls is None else choice.max_calls
         self._failures, self._stopped_by = 0, ""
         self._is_ready = self._is_cut_short = False
+        # Ollama's cloud takes a schema, and does not apply it.
+        self._spells_out = bool(self._backend.relay)
 
     @property
     def is_spent(self) -> bool:
@@ -66,10 +79,16 @@ class Caller:
             backend, cap = self._backend, self._choice.max_calls
             size = sum(tokens(task.instructions + task.message) for task in sent)
             more = len(unpaid) * repairs
-            self._choice.approve(
-                Estimate(
-                    what, backend.model, backend.address, len(sent), size, more, cap, bool(later)
+            if backend.relay:
+                log.warning(
+                    "%s does not run at %s. Ollama passes your text on to %s.",
+                    backend.model,
+                    backend.address,
+                    backend.relay,
                 )
+            address = backend.relay or backend.address
+            self._choice.approve(
+                Estimate(what, backend.model, address, len(sent), size, more, cap, bool(later))
             )
 
     def ask(self, task: Task, read: Reading[T]) -> T:
@@ -80,10 +99,10 @@ class Caller:
                 with self._lock:
                     self.usage.reused += 1
                 return result
-        self._take_call()
+        if not self._take_call():
+            raise NotAskedError
         try:
-            text = self._call(task)
-            result = _understood(text, task, read)
+            text, result = self._answer(task, read)
         except ModelError as error:
             if not self._count_failure(task, error):
                 raise NotAskedError from error
@@ -117,11 +136,12 @@ class Caller:
         while queue:
             yield queue.popleft().result()
 
-    def _take_call(self) -> None:
+    def _take_call(self) -> bool:
+        """False if there is none left."""
         with self._lock:
             if self._left <= 0:
                 self._is_cut_short = True
-                raise NotAskedError
+                return False
             if not self._is_ready:
                 try:
                     self.replies.prepare()
@@ -130,15 +150,36 @@ class Caller:
                 self._is_ready = True
             self._left -= 1
             self.usage.calls += 1
+            return True
 
-    def _call(self, task: Task) -> str:
+    def _answer(self, task: Task, read: Reading[T]) -> tuple[str, T]:
+        """The reply's text, and what `read` makes of it. The first call has been taken."""
+        tries = 0
+        while True:
+            tries += 1
+            sent = task.spelt_out() if self._spells_out else task
+            try:
+                reply = self._call(sent)
+                return reply.text, _read_reply(reply, task, read)
+            except SchemaRefused:
+                self._spells_out = True
+                if sent.is_spelt_out or not self._take_call():
+                    raise
+            except Transient as error:
+                if tries >= _TRIES or not self._take_call_after(_pause(error, tries)):
+                    raise error.lasting from error
+
+    def _take_call_after(self, seconds: float) -> bool:
+        if not self.is_spent:
+            time.sleep(seconds)
+        return self._take_call()
+
+    def _call(self, task: Task) -> Reply:
         reply = self._backend.complete(task, self.room.reply)
         with self._lock:
             self.usage.input_tokens += reply.input_tokens or 0
             self.usage.output_tokens += reply.output_tokens or 0
-        if reply.fault:
-            raise ModelError(reply.fault)
-        return reply.text
+        return reply
 
     def _has_failed(self, task: Task) -> bool:
         """In an earlier run."""
@@ -171,6 +212,23 @@ class Caller:
     def _key(self, task: Task) -> str:
         asked = task.instructions, task.text, json.dumps(task.schema)
         return digest(self.usage.backend, self.usage.model, *asked, length=32)
+
+
+def _pause(error: Transient, tries: int) -> float:
+    """By chance a little shorter, so that calls that failed together do not return together."""
+    doubling = _FIRST_WAIT * 2.0 ** (tries - 1) * random.uniform(0.75, 1)
+    return min(doubling if error.wait is None else error.wait, _LONGEST_WAIT)
+
+
+def _read_reply(reply: Reply, task: Task, read: Reading[T]) -> T:
+    if reply.fault:
+        raise ModelError(reply.fault)
+    try:
+        return _understood(reply.text, task, read)
+    except ModelError as error:
+        if reply.ignores_schema:
+            raise SchemaRefused(f"{error} A newer Ollama may mend it.") from error
+        raise
 
 
 def _understood(text: str, task: Task, read: Reading[T]) -> T:
