@@ -291,4 +291,4 @@ def place_shown(found: "Citation | Hit") -> str:
     is_chat = found.speaker and not found.line
     is_a_file = found.path and not is_chat and not found.path.lower().endswith(".zip")
     name = short_path(found.path) if is_a_file else found.source
-    return one_line(place_in(name, found.line, found.page))
+    return one_line(place_in(name, found.line, found.page, found.moment))

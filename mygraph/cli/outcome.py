@@ -1,7 +1,7 @@
 """What an ingest or a review did, as text."""
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from mygraph.changes.ingest.handover import Handover
 
 _MAX_WARNINGS, _MAX_REFUSALS = 10, 25
+_MAX_NAMED, _MAX_KINDS = 2, 6
 _MAX_MENDED = 10  # With more, an assistant might not be shown the whole batch.
 
 
@@ -99,10 +100,14 @@ def print_faults(report: IngestReport) -> None:
 
 def print_failures(report: IngestReport) -> None:
     """On stderr: the notes that were passed over, withdrawn or unreadable, and model usage."""
-    for note in report.passed_over[:_MAX_WARNINGS]:
-        warn(f"{short_path(note.path)}: {note.reason}", "passed over")
-    if rest := report.passed_over[_MAX_WARNINGS:]:
-        warn(f"{len(rest):,} more. --json lists them.", "passed over")
+    by_reason = defaultdict[str, list[str]](list)
+    for note in report.passed_over:
+        by_reason[note.reason].append(note.path)
+    groups = sorted(by_reason.items(), key=lambda group: -len(group[1]))
+    for reason, paths in groups[:_MAX_WARNINGS]:
+        warn(f"{_in_brief(paths)}: {reason}", "passed over")
+    if rest := sum(len(paths) for _, paths in groups[_MAX_WARNINGS:]):
+        warn(f"{rest:,} more. --json lists them.", "passed over")
     for taken in report.withdrawn[:_MAX_WARNINGS]:
         warn(f"{short_path(taken.path)}: {taken.reason}.", "note")
     if others := report.withdrawn[_MAX_WARNINGS:]:
@@ -110,6 +115,17 @@ def print_failures(report: IngestReport) -> None:
     for error in report.errors:
         warn(error, "error")
     print_usage(report.usage, len(report.unsent))
+
+
+def _in_brief(paths: Sequence[str]) -> str:
+    """A few by name, and more by kind: "38 .csv, 2 .xlsx (such as a.csv)"."""
+    if len(paths) <= _MAX_NAMED:
+        return ", ".join(map(short_path, paths))
+    suffixes = (Path(path).suffix.lower() for path in paths)
+    kinds = Counter(suffix if suffix[1:].isalnum() else "other" for suffix in suffixes)
+    counts = [f"{number:,} {kind}" for kind, number in kinds.most_common(_MAX_KINDS)]
+    more = ", …" if len(kinds) > _MAX_KINDS else ""
+    return f"{', '.join(counts)}{more} (such as {short_path(paths[0])})"
 
 
 def _print_candidates(report: IngestReport) -> None:

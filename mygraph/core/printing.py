@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mygraph.core.patterns import regex
 from mygraph.core.redaction import REDACTED, secrets_in
+from mygraph.core.vocabulary import ASSISTANT, USER
 
 _LINK = regex(r"(?<!\[)\[((?:[^\[\]]|\[[^\[\]]*\]){0,1000}+)\]\(https?://[^\s)]+\)")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
@@ -50,6 +51,11 @@ def one_line(text: str, limit: int | None = None) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as "1 note" or "1,200 notes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def called(speaker: str) -> str:
+    """ "the user", but "Ana Silva"."""
+    return f"the {speaker}" if speaker in (USER, ASSISTANT) else one_line(speaker)
 
 
 def listed(items: Sequence[str]) -> str:

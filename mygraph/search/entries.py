@@ -32,10 +32,11 @@ class Citation:
     is_gone: bool  # from its note
     status: str
     state: str  # here, moved, gone, deleted, private or unknown
+    moment: str  # of a meeting
 
     @property
     def place(self) -> str:
-        return place_in(self.source, self.line, self.page)
+        return place_in(self.source, self.line, self.page, self.moment)
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ class Entry:
     reasons: tuple[Citation, ...] = ()
 
 
-def place_in(source: str, line: int | None, page: int | None) -> str:
+def place_in(source: str, line: int | None, page: int | None, moment: str = "") -> str:
+    if moment:
+        return f"{source} at {moment}"
     return f"{source} p. {page}" if page else f"{source}:{line}" if line else source
 
 
@@ -95,6 +98,7 @@ def citation(edge: Edge, source: Node, place: Place, *, is_edited: bool) -> Cita
         is_gone=place.is_gone,
         status=edge.status,
         state=place.state,
+        moment=place.moment,
     )
 
 

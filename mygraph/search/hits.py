@@ -38,6 +38,7 @@ class Hit:
     state: str = UNKNOWN  # where its words stand today, as for a Citation
     warnings: tuple[str, ...] = ()  # on a claim's quote
     is_quote_unreviewed: bool = False  # An agent can add its words to an accepted claim.
+    moment: str = ""  # of a meeting
     lenses: Mapping[str, float] = field(default_factory=dict, compare=False)  # add up to the score
 
     def with_secrets_masked(self) -> Self:
@@ -83,6 +84,7 @@ def claim_hit(graph: Graph, node_id: str, day: str, asked: str) -> Hit:
         quote.is_gone,
         state=PRIVATE if is_hidden(graph, node_id) else quote.state,
         warnings=quote.warnings,
+        moment=quote.moment,
         is_quote_unreviewed=quote.status == UNREVIEWED,
     )
 
@@ -105,6 +107,7 @@ def passage_hit(graph: Graph, source_id: str, row: int, start: int, date: str) -
         date=date,
         speaker=speaker,
         page=place.page,
+        moment=place.moment,
         is_gone=place.is_gone,
         headings=tuple(tracker.public(source, filter(None, headings.split("\n")))),
         state=place.state,

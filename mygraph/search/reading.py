@@ -18,7 +18,10 @@ from mygraph.search.withdrawn import Withdrawn
 from mygraph.store.graph import END_OF_TIME, Graph
 
 _PASSAGE_ID = re.compile(r"(.+)#(\d{1,12})")
-_CITED = re.compile(r"(.+?)(?::(?P<line>\d{1,9})(?:-(?P<last>\d{1,9}))?| p\. ?(?P<page>\d{1,6}))")
+_CITED = re.compile(
+    r"(.+?)(?::(?P<line>\d{1,9})(?:-(?P<last>\d{1,9}))?| p\. ?(?P<page>\d{1,6})"
+    r"| at (?P<moment>\d{1,3}(?::\d\d){1,2}))"
+)
 _BEFORE, _AFTER = 1000, 3000  # characters
 _NEW = "[not ingested yet]"
 
@@ -58,7 +61,7 @@ class NoteText:
 
 
 def locate(graph: Graph, name: str) -> Location | None:
-    """Of a passage's id, `FILE:LINE`, `FILE:FIRST-LAST` or `FILE p. 3`. None for any other name."""
+    """Of a passage's id, `FILE:LINE`, `FILE:FIRST-LAST`, `FILE p. 3` or `FILE at 12:30`."""
     if graph.node(name) or graph.named(name):
         return None
     if (passage := _PASSAGE_ID.fullmatch(name)) and (source := graph.node(passage[1])):
@@ -67,6 +70,10 @@ def locate(graph: Graph, name: str) -> Location | None:
     if not cited or not (source := _only_source(graph, cited[1])):
         return None
     copy = _copy_of(graph, source)
+    if cited["moment"]:
+        from mygraph.sources.talk import turn_at
+
+        return Location(source, copy, turn_at(copy.text, cited["moment"]))
     if cited["page"]:
         pages = (each.start for each in copy.passages if each.page >= int(cited["page"]))
         return Location(source, copy, next(pages, len(copy.text)))

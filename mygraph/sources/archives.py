@@ -1,5 +1,6 @@
 """Zip files, read where they lie. Nothing is unpacked, so a member's name can do no harm."""
 
+import posixpath
 import unicodedata
 import zipfile
 from collections import defaultdict
@@ -72,11 +73,26 @@ def members(file: File, archive: zipfile.ZipFile) -> Iterator[File]:
         for folder, found in folders.items()
         for name in content_files(found, folder.name)
     ]
+
+    def inner(label: str, member: zipfile.ZipInfo) -> File:
+        return File(
+            path=file.path,
+            label=label,
+            open=partial(opened, archive.open, member),
+            part=f"{file.part}/{label}" if file.part else label,
+            depth=file.depth + 1,
+            encoding=file.encoding,
+            nearby=partial(nearby, label),
+        )
+
+    def nearby(label: str, way: str) -> File | None:
+        path = PurePosixPath(posixpath.normpath(f"{label}/../{way}"))
+        member = folders.get(path.parent, {}).get(path.name)
+        return inner(str(path), member) if member else None
+
     # In the archive's order: going back in one that is itself packed means unpacking it again.
     for label, member in sorted(kept, key=lambda entry: entry[1].header_offset):
-        part = f"{file.part}/{label}" if file.part else label
-        opener = partial(opened, archive.open, member)
-        yield File(file.path, label, opener, part, depth=file.depth + 1, encoding=file.encoding)
+        yield inner(label, member)
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -8,14 +8,16 @@ import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from mygraph.core.decoding import Encoding, decoded, plain_text
 from mygraph.core.errors import InputError, UsageError
 from mygraph.core.redaction import without_private
-from mygraph.sources.reading import HTML, MARK, PDF, WORD, File, marked
+from mygraph.sources.reading import MARK, PDF, WORD, File, marked
 
-EXTRA = "documents"
-NEEDS = {HTML: ("markdownify",), WORD: ("mammoth", "markdownify"), PDF: ("pypdf",)}
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
 MAX_BYTES = 100 * 2**20
 
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]+)""", re.IGNORECASE)
@@ -37,7 +39,7 @@ def text_of(file: File, kind: str, data: bytes) -> tuple[str, str]:
             text = _in_pages(whole)
         else:
             # A tag may be the page's own, or stand escaped in its text.
-            text = _markdown(without_private(whole))
+            text = markdown_of(page_of(without_private(whole)))
             whole = html.unescape(whole)
     except InputError:
         raise
@@ -73,9 +75,9 @@ def _word(data: bytes) -> str:
     return str(mammoth.convert_to_html(io.BytesIO(data), **options).value)
 
 
-def _markdown(markup: str) -> str:
+def page_of(markup: str) -> "BeautifulSoup":
+    """Without what a reader would not see."""
     from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
 
     with warnings.catch_warnings(action="ignore"):
         page = BeautifulSoup(markup, "html.parser")
@@ -84,6 +86,12 @@ def _markdown(markup: str) -> str:
         element.unwrap() if element.name == "head" else element.extract()
     for title in page.select("title"):
         title.extract()
+    return page
+
+
+def markdown_of(page: "BeautifulSoup") -> str:
+    from markdownify import MarkdownConverter
+
     converter = MarkdownConverter(
         heading_style="ATX",
         bullets="-",

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -24,6 +25,11 @@ _BESIDE_EXPORT = re.compile(
     r"chat\.html|(?:users?|memories|projects|message_feedback|model_comparisons|user_settings"
     r"|shared_conversations|group_chats|shopping|sora|export_manifest)\.json|file[-_].*"
 )
+# A Slack export's lists, which are read for the names in its messages.
+_SLACK_LISTS = re.compile(
+    r"(?:(?:org_)?users|channels|groups|dms|mpims|integration_logs|canvases|lists|content_flags"
+    r"|file_conversations|huddle_transcripts)\.json"
+)
 
 
 def is_content_folder(name: str, above: str) -> bool:
@@ -36,10 +42,12 @@ def is_content_folder(name: str, above: str) -> bool:
 def content_files(names: Collection[str], folder: str) -> list[str]:
     """Of the files in one folder."""
     is_export = any(map(EXPORT_FILE.fullmatch, names))
+    is_slack = "channels.json" in names or "dms.json" in names
     return sorted(
         name
         for name in names
         if not _NOT_A_NOTE.search(name) and not (is_export and _BESIDE_EXPORT.fullmatch(name))
+        if not (is_slack and _SLACK_LISTS.fullmatch(name))
         if not (folder == "projects" and name.endswith(".json"))
         if not (folder == "logseq" and name in ("custom.js", "export.css"))
     )
@@ -48,7 +56,13 @@ def content_files(names: Collection[str], folder: str) -> list[str]:
 def file_at(path: Path, label: str, *, is_named: bool = False, encoding: str = "") -> File:
     label = unicodedata.normalize("NFC", encodable(label))
     opener = partial(_open, path)
-    return File(encodable(str(path)), label, opener, is_named=is_named, encoding=encoding)
+    file = File(encodable(str(path)), label, opener, is_named=is_named, encoding=encoding)
+    return replace(file, nearby=partial(_nearby, path.parent))
+
+
+def _nearby(folder: Path, way: str) -> File | None:
+    path = Path(os.path.normpath(folder / way))
+    return file_at(path, path.name) if path.is_file() and not path.is_symlink() else None
 
 
 def _open(path: Path) -> IO[bytes]:

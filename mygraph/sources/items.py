@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import groupby
 
 from mygraph.core.ids import name_key
-from mygraph.core.vocabulary import ASSISTANT
+from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, content_words, wordlist, words
 from mygraph.sources.cues import lists_tasks
 from mygraph.sources.dates import find_date
@@ -76,9 +77,12 @@ class Item:
 def split_into_items(lines: Sequence[Line], template: Container[str] = ()) -> list[Item]:
     """`template` has the wording of the lines that this note's neighbours repeat."""
     roots = [line for line in lines if not line.parent]
-    if any(line.passage.speaker for line in roots):
+    if any(line.passage.speaker in (USER, ASSISTANT) for line in roots):
         return [*_exchanges(roots)]
-    items = [*_Splitter(template, lines).among(roots)]
+    items: list[Item] = []
+    for is_talk, run in groupby(roots, _is_of_talk):
+        part = [*run]
+        items += _runs_of_turns(part) if is_talk else _Splitter(template, lines).among(part)
     subjects = Counter(key for key, _ in {(item.key, item.subject) for item in items})
     return [
         item if subjects[item.key] <= _MOST_SHARING else replace(item, key="") for item in items
@@ -117,6 +121,31 @@ def _exchanges(roots: Sequence[Line]) -> Iterator[Item]:
         run += line.walk()
     if run:
         yield Item(tuple(run))
+
+
+def _is_of_talk(line: Line) -> bool:
+    """Or else of the notes round a transcript."""
+    return bool(line.passage.speaker or line.passage.time)
+
+
+def _runs_of_turns(roots: Sequence[Line]) -> Iterator[Item]:
+    """Of people's talk. The subject of a mail or a thread is the one line that nobody speaks."""
+    run: list[Line] = []
+    head = None
+
+    def item() -> Item:
+        key, topic = (_key_of(head), head.topic) if head else ("", "")
+        return Item(tuple(run), head, key=key, topic=topic)
+
+    for line in (each for root in roots for each in root.walk()):
+        is_subject = not line.passage.speaker
+        is_full = bool(run) and run[-1] is not head and line.start - run[0].start > _RUN
+        if run and (is_subject or is_full or line.day != run[0].day):
+            yield item()
+            run = []
+        head = line if is_subject else head
+        run.append(line)
+    yield item()
 
 
 class _Splitter:

@@ -13,7 +13,8 @@ from mygraph.sources.bookkeeping import page_properties
 from mygraph.sources.chats import when
 from mygraph.sources.dates import find_date
 from mygraph.sources.document import HEADING, Block, Document, Property
-from mygraph.sources.reading import MARK, MARKDOWN, PDF, SOURCE_CODE
+from mygraph.sources.reading import MAIL, MARK, MARKDOWN, PDF, SLACK, SOURCE_CODE, TALK
+from mygraph.sources.talk import sections
 
 _DATE_LINE = re.compile(r"[^\n]{0,20}(?<![\w#])date\W{1,6}\w", re.IGNORECASE)
 _SECTION = re.compile(rf"^{MARK}(\S+) ?(\S*)\n", re.MULTILINE)
@@ -35,8 +36,12 @@ def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Do
     else:
         properties, body_start = read_front_matter(plain_spaces(text))
         logseq, body_start = page_properties(text, body_start)
-        properties, blocks = logseq | properties, read_blocks(text, body_start)
-        assign_speakers(blocks, text)
+        properties = logseq | properties
+        if kind in TALK:
+            blocks = list(_in_turns(text, body_start))
+        else:
+            blocks = read_blocks(text, body_start)
+            assign_speakers(blocks, text)
     opening = [(block.kind, text[block.start : block.end]) for block in blocks[:8]]
     dated = [
         *(v for key in ("date", "created") if key in properties for v in properties[key].values),
@@ -44,14 +49,15 @@ def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Do
         *(line for kind, line in opening if _DATE_LINE.match(line)),
         *(line for kind, line in opening[:1] if kind == HEADING),
     ]
-    day = _first_date([block.time for block in blocks] if kind in CHAT_KINDS else dated)
+    is_timed = kind in (*CHAT_KINDS, MAIL, SLACK)
+    day = _first_date([block.time for block in blocks] if is_timed else dated)
     source = SourceText(text, _passages(text, blocks))
     return Document(path, name, kind, source, tuple(blocks), properties, day)
 
 
 def last_time(text: str) -> str:
     """Of a chat's messages, in UTC."""
-    return max((when(mark[2]) for mark in _SECTION.finditer(text)), default="")
+    return max((when(section.time) for section in sections(text)), default="")
 
 
 def _in_sections(text: str, kind: str) -> Iterator[Block]:
@@ -66,6 +72,25 @@ def _in_sections(text: str, kind: str) -> Iterator[Block]:
                 block.page = int(mark[2])
             else:
                 block.speaker, block.time = mark[1], mark[2]
+            yield block
+
+
+def _in_turns(text: str, body_start: int) -> Iterator[Block]:
+    """Each turn on its own too, and under the subject of its thread if it has one."""
+    from mygraph.sources.markdown import read_blocks
+
+    subject = None
+    for section in sections(text):
+        start, end = section.span
+        if section.level:
+            yield (subject := Block(HEADING, start, end, section.level, time=section.time))
+            continue
+        for block in read_blocks(text[start:end], 0 if start else body_start):
+            block.start, block.end = block.start + start, block.end + start
+            block.speaker, block.time = section.speaker, section.time
+            if subject and not block.parent:
+                block.parent = subject
+                subject.children.append(block)
             yield block
 
 

@@ -14,10 +14,12 @@ from mygraph.core.source import SourceText
 MARKDOWN, TEXT, ORG, HTML, PDF, WORD, SOURCE_CODE = (
     "markdown", "text", "org", "html", "pdf", "word", "code",
 )  # fmt: skip
-CONVERTED = (HTML, PDF, WORD)  # Their text's lines are not those of the file.
+RST = "rst"
+MEETING, MAIL, SLACK = TALK = ("meeting", "mail", "slack")
+CONVERTED = (HTML, PDF, WORD, *TALK)  # Their text's lines are not those of the file.
 MAX_NOTE_BYTES = 10 * 2**20
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd")
-NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".org")
+NOTE_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".org", ".rst")
 # Opens a line of ours in a stored text: a turn of a chat, or a page.
 MARK = "§ "
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -35,6 +37,8 @@ class File:
     is_named: bool = False  # by the user, and not just found in a folder
     depth: int = 0  # in archives
     encoding: str = ""  # if it is not Unicode
+    # Another file, if it is there, by its way from this one's folder.
+    nearby: "Callable[[str], File | None]" = lambda _: None
 
     @property
     def name(self) -> str:

@@ -1,6 +1,7 @@
 """Read whatever the user names. A file is known by its content first, and then by its name."""
 
 import hashlib
+import io
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from mygraph.core.commands import command_line
 from mygraph.core.decoding import decoded, is_unicode
@@ -19,28 +20,45 @@ from mygraph.core.errors import InputError, UnsupportedError, UsageError, instal
 from mygraph.core.places import real_path
 from mygraph.core.redaction import REDACTED, PrivatePart, fit_to_keep, private_parts
 from mygraph.core.vocabulary import GENERATED
+from mygraph.core.words import wordlist
 from mygraph.sources import archives, code, converted, reading, streams
 from mygraph.sources.bookkeeping import from_org
 from mygraph.sources.chats.files import read_chats
 from mygraph.sources.folders import EXPORT_FILE, file_at, walk
 from mygraph.sources.reading import NOTE_SUFFIXES, Excluded, File, PassedOver, Reading
+from mygraph.sources.talk import mail, meetings, slack
 
 Found = Reading | PassedOver | InputError
+F = TypeVar("F", bound=Found)
 # The stored text of the file at a path with a hash, if there is one. It spares converting it again.
 Recall = Callable[[str, str], str | None]
 
+NOTHING_HERE = "no notes, chats or documents here that can be read. Name another folder."
 _JSON_SUFFIXES = (".json", ".jsonl", ".zst")
 _SUFFIXES = {
     *NOTE_SUFFIXES,
     *_JSON_SUFFIXES,
     *code.LANGUAGES,
+    *meetings.CAPTION_SUFFIXES,
     ".docx",
+    ".eml",
     ".htm",
     ".html",
+    ".mbox",
     ".pdf",
     ".zip",
 }
-_NOT_PROSE = (".csv", ".doc", ".ipynb", ".jsonld", ".rtf", ".ttl", ".xml")
+# What nobody expects to be read, and a folder of notes is full of.
+_DECORATION = wordlist(
+    "avif bmp css eot gif heic ico jpeg jpg lock map otf png svg tif tiff ttf webp woff woff2"
+)
+_MENDS = {
+    **dict.fromkeys((".doc", ".odt", ".pages", ".rtf"), "Save it as .docx"),
+    **dict.fromkeys((".emlx", ".msg", ".olm", ".pst"), "Export it as .eml or .mbox"),
+    **dict.fromkeys((".m4a", ".mov", ".mp3", ".mp4", ".wav", ".webm"), "Give its transcript"),
+    **dict.fromkeys((".jsonld", ".ttl"), "A graph goes to `{}`"),
+    **dict.fromkeys((".csv", ".ipynb", ".xml"), ""),
+}
 _OPENS_JSON = re.compile(r'\[\s*\{\s*"|\{\s*"')
 _OPENS_HTML = re.compile(
     r"(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype html|html)\b", re.I | re.S
@@ -51,7 +69,7 @@ _has = cache(find_spec)
 
 
 def find_files(paths: Sequence[Path]) -> Iterator[File | Excluded | InputError]:
-    """Each file that is named, and those in each folder that may be read, once."""
+    """Each file that is named, and those in each folder but its pictures and the like, once."""
     roots = [real_path(given) for given in paths]
     found: list[File | Excluded | InputError] = []
     for root in roots:
@@ -60,9 +78,7 @@ def find_files(paths: Sequence[Path]) -> Iterator[File | Excluded | InputError]:
         elif inside := [*filter(_may_matter, walk(root))]:
             found += inside
         else:
-            found.append(
-                InputError(f"{root}: no notes, chats or documents here. Name another folder.")
-            )
+            found.append(InputError(f"{root}: {NOTHING_HERE}"))
     files = {file.path: file for file in reversed(found) if isinstance(file, File)}
     folders = {str(folder) for path in files for folder in Path(path).parents}
     for each in found:
@@ -78,12 +94,21 @@ def find_files(paths: Sequence[Path]) -> Iterator[File | Excluded | InputError]:
 def _may_matter(found: File | Excluded | InputError) -> bool:
     if isinstance(found, Excluded):
         return Path(found.label).suffix.lower() in _SUFFIXES or os.path.isdir(found.path)  # noqa: PTH112
-    return isinstance(found, InputError) or found.suffix in _SUFFIXES
+    return isinstance(found, InputError) or found.suffix[1:] not in _DECORATION
+
+
+def _unsupported(file: File) -> UnsupportedError:
+    mend = _MENDS.get(file.suffix) or "Save it as Markdown, text, HTML, Word or PDF"
+    mend = mend.format(command_line("import"))
+    return UnsupportedError(f"{file}: this format is unsupported. {mend}.")
 
 
 def read_file(file: File, recall: Recall = lambda *_: None) -> Iterator[Found]:
     """The sources in a file. What went wrong comes as an item, after whatever could be read."""
     try:
+        # Apple Mail exports a folder, with the mailbox in it under that name.
+        if not (file.is_named or file.suffix in _SUFFIXES or file.name == "mbox"):
+            raise _unsupported(file)
         with file.open() as stream:
             yield from _read(file, stream, recall)
     except UnsupportedError as error:
@@ -112,6 +137,7 @@ def read_one(
     """For what takes one note at a time. With `any_text`, a data file is taken as plain text."""
     if os.path.isdir(path := real_path(path)):  # noqa: PTH112
         raise UsageError(f"{path} is a folder. This takes one note at a time.")
+    reason = "it holds nothing to read"
     readings, file = [], file_at(path, path.name, is_named=True, encoding=encoding)
     for found in read_file(file, recall):
         if any_text and isinstance(found, UnsupportedError):
@@ -119,9 +145,14 @@ def read_one(
                 return _text_file(file, reading.TEXT, stream)
         if isinstance(found, InputError):
             raise found
-        readings += [found] if isinstance(found, Reading) else []
+        if isinstance(found, Reading):
+            readings.append(found)
+        else:
+            reason = f"passed over: {found.reason}"
         if len(readings) > 1:
             raise UsageError(f"{path} holds several sources. This takes one note at a time.")
+    if not readings:
+        raise InputError(f"{path}: {reason}. Name another file.")
     return readings[0]
 
 
@@ -136,16 +167,24 @@ def _read(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
     elif head.startswith(_ZSTD):
         with streams.unpacked(file, stream) as text:
             yield from read_chats(file, text, by_line=True)
+    elif slack.is_day(file, opening):
+        data = _all(file, stream, converted.MAX_BYTES)
+        yield _hashed(slack.read_day(file, streams.as_text(io.BytesIO(data), head)), data)
+    elif suffix == ".mbox" or (suffix != ".eml" and mail.is_mailbox(head)):
+        yield from mail.read_mail(file, stream, is_box=True)
+    elif suffix == ".eml" or (suffix not in reading.MARKDOWN_SUFFIXES and mail.is_message(opening)):
+        data = _all(file, stream, converted.MAX_BYTES)
+        for found in mail.read_mail(file, io.BytesIO(data), is_box=False):
+            yield _hashed(found, data)
+    elif suffix in meetings.CAPTION_SUFFIXES or meetings.is_captions(opening):
+        yield _text_file(file, reading.MEETING, stream)
     elif suffix in _JSON_SUFFIXES or _is_chat(opening):
         is_array = opening.startswith("[") or re.match(r"\{\s*\n", opening)
         yield from read_chats(file, streams.as_text(stream, head), by_line=not is_array)
     elif suffix in (".htm", ".html") or _OPENS_HTML.match(opening):
         yield _converted(file, reading.HTML, stream, recall)
-    elif suffix in _NOT_PROSE:
-        raise UnsupportedError(
-            f"{file}: {suffix} files are unsupported. Save it as Markdown, text, HTML, Word or "
-            f"PDF; a graph goes to `{command_line('import')}`."
-        )
+    elif suffix in _MENDS:
+        raise _unsupported(file)
     elif file.is_named or not opening.startswith(GENERATED):
         yield _text_file(file, _kind_of_note(file), stream)
 
@@ -161,6 +200,8 @@ def _kind_of_note(file: File) -> str:
         return reading.SOURCE_CODE
     if file.suffix == ".org":
         return reading.ORG
+    if file.suffix == ".rst":
+        return reading.RST
     return reading.MARKDOWN if file.suffix in reading.MARKDOWN_SUFFIXES else reading.TEXT
 
 
@@ -168,24 +209,45 @@ def _text_file(file: File, kind: str, stream: IO[bytes]) -> Reading:
     data = _all(file, stream, reading.MAX_NOTE_BYTES)
     whole = reading.tidied(decoded(data, file, file.encoding))
     text = fit_to_keep(whole)
-    return _reading(file, kind, from_org(text) if kind == reading.ORG else text, whole, data)
+    if kind == reading.MEETING:
+        text = meetings.from_captions(file, text)
+    elif kind == reading.RST:
+        from mygraph.sources.rst import from_rst
+
+        text = from_rst(text)
+    elif kind == reading.ORG:
+        text = from_org(text)
+    elif kind == reading.TEXT or (kind == reading.MARKDOWN and meetings.is_from_meet(text)):
+        transcript = meetings.from_text(text)
+        kind, text = (reading.MEETING, transcript) if transcript else (kind, text)
+    note = _reading(file, kind, text, whole, data)
+    return _hashed(note, data) if kind in (reading.MEETING, reading.RST) else note
 
 
 def _converted(file: File, kind: str, stream: IO[bytes], recall: Recall) -> Reading:
     data = _all(file, stream, converted.MAX_BYTES)
-    file_hash, whole = hashlib.sha256(data).hexdigest(), ""
-    if (text := recall(file.path, file_hash)) is None:
-        _require(file, "This format", converted.EXTRA, *converted.NEEDS[kind])
+    whole = ""
+    if (text := recall(file.path, hashlib.sha256(data).hexdigest())) is None:
+        if kind == reading.PDF:
+            _require(file, "PDF", "documents", "pypdf")
         text, whole = converted.text_of(file, kind, data)
     if len(text) > reading.MAX_NOTE_BYTES:
         raise InputError(
             f"{file}: its text is over the limit of 10 MB. Split it into smaller files."
         )
     kept = fit_to_keep(reading.tidied(text))
-    note = _reading(file, kind, kept, whole, data if kind == reading.HTML else b"")
-    # With the hash of the whole file, a guess at what was left out could be tried.
-    is_whole = not (note.private or note.unclosed) and REDACTED not in kept
-    return replace(note, file_hash=file_hash if is_whole else "")
+    if kind == reading.WORD:
+        transcript = kept if meetings.is_stored(kept) else meetings.from_text(kept)
+        kind, kept = (reading.MEETING, transcript) if transcript else (kind, kept)
+    return _hashed(_reading(file, kind, kept, whole, data if kind == reading.HTML else b""), data)
+
+
+def _hashed(note: F, data: bytes) -> F:
+    """With the hash of its file, by which it is known to be unchanged without converting it."""
+    # From that hash, a guess at what was left out could be tried.
+    if not isinstance(note, Reading) or note.private or note.unclosed or REDACTED in note.text:
+        return note
+    return replace(note, file_hash=hashlib.sha256(data).hexdigest())
 
 
 def _reading(file: File, kind: str, text: str, whole: str, data: bytes) -> Reading:
@@ -207,7 +269,7 @@ def _reading(file: File, kind: str, text: str, whole: str, data: bytes) -> Readi
 
 
 def _what_is_hidden(kind: str, whole: str, part: PrivatePart) -> str:
-    if kind in converted.NEEDS:
+    if kind in reading.CONVERTED:
         return "the rest of the document"
     first, last = (whole.count("\n", 0, at) + 1 for at in (part.start, part.end - 1))
     return f"the rest of line {first}" if first == last else f"lines {first} to {last}"
@@ -225,7 +287,7 @@ def _zip(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
             yield _converted(file, reading.WORD, stream, recall)
             return
         is_empty = True
-        for member in (m for m in archives.members(file, archive) if m.suffix in _SUFFIXES):
+        for member in filter(_may_matter, archives.members(file, archive)):
             for found in read_file(member, recall):
                 is_empty = is_empty and isinstance(found, PassedOver)
                 yield found

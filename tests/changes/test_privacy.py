@@ -181,7 +181,8 @@ def test_links_and_what_git_ignores_are_not_read(mykg):
     write("v/.git/info/exclude", "mine.md\n")
     git("config", "--global", "core.excludesFile", write(Path.home() / "ignored", "*.local.md"))
     report = mykg.json("ingest", "v", "--auto-accept-all")
-    assert [each["path"] for each in report["passed_over"]] == ["docs/a.md", "docs/b.md", "more"]
+    links = [each["path"] for each in report["passed_over"] if "a link" in each["reason"]]
+    assert links == ["docs/a.md", "docs/b.md", "more"]
     assert mykg.claims() == {"decision:paint-the-kept-room-blue", "topic:kept"}
     assert mykg.json("ingest", "v/docs/a.md", "v/mine.md")["read"] == 2
     assert not mykg.json("ingest", "v")["withdrawn"]

@@ -212,3 +212,52 @@ def test_archives_have_limits_and_write_nothing(mykg):
     assert set(Path("..").rglob("*.md")) == before and not list(
         Path("..").rglob("*.candidates.json")
     )
+
+
+RST = """Roof
+====
+
+:Date: 2024-03-05
+
+.. Decision: this is only a comment
+
+.. code-block:: text
+   :caption: Output
+
+   Decision: this is only a sample
+
+.. note:: Decision: this is only a note
+
+.. include:: other.rst
+
+Run it like this::
+
+    Decision: this is only a literal block
+
+Next steps
+----------
+
+#. TODO: order ``slate`` from the :term:`quarry <Quarries>` in
+   Wales
+"""
+
+
+def test_restructured_text_keeps_its_lines_and_only_prose_gives_claims(memory):
+    write("other.rst", "Decision: this file was not named")
+    report = memory.ingest(write("roof.rst", RST), dry_run=True)
+    found = [
+        (c["label"], c["line"]) for c in report.candidates if c.get("type") in ("goal", "decision")
+    ]
+    assert found == [("Order slate from the quarry in Wales", 24)]
+    memory.add("roof.rst")
+    assert [(hit.line, hit.date) for hit in memory.search("sample")] == [(7, "2024-03-05")]
+
+
+def test_ingest_says_by_kind_what_it_passed_over(mykg):
+    others = ("a.csv", "b.csv", "c.xlsx", "call.msg", "drafts/d.md", "cat.png", ".obsidian/x.json")
+    for name in ("note.md", *others):
+        write(f"vault/{name}", DECISION)
+    write("vault/.gitignore", "drafts/")
+    said = [line for line in mykg("add", "vault").stderr.splitlines() if "passed over" in line]
+    assert len(said) == 3
+    assert "2 .csv, 1 .xlsx" in said[0] and "as .eml" in said[1] and "git ignores it" in said[2]

@@ -40,7 +40,7 @@ _MANIFESTS = re.compile(
     r"(package|[tj]sconfig|composer|deno)\.json|(pyproject|Cargo)\.toml|go\.mod|pom\.xml|Gemfile"
     r"|build\.gradle(\.kts)?|setup\.cfg|requirements[\w-]*\.txt|Makefile|[Jj]ustfile|Dockerfile|README"
 )
-_SUFFIXES = {*NOTE_SUFFIXES, *LANGUAGES, ".rst", ".adoc"}
+_SUFFIXES = {*NOTE_SUFFIXES, *LANGUAGES, ".adoc"}
 
 
 @dataclass(frozen=True)

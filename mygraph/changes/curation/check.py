@@ -144,7 +144,7 @@ def _gone(graph: Graph, drift: Drift) -> Iterator[Problem]:
 def _old_place(graph: Graph, edge: Edge) -> str:
     source = graph.node(edge.source_id) or Node(edge.source_id, SOURCE, edge.source_id)
     place = tracker_of(graph).place(GONE, source, edge.proof)
-    return place_in(place.source, place.line, place.page)
+    return place_in(place.source, place.line, place.page, place.moment)
 
 
 def _claim(edge: Edge) -> str:

@@ -26,8 +26,8 @@ from mygraph.sources.chats import as_first_read
 from mygraph.sources.encoding import encoding_of
 from mygraph.sources.ignoring import is_ignored_there
 from mygraph.sources.notes import last_time, parse_note
-from mygraph.sources.reading import Excluded, File, PassedOver, Reading
-from mygraph.sources.recognise import Found, find_files, read_file, read_one
+from mygraph.sources.reading import SLACK, Excluded, File, PassedOver, Reading
+from mygraph.sources.recognise import NOTHING_HERE, Found, find_files, read_file, read_one
 from mygraph.store import history
 from mygraph.store.disk import read_chunks, remove, set_aside
 from mygraph.store.graph import Graph
@@ -35,7 +35,6 @@ from mygraph.store.inbox import Arrival, DamagedInboxError, Readings
 from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
 from mygraph.store.store import Store
 
-_ALL_IGNORED = "git ignores all its notes. To read one, name it"
 _APPENDED_TO = ("claude-code", "codex")  # A transcript's own file is never out of date.
 _AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation")
 
@@ -78,10 +77,10 @@ class NoteScanner:
         self._matcher.roots = [str(real_path(path)) for path in paths]
         yield from self._incoming(self._found(paths, progress))
         if not (self._newest or self.errors) and all(n.is_unreadable for n in self.passed_over):
-            self.errors += [f"{note.path}: {note.reason}" for note in self.passed_over]
-            self.passed_over = []
-            if not self.errors:
-                self.passed_over += (PassedOver(str(path), _ALL_IGNORED) for path in paths)
+            if len(self.passed_over) == 1:
+                self.errors.append(f"{self.passed_over[0].path}: {self.passed_over.pop().reason}")
+            elif self.passed_over:
+                self.errors += (f"{path}: {NOTHING_HERE}" for path in paths)
         self._store.read(self._note_deletions)
 
     def from_one(self, path: Path, *, any_text: bool) -> Iterator[IncomingNote]:
@@ -113,6 +112,8 @@ class NoteScanner:
             self.excluded.append(file)
             if file.is_link:
                 yield PassedOver(file.label, f"it is a link to {file.path}. To read that, name it")
+            else:
+                yield PassedOver(file.path, "git ignores it. To read it, name it")
 
     def _recall(self, path: str, file_hash: str) -> str | None:
         return None if self._force else self._store.read(lambda g: recall(g, path, file_hash))
@@ -197,10 +198,11 @@ class NoteScanner:
 
     def _is_older(self, graph: Graph, note: Reading, key: str, held: Node | None) -> bool:
         """Two exports may hold one chat, and the one that ends earlier has nothing to add."""
-        age = last_time(note.text) if note.kind in CHAT_KINDS else "", len(note.text)
+        is_export = note.kind in CHAT_KINDS or (note.kind == SLACK and _is_elsewhere(held, note))
+        age = last_time(note.text) if is_export else "", len(note.text)
         is_older = key in self._newest and self._newest[key] >= age
         self._newest[key] = max(age, self._newest.get(key, age))
-        if not held or note.kind not in CHAT_KINDS or held.hash == note.hash:
+        if not held or not is_export or held.hash == note.hash:
             return is_older
         if held.path == note.path and note.kind in _APPENDED_TO:
             return is_older  # It is shorter because a turn was taken back, or was not the user's.
@@ -229,6 +231,10 @@ class NoteScanner:
                     and was_here(graph, source)
                 ):
                     self.moved.append(Arrival(replace(source, missing_since=today()), ""))
+
+
+def _is_elsewhere(held: Node | None, note: Reading) -> bool:
+    return not held or held.path != note.path
 
 
 def _place(note: Reading) -> str:

@@ -60,10 +60,11 @@ class QuoteInContext:
     before: str = ""
     after: str = ""
     reply: str = ""  # what the user said next, if an assistant said this
+    moment: str = ""  # of a meeting
 
     @property
     def place(self) -> str:
-        return place_in(self.source, self.line, self.page)
+        return place_in(self.source, self.line, self.page, self.moment)
 
 
 @dataclass(frozen=True)
@@ -303,7 +304,9 @@ class CardMaker:
 def _in_context(edge: Edge, now: Place, copy: SourceText | None) -> QuoteInContext:
     """The surroundings are those of `copy`, the version that was quoted."""
     proof = edge.proof
-    bare = QuoteInContext(now.source, now.line or 0, edge.excerpt, now.page or 0, bool(proof))
+    bare = QuoteInContext(
+        now.source, now.line or 0, edge.excerpt, now.page or 0, bool(proof), moment=now.moment
+    )
     if not proof or not copy:
         return bare
     starts = copy.line_starts

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from mygraph.core.ids import digest
-from mygraph.core.printing import one_line
+from mygraph.core.printing import called, one_line
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import PASTED
 from mygraph.core.words import sentences
@@ -89,7 +89,7 @@ def _setting(document: Document, span: Span) -> str:
         if first and first.speaker == PASTED:
             facts.append("It continues a text that the user pasted.")
         elif first and first.speaker:
-            facts.append(f"The {first.speaker} is speaking.")
+            facts.append(f"The speaker is {called(first.speaker)}.")
     return " ".join(facts)
 
 

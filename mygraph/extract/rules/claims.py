@@ -20,6 +20,7 @@ from mygraph.extract.rules.structure import named_in
 from mygraph.extract.rules.tables import tasks_in_tables
 from mygraph.extract.rules.wording import cause_in
 from mygraph.sources.document import ITEM
+from mygraph.sources.reading import SLACK
 
 _MAX_CAUSE_WORDS = 7
 _MAX_COMMAND_IN_LABEL = 200
@@ -145,6 +146,8 @@ def _label(
     is_complete = size >= 5 or (size >= 2 and not labels.points_outside(text))
     if subject.is_title and is_complete and (said.sentence.marker or not leans_on_note):
         return text
+    if draft.document.kind == SLACK and is_complete:
+        return text  # A thread's subject is only its opening words.
     # Half a sentence in front would only blur a claim that is whole.
     is_cut = not subject.is_name and len(subject.name) > labels.MAX_SUBJECT
     if is_cut and size >= 9 and not labels.points_outside(text):
@@ -156,6 +159,8 @@ def _speaker(draft: ProposalDraft, said: Statement) -> str:
     """In someone else's mouth, "I" is not the owner. Initials are written out."""
     name = said.sentence.speaker
     is_turn = said.sentence.is_first and draft.people.speaker(said.block)
+    if name and name == said.block.speaker:
+        return name  # The sender of a mail may be anybody, and so may their "we".
     if not name or not (labels.is_personal(said.text) or (is_turn and not said.sentence.marker)):
         return ""
     if name == UNKNOWN:

@@ -18,7 +18,7 @@ from mygraph.sources.dates import find_date
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, Block, Document
 from mygraph.sources.items import ATTENDANCE, Item, is_generic, is_ticket, key_in, split_into_items
 from mygraph.sources.outline import Line, outline, speaker_in
-from mygraph.sources.reading import SOURCE_CODE
+from mygraph.sources.reading import SOURCE_CODE, TALK
 
 CHAT, RECORD, HOW_TO, DATED, ADVICE, PAGE = "chat", "record", "how-to", "dated", "advice", "page"
 
@@ -96,6 +96,8 @@ class Outline:
     @cached_property
     def genre(self) -> str:
         """The same words mean different things in minutes, in a guide and in a chat."""
+        if self.document.kind in TALK:
+            return DATED
         if any(block.speaker for block in self.blocks):
             return CHAT
         headings = {
@@ -135,7 +137,8 @@ class Outline:
         options = [
             *((labels.plain(value), None) for value in self.document.values("title")[:1]),
             *([(self.plain(block), block)] if block else []),
-            (labels.plain(self.document.name), None),
+            # A transcript's file is named by a program, and a mail's by its subject if at all.
+            *([] if self.document.kind in TALK else [(labels.plain(self.document.name), None)]),
         ]
         for text, place in options:
             if len(text) > _MAX_TITLE or (place and opening_of(place).end < place.end):

@@ -15,8 +15,9 @@ from mygraph.extract.rules.attendance import Entry, attendance_lists
 from mygraph.extract.rules.names import WORD_NAMES, is_initials, is_ordinary
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.speakers import ABBREVIATIONS, Voices, could_be_person, unlisted
-from mygraph.sources.document import Block
-from mygraph.sources.reading import SOURCE_CODE
+from mygraph.sources.document import Block, Document
+from mygraph.sources.reading import MAIL, SOURCE_CODE, TALK
+from mygraph.sources.talk import SOMEONE, sections
 
 PERSON = "person"
 
@@ -30,6 +31,19 @@ class Survey:
         is_read = is_note and not outline.is_template
         self.lists = _without_repeats(attendance_lists(outline)) if is_read else []
         self.voices = Voices(outline, outline.blocks if is_read else ())
+        if outline.document.kind in TALK:
+            self.lists.append(_speakers(outline.document))
+
+
+def _speakers(document: Document) -> list[Entry]:
+    """Less "Speaker 2", and the shops and programs that send mail."""
+    first = {each.speaker: each.name for each in reversed([*sections(document.source.text)])}
+    return [
+        Entry(name, (), span)
+        for name, span in reversed(first.items())
+        if span and name != SOMEONE and not re.search(r"[\d@]", name)
+        if document.kind != MAIL or (" " in name and could_be_person(name, ()))
+    ]
 
 
 @dataclass(eq=False)

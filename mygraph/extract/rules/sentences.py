@@ -13,6 +13,7 @@ from mygraph.extract.rules.markers import Marker, leading_marker
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
 from mygraph.extract.rules.tokens import Token, tokens_of
 from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, Block
+from mygraph.sources.reading import TALK
 
 UNKNOWN = "?"  # the speaker of a letter that nobody has signed
 _TURN = re.compile(r"[*_]{0,2}(?:user|human|me|you|assistant)[*_]{0,2}:[*_]{0,2}\s+", re.I)
@@ -47,15 +48,19 @@ class Sentence:
 def read_sentences(draft: ProposalDraft) -> dict[Block, list[Sentence]]:
     """Of each heading, item and paragraph, in the order written."""
     outline, is_person = draft.outline, cache(draft.people.person)
-    speakers = dict(_letters(outline))
+    is_talk = draft.document.kind in TALK
+    speakers = {} if is_talk else dict(_letters(outline))
     found: dict[Block, list[Sentence]] = {}
     for block in outline.blocks:
         if block.kind not in (HEADING, ITEM, PARAGRAPH):
             continue
-        speaker = speakers[block] = speakers.get(block) or _speaker(draft, block, speakers)
+        named = block.speaker if is_talk else speakers.get(block)
+        speaker = speakers[block] = named or _speaker(draft, block, speakers)
         turn = _TURN.match(outline.raw(block)) if block.speaker else None
         said = block.start + turn.end() if turn else draft.people.said(block)
         found[block] = []
+        if block.time and not block.speaker:
+            continue  # A thread's subject repeats words that are somebody's.
         for span in draft.sentences(block):
             start = max(span.start, said)
             raw = plain_spaces(draft.document.text_of(Span(start, span.end)))

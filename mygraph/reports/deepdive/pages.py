@@ -8,11 +8,13 @@ from itertools import groupby
 from mygraph.core.candidates import Candidate
 from mygraph.core.printing import counted, listed, one_line, without_addresses
 from mygraph.core.vocabulary import (
+    ASSISTANT,
     HIGH,
     NAME_TYPES,
     PASTED,
     PROVENANCE_TYPES,
     TASK,
+    USER,
     VERIFIED,
     type_rank,
 )
@@ -234,7 +236,9 @@ class _Writer:
             where = passage.headings[1:2] or passage.headings[:1] or ("The opening",)
             if passage.speaker == PASTED:
                 return "Pasted text"
-            return f"The {passage.speaker}" if passage.speaker else _safe(where[0])
+            if passage.speaker in (USER, ASSISTANT):
+                return f"The {passage.speaker}"
+            return _safe(passage.speaker or where[0])
 
         for heading, group in groupby(sorted(entries, key=lambda entry: entry[0]), title):
             yield heading, [line for _, lines in group for line in lines]

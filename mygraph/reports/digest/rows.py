@@ -43,7 +43,7 @@ class Quote:
 
     @classmethod
     def of_item(cls, excerpt: Excerpt) -> Self:
-        place = place_in(excerpt.source, excerpt.line, excerpt.page)
+        place = place_in(excerpt.source, excerpt.line, excerpt.page, excerpt.moment)
         warnings = (_GONE,) if excerpt.is_gone else ()
         return cls(excerpt.text, place, excerpt.date, warnings)
 

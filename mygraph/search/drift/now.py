@@ -21,7 +21,7 @@ from mygraph.search.drift.files import (
     has_file,
     state_of,
 )
-from mygraph.sources.reading import CONVERTED
+from mygraph.sources.reading import CONVERTED, MEETING
 from mygraph.store.graph import Graph
 from mygraph.store.history import maybe_outdated
 from mygraph.store.source_paths import at_its_place_here
@@ -52,6 +52,7 @@ class Place:
     path: str
     line: int | None = None  # None if the words are gone, or the file was converted
     page: int | None = None
+    moment: str = ""  # by the clock of a meeting's transcript
 
     @property
     def is_gone(self) -> bool:
@@ -189,7 +190,14 @@ class Tracker:
         return self._names.of(source)
 
     def place(self, state: str, source: Node, proof: Proof | None) -> Place:
-        return place_of(state, source, self.name_of(source), proof)
+        place = place_of(state, source, self.name_of(source), proof)
+        if source.kind != MEETING or not proof:
+            return place
+        from mygraph.sources.talk import moment_at
+
+        live = self.file_of(source)[1].changed if state != MOVED else None
+        note = live.locator if live else self._stored(proof.hash)
+        return replace(place, moment=moment_at(note.source.text, proof.start)) if note else place
 
     def follow(self, source: Node, words: str, proof: Proof, find: FindWords) -> Place:
         source, file = self.file_of(source)

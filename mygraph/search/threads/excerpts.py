@@ -52,6 +52,7 @@ class Excerpt:
     is_later: bool = False  # than another excerpt of its thread in the same context
     scope: str = ""  # in a project: "project" or "user"
     section: str = ""  # of a context
+    moment: str = ""  # of a meeting
 
     @property
     def start(self) -> int:
@@ -212,7 +213,7 @@ class Excerpter:
         elif 0 <= item.depth < len(first.headings) and first.headings[top] in public:
             subject = self._tidy(first.headings[top])
         above = [each for each in first.headings[:top] if each in public]
-        sides = {row.speaker for row in rows}
+        sides = {row.speaker for row in rows} - {""}
         names = [name for row in rows if (name := row.speaker or speaker_in(row.text))]
         # The labels of a list, such as "Roof:", look like speakers but do not take turns.
         is_talk = len(set(names)) < len(names) or any(
@@ -226,6 +227,7 @@ class Excerpter:
             line=place.line,
             end_line=last_place.line and last_place.line + last.text.count("\n"),
             page=place.page,
+            moment=place.moment,
             date=item.day,
             subject=subject,
             under=without_emoji_names(self._tidy(above[-1])) if above else "",
@@ -250,7 +252,7 @@ class Excerpter:
                 is_shown |= bool(is_parent and before and _is_title_of(heading, before.text))
                 if depth >= top and not is_shown and heading in public:
                     yield "  " * (depth - top) + self._tidy(heading)
-            is_turn = has_sides and not (before and before.speaker == row.speaker)
+            is_turn = has_sides and row.speaker and not (before and before.speaker == row.speaker)
             text = (f"{row.speaker}: " if is_turn else "") + self._tidy(row.text)
             indent = "  " * max(len(row.headings) - top, 0)
             yield from (indent + line for line in self._unwrapped(text))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mygraph.core.printing import one_line, printable
+from mygraph.core.printing import called, one_line, printable
 from mygraph.core.vocabulary import PASTED
 from mygraph.search.entries import Citation, place_in
 from mygraph.search.threads.excerpts import Excerpt
@@ -12,13 +12,13 @@ from mygraph.sources.dates import find_date
 
 def place_of(found: Citation | Excerpt) -> list[str]:
     """The note and the line; and the date, the speaker or that the words are gone, if need be."""
-    parts = [one_line(place_in(found.source, found.line, found.page))]
+    parts = [one_line(place_in(found.source, found.line, found.page, found.moment))]
     if found.date not in parts[0]:
         parts.append(one_line(found.date))
     if found.speaker == PASTED:
         parts.append("pasted into the chat")
     elif found.speaker:
-        parts.append(f"said by the {one_line(found.speaker)}")
+        parts.append(f"said by {called(found.speaker)}")
     if found.is_gone:
         parts.append("no longer in the note")
     return parts

@@ -133,7 +133,7 @@ def _found(hit: Hit) -> Json:
         status=hit.status != ACCEPTED and hit.status,
         quote=hit.excerpt.rstrip(".") != hit.text and rows.cut(hit.excerpt),
         is_quote_unreviewed=hit.is_quote_unreviewed,
-        source=place_in(hit.source, hit.line, hit.page),
+        source=place_in(hit.source, hit.line, hit.page, hit.moment),
         path=hit.path,
         line=hit.line,
         date=hit.date,
