@@ -39,11 +39,13 @@ class Memory:
         project: bool = False,
         profiles: Profiles | None = None,
         encoding: str | Encoding | None = None,
+        date_order: str = "",
     ) -> Self:
         """Open the graph file at `path`; by default, the one that the command line uses.
 
         With `project`, the space is a project's (by default, that of the current folder), and
         `context` draws on the user's own graph too. `encoding` is that of notes that are not UTF-8.
+        `date_order` is "dmy" or "mdy", for a date such as 04.03.2026 that nothing else settles.
         """
         folder = Path.cwd() if project and space is None else None
         if path is None:
@@ -51,11 +53,20 @@ class Memory:
             path, space = settings["graph"].value, settings["space"].value
             profiles = load_profiles() if profiles is None else profiles
             encoding = encoding_in(settings) if encoding is None else encoding
+            date_order = date_order or settings["date_order"].value
         elif folder:
             space = load_settings(project=folder)["space"].value
         if isinstance(encoding, str):
             encoding = Encoding(encoding) if encoding else None
-        return cls(OpenGraph(path, space, project=project, profiles=profiles, encoding=encoding))
+        graph = OpenGraph(
+            path,
+            space,
+            project=project,
+            profiles=profiles,
+            encoding=encoding,
+            date_order=date_order,
+        )
+        return cls(graph)
 
     def close(self) -> None:
         self._graph.close()

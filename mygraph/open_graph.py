@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from mygraph.core.decoding import Encoding
-from mygraph.core.errors import MykgError
+from mygraph.core.errors import MykgError, UsageError
 from mygraph.core.places import real_path
 from mygraph.core.progress import Progress
 from mygraph.core.records import Node
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import PROJECT, USER
+from mygraph.core.vocabulary import DATE_ORDERS, PROJECT, USER
 from mygraph.search.service import SearchService
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
@@ -41,6 +41,7 @@ class OpenGraph:
         project: bool = False,
         profiles: Profiles | None = None,
         encoding: Encoding | None = None,
+        date_order: str = "",
     ) -> None:
         """With `project`, the space is a project's, and `user` is the user's own graph."""
         root = Layout(real_path(path))
@@ -49,6 +50,9 @@ class OpenGraph:
         self.store = Store(layout, reread)
         if encoding:
             self.store.encoding = encoding
+        if date_order not in ("", *DATE_ORDERS):
+            raise UsageError(f'date_order is {date_order!r}. Set it to "dmy" or "mdy".')
+        self.store.date_order = date_order
         self.search = SearchService(self.store, profiles or {})
         self.user: OpenGraph | None = None
         if project and layout.parent:
@@ -132,7 +136,9 @@ def reread(source: Node) -> SourceText | None:
             found = iter([read_one(path, any_text=source.kind == TEXT, encoding=source.encoding)])
         for note in found:
             if isinstance(note, Reading) and note.hash == source.hash:
-                return parse_note(note.path, note.text, note.kind, note.part).source
+                return parse_note(
+                    note.path, note.text, note.kind, note.part, source.date_order
+                ).source
     except (MykgError, ValueError):
         pass
     return None

@@ -41,6 +41,7 @@ VARIABLES = {
     "backend": "MYGRAPH_BACKEND",
     "agent_writes": "MYGRAPH_AGENT_WRITES",
     "encoding": "MYGRAPH_ENCODING",
+    "date_order": "MYGRAPH_DATE_ORDER",
     "claude_model": "MYGRAPH_MODEL",
     "openai_model": "MYGRAPH_OPENAI_MODEL",
     "ollama_model": "OLLAMA_DEFAULT_MODEL",

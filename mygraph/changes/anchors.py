@@ -1,6 +1,7 @@
 """How a source's quotes follow it to a new version."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 from mygraph.core.proof.locate import Locator
@@ -20,6 +21,17 @@ def reanchor(graph: Graph, source: Node, version: SourceText | None) -> Iterator
         may_move = edge.evidence != ASSERTED and not is_current
         if locator and may_move and (moved := standing(graph, edge, locator, source.title)):
             yield key, moved
+        elif version and is_current and (redated := with_entry_day(edge, version)) is not edge:
+            yield key, redated
+
+
+def with_entry_day(edge: Edge, version: SourceText | None) -> Edge:
+    """A quote from a log has its entry's day, which may have been read only since."""
+    if version and (proof := edge.proof):
+        day = version.passage_at(proof.start).day
+        if day not in ("", proof.time):
+            return replace(edge, proof=replace(proof, time=day))
+    return edge
 
 
 class Reanchorer:
@@ -33,11 +45,10 @@ class Reanchorer:
 
     def __call__(self, edge: Edge) -> Edge:
         source = self._nodes(edge.source_id)
-        if (
-            not (source and edge.evidence == VERIFIED and edge.proof)
-            or edge.proof.hash == source.hash
-        ):
+        if not (source and edge.evidence == VERIFIED and edge.proof):
             return edge
+        if edge.proof.hash == source.hash:
+            return with_entry_day(edge, self._graph.copies.of(edge))
         note = self._locator(source.hash)
         return (
             standing(self._graph, edge, note, source.title, self._nodes) if note else None

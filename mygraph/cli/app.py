@@ -153,8 +153,9 @@ def command(
             elsewhere = ("--graph", path) if settings["graph"].origin == "--graph" else ()
             suggest_commands_with(*elsewhere, *(["--project"] if project else named))
             profiles, encoding = load_profiles(), encoding_in(settings)
+            order = settings["date_order"].value
             with OpenGraph(
-                path, space, project=project, profiles=profiles, encoding=encoding
+                path, space, project=project, profiles=profiles, encoding=encoding, date_order=order
             ) as graph:
                 function(Session(graph, settings), **arguments)
                 is_chosen = not (project or isinstance(settings["space"], Unallowed))

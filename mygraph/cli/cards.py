@@ -195,11 +195,9 @@ def _panel(step: ReviewStep, console: Console) -> Panel:
 
 def _in_surroundings(cited: QuoteInContext, *, marked: bool) -> list[Text]:
     place = Text(one_line(cited.place), "underline")
-    where = [
-        *cited.headings[-2:],
-        *filter(None, [f"{cited.speaker} {cited.time[:10]}".strip()]),
-    ]
-    heading = Text.assemble(place, ("  " + one_line(" › ".join(where), 60), "dim"))
+    said = f"{cited.speaker} {'' if cited.date in cited.place else cited.date}".strip()
+    where = one_line(" › ".join(cited.headings[-2:]), 60), one_line(said)
+    heading = Text.assemble(place, ("  " + " · ".join(filter(None, where)), "dim"))
     # Without colour the quote needs marks to stand out.
     quote = f">>>{cited.excerpt}<<<" if marked else cited.excerpt
     whole = textwrap.dedent("\0".join((cited.before, quote, cited.after)).expandtabs(4))

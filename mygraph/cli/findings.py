@@ -8,7 +8,7 @@ from mygraph.cli.outcome import print_refusals
 from mygraph.cli.output import brief, dim, hint, say, styled, type_tag, unreviewed_mark, warn
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line, without_addresses
-from mygraph.core.vocabulary import UNREVIEWED
+from mygraph.core.vocabulary import UNDATED, UNREVIEWED
 from mygraph.reports.analytics.audit import Audit
 from mygraph.reports.analytics.discover import Discovery
 from mygraph.reports.analytics.judge import JudgedPairs
@@ -56,7 +56,8 @@ def _print_section(section: Section, most: int) -> None:
         mark = styled(f"[{UNREVIEWED}]", "yellow") if row.is_unreviewed else ""
         say("-", subject, one_line(row.text, 240), mark, indent=2)
         for side in row.sides:
-            say(f'"{one_line(side.text, 200)}"', dim(one_line(side.place)), indent=4)
+            place = side.place if side.date else f"{side.place}, {UNDATED}"
+            say(f'"{one_line(side.text, 200)}"', dim(one_line(place)), indent=4)
         say(dim(one_line(" · ".join(filter(None, (row.place, row.note))), 200)), indent=4)
 
 

@@ -25,7 +25,7 @@ from mygraph.cli.output import (
 from mygraph.core.candidates import Refusal
 from mygraph.core.commands import command_line
 from mygraph.core.printing import as_text, counted, one_line
-from mygraph.core.vocabulary import type_rank
+from mygraph.core.vocabulary import UNDATED, type_rank
 
 if TYPE_CHECKING:
     from mygraph.changes.ingest.handover import Handover
@@ -224,9 +224,11 @@ def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
         say("The graph is unchanged:", merged)
     for pair in outcome.conflicts[:_MAX_WARNINGS]:
         old, new = brief(pair.older_label), brief(pair.newer_label)
+        joint = "and" if pair.newer_date and not pair.older_date else "then"
+        before, after = pair.older_date or UNDATED, pair.newer_date or UNDATED
         say(
             styled("Conflict?", "yellow"),
-            f"“{old}” ({pair.older_date}), then “{new}” ({pair.newer_date}).",
+            f"“{old}” ({before}), {joint} “{new}” ({after}).",
         )
         say(dim(one_line(f"If the second replaces the first: {pair.command}")), indent=2)
     print_second_looks(outcome)

@@ -26,7 +26,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.core.proof.normalise import strip_markup
-from mygraph.core.vocabulary import ANSWERS, TASK
+from mygraph.core.vocabulary import ANSWERS, TASK, UNDATED
 from mygraph.core.words import content_words, has_phrase, phrase
 from mygraph.store.inbox import InboxRow
 from mygraph.store.tally import MARKUP
@@ -226,8 +226,8 @@ def _item_heading(card: StepCard, item: ItemClaims) -> Text:
     place = next((quote.place for quote in item.claims[0].card.quotes), "")
     if card.title in place:
         place = place.removeprefix(card.title).replace(":", "line ", 1)
-    elif item.day not in place:
-        place += f", {item.day}"
+    if (day := item.day or UNDATED) not in card.title + place:
+        place += f", {day}"
     subject = "" if item.subject == card.title else one_line(without_addresses(item.subject), 85)
     return Text.assemble((subject + "  " * bool(subject), "bold"), (one_line(place), "dim"))
 

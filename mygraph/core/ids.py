@@ -54,6 +54,10 @@ def title_of(path: str, kind: str = "") -> str:
     return _NOTION_ID.sub("", PurePath(path).stem).replace("___", "/")
 
 
+def is_notion_page(path: str) -> bool:
+    return bool(_NOTION_ID.search(PurePath(path).stem))
+
+
 def source_id(path: str, text_hash: str) -> str:
     """From the note's name, and a hash of its path and text."""
     slug = _cut(_plain_slug(name_key(PurePath(path).stem)))

@@ -18,6 +18,7 @@ _OPTIONAL = (
     *("aliases", "tags", "pinned", "confirmed_at", "ended_at", "owners", "due", "state"),
     *("path", "hash", "kind", "date", "part", "file_hash", "missing_since", "encoding"),
     "conversation",
+    "date_order",
     "overrides_ignore",
 )
 
@@ -112,6 +113,7 @@ class Node:
     hash: str = ""
     kind: str = ""
     date: str = ""
+    date_order: str = ""  # of dates such as 04.03.2026: dmy, mdy, unsettled, or plain for none
     part: str = ""  # its name within an archive or an export
     file_hash: str = ""  # of a file whose text takes time to get at
     missing_since: str = ""
@@ -159,7 +161,7 @@ class Proof:
     end: int
     line: int
     speaker: str = ""
-    time: str = ""  # of a message
+    time: str = ""  # of a message, or the day of a log's entry
     page: int = 0
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 

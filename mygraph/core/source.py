@@ -46,6 +46,7 @@ class Passage:
     speaker: str = ""
     time: str = ""
     page: int = 0
+    day: str = ""  # of the entry that it is in, if its note is a log
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,9 @@ LOW, MEDIUM, HIGH = CONFIDENCES = ("low", "medium", "high")
 VERIFIED, ASSERTED, UNVERIFIED = EVIDENCE_KINDS = ("verified", "asserted", "unverified")
 ACCEPTED, UNREVIEWED = "accepted", "unreviewed"
 SUPERSEDED, RETRACTED = RETIRED = ("superseded", "retracted")
+DAY_FIRST, MONTH_FIRST = DATE_ORDERS = ("dmy", "mdy")
+UNDATED = "undated"  # shown in place of a date
+
 # Kinds of source. A chat is a record of what was said, so it does not drift as a note does.
 SUPERSEDES, ANSWERS = "SUPERSEDES", "ANSWERS"
 CLAUDE_CODE, CODEX, OPENCODE = "claude-code", "codex", "opencode"

@@ -49,9 +49,21 @@ def extractor_for(
 
         return ModelExtractor(caller, store, rounds, progress or unwatched)
     from mygraph.extract.rules import RulesExtractor
+    from mygraph.extract.rules.namesakes import StoredNotes
 
     people = store.read(lambda graph: graph.of_type("person"))
-    return RulesExtractor(lambda name: store.read(lambda graph: graph.named(name)), people)
+    stored = StoredNotes(
+        paths=lambda: [path for _, path in store.read(lambda graph: graph.source_paths())],
+        mentioning=lambda node_id: store.read(lambda graph: _paths_mentioning(graph, node_id)),
+    )
+    return RulesExtractor(
+        lambda name: store.read(lambda graph: graph.named(name)), people, stored=stored
+    )
+
+
+def _paths_mentioning(graph: Graph, node_id: str) -> list[str]:
+    mentions = ((edge.created_at, graph.node(edge.source_id)) for edge in graph.mentions(node_id))
+    return [path for _, path in sorted((day, source.path) for day, source in mentions if source)]
 
 
 class WithoutRemarks:

@@ -38,7 +38,7 @@ class Reversal:
 
 @dataclass(frozen=True)
 class Statement:
-    """A claim, the last day on which it was said, and its evidence."""
+    """A claim, the last day on which it was said, and its evidence. It may be undated."""
 
     node: Node
     day: str
@@ -56,7 +56,7 @@ class _Place:
 
 
 def statement_of(graph: Graph, node: Node) -> Statement:
-    return Statement(node, graph.said(node.id)[1], next(iter(graph.mentions(node.id, 1)), None))
+    return Statement(node, graph.last_dated(node.id), next(iter(graph.mentions(node.id, 1)), None))
 
 
 def can_reverse(node: Node) -> bool:
@@ -64,7 +64,7 @@ def can_reverse(node: Node) -> bool:
 
 
 def reversal_between(graph: Graph, first: Statement, second: Statement) -> Reversal | None:
-    """On one day, `second` is the newer."""
+    """On one day, `second` is the newer. An undated one is never the newer of a dated one."""
     old, new = sorted((first, second), key=lambda statement: statement.day)
     if not _may_conflict(old.node, new.node):
         return None

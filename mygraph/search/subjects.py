@@ -36,7 +36,7 @@ _NAME = regex(r"(?<=[\w,] )[A-Z]\w+|\b\w+[a-z][A-Z]\w*")
 class Moment:
     """When something was last said, as nearly as the graph can tell."""
 
-    day: str
+    day: str  # empty if it is undated, and so after nothing that is dated
     recorded: str
     version: int  # of its graph
     source_id: str
@@ -44,6 +44,8 @@ class Moment:
     is_remark: bool
 
     def is_after(self, other: "Moment", *, in_one_graph: bool) -> bool:
+        if self.day and not other.day:  # That may have been written at any time until it was read.
+            return (self.day, self.recorded) >= (other.recorded[:10], other.recorded)
         if (self.day, self.recorded) != (other.day, other.recorded):
             return (self.day, self.recorded) > (other.day, other.recorded)
         if not in_one_graph:  # Within one second. The owner's own word is taken as the later.
@@ -55,13 +57,14 @@ class Moment:
 
 def moment_of(graph: Graph, node: Node) -> Moment:
     """Of a claim."""
-    day = graph.said(node.id)[1] or node.created_at[:10]
     edges = graph.mentions(node.id, _MOST_MENTIONS)
     if not (edge := max(edges, key=lambda each: each.created_at, default=None)):
-        return Moment(day, node.created_at, graph.version_of(NODE, node.id), "", 0, False)
+        return Moment(
+            node.created_at[:10], node.created_at, graph.version_of(NODE, node.id), "", 0, False
+        )
     source = graph.node(edge.source_id)
     return Moment(
-        day=day,
+        day=graph.last_dated(node.id),
         recorded=edge.created_at,
         version=graph.version_of(EDGE, edge.key),
         source_id=edge.source_id,
@@ -75,7 +78,7 @@ def moment_in(graph: Graph, source_id: str, start: int, date: str) -> Moment:
     source = graph.node(source_id)
     recorded = source.created_at if source else ""
     return Moment(
-        day=min(date or recorded[:10], recorded[:10]),
+        day=min(date, recorded[:10]),
         recorded=recorded,
         version=graph.version_of(NODE, source_id),
         source_id=source_id,

@@ -12,6 +12,8 @@ from mygraph.core.vocabulary import RELAYED, SOURCE, TASK
 from mygraph.search import spellings, traits
 from mygraph.search.terms import TOKENIZER, code_words, indexable
 from mygraph.search.traits import Traits
+from mygraph.sources.document import PROPERTY
+from mygraph.sources.outline import Line, outline, speaker_in
 from mygraph.store import links
 from mygraph.store.graph import Graph
 from mygraph.store.schema import checked
@@ -193,7 +195,7 @@ def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[st
     from mygraph.search import notes
 
     db = graph.db
-    version = source and digest(source.hash, source.title, source.date)
+    version = source and digest(source.hash, source.title, source.date, source.date_order)
     query = "SELECT row, version, title FROM search_notes WHERE id = ?"
     if held := db.execute(query, (source_id,)).fetchone():
         if held[1] == version:
@@ -203,7 +205,10 @@ def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[st
     if source and source.kind != RELAYED and (copy := graph.copies.load(source.hash)):
         insert = "INSERT INTO search_notes VALUES (NULL, ?, ?, ?, NULL)"
         note = db.execute(insert, (source_id, version, source.title)).lastrowid or 0
-        packed = _add_passages(db, note, source, copy, notes.passages(copy), spelt)
+        above = notes.property_lines(source, copy)
+        passages = [*(line.passage for line in above), *notes.passages(copy)]
+        lines = above + outline(copy, source.title, source.date, source.date_order)
+        packed = _add_passages(db, note, source, copy, passages, lines, spelt)
         db.execute("UPDATE search_notes SET traits = ? WHERE row = ?", (packed, note))
         for sort, names in zip(("title", "tag"), notes.titles_and_tags(source, copy), strict=True):
             rows = ((sort, name, note) for name in names)
@@ -216,12 +221,10 @@ def _add_passages(
     source: Node,
     copy: SourceText,
     passages: Iterable[Passage],
+    lines: Sequence[Line],
     spelt: set[str],
 ) -> bytes:
-    from mygraph.sources.outline import outline, speaker_in
-
     packed = []
-    lines = outline(copy, source.title, source.date)
     for row, passage in enumerate(passages, note << NOTE_SHIFT):
         text, headings = copy.text[passage.start : passage.end], "\n".join(passage.headings)
         db.execute(
@@ -234,8 +237,8 @@ def _add_passages(
             (row, main, side, code),
         )
         spelt.update(spellings.SPELT.findall(f"{main} {side} {code}"))
-        named = "" if source.kind == "code" else speaker_in(text)
         line = lines[bisect_left(lines, passage.end, key=lambda each: each.passage.start) - 1]
+        named = "" if source.kind == "code" or line.kind == PROPERTY else speaker_in(text)
         day = traits.ordinal(line.day)
         found = Traits(
             traits.meaning_key(traits.embedded_text(text, headings)),

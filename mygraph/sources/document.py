@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from mygraph.core.source import SourceText, Span
 
 HEADING, PARAGRAPH, ITEM, TABLE_ROW, CODE = "heading", "paragraph", "item", "row", "code"
+PROPERTY = "property"  # Only search has these among a note's lines.
 
 
 @dataclass(eq=False)
@@ -49,6 +50,7 @@ class Document:
     blocks: tuple[Block, ...]
     properties: Mapping[str, Property]
     date: str
+    unread_date: str = ""  # as it is written, if it should have dated the note or an entry
 
     def text_of(self, part: Block | Span) -> str:
         return self.source.text[part.start : part.end]

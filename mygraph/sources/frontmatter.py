@@ -7,7 +7,10 @@ from typing import Any
 import yaml
 
 from mygraph.core.decoding import plain_text
+from mygraph.core.ids import is_notion_page
 from mygraph.core.source import Span
+from mygraph.core.words import plain_spaces
+from mygraph.sources.bookkeeping import notion_properties, page_properties
 from mygraph.sources.document import Property
 
 _OPENING = re.compile(r"\s*---[ \t]*\n")
@@ -32,9 +35,16 @@ def read_front_matter(text: str) -> tuple[dict[str, Property], int]:
     return properties, position
 
 
+def read_properties(text: str, path: str) -> dict[str, Property]:
+    """Those of its front matter, or that Logseq, Org or Notion write at the top of a page."""
+    properties, body_start = read_front_matter(plain_spaces(text))
+    notion = dict(notion_properties(text)) if is_notion_page(path) else {}
+    return notion | page_properties(text, body_start) | properties
+
+
 def tags_in(entry: Property) -> list[str]:
-    """They may be parted by spaces or commas, and written as #tags or [[links]]."""
-    return re.findall(r"[^\s,#\[\]]+", " ".join(entry.values))
+    """They may be parted by spaces or commas, and written as #tags, [[links]] or in quotes."""
+    return re.findall(r"""[^\s,#\[\]"'](?:[^\s,#\[\]"]*[^\s,#\[\]"'])?""", " ".join(entry.values))
 
 
 def _next_block(text: str, position: int) -> tuple[Span, int] | None:

@@ -11,8 +11,7 @@ from mygraph.core.ids import name_key
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, content_words, wordlist, words
 from mygraph.sources.cues import lists_tasks
-from mygraph.sources.dates import find_date
-from mygraph.sources.document import HEADING, ITEM, PARAGRAPH
+from mygraph.sources.document import HEADING, ITEM, PARAGRAPH, PROPERTY
 from mygraph.sources.outline import Line, speaker_in
 
 _TRACKER = re.compile(
@@ -76,6 +75,8 @@ class Item:
 
 def split_into_items(lines: Sequence[Line], template: Container[str] = ()) -> list[Item]:
     """`template` has the wording of the lines that this note's neighbours repeat."""
+    if properties := tuple(line for line in lines if line.kind == PROPERTY):
+        return [Item(properties), *split_into_items(lines[len(properties) :], template)]
     roots = [line for line in lines if not line.parent]
     if any(line.passage.speaker in (USER, ASSISTANT) for line in roots):
         return [*_exchanges(roots)]
@@ -234,7 +235,7 @@ class _Splitter:
 
 
 def _is_dated(line: Line) -> bool:
-    if line.kind == HEADING and not _key_of(line) and find_date(line.plain)[0]:
+    if line.kind == HEADING and not _key_of(line) and line.date:
         return True
     return line.opens_entry and len(line.wording.split()) < 3
 

@@ -13,7 +13,7 @@ from mygraph.core.proof.normalise import COMMENT, strip_markup
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, plain_spaces
-from mygraph.sources.bookkeeping import BOOKKEEPING
+from mygraph.sources.bookkeeping import without_bookkeeping
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
@@ -34,8 +34,9 @@ _BARE_ITEM = re.compile(r"^([ \t]*)(?:(?=\[[ xX]\] )|[•◦▪][ \t])", re.MULT
 _TILDES = re.compile(r"^([ \t>]*(?:[-*+] +)?)(~{3,})(.*)", re.MULTILINE)
 _LABELLED = re.compile(
     r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)"
-    r"|\w+:: |!\["
+    r"|[\w-]+:: |!\["
 )
+_FIELD = re.compile(r"[\w-]+:: \S")  # of Logseq or Dataview
 _DECORATION = re.compile(r"\]\(\S+\)|[\[\]~`]")
 _NAMES_TICKET = re.compile(r"#\d+\)?(?:$| ?[(—–-])")
 _TURN = re.compile(
@@ -100,7 +101,7 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
     starts = SourceText(text, ()).line_starts
     # The parser gives only line numbers, so it may read a tidied text that has the same lines.
     visible = COMMENT.sub(_blank_comment, plain_spaces(text))
-    visible = BOOKKEEPING.sub(lambda line: " " * len(line[0]), visible)
+    visible = without_bookkeeping(visible)
     body = _without_false_fences(_BARE_ITEM.sub(r"\1- ", visible[body_start:]))
     tidy = "\n" * text.count("\n", 0, body_start) + body
 
@@ -206,6 +207,7 @@ def _nest(blocks: list[Block], text: str) -> None:
             if block.kind == PARAGRAPH and _is_title(content):
                 block.kind, block.level = HEADING, _BOLD_LEVEL
             introduces = content.rstrip("*_").endswith((":", "：")) or len(content.split()) < 5
+            introduces = introduces and not _FIELD.match(content)
             is_introduced = lead_in is not None and not lead_in.children
             is_prose = block.kind == PARAGRAPH and not (introduces or is_introduced)
             if is_prose and headings and _is_ended(headings[-1], content, text):

@@ -2,25 +2,37 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from mygraph.core.ids import title_of
+from mygraph.core.ids import is_notion_page, title_of
 from mygraph.core.printing import one_line
 from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.records import is_day
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import CHAT_KINDS
 from mygraph.core.words import plain_spaces
-from mygraph.sources.bookkeeping import page_properties
+from mygraph.sources.bookkeeping import notion_properties, page_properties, without_page_marks
 from mygraph.sources.chats import when
-from mygraph.sources.dates import find_date
+from mygraph.sources.dating import dated
 from mygraph.sources.document import HEADING, Block, Document, Property
-from mygraph.sources.reading import MAIL, MARK, MARKDOWN, PDF, SLACK, SOURCE_CODE, TALK
+from mygraph.sources.reading import MAIL, MARK, MARKDOWN, ORG, PDF, SLACK, SOURCE_CODE, TALK
 from mygraph.sources.talk import sections
 
-_DATE_LINE = re.compile(r"[^\n]{0,20}(?<![\w#])date\W{1,6}\w", re.IGNORECASE)
 _SECTION = re.compile(rf"^{MARK}(\S+) ?(\S*)\n", re.MULTILINE)
 
 
-def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Document:
+def parse_note(
+    path: str, text: str, kind: str = MARKDOWN, part: str = "", date_order: str = ""
+) -> Document:
+    document = parse_undated(path, text, kind, part)
+    if kind in (*CHAT_KINDS, MAIL, SLACK):
+        days = (block.time[:10] for block in document.blocks)
+        return replace(document, date=next(filter(is_day, days), ""))
+    return document if kind == SOURCE_CODE else dated(document, part or path, date_order)
+
+
+def parse_undated(path: str, text: str, kind: str, part: str = "") -> Document:
+    """Enough to find a quote in."""
     # Imported here so that a run which skips every note never loads the parsers.
     from mygraph.sources.code import read_code
     from mygraph.sources.frontmatter import read_front_matter
@@ -35,24 +47,16 @@ def parse_note(path: str, text: str, kind: str = MARKDOWN, part: str = "") -> Do
         blocks = list(_in_sections(text, kind))
     else:
         properties, body_start = read_front_matter(plain_spaces(text))
-        logseq, body_start = page_properties(text, body_start)
-        properties = logseq | properties
+        page = page_properties(text, body_start)
+        notion = dict(notion_properties(text)) if is_notion_page(part or path) else {}
+        properties = notion | page | properties
         if kind in TALK:
             blocks = list(_in_turns(text, body_start))
         else:
-            blocks = read_blocks(text, body_start)
+            blocks = read_blocks(without_page_marks(text, page, is_org=kind == ORG), body_start)
             assign_speakers(blocks, text)
-    opening = [(block.kind, text[block.start : block.end]) for block in blocks[:8]]
-    dated = [
-        *(v for key in ("date", "created") if key in properties for v in properties[key].values),
-        name,
-        *(line for kind, line in opening if _DATE_LINE.match(line)),
-        *(line for kind, line in opening[:1] if kind == HEADING),
-    ]
-    is_timed = kind in (*CHAT_KINDS, MAIL, SLACK)
-    day = _first_date([block.time for block in blocks] if is_timed else dated)
     source = SourceText(text, _passages(text, blocks))
-    return Document(path, name, kind, source, tuple(blocks), properties, day)
+    return Document(path, name, kind, source, tuple(blocks), properties, "")
 
 
 def last_time(text: str) -> str:
@@ -106,7 +110,3 @@ def _passages(text: str, blocks: Sequence[Block]) -> tuple[Passage, ...]:
         return Passage(block.start, block.end, above, block.speaker, block.time, block.page)
 
     return tuple(map(passage, blocks))
-
-
-def _first_date(texts: Sequence[str]) -> str:
-    return next(filter(None, (find_date(text)[0] for text in texts)), "")

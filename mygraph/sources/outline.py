@@ -8,7 +8,7 @@ from functools import cached_property
 from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.words import wordlist, words
-from mygraph.sources.dates import find_date, without_figures
+from mygraph.sources.dates import WrittenDate, find_date, without_figures
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH
 
 _UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
@@ -28,6 +28,7 @@ _LABELS = wordlist(
     link next note outcome problem proposal question reason reminder resolution result solution
     status summary task todo topic update url warning wip"""
 )
+_STAMPED = re.compile(r"\d{12}")  # as org-roam names a note, by when it was made
 _READ, _COMPARED = 600, 100  # characters of a line that tell what it is, and what it repeats
 _WORDS_BESIDE_A_DATE = 8
 
@@ -56,6 +57,10 @@ class Line:
     def wording(self) -> str:
         """What stays the same when a template repeats it."""
         return " ".join(words(without_figures(_ADDRESS.sub("", self.plain)[:_COMPARED])))
+
+    @cached_property
+    def date(self) -> WrittenDate | None:
+        return find_date(self.plain[:200])
 
     @property
     def label(self) -> str:
@@ -105,7 +110,7 @@ def is_marked_heading(source: SourceText, passage: Passage) -> bool:
     return "#" in _lead(source, passage) or bool(_UNDERLINE.match(source.text, passage.end))
 
 
-def outline(source: SourceText, title: str, day: str) -> list[Line]:
+def outline(source: SourceText, title: str, day: str, date_order: str = "") -> list[Line]:
     """Every line in the order written. `day` is the note's own date, if it has one."""
     lines: list[Line] = []
     above: list[Line] = []
@@ -126,7 +131,7 @@ def outline(source: SourceText, title: str, day: str) -> list[Line]:
         is_title = line.children and not line.plain.endswith((":", "."))
         if line.kind == PARAGRAPH and is_title and not _LABELLED_ADDRESS.fullmatch(line.text):
             line.kind = HEADING
-    _set_days(lines, title, day)
+    _set_days(lines, title, day, date_order)
     return lines
 
 
@@ -144,45 +149,56 @@ def _line(source: SourceText, passage: Passage) -> Line:
         return Line(passage, start, text, ITEM, box[1] if box else "")
     if is_marked_heading(source, passage):
         return Line(passage, start, text, HEADING)
-    return Line(
-        passage, start, text, CODE if text.lstrip().startswith(("```", "~~~")) else PARAGRAPH
-    )
+    is_code = text.lstrip().lower().startswith(("```", "~~~", "#+begin_"))
+    return Line(passage, start, text, CODE if is_code else PARAGRAPH)
 
 
-def _set_days(lines: list[Line], title: str, day: str) -> None:
-    named = find_date(title)[0]
-    entries = {} if named else _entries(lines)
-    if not day and not entries:
-        day = named or (find_date(lines[0].plain)[0] if lines and lines[0].kind == HEADING else "")
+def _set_days(lines: list[Line], title: str, day: str, order: str) -> None:
+    entries = _entries(lines)
+    if not any(line.passage.day for line in entries) and _is_of_one_day(title, entries, order):
+        entries = []
+    days = {x: x.passage.day or x.date.day(order) for x in entries if x.date}
     latest: dict[Line | None, str] = {}  # among the children of each line
     for line in lines:
-        inherited = line.parent.day if line.parent else day
-        if line in entries:
-            line.opens_entry = True
+        own = latest.get(line.parent, line.parent.day if line.parent else day)
+        if line in days:
+            line.opens_entry, own = True, days[line]
+            latest.pop(line.parent, None)
             # A date on a line of its own holds until the next.
-            latest[line.parent] = "" if line.children or line.kind == ITEM else entries[line]
-        line.day = (
-            line.passage.time[:10] or entries.get(line) or latest.get(line.parent) or inherited
-        )
+            if not line.children and line.kind != ITEM:
+                latest[line.parent] = own
+        line.day = line.passage.time[:10] or own
 
 
-def _entries(lines: list[Line]) -> dict[Line, str]:
+def _is_of_one_day(title: str, entries: list[Line], order: str) -> bool:
+    """A note that is named for a day only speaks of others, unless it is a log begun then."""
+    named = find_date(title) if entries else None
+    if not named or _STAMPED.match(title):
+        return False
+    if any(line.kind != HEADING for line in entries):
+        return True
+    return named.day(order) != min(line.date.day(order) for line in entries if line.date)
+
+
+def _entries(lines: list[Line]) -> list[Line]:
     """The dated entries of a log. Minutes that merely list some dates have none."""
-    found: dict[Line, str] = {}
-    for line in lines:
-        opening = line.text[: 200 if line.kind == HEADING else 50]
-        if line.passage.time or line.kind == CODE or not find_date(opening)[0]:
-            continue
-        day, before = find_date(line.plain[:200])
-        is_heading = line.kind == HEADING and len(line.wording.split()) <= _WORDS_BESIDE_A_DATE
-        is_opening = words(without_figures(f"{before} 0")) in ([], ["date"])
-        if day and (is_heading or is_opening) and not line.is_navigation:
-            found[line] = day
+    found = [*filter(_may_open_an_entry, lines)]
     # The outermost dates are the entries. Those inside them are what the entries speak of.
     inside = {each for line in found for child in line.children for each in child.walk()}
-    found = {line: day for line, day in found.items() if line not in inside}
+    found = [line for line in found if line not in inside]
     if len(found) < 2:
-        return {}
-    first, last = next(iter(found)), next(reversed(found))
+        return []
+    first, last = found[0], found[-1]
     end = last.end if last.children or last.kind == ITEM else (last.parent or lines[-1]).end
-    return found if 2 * (end - first.passage.start) >= lines[-1].passage.end else {}
+    return found if 2 * (end - first.passage.start) >= lines[-1].passage.end else []
+
+
+def _may_open_an_entry(line: Line) -> bool:
+    opening = line.text[: 200 if line.kind == HEADING else 50]
+    if line.passage.time or line.kind == CODE or not find_date(opening):
+        return False
+    if not line.date or line.is_navigation:
+        return False
+    is_heading = line.kind == HEADING and len(line.wording.split()) <= _WORDS_BESIDE_A_DATE
+    before = words(without_figures(f"{line.plain[: line.date.start]} 0"))
+    return is_heading or before in ([], ["date"])

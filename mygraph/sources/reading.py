@@ -65,6 +65,7 @@ class Reading:
     file_hash: str = ""
     encoding: str = ""  # if it took one
     conversation: str = ""
+    date_order: str = ""  # as a source has it
     # What stood between closed pairs of tags. It is never stored: earlier versions must lose it.
     private: tuple[str, ...] = field(default=(), repr=False)
     unclosed: str = ""  # what a tag that was never closed has hidden, as in "line 5 and after"

@@ -23,7 +23,7 @@ from mygraph.store.journal import refuse_newer
 def source_json(source: SourceText) -> Json:
     """A source's text and passages, as a copy or a sync batch stores them."""
     passages = [
-        {k: v for k, v in vars(passage).items() if v or k not in ("time", "page")}
+        {k: v for k, v in vars(passage).items() if v or k not in ("time", "page", "day")}
         for passage in source.passages
     ]
     return {"text": source.text, "passages": passages}
@@ -39,6 +39,7 @@ def source_from(data: Json) -> SourceText:
             p.get("speaker", ""),
             p.get("time", ""),
             p.get("page", 0),
+            p.get("day", ""),
         )
         for p in data["passages"]
     )

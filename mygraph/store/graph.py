@@ -204,13 +204,23 @@ class Graph:
         )
 
     def said(self, node_id: str) -> tuple[str, str]:
-        """The first and last days on which a claim was said."""
+        """The first and last days on which a claim was said, or read from an undated note."""
         first, last = self.db.execute(
             f"""SELECT min({SAID}), max({SAID}) FROM edges JOIN nodes source ON source.id = dst
             JOIN nodes ON nodes.id = src WHERE src = ? AND edges.type = ? AND {COUNTS}""",
             (node_id, MENTIONED_IN),
         ).fetchone()
         return first or "", last or ""
+
+    def last_dated(self, node_id: str) -> str:
+        """The last day on which a claim was said. Empty if only undated notes say it."""
+        (last,) = self.db.execute(
+            f"""SELECT max(iif(said = '' AND source.date = '', '', {SAID}))
+            FROM edges JOIN nodes source ON source.id = dst
+            JOIN nodes ON nodes.id = src WHERE src = ? AND edges.type = ? AND {COUNTS}""",
+            (node_id, MENTIONED_IN),
+        ).fetchone()
+        return str(last or "")
 
     def unreviewed_count(self) -> int:
         """How many notes and proposals of agents and imports wait for a verdict."""

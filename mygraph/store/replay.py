@@ -120,12 +120,14 @@ def _set_node(db: sqlite3.Connection, op: Op, existed: bool, touched: set[str]) 
     if not op.deletes:
         names = [name_key(name) for name in (node["label"], *node.get("aliases", ()))]
         is_task = node["type"] == "goal" and TASK in node.get("tags", ())
+        # The day on which a note was read says nothing of when it was written.
+        is_note = node.get("hash") and node.get("path")
         db.execute(
             "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(op.key, node["type"], names[0], node["status"], strength(node["confidence"])),
                 is_task,
-                node.get("date") or node["created_at"],
+                node.get("date") or ("" if is_note else node["created_at"]),
                 place_key(node.get("path", ""), node.get("part", "")),
                 node.get("hash", ""),
                 node.get("date", "")[:10],

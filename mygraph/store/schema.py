@@ -1,7 +1,7 @@
 """The tables of the index."""
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 16
+VERSION = 17
 
 
 def checked(name: str, columns: str, *, key: str, on_reading: str = "") -> tuple[str, str]:

@@ -40,6 +40,7 @@ class Store(Reader):
         self._actor = OWNER
         self.is_unattended = False
         self.encoding = Encoding()  # for all that read notes into this store
+        self.date_order = ""  # likewise, for a date such as 04.03.2026
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +63,7 @@ class Store(Reader):
         for layout in map(root.space, root.space_names()):
             if layout != self.layout:
                 other = Store(layout, self._reread)
-                other.encoding = self.encoding
+                other.encoding, other.date_order = self.encoding, self.date_order
                 yield other
 
     @contextmanager

@@ -91,7 +91,7 @@ def test_no_way_in_stores_a_secret(mykg):
     write("v/ops.md", f"{block}\n\nDecision: call the model with {KEY} from now on")
     write("v/page.html", f"<p>Decision: the backup token is <b>{KEY}</b></p>")
     mykg("ingest", "v", "--auto-accept-all")
-    assert "(ops.md:7)" in mykg("context").stdout
+    assert "(ops.md:7, undated)" in mykg("context").stdout
     assert "left out" in mykg("remember", "The billing password is Zy7Qx9Wk!").stdout
     entity = {"type": "entity", "name": "CI", "entityType": "tool", "observations": [f"Has {KEY}"]}
     mykg("import", write("memory.jsonl", lines(entity)))

@@ -39,14 +39,14 @@ def test_a_claim_comes_with_its_quote_its_goal_and_then_passages(mykg, radios):
     assert body.splitlines() == [
         "Relevant Claims",
         "- decision: **Use LoRa radios**",
-        '  > "We chose LoRa radios." (note.md:3)',
+        '  > "We chose LoRa radios." (note.md:3, undated)',
         "",
         "## Goals and Decisions Behind Them",
         "- goal: **Warn the valley early** [behind “Use LoRa radios”]",
-        '  > "Our aim is to warn the valley early." (note.md:1)',
+        '  > "Our aim is to warn the valley early." (note.md:1, undated)',
         "",
         "## Passages from My Notes (not reviewed)",
-        "- (note.md:1)",
+        "- (note.md:1, undated)",
         "  > […]",
         "  > […] They carry for miles over the hills and need no mast.",
         "  > The radios froze in January.",
@@ -108,7 +108,9 @@ def test_a_question_for_decisions_gets_those_of_its_time(memory):
 
 def test_a_finished_task_keeps_its_tick(memory):
     memory.add(write("a.md", "- [x] Pay the invoice\n"))
-    assert '"[x] Pay the invoice" (a.md:1)' in str(memory.context("what do I have to pay?"))
+    assert '"[x] Pay the invoice" (a.md:1, undated)' in str(
+        memory.context("what do I have to pay?")
+    )
 
 
 def test_a_superseded_claims_words_are_marked_in_search_and_kept_out_of_context(mykg, memory):

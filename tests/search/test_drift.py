@@ -195,7 +195,9 @@ def test_every_view_cites_the_line_of_today_and_marks_what_is_gone(mykg):
     assert mykg.json("search", "stood empty")["results"][0]["line"] == 7
     assert "verified" not in mykg("show", ident(OAK)).stdout
     asked = told("UserPromptSubmit", prompt="Slate for the main roof? Oak for the front door?")
-    assert "(house.md:9)" in asked and "(house.md, no longer in the note)" in asked
+    assert (
+        "(house.md:9, undated)" in asked and "(house.md, undated, no longer in the note)" in asked
+    )
     audit = mykg.json("audit")
     assert audit["provenance_coverage"]["nodes_by_evidence"]["gone"] == 1
     assert not any("Every claim" in sentence for sentence in audit["summary"])

@@ -82,7 +82,7 @@ def test_a_pdf_is_cited_by_page_and_checked_again(mykg):
     ]
     mykg("ingest", write("plan.pdf", pdf(*pages)), "--auto-accept-all")
     assert (
-        "(plan.pdf p. 3)" in mykg("context").stdout
+        "(plan.pdf p. 3, undated)" in mykg("context").stdout
         and not mykg.json("search", "secret goes")["results"]
     )
     assert "a.html" not in mykg("context").stdout

@@ -36,6 +36,8 @@ export interface Edge extends Standing {
   state?: string;
   moved_to?: string;
   speaker?: string;
+  /** That of its message or of its entry in a log. */
+  date?: string;
   warnings?: string[];
   derived?: boolean;
   rationale?: string;

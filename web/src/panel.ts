@@ -193,7 +193,8 @@ export class Panel {
     const source = this.graph.data.nodes[edge.source];
     const within = edge.page ? ` p. ${edge.page}` : edge.line ? `:${edge.line}` : "";
     const place = (edge.moved_to ?? source?.label ?? "No source") + within;
-    const date = source?.date && !place.includes(source.date) && source.date;
+    const day = edge.date ?? source?.date;
+    const date = day && !place.includes(day) && day;
     const claim = this.graph.data.nodes[edge.src]?.id ?? "";
     const href =
       source && edge.evidence === "verified" && this.actions.extras.noteAt?.(edge, source, claim);

@@ -93,7 +93,7 @@ def ingest_task(agent: Agent, name: str, folders: Sequence[Path]) -> str:
     if not name.strip():
         return prompts.for_agent(None, "", "")
     source, copy = note_named(agent, name, folders)
-    document = parse_note(source.path, copy.text, source.kind, source.part)
+    document = parse_note(source.path, copy.text, source.kind, source.part, source.date_order)
     return prompts.for_agent(*whole_note(agent.store, document, source.label), source.id)
 
 

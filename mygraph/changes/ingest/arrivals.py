@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from mygraph.changes.ingest.date_orders import why_undated, with_date_orders
 from mygraph.changes.ingest.identity import SourceMatcher
 from mygraph.changes.ingest.incoming import IncomingNote
 from mygraph.changes.merge import has_seen, seen_key
@@ -21,8 +22,10 @@ from mygraph.core.ids import origin_id
 from mygraph.core.places import real_path
 from mygraph.core.progress import Progress
 from mygraph.core.records import Node, today
-from mygraph.core.vocabulary import CHAT_KINDS, SOURCE
+from mygraph.core.source import SourceText
+from mygraph.core.vocabulary import CHAT_KINDS, RULES, SOURCE
 from mygraph.sources.chats import as_first_read
+from mygraph.sources.document import Document
 from mygraph.sources.encoding import encoding_of
 from mygraph.sources.ignoring import is_ignored_there
 from mygraph.sources.notes import last_time, parse_note
@@ -36,7 +39,7 @@ from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
 from mygraph.store.store import Store
 
 _APPENDED_TO = ("claude-code", "codex")  # A transcript's own file is never out of date.
-_AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation")
+_AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation", "date_order")
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +63,7 @@ class NoteScanner:
         """`given` is what a candidates file proposes. The paths in `again` are not skipped."""
         self.skipped: list[str] = []  # the ids of the sources that are unchanged
         self.moved: list[Arrival] = []  # unchanged but for their place, or gone from it
+        self.reparsed: list[SourceText] = []  # unchanged texts whose passages or days are new
         self.errors: list[str] = []
         self.passed_over: list[PassedOver] = []
         self.excluded: list[Excluded] = []
@@ -130,7 +134,7 @@ class NoteScanner:
                 doubtful.append(note)
             return None
 
-        for note in found:
+        for note in with_date_orders(self._store, found):
             if isinstance(note, InputError):
                 self.errors.append(str(note))
             elif isinstance(note, PassedOver):
@@ -179,6 +183,10 @@ class NoteScanner:
         is_seen = has_seen(mark, note.hash, self._extractor) or not self._extractor
         is_seen &= not is_lost(graph, self._readings, source, self._extractor)
         is_seen &= note.path not in self._again
+        # Its date may come from its place, and an older version of mykg read fewer dates.
+        is_redated = held and note.date_order and (is_renamed or held.date_order != note.date_order)
+        if is_redated and not is_renamed and self._extractor == RULES:
+            is_seen &= not self._store.inbox().waiting({key})  # Those have the old dates.
         is_stored = held and held.hash == note.hash and graph.copies.has(note.hash)
         if not is_older and (self._force or not (is_seen and is_stored)):
             return source
@@ -189,6 +197,11 @@ class NoteScanner:
             and not is_older
             and not (held and source == at_its_place_here(graph, held))
         ):
+            if is_redated:
+                document = self._document(note)
+                source = replace(source, date=document.date)
+                if graph.copies.load(note.hash) != document.source:
+                    self.reparsed.append(document.source)
             self.moved.append(Arrival(source, ""))
         return None
 
@@ -211,8 +224,14 @@ class NoteScanner:
             copy and (last_time(copy.text) > age[0] or copy.text.startswith(note.text))
         )
 
+    def _document(self, note: Reading) -> Document:
+        document = parse_note(note.path, note.text, note.kind, note.part, note.date_order)
+        if document.unread_date:
+            self.passed_over.append(PassedOver(_place(note), why_undated(document.unread_date)))
+        return document
+
     def _parsed(self, note: Reading, source: Node) -> IncomingNote:
-        document = parse_note(note.path, note.text, note.kind, note.part)
+        document = self._document(note)
         body = source.body or self._given.source_body
         source = replace(source, kind=document.kind, date=document.date, body=body)
         return IncomingNote(Arrival(source, self._extractor), document, self._given)

@@ -16,7 +16,7 @@ from mygraph.core.records import Json, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import CHAT_KINDS, HOOKED_KINDS, MENTIONED_IN, SOURCE, STATEMENT_TYPES
 from mygraph.core.words import word_runs
-from mygraph.sources.dates import DATE
+from mygraph.sources.dates import date_in_folders, find_date
 from mygraph.sources.reading import Reading
 from mygraph.store.graph import Graph
 from mygraph.store.source_paths import at_its_place_here, kept_elsewhere, may_be_at_its_path
@@ -58,8 +58,9 @@ class _SimilarTexts:
 
 
 def _day_in(path: str) -> str:
-    found = DATE.search(PurePath(path).name)
-    return "-".join(str(int(number)) for number in found.groups()) if found else ""
+    place = PurePath(path)
+    found = find_date(place.stem) or date_in_folders((place.parent / place.stem).as_posix())
+    return (found.day() or found.text) if found else ""
 
 
 class SourceMatcher:

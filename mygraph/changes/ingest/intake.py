@@ -150,6 +150,7 @@ class Intake:
         if staged:
             self._waited = store.inbox().verdicts().keys()
             with store.writing():
+                store.copies.save(self._scanner.reparsed)
                 store.inbox().stage(staged)
             logs.record_eval(store.layout, map(IncomingNote.manifest, notes) if self._name else ())
         arriving = [arrival.source for arrival, _ in staged]

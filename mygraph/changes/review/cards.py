@@ -29,6 +29,7 @@ from mygraph.core.vocabulary import (
     REASON_IN,
     RETIRED,
     SUPERSEDES,
+    UNDATED,
     USER,
 )
 from mygraph.search.drift.now import Place, tracker_of, where_now
@@ -57,6 +58,7 @@ class QuoteInContext:
     headings: tuple[str, ...] = ()
     speaker: str = ""
     time: str = ""
+    date: str = ""  # or "undated"; empty if it is from no note
     before: str = ""
     after: str = ""
     reply: str = ""  # what the user said next, if an assistant said this
@@ -281,7 +283,9 @@ class CardMaker:
             # In a note that has been edited since, the lines around may now be private.
             source = self.node(edge.source_id)
             is_bare |= bool(source and tracker_of(self._graph).file_of(source)[1].changed)
-            found.append(_in_context(edge, place, None if is_bare else self._graph.copies.of(edge)))
+            quote = _in_context(edge, place, None if is_bare else self._graph.copies.of(edge))
+            date = (source.date or (UNDATED if source.path else "")) if source else ""
+            found.append(replace(quote, date=(edge.proof and edge.proof.time[:10]) or date))
         return tuple(found)
 
     def _node_or_blank(self, node_id: str) -> Node:

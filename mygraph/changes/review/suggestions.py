@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from mygraph.changes.review.pending import CandidateGroup
 from mygraph.core.candidates import Candidate, Tie
 from mygraph.core.records import Node, today
-from mygraph.core.vocabulary import ANSWERS, STATEMENT_TYPES, SUPERSEDES, TASK
+from mygraph.core.vocabulary import ANSWERS, STATEMENT_TYPES, SUPERSEDES, TASK, UNDATED
 from mygraph.search.drift.standing import Nodes
 from mygraph.search.likeness import related_to
 from mygraph.search.reversals import Statement, can_reverse, reversal_between, statement_of
@@ -50,14 +50,17 @@ def suggested_links(
 
 
 def _between(graph: Graph, claim: Statement, other: Statement) -> Iterator[SuggestedLink]:
-    if pair := reversal_between(graph, other, claim):
-        tie = Tie(pair.newer, SUPERSEDES, pair.older, pair.newer_date)
-        yield SuggestedLink(tie, other.node, other.day, pair.reason)
+    other_day = other.day or UNDATED
+    # Nothing says whether an undated claim came before a dated one or after it.
+    if (claim.day or not other.day) and (pair := reversal_between(graph, other, claim)):
+        tie = Tie(pair.newer, SUPERSEDES, pair.older, pair.newer_date or today())
+        yield SuggestedLink(tie, other.node, other_day, pair.reason)
     for answer, question in ((claim, other), (other, claim)):
         # A question that is asked after its answer has been opened again.
-        if may_answer(answer.node, question.node) and answer.day >= question.day:
-            tie = Tie(answer.node.id, ANSWERS, question.node.id, answer.day)
-            yield SuggestedLink(tie, other.node, other.day)
+        day = answer.day or today()
+        if may_answer(answer.node, question.node) and day >= question.day:
+            tie = Tie(answer.node.id, ANSWERS, question.node.id, day)
+            yield SuggestedLink(tie, other.node, other_day)
 
 
 def dated(group: CandidateGroup, source_of: Nodes) -> Statement | None:
@@ -69,4 +72,4 @@ def dated(group: CandidateGroup, source_of: Nodes) -> Statement | None:
         (edge.proof and edge.proof.time[:10]) or ((s := source_of(edge.source_id)) and s.date)
         for edge in group.edges
     )
-    return Statement(node, min(max(str(day or today()) for day in days), today()), group.edges[0])
+    return Statement(node, min(max(day or "" for day in days), today()), group.edges[0])

@@ -149,8 +149,9 @@ def _item(line: bytes, place: str) -> Item | UnreadableLine:
 def _source(data: Json) -> SourceText:
     source = source_from(data)
     for passage in source.passages:
-        marks = type(passage.speaker), type(passage.time), type(passage.page)
-        if marks != (str, str, int) or not 0 <= passage.start <= passage.end <= len(source.text):
+        marks = type(passage.speaker), type(passage.time), type(passage.page), type(passage.day)
+        is_inside = 0 <= passage.start <= passage.end <= len(source.text)
+        if marks != (str, str, int, str) or not is_inside:
             raise ValueError(passage)
     return source
 

@@ -169,9 +169,8 @@ class Locator:
         first, *others = source.passages_in(span)
         speakers = {passage.speaker for passage in (first, *others)}
         speaker = next((each for each in (ASSISTANT, PASTED) if each in speakers), first.speaker)
-        proof = Proof(
-            source.hash, *span, source.line_at(span.start), speaker, first.time, first.page
-        )
+        time = first.time or first.day
+        proof = Proof(source.hash, *span, source.line_at(span.start), speaker, time, first.page)
         return LocatedQuote(source.text[span.start : span.end], proof, ambiguous)
 
     @cached_property

@@ -222,8 +222,17 @@ def doubt_relation(edge_type: str, ends: Sequence[Node], around: Surroundings) -
 def is_enough(excerpt: str, nodes: Sequence[Node]) -> bool:
     """Whether a quote is long enough, or names one of `nodes`."""
     aliases = [a for node in nodes if node.type in NAME_TYPES for a in node.aliases]
-    names = [*(node.label for node in nodes), *filter(content_words, aliases)]
+    names = [
+        *(node.label for node in nodes),
+        *map(_file_name, nodes),
+        *filter(content_words, aliases),
+    ]
     return is_long_enough(excerpt) or names_any(excerpt, names)
+
+
+def _file_name(node: Node) -> str:
+    """Where two notes have one name, a topic's label has its note's folder in front."""
+    return (node.type in NAME_TYPES and node.label.rpartition("/")[2].strip()) or node.label
 
 
 def _place(around: Surroundings) -> Iterator[Doubt]:
@@ -277,7 +286,7 @@ def _misattributed(claim: str, around: Surroundings) -> Iterator[Doubt]:
 
 def _unrelated(node: Node, around: Surroundings) -> Iterator[Doubt]:
     # A note is about what its file is called, though its text may never repeat the name.
-    is_the_note = node.type in NAME_TYPES and set(words(node.label)) <= set(words(around.title))
+    is_the_note = node.type in NAME_TYPES and {*words(_file_name(node))} <= {*words(around.title)}
     body = content_words(node.body)
     if not (is_the_note or _bears_on(node, around)):
         yield Doubt("unrelated", "the label and the quote share no word")
@@ -289,6 +298,7 @@ def _unsupported_detail(node: Node, around: Surroundings) -> Iterator[Doubt]:
     # A ticket that is quoted by its number, under a new title, need not repeat the old one.
     aliases = map(words, node.aliases if node.type in NAME_TYPES else ())
     is_aliased = any(alias and {*alias} <= {*words(around.found.excerpt)} for alias in aliases)
+    is_aliased |= node.label != _file_name(node) == around.title
     missing = missing_details(node.body if is_aliased else f"{node.label} {node.body}", around)
     if node.type not in NAME_TYPES:
         missing += missing_names(node.label, around)

@@ -10,6 +10,7 @@ from mygraph.extract.backends.choice import Usage
 from mygraph.extract.rules.claims import propose_claims
 from mygraph.extract.rules.classifier import Classifier, trained
 from mygraph.extract.rules.draft import Lookup, NameResolver, ProposalDraft
+from mygraph.extract.rules.namesakes import StoredNotes, has_own_file
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.people import PERSON, Directory, Roster, Survey
 from mygraph.extract.rules.records import learn_number
@@ -22,10 +23,14 @@ class RulesExtractor:
     usage: Usage | None = None
 
     def __init__(
-        self, lookup: Lookup, people: Sequence[Node] = (), classifier: Classifier | None = None
+        self,
+        lookup: Lookup,
+        people: Sequence[Node] = (),
+        classifier: Classifier | None = None,
+        stored: StoredNotes | None = None,
     ) -> None:
         """`people` are the graph's."""
-        self._names, self._classifier = NameResolver(lookup), classifier
+        self._names, self._classifier = NameResolver(lookup, stored), classifier
         self._people = {node.id: node for node in people if node.status != SUPERSEDED}
 
     def extract(self, documents: Sequence[Document]) -> Iterator[Proposal]:
@@ -34,9 +39,11 @@ class RulesExtractor:
     def drafts(self, documents: Sequence[Document]) -> Iterator[ProposalDraft]:
         """All are read for their names first, so that their order makes no difference."""
         outlines = deque(Outline(document) for document in documents)
+        for document in filter(has_own_file, documents):
+            self._names.namesakes.learn(document.path)
         for outline in outlines:
             self._names.trackers.learn(outline.document)
-            if topic := note_topic(outline):
+            if topic := note_topic(outline, self._names):
                 topic = self._names.learn(topic)
                 learn_number(self._names, outline, topic)
                 if topic.type == PERSON:

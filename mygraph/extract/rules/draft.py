@@ -12,6 +12,7 @@ from mygraph.core.records import Node
 from mygraph.core.source import Span
 from mygraph.core.vocabulary import NAME_TYPES, strength
 from mygraph.core.words import STOP_WORDS, sentences
+from mygraph.extract.rules.namesakes import Namesakes, StoredNotes
 from mygraph.extract.rules.outline import Outline
 from mygraph.extract.rules.people import PERSON, Directory, Roster
 from mygraph.extract.rules.tickets import Trackers
@@ -32,8 +33,9 @@ MAX_QUOTE = 600
 class NameResolver:
     """Finds a name's node in the graph, or else among the notes of this run."""
 
-    def __init__(self, lookup: Lookup) -> None:
+    def __init__(self, lookup: Lookup, stored: StoredNotes | None = None) -> None:
         self._lookup = lookup
+        self.namesakes = Namesakes(stored or StoredNotes(), self.find)
         self._known: dict[str, Node | None] = {}
         self._people: dict[str, Node | None] = {}
         self._events: dict[str, Node] = {}
@@ -75,6 +77,16 @@ class NameResolver:
     def resolve(self, name: str, node_type: str = "topic") -> Node:
         """The node with this name, made if there is none."""
         return self.find(name) or self.learn(Node(node_id(node_type, name), node_type, name))
+
+    def linked(self, target: str) -> str:
+        """The name that a link means. A slash in it follows a folder, or is part of a title."""
+        *folders, name = target.split("/")
+        endings = ["/".join((*folders[at:], name)) for at in range(len(folders))]
+        options = (*(endings or self.namesakes.nearest(name, self._path)), name)
+        if known := next(filter(self.find, (*options, re.sub(r"[-_]", " ", name))), None):
+            return known
+        is_a_path = all(f == f.lower() or self.namesakes.is_folder(f) for f in folders[:1])
+        return name if is_a_path else target
 
     def learn_people(self, people: Directory) -> None:
         """So that a link or a heading finds them. A name that several have finds none."""

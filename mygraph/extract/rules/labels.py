@@ -7,7 +7,8 @@ from mygraph.core.printing import one_line
 from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
 from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, MOODS, POINTERS
-from mygraph.sources.dates import DATE
+from mygraph.sources.bookkeeping import ORG_LINK
+from mygraph.sources.dates import without_dates
 
 MAX_STATEMENT = 220
 MAX_SUBJECT = 90
@@ -30,7 +31,9 @@ _DAY = re.compile(
 _PREAMBLE = re.compile(
     r"^(?:(?:but|and|so|also|however|basically),?|(?:as )?discussed(?: above| below)?,) ", re.I
 )
-_TRAILER = re.compile(r"\s(?:[#^][^\W\d][\w/-]*|:[a-z_]{3,30}:|[:;]-?[()DP]|(?:--|—)\w+)$")
+_TRAILER = re.compile(
+    r"\s(?:[#^][^\W\d][\w/-]*|(?::[^\W\d][\w@]{1,30})+:|[:;]-?[()DP]|(?:--|—)\w+)$"
+)
 _PLACEHOLDER = re.compile(
     r"\{\{|<%|\{[a-z][^{}\n]{0,80}\}|<[A-Za-z]+(?: [a-z]+){1,12}>|^<\w+>$|_{3,}|\bYYYY\b"
     r"|(?i:\breplace this (?:text|line|section)\b)"
@@ -47,6 +50,7 @@ _NOT_POINTING = re.compile(
 
 def plain(raw: str) -> str:
     """What a reader sees, on one line."""
+    raw = ORG_LINK.sub(r"\2", raw) if "][" in raw else raw
     text = strip_markup(_without_highlights(_BLOCK_REFERENCE.sub("", COMMENT.sub("", raw))))
     if "](" in text:  # A link that an exporter wrapped in backticks comes out a layer at a time.
         text = strip_markup(text)
@@ -62,7 +66,7 @@ def _without_highlights(raw: str) -> str:
 
 
 def is_a_day(name: str) -> bool:
-    return bool(DATE.fullmatch(name) or _DAY.fullmatch(name))
+    return bool(name and not without_dates(name)) or bool(_DAY.fullmatch(name))
 
 
 def statement(text: str, *, capitalise: bool = True) -> str:
@@ -79,7 +83,7 @@ def statement(text: str, *, capitalise: bool = True) -> str:
 
 def title(text: str) -> str:
     """Plain text as the name of a topic: no date, numbering, quotation marks or owner."""
-    text = _NUMBERING.sub("", _DAY.sub("", DATE.sub("", text)).strip(" :-–—"))
+    text = _NUMBERING.sub("", _DAY.sub("", without_dates(text)).strip(" :-–—"))
     if quoted := re.match(r"""["“](.{8,})["”]""", text):
         text = quoted[1]
     lead, colon, rest = text.partition(": ")

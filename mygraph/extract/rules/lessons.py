@@ -46,7 +46,7 @@ def lessons_in(outline: Outline, finder: StatementFinder) -> Iterator[tuple[Stat
         found = finder.with_antecedent(finder.statement(sentence, "finding", LIKELY))
         if code := commands[sentence]:
             lines = outline.document.text_of(code).split("\n")
-            kept = (line for line in lines if not line.lstrip().startswith(("```", "~~~")))
+            kept = (line for line in lines if not line.lstrip().startswith(("```", "~~~", "#+")))
             command = dedent("\n".join(kept)).strip()
             yield replace(found, span=Span(found.span.start, code.end)), command
         else:

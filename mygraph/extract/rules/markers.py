@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from mygraph.core.vocabulary import STATEMENT_TYPES, TASK
+from mygraph.core.words import wordlist
 
 # A marker announces a claim: `Decision: ...`, a heading, or a `[category]`. Tasks become goals.
 MARKERS = {
@@ -43,6 +44,16 @@ _KEYWORD = re.compile(
     r"|AI(?=[*_]{0,2}: @?\w+ to |\())"
     r"[*_]{0,2}(?::[*_]{0,2})?(?:\s+|(?=\())(?:\[#[ABC]\]\s+)?"
 )
+# Logseq's other states, and Org's. "NEXT STEPS" and "WAITING ROOM" are titles.
+_STATE = re.compile(
+    r"(?:WAIT(?:ING)?|IN-PROGRESS|STARTED|NEXT) +(?![A-Z ]+\b(?! ?[a-z]))(?:\[#[ABC]\] +)?"
+)
+CANCELLED = re.compile(r"CANCELL?ED\b")
+# What a transcriber notes in brackets.
+_ASIDES = wordlist(
+    """applause crosstalk cross-talk inaudible indistinct laughing laughs laughter
+    overlapping pause redacted silence unclear unintelligible"""
+)
 # Not a link, a checkbox, a callout, a footnote or a label in capitals such as [WIP].
 _OBSERVATION = re.compile(r"\[(?![A-Z]+\])([^\W\d][\w -]{1,30})\]\s+(?![(\[]\w*[)\]])")
 
@@ -72,8 +83,12 @@ def leading_marker(raw: str, *, is_item: bool) -> Marker | None:
     for pattern in (_INLINE, _CALLOUT, _KEYWORD):
         if match := pattern.match(raw):
             return Marker(_kind(match), match.end())
+    if is_item and (match := _STATE.match(raw)):
+        return Marker(TASK, match.end())
     if is_item and (match := _OBSERVATION.match(raw)):
         category = match[1].lower()
+        if category.split()[0] in _ASIDES:
+            return None
         kind = bare_marker(category) or category
         if kind in (*STATEMENT_TYPES, TASK):
             return Marker(kind, match.end())

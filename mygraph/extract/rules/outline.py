@@ -12,7 +12,7 @@ from mygraph.core.vocabulary import CHAT_KINDS, PASTED, TASK
 from mygraph.core.words import plain_spaces, sentences, words
 from mygraph.extract.rules import labels
 from mygraph.extract.rules.lexicon import UNTITLED
-from mygraph.extract.rules.markers import bare_marker, leading_marker
+from mygraph.extract.rules.markers import CANCELLED, bare_marker, leading_marker
 from mygraph.extract.rules.word_classes import is_imperative
 from mygraph.sources.dates import find_date
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, Block, Document
@@ -194,6 +194,11 @@ class Outline:
         names = (self.plain(parent).strip(": ") for parent in block.ancestors())
         return any(_SPECIMEN.fullmatch(name) for name in names)
 
+    def is_cancelled(self, block: Block) -> bool:
+        """Whether it is a task that Logseq or Org has as cancelled, or is a part of one."""
+        items = (each for each in (block, *block.ancestors()) if each.kind == ITEM)
+        return any(CANCELLED.match(self.raw(each)) for each in items)
+
     def is_routine(self, block: Block) -> bool:
         """Whether a checkbox here ticks off an agenda or a checklist, rather than a task."""
         above = (parent for parent in block.ancestors() if parent is not self.title_block)
@@ -224,14 +229,9 @@ class Outline:
         if not title or not folders.isdisjoint(_HOW_TO_FOLDERS):
             return bool(title)
         first = self.plain(self.title_block) if self.title_block else ""
-        is_diary = find_date(document.name)[0] and labels.is_furniture(labels.title(document.name))
+        is_diary = find_date(document.name) and labels.is_furniture(labels.title(document.name))
         is_numbered = re.match(r"0\d{2,3}\b", document.name)  # as decision records are
-        if (
-            is_diary
-            or is_numbered
-            or find_date(first)[0]
-            or labels.is_furniture(first or title.name)
-        ):
+        if is_diary or is_numbered or find_date(first) or labels.is_furniture(first or title.name):
             return False
         is_told = _TEACHES.match(title.name) or (is_imperative(title.name) and " " in title.name)
         has_code = any(block.kind == CODE for block in document.blocks)

@@ -89,6 +89,8 @@ class StatementFinder:
         for block in self.sentences:
             if self._outline.is_specimen(block) or bare_marker(self._outline.plain(block)):
                 continue
+            if self._outline.is_cancelled(block):
+                continue
             for statement in self._in_block(block):
                 if found and statement.span.start < found[-1].span.end:
                     continue

@@ -13,14 +13,16 @@ from mygraph.core.vocabulary import CHAT_KINDS, HIGH, MEDIUM, NAME_TYPES
 from mygraph.core.words import content_words, plain_spaces
 from mygraph.extract.rules import labels
 from mygraph.extract.rules.attendance import PEOPLE_KEYS
-from mygraph.extract.rules.draft import MAX_QUOTE, ProposalDraft
+from mygraph.extract.rules.draft import MAX_QUOTE, NameResolver, ProposalDraft
 from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED
+from mygraph.extract.rules.namesakes import is_of_a_day
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
 from mygraph.extract.rules.word_classes import is_imperative
+from mygraph.sources.bookkeeping import NOTION_RELATION, ORG_LINK, ORG_TAGS
 from mygraph.sources.document import ITEM, Block
 from mygraph.sources.frontmatter import tags_in
 from mygraph.sources.markdown import TAG
-from mygraph.sources.reading import SOURCE_CODE
+from mygraph.sources.reading import ORG, SOURCE_CODE
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(
@@ -35,7 +37,7 @@ _READING = re.compile(r"\b(?:resources|references|links|reading|sources|see also
 _MAX_ALIASES = 50  # Each is looked for in the quote of every link to the topic.
 
 
-def note_topic(outline: Outline) -> Node | None:
+def note_topic(outline: Outline, names: NameResolver) -> Node | None:
     """The node that the note's title names, if it has a usable one."""
     if outline.title is None or outline.is_template:
         return None
@@ -43,8 +45,17 @@ def note_topic(outline: Outline) -> Node | None:
     declared = next(iter(document.values("type")), "").lower()
     node_type = declared if declared in NAME_TYPES[:-1] else "topic"
     aliases = [labels.plain(a) for v in document.values("aliases", "alias") for a in v.split(",")]
-    # Links find a note by its file's name.
-    if not document.date and document.name.lower() not in UNTITLED:
+    # A note that has gained a date or a title since it was first read keeps its topic.
+    heading = outline.plain(outline.title.block) if outline.title.block else ""
+    earlier = (each for each in (heading, document.name) if each not in ("", name))
+    if held := next(
+        filter(None, (names.namesakes.first_given_by(document.path, e) for e in earlier)), None
+    ):
+        aliases += [] if name in held.label else [name]
+        name, node_type = held.label, held.type
+    # Links find a note by its file's name. Those of a subject's many meetings are no use.
+    is_one_of_many = document.date and (is_of_a_day(document.path) or names.find(name))
+    if not is_one_of_many and document.name.lower() not in UNTITLED:
         aliases.append(labels.plain(document.name))
     # A link may also give the end of a Logseq namespace, or of a basic-memory permalink.
     paths = [*document.values("permalink")]
@@ -52,7 +63,8 @@ def note_topic(outline: Outline) -> Node | None:
         paths.append(name)
     aliases += [path.rpartition("/")[2] for path in paths]
     others = tuple(alias for alias in aliases if alias and name_key(alias) != name_key(name))
-    return Node(node_id(node_type, name), node_type, name, aliases=others[:_MAX_ALIASES])
+    topic = Node(node_id(node_type, name), node_type, name, aliases=others[:_MAX_ALIASES])
+    return names.namesakes.apart(topic, document.path)
 
 
 def propose_structure(draft: ProposalDraft) -> None:
@@ -74,11 +86,16 @@ def named_in(draft: ProposalDraft, span: Span) -> Iterator[tuple[Node, Span]]:
     """The topics that wikilinks, links to other notes and tags name, with their places."""
     raw = draft.document.text_of(span)
     shape = COMMENT.sub(lambda comment: " " * len(comment[0]), blank_code(raw))
-    found = [(link, _note_name(raw[slice(*link.span(1))])) for link in _WIKILINK.finditer(shape)]
+    wikilinks = _WIKILINK.finditer(shape)
+    found = [(link, _note_name(draft, raw[slice(*link.span(1))])) for link in wikilinks]
     for link in _LINK.finditer(shape):
         target = unquote(link[2]).split("#")[0]
-        if target.endswith(".md") and "://" not in target and draft.names.find(_note_name(target)):
-            found.append((link, _note_name(target)))
+        is_note = target.endswith(".md") and "://" not in target
+        if is_note and draft.names.find(name := _note_name(draft, target)):
+            found.append((link, name))
+    if draft.document.kind == ORG:
+        found += [(link, link[2]) for link in ORG_LINK.finditer(shape) if link[1].startswith("id:")]
+        found += [(tags, tag) for tags in ORG_TAGS.finditer(shape) for tag in tags[1].split(":")]
     prose = _LINK.sub(lambda link: "x" * len(link[0]), shape)
     found += [(tag, tag[1]) for tag in TAG.finditer(prose)]
     for match, name in found:
@@ -88,12 +105,14 @@ def named_in(draft: ProposalDraft, span: Span) -> Iterator[tuple[Node, Span]]:
             yield draft.names.resolve(name), place
 
 
-def _note_name(target: str) -> str:
-    return labels.plain(title_of(PurePosixPath(target.strip()).name.removesuffix(".md") + ".md"))
+def _note_name(draft: ProposalDraft, target: str) -> str:
+    parts = PurePosixPath(target.strip().removesuffix(".md")).parts
+    path = "/".join(title_of(f"{part}.md") for part in parts if part != "/")
+    return "" if labels.is_a_day(path) else draft.names.linked(labels.plain(path))
 
 
 def _relation(draft: ProposalDraft, block: Block, place: Span) -> str:
-    if draft.document.text_of(place).startswith("#"):
+    if draft.document.text_of(place).lstrip().startswith(("#", ":")):
         return "ABOUT"
     is_short_item = block.kind == ITEM and block.end - block.start <= MAX_QUOTE
     stated = _RELATION.fullmatch(draft.outline.raw(block)) if is_short_item else None
@@ -101,7 +120,7 @@ def _relation(draft: ProposalDraft, block: Block, place: Span) -> str:
 
 
 def _propose_topic(draft: ProposalDraft) -> None:
-    topic, title = note_topic(draft.outline), draft.outline.title
+    topic, title = note_topic(draft.outline, draft.names), draft.outline.title
     if not topic or not title:
         return
     if title.block:
@@ -127,6 +146,11 @@ def _propose_properties(draft: ProposalDraft) -> None:
                 if not tag.isdigit() and not labels.is_placeholder(tag):
                     node = draft.add(draft.names.resolve(tag), HIGH, entry.span)
                     draft.link(draft.topic, "ABOUT", node, HIGH, entry.span)
+        elif key.endswith(" relation"):
+            for page in NOTION_RELATION.finditer(draft.document.text_of(entry.span)):
+                place = Span(entry.span.start + page.start(1), entry.span.start + page.end())
+                node = draft.add(draft.names.resolve(labels.plain(page[1])), HIGH, place)
+                draft.link(draft.topic, "RELATES_TO", node, HIGH, place)
         elif key not in PEOPLE_KEYS and "[[" in draft.document.text_of(entry.span):
             relation = RELATIONS.get(key.replace("-", "_"), "RELATES_TO")
             for node, place in named_in(draft, entry.span):

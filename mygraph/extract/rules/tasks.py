@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from mygraph.core.records import Node
 from mygraph.extract.rules.draft import ProposalDraft
 from mygraph.extract.rules.statements import Statement
-from mygraph.sources.dates import DATE, DAY, MONTH, YEAR, find_date, month_number
+from mygraph.sources.dates import DAY, MONTH, YEAR, YEAR_FIRST, find_date, month_number
 
 _NAME = r"@?[^\W\d][\w-]*(?: [A-ZÀ-Þ][\w-]*)?"
 _AND = r"(?:,? and |,? & |, | ?[/+] ?)"
@@ -53,11 +53,12 @@ _DAY_OF_MONTH = (
 )
 _ANY_DAY = "|".join(
     re.sub(r"\(\?i\)|\?P<\w+>", "", form.pattern)
-    for form in (DATE, *_DAY_OF_MONTH, _END_OF_MONTH, _PERIOD, _SOON, _WEEKDAY)
+    for form in (re.compile(YEAR_FIRST), *_DAY_OF_MONTH, _END_OF_MONTH, _PERIOD, _SOON, _WEEKDAY)
 )
 # Only where it ends its clause: "before Monday's release" tells two tasks apart.
 _DEADLINE_PHRASE = re.compile(
-    rf"(?i)(?:,| [-–—])? ?(?:(?:{_BY}){_HOUR}(?:(?:{_ANY_DAY})(?:,? \d{{4}})?){{1,2}}|{_BARE_DAY})"
+    rf"(?i)(?:,| [-–—])? ?\[?"
+    rf"(?:(?:{_BY}){_HOUR}(?:(?:{_ANY_DAY})(?:,? \d{{4}})?){{1,2}}|{_BARE_DAY})"
     r"\]{0,2}(?= ?(?:$|[,;()]|[-–—] |@))"
 )
 # After one of these the day is part of the task: "Order food for tomorrow".
@@ -116,9 +117,9 @@ def due_date(text: str, written: str) -> str:
     """The deadline as YYYY-MM-DD, or nothing. `written` is the day of the note or entry."""
     for deadline in _DEADLINE.finditer(_CULPRIT.sub("", text)):
         when = deadline["when"]
-        day, before = find_date(when)
-        if day and not _WEEKDAY.sub("", before).strip("[ "):
-            return day
+        named = find_date(when)
+        if named and not _WEEKDAY.sub("", when[: named.start]).strip("[ "):
+            return named.day()
         with suppress(ValueError, OverflowError):
             if written and (counted := _counted_from(date.fromisoformat(written), when)):
                 return counted.isoformat()

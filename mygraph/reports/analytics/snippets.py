@@ -183,7 +183,7 @@ def _passages(
 def _subject(title: str) -> str:
     """Empty for a title that names a meeting or an entry by its date."""
     plain = without_emoji_names(_plain(title[:_JOINED]))
-    return "" if len(plain) <= _LONGEST_DATED and find_date(plain)[0] else plain
+    return "" if len(plain) <= _LONGEST_DATED and find_date(plain) else plain
 
 
 def _place(graph: Graph, source: Node, copy: SourceText, passage: Passage) -> Place:

@@ -14,7 +14,7 @@ from mygraph.extract.rules.draft import MAX_QUOTE
 from mygraph.extract.rules.outline import Outline
 from mygraph.reports.deepdive import dive
 from mygraph.reports.deepdive.dive import Point, label_of, start_of
-from mygraph.sources.dates import DATE
+from mygraph.sources.dates import YEAR_FIRST
 from mygraph.sources.document import HEADING, Block, Document
 
 _WORDING = {
@@ -34,7 +34,7 @@ _WORDING = {
         |the\ reason|rationale|measured|benchmarks?|(?:found|showe?[ds]|suggests?)\ that
         |according\ to|in\ (?:the|our|a)\ (?:trial|test|experiment|survey|study)s?)\b|\d\ ?%""",
     dive.CAUSE: r"\b(?:root\ cause|caused|led\ to|resulted\ in|triggered|due\ to|because)\b",
-    dive.MOMENT: rf"{DATE.pattern}|\b\d\d?:\d\d\b",
+    dive.MOMENT: rf"{YEAR_FIRST}|\b\d\d?:\d\d\b",
 }
 _HEADINGS = {
     dive.ASSUMPTION: r"assumptions?|premises?|prerequisites?",

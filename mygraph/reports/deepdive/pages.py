@@ -14,6 +14,7 @@ from mygraph.core.vocabulary import (
     PASTED,
     PROVENANCE_TYPES,
     TASK,
+    UNDATED,
     USER,
     VERIFIED,
     type_rank,
@@ -75,7 +76,8 @@ def _claim(label: str, excerpt: str, place: str, notes: Iterable[str]) -> str:
 
 def _cited(held: KnownClaim) -> tuple[str, str, list[str]]:
     quote = held.quote
-    notes = [quote.date] if quote.date not in quote.place else []
+    date = quote.date or (UNDATED if quote.path else "")
+    notes = [date] if date not in quote.place else []
     if quote.is_gone:
         notes.append("no longer in the note")
     if quote.evidence != VERIFIED:

@@ -5,6 +5,7 @@ from datetime import date
 
 from mygraph.core.printing import counted
 from mygraph.core.records import is_day
+from mygraph.core.vocabulary import UNDATED
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.digest.claims import Claim
 from mygraph.reports.digest.rows import Action, Quote, Row
@@ -45,7 +46,8 @@ class RowWriter:
 
     def decision(self, claim: Claim) -> Row:
         node = claim.node
-        notes = [claim.day if claim.day not in claim.latest.cited.place else ""]
+        day = claim.day or UNDATED
+        notes = [day if day not in claim.latest.cited.place else ""]
         if claim.has_ended:
             ending = node.state if claim.is_waiting else node.status
             notes.append(f"{ending} on {node.ended_at}" if node.ended_at else f"since {ending}")
@@ -55,7 +57,7 @@ class RowWriter:
 
     def open_claim(self, claim: Claim) -> Row:
         node, age = claim.node, self._age(claim.first_day)
-        notes = [f"open for {age}" if age else "new" if claim.day else ""]
+        notes = [f"open for {age}" if age else "new" if claim.day else UNDATED]
         if node.due:
             notes.append(f"{'was due' if node.due < self._until else 'due'} {node.due}")
         row = self._claim_row(claim, notes, _settling(claim))

@@ -125,7 +125,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
             {"src": place[e.src], "dst": place[e.dst], "type": e.type, "excerpt": e.excerpt}
             | {"source": place.get(e.source_id, -1), "evidence": e.evidence}
             | _today(snapshot, e)
-            | filled(speaker=e.proof and e.proof.speaker)
+            | filled(speaker=e.proof and e.proof.speaker, date=e.proof and e.proof.time[:10])
             | filled(derived=e.derived, rationale=e.rationale)
             | filled(word=_peers_word(e))
             | _standing(e.confidence, e.status)

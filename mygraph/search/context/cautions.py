@@ -9,6 +9,7 @@ from mygraph.core.records import Node
 from mygraph.core.vocabulary import (
     ANSWERING_TYPES,
     TASK,
+    UNDATED,
 )
 from mygraph.core.words import words
 from mygraph.search.context.budget import Offer
@@ -37,15 +38,16 @@ def with_cautions(graph: Graph, offers: list[Offer], view: View, look_further: b
     nodes = [offer.item.node for offer in offers if isinstance(offer.item, Claim)]
     shown = [*filter(can_reverse, nodes)][:_MAX_COMPARED]
     found = [reversal(graph, one, other) for one, other in combinations(shown, 2)]
-    stated = (pair for node in shown for pair in stated_reversals(graph, node, view.day))
+    stated = [pair for node in shown for pair in stated_reversals(graph, node, view.day)]
     found += [pair for pair in stated if graph.node_in(pair.newer, view)]
     # What reversed a claim may share no word with the query.
     for node in shown[:_MAX_LOOKED_UP] if look_further else ():
         found += [p for p in reversals_of(graph, node) if graph.node_in(p.newer, view)]
     cautions = dict(caution for node in nodes for caution in _stated(graph, node, view))
     for pair in (pair for pair in found if pair and not is_hidden(graph, pair.newer)):
-        newer = f"“{one_line(pair.newer_label, 120)}” ({pair.newer_date})"
-        cautions[pair.older] = f"may be replaced by {newer}"
+        newer = f"“{one_line(pair.newer_label, 120)}” ({pair.newer_date or UNDATED})"
+        is_ordered = pair.older_date or not pair.newer_date or pair in stated
+        cautions[pair.older] = f"may {'be replaced by' if is_ordered else 'conflict with'} {newer}"
     return [
         replace(offer, item=replace(offer.item, caution=cautions.get(offer.item.node.id, "")))
         if isinstance(offer.item, Claim)

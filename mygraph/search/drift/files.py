@@ -37,10 +37,10 @@ class LiveNote:
     @cached_property
     def locator(self) -> "Locator":
         from mygraph.core.proof.locate import Locator
-        from mygraph.sources.notes import parse_note
+        from mygraph.sources.notes import parse_undated
 
         note = self.reading
-        return Locator(parse_note(note.path, note.text, note.kind).source)
+        return Locator(parse_undated(note.path, note.text, note.kind).source)
 
 
 @dataclass(frozen=True)

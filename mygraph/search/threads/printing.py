@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mygraph.core.printing import called, one_line, printable
-from mygraph.core.vocabulary import PASTED
+from mygraph.core.vocabulary import PASTED, UNDATED
 from mygraph.search.entries import Citation, place_in
 from mygraph.search.threads.excerpts import Excerpt
 from mygraph.sources.dates import find_date
@@ -13,8 +13,8 @@ from mygraph.sources.dates import find_date
 def place_of(found: Citation | Excerpt) -> list[str]:
     """The note and the line; and the date, the speaker or that the words are gone, if need be."""
     parts = [one_line(place_in(found.source, found.line, found.page, found.moment))]
-    if found.date not in parts[0]:
-        parts.append(one_line(found.date))
+    if (date := found.date or (UNDATED if found.path else "")) not in parts[0]:
+        parts.append(one_line(date))
     if found.speaker == PASTED:
         parts.append("pasted into the chat")
     elif found.speaker:
@@ -81,7 +81,7 @@ def _as_one(excerpts: list[Excerpt]) -> Excerpt:
 def cited(excerpt: Excerpt, title: str = "") -> str:
     parts, under = place_of(excerpt), one_line(excerpt.under, 60).rstrip(":")
     # A heading with the note's own date says nothing that the citation does not.
-    is_date = excerpt.date and find_date(under)[0] == excerpt.date
+    is_date = (written := find_date(under)) and written.may_be(excerpt.date)
     is_known = under in excerpt.source or under in title or is_date
     if not is_known:
         parts.append(f"under “{under}”")

@@ -18,6 +18,7 @@ from mygraph.core.vocabulary import CHAT_KINDS, REMARK
 from mygraph.search import tables
 from mygraph.search.threads import joining
 from mygraph.sources.cues import Cue, cues_of
+from mygraph.sources.document import PROPERTY
 from mygraph.sources.items import Item, split_into_items
 from mygraph.sources.outline import Line, outline
 from mygraph.sources.reading import SOURCE_CODE
@@ -279,10 +280,16 @@ def _update(graph: Graph, changed: Sequence[str]) -> None:
 
 
 def _read(graph: Graph, source_id: str) -> tuple[Node, list[Line]]:
+    # Only a write needs the YAML parser, which is slow to import.
+    from mygraph.search.notes import property_lines
+
     source = graph.node(source_id) or Node(source_id, "", "")
     copy = graph.copies.load(source.hash)
     day = source.date if is_day(source.date) else ""  # An adopted graph may hold any text.
-    return source, outline(copy, source.title, day) if copy else []
+    if not copy:
+        return source, []
+    lines = outline(copy, source.title, day, source.date_order)
+    return source, [*property_lines(source, copy), *lines]
 
 
 def series_of(source: Node) -> str:
@@ -394,6 +401,7 @@ def _add_items(
             marks[at] = mark
         marks[places[0][0]] |= Mark.FIRST
         said = [line for line in item.body if not told[line] & (Mark.BOILERPLATE | Cue.NO_NEWS)]
+        said = [line for line in said if line.kind != PROPERTY]
         names = joining.names_of(item, series)
         name = item.day, names.subject or item.key or item.lines[0].wording
         alike[name] += 1
@@ -433,6 +441,8 @@ def _places(starts: Sequence[int], line: Line) -> range:
 
 
 def _marks_of(line: Line, item: Item, template: set[str]) -> int:
+    if line.kind == PROPERTY:  # A value that many notes have is still worth finding.
+        return Mark.FIELD if line.wording in template else 0
     if line is item.head:
         # A box that is ticked in every note is a routine. It still closes its thread.
         is_routine = line.checkbox.strip() and line.wording in template

@@ -45,6 +45,7 @@ export interface QuoteInContext {
   headings: string[];
   speaker: string;
   time: string;
+  date: string;
   before: string;
   excerpt: string;
   after: string;

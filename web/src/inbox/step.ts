@@ -242,7 +242,8 @@ const place = ({ source, page, line }: QuoteInContext) =>
   page ? `${source}, page ${page}` : line ? `${source}:${line}` : source;
 
 function caption(cited: QuoteInContext, day = "", subject?: string): HTMLElement {
-  const when = cited.time.slice(0, 10) || (cited.source.includes(day) ? "" : day);
+  const date = day || cited.date;
+  const when = cited.time.slice(0, 10) || (cited.source.includes(date) ? "" : date);
   const where = [subject ?? cited.headings.join(" › "), `${cited.speaker} ${when}`.trim()];
   return h(
     "figcaption",
