@@ -14,7 +14,7 @@ from mygraph import Memory
 from mygraph.changes.curation.reset import seed
 from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.export.formats import export
-from mygraph.reports.export.rdf import differences
+from mygraph.reports.export.rdf_reading import differences
 
 FORMS = {"ttl": "turtle", "jsonld": "json-ld"}
 TO_THE_QUOTE = """
@@ -148,8 +148,11 @@ def test_the_default_name_avoids_the_graph_and_the_store(mykg):
     mykg("export", "--graphml", "--round-trip", status=2)
 
 
-def test_without_the_rdf_extra_one_line_says_how_to_get_it(mykg):
+def test_only_the_round_trip_needs_the_rdf_extra(mykg):
     graph_file(mykg.path, ["idea:a"])
     write("hide/sitecustomize.py", "import sys; sys.modules['rdflib'] = None")
-    (line,) = mykg("export", status=1, env={"PYTHONPATH": "hide"}).stderr.splitlines()
+    mykg("export", env={"PYTHONPATH": "hide"})
+    (line,) = mykg(
+        "export", "--round-trip", status=1, env={"PYTHONPATH": "hide"}
+    ).stderr.splitlines()
     assert '".[rdf]"' in line

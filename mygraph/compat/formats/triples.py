@@ -9,7 +9,7 @@ from rdflib.term import Node as Term
 from mygraph.core.errors import InputError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
-from mygraph.reports.export.rdf import GRAPH, MYKG, read_back
+from mygraph.reports.export.rdf_reading import GRAPH, MYKG, read_back
 from mygraph.store.journal import refuse_newer
 
 _THEIRS = Namespace("http://mygraph.local/schema#")

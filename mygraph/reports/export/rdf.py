@@ -1,277 +1,230 @@
-"""The graph as RDF, with its evidence in PROV-O and Web Annotation terms, and reading that back.
+"""The graph as Turtle or JSON-LD, with its evidence in PROV-O and Web Annotation terms.
 
-SPEC.md has the model.
+docs/export.md has the model. The text is written a record at a time, since rdflib's serializers
+need the whole graph in memory and are twenty times slower.
 """
 
-import gc
 import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from urllib.parse import quote, unquote
-
-from rdflib import BNode, Graph, Literal, Namespace, URIRef
-from rdflib.namespace import DCTERMS, PROV, RDF, RDFS, SKOS, XSD
-from rdflib.term import Node as Term
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+from urllib.parse import quote
 
 from mygraph.core.change import FORMAT
 from mygraph.core.ids import digest
-from mygraph.core.records import SHARED_NAMES, Edge, Json, Node, parse_time
+from mygraph.core.records import Edge, Json, Node, parse_time
 from mygraph.core.vocabulary import EVIDENCE_TYPES, RETIRED, SOURCE
-from mygraph.reports.analytics.snapshot import Snapshot
-from mygraph.store.disk import encode
 
 # URNs: there is no web address that every user's graph could claim.
-MYKG = Namespace("urn:mykg:vocab#")
-WORD = Namespace("urn:mykg:word#")
-OA = Namespace("http://www.w3.org/ns/oa#")
-GRAPH = URIRef("urn:mykg:graph")
+GRAPH, NODE = "urn:mykg:graph", "urn:mykg:node:"
 PREFIXES = {
-    "dcterms": str(DCTERMS),
-    "mykg": str(MYKG),
-    "oa": str(OA),
-    "prov": str(PROV),
-    "rdf": str(RDF),
-    "rdfs": str(RDFS),
-    "skos": str(SKOS),
-    "word": str(WORD),
-    "xsd": str(XSD),
+    "dcterms": "http://purl.org/dc/terms/",
+    "mykg": "urn:mykg:vocab#",
+    "oa": "http://www.w3.org/ns/oa#",
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
+    "skos": "http://www.w3.org/2004/02/skos/core#",
+    "word": "urn:mykg:word#",
+    "xsd": "http://www.w3.org/2001/XMLSchema#",
 }
 
 # The property that holds each field. Whatever they cannot hold exactly goes in mykg:extra as JSON.
-_SHARED = {"confidence": MYKG.confidence, "status": MYKG.status, "created_at": DCTERMS.created}
+_SHARED = {
+    "confidence": "mykg:confidence",
+    "status": "mykg:status",
+    "created_at": "dcterms:created",
+}
 NODE_FIELDS = {
     **_SHARED,
-    "id": DCTERMS.identifier,
-    "type": MYKG.nodeType,
-    "label": RDFS.label,
-    "body": RDFS.comment,
-    "aliases": SKOS.altLabel,
-    "tags": MYKG.tag,
-    "path": MYKG.path,
-    "hash": MYKG.hash,
-    "kind": MYKG.kind,
-    "date": DCTERMS.date,
-    "pinned": MYKG.pinned,
-    "confirmed_at": MYKG.confirmedAt,
-    "ended_at": MYKG.endedAt,
-    "owners": MYKG.owner,
-    "due": MYKG.due,
-    "state": MYKG.state,
-    "part": MYKG.part,
-    "file_hash": MYKG.fileHash,
-    "missing_since": MYKG.missingSince,
+    "id": "dcterms:identifier",
+    "type": "mykg:nodeType",
+    "label": "rdfs:label",
+    "body": "rdfs:comment",
+    "aliases": "skos:altLabel",
+    "tags": "mykg:tag",
+    "path": "mykg:path",
+    "hash": "mykg:hash",
+    "kind": "mykg:kind",
+    "date": "dcterms:date",
+    "pinned": "mykg:pinned",
+    "confirmed_at": "mykg:confirmedAt",
+    "ended_at": "mykg:endedAt",
+    "owners": "mykg:owner",
+    "due": "mykg:due",
+    "state": "mykg:state",
+    "part": "mykg:part",
+    "file_hash": "mykg:fileHash",
+    "missing_since": "mykg:missingSince",
 }
 EDGE_FIELDS = {
     **_SHARED,
-    "type": MYKG.edgeType,
-    "evidence": MYKG.evidence,
-    "warnings": MYKG.warning,
-    "last_seen": MYKG.lastSeen,
-    "derived": MYKG.derived,
-    "rationale": MYKG.rationale,
-    "kept": MYKG.kept,
+    "type": "mykg:edgeType",
+    "evidence": "mykg:evidence",
+    "warnings": "mykg:warning",
+    "last_seen": "mykg:lastSeen",
+    "derived": "mykg:derived",
+    "rationale": "mykg:rationale",
+    "kept": "mykg:kept",
 }
 PROOF_FIELDS = {
-    "hash": MYKG.hash,
-    "line": MYKG.line,
-    "speaker": MYKG.speaker,
-    "time": MYKG.time,
-    "page": MYKG.page,
+    "hash": "mykg:hash",
+    "line": "mykg:line",
+    "speaker": "mykg:speaker",
+    "time": "mykg:time",
+    "page": "mykg:page",
 }
 LISTS = ("aliases", "tags", "warnings", "owners")
 
-# rdflib needs over a kilobyte for a triple, so a large graph is written in parts.
-_RECORDS_AT_ONCE = 2000
+_TIMES = ("created_at", "last_seen", "date", "due")
+
+# A subject with its predicates and objects. Each term is spelt as in Turtle.
+Property = tuple[str, str]
+Resource = tuple[str, list[Property]]
+
+# Turtle spells strings, integers and booleans as JSON does.
+_literal = json.JSONEncoder(ensure_ascii=False).encode
 
 
-class _Text(Literal):
-    """rdflib's long strings are not valid Turtle where they end in an escaped quotation mark."""
-
-    def _quote_encode(self) -> str:
-        return json.dumps(str(self), ensure_ascii=False)
-
-
-def turtle(snapshot: Snapshot) -> Iterator[str]:
-    # Each part declares the prefixes that it uses, which Turtle allows anywhere.
-    return (part.serialize(format="turtle") for part in _parts(snapshot))
+def resources(nodes: Iterable[Node], edges: Iterable[Edge], fields: Json) -> Iterator[Resource]:
+    """The edges that leave one node must come together, as they do in the graph file."""
+    about = [("a", "mykg:Graph"), ("mykg:format", _literal(FORMAT))]
+    yield f"<{GRAPH}>", about + _properties({}, {}, fields)
+    yield from map(_of_node, nodes)
+    for src, leaving in groupby(edges, key=lambda edge: edge.src):
+        yield from _of_edges(_node(src), leaving)
 
 
-def json_ld(snapshot: Snapshot) -> Iterator[str]:
+def turtle(described: Iterable[Resource]) -> Iterator[str]:
+    yield "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items())
+    for subject, properties in described:
+        lines = " ;\n    ".join(map(" ".join, properties))
+        yield f"\n{subject} {lines} .\n"
+
+
+def json_ld(described: Iterable[Resource]) -> Iterator[str]:
     yield f'{{"@context": {json.dumps(PREFIXES)},\n"@graph": ['
-    separator = "\n"
-    for part in _parts(snapshot):
-        data = json.loads(part.serialize(format="json-ld", context=PREFIXES, indent=None))
-        data.pop("@context")
-        for resource in sorted(data.get("@graph", [data]), key=lambda resource: resource["@id"]):
-            yield separator + json.dumps(resource, ensure_ascii=False)
-            separator = ",\n"
+    for number, (subject, properties) in enumerate(described):
+        values = {"@id": [f'"{subject.strip("<>")}"']}
+        for predicate, term in properties:
+            if predicate == "a":
+                values.setdefault("@type", []).append(f'"{term}"')
+            else:
+                values.setdefault(predicate, []).append(_json_value(term))
+        members = (
+            f'"{name}": {each[0] if len(each) == 1 else "[" + ", ".join(each) + "]"}'
+            for name, each in values.items()
+        )
+        yield f"{',' if number else ''}\n{{{', '.join(members)}}}"
     yield "\n]}\n"
 
 
-def _parts(snapshot: Snapshot) -> Iterator[Graph]:
-    records: list[Node | Edge] = [*snapshot.nodes.values(), *snapshot.edges]
-    names: set[str] = set()
-    for start in range(0, len(records) or 1, _RECORDS_AT_ONCE):
-        part = Graph(store="SimpleMemory", bind_namespaces="none")
-        for prefix, iri in PREFIXES.items():
-            part.bind(prefix, iri)
-        if not start:
-            _add(part, GRAPH, {RDF.type: MYKG.Graph, MYKG["format"]: Literal(FORMAT)})
-            _describe(part, GRAPH, {}, {}, snapshot.fields)
-        for record in records[start : start + _RECORDS_AT_ONCE]:
-            if isinstance(record, Node):
-                _add_node(part, record)
-            else:
-                name = digest(record.key)
-                while name in names:  # An adopted file may hold one edge twice.
-                    name = digest(name)
-                names.add(name)
-                _add_edge(part, record, name)
-        yield part
-        gc.collect()  # rdflib's graphs are cycles, and would otherwise pile up.
+def _json_value(term: str) -> str:
+    if term.endswith('"') or ":" not in term:  # a string, a number or a boolean
+        return term
+    if term.startswith('"'):
+        value, _, datatype = term.rpartition("^^")
+        return f'{{"@type": "{datatype}", "@value": {value}}}'
+    return f'{{"@id": "{term.strip("<>")}"}}'
 
 
-def _node(node_id: str) -> URIRef:
-    return URIRef(f"urn:mykg:node:{quote(node_id, safe=':')}")
+def _node(node_id: str) -> str:
+    return f"<{NODE}{quote(node_id, safe=':')}>"
 
 
-def _term(word: str) -> URIRef:
+@lru_cache(maxsize=256)
+def _term(word: str) -> str:
     """A class or a relation. An adopted graph may have any word for one."""
     if re.fullmatch("[A-Z][A-Za-z0-9_]*", word):
-        return MYKG[word]
-    # Not percent signs: rdflib then makes up prefixes, and does not declare them all.
-    return WORD[re.sub("^(?![A-Za-z]).?|[^A-Za-z0-9_]", lambda c: f"_{c[0].encode().hex()}_", word)]
+        return f"mykg:{word}"
+    odd = "^(?![A-Za-z]).?|[^A-Za-z0-9_]"
+    return "word:" + re.sub(odd, lambda char: f"_{char[0].encode().hex()}_", word)
 
 
-def _add_node(part: Graph, node: Node) -> None:
-    subject = _node(node.id)
-    kinds = [PROV.Entity, _term(node.type.capitalize())]
+def _of_node(node: Node) -> Resource:
+    kinds = [("a", "prov:Entity"), ("a", _term(node.type.capitalize()))]
     if node.type != SOURCE:
-        kinds.append(MYKG.Claim)
-    for kind in kinds:
-        part.add((subject, RDF.type, kind))
-    _describe(part, subject, NODE_FIELDS, vars(node), node.extra)
+        kinds.append(("a", "mykg:Claim"))
+    return _node(node.id), kinds + _properties(NODE_FIELDS, vars(node), node.extra)
 
 
-def _add_edge(part: Graph, edge: Edge, name: str) -> None:
-    src, relation, dst = _node(edge.src), _term(edge.type), _node(edge.dst)
-    statement, words, annotation = (
-        URIRef(f"urn:mykg:{kind}:{name}") for kind in ("edge", "quote", "annotation")
-    )
-    # A guess, or what was withdrawn, is described but not asserted.
-    if not edge.derived and edge.status not in RETIRED:
-        part.add((src, relation, dst))
-    _add(part, statement, {RDF.type: RDF.Statement, PROV.wasDerivedFrom: words})
-    _add(part, statement, {RDF.subject: src, RDF.predicate: relation, RDF.object: dst})
-    _describe(part, statement, EDGE_FIELDS, vars(edge), edge.extra)
+def _of_edges(src: str, edges: Iterable[Edge]) -> Iterator[Resource]:
+    """Those that leave one node, and then what they say of it."""
+    names: set[str] = set()
+    of_src: list[Property] = []
+    for edge in edges:
+        name = digest(edge.key)
+        while name in names:  # An adopted file may hold one edge twice.
+            name = digest(name)
+        names.add(name)
+        statement, words = f"<urn:mykg:edge:{name}>", f"<urn:mykg:quote:{name}>"
+        relation, dst = _term(edge.type), _node(edge.dst)
+        claim = src if edge.type in EVIDENCE_TYPES else statement
+        # A guess, or what was withdrawn, is described but not asserted.
+        if not edge.derived and edge.status not in RETIRED:
+            of_src.append((relation, dst))
+        if claim == src:
+            of_src.append(("prov:wasDerivedFrom", words))
+        properties = [
+            ("a", "rdf:Statement"),
+            ("rdf:subject", src),
+            ("rdf:predicate", relation),
+            ("rdf:object", dst),
+            ("prov:wasDerivedFrom", words),
+        ]
+        yield statement, properties + _properties(EDGE_FIELDS, vars(edge), edge.extra)
+        yield from _of_quote(edge, name, words, claim)
+    if of_src:
+        yield src, [*dict.fromkeys(of_src)]
 
-    claim = src if edge.type in EVIDENCE_TYPES else statement
-    part.add((claim, PROV.wasDerivedFrom, words))
-    part.add((words, RDF.type, PROV.Entity))
+
+def _of_quote(edge: Edge, name: str, words: str, claim: str) -> Iterator[Resource]:
+    properties = [("a", "prov:Entity")]
     if edge.source_id:
         source = _node(edge.source_id)
-        _add(part, words, {RDF.type: OA.SpecificResource, OA.hasSource: source})
-        part.add((words, PROV.wasQuotedFrom, source))
-        _add(part, annotation, {RDF.type: OA.Annotation, OA.hasBody: claim, OA.hasTarget: words})
+        properties.append(("a", "oa:SpecificResource"))
+        properties += [("oa:hasSource", source), ("prov:wasQuotedFrom", source)]
+        annotation = [("a", "oa:Annotation"), ("oa:hasBody", claim), ("oa:hasTarget", words)]
+        yield f"<urn:mykg:annotation:{name}>", annotation
     if edge.excerpt:
-        exact = BNode(f"exact{name}")
-        _add(part, words, {PROV.value: _Text(edge.excerpt), OA.hasSelector: exact})
-        _add(part, exact, {RDF.type: OA.TextQuoteSelector, OA.exact: _Text(edge.excerpt)})
+        selector, excerpt = f"_:exact{name}", _literal(edge.excerpt)
+        properties += [("prov:value", excerpt), ("oa:hasSelector", selector)]
+        yield selector, [("a", "oa:TextQuoteSelector"), ("oa:exact", excerpt)]
     if proof := edge.proof:
-        span = BNode(f"span{name}")
-        start, end = (Literal(n, datatype=XSD.nonNegativeInteger) for n in (proof.start, proof.end))
-        part.add((words, OA.hasSelector, span))
-        _add(part, span, {RDF.type: OA.TextPositionSelector, OA.start: start, OA.end: end})
-        _describe(part, words, PROOF_FIELDS, vars(proof), proof.extra)
+        selector = f"_:span{name}"
+        properties.append(("oa:hasSelector", selector))
+        properties += _properties(PROOF_FIELDS, vars(proof), proof.extra)
+        start, end = (f'"{at}"^^xsd:nonNegativeInteger' for at in (proof.start, proof.end))
+        yield selector, [("a", "oa:TextPositionSelector"), ("oa:start", start), ("oa:end", end)]
+    yield words, properties
 
 
-def _add(part: Graph, subject: Term, values: Mapping[URIRef, Term]) -> None:
-    for predicate, value in values.items():
-        part.add((subject, predicate, value))
-
-
-def _describe(
-    part: Graph,
-    subject: Term,
-    fields: Mapping[str, URIRef],
-    values: Json,
-    extra: Mapping[str, object],
-) -> None:
+def _properties(
+    fields: Mapping[str, str], values: Json, extra: Mapping[str, object]
+) -> list[Property]:
+    found: list[Property] = []
     for name, predicate in fields.items():
         value = values[name]
-        if name in LISTS and list(value) != sorted(set(value) - {""}):
-            extra = {**extra, name: value}  # RDF keeps no order.
-        for item in value if name in LISTS else [value] if value or name == "line" else ():
-            part.add((subject, predicate, _literal(name, item)))
+        if not value and name != "line":
+            continue
+        if name in LISTS:
+            if list(value) != sorted(set(value) - {""}):
+                extra = {**extra, name: value}  # RDF keeps no order.
+            found += ((predicate, _literal(item)) for item in value)
+        else:
+            found.append((predicate, _time(value) if name in _TIMES else _literal(value)))
     if extra:
-        part.add((subject, MYKG.extra, Literal(json.dumps(extra, ensure_ascii=False))))
+        found.append(("mykg:extra", _literal(_literal(extra))))
+    return found
 
 
-def _literal(field: str, value: str | int) -> Literal:
+@lru_cache(maxsize=256)
+def _time(text: str) -> str:
     # Parsers rewrite a typed value, so only one that is already in their form gets a type.
-    if field in ("created_at", "last_seen", "date", "due") and (time := parse_time(str(value))):
-        for typed in (time, time.date()):
-            if typed.isoformat() == value:
-                return Literal(typed)
-    return _Text(value)
-
-
-def differences(snapshot: Snapshot, path: Path, syntax: str) -> list[str]:
-    """The records that the file lacks, alters or adds, compared field by field."""
-    with path.open("rb") as file:
-        graph = Graph().parse(file, format=syntax)
-    ours, theirs = _records(snapshot), _records(read_back(graph))
-    return sorted({name for name, _ in (ours - theirs) + (theirs - ours)})
-
-
-def _records(snapshot: Snapshot) -> Counter[tuple[str, bytes]]:
-    records = Counter((node.id, encode(node.to_json())) for node in snapshot.nodes.values())
-    records.update((edge.name, encode(edge.to_json())) for edge in snapshot.edges)
-    records["the graph's own fields", encode(snapshot.fields)] += 1
-    return records
-
-
-def read_back(graph: Graph) -> Snapshot:
-    """The nodes and edges in RDF that we wrote."""
-    nodes = [
-        Node.from_json(_fields(graph, subject, NODE_FIELDS))
-        for subject in graph.subjects(RDF.type, PROV.Entity)
-        if subject.startswith("urn:mykg:node:")  # type: ignore[attr-defined]
-    ]
-    edges = [_edge(graph, statement) for statement in graph.subjects(RDF.type, RDF.Statement)]
-    return Snapshot({node.id: node for node in nodes}, edges, _fields(graph, GRAPH, {}))
-
-
-def _edge(graph: Graph, statement: Term) -> Edge:
-    words = graph.value(statement, PROV.wasDerivedFrom)
-    data = _fields(graph, statement, EDGE_FIELDS) | {
-        "src": _id(graph.value(statement, RDF.subject)),
-        "dst": _id(graph.value(statement, RDF.object)),
-        "source_id": _id(graph.value(words, OA.hasSource)),
-    }
-    for selector in graph.objects(words, OA.hasSelector):
-        if (selector, RDF.type, OA.TextQuoteSelector) in graph:
-            data["excerpt"] = str(graph.value(selector, OA.exact))
-        elif words:
-            span = _fields(graph, selector, {"start": OA.start, "end": OA.end})
-            data["proof"] = _fields(graph, words, PROOF_FIELDS) | span
-    return Edge.from_json(data)
-
-
-def _id(iri: Term | None) -> str:
-    return unquote(str(iri or "").removeprefix("urn:mykg:node:"))
-
-
-def _fields(graph: Graph, subject: Term, properties: Mapping[str, URIRef]) -> Json:
-    data: Json = {}
-    for name, predicate in properties.items():
-        values = [
-            value.value if isinstance(value.value, int) else str(value)
-            for value in graph.objects(subject, predicate)
-            if isinstance(value, Literal)
-        ]
-        if values or name not in SHARED_NAMES:
-            data[name] = sorted(values) if name in LISTS else next(iter(values), "")
-    return {**data, **json.loads(str(graph.value(subject, MYKG.extra) or "{}"))}
+    time = parse_time(text)
+    if time and text == time.isoformat():
+        return f'"{text}"^^xsd:dateTime'
+    if time and text == time.date().isoformat():
+        return f'"{text}"^^xsd:date'
+    return _literal(text)
