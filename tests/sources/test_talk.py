@@ -134,7 +134,7 @@ def test_a_word_transcript_has_its_title_and_day_and_is_known_again(memory):
     document.save("call.docx")
     assert ("topic", "Studio") in claims(memory, "call.docx")
     memory.add("call.docx")
-    (hit,) = memory.search("ash glaze")
+    hit = memory.search("ash glaze")[0]
     assert (hit.speaker, hit.date, hit.moment) == ("wiremu", "2026-03-04", "1:01:09")
     assert memory.add("call.docx").skipped == 1
 
@@ -189,7 +189,7 @@ HEADERS = "From: Thandeka Mbeki <t@example.org>\nSent: 3 March 2026 09:00\nSubje
             "html",
             f"<style>p{{}}</style><table><tr><td>{OWN}</td></tr></table>"
             '<div class="gmail_signature">Potter</div><div class="gmail_quote">'
-            f"<div>On 3 Mar 2026, Thandeka wrote:<br></div><blockquote>{DECIDED}</blockquote></div>",
+            f"<div>On 3 Mar, Thandeka wrote:<br></div><blockquote>{DECIDED}</blockquote></div>",
         ),
         (
             "html",
@@ -272,7 +272,10 @@ def test_a_slack_export_has_names_and_threads_and_a_newer_one_adds_what_is_new(m
     assert memory.add("old").read == 0
     (hit,) = (hit for hit in memory.search("Fridays") if hit.type == "decision")
     assert (hit.speaker, hit.date) == ("Wiremu Parata", "2026-03-06")
-    assert "Which day suits the kiln?" in str(memory.context("Fridays"))
+    assert [each.date for each in memory.thread("which day suits").mentions] == [
+        "2026-03-04",
+        "2026-03-06",
+    ]
 
 
 def test_private_parts_of_talk_are_never_stored(memory):

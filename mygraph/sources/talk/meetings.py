@@ -224,13 +224,16 @@ def _titled(lines: Sequence[str]) -> str:
     rest = "\n".join(line for line in lines if line.strip("#* \t") not in {day, title} - {""})
     title = re.sub(r"[ –-]*(?:Meeting )?(?:Transcript|Recording)$", "", title)
     title = re.sub(r"-\d{8}_\d{6}$", "", title)
-    dated = day and f"---\ndate: {find_date(day)[0]}\n---"
+    written = find_date(day)
+    dated = f"---\ndate: {written.day() or written.text}\n---" if written else ""
     return "\n\n".join(filter(None, (dated, title and f"# {title}", rest)))
 
 
 def _is_day(line: str) -> bool:
-    day, before = find_date(line)
-    return bool(day) and len(before.split()) <= 1 and "-" not in before and len(line) < 50
+    if not (written := find_date(line)):
+        return False
+    before = line[: written.start]
+    return len(before.split()) <= 1 and "-" not in before and len(line) < 50
 
 
 def _as_notes(text: str) -> str:
