@@ -23,22 +23,25 @@ _SLOW_NODES = 5000
 
 GraphPath = Annotated[
     str | None,
-    Option(metavar="PATH", help="The graph file to use.", section=SHARED),
+    Option(metavar="PATH", help="Use this graph file, not your usual one.", section=SHARED),
 ]
 Space = Annotated[
     str | None,
-    Option(metavar="NAME", help="A separate graph in this store.", section=SHARED),
+    Option(metavar="NAME", help="Use a separate graph, such as one for work.", section=SHARED),
 ]
 Project = Annotated[
-    bool, Option("--project", help="Use this folder's project space.", section=SHARED)
+    bool, Option("--project", help="Use the graph of the project that you are in.", section=SHARED)
 ]
-Debug = Annotated[bool, Option("--debug", help="Show tracebacks.", section=SHARED)]
-Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
+Debug = Annotated[
+    bool, Option("--debug", help="On an error, show Python's traceback.", section=SHARED)
+]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask for confirmation.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 EncodingName = Annotated[
-    str | None, Option(metavar="NAME", help="Of notes that are not UTF-8, such as cp1252.")
+    str | None,
+    Option(metavar="NAME", help="The encoding of notes that are not UTF-8, such as cp1252."),
 ]
-Limit = Annotated[int, Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")]
+Limit = Annotated[int, Option("--limit", "-n", min=1, metavar="N", help="Show at most N results.")]
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def each_of(given: list[str] | None) -> list[str]:
 def announce(session: Session) -> None:
     """Before a long job, say if the graph is large or missing."""
     if (nodes := session.store.read(Graph.counts).nodes) >= _SLOW_NODES:
-        say(dim(f"Working through {nodes:,} nodes…"), err=True)
+        say(dim(f"Working through {nodes:,} claims, names and notes…"), err=True)
     elif not nodes and not session.graph.path.exists():
         warn(f"There is no graph at {session.graph.path} yet.")
 
@@ -101,21 +104,22 @@ def _before_command(
         bool, _action(_install_completion, "Have your shell complete commands and flags.")
     ] = False,
     show_completion: Annotated[
-        bool, _action(_show_completion, "Print the script that does so.")
+        bool, _action(_show_completion, "Print the shell completion script.")
     ] = False,
     graph: GraphPath = None,
     space: Space = None,
     project: Project = False,
     debug: Debug = False,
 ) -> None:
-    """A local knowledge graph in which every claim carries the words of its source."""
+    """Turn your notes into a memory for assistants: a graph of claims, each with its quote."""
     click.get_current_context().obj = {"graph": graph, "space": space, "project": project}
 
 
 app = Commands(
     "mykg",
     _before_command,
-    epilog="Example: mykg ingest ~/notes && mykg context\nEach command has its own --help.",
+    epilog='Example: mykg ingest ~/notes && mykg context "what did we decide?"\n'
+    "Each command has its own --help.",
 )
 
 

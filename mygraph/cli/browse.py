@@ -42,8 +42,8 @@ if TYPE_CHECKING:
     from mygraph.search.reading import NoteText
 
 Words = Annotated[list[str], Argument(metavar="QUERY", help="What to look for.")]
-_SHOWN = "A claim's id or label, a note, a passage's id, or FILE:LINE."
-NAME = "An id, the start of one, or a label."
+_SHOWN = "A claim's id or wording, a note, a passage's id, or FILE:LINE."
+NAME = "An id, the start of an id, or a claim's exact wording."
 
 
 @command("query", "ultrasonic sensors")
@@ -75,7 +75,7 @@ def show(
     limit: Limit = 50,
     as_json: AsJson = False,
 ) -> None:
-    """Show a claim with its quotes, links and history, or a note's own lines."""
+    """Show a claim with its quotes and history, or the text of a note."""
     words = " ".join(name)
     if words.startswith(THREAD_PREFIX):
         from mygraph.cli.thread import print_thread
@@ -113,19 +113,24 @@ def _print_lines(lines: "NoteText") -> None:
 def list_nodes(
     session: Session,
     node_type: Annotated[
-        str, Argument(metavar="TYPE", help="decision, task, goal, question, topic, ...")
+        str, Argument(metavar="TYPE", help="Such as decision, task, goal, question or source.")
     ],
     owner: Annotated[str, Option(metavar="NAME", help="Only this person's tasks.")] = "",
-    due: Annotated[str, Option(metavar="DATE", help="Due on or before it.")] = "",
+    due: Annotated[str, Option(metavar="DATE", help="Only tasks that are due by DATE.")] = "",
     state: Annotated[
-        str, Option("--state", metavar="STATE", help="open, done, accepted, superseded, ...")
+        str,
+        Option(
+            "--state",
+            metavar="STATE",
+            help="Only claims in this state, such as open, done or superseded.",
+        ),
     ] = "",
     limit: Annotated[
-        int | None, Option("--limit", "-n", min=1, metavar="N", help="Show at most N.")
+        int | None, Option("--limit", "-n", min=1, metavar="N", help="Show at most N results.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the claims of one type, or the sources."""
+    """List the claims of one type, or your notes (`list sources`)."""
     nodes = lookup.nodes(session.store, node_type, owner=owner, due=due, state=state, limit=limit)
     if as_json:
         return say_json({"nodes": nodes})
@@ -166,7 +171,7 @@ def path(
 
 @command("summary", "--json")
 def summary(session: Session, as_json: AsJson = False) -> None:
-    """Count what the graph holds."""
+    """Count the claims, names, notes and links in the graph."""
     counts, pending, unreviewed = (
         session.store.read(Graph.counts),
         session.store.inbox().tally(),
@@ -202,7 +207,7 @@ def summary(session: Session, as_json: AsJson = False) -> None:
 
 @command("dump", "| jq '.nodes | length'")
 def dump(session: Session, as_json: AsJson = True) -> None:
-    """Print the graph file."""
+    """Print the whole graph as JSON."""
     sys.stdout.buffer.writelines(current_bytes(session.store))
     sys.stdout.buffer.flush()
 

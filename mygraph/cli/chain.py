@@ -25,7 +25,8 @@ def chain(
     effects: Annotated[bool, Option("--effects", help="Only what it led to.")] = False,
     depth: Annotated[int, Option(min=1, metavar="N", help="Follow at most N links.")] = 5,
     limit: Annotated[
-        int, Option("--limit", "-n", min=1, metavar="N", help="At most N steps each way.")
+        int,
+        Option("--limit", "-n", min=1, metavar="N", help="Show at most N causes and N effects."),
     ] = 30,
     as_json: AsJson = False,
 ) -> None:

@@ -25,15 +25,19 @@ _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
 @command("check", "--stale-edges --stale-days 30")
 def check_command(
     session: Session,
-    provenance: Annotated[
-        bool, Option("--provenance", help="Check that claims have their evidence.")
-    ] = False,
+    provenance: Annotated[bool, Option("--provenance", help="Only check the quotes.")] = False,
     stale_edges: Annotated[
-        bool, Option("--stale-edges", help="List edges not seen lately.")
+        bool, Option("--stale-edges", help="Only list the stale quotes and links.")
     ] = False,
     days: Annotated[
         int,
-        Option("--stale-days", "--days", min=0, metavar="N", help="When an edge is stale."),
+        Option(
+            "--stale-days",
+            "--days",
+            min=0,
+            metavar="N",
+            help="A quote or link is stale if it was last ingested or confirmed over N days ago.",
+        ),
     ] = 90,
     pairs: Annotated[
         int | None,
@@ -42,7 +46,7 @@ def check_command(
             metavar="[N]",
             is_flag=False,
             flag_value=10,
-            help="Look at N unlinked pairs of claims, or 10.",
+            help="Look for missing links among N likely pairs of claims. N is 10 if left out.",
         ),
     ] = None,
     source_candidates: Annotated[
@@ -53,9 +57,10 @@ def check_command(
     max_calls: MaxCalls = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check every quote against its note.
+    """Check that every quote is still in its note.
 
-    It also lists stale edges. Exits 2 if there are problems.
+    It also lists stale quotes and links, which were not ingested or confirmed lately. The exit
+    status is 2 if there are problems; being stale is not one.
     """
     from mygraph.reports.probes import probe_pairs, probe_sources
 

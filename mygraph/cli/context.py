@@ -20,40 +20,62 @@ from mygraph.search.tokens import tokens
 def context(
     session: Session,
     query: Annotated[
-        list[str] | None, Argument(metavar="[QUERY]", help="What you are about to ask.")
+        list[str] | None,
+        Argument(metavar="[QUERY]", help="The question that you are about to ask."),
     ] = None,
     budget: Annotated[
         int | None,
         Option(
             min=1,
             metavar="TOKENS",
-            help=f"At most so many: {QUERY_BUDGET}, or with no query {BRIEFING_BUDGET}.",
+            help="Print at most this many tokens. Default: "
+            f"{QUERY_BUDGET}, or {BRIEFING_BUDGET} with no QUERY.",
         ),
     ] = None,
     form: Annotated[
         str, Option("--format", metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")
     ] = MARKDOWN,
-    copy: Annotated[bool, Option("--copy", help="Put it on the clipboard.")] = False,
-    unreviewed: Annotated[bool, Option("--unreviewed", help="Add agents' notes, marked.")] = False,
+    copy: Annotated[
+        bool, Option("--copy", help="Copy it to the clipboard instead of printing it.")
+    ] = False,
+    unreviewed: Annotated[
+        bool,
+        Option(
+            "--unreviewed",
+            help="Include what assistants wrote and you have not reviewed, marked as such.",
+        ),
+    ] = False,
     limit: Annotated[
         int,
-        Option("--limit", "-n", min=1, metavar="N", help="With no query, N in a section."),
+        Option(
+            "--limit",
+            "-n",
+            min=1,
+            metavar="N",
+            help="With no QUERY, show at most N claims in each section.",
+        ),
     ] = 20,
     max_ideas: Annotated[
-        int | None, Option(min=0, metavar="N", help="With no query, at most N ideas.")
+        int | None, Option(min=0, metavar="N", help="With no QUERY, show at most N ideas.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write to FILE, as UTF-8.")] = None,
-    as_of: Annotated[str, Option(metavar="DATE", help="What held then, as in 2024-06.")] = "",
-    since: Annotated[str, Option(metavar="DATE", help="Only notes from then on.")] = "",
-    until: Annotated[str, Option(metavar="DATE", help="Only notes up to then.")] = "",
+    as_of: Annotated[
+        str, Option(metavar="DATE", help="Show what was true on DATE, such as 2024-06.")
+    ] = "",
+    since: Annotated[str, Option(metavar="DATE", help="Use only notes dated DATE or later.")] = "",
+    until: Annotated[
+        str, Option(metavar="DATE", help="Use only notes dated DATE or earlier.")
+    ] = "",
     source: Annotated[
-        list[str] | None, Option(metavar="NOTE", help="Only this note or folder. Repeatable.")
+        list[str] | None,
+        Option(metavar="NOTE", help="Use only this note or folder. Can be repeated."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print what a chat should know, cited.
+    """Print what your notes say on a question, to paste into a chat.
 
-    That is what bears on QUERY, or without one, a briefing on where things stand.
+    Each quote comes with its file and line. With no QUERY, it prints an overview of your goals,
+    decisions and open questions.
     """
     result = lookup.context(
         session.graph.scopes(),
@@ -78,7 +100,7 @@ def context(
     if copy:
         _copy(result, is_shown=bool(out))
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
-        say(dim("Nothing fits whole. Raise --budget."), err=True)
+        say(dim("The budget is too small for even one quote. Raise --budget."), err=True)
     if (waiting := session.store.inbox().tally()).claims and is_pressing(session.store):
         say(dim(f"Not included: {waiting} waiting for `{command_line('review')}`."), err=True)
     if result.unreviewed:

@@ -21,21 +21,32 @@ if TYPE_CHECKING:
     from mygraph.changes.curation.plans import Curated
 
 Names = Annotated[list[str], Argument(metavar="ID...", help=NAME)]
-NamesOrLink = Annotated[list[str], Argument(metavar="ID...", help="Claims, or SRC TYPE DST.")]
-Day = Annotated[str, Option("--on", metavar="DATE", help="When it ceased to hold.")]
+NamesOrLink = Annotated[
+    list[str], Argument(metavar="ID...", help="Claims, or one link written as FROM TYPE TO.")
+]
+Day = Annotated[str, Option("--on", metavar="DATE", help="The day on which it stopped being true.")]
 
 
 @command("remember", '"I prefer answers without preamble"')
 def remember(
     session: Session,
-    text: Annotated[list[str], Argument(metavar="TEXT", help="Your words; - is stdin.")],
+    text: Annotated[
+        list[str], Argument(metavar="TEXT", help="What to remember, or - to read it from stdin.")
+    ],
     node_type: Annotated[
-        str, Option("--type", metavar="TYPE", help="Else its wording decides.")
+        str,
+        Option(
+            "--type",
+            metavar="TYPE",
+            help="Such as decision or goal. Default: guessed from the words.",
+        ),
     ] = "",
-    answers: Annotated[str, Option(metavar="ID", help="The question that it settles.")] = "",
+    answers: Annotated[
+        str, Option(metavar="ID", help="Mark this open question as answered by it.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Record something in your own words."""
+    """Add a claim in your own words, without a note."""
     words = sys.stdin.read() if text == ["-"] else " ".join(text)
     print_curated(Curator(session.store).remember(words, node_type, answers), as_json)
 
@@ -44,20 +55,22 @@ def remember(
 def edit(
     session: Session,
     name: Annotated[str, Argument(metavar="ID", help=NAME)],
-    label: Annotated[str | None, Option(metavar="TEXT", help="The claim.")] = None,
-    body: Annotated[str | None, Option(metavar="TEXT", help="More detail.")] = None,
+    label: Annotated[str | None, Option(metavar="TEXT", help="The claim's new wording.")] = None,
+    body: Annotated[
+        str | None, Option(metavar="TEXT", help="The details that are shown under the claim.")
+    ] = None,
     node_type: Annotated[
-        str | None, Option("--type", metavar="TYPE", help="Such as decision.")
+        str | None, Option("--type", metavar="TYPE", help="The new type, such as decision.")
     ] = None,
     confidence: Annotated[str | None, Option(metavar="LEVEL", help="high, medium or low.")] = None,
     state: Annotated[
-        str | None, Option("--state", metavar="STATE", help="Of a task: done or open.")
+        str | None, Option("--state", metavar="STATE", help="Mark a task as done or open.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Reword a claim, or mark a task done.
 
-    With no flag it opens in $EDITOR, with its aliases and tags.
+    With no option, the claim opens in $EDITOR, where you can also change its aliases and tags.
     """
     given = {"label": label, "body": body, "type": node_type, "confidence": confidence}
     changes = {key: value for key, value in given.items() if value is not None}
@@ -65,7 +78,9 @@ def edit(
     if state is None:
         print_curated(curator.edit(name, changes or _in_editor(session, name)), as_json)
     elif changes:
-        raise UsageError("--state goes alone. Reword the task with a second `edit`.")
+        raise UsageError(
+            "--state cannot be combined with other edits. Reword the task with a second `edit`."
+        )
     else:
         print_curated(curator.mark(name, state.lower()), as_json)
 
@@ -85,13 +100,17 @@ def _in_editor(session: Session, name: str) -> Json:
 @command("link", "decision:lora SERVES goal:two-hours-warning")
 def link(
     session: Session,
-    src: Annotated[str, Argument(metavar="SRC", help=NAME)],
-    edge_type: Annotated[str, Argument(metavar="TYPE", help="ABOUT, ANSWERS, CAUSES, ...")],
-    dst: Annotated[str, Argument(metavar="DST", help=NAME)],
-    because: Annotated[str, Option(metavar="TEXT", help="Kept as its evidence.")] = "",
+    src: Annotated[str, Argument(metavar="FROM", help=NAME)],
+    edge_type: Annotated[
+        str, Argument(metavar="TYPE", help="The kind of link, such as ABOUT, ANSWERS or CAUSES.")
+    ],
+    dst: Annotated[str, Argument(metavar="TO", help=NAME)],
+    because: Annotated[
+        str, Option(metavar="TEXT", help="Your reason, which is kept as the link's quote.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Link two claims, on your own word."""
+    """Add a link from one claim to another."""
     print_curated(Curator(session.store).link(src, edge_type, dst, because), as_json)
 
 
@@ -103,24 +122,25 @@ def supersede(
     day: Day = "",
     as_json: AsJson = False,
 ) -> None:
-    """Retire a claim that a newer one replaces.
+    """Mark a claim as replaced by a newer one.
 
-    `context --as-of` still shows it.
+    The old claim is kept, and `context --as-of` shows it for the time when it was true.
     """
     print_curated(Curator(session.store).supersede(old, new, day), as_json)
 
 
 @command("retract", "decision:lora")
 def retract(session: Session, names: NamesOrLink, day: Day = "", as_json: AsJson = False) -> None:
-    """Retire claims that no longer hold, or remove a link."""
+    """Mark claims as no longer true, or remove a link."""
     print_curated(Curator(session.store).retract(names, day), as_json)
 
 
 @command("confirm", "decision:lora")
 def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> None:
-    """Vouch for claims or a link.
+    """Mark claims, or a link, as still true.
 
-    They may be stale, weak, unreviewed, retired or gone from their notes.
+    Use it on a claim that is old, in doubt, unreviewed, superseded or retracted, or whose quote is
+    no longer in its note.
     """
     print_curated(Curator(session.store).confirm(names), as_json)
 
@@ -129,10 +149,10 @@ def confirm(session: Session, names: NamesOrLink, as_json: AsJson = False) -> No
 def pin(
     session: Session,
     names: Names,
-    remove: Annotated[bool, Option("--remove", help="Unpin.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Unpin these claims.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Have `context` always give these claims, and first."""
+    """Always put these claims at the top of `context`."""
     print_curated(Curator(session.store).pin(names, pinned=not remove), as_json)
 
 
@@ -143,16 +163,16 @@ def merge(
     kept: Annotated[str, Argument(metavar="B", help="The one to keep.")],
     as_json: AsJson = False,
 ) -> None:
-    """Join a duplicate to the claim that stays.
+    """Merge a duplicate claim into the one to keep.
 
-    B gains all of A's evidence, and A's id and label as aliases.
+    B gets all of A's quotes and links, and can still be found by A's id and wording.
     """
     print_curated(Curator(session.store).merge(duplicate, kept), as_json)
 
 
 @command("split", "topic:postgres")
 def split(session: Session, names: Names, as_json: AsJson = False) -> None:
-    """Part two claims that were merged. Name either."""
+    """Separate two claims that were merged. Name either of them."""
     print_curated(Curator(session.store).split(names), as_json)
 
 
@@ -162,9 +182,10 @@ def forget(
     names: Annotated[list[str], Argument(metavar="WHAT...", help="Claims, notes or folders.")],
     as_json: AsJson = False,
 ) -> None:
-    """Take a claim or a source out of every view.
+    """Hide a claim or a note from every command and assistant.
 
-    What has no other evidence goes with it. `restore` brings it back, and `purge` erases it.
+    Claims that quote only that note are hidden with it. `restore` brings them back, and `purge`
+    erases them for good.
     """
     print_curated(Curator(session.store).forget(names), as_json)
 
@@ -173,13 +194,14 @@ def forget(
 def restore(
     session: Session,
     names: Annotated[
-        list[str] | None, Argument(metavar="[WHAT...]", help="Claims or notes.")
+        list[str] | None,
+        Argument(metavar="[WHAT...]", help="Claims or notes. With none, list what is forgotten."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring back what was forgotten, or list it.
+    """Bring back what you forgot or rejected.
 
-    A claim that you rejected goes back to the inbox. `log WORDS` finds one.
+    A claim that you rejected goes back to the inbox. `log WORDS` finds its id.
     """
     curator = Curator(session.store)
     if names:
@@ -198,7 +220,7 @@ def print_curated(done: "Curated", as_json: bool) -> None:
     if as_json:
         return say_json(done)
     if not done.change:
-        return say("That is so already. The graph is unchanged.")
+        return say("There is nothing to change: the graph already says that.")
     say(one_line(done.summary), dim(f"(change {done.change[:8]})"))
     for remark in done.remarks:
         say(one_line(remark))

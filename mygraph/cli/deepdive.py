@@ -16,19 +16,23 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError, NotAskedError
 from mygraph.core.printing import one_line
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A workspace.")]
+Folder = Annotated[Path, Argument(metavar="DIR", help="A folder written by `deep-dive --out-dir`.")]
 
 
 @command("deep-dive", "design.md --out-dir design-dive")
 def deep_dive_command(
     session: Session,
     file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
-    out_dir: Annotated[Path | None, Option(metavar="DIR", help="Write the workspace here.")] = None,
+    out_dir: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write all the pages, and the claims found, to DIR."),
+    ] = None,
     iterations: Annotated[
-        int, Option(min=1, metavar="N", help="How often a model revises the draft.")
+        int, Option(min=1, metavar="N", help="How many times a model revises its draft.")
     ] = 2,
     no_candidates: Annotated[
-        bool, Option("--no-candidates", help="Write nothing for add-to-graph.")
+        bool,
+        Option("--no-candidates", help="Write only the pages, and no claims for add-to-graph."),
     ] = False,
     backend: BackendName = None,
     model: ModelName = None,
@@ -38,7 +42,8 @@ def deep_dive_command(
 ) -> None:
     """Lay out a note's claims, assumptions and objections.
 
-    It also holds them against the graph. Then see `deep-dive inspect` and `add-to-graph`.
+    It also compares them with your graph, which it does not change. With --out-dir, go on to
+    `deep-dive inspect` and `deep-dive add-to-graph`.
     """
     from mygraph.reports.deepdive.pages import render
     from mygraph.reports.deepdive.profiles import OVERVIEW
@@ -66,7 +71,7 @@ def deep_dive_command(
     else:
         say(render(dive, OVERVIEW))
     if not written:
-        return say(dim("Add --out-dir DIR for all the pages, and the candidates."), err=True)
+        return say(dim("Add --out-dir DIR to write all the pages, and the claims found."), err=True)
     for name, beside in written.kept.items():
         warn(f"{name} is not as mykg left it, so it is kept. The new version is {beside}.")
     folder = short_path(str(written.folder))
@@ -76,7 +81,7 @@ def deep_dive_command(
 
 @command("deep-dive inspect", "design-dive")
 def inspect(session: Session, folder: Folder, as_json: AsJson = False) -> None:
-    """List a workspace's pages, and check its candidates."""
+    """List a deep-dive's pages, and check its quotes."""
     from mygraph.reports.deepdive.workspace import Workspace
 
     workspace = Workspace.existing(folder)
@@ -114,13 +119,15 @@ def add_to_graph(
     keep_candidates: Annotated[bool, Option("--keep-candidates", hidden=True)] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Verify and review a workspace's candidates."""
+    """Review the claims that a deep-dive found."""
     from mygraph.reports.deepdive.workspace import Workspace
 
     high, workspace = accept_high or non_interactive, Workspace.existing(folder)
     accept, reviewer = review.how_to_decide(high, accept_all, no_review, as_json)
     if not workspace.candidates:
-        raise InputError(f"{folder}: it has no candidates. Write it again without --no-candidates.")
+        raise InputError(
+            f"{folder}: it has no claims to add. Run deep-dive again without --no-candidates."
+        )
     report = ingest(
         session.graph,
         workspace.note(),

@@ -30,25 +30,33 @@ _FORMATS = {
 @command("import", "memory.jsonl")
 def import_graph(
     session: Session,
-    path: Annotated[Path, Argument(metavar="FILE", help="Or a folder.")],
+    path: Annotated[
+        Path, Argument(metavar="FILE", help="The graph file, or oh-my-graph's folder.")
+    ],
     yes: Annotated[
-        bool, Option("--yes", "-y", help="Take its wording of claims you have.")
+        bool,
+        Option(
+            "--yes",
+            "-y",
+            help="Where the file words one of your claims differently, use its wording.",
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Bring in the graph of another memory tool, or of mykg.
 
-    It reads those of knowledge-worker, the MCP memory server and oh-my-graph, and our own RDF.
+    It reads graphs from knowledge-worker, the MCP memory server and oh-my-graph, and mykg's own
+    RDF exports.
     """
     from mygraph.compat.formats.run import import_path
 
     def take_edits(ids: list[str]) -> bool:
         if yes or not at_terminal():
             return yes
-        say(f"It words {counted(len(ids), 'claim')} differently:", err=True)
+        say(f"The file words {counted(len(ids), 'claim')} differently:", err=True)
         for key in ids[:_SHOWN]:
             say(one_line(key), indent=2, err=True)
-        return click.confirm("Take its wording?", err=True)
+        return click.confirm("Use the file's wording?", err=True)
 
     results = import_path(session.graph, path, take_edits)
     errors = [error for result in results for error in result.errors]
@@ -74,7 +82,10 @@ def _print_import(result: "Imported") -> None:
     if result.barred:
         say(f"Left out {counted(result.barred, 'record')} that you had removed.")
     if result.edits_left:
-        say(f"It words {counted(len(result.edits_left), 'claim')} differently. --yes takes that.")
+        say(
+            f"The file words {counted(len(result.edits_left), 'claim')} differently. "
+            "Add --yes to use its wording."
+        )
     if result.changes and result.format in ("memory-server", "oh-my-graph"):
         source = f"source:{result.format}"
         review, confirm = command_line("review"), command_line("confirm", source)
@@ -97,14 +108,18 @@ def export_command(
         bool, Option("--oh-my-graph", help="A folder, with a topic for each space.")
     ] = False,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write here, not beside the graph.")
+        Path | None, Option(metavar="FILE", help="Write to FILE. Default: beside the graph file.")
     ] = None,
     round_trip: Annotated[
-        bool, Option("--round-trip", help="Read the RDF back. Exits 2 if anything differs.")
+        bool,
+        Option(
+            "--round-trip",
+            help="Check the RDF by reading it back. The exit status is 2 if anything differs.",
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the graph and its evidence for other tools."""
+    """Write the graph, with its quotes, in a format for other tools."""
     from mygraph.compat.formats.back import WRITERS
     from mygraph.reports.export.formats import export
 
@@ -114,7 +129,7 @@ def export_command(
     if len(forms) > 1:
         raise UsageError(f"Give one of --{forms[0]} and --{forms[1]}.")
     if str(out) == "-":
-        raise UsageError("An export is a file. Give --out its name.")
+        raise UsageError("An export cannot go to stdout. Give --out a file name.")
 
     announce(session)
     form = forms[0] if forms else None

@@ -9,14 +9,14 @@ from mygraph.cli.parameters import ListedOption
 
 MAIN, SHARED = "Start here", "On every command"
 GROUPS = {
-    MAIN: "ingest, context, audit, setup",
-    "Bring more in": "review, remember, add, watch, import, batch, prompt, schema",
-    "Look around": "thread, search, query, show, list, path, chain, topics, discover, viz, summary",
-    "Keep it true": "check, edit, link, supersede, retract, confirm, pin, merge, split",
-    "Take back": "undo, log, forget, restore, purge, reset",
-    "Share": "mcp, serve, hook, sync, export, dump",
+    MAIN: "ingest, review, context, audit, setup",
+    "Other ways to add": "remember, add, watch, import, batch, prompt, schema",
+    "Browse": "thread, search, query, show, list, path, chain, topics, discover, viz, summary",
+    "Check and correct claims": "check, edit, link, supersede, retract, confirm, pin, merge, split",
+    "Undo and remove": "undo, log, forget, restore, purge, reset",
+    "Share with assistants, devices and other tools": "mcp, serve, hook, sync, export, dump",
     "Study one note": "deep-dive, deep-dive inspect, deep-dive add-to-graph",
-    "Look after the store": "doctor, config, spaces, allow, index, seed, state",
+    "Settings and maintenance": "doctor, config, spaces, allow, index, seed, state",
 }
 
 Sections = dict[str, list[tuple[str, str]]]

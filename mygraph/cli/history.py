@@ -27,14 +27,15 @@ def log(
     session: Session,
     words: Annotated[
         list[str] | None,
-        Argument(metavar="[WORDS...]", help="Words of a claim, or a change's id."),
+        Argument(metavar="[WORDS...]", help="Words from a claim, or the id of a change."),
     ] = None,
     limit: Limit = 20,
     as_json: AsJson = False,
 ) -> None:
-    """List the changes to the graph, newest first, with what each review decided.
+    """List the changes to the graph, newest first.
 
-    With WORDS, list each verdict that has them.
+    With WORDS, show when claims with those words were accepted or rejected. With the id of a
+    change, list everything that it accepted or rejected.
     """
     from mygraph.changes.review import past
 
@@ -80,13 +81,15 @@ def _print_each(verdicts: "Sequence[PastVerdict]") -> None:
 def undo_command(
     session: Session,
     change: Annotated[
-        str | None, Argument(metavar="[CHANGE]", help="An id from `log`; else your last.")
+        str | None,
+        Argument(metavar="[CHANGE]", help="An id from `log`. Default: your last change."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Take back a change.
+    """Undo your last change, or an earlier one.
 
-    A verdict is taken back whole. What a watcher or a hook ingested is undone only by its id.
+    A whole review counts as one change. To undo what `watch` or an assistant's hook ingested in
+    the background, give the id of that change.
     """
     from mygraph.changes.undo import undo
 
@@ -112,18 +115,27 @@ def undo_command(
 def purge_command(
     session: Session,
     names: Annotated[
-        list[str] | None, Argument(metavar="[WHAT...]", help="Sources or claims.")
+        list[str] | None,
+        Argument(
+            metavar="[WHAT...]",
+            help="Notes or claims. A claim is erased with the notes that it quotes.",
+        ),
     ] = None,
     days: Annotated[
         int,
-        Option(min=0, max=36500, metavar="N", help="With nothing named: forgotten N days ago."),
+        Option(
+            min=0,
+            max=36500,
+            metavar="N",
+            help="If nothing is named, erase the notes that were forgotten over N days ago.",
+        ),
     ] = 30,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Erase sources for good.
+    """Erase mykg's copy of notes, and their claims, for good.
 
-    They go from the history and from every file of the store. This cannot be undone.
+    They are also erased from the history, so this cannot be undone. Your own files are not touched.
     """
     from mygraph.changes.purge.spaces import purge
 

@@ -41,8 +41,10 @@ Paths = Annotated[
     list[Path] | None,
     Argument(metavar="PATH...", help="Notes, folders, or a chat export."),
 ]
-Force = Annotated[bool, Option("--force", help="Read notes again even if unchanged.")]
-DryRun = Annotated[bool, Option("--dry-run", help="List what would be proposed. Change nothing.")]
+Force = Annotated[bool, Option("--force", help="Read notes again even if they have not changed.")]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="List the claims that are found, and change nothing.")
+]
 
 
 @command("ingest", "~/notes")
@@ -52,7 +54,9 @@ def ingest_command(
     candidates_file: Annotated[
         Path | None,
         Option(
-            metavar="FILE", help="Take one note's proposals from FILE; - is stdin. See `prompt`."
+            metavar="FILE",
+            help="Take the note's claims from FILE (- for stdin), such as a chat's reply "
+            "to `prompt`.",
         ),
     ] = None,
     backend: BackendName = None,
@@ -62,7 +66,11 @@ def ingest_command(
     force: Force = False,
     dry_run: DryRun = False,
     keep_candidates: Annotated[
-        bool, Option("--keep-candidates", help="Write NOTE.candidates.json beside each note.")
+        bool,
+        Option(
+            "--keep-candidates",
+            help="Save the claims found in each note beside it, as NOTE.candidates.json.",
+        ),
     ] = False,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
@@ -70,7 +78,11 @@ def ingest_command(
     no_review: NoReview = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find the claims in notes, verify their quotes, and review them."""
+    """Read your notes, and find the claims in them.
+
+    A claim is a decision, task, goal, question or the like, with the quote that it came from. You
+    are asked which to accept, and the rest wait in the inbox. Your notes are never changed.
+    """
     accept, reviewer = how_to_decide(accept_high or non_interactive, accept_all, no_review, as_json)
     with ProgressBar() as display:
         using = THE_RULES
@@ -79,7 +91,7 @@ def ingest_command(
             using = choose(session.settings, model, max_calls, may_ask=may_ask, display=display)
             dry_run = dry_run or (max_calls == 0 and using.backend != RULES)
         elif candidates_file and (model or session.settings["backend"].origin == "--backend"):
-            warn("No model is asked: the proposals come from --candidates-file.")
+            warn("No model is asked: the claims come from --candidates-file.")
         report = ingest(
             session.graph,
             *paths or (),
@@ -107,7 +119,7 @@ def add_command(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Store notes for `search`, without proposing claims."""
+    """Make notes searchable, without looking for claims in them."""
     with ProgressBar() as display:
         report = add(session.graph, *paths or (), force=force, progress=display)
     print_faults(report)
@@ -137,7 +149,7 @@ def watch_command(
 ) -> None:
     """Ingest notes as they are saved.
 
-    What they propose fills the inbox. Ctrl-C stops it.
+    The claims that are found wait in the inbox. Ctrl-C stops it.
     """
     # Each save would be paid for, so a model is used only if this command names it.
     is_asked = session.settings["backend"].origin == "--backend"
@@ -155,19 +167,21 @@ def watch_command(
 def prompt(
     session: Session,
     file: Annotated[Path, Argument(metavar="FILE", help="A note.")],
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write it to FILE.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write the prompt to FILE.")] = None,
     encoding: EncodingName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a task that has any chat find a note's claims.
+    """Print a prompt that asks any chat to find the claims in a note.
 
-    No API key is needed. The reply goes to `ingest --candidates-file`.
+    No API key is needed. Give the chat's reply to `ingest --candidates-file`.
     """
     from mygraph.extract.llm.extractor import chat_prompt
     from mygraph.reports.export.files import write_export
 
     if file.is_dir():
-        raise UsageError(f"{file} is a folder. `{command_line('batch', str(file))}` hands one out.")
+        raise UsageError(
+            f"{file} is a folder. `{command_line('batch', str(file))}` takes a whole folder."
+        )
     text = chat_prompt(session.store, file)
     if out:
         if out.is_file() and not read_text(out).startswith(PROMPT_OPENING):
@@ -188,14 +202,17 @@ def batch_command(
     paths: Paths = None,
     reply: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Take in the reply to the last batch; - is stdin."),
+        Option(
+            metavar="FILE", help="Read the chat's reply to the last batch from FILE (- for stdin)."
+        ),
     ] = None,
     encoding: EncodingName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Hand notes to a chat or an assistant, a batch at a time.
+    """Have a chat find the claims in many notes, a batch at a time.
 
-    It prints the next batch. The claims of each reply wait in the inbox.
+    Each run prints the next batch, for you to paste into the chat. Give the answer back with
+    --reply, and its claims wait in the inbox.
     """
     from mygraph.changes.ingest.handover import hand_over
 
@@ -216,5 +233,5 @@ def batch_command(
 
 @command("schema", "> candidates.schema.json")
 def schema(session: Session, as_json: AsJson = True) -> None:
-    """Print the JSON Schema of a candidates file."""
+    """Print the JSON Schema of the file that `ingest --candidates-file` reads."""
     say_json(SCHEMA)

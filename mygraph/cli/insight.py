@@ -24,7 +24,7 @@ _STDOUT = Path("-")
 _PART = "Show a part"
 
 JsonOut = Annotated[
-    Path | None, Option(metavar="FILE", help="Write the JSON to FILE; - is stdout.")
+    Path | None, Option(metavar="FILE", help="Write the result as JSON to FILE (- for stdout).")
 ]
 NoOpen = Annotated[bool, Option("--no-open", help="Do not open the page in a browser.")]
 
@@ -41,25 +41,41 @@ def audit(
             metavar="[FILE]",
             is_flag=False,
             flag_value="",
-            help="Write the report. With no FILE, open it too.",
+            help="Write the full report as a web page. With no FILE, open it in a browser.",
         ),
     ] = None,
     since: Annotated[
         str,
-        Option(metavar="DATE", help="What counts as lately. Else the last month with notes."),
+        Option(
+            metavar="DATE",
+            help="Report the news since DATE. Default: the last month that has notes.",
+        ),
     ] = "",
     out: JsonOut = None,
     max_items: Annotated[
         int,
-        Option("--limit", "-n", "--max-items", min=0, metavar="N", help="At most N in a list."),
+        Option(
+            "--limit",
+            "-n",
+            "--max-items",
+            min=0,
+            metavar="N",
+            help="Keep at most N rows in each list.",
+        ),
     ] = 25,
     max_communities: Annotated[
-        int, Option(min=1, metavar="N", help="The smaller ones are listed as one.")
+        int,
+        Option(
+            min=1,
+            metavar="N",
+            help="In the JSON, list at most N groups of linked claims. "
+            "The smallest are listed as one.",
+        ),
     ] = 12,
     no_open: NoOpen = False,
     as_json: AsJson = False,
 ) -> None:
-    """See where things stand: what was decided, what is open, and what went quiet."""
+    """See what was decided, what is still open, and what went quiet."""
     from mygraph.cli.findings import print_audit
     from mygraph.reports.export.write_pages import run_audit
 
@@ -82,16 +98,19 @@ def audit(
 def discover(
     session: Session,
     candidates: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the proposals, for `review FILE`.")
+        Path | None,
+        Option(metavar="FILE", help="Write the suggested links to FILE, for `review FILE`."),
     ] = None,
     out: JsonOut = None,
     limit: Limit = 10,
     everything: Annotated[
-        bool, Option("--all", help="Also print the links guessed from the graph's shape.")
+        bool, Option("--all", help="Also print links that are guessed from other links.")
     ] = False,
-    stale_days: Annotated[int, Option(min=0, metavar="N", help="When a claim is stale.")] = 30,
+    stale_days: Annotated[
+        int, Option(min=0, metavar="N", help="Call a claim stale after N days with no mention.")
+    ] = 30,
     min_co_sources: Annotated[
-        int, Option(min=1, metavar="N", help="Sources that must mention both claims.")
+        int, Option(min=1, metavar="N", help="Suggest linking two claims if N notes mention both.")
     ] = 2,
     backend: BackendName = None,
     model: ModelName = None,
@@ -141,15 +160,18 @@ def _report_discovery(
         write_export(session.store, candidates, as_text(found.candidates_file()) + "\n")
     if not _deliver(session, found, out, as_json) and not out:
         print_discovery(found, everything=everything or bool(candidates))
-    number = counted(len(found.proposals), "proposal")
+    number = counted(len(found.proposals), "suggested link")
     if candidates:
         step = f"Next: `{command_line('review', str(candidates))}`." if found.proposals else ""
         say(f"Wrote {number} to {candidates}.", step, err=True)
     elif found.proposals and not (out or as_json or everything):
-        hint("`--all` adds the links guessed from the graph's shape. Few of them hold.", err=True)
+        hint(
+            "`--all` adds links that are guessed from other links. Few of those are right.",
+            err=True,
+        )
     elif found.proposals and not (out or as_json):
         steps = f"add `--candidates FILE`, then run `{command_line('review FILE')}`"
-        hint(f"To decide the {number}: {steps}.", err=True)
+        hint(f"To review the {number}: {steps}.", err=True)
     return None
 
 
@@ -157,30 +179,39 @@ def _report_discovery(
 def viz(
     session: Session,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the page here, not into the store.")
+        Path | None,
+        Option(metavar="FILE", help="Write the page to FILE, not into mykg's own folder."),
     ] = None,
     no_open: NoOpen = False,
     query: Annotated[
         str,
         Option(
             metavar="QUERY",
-            help="Claims with these words, and what is near.",
+            help="Only claims with these words, and those linked to them.",
             section=_PART,
         ),
     ] = "",
     types: Annotated[
         list[str] | None,
-        Option("--type", metavar="TYPE", help="Only these, as in goal,idea.", section=_PART),
+        Option(
+            "--type",
+            metavar="TYPE",
+            help="Only claims of these types, as in goal,idea.",
+            section=_PART,
+        ),
     ] = None,
     around: Annotated[
-        str, Option(metavar="ID", help="A node, and what is near.", section=_PART)
+        str,
+        Option(
+            metavar="ID", help="Only this claim or name, and those linked to it.", section=_PART
+        ),
     ] = "",
     depth: Annotated[
         int | None,
         Option(
             min=0,
             metavar="N",
-            help="How many links away is near. Default: 1.",
+            help="Follow up to N links from --query or --around. Default: 1.",
             section=_PART,
         ),
     ] = None,
@@ -194,7 +225,7 @@ def viz(
     from mygraph.reports.export.write_pages import write_viewer
 
     if depth is not None and not (query or around):
-        raise UsageError("--depth counts links from somewhere. Add --around or --query.")
+        raise UsageError("--depth needs a place to start from. Add --around or --query.")
     announce(session)
     selection = Selection(query, each_of(types), around, 1 if depth is None else depth)
     page = write_viewer(session.store, selection, out)
@@ -205,7 +236,7 @@ def viz(
 
 def _file(name: str | None) -> Path | None:
     if name == str(_STDOUT):
-        raise UsageError("The report is a file. Give --html its name, or none.")
+        raise UsageError("--html cannot write to stdout. Give it a file name, or nothing.")
     return Path(name) if name else None
 
 
@@ -229,7 +260,10 @@ def _deliver(session: Session, result: object, out: Path | None, as_json: bool) 
 def _present(page: "WrittenPage", what: str, *, and_open: bool) -> None:
     say(f"Wrote {what} to {short_path(str(page.path))}", err=True)
     if not page.has_canvas:
-        warn("The page has its lists but no canvas. For that, install Node.js and reinstall mykg.")
+        warn(
+            "The page has its lists, but no drawing of the graph. "
+            "For that, install Node.js and reinstall mykg."
+        )
     if and_open and not webbrowser.open(page.path.absolute().as_uri()):
         say(dim("No browser could be started. Open that file in one."), err=True)
 
@@ -243,7 +277,8 @@ def topics(
         Option(
             min=1,
             metavar="N",
-            help="The last N days are recent. Else the newest third of the text.",
+            help="Compare the last N days with the time before. Default: "
+            "the newest third of your notes.",
         ),
     ] = None,
     as_json: AsJson = False,
@@ -263,7 +298,10 @@ def topics(
     if found.sampled < found.snippets:
         text = f"a sample of {found.sampled:,} of {text}"
     if not found.topics:
-        return say(f"No topics stand out in {text}. It takes several on each of two subjects.")
+        return say(
+            f"No topics stand out in {text}. "
+            "That takes at least two subjects, with several snippets on each."
+        )
     rest = f"; {found.unclustered:,} fit none" if found.unclustered else ""
     say(f"{counted(found.topic_count, 'topic')} in {text} of your notes and claims{rest}.")
     say(dim(_basis(found, days)))

@@ -56,13 +56,17 @@ def reset_command(session: Session, yes: Yes = False, as_json: AsJson = False) -
 def index(
     session: Session,
     semantic: Annotated[
-        bool, Option("--semantic", help="Download the models, and embed the memory.")
+        bool,
+        Option(
+            "--semantic",
+            help="Download the models for search by meaning, and index your notes with them.",
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set up search by meaning, or adopt a bare graph file.
+    """Set up search by meaning, or index another tool's graph file.
 
-    A graph file with no journal opens slowly until it is adopted.
+    A graph file that mykg has not indexed yet, such as knowledge-worker's, is slow to open.
     """
     settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
     names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
@@ -70,16 +74,19 @@ def index(
         session.graph.build_index(semantic=semantic, models=names, progress=display)
     _print_size(session, "Indexed", as_json)
     if semantic and not as_json:
-        say("Search and context now go by meaning too. New text is embedded as it arrives.")
+        say("Search and context now go by meaning too. New notes are indexed as they arrive.")
 
 
 @command("state", '"Tired; keep answers short"')
 def state(
     session: Session,
-    text: Annotated[list[str] | None, Argument(metavar="[TEXT]", help="The entry.")] = None,
+    text: Annotated[
+        list[str] | None,
+        Argument(metavar="[TEXT]", help="The line to add. With none, print the log."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a line to the state log, or print it.
+    """Log how you are doing today, or print that log.
 
     The log is kept beside the graph, and is no part of it.
     """
@@ -96,9 +103,9 @@ def state(
 
 @command("spaces", "--json")
 def spaces(session: Session, as_json: AsJson = False) -> None:
-    """List the separate graphs in this store.
+    """List your spaces, which are separate graphs.
 
-    Writing with --space NAME makes one.
+    To make one, add --space NAME to a command that writes, such as `ingest`.
     """
     rows = []
     for name in session.store.layout.root.space_names():
@@ -116,23 +123,23 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
 @command("allow", "~/code/shop", settings_only=True)
 def allow(
     folder: Annotated[
-        Path | None, Argument(metavar="[FOLDER]", help="The project; else this folder.")
+        Path | None, Argument(metavar="[FOLDER]", help="The project's folder. Default: this one.")
     ] = None,
-    revoke: Annotated[bool, Option("--revoke", help="Take it back.")] = False,
+    revoke: Annotated[bool, Option("--revoke", help="Withdraw the permission.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Let a project's .mykg.toml choose one of your spaces.
 
-    Assistants that work there can then read that space and write to it. If the file comes to name
-    another, you must allow it again.
+    Assistants that work there can then read that space and write to it. If the file is changed to
+    name another space, you must allow it again.
     """
     path, space = allow_project(real_path(folder or "."), is_allowed=not revoke)
     if as_json:
         say_json({"file": path, "space": space, "allowed": not revoke})
     elif revoke:
-        say(f"{short_path(str(path))} no longer reaches your space {space!r}.")
+        say(f"{short_path(str(path))} may no longer use your space {space!r}.")
     else:
-        say(f"{short_path(str(path))} now reaches your space {space!r}.")
+        say(f"{short_path(str(path))} may now use your space {space!r}.")
 
 
 @command("config", "--json")
@@ -148,10 +155,10 @@ def config(session: Session, as_json: AsJson = False) -> None:
 
 @command("doctor", "--json")
 def doctor_command(session: Session, as_json: AsJson = False) -> None:
-    """Check the store and your assistants' set-up.
+    """Check mykg's own files and your assistants' set-up.
 
-    It mends what can be derived, runs each assistant's hook and server, and says where everything
-    is. Exits 2 on a problem.
+    It says where each file is, rebuilds those that it can, and tries each assistant's hook and
+    server. The exit status is 2 if a problem remains.
     """
     from mygraph.assistants.setup.checkup import check_assistants
     from mygraph.changes.curation.doctor import doctor

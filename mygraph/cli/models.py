@@ -26,18 +26,24 @@ _ASK_ABOVE = 25
 
 BackendName = Annotated[
     str | None,
-    Option("--backend", metavar="NAME", help="rules, claude, openai or ollama.", section=_PANEL),
+    Option(
+        "--backend",
+        metavar="NAME",
+        help="Who reads the text: rules (built in, no model), claude, openai or ollama.",
+        section=_PANEL,
+    ),
 ]
 ModelName = Annotated[
     str | None,
-    Option("--model", metavar="NAME", help="The backend's model.", section=_PANEL),
+    Option("--model", metavar="NAME", help="Which of the backend's models to use.", section=_PANEL),
 ]
 MaxCalls = Annotated[
     int | None,
     Option(
         min=0,
         metavar="N",
-        help="Make at most N calls, retries included; 0 shows the estimate. Run again to go on.",
+        help="Call the model at most N times, counting retries; run again to continue. "
+        "With 0, only estimate the cost.",
         section=_PANEL,
     ),
 ]
@@ -57,7 +63,9 @@ def choose(
     if may_ask and settings["backend"].origin == DEFAULT:
         backend = _offer_claude()
     if backend == RULES and model:
-        warn("--model is not used, since the rules need none. Add --backend to use it.")
+        warn(
+            "--model is not used, since the built-in rules need no model. Add --backend to use it."
+        )
 
     def approve(estimate: Estimate) -> None:
         if display:

@@ -25,7 +25,7 @@ AcceptHigh = Annotated[
     bool,
     Option(
         "--auto-accept-high",
-        help="Accept what has high confidence. The rest waits in the inbox.",
+        help="Accept the high-confidence claims. The rest wait in the inbox.",
         section=_REVIEW,
     ),
 ]
@@ -37,12 +37,13 @@ AcceptAll = Annotated[
     bool,
     Option(
         "--auto-accept-all",
-        help="Accept every candidate that its note still says.",
+        help="Accept every claim whose quote is still in its note.",
         section=_REVIEW,
     ),
 ]
 NoReview = Annotated[
-    bool, Option("--no-review", help="Leave all of it in the inbox.", section=_REVIEW)
+    bool,
+    Option("--no-review", help="Leave every claim in the inbox, to review later.", section=_REVIEW),
 ]
 
 
@@ -51,7 +52,9 @@ def review(
     session: Session,
     file: Annotated[
         Path | None,
-        Argument(metavar="[FILE]", help="From `discover --candidates`."),
+        Argument(
+            metavar="[FILE]", help="A file of suggested links, written by `discover --candidates`."
+        ),
     ] = None,
     accept_high: AcceptHigh = False,
     accept_all: AcceptAll = False,
@@ -59,9 +62,9 @@ def review(
     web: Annotated[bool, Option("--web", help="Review in a browser. Ctrl-C stops.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Decide what waits in the inbox.
+    """Accept or reject the claims that wait in the inbox.
 
-    With FILE, decide the links that `discover` proposed.
+    With FILE, review the links that `discover` suggested instead.
     """
     if web and (file or accept_high or accept_all or non_interactive or as_json):
         raise UsageError("--web shows the inbox. Leave out FILE, --json and the accept flags.")
@@ -129,7 +132,9 @@ def how_to_decide(
 ) -> tuple[str, Reviewer | None]:
     """The accept policy that the flags name, and who is asked about the rest."""
     if later and (high or everything):
-        raise UsageError("--no-review leaves every verdict to you. Leave out the accept flag.")
+        raise UsageError(
+            "--no-review accepts nothing, so it cannot go with a flag that accepts. Give only one."
+        )
     if later:
         return "none", None
 

@@ -37,22 +37,51 @@ def search(
     session: Session,
     words: Annotated[list[str], Argument(metavar="QUERY", help="A question, or words.")],
     limit: Limit = 10,
-    explain: Annotated[bool, Option("--explain", help="Show what each lens gave.")] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show how each result's score adds up.")
+    ] = False,
     as_json: AsJson = False,
-    kind: Annotated[str | None, _filter("--kind", "KIND", "claim or passage.")] = None,
-    types: Annotated[Several, _filter("--type", "TYPE", "Claims of this type.")] = None,
-    statuses: Annotated[Several, _filter("--status", "STATUS", "Such as superseded.")] = None,
-    sources: Annotated[Several, _filter("--source", "NOTE", "A file, folder or title.")] = None,
-    tags: Annotated[Several, _filter("--tag", "TAG", "Of a claim, or of its note.")] = None,
-    since: Annotated[str, _filter("--since", "DATE", "Said then or later.")] = "",
-    until: Annotated[str, _filter("--until", "DATE", "Said then or earlier.")] = "",
-    as_of: Annotated[str, _filter("--as-of", "DATE", "What held then, as in 2024-06.")] = "",
-    profile: Annotated[str, _ranking("--profile", "NAME", f"{', '.join(PROFILES)}.")] = "",
-    lens: Annotated[str, _ranking("--lens", "LENS", "Use one lens alone.")] = "",
-    weights: Annotated[Several, _ranking("--weight", "LENS=N", "Change one weight.")] = None,
-    fusion: Annotated[str, _ranking("--fusion", "HOW", "Fuse by score or by rank.")] = SCORE,
+    kind: Annotated[
+        str | None,
+        _filter("--kind", "KIND", "Only claims (claim), or only text from notes (passage)."),
+    ] = None,
+    types: Annotated[
+        Several, _filter("--type", "TYPE", "Only claims of this type, such as decision.")
+    ] = None,
+    statuses: Annotated[
+        Several, _filter("--status", "STATUS", "Only claims with this status, such as superseded.")
+    ] = None,
+    sources: Annotated[
+        Several, _filter("--source", "NOTE", "Only this note or folder, by its path or title.")
+    ] = None,
+    tags: Annotated[
+        Several, _filter("--tag", "TAG", "Only what has this tag, or is in a note that has it.")
+    ] = None,
+    since: Annotated[str, _filter("--since", "DATE", "Only what was said on DATE or later.")] = "",
+    until: Annotated[
+        str, _filter("--until", "DATE", "Only what was said on DATE or earlier.")
+    ] = "",
+    as_of: Annotated[
+        str, _filter("--as-of", "DATE", "Only what was true on DATE, such as 2024-06.")
+    ] = "",
+    profile: Annotated[
+        str, _ranking("--profile", "NAME", f"How to rank: {', '.join(PROFILES)}.")
+    ] = "",
+    lens: Annotated[
+        str,
+        _ranking("--lens", "LENS", "Rank by just one part of the score (a lens), such as recency."),
+    ] = "",
+    weights: Annotated[
+        Several,
+        _ranking(
+            "--weight", "LENS=N", "Set how much one part of the score counts, as in recency=0.5."
+        ),
+    ] = None,
+    fusion: Annotated[
+        str, _ranking("--fusion", "HOW", "Combine the parts of the score by `score` or by `rank`.")
+    ] = SCORE,
 ) -> None:
-    """Find the claims and passages that bear on a question."""
+    """Search your claims and the text of your notes."""
     query = " ".join(words)
     filters = lookup.parse_filters(
         kind,

@@ -19,7 +19,6 @@ from mygraph.cli.outcome import print_watched
 from mygraph.cli.output import dim, say, short_path, warn
 from mygraph.cli.parameters import Option
 from mygraph.core.errors import UsageError, missing_extra
-from mygraph.core.vocabulary import AGENT_WRITES
 from mygraph.project import is_project
 from mygraph.server.toolsets import NAMES
 from mygraph.settings import load_profiles
@@ -27,15 +26,22 @@ from mygraph.settings import load_profiles
 if TYPE_CHECKING:
     from mygraph.server.hub import Hub
 
-ToolSet = Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(NAMES)}.")]
+ToolSet = Annotated[
+    str, Option(metavar="NAME", help=f"Which set of tools to offer: {', '.join(NAMES)}.")
+]
 AgentWrites = Annotated[
-    str | None, Option(metavar="HOW", help=f"One of {', '.join(AGENT_WRITES)}.")
+    str | None,
+    Option(
+        metavar="HOW",
+        help="What happens when an assistant writes: "
+        "direct (stored, marked unreviewed), propose (held for review) or off (refused).",
+    ),
 ]
 
 
 @command("mcp", "--tools memory")
 def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites = None) -> None:
-    """Be the MCP server of one assistant, on stdin and stdout."""
+    """Run the MCP server for one assistant, on stdin and stdout."""
     # A client that was started in a project may quote its notes.
     folders = [here] if is_project(here := Path.cwd().resolve()) else []
     hub = open_hub(session, tools, agent_writes, folders)
@@ -49,24 +55,32 @@ def mcp(session: Session, tools: ToolSet = NAMES[0], agent_writes: AgentWrites =
 @command("serve", "--watch ~/notes")
 def serve(
     session: Session,
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 is any.")] = 7780,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[
+        int,
+        Option(min=0, max=65535, metavar="N", help="The port to listen on, or 0 for any free one."),
+    ] = 7780,
     tools: ToolSet = NAMES[0],
     agent_writes: AgentWrites = None,
     watch: Annotated[
         list[Path] | None,
-        Option(metavar="DIR", help="Fill the inbox from DIR. Repeatable."),
+        Option(metavar="DIR", help="Ingest the notes in DIR as they are saved. Can be repeated."),
     ] = None,
     auth: Annotated[
         bool,
-        Option("--auth", help="Sign in with OAuth, not the token. Needed off this machine."),
+        Option(
+            "--auth",
+            help="Sign in with OAuth instead of the token. Required to serve other machines.",
+        ),
     ] = False,
     allow_origin: Annotated[
         list[str] | None,
-        Option(metavar="URL", help="Admit an MCP client that is a web page. Repeatable."),
+        Option(
+            metavar="URL", help="Let the web page at URL connect as an MCP client. Can be repeated."
+        ),
     ] = None,
 ) -> None:
-    """Serve many assistants over HTTP, with a live graph and an inbox.
+    """Serve assistants over HTTP, with web pages for the graph and inbox.
 
     The printed addresses hold a token, which stays the same until you delete its file.
     """

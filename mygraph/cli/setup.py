@@ -28,21 +28,29 @@ def setup(
         What,
         Argument(
             metavar="ASSISTANT",
-            help="claude-code, claude-desktop, codex or opencode; or skill, for the skill alone.",
+            help="claude-code, claude-desktop, codex or opencode. "
+            "Or skill, to install only the /ingest-notes skill.",
         ),
     ],
-    remove: Annotated[bool, Option("--remove", help="Take it out again.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the change. Write nothing.")] = False,
+    remove: Annotated[
+        bool, Option("--remove", help="Remove mykg from the assistant's settings.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would change, and change nothing.")
+    ] = False,
     yes: Yes = False,
     folder: Annotated[
         Path | None,
-        Option("--dir", metavar="DIR", help="For skill: a folder such as .claude/skills."),
+        Option(
+            "--dir", metavar="DIR", help="Where `setup skill` installs it, such as .claude/skills."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Give an assistant this memory, and the /ingest-notes skill.
+    """Connect an assistant, such as Claude Code, to this memory.
 
-    It registers the MCP server, hooks and skills, as far as that assistant has them.
+    It adds mykg's MCP server, hooks and skills to the assistant's settings, or as many of those as
+    the assistant supports.
     """
     from mygraph.assistants.setup.changes import carry_out
     from mygraph.assistants.setup.clients import CLIENTS, SetupRequest
@@ -130,7 +138,7 @@ def hook(
     project: Project = False,
     debug: Debug = False,
 ) -> None:
-    """Answer one event of an assistant.
+    """Handle one event from an assistant. Assistants run this, not you.
 
     It reads the event from stdin, and always exits 0. `mykg setup` registers it.
     """

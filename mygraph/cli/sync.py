@@ -31,19 +31,27 @@ def sync_command(
     session: Session,
     folder: Annotated[
         Path | None,
-        Argument(metavar="[FOLDER]", help="Else the last one used."),
+        Argument(
+            metavar="[FOLDER]", help="A folder that your devices share. Default: the last one used."
+        ),
     ] = None,
     keep: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="Settle a conflict, or all, as it stands."),
+        Option(
+            metavar="ID", help="Settle a conflict by keeping the current wording. ID can be `all`."
+        ),
     ] = None,
     take: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="Settle a conflict, or all, with the other wording."),
+        Option(
+            metavar="ID", help="Settle a conflict by taking the other wording. ID can be `all`."
+        ),
     ] = None,
     skip: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="Stop waiting for a change or source that is lost."),
+        Option(
+            metavar="NAME", help="Stop waiting for a change or note that no device has any more."
+        ),
     ] = None,
     new: Annotated[bool, Option("--new", help="Create the folder again, if it is gone.")] = False,
     show_key: Annotated[
@@ -53,16 +61,19 @@ def sync_command(
         Path | None,
         Option(
             metavar="PATH",
-            help="Take the folder's key from a file, and keep it. With -, paste or pipe it.",
+            help="Read the folder's key from this file, and save it. Give - to paste or pipe it.",
         ),
     ] = None,
     convert: Annotated[
         bool,
-        Option("--convert", help="Trust the unencrypted batches there, and encrypt them."),
+        Option(
+            "--convert",
+            help="Encrypt a folder that an older mykg left unencrypted, trusting what is in it.",
+        ),
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Exchange changes with your other devices, through an encrypted folder."""
+    """Sync with your other devices, through an encrypted folder."""
     from mygraph.changes.sync.devices import Devices
     from mygraph.changes.sync.key import PREFIX
     from mygraph.changes.sync.run import sync
@@ -87,7 +98,7 @@ def sync_command(
         devices.skip(skip)
     for ids, take_other in ((keep, False), (take, True)):
         if ids and (change := devices.settle(ids, take_other=take_other)):
-            say(f"Settled. `{command_line('undo', change.id[:8])}` takes that back.", err=True)
+            say(f"Settled. `{command_line('undo', change.id[:8])}` undoes that.", err=True)
         elif ids:
             warn("This space has no conflict to settle.")
     with ProgressBar("spaces") as display:
@@ -96,7 +107,7 @@ def sync_command(
         warn(one_line(f"{refused.name} was left out: {refused.reason}."), "refused")
     if done.created and earlier not in ([], [str(done.folder)]):
         warn(
-            f"This device synced through {earlier[0]} until now. If the new folder is a slip, "
+            f"This device synced through {earlier[0]} until now. If the new folder is a mistake, "
             f"delete it and run `{command_line('sync', earlier[0])}`."
         )
     if as_json:
@@ -179,14 +190,17 @@ def _moved(verb: str, moved: "TransferCounts") -> str:
 
 def _print_waiting(waiting: "Waiting") -> None:
     if waiting.files:
-        say(f"Not delivered whole yet: {counted(len(waiting.files), 'file')}. Sync again later.")
+        say(
+            f"Only partly copied to this device so far: {counted(len(waiting.files), 'file')}. "
+            "Sync again later."
+        )
         for name in waiting.files[:3]:
             say(dim(name), indent=2)
     if waiting.changes:
-        say(f"Waiting for what has not arrived: {counted(waiting.changes, 'change')}.")
+        say(f"Held until earlier changes or notes arrive: {counted(waiting.changes, 'change')}.")
         skips = " ".join(f"--skip {one_line(name, 64)}" for name in waiting.missing[:3])
         if skips:
-            hint(f"If no device has that any more: `{command_line(f'sync {skips}')}`.")
+            hint(f"If no device has those any more: `{command_line(f'sync {skips}')}`.")
 
 
 def _print_crossings(crossings: "list[Crossing]") -> None:

@@ -18,12 +18,18 @@ def thread(
     session: Session,
     name: Annotated[
         list[str] | None,
-        Argument(metavar="[WORDS|ID]", help="A subject, a thread's id, or FILE:LINE."),
+        Argument(
+            metavar="[WORDS|ID]",
+            help="A subject, a thread's id, or a place in a note as FILE:LINE.",
+        ),
     ] = None,
     limit: Annotated[
-        int, Option("--limit", "-n", min=1, metavar="N", help="At most N steps, or threads.")
+        int,
+        Option("--limit", "-n", min=1, metavar="N", help="Show at most N mentions, or N threads."),
     ] = 20,
-    join: Annotated[str, Option(metavar="ID", help="Make that thread a part of this one.")] = "",
+    join: Annotated[
+        str, Option(metavar="ID", help="Merge the thread ID into the one that you named.")
+    ] = "",
     split: Annotated[
         bool, Option("--split", help="Take the item at FILE:LINE out of its thread.")
     ] = False,
@@ -31,7 +37,8 @@ def thread(
 ) -> None:
     """Follow one subject from note to note, up to its latest state.
 
-    With no subject, list the threads that had news lately.
+    A thread is all that your notes say on one subject, in date order. With no subject, list the
+    threads that had news lately.
     """
     words = " ".join(name or ())
     if join or split:

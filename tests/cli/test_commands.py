@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import reference
+from click.testing import CliRunner
 from conftest import MYKG, ROOT, candidates, content, node, store_of, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -260,6 +261,15 @@ def test_the_reference_is_current_and_every_link_in_the_docs_leads_somewhere():
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
             slugs = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
             assert anchor in slugs, (page.name, name, anchor)
+
+
+def test_the_top_help_leads_with_five_commands_in_colour(mykg):
+    first = ["ingest", "review", "context", "audit", "setup"]
+    shown = CliRunner().invoke(app, ["--help"], color=True).output
+    assert re.findall(r"\x1b\[36m([\w-]+)", shown) == first
+    plain = mykg("--help").stdout
+    assert re.findall(r"(?m)^  (\S+)", plain.split("\n\n")[2]) == first
+    assert "\x1b" not in plain
 
 
 def test_usage_errors_version_and_completion(mykg):
