@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import string
 import threading
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ _BYTES = [chr(code) for code in (*range(33, 127), *range(161, 173), *range(174, 
 _PAIRS = list(product(string.ascii_lowercase + string.digits, repeat=2))
 _PIECES = _BYTES + ["".join(pair) for pair in _PAIRS]
 _FIRST_WORD = len(SPECIAL) + len(_PIECES)
+_FILE = re.compile(r"/(.+)/resolve/\w+/(.+)")
 _SPELLING = 256  # Dimensions for the pieces. Two of them have a cosine of about ±1/16.
 
 
@@ -191,12 +193,12 @@ class Hub:
     @property
     def downloads(self):
         """The names of the files that were asked for in full."""
-        return [r.path.partition("/resolve/main/")[2] for r in self.requests if r.method == "GET"]
+        return [_FILE.fullmatch(r.path)[2] for r in self.requests if r.method == "GET"]
 
     def _answer(self, path):
         if self.failing is not None and self.failing in path:
             return self.status, {"Retry-After": "0"}, b""
-        name, _, file = path.removeprefix("/").partition("/resolve/main/")
+        name, file = asked.groups() if (asked := _FILE.fullmatch(path)) else ("", "")
         if name not in self.repositories:
             return 401, {"X-Error-Code": "RepoNotFound"}, b""
         found = Path(self.repositories[name], file)

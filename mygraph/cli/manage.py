@@ -70,6 +70,8 @@ def index(
     """
     settings = {lens: session.settings[f"{lens}_model"] for lens in models.DEFAULTS}
     names = {lens: each.value for lens, each in settings.items() if each.origin != DEFAULT}
+    if semantic and not as_json:
+        say("The newest notes come first. You can search meanwhile, or stop and resume.", err=True)
     with ProgressBar("texts") as display:
         session.graph.build_index(semantic=semantic, models=names, progress=display)
     _print_size(session, "Indexed", as_json)

@@ -1,4 +1,7 @@
-"""Gives a vector to each text that lacks one, saving as it goes, so that a run can be stopped."""
+"""Gives a vector to each text that lacks one, the newest first.
+
+Each batch is saved, so search can use it at once, and a run can be stopped.
+"""
 
 from functools import partial
 
@@ -25,11 +28,16 @@ def embed(store: Reader, searcher: Searcher, progress: Progress, most: int | Non
         if most is not None and len(lacking) > most:
             left += len(lacking)
             continue
-        for done in range(0, len(lacking), _BATCH):
-            progress("Embedding", done, len(lacking))
-            _embed(store, searcher, model, corpus, lacking[done : done + _BATCH])
-        if len(lacking):
-            progress("Embedding", len(lacking), len(lacking))
+        done = 0
+        while len(lacking):
+            progress("Embedding", done, done + len(lacking))
+            batch, lacking = lacking[:_BATCH], lacking[_BATCH:]
+            _embed(store, searcher, model, corpus, batch)
+            done += len(batch)
+            if most is None and (now := store.read(searcher.corpus)) is not corpus:
+                corpus, lacking = now, model.lacking(now)  # Another process has written.
+        if done:
+            progress("Embedding", done, done)
         if most is None:
             model.neighbours.grow(store.lock, partial(progress, "Linking"))
     return left

@@ -1,6 +1,7 @@
 """The vectors nearest to a query's: by comparing them all, or through an HNSW graph if many."""
 
 import secrets
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -108,6 +109,8 @@ def _last_in(file: Path | None) -> int:
 def _restored(file: Path, *, view: bool) -> Any:
     from usearch.index import Index
 
+    # Windows cannot delete a mapped file, so a server that had one would stop a purge.
+    view = view and sys.platform != "win32"
     with suppress(ValueError, RuntimeError):
         if (graph := Index.restore(file, view=view)) is not None:
             return graph

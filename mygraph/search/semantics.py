@@ -11,11 +11,12 @@ from mygraph.search import models, tables
 from mygraph.search.corpus import Corpus, Mask, Places, Scores, positions
 from mygraph.search.embedding import hub
 from mygraph.search.embedding.card import local_folder, place_of
-from mygraph.search.embedding.encoder import CrossEncoder, Encoder
+from mygraph.search.embedding.encoder import CrossEncoder, Encoder, version_of
 from mygraph.search.models import EMBEDDING, RERANK, models_folder
 from mygraph.search.nearest import Neighbours
 from mygraph.search.traits import embedded_text
 from mygraph.search.vectors import Vectors
+from mygraph.store.disk import remove
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
 
@@ -23,33 +24,43 @@ _NEAREST = 100
 
 
 class Embedding:
-    """One embedding model, with its vectors."""
+    """One version of an embedding model, with its vectors. Their file is named for both."""
 
-    def __init__(self, name: str, layout: Layout) -> None:
-        self.name = name
-        self.vectors = Vectors(layout.vectors / f"{place_of(name, layout.vectors).name}.sqlite")
+    def __init__(self, name: str, version: str, layout: Layout) -> None:
+        self.name, self.version = name, version
+        stem = "-".join(filter(None, (place_of(name, layout.vectors).name, version)))
+        self.vectors = Vectors(layout.vectors / f"{stem}.sqlite")
         self.neighbours = Neighbours(self.vectors)
-        self._rows: tuple[object, Places] | None = None
+        self._rows: tuple[object, Places, Mask] | None = None
 
     @cached_property
     def encoder(self) -> Encoder:
-        return Encoder(_ready(self.name), models_folder())
+        encoder = Encoder(_ready(self.name), models_folder())
+        if encoder.version != self.version:
+            raise ModelError(f"The model {self.name} has just been replaced. Try again.")
+        return encoder
 
     def lacking(self, corpus: Corpus) -> Places:
-        """One place for each text that has no vector."""
-        keys, places = np.unique(corpus.traits["meaning"], return_index=True)
-        return np.sort(places[~np.isin(keys, self.vectors.keys())])
+        """One place for each text that has no vector: the newest first, and undated notes last."""
+        places, traits = np.flatnonzero(~self._has_vector(corpus)), corpus.traits
+        # A claim that no note holds has the day on which it was made.
+        is_dated = traits["is_dated"][places] | (corpus.home[places] >= corpus.passages)
+        places = places[np.lexsort((-traits["day"][places], ~is_dated))]
+        return places[np.sort(np.unique(traits["meaning"][places], return_index=True)[1])]
 
     def cosines(self, corpus: Corpus, text: str) -> Scores:
-        """-1 where there is no vector, or the HNSW graph did not come upon it."""
+        """NaN where there is no vector yet, and -1 where the HNSW graph did not come upon it."""
         query, wanted = self.encoder.query(text), corpus.traits["meaning"]
         state = corpus.stamp, self.neighbours.refresh()
         if not self._rows or self._rows[0] != state:
-            self._rows = state, _rows_of(self.neighbours.keys(), wanted)
+            self._rows = state, _rows_of(self.neighbours.keys(), wanted), self._has_vector(corpus)
         found = np.append(self.neighbours.exact(query), np.float32(-1))[self._rows[1]]
         if near := self.neighbours.approximate(query):
             found = np.maximum(found, np.append(near[1], np.float32(-1))[_rows_of(near[0], wanted)])
-        return found
+        return np.where(self._rows[2], found, np.float32("nan"))
+
+    def _has_vector(self, corpus: Corpus) -> Mask:
+        return np.isin(corpus.traits["meaning"], self.vectors.keys())
 
 
 class SemanticModels:
@@ -70,7 +81,7 @@ class SemanticModels:
         kept = ("models.json", *(f"{model.vectors.path.stem}." for model in self.embeddings()))
         for file in self._layout.vectors.iterdir():
             if not file.name.startswith(kept):
-                file.unlink()
+                remove(file)
         for model in self.embeddings():
             if model.vectors.discard_if_damaged():
                 model.neighbours.discard()
@@ -92,7 +103,10 @@ class SemanticModels:
             )
 
     def nearness(self, lens: str, query: str, corpus: Corpus, allowed: Mask) -> Scores | None:
-        """From 0 for the cosine that many reach, to 1 for the best: models differ in both."""
+        """From 0 for the cosine that many reach, to 1 for the best: models differ in both.
+
+        NaN for a text that is not embedded yet.
+        """
         if not (model := self._embedding(lens)):
             return None
         cosines = model.cosines(corpus, query)
@@ -112,9 +126,12 @@ class SemanticModels:
         return self._judges[name].scores(query[:500], [*texts])
 
     def _embedding(self, lens: str) -> Embedding | None:
-        if (name := models.chosen(self._layout).get(lens)) and name not in self._embeddings:
-            self._embeddings[name] = Embedding(name, self._layout)
-        return self._embeddings[name] if name else None
+        if not (name := models.chosen(self._layout).get(lens)):
+            return None
+        version = version_of(_ready(name), models_folder())
+        if name not in self._embeddings or self._embeddings[name].version != version:
+            self._embeddings[name] = Embedding(name, version, self._layout)
+        return self._embeddings[name]
 
 
 def text_to_embed(graph: Graph, corpus: Corpus, place: int) -> str:

@@ -32,7 +32,9 @@ _WHILE_THE_USER_WAITS = 50
 class SearchService:
     def __init__(self, store: Reader, profiles: Mapping[str, Weights]) -> None:
         self._store, self._profiles = store, profiles
-        self._checked = ""
+        self._checked: object = None
+        # While this is there, a write leaves the embedding to `index --semantic`.
+        self._unfinished = store.layout.vectors / "unfinished"
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -54,14 +56,10 @@ class SearchService:
         )
 
     def _ready(self) -> Searcher:
-        searcher = self._searcher
-        if (
-            self._has_models()
-            and (stamp := self._store.read(searcher.corpus).stamp) != self._checked
-        ):
-            self._checked = stamp
-            self._embed_a_few()
-        return searcher
+        if self._has_models():
+            with suppress(MykgError):  # The lens will meet the same fault, and report it.
+                self._embed_a_few()
+        return self._searcher
 
     def set_up(self, names: Mapping[str, str], progress: Progress | None) -> None:
         """The only way in which a model is ever downloaded."""
@@ -75,7 +73,9 @@ class SearchService:
         self._searcher.semantic_models.set_up(
             models.DEFAULTS | kept | {**names}, lambda name: tell(f"Fetching {name}", 0, 0)
         )
+        self._unfinished.touch()
         embed(self._store, self._searcher, tell)
+        self._unfinished.unlink(missing_ok=True)
 
     def load(self) -> None:
         """Whatever would make the first search slow, but without touching the index."""
@@ -86,8 +86,9 @@ class SearchService:
         if self._has_models():
             from mygraph.search.embed import embed
 
+            most = _WHILE_THE_USER_WAITS if self._unfinished.exists() else None
             try:
-                embed(self._store, self._searcher, progress or unwatched)
+                embed(self._store, self._searcher, progress or unwatched, most)
             except Exception as error:
                 log.warning("The new text is saved, but is not embedded. %s", error)
 
@@ -98,17 +99,19 @@ class SearchService:
             erase_unused(self._store, self._searcher)
 
     def _embed_a_few(self) -> None:
-        """Those that an edit or an undo has brought."""
+        """Those that an edit, an undo or another version of the model has brought."""
         from mygraph.search.embed import embed
 
-        try:
-            left = embed(self._store, self._searcher, unwatched, _WHILE_THE_USER_WAITS)
-        except MykgError:
-            return  # The lens will meet the same fault, and report it.
-        if left:
-            lacking = counted(left, "text")
+        files = [model.vectors.path for model in self._searcher.semantic_models.embeddings()]
+        state = self._store.read(self._searcher.corpus).stamp, files
+        if state == self._checked:
+            return
+        self._checked = state
+        if left := embed(self._store, self._searcher, unwatched, _WHILE_THE_USER_WAITS):
             log.warning(
-                "Search by meaning misses %s. Run `%s`.", lacking, command_line("index --semantic")
+                "Only words can find %s until `%s` has finished.",
+                counted(left, "text"),
+                command_line("index --semantic"),
             )
 
     def _has_models(self) -> bool:

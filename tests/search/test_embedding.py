@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import tiny_model
 from conftest import HOSTILE
@@ -172,6 +173,25 @@ def test_a_repository_with_its_own_graph_may_be_of_any_type(server, source, file
     assert server.downloads == ["config.json", "tokenizer.json", file]
 
 
+def test_weights_are_preferred_to_a_published_graph(server, source):
+    (source / "model.onnx").write_text("four times the size")
+    assert load(NAME).query("car").any() and "model.onnx" not in server.downloads
+
+
+@pytest.mark.parametrize("location", ["model.onnx_data", "gone.data", "../config.json"])
+def test_a_graph_whose_weights_are_in_another_file(source, location):
+    export(source, "onnx/model.onnx")
+    graph = source / "onnx/model.onnx"
+    onnx.save_model(onnx.load(graph), graph, save_as_external_data=True, location="model.onnx_data")
+    if location == "model.onnx_data":
+        assert load(NAME).query("car") @ load(NAME).query("automobile") > 0.9
+        return
+    model = onnx.load(graph, load_external_data=False)
+    next(t for t in model.graph.initializer if t.external_data).external_data[0].value = location
+    graph.write_bytes(model.SerializeToString())
+    assert f"keeps its weights in {location!r}" in refusal(NAME)
+
+
 def test_two_fetches_at_once_leave_one_model(source):
     with ThreadPoolExecutor() as pool:
         list(pool.map(hub.fetch, [str(source)] * 2, [MODELS] * 2))
@@ -214,10 +234,34 @@ def test_scores_agree_with_plain_numpy(tolerance):
     assert scores == pytest.approx(expected, abs=tolerance)
 
 
-def test_pooling_by_the_first_token():
+@pytest.mark.parametrize(
+    ("setting", "pool"),
+    [
+        ({"pooling_mode_cls_token": True}, lambda states: states[0]),
+        ({"pooling_mode_lasttoken": True}, lambda states: states[-1]),
+        ({"pooling_mode": "max"}, lambda states: states.max(axis=0)),
+        ({"pooling_mode": ["weightedmean"]}, lambda s: sum(n * v for n, v in enumerate(s, 1))),
+    ],
+)
+def test_tokens_are_pooled_as_the_model_says(setting, pool):
     folder = tiny_model.random_bert("random")
-    configure(folder, "1_Pooling/config.json", pooling_mode_cls_token=True)
-    assert load(folder).query("red car") @ unit(forward(folder, "red car")[0]) > 0.999
+    configure(folder, "1_Pooling/config.json", **setting)
+    assert load(folder).query("red car") @ unit(pool(forward(folder, "red car"))) > 0.999
+
+
+def test_what_cannot_be_done_is_said(source, caplog):
+    (source / "modules.json").write_text('[{"type": "sentence_transformers.models.Dense"}]')
+    configure(source, "1_Pooling/config.json", pooling_mode=["cls", "mean"])
+    assert "pools its tokens by cls and mean" in refusal(NAME) and "dense layers" in caplog.text
+
+
+def test_a_models_own_prompts_and_length(source):
+    plain = load(tiny_model.embedder("plain", SYNONYMS))
+    configure(source, "config_sentence_transformers.json", prompts={"query": "db ", "document": ""})
+    configure(source, "sentence_bert_config.json", max_seq_length=8)
+    encoder = load(source)
+    assert np.allclose(encoder.query("car"), plain.query("db car"))
+    assert np.allclose(encoder.passages(["car " * 6 + "db"]), plain.passages(["car " * 6]))
 
 
 def test_an_old_checkpoint_in_half_precision():
@@ -306,7 +350,7 @@ def test_a_bad_name_needs_no_request(server, name, reason):
     assert reason in refusal(name) and server.requests == []
 
 
-@pytest.mark.parametrize("file", ["config.json", "quantized.onnx", "safetensors", "1_Pooling"])
+@pytest.mark.parametrize("file", ["config.json", "safetensors", "1_Pooling"])
 def test_an_outage_does_not_pass_for_a_missing_file(server, source, monkeypatch, file):
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
     server.failing = file
@@ -334,6 +378,7 @@ def test_a_file_that_is_cut_short_or_missing(source, file):
 
 
 def test_a_damaged_graph(source):
+    (source / "model.safetensors").unlink()
     (source / "model.onnx").write_text("version https://git-lfs.github.com/spec/v1")
     assert "damaged" in refusal(source)
 

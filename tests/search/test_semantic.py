@@ -1,13 +1,17 @@
 """Search by meaning, with tiny real models from a hub on loopback."""
 
+import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from conftest import write
 from tiny_model import Hub, cross_encoder, embedder
 
+from mygraph import Memory
 from mygraph.search import nearest
+from mygraph.search.embedding.download import PINNED
 from mygraph.search.embedding.encoder import Encoder
 from mygraph.search.models import DEFAULTS, models_folder
 from mygraph.search.vectors import Vectors
@@ -44,6 +48,7 @@ def test_nothing_downloads_until_asked_and_then_new_text_is_embedded(mykg, hub):
     assert top(mykg, "automobile") == [] and not hub.requests
     assert "Fetching intfloat/e5-small-v2" in mykg("index", "--semantic").stderr
     asked = len(hub.requests)
+    assert {each.path.split("/")[4] for each in hub.requests} == {*PINNED.values()}
     assert top(mykg, "automobile") == [CAR] and CAR in mykg("context", "automobile").stdout
     mykg("add", write("notes/c.md", "Made tea."))
     assert count(mykg) == [4] and top(mykg, "brew") == ["Made tea."]
@@ -55,8 +60,11 @@ def test_nothing_downloads_until_asked_and_then_new_text_is_embedded(mykg, hub):
     assert count(mykg) == held and len(hub.requests) == asked
 
 
-def test_a_stopped_run_goes_on_from_where_it_was(mykg, memory, hub):
-    memory.add(write("many.md", "\n\n".join(f"Line {n}." for n in range(300))))
+def test_the_newest_notes_come_first_and_a_stopped_run_goes_on(mykg, memory, hub):
+    lines = "\n\n".join(f"Line {n}." for n in range(150))
+    write("log/2020-01-01.md", f"Made tea.\n\n{lines}\n\nOiled the hinge.")
+    write("log/2024-01-01.md", f"{CAR}\n\nOiled the hinge of the shed door and the gate.")
+    memory.add(write("log/undated.md", lines.replace("Line", "Row")).parent)
     steps = []
 
     def stop(stage, done, total):
@@ -65,9 +73,37 @@ def test_a_stopped_run_goes_on_from_where_it_was(mykg, memory, hub):
 
     with pytest.raises(KeyboardInterrupt):
         memory.index(semantic=True, progress=stop)
-    assert "misses 175 texts" in mykg("search", "line").stderr
+    assert "Only words can find 179 texts" in mykg("search", "line").stderr
+    assert top(mykg, "automobile") == [CAR] and top(mykg, "brew") == ["Made tea."]
+    assert top(mykg, "oiled hinge") == ["Oiled the hinge."], "though it has no vector yet"
+    memory.add(write("2025-01-01.md", "Sold the boat."))
+    assert count(mykg) == [125], "a write does not wait for the rest"
     memory.index(semantic=True, progress=lambda *step: steps.append(step))
-    assert steps[-1] == ("Embedding", 175, 175) and count(mykg) == [300]
+    assert steps[-1] == ("Embedding", 180, 180) and count(mykg) == [305]
+
+
+def test_vectors_of_two_versions_never_mix(mykg, memory, hub):
+    memory.add("notes")
+    memory.index(semantic=True, models={"semantic": "acme/other"})
+    (before,) = mykg.sidecar.glob("vectors/*.sqlite")
+    assert memory.search("motor")[0].text == CAR
+    shutil.rmtree(models_folder())
+    embedder(hub.repositories["acme/other"], [["dog", "hound"], ["car", "wagon"]])
+    mykg("index", "--semantic", "--space", "another", env={"MYGRAPH_SEMANTIC_MODEL": "acme/other"})
+    assert memory.search("wagon")[0].text == CAR
+    memory.index(semantic=True)
+    assert count(mykg) == [3] and not before.exists()
+
+
+def test_the_models_and_vectors_of_the_first_release_stay_in_use(mykg, memory, hub):
+    memory.add("notes")
+    memory.index(semantic=True)
+    for path in models_folder().glob("*/card.json"):
+        card = json.loads(path.read_text()) | {"cls_pooling": False}
+        del card["pooling"], card["version"]
+        path.write_text(json.dumps(card))
+    assert (mykg.sidecar / "vectors/e5-small-v2-13d129625817.sqlite").exists()
+    assert top(mykg, "automobile") == [CAR] and count(mykg) == [3]
 
 
 def test_the_models_are_settings_and_a_second_one_adds_paraphrases(mykg, hub):
@@ -152,6 +188,11 @@ def test_beyond_a_size_an_hnsw_graph_answers_and_a_purge_reaches_it(mykg, memory
     memory.add(write("more.md", "\n\n".join(f"Row {n}." for n in range(20))))
     assert not graph.exists() and len([*mykg.sidecar.glob("vectors/*.hnsw")]) == 1
     assert memory.search("brew")[0].text == "Made tea."
+
+    monkeypatch.setattr(nearest, "sys", SimpleNamespace(platform="win32"))
+    with monkeypatch.context() as patch, Memory.open(mykg.path) as on_windows:
+        patch.delattr("usearch.index.Index.view")  # There, a mapped file cannot be purged.
+        assert on_windows.search("brew")[0].text == "Made tea."
 
     write(next(mykg.sidecar.glob("vectors/*.hnsw")).with_suffix(".new"), "junk" * 99).replace(
         next(mykg.sidecar.glob("vectors/*.hnsw"))

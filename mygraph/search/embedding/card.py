@@ -13,15 +13,19 @@ CARD, GRAPH, TOKENIZER = "card.json", "model.onnx", "tokenizer.json"
 @dataclass(frozen=True)
 class Card:
     max_tokens: int
-    cls_pooling: bool
     query_prefix: str
     passage_prefix: str
     one_by_one: bool
     classifies: bool = False
+    pooling: str = "mean"
+    version: str = ""  # tells its vectors from those of other files under the same name
 
     @classmethod
     def read(cls, place: Path) -> "Card":
-        return cls(**json.loads((place / CARD).read_bytes()))
+        fields = json.loads((place / CARD).read_bytes())
+        if fields.pop("cls_pooling", False):  # as 0.1.0 wrote it
+            fields["pooling"] = "cls"
+        return cls(**fields)
 
     def write(self, place: Path) -> None:
         (place / CARD).write_text(json.dumps(asdict(self)), encoding="utf-8")

@@ -8,6 +8,12 @@ from mygraph.core.errors import ModelError
 
 # The hub answers 401 for a repository that does not exist, and mirrors answer 403.
 _ABSENT = (401, 403, 404)
+# The default models, at the commits that the benchmarks ran. 0.1.0 got these weights too, and the
+# name of their vectors' file has no version. So to change a commit here, give that name one.
+PINNED = {
+    "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+}
 
 
 def shown_endpoint() -> str:
@@ -26,7 +32,13 @@ def download(repository: str, file: str, into: Path) -> Path | None:
     try:
         return Path(
             hf_hub_download(
-                repository, file, local_dir=into, cache_dir=into, endpoint=_endpoint(), token=False
+                repository,
+                file,
+                revision=PINNED.get(repository),
+                local_dir=into,
+                cache_dir=into,
+                endpoint=_endpoint(),
+                token=False,
             )
         )
     except HFValidationError as error:

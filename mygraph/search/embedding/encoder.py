@@ -1,6 +1,6 @@
 """Vectors and relevance scores from a model that `hub.fetch` has got ready."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,10 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mygraph.core.errors import ModelError, missing_extra
-from mygraph.search.embedding.card import is_whole, place_of
+from mygraph.search.embedding.card import Card, is_whole, place_of
 from mygraph.search.embedding.runtime import Runner
 
 _LOADING = Lock()
+# From a vector for each token of each text, to one for each text. No batch is padded.
+_POOL: dict[str, Callable[[NDArray[np.float32]], NDArray[np.float32]]] = {
+    "mean": lambda states: states.mean(axis=1),
+    "max": lambda states: states.max(axis=1),
+    "cls": lambda states: states[:, 0],
+    "lasttoken": lambda states: states[:, -1],
+    "weightedmean": lambda states: np.arange(1, states.shape[1] + 1, dtype=np.float32) @ states,
+}
 
 
 class Encoder:
@@ -27,7 +35,7 @@ class Encoder:
                 f"The model {name} scores texts, and gives no vectors. "
                 "Choose an embedding model, such as intfloat/e5-small-v2."
             )
-        self.dimensions = shape[-1]
+        self.dimensions, self.version = shape[-1], self._runner.card.version
 
     def passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self._vectors(self._runner.card.passage_prefix, texts)
@@ -39,7 +47,7 @@ class Encoder:
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         for positions, states in _run(self._name, self._runner, [prefix + text for text in texts]):
             if states.ndim == 3:  # Some exported graphs have done their own pooling.
-                states = states[:, 0] if self._runner.card.cls_pooling else states.mean(axis=1)
+                states = _POOL[self._runner.card.pooling](states)
             vectors[positions] = states
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
@@ -76,9 +84,22 @@ def _open(name: str, folder: Path) -> tuple[Runner, tuple[int, ...]]:
         with _LOADING:
             return _loaded(place, place.stat().st_mtime_ns)
     except Exception as error:  # The native libraries' errors have no other root.
-        raise ModelError(
-            f"Cannot load the model {name}: {error}. Delete {place} and fetch the model again."
-        ) from error
+        raise _cannot_load(name, place, error) from error
+
+
+def version_of(name: str, folder: Path) -> str:
+    """Of a model that is ready, without loading it."""
+    place = place_of(name, folder)
+    try:
+        return Card.read(place).version
+    except (OSError, AttributeError, TypeError, ValueError) as error:
+        raise _cannot_load(name, place, error) from error
+
+
+def _cannot_load(name: str, place: Path, error: Exception) -> ModelError:
+    return ModelError(
+        f"Cannot load the model {name}: {error}. Delete {place} and fetch the model again."
+    )
 
 
 @lru_cache(maxsize=4)

@@ -1,11 +1,10 @@
 """Gets a model ready to run. Nothing else in this package uses the network."""
 
-import json
-import re
+import hashlib
 import shutil
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,15 +12,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, NoReturn
 
 from mygraph.core.errors import ModelError, MykgError, missing_extra
-from mygraph.search.embedding.card import GRAPH, TOKENIZER, Card, is_whole, local_folder, place_of
-from mygraph.search.embedding.download import download, shown_endpoint
+from mygraph.search.embedding.card import GRAPH, TOKENIZER, is_whole, local_folder, place_of
+from mygraph.search.embedding.download import PINNED, download, shown_endpoint
+from mygraph.search.embedding.published import Find, card_for, copy_external_weights, settings_in
 
-MAX_TOKENS = 256
 _NEEDS = ("huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers")
 _SCRATCH = ".fetching-"
 _DAY = 24 * 60 * 60
-
-Find = Callable[[str], Path | None]
 
 
 def is_ready(name: str, folder: Path) -> bool:
@@ -60,10 +57,14 @@ def _build(name: str, find: Find, built: Path) -> None:
     from mygraph.search.embedding.runtime import Runner
 
     try:
-        config = _settings(find("config.json") or _lacks(name, "config.json"))
+        config = settings_in(find("config.json") or _lacks(name, "config.json"))
         shutil.copyfile(find(TOKENIZER) or _lacks(name, TOKENIZER), built / TOKENIZER)
         _graph(name, config, find, built / GRAPH)
-        _card(name, config, _settings(find("1_Pooling/config.json")), built / GRAPH).write(built)
+        card = card_for(name, config, find, built / GRAPH)
+        card.write(built)
+        # A pinned model has had one version only, so its vectors need not be told apart.
+        if name not in PINNED:
+            replace(card, version=_digest(built)).write(built)
         # A model that cannot run must never count as ready.
         Runner(built).trial()
     except (MykgError, OSError):
@@ -80,43 +81,37 @@ def _graph(name: str, config: dict[str, Any], find: Find, target: Path) -> None:
 
     # A GPU provider hands many 8-bit operations back to the CPU.
     quantise = not runtime.gpu_providers()
+    # Weights come first: a published graph is often four times the size, or rounded more roughly.
+    if bert.can_convert(config) and (weights := find("model.safetensors")):
+        bert.convert(config, weights, target, quantise=quantise)
+        return
     files = ["onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx"]
     for file in files if quantise else reversed(files):
         if found := find(file):
             shutil.copyfile(found, target)
+            copy_external_weights(name, file, find, target)
             return
-    if not bert.can_convert(config):
-        raise ModelError(
-            f"The model {name} has no ONNX file, and is not a plain BERT (its type is "
-            f"{config.get('model_type')}). Choose a BERT model, or one with onnx/model.onnx."
-        )
-    weights = find("model.safetensors") or _lacks(name, "model.safetensors or ONNX file")
-    bert.convert(config, weights, target, quantise=quantise)
-
-
-def _card(name: str, config: dict[str, Any], pooling: dict[str, Any], graph: Path) -> Card:
-    # No file of E5's states the prefixes that it was trained with, so its name must.
-    is_e5 = "e5" in re.split(r"[\W_]+", Path(local_folder(name) or name).name.lower())
-    return Card(
-        max_tokens=min(MAX_TOKENS, config.get("max_position_embeddings", MAX_TOKENS)),
-        cls_pooling=bool(pooling.get("pooling_mode_cls_token"))
-        or pooling.get("pooling_mode") == "cls",
-        query_prefix="query: " if is_e5 else "",
-        passage_prefix="passage: " if is_e5 else "",
-        # Such a graph rounds a whole batch to one scale, so texts would disturb each other.
-        one_by_one=b"DynamicQuantize" in graph.read_bytes(),
-        classifies=any("ForSequenceClassification" in k for k in config.get("architectures") or ()),
+    if bert.can_convert(config):
+        _lacks(name, "model.safetensors or ONNX file")
+    raise ModelError(
+        f"The model {name} has no ONNX file, and is not a plain BERT (its type is "
+        f"{config.get('model_type')}). Choose a BERT model, or one with onnx/model.onnx."
     )
 
 
-def _settings(path: Path | None) -> dict[str, Any]:
-    return dict(json.loads(path.read_bytes())) if path else {}
+def _digest(built: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(built.iterdir()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]
 
 
 def _lacks(name: str, file: str) -> NoReturn:
     origin = local_folder(name) or shown_endpoint()
+    at = f" at the commit {PINNED[name]}" if name in PINNED else ""
     raise ModelError(
-        f"Cannot find the model {name}: {origin} has no {file} for it. "
+        f"Cannot find the model {name}: {origin} has no {file} for it{at}. "
         "Check the name, and give a public model or a folder that holds one."
     )
 

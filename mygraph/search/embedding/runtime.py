@@ -61,6 +61,7 @@ class Runner:
                 "input_ids": ids,
                 "token_type_ids": np.array([encodings[at].type_ids for at in batch], np.int64),
                 "attention_mask": np.ones_like(ids),
+                "position_ids": np.ones_like(ids).cumsum(axis=1) - 1,
             }
             output = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
             if not np.isfinite(output).all():  # One such vector would spoil every ranking.

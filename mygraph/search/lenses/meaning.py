@@ -16,16 +16,22 @@ _BESIDE_THE_POINT = -10
 
 def by_semantic(question: Question) -> Scores | None:
     """Nearness in meaning, by a sentence embedding."""
-    return question.semantic_models.nearness(
-        "semantic", question.text, question.corpus, question.allowed
-    )
+    return _nearness("semantic", question)
 
 
 def by_paraphrase(question: Question) -> Scores | None:
     """A second opinion on meaning, from another embedding model."""
-    return question.semantic_models.nearness(
-        "paraphrase", question.text, question.corpus, question.allowed
+    return _nearness("paraphrase", question)
+
+
+def _nearness(lens: str, question: Question) -> Scores | None:
+    """A text that is not embedded yet is taken to be as near as its words are, or it would sink."""
+    scores = question.semantic_models.nearness(
+        lens, question.text, question.corpus, question.allowed
     )
+    if scores is None:
+        return None
+    return np.where(np.isnan(scores), question.so_far / max(question.so_far.max(), 1), scores)
 
 
 def by_rerank(question: Question) -> Scores | None:
