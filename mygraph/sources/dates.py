@@ -5,12 +5,13 @@ imported only when a date is read that is not ISO, which most commands never nee
 """
 
 import re
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mygraph.core.vocabulary import DAY_FIRST, MONTH_FIRST
+from mygraph.core.words import plain_spaces
 
 if TYPE_CHECKING:
     from dateutil.parser import parser
@@ -58,17 +59,27 @@ _WHOLE = (
 _SHAPE = rf"(?i)(?<![0-9])(?:{_WHOLE})(?![0-9])"
 # Only after a label such as "Date:" are these no version numbers.
 _LABELLED = rf"\W*(?:{_WORD}\W+)?({_Y}\. ?{_M}\. ?{_D}|(?:{_D}/{_D}/|{_DD}\.{_DD}\.)\d\d)(?!\.?\d)"
+# Other things that such a label may have, and the whole date that each stands for.
+_RESPELLED = (
+    (rf"({_WORD} {_D}) \d\d:\d\d\S* (?:[A-Z]{{2,5}} )?({_Y})", r"\1 \2"),  # as `date` prints it
+    (rf"({_WORD}\.? {_NTH}) ?[-–] ?{_NTH}(?=,? {_Y})", r"\1"),  # a range
+    (rf"(?<![\d.:/-])({_NTH}) ?[-–] ?{_NTH}(?= {_WORD})", r"\1"),
+    (rf"(?<![\d.:/-])({_D}[- ]{_WORD}[- ])'?([0-4]\d)(?![\d:.])", r"\g<1>20\2"),
+)
 _COUNTED = r"(?i)(?:\d\.|#|\b(?:v|no\.?|version|sprint|week|issue|ticket|part|chapter)[-_ ]?)$"
 _SERIAL = r"(?i)\b(?:release|build|rev|order|invoice|case|id|pr|bug)[-_: ]{0,2}$"
 _TICKET = r"\b[A-Z]{2,10}-$"
+# Zoom's GMT20260304, or standup20260304. A hash has only the letters a to f.
+_JOINED_NAME = r"(?<![^\W_])(?:GMT|UTC|(?![a-f]+$)[A-Za-z][a-z]{2,})$"
 _IN_FOLDERS = (
     rf"(?i)(?:^|/)(?P<year>{_Y})(?:[-/](?:(?P=year)-)?(?P<month>{_M})(?:[-_. ]{{1,2}}{_WORD})?"
-    rf"|[-/](?P<name>{_WORD}))[-/ ](?P<day>{_DD}(?![^\W_]|\.\d)|{_D}(?=/|$))[^/]*(?:/[^/]*)?$"
+    rf"|[-/](?P<name>{_WORD}))[-/ ](?P<day>{_DD}(?![^\W_]|\.\d)|{_NTH}(?=/|$))[^/]*(?:/[^/]*)?$"
 )
 _FIGURE = re.compile(r"\d+(?:st|nd|rd|th)?")
-_CALENDAR_WORD = (
-    rf"(?i)\b(?:{MONTH}|(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|satur|sun)(?:day)?\b)|[年月日]"
-)
+_WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
+_CALENDAR_WORD = rf"(?i)\b(?:{MONTH}|{_WEEKDAY}\b)|[年月日]"
+# Org's <2026-03-04 Wed> and [2026-03-04 Wed 10:00].
+ORG_STAMP = r"[<\[]\d{4}-\d\d-\d\d [^\W\d]{2,3}\.?(?: [\d:-]{4,11})?[>\]]"
 _LONGEST_LABEL = 30  # characters on its line before a date that says when
 
 
@@ -108,6 +119,7 @@ class WrittenDate(NamedTuple):
 def find_date(text: str) -> WrittenDate | None:
     """The first whole date in a name or a line."""
     position = 0 if "19" in text or "20" in text else len(text)
+    text = text if position or text.isascii() else plain_spaces(text)
     while position < len(text) and (found := _compiled(_SHAPE).search(text, position)):
         if _is_a_date(found):
             return WrittenDate(found["compact"] or found[0], *found.span())
@@ -117,8 +129,35 @@ def find_date(text: str) -> WrittenDate | None:
 
 def date_in_field(value: str) -> WrittenDate | None:
     """In what is labelled as a date."""
-    short = re.match(_LABELLED, value)
-    return WrittenDate(short[1], *short.span(1)) if short else find_date(value)
+    if short := re.match(_LABELLED, value):
+        return WrittenDate(short[1], *short.span(1))
+    if re.fullmatch(r"1\d{9}(?:\d{3})?", value):  # Unix time, which Dendron writes
+        return WrittenDate(datetime.fromtimestamp(int(value[:10])).date().isoformat())
+    value = " ".join(value.split())
+    if re.search(r"\d", value) and not find_date(value):
+        for form, whole in _RESPELLED:
+            value = re.sub(form, whole, value)
+    return find_date(value)
+
+
+def date_in_headings(headings: Sequence[str]) -> WrittenDate | None:
+    """Of a heading that is only a date: "14/03/26", or "Sat 14" under "March" under "2026".
+
+    `headings` has the heading, and then those above it.
+    """
+    if len(headings[0]) > _LONGEST_LABEL or not _FIGURE.search(headings[0]):
+        return None
+    text = re.sub(rf"(?i)\b{_WEEKDAY}\b[.,]?", "", headings[0]).strip()
+    if text[:1].isdigit() and (short := re.fullmatch(_LABELLED, text)):
+        return WrittenDate(short[1], 0, len(headings[0]))
+    for above in headings[1:3]:
+        year = re.search(rf"(?<![^ ]){_Y}$", above)
+        if year and re.search(_WORD, text):
+            above = year[0]  # The month is known.
+        text = f"{text} {above}"
+        if (written := find_date(text)) and written.text == text and re.search(_WORD, text):
+            return WrittenDate(text, 0, len(headings[0]))
+    return None
 
 
 def date_in_folders(path: str) -> WrittenDate | None:
@@ -141,7 +180,7 @@ def dates_with_the_year_last(text: str) -> Iterator[WrittenDate]:
         lead = text[max(0, found.start() - _LONGEST_LABEL) : found.start()]
         if "\n" in lead or len(lead) < _LONGEST_LABEL:
             lead, rest = lead.rpartition("\n")[2], text[found.start() : found.end() + 4]
-            is_field = lead.rstrip("*_\"' ").endswith(":")
+            is_field = lead.rstrip("*_\"' ").endswith((":", "#"))
             written = date_in_field(rest) if is_field else find_date(lead + rest)
             if written and written.orders:
                 yield written
@@ -182,7 +221,8 @@ def _is_a_date(found: re.Match[str]) -> bool:
         return False
     if found["worded"]:
         return not before[-1:].isalpha()
-    is_in_a_word = before[-1:].isalpha() or re.match(r"(?!T\d)[A-Za-z]", after)
+    is_joined = before[-1:].isalpha() and not re.search(_JOINED_NAME, before)
+    is_in_a_word = is_joined or re.match(r"(?!T\d)[A-Za-z]", after)
     return not (re.search(_SERIAL, before) or (found["compact"] and is_in_a_word))
 
 

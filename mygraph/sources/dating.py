@@ -11,6 +11,7 @@ from mygraph.sources.dates import (
     WrittenDate,
     date_in_field,
     date_in_folders,
+    date_in_headings,
     find_date,
     without_figures,
 )
@@ -21,10 +22,12 @@ from mygraph.sources.outline import outline
 _LABEL = (
     r"(?:(?:meeting|call|session|entry|event|decision|creation|publication|publish|pub)[-_ ]?)?"
     r"date(?:[-_ ]?created| of (?:the )?meeting|(?: and | & | ?/ ?|[-_ ]?)time)?"
-    r"|created(?:[-_ ]?(?:time|at|on|date))?|published(?: on)?|datum|fecha"
+    r"|created(?:[-_ ]?(?:time|at|on|date))?|(?:published|posted|written)(?: on)?|datum|fecha"
 )
 _KEY = re.compile(_LABEL)
-_FIELD = re.compile(rf"(?im)^[^\w\n]{{0,6}}(?:{_LABEL})(?:[*_]*\s?[:：|][:*_]*|[*_]* [-–—]?)(.*)")
+_FIELD = re.compile(
+    rf"(?im)^[^\w\n]{{0,6}}_{{0,2}}(?:{_LABEL})(?:[*_]*\s?[:：|][:*_]*|[*_]* [-–—]?)(.*)"
+)
 _OPENING, _TITLES = 8, 3  # blocks
 _LONGEST = 200  # characters of a line in which a date is looked for
 
@@ -51,7 +54,8 @@ def dated(document: Document, place: str, order: str) -> Document:
 
 def _may_be_a_log(source: SourceText) -> bool:
     def has_date(passage: Passage) -> bool:
-        return bool(find_date(source.text[passage.start : min(passage.end, passage.start + 100)]))
+        opening = source.text[passage.start : min(passage.end, passage.start + 100)]
+        return bool(find_date(opening) or date_in_headings([opening, *passage.headings[::-1]]))
 
     return sum(map(has_date, source.passages)) > 1
 

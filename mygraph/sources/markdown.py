@@ -13,7 +13,7 @@ from mygraph.core.proof.normalise import COMMENT, strip_markup
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.core.words import STOP_WORDS, plain_spaces
-from mygraph.sources.bookkeeping import without_bookkeeping
+from mygraph.sources.bookkeeping import org_quotes, without_bookkeeping
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, TABLE_ROW, Block
 
 TAG = re.compile(r"(?<!\S)#(?!\d+\b|(?=[a-fA-F]*\d)[\da-fA-F]{3,8}\b)(\w[\w/-]*\w|\w)(?![\w\[!])")
@@ -36,7 +36,7 @@ _LABELLED = re.compile(
     r"[*_]{0,2}(?![a-z])[^\W\d][\w ]{0,24}[*_]{0,2}(?::[*_]{0,2}(?:\s|$)|：)"
     r"|[\w-]+:: |!\["
 )
-_FIELD = re.compile(r"[\w-]+:: \S")  # of Logseq or Dataview
+_FIELD = re.compile(r"(?:[\w -]{1,40}:|:[\w-]+): +\S")  # of Logseq, Dataview or Org
 _DECORATION = re.compile(r"\]\(\S+\)|[\[\]~`]")
 _NAMES_TICKET = re.compile(r"#\d+\)?(?:$| ?[(—–-])")
 _TURN = re.compile(
@@ -115,7 +115,7 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
         return Block(kind, start, start + len(content), checkbox=(lead and lead[1]) or "")
 
     items: list[Block | None] = []  # the first block of each list item that is open
-    quotes = 0
+    quotes, set_off = 0, org_quotes(text)
     _parser().block.parse(tidy, _parser(), {}, tokens := _Tokens())
     for token in tokens:
         quotes += token.nesting if token.tag == "blockquote" else 0
@@ -138,7 +138,7 @@ def _parse(text: str, body_start: int) -> Iterator[Block]:
             continue
         for part in found:
             if part.end > part.start:
-                part.quoted = quotes > 0
+                part.quoted = quotes > 0 or any(a < part.start < b for a, b in set_off)
                 if part is found[0] or not _is_title(visible[part.start : part.end]):
                     part.parent = next(filter(None, reversed(items)), None)
                 if items and items[-1] is None and part.kind in (PARAGRAPH, HEADING):
@@ -199,7 +199,8 @@ def _nest(blocks: list[Block], text: str) -> None:
         content = text[block.start : block.end]
         if block.parent is None:
             # People indent by two under "1.", where CommonMark asks for three.
-            if outer and block.kind == ITEM and _indent(block, text) >= _indent(outer, text) + 2:
+            is_listed = block.kind == ITEM and not block.quoted
+            if outer and is_listed and _indent(block, text) >= _indent(outer, text) + 2:
                 block.parent = outer
             else:
                 outer = block if block.kind == ITEM else None

@@ -8,7 +8,13 @@ from functools import cached_property
 from mygraph.core.proof.normalise import strip_markup
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.words import wordlist, words
-from mygraph.sources.dates import WrittenDate, find_date, without_figures
+from mygraph.sources.dates import (
+    ORG_STAMP,
+    WrittenDate,
+    date_in_headings,
+    find_date,
+    without_figures,
+)
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH
 
 _UNDERLINE = re.compile(r"\n(?:=+|-{2,})[ \t]*$", re.MULTILINE)
@@ -29,6 +35,9 @@ _LABELS = wordlist(
     status summary task todo topic update url warning wip"""
 )
 _STAMPED = re.compile(r"\d{12}")  # as org-roam names a note, by when it was made
+_FIGURE = re.compile(r"\d")
+# Org's, unless it opens with a task's keyword: then the date may be still to come.
+_STAMPED_HEADLINE = re.compile(rf"(?![A-Z]{{3,}} )[^\d\n]{{1,100}} {ORG_STAMP}(?: +:\S+:)?")
 _READ, _COMPARED = 600, 100  # characters of a line that tell what it is, and what it repeats
 _WORDS_BESIDE_A_DATE = 8
 
@@ -60,7 +69,10 @@ class Line:
 
     @cached_property
     def date(self) -> WrittenDate | None:
-        return find_date(self.plain[:200])
+        written = find_date(self.plain[:200])
+        if written or self.kind != HEADING:
+            return written
+        return date_in_headings([self.plain, *self.passage.headings[::-1]])
 
     @property
     def label(self) -> str:
@@ -194,8 +206,11 @@ def _entries(lines: list[Line]) -> list[Line]:
 
 
 def _may_open_an_entry(line: Line) -> bool:
-    opening = line.text[: 200 if line.kind == HEADING else 50]
-    if line.passage.time or line.kind == CODE or not find_date(opening):
+    if line.passage.time or line.kind == CODE or not _FIGURE.search(line.text):
+        return False
+    if line.kind == ITEM and line.children and _STAMPED_HEADLINE.fullmatch(line.text):
+        return bool(line.date)
+    if line.kind != HEADING and not find_date(line.text[:50]):
         return False
     if not line.date or line.is_navigation:
         return False

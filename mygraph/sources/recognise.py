@@ -217,7 +217,7 @@ def _text_file(file: File, kind: str, stream: IO[bytes]) -> Reading:
         text = from_rst(text)
     elif kind == reading.ORG:
         text = from_org(text)
-    elif kind == reading.TEXT or (kind == reading.MARKDOWN and meetings.is_from_meet(text)):
+    elif kind == reading.TEXT or (kind == reading.MARKDOWN and meetings.is_signed(text)):
         transcript = meetings.from_text(text)
         kind, text = (reading.MEETING, transcript) if transcript else (kind, text)
     note = _reading(file, kind, text, whole, data)

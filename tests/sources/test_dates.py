@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,40 @@ def test_a_date_is_read_wherever_it_stands(written):
         ("a.md", f"# Kiln\n\n{written}\n\n{DECISION}"),
     ]
     assert [parse_note(*note).date for note in notes] == ["2026-03-14"] * len(notes)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["Sat Mar 14 10:15:00 GMT 2026", "14 Mar 26", "March 14-16, 2026", "14\xa0March  2026"],
+)
+def test_a_label_makes_more_of_a_date(written):
+    assert parse_note("a.md", f"_Date:_ {written}\n\n{DECISION}").date == "2026-03-14"
+
+
+def test_programs_stamps_give_a_date():
+    noon = int(datetime(2026, 3, 14, 12).timestamp())
+    notes = [
+        ("GMT20260314-100012_Recording.txt", DECISION),
+        ("standup20260314.md", DECISION),
+        ("dendron.md", f"---\ncreated: {noon}000\n---\n{DECISION}"),
+    ]
+    assert [parse_note(*note).date for note in notes] == ["2026-03-14"] * len(notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "log"),
+    [
+        ("log.md", "# 2025\n## September 14\n{}\n# 2021\n## Sunday, 10 January\n{}"),
+        ("log.md", "## September 2025\n### Sun 14\n{}\n## January 2021\n### 10th\n{}"),
+        ("log.md", "## 14/09/25\n{}\n## 10/01/21\n{}"),
+        ("log.org", "* 2025\n** 2025-09-14 Sunday\n\n{}\n* 2021\n** 2021-01-10 Sunday\n\n{}"),
+        ("log.org", "* Call <2025-09-14 Sun>\n\n{}\n* [2021-01-10 Sun 10:00] Call\n\n{}"),
+    ],
+)
+def test_a_logs_entries_are_dated_however_they_are_headed(memory, name, log):
+    write({name: log.format("Decision: buy a gas kiln.\n", "Decision: rent a wheel.\n")})
+    memory.ingest(name, accept="all")
+    assert claim_dates(memory) == {"Buy a gas kiln": "2025-09-14", "Rent a wheel": "2021-01-10"}
 
 
 def test_folders_give_a_date():

@@ -82,6 +82,16 @@ on Fridays.
     f"**Wiremu Parata:** {PREFERS}\n\n### Transcription ended after 00:01:30\n",
     "old teams.txt": f"0:1:2.100 --> 0:1:6.0\nThandeka Mbeki\n{DECIDED}\n"
     f"0:1:9.0 --> 0:1:12.40\nWiremu Parata\n{PREFERS}\n",
+    "zoom replies.txt": f"00:01:02\tThandeka Mbeki:\t{DECIDED}\n"
+    '00:01:05\tWiremu Parata:\tReacted to "We decided to fire..." with 👍\n'
+    f'00:01:09\tWiremu Parata:\tReplying to "We decided to fire..."\n\n{PREFERS}\n',
+    "meet captions.srt": f"1\n00:01:02,000 --> 00:01:04,000\n(Thandeka Mbeki)\n{DECIDED}\n\n"
+    f"2\n00:01:09,000 --> 00:01:12,000\n(Wiremu Parata)\n{PREFERS}\n",
+    "gemini.md": f"### 00:01:02 {{#00:01:02}}\n\n**Thandeka Mbeki \\- Kilns:** {DECIDED}\n\n"
+    f"### **00:01:09**\n\n**Wiremu Parata:** {PREFERS}\n\n### Transcription ended after 00:01:30\n",
+    "teams pane.txt": f"Thandeka Mbeki\n0:01:02\n{DECIDED}\nWiremu Parata\n0:01:09\n{PREFERS}\n",
+    "teams.md": f"**Thandeka Mbeki** 1:02.250  \n{DECIDED}\n\n**Wiremu Parata** 1:09.5  \n"
+    f"{PREFERS}\n\n**Wiremu Parata** stopped transcription\n",
     "teams.txt": f"Thandeka Mbeki   1:02\n{DECIDED}\n\nWiremu Parata   1:09\n{PREFERS}\n",
 }
 
@@ -105,7 +115,7 @@ def test_a_transcript_gives_whole_turns_with_their_speakers_and_times(memory, na
     assert said == [("Thandeka Mbeki", DECIDED), ("Wiremu Parata", PREFERS)]
     memory.ingest(name, accept="all")
     context = str(memory.context())
-    assert f'"{DECIDED}" ({name} at 1:02, said by Thandeka Mbeki)' in context
+    assert f'"{DECIDED}" ({name} at 1:02, undated, said by Thandeka Mbeki)' in context
     assert f"**Wiremu Parata: {PREFERS[:-1]}**" in context
 
 
@@ -120,6 +130,23 @@ def test_a_transcript_gives_whole_turns_with_their_speakers_and_times(memory, na
 )
 def test_a_diary_or_a_log_is_no_transcript(text):
     assert read_one(write("note.txt", text)).kind == "text"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Attendees\nAna, Bo\nTranscript\nAna: {DECIDED}\nBo: {PREFERS}\n"
+        "Meeting ended after 0:02:12",
+        "Transcript\nThis editable transcript was computer generated.\n"
+        f"Ana: {DECIDED}\n00:05:00\nBo: {PREFERS}\n",
+        f"Kiln - Transcript\n00:00:00\n\nAna: {DECIDED}\nBo: {PREFERS}\n",
+        f"10:01:02 From Ana to Everyone:\n\t{DECIDED}\n10:01:09 From Bo to Ana:\n\t{PREFERS}\n",
+        f"Kiln-20260304_100000-Aufzeichnung\n\nAna   12:01\n{DECIDED}\nBo   12:17\n{PREFERS}\n",
+    ],
+)
+def test_a_programs_own_lines_tell_a_transcript_with_first_names_or_few_times(text):
+    said = [turn for turn in turns(write("call.txt", text)) if turn[0]]
+    assert said == [("Ana", DECIDED), ("Bo", PREFERS)]
 
 
 def test_a_word_transcript_has_its_title_and_day_and_is_known_again(memory):
@@ -185,6 +212,18 @@ HEADERS = "From: Thandeka Mbeki <t@example.org>\nSent: 3 March 2026 09:00\nSubje
             f"{OWN}\n\nSent from my phone\n\n-----Original Message-----\n{HEADERS}\n{DECIDED}",
         ),
         ("plain", f"{OWN}\n\nAm 03.03.26 um 09:00 schrieb Thandeka Mbeki:\n> {DECIDED}\n"),
+        ("plain", f"{OWN}\n\nIl 3 mar 2026 09:00 Thandeka <t@x.org> ha\nscritto:\n\n> {DECIDED}"),
+        ("plain", f"{OWN}\n\n---- On Tue, 03 Mar 2026 09:00 Thandeka wrote ---\n\n{DECIDED}"),
+        (
+            "plain",
+            f"{OWN}\n\nDe\xa0: Thandeka <t@example.org>\nEnvoyé\xa0: 3 mars 2026 09:00\n"
+            f"À\xa0: Wiremu\nObjet\xa0: Kiln\n\n{DECIDED}",
+        ),
+        (
+            "plain",
+            f"{OWN}\n\nDa: Thandeka <t@example.org>\nInviato: 3 marzo 2026 09:00\n"
+            f"A: Wiremu\nOggetto: Kiln\n\n{DECIDED}",
+        ),
         (
             "html",
             f"<style>p{{}}</style><table><tr><td>{OWN}</td></tr></table>"
@@ -213,6 +252,22 @@ def test_a_mail_keeps_its_own_words_and_what_it_forwards_is_its_writers():
     body = f"See below.\n\n---------- Forwarded message ---------\n{HEADERS}\n{DECIDED}\n"
     Path("on.eml").write_bytes(mail(body, "Fwd: Kiln").as_bytes())
     assert turns("on.eml")[1:] == [("Wiremu Parata", "See below."), ("Thandeka Mbeki", DECIDED)]
+
+
+def test_what_is_forwarded_keeps_its_day(memory):
+    body = f"See below.\n\n---------- Forwarded message ---------\n{HEADERS}\n{DECIDED}\n"
+    Path("on.eml").write_bytes(mail(body, "Fwd: Kiln", day=20).as_bytes())
+    memory.ingest("on.eml", accept="all")
+    (hit,) = (hit for hit in memory.search("Fridays") if hit.type == "decision")
+    assert (hit.speaker, hit.date) == ("Thandeka Mbeki", "2026-03-03")
+
+
+def test_an_old_mail_has_its_senders_name_and_its_apostrophes():
+    head = b"From: w@example.org (Wiremu Parata)\nContent-Type: text/plain; charset=ISO-8859-1\n\n"
+    Path("old.eml").write_bytes(head + b"Sent from my desk, Ana\x92s parcel came. It is fine.")
+    assert turns("old.eml") == [
+        ("Wiremu Parata", "Sent from my desk, Ana’s parcel came. It is fine.")
+    ]
 
 
 def test_a_grown_mailbox_adds_only_its_new_mail_and_replies_are_one_thread(mykg):
@@ -254,6 +309,7 @@ def test_a_slack_export_has_names_and_threads_and_a_newer_one_adds_what_is_new(m
         message("U1", "Hi all! Which day suits the kiln?", 0, **thread),
         message("U2", "<@U2> has joined", 5, subtype="channel_join"),
         message("U2", "<@U1> tea &amp; cake in <#C1>, see <https://x.org/a|the menu>", 9),
+        message("USLACKBOT", "Reminder: sweep the floor", 12),
         message("U2", "Run ```Decision: only a sample of code``` first", 20, **thread),
     ]
     slack("old", {4: first[:3]})
@@ -265,6 +321,7 @@ def test_a_slack_export_has_names_and_threads_and_a_newer_one_adds_what_is_new(m
         ("", "Which day suits the kiln?"),
         ("Thandeka Mbeki", "Hi all! Which day suits the kiln?"),
     ]
+    assert "sweep" not in read_one(Path("new/studio/2026-03-04.json")).text
     export = shutil.make_archive("export", "zip", "new")
     assert not any("sample" in label for _, label in claims(memory, export))
     report = memory.ingest(export, accept="all")
@@ -272,7 +329,7 @@ def test_a_slack_export_has_names_and_threads_and_a_newer_one_adds_what_is_new(m
     assert memory.add("old").read == 0
     (hit,) = (hit for hit in memory.search("Fridays") if hit.type == "decision")
     assert (hit.speaker, hit.date) == ("Wiremu Parata", "2026-03-06")
-    assert [each.date for each in memory.thread("which day suits").mentions] == [
+    assert [each.date for each in memory.thread("which day suits").steps] == [
         "2026-03-04",
         "2026-03-06",
     ]

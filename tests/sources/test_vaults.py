@@ -44,41 +44,59 @@ def test_org(take, memory):
             "20240305101500-k.org": ':PROPERTIES:\n:ID: 7d\n:ROAM_ALIASES: "Big oven"\n:END:\n'
             "#+STARTUP: overview\n#+TITLE: Kiln\n#+filetags: :studio:clay:\n\n"
             "# Decision: a comment is no claim\n* NEXT Order the shelves :errand:\n"
-            "* Notes\nDecision: put it by the [[id:8e][Wheel]].\n"
+            "* Notes\nDecision: put the vent by the [[id:8e][Wheel]].\n"
             "#+begin_example\nDecision: print the log\n#+end_example\n"
         }
     )
     topics = {"studio", "clay", "errand", "Wheel"}
-    assert set(claims) == {"Kiln", "Order the shelves", "Kiln: Put it by the Wheel", *topics}
+    assert set(claims) == {"Kiln", "Order the shelves", "Put the vent by the Wheel", *topics}
     assert {("Kiln", topic) for topic in topics} <= links and claims["Kiln"].aliases == (
         "Big oven",
     )
     assert {hit.date for hit in memory.search("shelves")} == {"2024-03-05"}
 
 
+def test_what_org_logs_prints_quotes_or_sets_aside_gives_no_claim(take):
+    claims, _ = take(
+        {
+            "k.org": ":PROPERTIES:\n:ROAM_REFS: https://example.org\n:END:\n#+title: Kiln\n"
+            '* DONE Measure the shed\n:LOGBOOK:\n- State "DONE" from "TODO" [2024-03-06 Wed]\n'
+            ":END:\n** HOLD Ask the council about flues\n"
+            "* KILL Build a chimney\n\n- [ ] Buy the red bricks\n"
+            "* COMMENT Draft\n\nDecision: sell the wheel.\n"
+            "* Notes\n#+RESULTS:\n: Decision: print the log\n\n"
+            "#+begin_quote\nI prefer wood to gas.\n#+end_quote\n"
+        }
+    )
+    assert set(claims) == {"Kiln", "Ask the council about flues"}
+
+
 def test_logseq(take):
     claims, links = take(
         {
-            "pages/k.md": "kept-by:: Ines\ntags:: [[wood firing]]\ntitle:: Kiln\n\n"
+            "pages/k.md": "kept by:: Ines\ntags:: [[wood firing]]\ntitle:: Kiln\n\n"
             "- WAIT Hear from the gas fitter\n- IN-PROGRESS [#A] Build the chimney\n"
             "- CANCELLED Move the kiln\n\t- TODO Hire a crane\n- NEXT STEPS\n"
+            "- #+BEGIN_QUOTE\n  I prefer wood to gas.\n  #+END_QUOTE\n"
         }
     )
     tasks = {label for label, node in claims.items() if node.is_task}
     assert tasks == {"Hear from the gas fitter", "Build the chimney"}
-    assert ("Kiln", "wood-firing") in links
+    assert ("Kiln", "wood-firing") in links and set(claims) == {*tasks, "Kiln", "wood-firing"}
 
 
 def test_notion(take):
     _, links = take(
         {
             f"{SHED}.md": "# Shed meeting\n\nCreated: May 2, 2025 9:00 AM\n\nIt leaks.\n",
-            f"{WHEEL}.md": "# Wheel\n\nTags: tools, on loan\n"
+            f"{WHEEL}.md": "# Wheel\n\nFault: it\nsqueaks\nTags: tools, on loan\n"
+            f"Kept in: ../Barn%20{'4' * 32}.md, https://www.notion.so/Back-room-{'5' * 32}\n"
             f"Seen at: Shed meeting (../{SHED.replace(' ', '%20')}.md), "
             f"Fair (https://www.notion.so/Fair-{'3' * 32}?pvs=21)\n\nIt wobbles.\n",
         }
     )
-    assert links == {("Wheel", name) for name in ("tools", "on-loan", "Shed", "Fair")}
+    linked = ("tools", "on-loan", "Shed", "Fair", "Barn", "Back room")
+    assert links == {("Wheel", name) for name in linked}
 
 
 def test_notes_of_one_name_are_two_and_the_first_keeps_its_id(take):
@@ -100,5 +118,6 @@ def test_notes_of_one_name_are_two_and_the_first_keeps_its_id(take):
 
 
 def test_a_transcribers_aside_is_no_category(take):
-    claims, _ = take({"a.md": "- [crosstalk] and then the glaze ran off the rim\n"})
+    asides = ("crosstalk", "background noise", "Speaker 1")
+    claims, _ = take({"a.md": "".join(f"- [{x}] then the glaze ran off the rim\n" for x in asides)})
     assert all(node.type == "topic" for node in claims.values())

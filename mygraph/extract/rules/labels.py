@@ -8,7 +8,7 @@ from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
 from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, MOODS, POINTERS
 from mygraph.sources.bookkeeping import ORG_LINK
-from mygraph.sources.dates import without_dates
+from mygraph.sources.dates import ORG_STAMP, without_dates
 
 MAX_STATEMENT = 220
 MAX_SUBJECT = 90
@@ -83,6 +83,7 @@ def statement(text: str, *, capitalise: bool = True) -> str:
 
 def title(text: str) -> str:
     """Plain text as the name of a topic: no date, numbering, quotation marks or owner."""
+    text = re.sub(ORG_STAMP, "", text)
     text = _NUMBERING.sub("", _DAY.sub("", without_dates(text)).strip(" :-–—"))
     if quoted := re.match(r"""["“](.{8,})["”]""", text):
         text = quoted[1]

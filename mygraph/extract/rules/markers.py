@@ -46,13 +46,15 @@ _KEYWORD = re.compile(
 )
 # Logseq's other states, and Org's. "NEXT STEPS" and "WAITING ROOM" are titles.
 _STATE = re.compile(
-    r"(?:WAIT(?:ING)?|IN-PROGRESS|STARTED|NEXT) +(?![A-Z ]+\b(?! ?[a-z]))(?:\[#[ABC]\] +)?"
+    r"(?:WAIT(?:ING)?|IN-PROGRESS|STARTED|STRT|HOLD|NEXT) +"
+    r"(?![A-Z ]+\b(?! ?[a-z]))(?:\[#[ABC]\] +)?"
 )
 CANCELLED = re.compile(r"CANCELL?ED\b")
 # What a transcriber notes in brackets.
 _ASIDES = wordlist(
-    """applause crosstalk cross-talk inaudible indistinct laughing laughs laughter
-    overlapping pause redacted silence unclear unintelligible"""
+    """applause chuckles coughs crosstalk cross-talk garbled inaudible indiscernible indistinct
+    interruption laughing laughs laughter mumbles noise overlapping pause redacted rings sighs
+    silence unclear unintelligible"""
 )
 # Not a link, a checkbox, a callout, a footnote or a label in capitals such as [WIP].
 _OBSERVATION = re.compile(r"\[(?![A-Z]+\])([^\W\d][\w -]{1,30})\]\s+(?![(\[]\w*[)\]])")
@@ -87,7 +89,7 @@ def leading_marker(raw: str, *, is_item: bool) -> Marker | None:
         return Marker(TASK, match.end())
     if is_item and (match := _OBSERVATION.match(raw)):
         category = match[1].lower()
-        if category.split()[0] in _ASIDES:
+        if not _ASIDES.isdisjoint(category.split()) or re.fullmatch(r"speaker[ _]\w\w?", category):
             return None
         kind = bare_marker(category) or category
         if kind in (*STATEMENT_TYPES, TASK):

@@ -18,7 +18,7 @@ from mygraph.sources.dates import find_date
 from mygraph.sources.document import CODE, HEADING, ITEM, PARAGRAPH, Block, Document
 from mygraph.sources.items import ATTENDANCE, Item, is_generic, is_ticket, key_in, split_into_items
 from mygraph.sources.outline import Line, outline, speaker_in
-from mygraph.sources.reading import SOURCE_CODE, TALK
+from mygraph.sources.reading import ORG, SOURCE_CODE, TALK
 
 CHAT, RECORD, HOW_TO, DATED, ADVICE, PAGE = "chat", "record", "how-to", "dated", "advice", "page"
 
@@ -26,6 +26,7 @@ CHAT, RECORD, HOW_TO, DATED, ADVICE, PAGE = "chat", "record", "how-to", "dated",
 MAX_OPENING = 2400
 
 _SPECIMEN = re.compile(r"(?:\w+ ){0,2}templates?|examples?|for example|e\.g\.", re.IGNORECASE)
+_SET_ASIDE_IN_ORG = re.compile(rf"{CANCELLED.pattern}|(?:KILL|COMMENT) ")
 _ROUTINE = re.compile(r"\b(?:agenda|checklist|triage)\b", re.IGNORECASE)
 _YOU = re.compile(r"\byou(?:r|rs|rself)?\b", re.IGNORECASE)
 _WE = re.compile(r"\b(?:we|our)\b", re.IGNORECASE)
@@ -191,13 +192,16 @@ class Outline:
 
     def is_specimen(self, block: Block) -> bool:
         """Whether the block is a template or an example, and so nobody's claim."""
+        if self.document.kind == ORG and self.raw(block).startswith(": "):
+            return True  # a program's output
         names = (self.plain(parent).strip(": ") for parent in block.ancestors())
         return any(_SPECIMEN.fullmatch(name) for name in names)
 
     def is_cancelled(self, block: Block) -> bool:
         """Whether it is a task that Logseq or Org has as cancelled, or is a part of one."""
         items = (each for each in (block, *block.ancestors()) if each.kind == ITEM)
-        return any(CANCELLED.match(self.raw(each)) for each in items)
+        set_aside = _SET_ASIDE_IN_ORG if self.document.kind == ORG else CANCELLED
+        return any(set_aside.match(self.raw(each)) for each in items)
 
     def is_routine(self, block: Block) -> bool:
         """Whether a checkbox here ticks off an agenda or a checklist, rather than a task."""

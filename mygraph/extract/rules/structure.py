@@ -18,11 +18,11 @@ from mygraph.extract.rules.lexicon import RELATIONS, UNTITLED
 from mygraph.extract.rules.namesakes import is_of_a_day
 from mygraph.extract.rules.outline import MAX_OPENING, Outline
 from mygraph.extract.rules.word_classes import is_imperative
-from mygraph.sources.bookkeeping import NOTION_RELATION, ORG_LINK, ORG_TAGS
+from mygraph.sources.bookkeeping import ORG_LINK, ORG_TAGS, notion_relations
 from mygraph.sources.document import ITEM, Block
 from mygraph.sources.frontmatter import tags_in
 from mygraph.sources.markdown import TAG
-from mygraph.sources.reading import ORG, SOURCE_CODE
+from mygraph.sources.reading import ORG, SOURCE_CODE, TALK
 
 _WIKILINK = re.compile(r"\[\[([^\[\]|#^\n\\]{1,200}(?:#(?=[\]|]))?)[^\[\]\n]{0,300}\]\](?!\()")
 _LINK = re.compile(
@@ -55,7 +55,7 @@ def note_topic(outline: Outline, names: NameResolver) -> Node | None:
         name, node_type = held.label, held.type
     # Links find a note by its file's name. Those of a subject's many meetings are no use.
     is_one_of_many = document.date and (is_of_a_day(document.path) or names.find(name))
-    if not is_one_of_many and document.name.lower() not in UNTITLED:
+    if not (is_one_of_many or document.kind in TALK or document.name.lower() in UNTITLED):
         aliases.append(labels.plain(document.name))
     # A link may also give the end of a Logseq namespace, or of a basic-memory permalink.
     paths = [*document.values("permalink")]
@@ -94,7 +94,8 @@ def named_in(draft: ProposalDraft, span: Span) -> Iterator[tuple[Node, Span]]:
         if is_note and draft.names.find(name := _note_name(draft, target)):
             found.append((link, name))
     if draft.document.kind == ORG:
-        found += [(link, link[2]) for link in ORG_LINK.finditer(shape) if link[1].startswith("id:")]
+        to_notes = (x for x in ORG_LINK.finditer(shape) if re.match(r"id:|file:.*\.org$", x[1]))
+        found += [(link, link[2]) for link in to_notes]
         found += [(tags, tag) for tags in ORG_TAGS.finditer(shape) for tag in tags[1].split(":")]
     prose = _LINK.sub(lambda link: "x" * len(link[0]), shape)
     found += [(tag, tag[1]) for tag in TAG.finditer(prose)]
@@ -147,9 +148,9 @@ def _propose_properties(draft: ProposalDraft) -> None:
                     node = draft.add(draft.names.resolve(tag), HIGH, entry.span)
                     draft.link(draft.topic, "ABOUT", node, HIGH, entry.span)
         elif key.endswith(" relation"):
-            for page in NOTION_RELATION.finditer(draft.document.text_of(entry.span)):
-                place = Span(entry.span.start + page.start(1), entry.span.start + page.end())
-                node = draft.add(draft.names.resolve(labels.plain(page[1])), HIGH, place)
+            for name, (start, end) in notion_relations(draft.document.text_of(entry.span)):
+                place = Span(entry.span.start + start, entry.span.start + end)
+                node = draft.add(draft.names.resolve(labels.plain(name)), HIGH, place)
                 draft.link(draft.topic, "RELATES_TO", node, HIGH, place)
         elif key not in PEOPLE_KEYS and "[[" in draft.document.text_of(entry.span):
             relation = RELATIONS.get(key.replace("-", "_"), "RELATES_TO")

@@ -20,7 +20,7 @@ CLOCK = r"\d{1,3}:\d\d?(?::\d\d?)?"
 TRANSCRIPT = f"{MARK}Transcript\n"
 _MARK = re.compile(
     rf"^{MARK}(?:Transcript|(?P<level>#+) (?P<subject>.+)"
-    rf"|(?P<speaker>.+?)(?: (?P<time>\d{{4}}-\S+T\S+)| (?P<moment>{CLOCK}))?)\n",
+    rf"|(?P<speaker>.+?)(?: (?P<time>\d{{4}}-\d\d-\d\d\S*)| (?P<moment>{CLOCK}))?)\n",
     re.MULTILINE,
 )
 # Pronouns, a company or "(Guest)", which people and programs put after a name.
@@ -31,7 +31,7 @@ _SURNAME_FIRST = re.compile(r"([^\s,]+(?: [^\s,]+)?), (?!Inc|Ltd|LLC|Jr|Sr|PhD|M
 @dataclass(frozen=True)
 class Turn:
     speaker: str
-    time: str  # an ISO time, or in a meeting the clock that its transcript shows
+    time: str  # an ISO time or day, or in a meeting the clock that its transcript shows
     text: str
 
 

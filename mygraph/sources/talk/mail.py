@@ -16,8 +16,10 @@ from mygraph.core.decoding import decoded, plain_text
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line
 from mygraph.core.redaction import fit_to_keep, without_private
+from mygraph.core.words import plain_spaces
 from mygraph.sources import converted
 from mygraph.sources.chats import when
+from mygraph.sources.dates import find_date
 from mygraph.sources.reading import MAIL, MAX_NOTE_BYTES, File, PassedOver, Reading
 from mygraph.sources.talk import SOMEONE, Turn, person_name, with_private_parts, written
 
@@ -30,7 +32,9 @@ _FORWARDED = re.compile(r"\s*(?:fwd?|wg|tr|rv|enc) ?:", re.IGNORECASE)
 _NOT_KEPT = {"Spam", "Trash", "Draft", "Drafts"}  # Gmail's labels
 _EXPUNGED = 0x8  # Thunderbird's flag on what was deleted, and is not yet compacted away
 _SIGNATURES = ".gmail_signature, .moz-signature, #Signature, #signature, #AppleMailSignature"
-_SIGNATURE = re.compile(r"^(?:-- ?|Sent from my .{1,30}|Get Outlook for .*)$", re.MULTILINE)
+_SIGNATURE = re.compile(
+    r"^(?:-- ?|Sent from my [^,.\n]{1,30}\.?|Get Outlook for .*)$", re.MULTILINE
+)
 _SIGN_OFF = re.compile(
     r"(?:(?:best|kind|warm|many|with|all the|yours) (?:best|regards|wishes|thanks|sincerely)|best"
     r"|regards|cheers|thanks(?: again)?|thank you|sincerely|yours|cordialement|saludos"
@@ -40,6 +44,14 @@ _SIGN_OFF = re.compile(
 _GREETING = re.compile(r"\s*(?:Dear|Hi|Hello|Hey|Good morning)(?: [\w.'’-]+){0,3}[,!]?\n(?=\s*\S)")
 _POSTSCRIPT = re.compile(r"P\.? ?S\b")
 _LONGEST_SIGNATURE = 25  # lines
+# quotequail knows the words of a few languages and programs. The others are known by their shape:
+# headers with an address and a time, a ruled line, or a dated line above the quoted lines.
+_HISTORY = re.compile(
+    r"^(?=(?:.+\n){1,3}.*\d:\d\d)[^\W\d]{2,12} ?[:：] ?.*@.*(?:\n[^\W\d][\w ]{0,16}[:：].*){3}"
+    r"|^ *-{3,} ?(?:Original [Mm]essage|On .{10,200} wrote) ?-{2,}",
+    re.MULTILINE,
+)
+_ATTRIBUTION = re.compile(r"^(?=.*\b\d{4}\b).{0,200}(?:\n.{0,80})?[:：]\n+(?=>)", re.MULTILINE)
 _MOST_QUOTES = 50  # in one reply that answers point by point
 
 
@@ -85,10 +97,13 @@ def read_mail(
         elif reading.text:
             yield reading
         else:
-            left_out["empty message"] += 1
+            left_out["message with no words of its own"] += 1
     for what, number in (+left_out).items():
-        mend = ". To read one, save it as a file" if what == "attachment" else ""
-        yield PassedOver(str(file), (counted(number, what) if is_box else f"{what}s") + mend)
+        if what == "attachment":
+            attached = counted(number, what) if is_box else "what is attached"
+            yield PassedOver(str(file), f"{attached}. Save an attachment as a file to read it.")
+        else:
+            yield PassedOver(str(file), counted(number, what) if is_box else f"it is a {what}")
 
 
 def _messages(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -147,9 +162,8 @@ def _attachment(part: EmailMessage) -> str:
 
 
 def _turns(message: EmailMessage, place: str, encoding: str) -> Iterator[Turn]:
-    senders = getattr(message["From"], "addresses", ())
-    sender = senders[0].display_name or senders[0].addr_spec if senders else SOMEONE
-    time = ""
+    raw = {name.lower(): str(value) for name, value in message.raw_items()}
+    time = _day_in(raw.get("date", ""))
     with suppress(ValueError):
         time = when(parsedate_to_datetime(message.get("Date", "")).isoformat())
     body, is_html = _body(message, place, encoding)
@@ -157,12 +171,25 @@ def _turns(message: EmailMessage, place: str, encoding: str) -> Iterator[Turn]:
     others = (part for part in message.iter_attachments() if _is_more_text(part))
     more = (_body(part, place, encoding)[0] for part in others)
     text = "\n".join([_from_html(body) if is_html else body, *more])
-    whole = Turn(_as_unicode(sender), time, text)
+    whole = Turn(_as_unicode(_sender(message, raw.get("from", ""))), time, text)
     is_forward = bool(_FORWARDED.match(_header(message, "Subject")))
     yield from _own_words(whole, is_forward=is_forward)
     for part in message.iter_attachments():
         if part.get_content_type() == "message/rfc822":
             yield from _turns(part.get_content(), place, encoding)
+
+
+def _sender(message: EmailMessage, header: str) -> str:
+    first = next(iter(getattr(message["From"], "addresses", ())), None)
+    # The archives of mailing lists give the name in a comment, which the parser drops.
+    comment = re.search(r"\(([^()=]+)\)\s*$", header)
+    names = (first and first.display_name, comment and comment[1], first and first.addr_spec)
+    return next(filter(None, names), SOMEONE)
+
+
+def _day_in(header: str) -> str:
+    found = find_date(header[:200])
+    return found.day() if found else ""
 
 
 def _is_more_text(part: EmailMessage) -> bool:
@@ -177,7 +204,9 @@ def _body(message: EmailMessage, place: str, encoding: str) -> tuple[str, bool]:
         if not (part and isinstance(data, bytes) and data.strip()):
             continue
         try:
-            text = plain_text(data.decode(part.get_content_charset("ascii")))
+            # Mail programs, like browsers, mean cp1252 by this name.
+            charset = re.sub("^iso-8859-1$", "cp1252", part.get_content_charset("ascii"))
+            text = plain_text(data.decode(charset))
         except (LookupError, UnicodeError):
             text = decoded(data, place, encoding)
         if str(part.get_param("format")).lower() == "flowed":
@@ -203,7 +232,7 @@ def _own_words(whole: Turn, *, is_forward: bool) -> Iterator[Turn]:
     import quotequail
 
     # A private part may run into the history, where its closing tag would be lost.
-    rest = re.sub(r"(?m)[ \t\xa0]+$", "", without_private(whole.text))
+    rest = re.sub(r"(?m)[ \t]+$", "", plain_spaces(without_private(whole.text)))
     own, forwarded = [], None
     for _ in range(_MOST_QUOTES):
         parts = quotequail.unwrap(rest)
@@ -214,9 +243,13 @@ def _own_words(whole: Turn, *, is_forward: bool) -> Iterator[Turn]:
         own.append(parts.get("text_top", ""))
         if is_forward and parts["type"] == "forward":
             name, _bracket, address = parts["from"].partition("<")
-            forwarded = Turn(name.strip() or address.strip(">"), whole.time, parts.get("text", ""))
+            sent = _day_in(parts.get("date", "")) or whole.time
+            forwarded = Turn(name.strip() or address.strip(">"), sent, parts.get("text", ""))
         rest = parts.get("text_bottom", "")
-    text = re.sub(r"(?m)^>.*", "", "\n\n".join(own))
+    text, *history = _HISTORY.split("\n\n".join(own), maxsplit=1)
+    if is_forward and history and not forwarded:
+        forwarded = Turn(SOMEONE, whole.time, history[0])
+    text = re.sub(r"(?m)^>.*", "", _ATTRIBUTION.sub("", text)).rstrip().removesuffix("\n---")
     text = _unsigned(text, person_name(whole.speaker))
     greeting = _GREETING.match(text)
     yield replace(whole, text=text[greeting.end() :] if greeting else text)

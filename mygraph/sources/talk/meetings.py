@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mygraph.core.errors import InputError
 from mygraph.sources.dates import find_date
@@ -19,36 +19,44 @@ _VOICE = re.compile(r"<v(?:\.[\w.-]+)?\s+([^<>]+)>")
 _STYLE = re.compile(r"</?[a-zA-Z\d][^<>]{0,200}>|\{\\[^{}]{0,200}\}")
 _NAME = r"(?P<name>[^\s:.!?\[][^:!?\t]{0,70}?)"
 _LABEL = re.compile(rf"(?:- ?|>> ?)?(?:\[(?P<square>[^\]]{{1,60}})\]|{_NAME})(?::(?:\s+|$)|：)")
+_CAPTION_NAME = re.compile(r"^\(([^()]{1,60})\)\n(?=.)")  # as in a recording of Meet's
 _PARTICLES = ("al", "bin", "da", "de", "del", "den", "der", "di", "dos", "la", "le", "van", "von")
 
 # The lines that open a turn, or say what time it is.
 _ZOOM_HEAD = re.compile(rf"\[(?P<name>[^\]]{{1,80}})\] (?P<time>{CLOCK})")
-_TEAMS_HEAD = re.compile(rf"{_NAME}\s+(?P<time>{CLOCK})")
+_TEAMS_HEAD = re.compile(rf"{_NAME}\s+(?P<time>{CLOCK})(?:\.\d+)?")
 _OLD_TEAMS_HEAD = re.compile(_TIMING)  # The name has the next line.
-_MEET_CLOCK = re.compile(r"(?:#+ )?(?P<time>\d\d:\d\d:\d\d)")
+_MEET_CLOCK = re.compile(r"(?:#+ )?(?P<time>\d\d:\d\d:\d\d)(?: \{#.*\})?")
 # Zoom's chat, and the captions that are saved a turn to a line.
 _TIMED_LINE = re.compile(
-    r"(?:[\d-]{10} )?\[?(?P<time>\d\d?:\d\d:\d\d)\]?\s+"
+    r"(?:(?P<day>[\d-]{10}) )?\[?(?P<time>\d\d?:\d\d:\d\d)\]?\s+"
     r"(?:From\s+(?P<name>[^:]{1,80}?)(?:\s+[Tt]o\s[^:]{1,80})? ?:)?(?P<text>.*)"
 )
 _TEAMS_NOTICE = re.compile(r".{1,80} (?:started|stopped) transcription")
-_MEET_END = re.compile(
-    r"^(?:#+ )?\**(?:Transcription|Meeting) ended after \d+:\d\d:\d\d.*"
-    r"(?:\s*\*?This editable transcript.*(?:\nerrors\..*)?)?",
+_TEAMS_TITLE = re.compile(r"\\?-\d{8}\\?_\d{6}(?:-.*)?$")
+# Zoom's chat repeats the start of the message that is answered.
+_ZOOM_NOTICE = re.compile(
+    r'(?:Replying|Reacted) to ".*"(?::| with .{1,12})?|Removed a .* from ".*"'
+)
+_MEET_NOTICE = re.compile(r"^[*_]?This editable transcript.*(?:\nerrors\..*)?", re.MULTILINE)
+_END = re.compile(
+    r"^(?:#+ )?\**(?:(?:Transcription|Meeting) ended after \d+:\d\d:\d\d.*"
+    r"|.{1,80} stopped transcription *$)",
     re.MULTILINE,
 )
 _SENTENCE_END = re.compile(r"[.!?…。！？][\"”’)]?$")
 # In characters. A long speech is cut, so that each part is cited by its own time.
 _LONG_TURN, _LONGEST_TURN = 400, 1200
-_INTERJECTION = 3  # words
+_INTERJECTION = 10  # words
 
 
 def is_captions(opening: str) -> bool:
     return bool(_OPENS_CAPTIONS.match(opening))
 
 
-def is_from_meet(text: str) -> bool:
-    return bool(_MEET_END.search(text))
+def is_signed(text: str) -> bool:
+    """Whether it has the line with which Meet or Teams ends a transcript."""
+    return ("ended after" in text or "stopped transcription" in text) and bool(_END.search(text))
 
 
 def is_stored(text: str) -> bool:
@@ -79,27 +87,68 @@ def from_captions(file: File, text: str) -> str:
 
 def from_text(text: str) -> str:
     """Of plain text, or a Word file's Markdown. Empty if it is no transcript."""
-    end = _MEET_END.search(text)
+    text, notices = _MEET_NOTICE.subn("", text)
+    end = [*_END.finditer(text)][-1] if is_signed(text) else None
     talk, after = (text[: end.start()], text[end.end() :]) if end else (text, "")
-    raw = talk.split("\n")
+    raw = _with_first_clock(talk.split("\n")) if end or notices else talk.split("\n")
     # A Word file's Markdown has lost the spaces after a name, but has kept it bold.
     spaced = (re.sub(r"\*\* (?=\d)", "  ", line) for line in raw)
-    lines = [line.replace("**", "").replace("\xa0", " ").strip() for line in spaced]
+    lines = _with_names_timed([*map(_bare, spaced)])
     for head in (_ZOOM_HEAD, _OLD_TEAMS_HEAD, _MEET_CLOCK, _TIMED_LINE, _TEAMS_HEAD):
         first = next((n for n, line in enumerate(lines) if head.fullmatch(line)), None)
         if first is not None:
             cues = _with_speakers([*_cues(lines[first:], head)])
-            is_signed = bool(end) or any(map(_TEAMS_NOTICE.fullmatch, lines[:first]))
-            if _is_talk(cues, head, is_signed=is_signed):
+            opening = head.fullmatch(lines[first])
+            named = opening.groupdict() if opening else {}
+            is_chat = head is _TIMED_LINE and re.search(r"From .* [Tt]o Everyone", talk)
+            is_sure = bool(end or notices or is_chat or any(map(_is_heading, lines[:first])))
+            if _is_talk(cues, head, is_sure=is_sure):
                 before = [line for line in raw[:first] if not _TEAMS_NOTICE.match(line)]
+                before += [named.get("day") or ""]
                 turns = written(_joined(_unrolled(cues)))
                 rest = TRANSCRIPT + _as_notes(after) if after.strip() else ""
                 return f"{_as_notes(_titled(before))}{TRANSCRIPT}{turns}{rest}"
     return ""
 
 
+def _bare(line: str) -> str:
+    """Without the bold and the escapes that Markdown has where a document had none."""
+    return re.sub(r"\\([^\w\s]|_)", r"\1", line.replace("**", "")).replace("\xa0", " ").strip()
+
+
+def _is_heading(line: str) -> bool:
+    """Whether only a transcript would open with it."""
+    is_from_teams = _TEAMS_NOTICE.fullmatch(line) or _TEAMS_TITLE.search(line)
+    return bool(is_from_teams) or line.lstrip("# ") == "Transcript" or line.endswith("- Transcript")
+
+
+def _with_first_clock(raw: list[str]) -> list[str]:
+    """Meet's older transcripts give no time for their first five minutes."""
+    lines = [*takewhile(lambda line: not _MEET_CLOCK.fullmatch(line), map(_bare, raw))]
+    headings = [n for n, line in enumerate(lines) if line.lstrip("# ") == "Transcript"]
+    below = range(headings[-1] + 1 if headings else len(lines), len(lines))
+    first = next((n for n in below if lines[n]), None)
+    if first is None or not _LABEL.match(lines[first]) or _is_day(lines[first]):
+        return raw
+    return [*raw[: headings[-1]], "00:00:00", *raw[first:]]
+
+
+def _with_names_timed(lines: list[str]) -> list[str]:
+    """Copied from Teams' pane, each time stands on the line below its speaker."""
+    clocks = [n for n, line in enumerate(lines) if re.fullmatch(CLOCK, line)]
+    # In Meet's, the speaker comes after the time.
+    said = [next(filter(None, lines[n + 1 : n + 5]), "") for n in clocks]
+    is_from_meet = 2 * sum(map(bool, map(_LABEL.match, said))) > len(clocks)
+    if not is_from_meet and all(n and _is_name(lines[n - 1]) for n in clocks):
+        for n in clocks:
+            lines[n - 1 : n + 1] = f"{lines[n - 1]}  {lines[n]}", ""
+    return lines
+
+
 def _voices(start: str, payload: str) -> Iterator[Turn]:
     """One cue may hold several speakers."""
+    if (caption := _CAPTION_NAME.match(payload)) and _is_name(caption[1]):
+        payload = f"{caption[1]}: {payload[caption.end() :]}"
     parts = ["", *_VOICE.split(payload)]
     for name, said in zip(parts[::2], parts[1::2], strict=True):
         if text := html.unescape(_STYLE.sub("", said)).strip():
@@ -122,7 +171,9 @@ def _cues(lines: Sequence[str], head: re.Pattern[str]) -> Iterator[Turn]:
             is_named = True
             if following and not (head.fullmatch(following) or _LABEL.match(line)):
                 name, line = (line, "") if _is_name(line) else (name, line)
-        if line and not _TEAMS_NOTICE.fullmatch(line):
+        if head is _TIMED_LINE and not name and (label := re.match(r"([^:\t]+):\t", line)):
+            name, line = label[1], line[label.end() :]
+        if line and not (_TEAMS_NOTICE.fullmatch(line) or _ZOOM_NOTICE.fullmatch(line)):
             yield from (replace(c, speaker=c.speaker or name) for c in _voices(time, line))
 
 
@@ -159,10 +210,12 @@ def _is_name(shown: str) -> bool:
     return 0 < len(parts) <= 4 and not is_marker and not any(w[0].islower() for w in parts)
 
 
-def _is_talk(cues: Sequence[Turn], head: re.Pattern[str], *, is_signed: bool) -> bool:
+def _is_talk(cues: Sequence[Turn], head: re.Pattern[str], *, is_sure: bool) -> bool:
     """Agendas, diaries and logs have times too, but nobody who takes turns."""
-    if not cues or is_signed or head in (_ZOOM_HEAD, _OLD_TEAMS_HEAD):
+    if not cues or head in (_ZOOM_HEAD, _OLD_TEAMS_HEAD):
         return bool(cues)
+    if is_sure:
+        return any(cue.speaker != SOMEONE for cue in cues)
     turns = [*dict.fromkeys((cue.speaker, cue.time) for cue in cues)]
     names = {person_name(name) for name, _ in turns}
     times = [seconds_in(time) for _, time in turns]
@@ -172,7 +225,9 @@ def _is_talk(cues: Sequence[Turn], head: re.Pattern[str], *, is_signed: bool) ->
     in_full = [name for name in names if " " in name and _is_name(name) and not name.isupper()]
     takes_turns = 1 < len(names) < len(turns) and any(name.istitle() for name in names)
     if head is _TEAMS_HEAD:
-        return times[0] < 60 * 5 and (takes_turns or len(in_full) == len(names))
+        are_people = len(in_full) == len(names)
+        # An agenda's times look like those of a transcript that was started late.
+        return (takes_turns or are_people) if times[0] < 60 * 5 else (takes_turns and are_people)
     return bool(in_full)
 
 
@@ -223,7 +278,7 @@ def _titled(lines: Sequence[str]) -> str:
     title = next((line for line in bare if line != day and not line.endswith("📖 Transcript")), "")
     rest = "\n".join(line for line in lines if line.strip("#* \t") not in {day, title} - {""})
     title = re.sub(r"[ –-]*(?:Meeting )?(?:Transcript|Recording)$", "", title)
-    title = re.sub(r"-\d{8}_\d{6}$", "", title)
+    title = _TEAMS_TITLE.sub("", title).removesuffix("\\").strip()
     written = find_date(day)
     dated = f"---\ndate: {written.day() or written.text}\n---" if written else ""
     return "\n\n".join(filter(None, (dated, title and f"# {title}", rest)))

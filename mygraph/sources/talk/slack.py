@@ -72,7 +72,8 @@ def _messages(file: File, text: IO[str]) -> Iterator[Json]:
 
 
 def _is_said(message: Json) -> bool:
-    return message.get("subtype") in _SAID and not message.get("bot_id")
+    is_a_bots = message.get("bot_id") or message.get("user") == "USLACKBOT"
+    return message.get("subtype") in _SAID and not is_a_bots
 
 
 def _nearby(file: File, way: str) -> list[Json]:
@@ -133,6 +134,7 @@ def _markdown(message: Json, workspace: _Workspace) -> str:
 
 
 def _prose(text: str) -> str:
+    text = re.sub(r"(?m)^(?=#+ )", r"\\", text)  # Slack has no headings.
     return re.sub(r"\n+(?![ \t]*[-•◦] )", "\n\n", _STRUCK.sub(r"~~\1~~", text))
 
 
