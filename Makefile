@@ -89,8 +89,8 @@ real-ollama: .venv/installed-dev
 
 # What the repository keeps of the product's own output. A test fails when it is out of date.
 generated: .venv/installed-dev
-	$(BIN)/python tests/reference.py
 	$(BIN)/pytest tests/cli/test_contract.py --pin
+	$(BIN)/python tests/reference.py
 	$(DEMO) export --ttl --round-trip
 	$(DEMO) discover --limit 3 --out examples/demo_discovery.json
 

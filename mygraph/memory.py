@@ -69,6 +69,7 @@ class Memory:
         return cls(graph)
 
     def close(self) -> None:
+        """Write the graph file. A `with` block does so for you."""
         self._graph.close()
 
     def __enter__(self) -> Self:
@@ -173,7 +174,7 @@ class Memory:
         return lookup.thread(self._graph.search, self._graph.store, name, limit=limit)
 
     def threads(self, *, limit: int = 20) -> list[ThreadSummary]:
-        """Those that had news lately, the latest first."""
+        """The threads that had news lately, the latest first."""
         return lookup.threads(self._graph.store, limit=limit)
 
     def index(

@@ -1,4 +1,4 @@
-"""How large, how slow and how many requests may be. docs/serving.md states the same figures."""
+"""How large, how slow and how many requests may be. SPEC.md states the same figures."""
 
 import json
 import math

@@ -253,7 +253,7 @@ def test_every_command_has_an_example_the_shared_options_and_a_doc(mykg, command
 
 def test_the_reference_is_current_and_every_link_in_the_docs_leads_somewhere():
     assert reference.PAGE.read_text("utf-8") == reference.page(), "Run `make generated`."
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("ollama_proxy/*.md")):
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")):
         text = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             target = page.parent / (name or page.name)

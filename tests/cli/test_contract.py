@@ -1,12 +1,11 @@
 """What programs may depend on, one fact a line in contract.txt. A line is never taken out.
 
-`make generated` adds the lines for what is new. A key of a result is added only once the docs name
-it. knowledge-worker's keys are held to the real tool's in tests/compat/test_knowledge_worker.py.
+`make generated` adds the lines for what is new. To promise a key of a result, add its line by hand:
+the reference then lists it. knowledge-worker's keys are held to the real tool's in tests/compat.
 """
 
 import inspect
 import json
-import re
 import shlex
 import shutil
 import tomllib
@@ -43,36 +42,11 @@ SCENARIO = """seed | ingest notes --auto-accept-high
     | index | dump | setup codex --dry-run | setup skill | reset --yes"""
 # Objects whose keys are the user's data.
 MAPS = "node_types edge_types types nodes_by_type edges_by_type lenses settings peer"
-# The pages that name a command's keys, besides its row in docs/api.md.
-PAGES = {
-    "audit": "docs/audit.md",
-    "context": "docs/context.md",
-    "discover": "docs/audit.md",
-    "dump": "SPEC.md",
-    "search": "docs/search.md",
-    "setup": "docs/assistants.md",
-    "sync": "docs/sync.md",
-    "topics": "docs/topics.md",
-}
-# The docs name keys within these, and call the lists themselves by their headings.
-IMPLIED = {"ranked", "weak_claims", "sections", "claims", "quote", "passages"}
 
 
-def is_documented(key, text):
-    """Whether each name on the way to it is in the text's code."""
-    code = " ".join(re.findall(r"(?s)```.*?```|`[^`\n]+`", text))
-    return {*re.findall(r"\w+", key.split()[0])} <= {*re.findall(r"\w+", code), *IMPLIED}
-
-
-def documented_keys(name, result):
-    rows = (ROOT / "docs/api.md").read_text("utf-8").splitlines()
-    texts = [row for row in rows if row.startswith(f"| `{name}` |")]
-    texts += [(ROOT / PAGES[name]).read_text("utf-8")] if name in PAGES else []
+def keys_of(name, result):
     assert isinstance(result, dict)
-    yield f"json {name} . object"
-    yield from (
-        f"json {name} {key}" for key in keys(result) if is_documented(key, "\n".join(texts))
-    )
+    return [f"json {name} {key}" for key in (". object", *keys(result))]
 
 
 def commands():
@@ -134,7 +108,7 @@ def keys_of_trouble(mykg):
         done = mykg.json("sync", "shared", "--graph", graph, status=None)
     write("shop/.mykg.toml", 'space = "shop"')
     for name, data in (*told, ("sync", done), ("allow", mykg.json("allow", "shop"))):
-        yield from documented_keys(name, data)
+        yield from keys_of(name, data)
 
 
 def json_keys(mykg):
@@ -149,7 +123,7 @@ def json_keys(mykg):
         name = " ".join(words[: 1 + (words[1:2] in (["inspect"], ["add-to-graph"]))])
         # With no mykg on the PATH, setup has a warning to give on every machine.
         told = mykg.json(*words, env={"PATH": ""} if name == "setup" else None)
-        yield from documented_keys(name, told)
+        yield from keys_of(name, told)
     yield from keys_of_trouble(mykg)
 
 
@@ -195,6 +169,8 @@ def test_nothing_that_was_offered_is_gone(mykg, model, part, request):
     makers = {"command": commands(), "name": names(), "python": python()}
     now = {*(makers | {"json": json_keys(mykg), "served": served(mykg)})[part]}
     lines = PINNED.read_text("utf-8").splitlines()
+    if part == "json":
+        now = {line for line in now if line in lines or line.endswith(" . object")}
     if request.config.getoption("--pin"):
         lines = sorted({*lines, *now})
         PINNED.write_text("\n".join(lines) + "\n", "utf-8")

@@ -83,3 +83,12 @@ def test_the_tutorial_as_it_is_spelt():
             assert any(re.fullmatch(pattern, each) for each in rest), f"No {line!r} in:\n{said}"
     assert Path("mykg-tutorial/graph.json").exists()
     assert not own_graph.parent.exists() and not any(map(Path.is_file, Path.home().rglob("*")))
+
+
+def test_the_readme_opens_with_a_real_answer(mykg):
+    step = steps_of((ROOT / "README.md").read_text("utf-8"))[0]
+    shutil.copytree(ROOT / "examples/notes", "examples/notes")
+    commands = [shlex.split(line, comments=True) for line in step.commands.splitlines()]
+    *_, answer = [mykg(*words[1:]).stdout for words in commands]
+    rest = iter(lines_of(answer))
+    assert step.shown and all(line in rest for line in step.shown), answer

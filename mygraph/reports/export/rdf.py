@@ -1,6 +1,6 @@
 """The graph as Turtle or JSON-LD, with its evidence in PROV-O and Web Annotation terms.
 
-docs/export.md has the model. The text is written a record at a time, since rdflib's serializers
+SPEC.md has the model. The text is written a record at a time, since rdflib's serializers
 need the whole graph in memory and are twenty times slower.
 """
 
