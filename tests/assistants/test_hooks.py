@@ -318,6 +318,20 @@ def test_a_purged_remark_takes_its_transcript_and_transcripts_can_be_off(mykg):
     assert_nothing_hidden_is_kept(mykg)
 
 
+def test_a_purged_remark_takes_the_codex_conversation_that_it_was_said_in(mykg):
+    asked, echo = "Remember that my salary is paid in Zanzibar.", "Zanzibar it is."
+    rollout = lines(
+        {"type": "session_meta", "payload": {"id": "t"}},
+        {"type": "event_msg", "payload": {"type": "agent_message", "message": echo}},
+    )
+    event = {"session_id": "t", "hook_event_name": "UserPromptSubmit", "prompt": asked}
+    assert "mykg remembered" in hook("codex", stdin=json.dumps(event)).stdout
+    mykg("ingest", write("r.jsonl", rollout), "--project")
+    Path("r.jsonl").unlink()
+    mykg("purge", "My salary is paid in Zanzibar", "--project", "--yes")
+    assert_nothing_hidden_is_kept(mykg)
+
+
 def test_a_bad_project_file_is_shown_and_nothing_is_promised(mykg):
     path = write(".mykg.toml", 'space = "my shop"')
     (message,) = claude("UserPromptSubmit", prompt="Remember that we use pnpm.").values()

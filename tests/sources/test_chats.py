@@ -215,6 +215,8 @@ def test_what_a_program_sends_to_claude_code_is_not_the_users():
         [prompt(f"<task-notification>\n{OAK}")],
         [prompt(OAK, origin={"kind": "never-seen-before"})],
         [prompt(OAK, promptSource="system")],
+        [prompt(OAK, isVisibleInTranscriptOnly=True)],
+        [prompt(OAK) | {"type": "never-seen-before"}],
         [prompt(OAK, entrypoint="sdk-py")],
         [prompt(OAK, entrypoint="sdk-cli", **HUMAN)],
         [prompt(COMMAND.format(OAK), scheduledTaskId="1")],
@@ -236,6 +238,7 @@ def test_all_that_is_typed_into_claude_code_is_the_users():
         prompt(OAK, entrypoint="sdk-ts", **HUMAN),
         prompt(f"<ide_selection>NOISE</ide_selection>\n{OAK}"),
         prompt(COMMAND.format(OAK)),
+        prompt(f"<user-memory-input>{OAK}</user-memory-input>"),
         prompt("NOISE", origin={"kind": "auto-continuation"}, planContent="", planFeedback=OAK),
         prompt(f'<pasted_content id="1">\n{SLATE}\n</pasted_content id="1">\n\n{OAK}', **HUMAN),
         queued([{"type": "text", "text": OAK}], commandMode="prompt", **HUMAN),
@@ -253,6 +256,12 @@ def test_all_that_is_typed_into_claude_code_is_the_users():
     ):
         assert typed_in(prompt(f"{text}\n<system-reminder>\nNOISE\n</system-reminder>")) == [text]
     assert typed_in(prompt(f"<task>{OAK}</task>", **HUMAN)) == [f"<task>{OAK}</task>"]
+
+
+def test_a_queued_prompt_with_no_place_in_the_tree_keeps_its_turn():
+    first, reply = row("a", None, "user", SLATE), row("b", "a", "assistant", "Yes.")
+    session = lines(first, queued(OAK), reply)
+    assert said("s.jsonl", session) == [("user", SLATE), ("user", OAK), ("assistant", "Yes.")]
 
 
 def test_a_refusal_counts_though_a_parallel_call_took_the_branch():
@@ -292,6 +301,7 @@ def test_codex_has_the_users_answers_and_no_programs_prompt():
     assert users(asked(OAK), started("user"), asked(SLATE), source="exec") == [SLATE]
     assert users(started("automation_cron_scheduled"), asked(OAK)) == []
     assert users(asked(OAK), thread_source="automation") == []
+    assert users(asked(OAK), source="vscode", originator="Claude Code") == []
     for text in (
         f"<heartbeat>\n<instructions>{OAK}</instructions>\n</heartbeat>",
         f"PLEASE IMPLEMENT THIS PLAN:\n{OAK}",
@@ -317,6 +327,8 @@ def test_the_oldest_codex_files_are_read():
     context = message("user", "<environment_context>NOISE</environment_context>")
     rollout = lines(header, {"record_type": "state"}, context, message("user", OAK))
     assert said("r.jsonl", rollout) == [("user", OAK)]
+    whole = json.dumps({"session": header, "items": [context, message("user", OAK)]}, indent=2)
+    assert said("r.json", whole) == [("user", OAK)]
 
 
 def test_a_turn_that_codex_rolled_back_leaves_the_chat(memory):
@@ -352,6 +364,11 @@ def test_a_codex_rewind_goes_on_in_another_file(mykg):
         "Translate into French:\n---\n{}\n---\n" + OAK,
         "From: Al <al@example.org>\nSubject: Roof\n\n{}",
         "> {}\n\n" + OAK,
+        "Here's a text from our roofer. I must answer today.\n\n{}",
+        "My aunt wrote this. Any thoughts?\n\n{}",
+        "Proofread my nephew's essay\n\n{}",
+        "Fwd from the council\n\n{}",
+        "Is it real?\n\nHello,\n\n{}\n\nKind regards,\nAl Poe\n\n" + OAK,
         "{}\n\nPlease reply to the email above.",
     ],
 )
@@ -366,6 +383,8 @@ def test_the_users_own_words_are_no_paste():
         "Here is my draft reply:",
         "As I said:",
         "Hi Claude,",
+        "Hello,",
+        "I wrote this.",
         "Fix this error message:",
         "This text is too small.",
         "Here is the plan:",

@@ -17,7 +17,7 @@ ATTENDED = re.compile(
 )
 # An editor or the desktop app sends what was typed as `sdk`.
 _PROMPT_SOURCES = (None, "typed", "queued", "sdk", "suggestion_accepted")
-_NOT_DIALOGUE = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_NOT_DIALOGUE = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 _SCHEDULED = ("scheduledTaskId", "wakeupSource")
 _CANNED = re.compile(
     r"\[Request interrupted by user|This session is being continued from a previous conversation"
@@ -25,6 +25,7 @@ _CANNED = re.compile(
     r"|Continue from where you left off\.$|Base directory for this skill:"
     r"|The user wants to clarify these questions|Another Claude session sent a message"
 )
+_MEMORY = re.compile(r"<user-memory-input>(.*)</user-memory-input>", re.DOTALL)  # typed after a #
 _PLAN = "Implement the following plan:"
 _PLAN_FEEDBACK = "\nUser feedback on this plan: "
 _REFUSAL = re.compile(
@@ -48,7 +49,11 @@ def chat(records: Iterable[Json]) -> Chat:
         key, kind = str(record.get("uuid") or number), record.get("type")
         is_turn = kind in (USER, ASSISTANT)
         # After a compaction, old rows can come again.
-        if record.get("isSidechain") or key in parents or not (is_turn or "uuid" in record):
+        if record.get("isSidechain") or key in parents:
+            continue
+        if not (is_turn or "uuid" in record):
+            if previous:  # A queued prompt may have no place in the tree, and goes with the last.
+                turns.add(previous, record)
             continue
         parent = record.get("parentUuid") or record.get("logicalParentUuid")
         is_tree = is_tree or bool(parent)
@@ -123,6 +128,8 @@ def _prompt(record: Json, content: object) -> str:
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
         # One word is a setting, as in `/model sonnet`.
         return arguments if len(arguments.split()) > 1 else ""
+    if memory := _MEMORY.fullmatch(text):
+        return memory[1].strip()
     rest = without_injected(content, is_typed=is_typed)
     return "" if _CANNED.match(rest) else rest
 

@@ -10,6 +10,8 @@ from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
+from mygraph.core.decoding import encodable
+from mygraph.core.ids import conversation_key
 from mygraph.core.records import Json
 from mygraph.core.vocabulary import ASSISTANT, USER
 from mygraph.sources import streams
@@ -26,6 +28,8 @@ _SPEAKERS = {
 _RESPONSE, _ANSWER = "response_item", "answer"
 # What begins a turn in which a person writes. A goal's turn has only what was typed during it.
 _TYPED_TRIGGER = re.compile(r"user|composer\w*|queue\w*|edit\w*|goal")
+# Scripts, and Claude Code's plugin, through which a model gives Codex its tasks.
+_PROGRAMS = ("codex_exec", "codex_sdk_ts", "Claude Code")
 # A button or a command sends these, in a record like that of typing.
 _CANNED = re.compile(
     r"Implement the plan\.$|PLEASE IMPLEMENT THIS PLAN:|Read the approved plan at "
@@ -57,6 +61,12 @@ def is_record(record: object) -> bool:
     return bool(is_bare or field(record, "record_type") == "state")
 
 
+def unwrapped(data: object) -> list[Json]:
+    """The header and items of the very first format, which is one JSON object. Else nothing."""
+    header, items = field(data, "session"), [*objects(field(data, "items"))]
+    return [header, *items] if field(header, "id") and any(map(is_record, items)) else []
+
+
 def is_attended(meta: object, trigger: object) -> bool:
     """Whether a person sent the prompt of a turn. Older versions give turns no trigger."""
     if trigger:
@@ -64,7 +74,7 @@ def is_attended(meta: object, trigger: object) -> bool:
     return (
         field(meta, "source") in (None, "cli", "vscode")
         and field(meta, "thread_source") in (None, "user")
-        and field(meta, "originator") != "codex_exec"
+        and field(meta, "originator") not in _PROGRAMS
     )
 
 
@@ -77,6 +87,7 @@ def chat(file: File, records: Iterator[Json]) -> Chat:
     # The oldest files open with a bare header, and their items have no wrapper and no time.
     meta = first.get("payload") if first.get("type") == "session_meta" else first
     session, lacks = str(field(meta, "id") or ""), ""
+    conversation = conversation_key("codex", encodable(session)) if session else ""
     if _is_subagent(meta):
         return Chat("codex", session, "", [])
     try:
@@ -86,7 +97,7 @@ def chat(file: File, records: Iterator[Json]) -> Chat:
         earlier, session = [], f"{session} {first.get('timestamp')}"
         lacks = "what was said before a rewind, which is in another file of Codex's folder"
     entries = [*_entries(meta, chain(earlier, [first], records))]
-    return Chat("codex", session, "", _not_undone(_once(entries)), lacks=lacks)
+    return Chat("codex", session, "", _not_undone(_once(entries)), conversation, lacks)
 
 
 def _before_rewind(file: File, meta: object) -> list[Json]:

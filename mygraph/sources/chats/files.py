@@ -60,6 +60,8 @@ def _chats(file: File, values: Iterator[object], by_line: bool) -> Iterator[Chat
         yield from map(exports.conversation, values)
     elif any(map(transcripts.is_opencode, sample)):
         yield from map(transcripts.opencode, records)
+    elif sample and (unwrapped := codex.unwrapped(sample[0])):
+        yield codex.chat(file, iter(unwrapped))
     elif any(map(codex.is_record, sample)):
         yield codex.chat(file, records)
     elif any(map(claude_code.is_record, sample)):

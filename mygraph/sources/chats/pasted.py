@@ -43,7 +43,15 @@ _ASKS_ABOUT = re.compile(
     rf"|\b{_REWORK} (?:the following|the above)\b",
     re.IGNORECASE,
 )
-_POINTS_AHEAD = re.compile(rf"\b(?:{_REWORK}|sent (?:me|us)) {_POINTER}\b", re.IGNORECASE)
+# In a message's first line, with no colon.
+_POINTS_AHEAD = re.compile(
+    rf"\b(?:{_REWORK}|sent (?:me|us)) {_POINTER}\b"
+    rf"|(?<!\bi)(?<!\bwe)(?<!\byou)(?<!\bwho) (?:wrote|sent|posted|texted) {_POINTER}(?:[.,]|$)"
+    rf"|\b(?:here['’]s|here is|below is|this is) (?:an?|the) {_WRITING} from\b"
+    rf"|\b{_REWORK} (?:[\w-]+ ){{0,2}}\w+['’]s (?:[\w-]+ )?{_WRITING}"
+    r"|^(?:fwd?|forwarded)\b",
+    re.IGNORECASE,
+)
 _OWN = re.compile(
     rf"\b(?:my|our) (?:own |draft |first |last )?(?:{_WRITING}|draft|notes)"
     r"|\b(?:i|we)(?: have|['’]ve| just)? (?:wrote|written|drafted)\b|\bfrom (?:me|us)$",
@@ -59,6 +67,8 @@ _OPENS_PASTE = re.compile(
     re.MULTILINE,
 )
 _GREETING = re.compile(rf"(?:Hi|Hello|Hey|Good \w+) {_NOT_THE_ASSISTANT}[\w .'’-]{{1,40}}[,!]$")
+# To nobody by name. A user who greets the assistant so does it first.
+_BARE_GREETING = re.compile(r"(?:Hi|Hello|Hey|Good \w+)(?: there)?[,!]$")
 _SIGNATURE = re.compile(
     r"^(?:(?:Best|Kind|Warm|Many|Yours|With|All the) \w+|Best|Regards|Cheers|Thanks|Thank you"
     r"|Sincerely|Yours|Love)[,.!]?\s{1,4}[A-ZÀ-Þ][\w.'’-]*(?: [A-ZÀ-Þ][\w.'’-]*){0,3} *$"
@@ -126,7 +136,8 @@ def _paste_at(text: str, line: re.Match[str], signed: int) -> tuple[int, int] | 
         return start, whole.end() if whole else signed if start < signed < limit else limit
 
     start, words = line.start(), line[0][:_LONGEST_LEAD].rstrip()
-    if _OPENS_PASTE.match(text, start) or (signed and _GREETING.match(words)):
+    is_greeting = _GREETING.match(words) or (start and _BARE_GREETING.match(words))
+    if _OPENS_PASTE.match(text, start) or (signed and is_greeting):
         return running_from(start)
     if _OWN.search(words.partition(":")[0]):
         return None
