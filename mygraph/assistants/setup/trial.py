@@ -85,7 +85,11 @@ def _ask(
     if replies or not (is_late or child.returncode):
         return replies[0] if replies else {}
     if is_late:
-        raise NoAnswerError(f"gives no answer in {_SECONDS} seconds.")
+        raise NoAnswerError(
+            f"gives no answer in {_SECONDS} seconds. "
+            "Run `mykg doctor` again when this machine is less busy and no other mykg is writing.",
+            names_mend=True,
+        )
     if own := re.search(r"^error: (.*)", said, re.MULTILINE | re.DOTALL):  # from mykg itself
         raise NoAnswerError(f"fails: {one_line(own[1], 600)}", names_mend=True)
     last = said.splitlines()[-1] if said else f"status {child.returncode}"
