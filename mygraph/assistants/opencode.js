@@ -100,13 +100,9 @@ async function needsCompaction(session, tokens, window) {
   return isFull && session.mayCompact;
 }
 
-/** `opencode run` puts its argument in quotes, and adds piped text and files after it. */
+/** `opencode run` puts its argument in quotes, and piped text after it. Else undefined. */
 function argumentOfRun(prompt) {
-  const text = prompt.replace(/\n+<file name="[^\n]*">\n.*<\/file>\s*$/s, "");
-  const [, inside, piped] = text.match(/^"((?:[^"]|(?<=\\)")*)"(\n.*)?$/s) ?? [];
-  if (inside === undefined) return text;
-  // With more after it, it may as well be a quotation, so it keeps its marks.
-  return piped?.trim() ? `"${inside}"` : inside.replaceAll('\\"', '"');
+  return prompt.match(/^"((?:[^"]|(?<=\\)")*)"(?:\n|$)/)?.[1].replaceAll('\\"', '"');
 }
 
 /** The user's own answers to the `question` tool. The options are the model's words. */
@@ -127,6 +123,13 @@ function turns({ role, text, parts, time }) {
     .map((turn) => ({ ...turn, time: new Date(time.created).toISOString() }));
 }
 
+/** Keeps these parts of a user's message out of the transcript. */
+function markNotTyped(parts) {
+  for (const part of parts.filter(({ type }) => type === "text")) {
+    part.metadata = { ...part.metadata, mykgCommand: true };
+  }
+}
+
 /** What a person typed or a model said: no tool output, attachment, command or text of ours. */
 function spoken(parts) {
   return parts
@@ -141,7 +144,7 @@ function spoken(parts) {
  * OpenCode 2 labels a schedule's or a goal's prompt, but not a command's template. Only the trace
  * of the call shows that, and only before the hook's first `await`.
  */
-function isTyped({ metadata }) {
+function isFromClient({ metadata }) {
   const fiber = globalThis["~effect/Fiber/currentFiber"];
   for (let frame = fiber?.cache?.stackFrame; frame; frame = frame.parent) {
     if (["Command.execute", "Tool.execute"].includes(frame.name)) return false;
@@ -149,9 +152,15 @@ function isTyped({ metadata }) {
   return !metadata?.schedule && !metadata?.source;
 }
 
-/** The server is not told who calls it, but `opencode run` sends no list of agents. */
-function asTyped({ text, agents }) {
-  return agents ? text : argumentOfRun(text);
+/**
+ * The server is not told who calls it. But only the full screen sends a list of agents, and only
+ * `opencode run`, which scripts use, adds quotes. The others may add files after the words.
+ */
+function readPrompt({ text, agents }) {
+  if (agents) return { prompt: text, typed: true };
+  const words = text.replace(/\n+<file name="[^\n]*">\n.*<\/file>\s*$/s, "");
+  const argument = argumentOfRun(words);
+  return { prompt: argument ?? words, typed: argument === undefined };
 }
 
 /** OpenCode 2. */
@@ -171,8 +180,8 @@ async function setup(opencode) {
       if (type === "assistant") {
         return turns({ role: type, text: spoken(content), parts: content, time });
       }
-      const isUsers = type === "user" && metadata?.mykgTyped;
-      return isUsers ? turns({ role: type, text: asTyped(message), parts: [], time }) : [];
+      if (type !== "user" || !metadata?.mykgTyped) return [];
+      return turns({ role: type, text: readPrompt(message).prompt, parts: [], time });
     });
     const part = all.findLast(
       ({ type, status }) => type === "compaction" && status === "completed",
@@ -183,19 +192,19 @@ async function setup(opencode) {
 
   function onHook(name, handle) {
     const hook = async (event) => {
-      const typed = name === "prompt" && isTyped(event);
+      if (name === "prompt" && !isFromClient(event)) return;
       const session = await sessionOf(event.sessionID);
-      if (session) await handle(event, session, typed);
+      if (session) await handle(event, session);
     };
     return opencode.session.hook(name, guarded(hook));
   }
 
-  await onHook("prompt", async (event, session, typed) => {
-    if (!typed) return;
+  await onHook("prompt", async (event, session) => {
     const { sessionID } = event;
-    event.metadata = { ...event.metadata, mykgTyped: true };
+    const { prompt, typed } = readPrompt(event.prompt);
+    event.metadata = { ...event.metadata, mykgTyped: typed };
     const opening = await session.started;
-    const reply = await ask("prompt", sessionID, { prompt: asTyped(event.prompt) });
+    const reply = await ask("prompt", sessionID, { prompt, typed });
     session.prompts += 1;
     const notices = [session.prompts === 1 && opening.message, reply.message];
     // The model reads the text, and the user sees the description.
@@ -294,7 +303,7 @@ async function server({ client, directory }) {
   const windows = new Map();
   const unfinished = new Set();
   const messagesOf = async (id) => (await client.session.messages({ path: { id } })).data ?? [];
-  const unwrapped = (text) => (process.argv.includes("run") ? argumentOfRun(text) : text);
+  const typed = !process.argv.includes("run");
   const isSummary = (info) => info.role === "assistant" && Boolean(info.summary);
 
   async function onIdle(id, session) {
@@ -303,8 +312,7 @@ async function server({ client, directory }) {
     const messages = all
       .filter(({ info }) => !isSummary(info))
       .flatMap(({ info: { role, time }, parts }) => {
-        const text = role === "user" ? unwrapped(spoken(parts)) : spoken(parts);
-        return turns({ role, text, parts, time });
+        return turns({ role, text: spoken(parts), parts, time });
       });
     await ask("end", id, { messages }).catch(report);
     const last = all.at(-1)?.info;
@@ -338,11 +346,7 @@ async function server({ client, directory }) {
     tool: tool ? { mykg: tool } : {},
 
     // A command's template arrives as the user's message.
-    "command.execute.before": guarded(async (_, { parts }) => {
-      for (const part of parts.filter(({ type }) => type === "text")) {
-        part.metadata = { ...part.metadata, mykgCommand: true };
-      }
-    }),
+    "command.execute.before": guarded(async (_, { parts }) => markNotTyped(parts)),
 
     "chat.message": guarded(async ({ sessionID }, { message, parts }) => {
       const session = await sessionOf(sessionID);
@@ -350,9 +354,11 @@ async function server({ client, directory }) {
       session.prompts += 1;
       const opening = await session.started;
       if (session.prompts === 1) toast(opening.message);
-      const prompt = unwrapped(spoken(parts));
-      if (!prompt) return;
-      const { context: text, message: notice } = await ask("prompt", sessionID, { prompt });
+      const words = spoken(parts);
+      if (!words) return;
+      if (!typed) markNotTyped(parts);
+      const prompt = typed ? words : (argumentOfRun(words) ?? words);
+      const { context: text, message: notice } = await ask("prompt", sessionID, { prompt, typed });
       toast(notice);
       if (!text) return;
       // Parts are ordered by id, so this one follows the user's.

@@ -472,8 +472,8 @@ function reply(input, ...content) {
   messages.push({ type: "assistant", model: { id: "m", providerID: "p" }, tokens, content, time });
   return hooks["experimental.idle"]({ sessionID });
 }
-await prompt('"Remember that we deploy on Fridays."');
-await prompt('"Read this"\\nWe like figs.\\n\\n<file name="a">\\nWe like dates.\\n</file>');
+await prompt('Remember that we deploy on Fridays.\\n\\n<file name="a">\\nWe like dates.\\n</file>');
+await prompt('"Remember that scripts like melons."\\nWe like figs.');
 await prompt("Remember that templates like pears.", { caller: "Command.execute" });
 await prompt("Remember that schedules like limes.", { metadata: { schedule: {} } });
 await hooks.context({ sessionID, system: seen.system });
@@ -494,9 +494,11 @@ def test_the_plugin_in_opencode_2_takes_only_what_was_typed(mykg):
     mykg("remember", "We chose slate for the roof", "--project")
     seen = drive_plugin(driver=DRIVER_2)
     assert "slate" in seen["system"][0]["text"] and seen["compactions"] == 1
-    assert "Fridays" in seen["notices"][0] and "Fridays" in seen["found"]["content"]
+    assert "remembered" in seen["notices"][0] and "Fridays" in seen["found"]["content"]
+    assert "melons” for this project, unreviewed" in seen["notices"][1]
     settle()
     found = mykg("search", "Oslo door", "--project").stdout
     assert "in Oslo" in found and "is green" in found  # from before and after the compaction
     stored = b"".join(path.read_bytes() for path in mykg.sidecar.glob("**/sources/*"))
-    assert not any(word in stored for word in (b"figs", b"dates", b"pears", b"limes", b"plums"))
+    others = (b"figs", b"dates", b"melons", b"pears", b"limes", b"plums")
+    assert not any(word in stored for word in others)

@@ -1,4 +1,4 @@
-"""Claude Code's events, and the replies that it reads."""
+"""Claude Code's events, and the replies that it reads. Codex has the same."""
 
 import os
 from collections.abc import Iterator

@@ -76,7 +76,7 @@ class Conversation:
         context = self._opening(0, self.limits.project_budget, lambda _: False)
         return str(context) if context.contents else ""
 
-    def prompt(self, text: str, is_typed: Callable[[], bool] = lambda: True) -> Iterator[Told]:
+    def prompt(self, text: str, is_typed: Callable[[], bool]) -> Iterator[Told]:
         """`is_typed` may read a transcript, so it is asked only of a request to remember."""
         from mygraph.assistants.hooks.prose import paragraphs
         from mygraph.assistants.hooks.requests import names_a_key, requests

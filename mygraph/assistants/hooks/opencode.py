@@ -24,7 +24,7 @@ def replies(conversation: Conversation, event: Json) -> Iterator[Json]:
         warning = {TO_USER: conversation.warning} if conversation.warning else {}
         yield reply | warning | {"context": conversation.start()}
     elif name == "prompt":
-        for told in conversation.prompt(event["prompt"]):
+        for told in conversation.prompt(event["prompt"], lambda: event.get("typed", True)):
             yield {"context": told.to_model} | ({TO_USER: told.to_user} if told.to_user else {})
     elif name == "compacting":
         yield {"context": ""}
