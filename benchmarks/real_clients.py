@@ -1,6 +1,6 @@
 """Set the real Claude Code, OpenCode and Codex up, and see what they send to a stand-in model.
 
-It needs npm and a recent Node, and on its first run installs the clients into .bench/. Each gets an
+It needs npm, Node and tmux, and on its first run installs the clients into .bench/. Each gets an
 empty home and environment, a made-up key, and the stand-in as its model and its proxy.
 """
 
@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from screen import Screen
 from streaming_model import Reply, StreamingModel
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -48,6 +49,7 @@ NOT_TYPED = {
     "limes": "a scheduled prompt",
     "newcomer": "a command's template",
 }
+OPENCODE_FILES = (".config/opencode/opencode.json*", ".config/opencode/plugins/mykg.js")
 # The calls that the plugin makes. It never uses its client's getStatus or clearGraph.
 GRAPHITI = """
 const { GraphitiClient } = await import(process.argv[1]);
@@ -103,6 +105,7 @@ class User:
             "HTTP_PROXY": model.url,
             "NO_PROXY": "127.0.0.1,localhost",
             "npm_config_offline": "true",
+            "MYGRAPH_HOOK_TIMEOUT": "9",  # A busy machine must not fail a check.
         }
         self.run("git", "init", "-q")
         self.run("mykg", "remember", PROJECT_FACT, "--project")
@@ -135,7 +138,14 @@ class User:
     def trust_project(self) -> None:
         """As the user would at Claude Code's first question. Until then it checks no server."""
         projects = {str(self.project.resolve()): {"hasTrustDialogAccepted": True}}
-        (self.home / ".claude.json").write_text(json.dumps({"projects": projects}))
+        answers = {
+            "hasCompletedOnboarding": True,
+            "customApiKeyResponses": {"approved": ["made-up"]},
+        }
+        (self.home / ".claude.json").write_text(json.dumps({"projects": projects} | answers))
+
+    def screen(self, *words: str) -> Screen:
+        return Screen([*words], self.env, self.project, self.model)
 
     def has_stored(self, words: str) -> bool:
         journals = self.home.glob("**/mygraph.json.d/**/journal.jsonl")
@@ -152,9 +162,81 @@ class User:
             "hook answers" in said and "server answers" in said,
         )
 
+    def check_mend(self, client: str, *configs: str) -> None:
+        """As if mykg had been moved since the set-up."""
+        program = str(Path(sys.executable).with_name("mykg"))
+        for path in (path for name in configs for path in self.home.glob(name)):
+            path.write_text(path.read_text().replace(program, "/moved/mykg"))
+        said = self.run("mykg", "doctor", status=2)
+        mend = f"runs /moved/mykg, which is not there. Run `mykg setup {client}`"
+        check("doctor names the mend", f"hook {mend}" in said and f"server {mend}" in said)
+        self.run("mykg", "setup", client)
+        self.check_doctor()
+
+    def check_removal(self, client: str, *words: str) -> None:
+        self.run("mykg", "setup", client, "--remove")
+        self.run(*words)
+        sent = self.model.last.replace(str(self.project.parent), "")
+        check("--remove leaves nothing", "mykg" not in sent)
+
+    def check_remembered(self, typed: str, scripted: str) -> None:
+        context = self.run("mykg", "context", "--project")
+        check('a typed "Remember that" is accepted', typed in context)
+        check(
+            "a script's is kept unreviewed", scripted not in context and self.has_stored(scripted)
+        )
+
+    def check_inbox(self, typed: dict[str, str], others: dict[str, str]) -> None:
+        """Each has a word, and what kind of text it was in."""
+        soon(lambda: self.has_waiting([*typed][-1]))
+        inbox = self.inbox()
+        for word, kind in typed.items():
+            check(f"{kind} reaches the inbox", word in inbox)
+        for word, kind in others.items():
+            check(f"{kind} does not", word not in inbox)
+
     def has_waiting(self, words: str) -> bool:
-        """Skipping shows each card, and leaves it in the inbox."""
-        return words in self.run("mykg", "review", "--project", answers="s\n" * 20)
+        return words in self.inbox()
+
+    def inbox(self) -> str:
+        """The quotes that wait for review. Skipping shows each card, and leaves it there."""
+        cards = self.run("mykg", "review", "--project", answers="s\n" * 30)
+        return " ".join(re.findall(r">>>(.*?)<<<", cards, re.DOTALL))
+
+
+def type_into_claude_code(user: User) -> None:
+    options = [{"label": label, "description": label} for label in "AB"]
+    question = {"question": "Where?", "header": "Host", "multiSelect": False, "options": options}
+    later = {"cron": "* * * * *", "prompt": "Remember that limes are due.", "recurring": False}
+    with user.screen("claude", "--permission-mode", "default") as screen:
+        screen.wait_for("for shortcuts")
+        screen.say("Remember that we deploy on Fridays.")
+        screen.enter("Ask me", Reply(tool="AskUserQuestion", arguments={"questions": [question]}))
+        screen.wait_for("Type something")
+        screen.press("3")
+        screen.say("We decided to host the shop in Oslo.")
+        screen.enter("Touch it", Reply(tool="Bash", arguments={"command": "touch it"}))
+        screen.wait_for("want to proceed")
+        screen.press("Up", "Tab")
+        screen.say("I prefer pnpm over npm.")
+        screen.enter("Wait", Reply(tool="Bash", arguments={"command": "sleep 12"}))
+        screen.wait_for("sleep 12")
+        screen.say("Stop. We decided to store the orders in Postgres.")
+        screen.say("/mykg-init We decided to begin with the till.")
+        screen.say("Why is there a <system-reminder> tag? We decided to use Netlify.")
+        screen.paste("A line\n" * 6 + "We decided to sell the pears.\n")
+        screen.say("We decided to answer tomorrow.")
+        screen.say("Do it later", Reply(tool="CronCreate", arguments=later))
+        screen.wait_for("are due” for this project, unreviewed")
+        screen.say("Go on")
+        screen.say("We decided to burn the ledger.")
+        screen.enter("/rewind")
+        screen.wait_for("Rewind")
+        screen.press("Up", "Enter")
+        screen.wait_for("Restore conversation")
+        screen.press("Enter", "End", "C-u")
+        screen.say("We decided to keep the ledger.")
+        screen.leave()
 
 
 def claude_code(user: User) -> None:
@@ -163,11 +245,24 @@ def claude_code(user: User) -> None:
     user.run("mykg", "setup", "claude-code")
     listed = user.run("claude", "mcp", "list")
     check("lists our MCP server as connected", re.search("mykg.*Connected", listed))
-    user.run("claude", "-p", "Remember that we deploy on Fridays.")
+    user.run("claude", "-p", "Remember that the quinces are ripe.")
     check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
-    check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
-    user.run("claude", "-c", "-p", "We decided to use SQLite for the queue.")
-    check("the transcript reaches the inbox", soon(lambda: user.has_waiting("SQLite")))
+    user.run("claude", "-c", "-p", "We decided to sell the figs.")
+    type_into_claude_code(user)
+    user.check_remembered("deploy on Fridays", "quinces")
+    check("so is a schedule's", "are due" not in user.run("mykg", "context", "--project"))
+    user.check_inbox(
+        typed={
+            "Oslo": "an answer to a question",
+            "pnpm": "the reason for a refusal",
+            "Postgres": "a prompt queued mid-turn",
+            "till": "a command's argument",
+            "Netlify": "what follows a tag's name",
+            "tomorrow": "what follows a paste",
+            "keep the ledger": "a prompt",
+        },
+        others={"figs": "a script's prompt", "pears": "a paste", "burn": "a rewound turn"},
+    )
     model.script = [Reply("<summary>We talked about the gutters.</summary>")]
     user.run("claude", "-c", "-p", "/compact")
     check("the summary is stored", soon(lambda: user.has_stored("the gutters")))
@@ -175,14 +270,12 @@ def claude_code(user: User) -> None:
     user.run("claude", "-p", "/mykg-init", "--allowedTools", "mcp__mykg__propose")
     check("/mykg-init is sent", "Learn this project for mykg" in model.last)
     check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
-    user.check_doctor()
+    user.check_mend("claude-code", ".claude.json", ".claude/settings.json")
     user.run("mykg", "remember", "The boiler is in the attic", "--graph", "José's graph.json")
     user.run("mykg", "setup", "claude-code", "--graph", "José's graph.json")
     user.run("claude", "-p", "Hello")
     check("a hook whose words would need quoting runs", "in the attic" in model.last)
-    user.run("mykg", "setup", "claude-code", "--remove")
-    user.run("claude", "-p", "Hello")
-    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
+    user.check_removal("claude-code", "claude", "-p", "Hello")
 
 
 def claude_plugin(user: User) -> None:
@@ -217,6 +310,17 @@ def configure_opencode(user: User) -> Path:
     return folder
 
 
+def type_into_opencode(user: User, *flags: str) -> None:
+    user.run("opencode", "run", *flags, "We decided to sell the melons.")
+    with user.screen("opencode", *flags) as screen:
+        screen.wait_for("Ask anything")
+        screen.say("Remember that we ship on Mondays.")
+        screen.say("We decided to use SQLite for the queue.")
+        user.check_inbox(typed={"SQLite": "a prompt"}, others={"melons": "a script's prompt"})
+        screen.leave()
+    user.check_remembered("ship on Mondays", "quinces")
+
+
 def opencode(user: User) -> None:
     model = user.model
     configure_opencode(user)
@@ -229,11 +333,10 @@ def opencode(user: User) -> None:
     )
     check("takes over the server that OpenCode added", configs.count('"mykg":') == 1)
     (user.project / "mail.txt").write_text("We decided to sell the pears.\n")
-    words = ("opencode", "run", "--standalone", "We decided to use SQLite for the queue.")
+    words = ("opencode", "run", "--standalone", "Remember that the quinces are ripe.")
     user.run(*words, "--file", "mail.txt", answers="We decided to sell the figs.")
-    user.run(*words)
     check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
-    check("`run` leaves its transcript for the inbox", soon(lambda: user.has_waiting("SQLite")))
+    type_into_opencode(user, "--standalone")
     with user.serving("opencode", "serve", "--port", "0") as url:
         auth = ("opencode", user.env["OPENCODE_PASSWORD"])
         api = httpx.Client(base_url=f"{url}/api", auth=auth, timeout=120, trust_env=False)
@@ -301,10 +404,8 @@ def opencode(user: User) -> None:
         )
     for word, whose in NOT_TYPED.items():
         check(f"{whose} is not kept", not user.has_stored(word) and not user.has_copied(word))
-    user.check_doctor()
-    user.run("mykg", "setup", "opencode", "--remove")
-    user.run("opencode", "run", "--standalone", "Hello")
-    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
+    user.check_mend("opencode", *OPENCODE_FILES)
+    user.check_removal("opencode", "opencode", "run", "--standalone", "Hello")
 
 
 def opencode_1(user: User) -> None:
@@ -314,9 +415,9 @@ def opencode_1(user: User) -> None:
     for name in ("package.json", "package-lock.json"):
         shutil.copy(user.clients / name, folder)
     user.run("mykg", "setup", "opencode")
-    user.run("opencode", "run", "We decided to use SQLite for the queue.")
+    user.run("opencode", "run", "Remember that the quinces are ripe.")
     check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
-    check("`run` leaves its transcript for the inbox", soon(lambda: user.has_waiting("SQLite")))
+    type_into_opencode(user)
     with user.serving("opencode", "serve", "--port", "0") as url:
         api = httpx.Client(base_url=url, timeout=120, trust_env=False)
         session = f"/session/{api.post('/session', json={}).json()['id']}"
@@ -356,27 +457,25 @@ def opencode_1(user: User) -> None:
         time.sleep(6)
         check("and it does not compact again", summaries() == 1)
         check("no command's text is kept", not user.has_copied("newcomer"))
+    user.check_mend("opencode", *OPENCODE_FILES)
+    user.check_removal("opencode", "opencode", "run", "Hello")
 
 
-def trust_hooks(user: User) -> None:
-    """What Codex's /hooks screen asks of its server when the user trusts them."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(["codex", "app-server"], env=user.env, text=True, **pipes) as server:
-
-        def call(method: str, **params: object) -> dict[str, list]:
-            print(
-                json.dumps({"id": method, "method": method, "params": params}),
-                file=server.stdin,
-                flush=True,
-            )
-            return next(r for r in map(json.loads, server.stdout) if r.get("id") == method)[
-                "result"
-            ]
-
-        call("initialize", clientInfo={"name": "user", "version": "1"})
-        hooks = call("hooks/list", cwds=[str(user.project)])["data"][0]["hooks"]
-        state = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
-        call("config/value/write", keyPath="hooks.state", value=state, mergeStrategy="upsert")
+def type_into_codex(user: User) -> None:
+    with user.screen("codex", "--no-daemon") as screen:
+        screen.wait_for("Trust and continue")
+        screen.press("Enter")
+        screen.wait_for("Trust all and continue")
+        screen.press("2", "Enter")
+        screen.wait_for("Ask Codex")
+        screen.say("Remember that we deploy on Fridays.")
+        screen.say("We decided to use SQLite for the queue.")
+        screen.say("We decided to burn the ledger.")
+        screen.press("Escape", "Escape", "Enter")
+        screen.wait_for("reverted")
+        screen.press("C-u")
+        screen.say("We decided to keep the ledger.")
+        screen.leave()
 
 
 def codex(user: User) -> None:
@@ -390,25 +489,29 @@ def codex(user: User) -> None:
     )
     user.run("mykg", "setup", "codex")
     check("lists our MCP server", "mykg" in user.run("codex", "mcp", "list"))
-    user.run("codex", "exec", "-c", "mcp_servers.mykg.required=true", "$mykg-init")
+    awaited = (
+        f"--config=mcp_servers.mykg.{s}" for s in ("required=true", "startup_timeout_sec=90")
+    )
+    user.run("codex", "exec", *awaited, "$mykg-init")
     check("offers its tools", "mcp__mykg" in model.last)
     check("$mykg-init is sent", "Learn this project for mykg" in model.last)
     check("runs no hook until it is trusted", USER_FACT not in model.last)
     check("and doctor says so", "/hooks" in user.run("mykg", "doctor", status=2))
-    trust_hooks(user)
-    user.check_doctor()
-    user.run("codex", "exec", "Remember that we deploy on Fridays.")
+    type_into_codex(user)
+    user.run("codex", "exec", "Remember that the quinces are ripe.")
     check("sends both graphs' memory", PROJECT_FACT in model.last and USER_FACT in model.last)
-    check('"Remember that" is stored', user.has_stored("deploy on Fridays"))
+    user.check_remembered("deploy on Fridays", "quinces")
     user.run("mykg", "remember", "Invoices are numbered by year", "--project")
     user.run("codex", "exec", "How are invoices numbered?")
     check("a prompt brings the claim that fits it", "numbered by year" in model.last)
-    user.run("codex", "exec", "We decided to use SQLite for the queue.")
-    check("the transcript reaches the inbox", soon(lambda: user.has_waiting("SQLite")))
-    check("without what the hooks gave", not user.has_copied("mykg-"))
-    user.run("mykg", "setup", "codex", "--remove")
-    user.run("codex", "exec", "Hello")
-    check("--remove leaves nothing", "mykg" not in model.last.replace(str(user.project.parent), ""))
+    user.run("codex", "exec", "We decided to sell the figs.")
+    user.check_inbox(
+        typed={"SQLite": "a prompt", "keep the ledger": "one after a rewind"},
+        others={"figs": "a script's prompt", "burn": "a rewound turn"},
+    )
+    check("nor what the hooks gave", not user.has_copied("mykg-"))
+    user.check_mend("codex", ".codex/config.toml", ".codex/hooks.json")
+    user.check_removal("codex", "codex", "exec", "Hello")
 
 
 def graphiti(user: User, client: Path) -> None:
@@ -450,6 +553,8 @@ def main() -> None:
         for name in options.only:
             folder = clients / (name if name in PACKAGES else "current")
             user, (program, run) = User(Path(scratch, name), folder, model), RUNS[name]
+            if not (folder / "node_modules/.bin" / program).exists():  # Never the user's own.
+                sys.exit(f"{folder} has no {program}. Delete that folder, and run this again.")
             print(f"{name}: {user.run(program, '--version').splitlines()[0]}")
             run(user)
         if options.graphiti:

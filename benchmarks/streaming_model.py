@@ -55,7 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
-        for event in api(self.server.script.pop(0) if self.server.script else Reply()):
+        for event in api(
+            self.server.script.pop(0) if self.server.script else self.server.otherwise
+        ):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
 
     def log_message(self, *_: object) -> None:
@@ -69,4 +71,5 @@ class StreamingModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url, self.last = f"http://127.0.0.1:{self.server_port}", ""
         self.script: list[Reply] = []
+        self.otherwise = Reply()
         threading.Thread(target=self.serve_forever, daemon=True).start()
