@@ -9,12 +9,14 @@ from mygraph.cli.app import AsJson, Limit, Session, command
 from mygraph.cli.output import (
     dim,
     hint,
+    local_time,
     say,
     say_json,
     short_path,
     styled,
     type_tag,
     unreviewed_mark,
+    who,
 )
 from mygraph.cli.parameters import Argument, Option
 from mygraph.core.commands import command_line
@@ -36,6 +38,7 @@ from mygraph.search.entries import Citation, Entry, Link, place_in
 from mygraph.search.listing import state_of
 from mygraph.store.graph import Graph
 from mygraph.store.publish import current_bytes
+from mygraph.store.tally import held_in
 
 if TYPE_CHECKING:
     from mygraph.search.hits import Hit
@@ -94,14 +97,19 @@ def show(
     _print_entry(entry, in_full=True)
     say(styled("History", bold=True), indent=2)
     for change in entry.history[-limit:]:
-        say(dim(f"{change.id[:8]}  {change.time}  {change.actor}"), change.reason, indent=4)
+        made = f"{change.id[:8]}  {local_time(change.time)}  {who(change.actor)}:"
+        say(dim(made), change.reason, indent=4)
     return None
 
 
 def _print_lines(lines: "NoteText") -> None:
     is_whole = lines.end_line - lines.line + 1 == lines.line_count
     part = "" if is_whole else f"lines {lines.line} to {lines.end_line} of {lines.line_count}"
-    gone = styled("The note is gone. This is its last ingest.", "yellow") if lines.is_gone else ""
+    gone = (
+        styled("The file is gone. This is its text when last ingested.", "yellow")
+        if lines.is_gone
+        else ""
+    )
     say(styled(lines.source, bold=True), part and dim(part), gone)
     for number, line in enumerate(lines.text.split("\n"), lines.line):
         is_asked = number == lines.at
@@ -136,8 +144,8 @@ def list_nodes(
         return say_json({"nodes": nodes})
     for node in nodes:
         _print_node(node, body_limit=200)
-    that_match = " match" if owner or due or state else ""
-    return None if nodes else say(f"No nodes of type '{node_type}'{that_match}.")
+    found = "matches" if owner or due or state else "is in the graph"
+    return None if nodes else say(f"Nothing of type '{node_type}' {found}.")
 
 
 @command("path", '"Mei Sato" goal:two-hours-warning')
@@ -185,6 +193,9 @@ def summary(session: Session, as_json: AsJson = False) -> None:
         )
     say(f"mygraph - {session.graph.path}")
     say(styled(f"{counts.nodes} nodes, {counts.edges} edges", bold=True), indent=2)
+    if counts.nodes:
+        say(f"The nodes are {held_in(counts.node_types)}. Tasks count as goals.", indent=2)
+        say("Each edge is a quote that backs a claim, a name or a link.", indent=2)
     tables = {
         "Nodes by type": sorted(counts.node_types.items(), key=lambda row: type_rank(row[0])),
         "Edges by type": sorted(counts.edge_types.items(), key=lambda row: -row[1]),
@@ -197,9 +208,9 @@ def summary(session: Session, as_json: AsJson = False) -> None:
             say(f"{name:<14} {number:>6}", indent=4)
     waiting = [str(pending)] if pending.total else []
     if unreviewed:
-        waiting.append(f"{unreviewed:,} from agents and imports")
+        waiting.append(f"{unreviewed:,} from assistants and imports")
     if waiting:
-        say(f"\n  {', and '.join(waiting)} waiting for `{command_line('review')}`.")
+        say(f"\n  Waiting for `{command_line('review')}`: {', and '.join(waiting)}.")
     elif not counts.nodes:
         say(f"\n  Start with `{command_line('ingest NOTES')}`, or try `mykg seed --space demo`.")
     return None
@@ -278,7 +289,11 @@ def _standing(quote: Citation, *, in_full: bool) -> str:
         return quote.evidence
     if not in_full or EDITED in quote.warnings:
         return ""
-    return f"{VERIFIED}, note not read here" if quote.state == UNKNOWN else VERIFIED
+    return (
+        f"{VERIFIED}, but the note cannot be read on this device"
+        if quote.state == UNKNOWN
+        else VERIFIED
+    )
 
 
 def _print_more(number: int, noun: str, indent: int) -> None:

@@ -41,9 +41,9 @@ _WORDS = {
     **{f"{verdict} {scope}": key for key, (verdict, scope) in _VERDICTS.items()},
 }
 _KNOWN = {*_VERDICTS, *_WORDS.values()}
-_HELP = """A rejected candidate is not proposed again from that note. A skipped one waits for
-  `mykg review`. Bulk keys leave out what you skipped, and A and F what has a warning.
-  Quitting merges what you have accepted."""
+_HELP = """A rejected claim is not proposed again from that note. A skipped one waits for
+  `mykg review`. Capital keys leave out what you skipped. A and F also leave out any claim with
+  a warning. Quitting saves your answers so far."""
 _FULL_QUOTES, _DERIVED_QUOTES = 2, 6
 _LINK_TARGET = re.compile(r"(?<=\]\()https?://[^\s)]{30,}")
 # For a second look. Review's own keys for a verdict work there too. None skips.
@@ -63,9 +63,9 @@ _TITLES = {
     UnreviewedClaim: "Unreviewed",
 }
 _IN_BULK = {
-    LostQuotes: "K leaves the old words current. D retracts those with no other evidence.",
+    LostQuotes: "K keeps all these claims. D retracts those that have no other quote.",
     OpenProposal: "K carries out every proposal, read or not.",
-    UnreviewedClaim: "K accepts all that agents and imports wrote, read or not. D retracts it.",
+    UnreviewedClaim: "K accepts all that assistants and imports wrote, read or not. D retracts it.",
 }
 _LOST_QUOTES_SHOWN = 5
 
@@ -109,12 +109,12 @@ class CandidatePrompt:
     def act(self, review: Review, card: ReviewCard, key: str) -> str:
         if key in _VERDICTS:
             verdict, scope = _VERDICTS[key]
-            decided = counted(review.decide(verdict, scope), "candidate")
+            decided = f"{review.decide(verdict, scope):,}"
             return f"{verdict}ed" if scope == CARD else f"{verdict}ed {decided} of this {scope}"
         if key in _TIES:
             offer = next((o for o in card.offers if o.tie.type == _TIES[key]), None)
             if not offer:
-                raise InputError("Nothing of that kind is offered here.")
+                raise InputError("That key does not apply to this claim.")
             review.decide(ACCEPT, tie=offer.tie)
             return f"accepted: {offer.tie.src} {offer.tie.type} {offer.tie.dst}"
         if key == "s":
@@ -138,7 +138,7 @@ class CandidatePrompt:
             except InputError as error:
                 raise InputError(f"{error} Press e to go on with your edit.") from None
             del self._failed_edits[card.key]
-            return "validated again"
+            return "edited, and checked against its quote again"
         raise InputError(f"Press one of the keys above. {_HELP}")
 
     def tell(self, message: str, style: str) -> None:
@@ -176,9 +176,9 @@ def _panel(step: ReviewStep, console: Console) -> Panel:
         if step.known.status != ACCEPTED:
             notes.append(Text(one_line(f"= That claim is {step.known.status}."), "yellow"))
     if own_tie(candidate):
-        notes.append(Text("↺ Accepting it retires the second claim.", "magenta"))
+        notes.append(Text("↺ Accepting it marks the second claim as replaced.", "magenta"))
     notes += [_offered(offer, card) for offer in card.offers]
-    notes += [Text(one_line(f"≈ Like “{n.label}” ({n.id})"), "cyan") for n in card.like]
+    notes += [Text(one_line(f"≈ Similar to “{n.label}” ({n.id})"), "cyan") for n in card.like]
     colour = type_colour(candidate.type)
     title = Text.assemble(
         (f"{step.position}/{step.total} ", "dim"),
@@ -222,14 +222,14 @@ def _keys(step: ReviewStep, leaving: str) -> Text:
     card = step.card
     single = {"a": "accept", "r": "reject", "e": "edit", "s": "skip", "b": "back", "q": leaving}
     if card.like:
-        single["m"] = "merge into the like one"
+        single["m"] = "merge into the similar claim"
     origin = "discover" if step.candidate.is_derived else card.quotes[0].source
     many = {
         "A/R": f"accept/reject all {step.left_of_kind:,} of type {step.candidate.type}",
         "F/X": f"all {step.left_in_source:,} from {one_line(origin, 40)}",
     }
     meanings = {
-        SUPERSEDES: "accept, and retire the older",
+        SUPERSEDES: "accept, replacing the older claim",
         ANSWERS: "accept, and close the question",
     }
     offered = {offer.tie.type for offer in card.offers}

@@ -14,12 +14,19 @@ from mygraph.cli.progress import ProgressBar
 from mygraph.core.commands import command_line
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Json
+from mygraph.core.vocabulary import ASSERTED, UNVERIFIED
 from mygraph.extract.backends.choice import THE_RULES
+from mygraph.search.drift.now import GONE
 
 if TYPE_CHECKING:
     from mygraph.reports.probes import NoteCandidates
 
 _MAX_PROBLEMS, _MAX_STALE, _MAX_NOTES, _MAX_CLAIMS = 50, 10, 20, 3
+_EVIDENCE = {
+    ASSERTED: "on the word of an assistant or an import",
+    UNVERIFIED: "not verified yet",
+    GONE: "no longer in the notes",
+}
 
 
 @command("check", "--stale-edges --stale-days 30")
@@ -87,7 +94,7 @@ def check_command(
                 step = f"--backend {using.backend} " if judged.usage else ""
                 if judged.proposals or (judged.answers and not judged.usage):
                     hint(
-                        "To decide such links: "
+                        "To review such links: "
                         f"`{command_line(f'discover {step}--candidates FILE')}`."
                     )
             print_judging_faults(judged)
@@ -108,34 +115,37 @@ def check_command(
 
 
 def _print_provenance(report: CheckReport) -> None:
-    say("quotes:", ", ".join(f"{n:,} {kind}" for kind, n in report.evidence.items()))
-    say(f"provenance violations: {len(report.problems)}")
+    kinds = [f"{n:,} {_EVIDENCE.get(kind, kind)}" for kind, n in report.evidence.items() if n]
+    total = counted(sum(report.evidence.values()), "quote")
+    say(f"Checked {total}: {', '.join(kinds)}." if kinds else "There are no quotes to check.")
+    problems = len(report.problems)
+    say(styled(f"Found {counted(problems, 'problem')}:", "red") if problems else "No problems.")
     for problem in report.problems[:_MAX_PROBLEMS]:
-        say(
-            styled(problem.kind, "red"),
-            f"{problem.id}: {one_line(problem.message)}",
-            indent=2,
-        )
-    notices = [*dict.fromkeys(f"{n.kind} {one_line(n.message)}" for n in report.notices)]
+        say(f"{problem.id}: {one_line(problem.message)}", indent=2)
+    notices = [*dict.fromkeys(one_line(notice.message) for notice in report.notices)]
     for notice in notices[:_MAX_STALE]:
         say(dim(notice), indent=2)
     if len(report.problems) > _MAX_PROBLEMS or len(notices) > _MAX_STALE:
         say(dim("--json lists them all."), indent=2)
     if any(problem.kind == "quote_gone" for problem in report.problems):
-        say("Ingest those notes' folder again: it asks, for each quote, what to keep.")
+        say("Ingest the folder of those notes again. It asks whether to keep each claim.")
 
 
 def _print_stale(report: CheckReport, days: int) -> None:
-    say(f"stale edges (>{days}d): {len(report.stale)}")
+    since = f"in the last {counted(days, 'day')}"
+    if not report.stale:
+        return say(f"Nothing is stale: every quote was ingested or confirmed {since}.")
+    say(f"Stale, since not ingested or confirmed {since}: {counted(len(report.stale), 'quote')}.")
     for edge in report.stale[:_MAX_STALE]:
         say(f"{edge.src} {edge.type} {edge.dst}", dim(f"{edge.age_days} days"), indent=2)
     if len(report.stale) > _MAX_STALE:
         say(dim("--json lists them all."), indent=2)
+    return None
 
 
 def _print_prospects(notes: "list[NoteCandidates]", skipped: str) -> None:
     worthwhile = [note for note in notes if note.claims]
-    say(f"notes with new claims: {len(worthwhile):,} of {len(notes):,}{skipped}")
+    say(f"Notes with new claims: {len(worthwhile):,} of {len(notes):,}{skipped}")
     for note in worthwhile[:_MAX_NOTES]:
         size = dim(f"({counted(len(note.claims), 'claim')})")
         say(styled(one_line(short_path(note.path)), bold=True), size, indent=2)

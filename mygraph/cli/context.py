@@ -102,10 +102,11 @@ def context(
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
         say(dim("The budget is too small for even one quote. Raise --budget."), err=True)
     if (waiting := session.store.inbox().tally()).claims and is_pressing(session.store):
-        say(dim(f"Not included: {waiting} waiting for `{command_line('review')}`."), err=True)
+        inbox = f"Waiting for `{command_line('review')}`: {waiting}."
+        say(dim(f"{inbox} Claims that you accept will be used here too."), err=True)
     if result.unreviewed:
-        note = f"Not included: {counted(result.unreviewed, 'unreviewed claim')}. See --unreviewed."
-        say(dim(note), err=True)
+        claims = counted(result.unreviewed, "unreviewed claim")
+        say(dim(f"--unreviewed adds {claims} from assistants or imports."), err=True)
 
 
 def _print(result: Context) -> None:

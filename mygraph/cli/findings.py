@@ -34,7 +34,7 @@ _RELATIONS = {
 def print_audit(audit: Audit, *, in_brief: bool) -> None:
     digest = audit.digest
     if not in_brief and any(section.total for section in digest.sections):
-        period = f"(lately is {digest.period})" if digest.period else ""
+        period = f"(news from {digest.period})" if digest.period else ""
         say(styled("Where things stand", bold=True), period and dim(period))
         for section in digest.sections:
             _print_section(section, FIRST_SCREEN)
@@ -63,8 +63,8 @@ def _print_section(section: Section, most: int) -> None:
 
 def print_discovery(found: Discovery, *, everything: bool) -> None:
     """Unless `everything` is asked for, only the kinds that are mostly right on real notes."""
-    claims, sections = counted(found.stats["semantic_nodes"], "claim"), found.loose_ends
-    say(f"Looked at your notes and {claims}. Nothing was changed.")
+    sections = found.loose_ends
+    say("Looked through your memory. Nothing was changed.")
     lists = {"Tensions": found.tensions, "Likely duplicates": found.duplicates}
     for section in sections:
         _print_section(section, len(section.rows))

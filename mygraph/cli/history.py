@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import click
 
 from mygraph.cli.app import AsJson, Limit, Session, Yes, command
-from mygraph.cli.output import dim, hint, say, say_json, short_path, styled
+from mygraph.cli.output import dim, hint, local_time, say, say_json, short_path, styled, who
 from mygraph.cli.parameters import Argument, Option
 from mygraph.cli.terminal import at_terminal
 from mygraph.core.commands import command_line
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mygraph.changes.purge.spaces import PurgeReport
     from mygraph.changes.review.past import PastVerdict
 
-_OUT_OF_REACH = "Your own files, other exports, backups and git history are beyond a purge's reach."
+_OUT_OF_REACH = "A purge does not touch your own files, other exports, backups or git history."
 
 
 @command("log", "--limit 5")
@@ -43,13 +43,12 @@ def log(
     if as_json:
         return say_json({"changes": changes})
     for change in changes:
-        size = f"{counted(change.nodes, 'node')}, {counted(change.edges, 'edge')}"
-        actor = f"{change.actor}, by sync" if change.synced else change.actor
+        actor = who(change.actor) + (", by sync" if change.synced else "")
         say(
             styled(change.id[:8], "yellow"),
-            dim(f"{change.time}  {actor}"),
+            dim(f"{local_time(change.time)}  {actor}:"),
             one_line(change.reason),
-            dim(f"({size}{'; undone' if change.undone else ''})"),
+            dim("(undone)") if change.undone else "",
         )
         if words:
             _print_each(change.verdicts)
@@ -58,14 +57,14 @@ def log(
             example = f"“{one_line(first.label, 60)}”{', …' if others else ''}"
             say(f"{verdict} {number}:", dim(example), indent=2)
     if not changes:
-        return say("No change or verdict has those words." if words else "No changes yet.")
+        return say("No change or reviewed claim has those words." if words else "No changes yet.")
     if any(change.verdicts for change in changes):
         restore, retract, again = map(command_line, ("restore ID", "retract ID", "log"))
         hint(
-            f"`{restore}` puts a rejected claim back in the inbox, and `{retract}` retires an "
+            f"`{restore}` puts a rejected claim back in the inbox, and `{retract}` withdraws an "
             "accepted one."
             if words
-            else f"`{again}` with a change's id, or with words, lists each verdict."
+            else f"`{again}` with a change's id, or with words, lists each claim that was reviewed."
         )
     return None
 
@@ -96,15 +95,14 @@ def undo_command(
     undone = undo(session.store, change)
     if as_json:
         return say_json({"undone": undone})
-    size = f"{counted(undone.nodes, 'node')}, {counted(undone.edges, 'edge')}"
-    what = f"{undone.id[:8]}: {one_line(undone.reason)} ({size})"
-    back = f" Back in the inbox: {undone.candidates:,}."
+    what = f"{undone.id[:8]}: {one_line(undone.reason)}"
+    back = f" The inbox now has {session.store.inbox().tally()}."
     if undone.to_ingest:
         say(f"Withdrew {what}.{back if undone.candidates else ''}")
         notes = listed([short_path(path) for path in undone.to_ingest[:3]])
         if others := undone.to_ingest[3:]:
             notes += f" (and {counted(len(others), 'more note')})"
-        say(one_line(f"Candidates from {notes} are not back until you ingest again."))
+        say(one_line(f"The claims from {notes} are not back until you ingest again."))
     else:
         say(f"Undid {what}.{back if undone.candidates else ''}")
     (newest,) = session.store.read(lambda graph: history.log(graph, 1))

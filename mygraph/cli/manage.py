@@ -15,7 +15,7 @@ from mygraph.cli.terminal import at_terminal
 from mygraph.core.errors import MykgError
 from mygraph.core.ids import name_key
 from mygraph.core.places import real_path
-from mygraph.core.printing import counted, one_line
+from mygraph.core.printing import one_line
 from mygraph.core.redaction import clean, clean_query
 from mygraph.extract.backends import BACKENDS
 from mygraph.open_graph import OpenGraph
@@ -23,6 +23,7 @@ from mygraph.search import models
 from mygraph.settings import DEFAULT, allow_project, user_file
 from mygraph.store import logs
 from mygraph.store.graph import Graph
+from mygraph.store.tally import held_in
 
 _COLOURS = {"ok": "green", "repaired": "cyan", "note": "yellow", "problem": "red"}
 
@@ -117,7 +118,7 @@ def spaces(session: Session, as_json: AsJson = False) -> None:
             rows.append({**row, "path": space.path})
             if not as_json:
                 mark = "*" if name == name_key(session.settings["space"].value) else " "
-                say(f"{mark} {name:<20} {counts.nodes} nodes, {counts.edges} edges")
+                say(f"{mark} {name:<20} {held_in(counts.node_types)}")
     if as_json:
         say_json({"spaces": rows})
 
@@ -181,7 +182,7 @@ def doctor_command(session: Session, as_json: AsJson = False) -> None:
 
 
 def _confirm(session: Session, question: str) -> None:
-    holds = f"{session.graph.path} holds {counted(session.store.read(Graph.counts).nodes, 'node')}"
+    holds = f"{session.graph.path} holds {held_in(session.store.read(Graph.counts).node_types)}"
     if not at_terminal():
         raise MykgError(f"{holds}, and there is no terminal to ask on. Add --yes to go ahead.")
     if not click.confirm(one_line(f"{holds}. {question}?"), err=True):
@@ -193,4 +194,4 @@ def _print_size(session: Session, done: str, as_json: bool) -> None:
     if as_json:
         say_json({"path": session.graph.path, "nodes": counts.nodes, "edges": counts.edges})
     else:
-        say(f"{done} {session.graph.path}: {counts.nodes} nodes, {counts.edges} edges.")
+        say(f"{done} {session.graph.path}. It holds {held_in(counts.node_types)}.")

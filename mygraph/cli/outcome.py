@@ -24,7 +24,7 @@ from mygraph.cli.output import (
 )
 from mygraph.core.candidates import Refusal
 from mygraph.core.commands import command_line
-from mygraph.core.printing import as_text, counted, one_line
+from mygraph.core.printing import as_text, counted, listed, one_line
 from mygraph.core.vocabulary import UNDATED, type_rank
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def print_ingest(report: IngestReport, *, dry_run: bool, as_json: bool) -> None:
     print_faults(report)
     if as_json:
         return say_json(report)
+    if report.errors and not (report.read or report.skipped or report.change or report.usage):
+        return None  # The errors have said it all.
     _print_candidates(report)
     _print_reading(report)
     if not dry_run:
@@ -63,7 +65,7 @@ def print_handover(handover: "Handover", next_step: str, *, as_json: bool) -> No
     if handover.given:
         doubted = len({warning.id for warning in report.warned})
         faults = f"{len(report.refused):,} refused, {doubted:,} with a warning"
-        say(f"Took in a reply of {counted(handover.given, 'candidate')}: {faults}.", err=True)
+        say(f"Took in a reply of {handover.given:,} claims, names and links: {faults}.", err=True)
     if not handover.batch:
         waiting = f"Waiting for `{command_line('review')}`: {report.waiting}."
         return say("All is read.", waiting if report.inbox else "Nothing waits.", err=True)
@@ -155,14 +157,16 @@ def print_validation(report: IngestReport) -> None:
     others = {
         "with a warning": len({warning.id for warning in report.warned}),
         "refused": len(report.refused),
-        "known already, counting links": report.known,
-        "rejected before, counting links": report.rejected_before,
+        "claims, names or links already known": report.known,
+        "that you rejected before": report.rejected_before,
     }
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
     say(
         "; ".join(
             [
-                f"Verified the quotes of {report.found}" if report.found.total else "Nothing new",
+                f"Found {report.found}, each with a verified quote"
+                if report.found.total
+                else "Nothing new",
                 *parts,
             ]
         )
@@ -173,15 +177,15 @@ def print_validation(report: IngestReport) -> None:
 def print_second_looks(outcome: Outcome) -> None:
     """What was decided, and what still waits, besides candidates."""
     if outcome.second_looks:
-        say(f"Looked again at {counted(outcome.second_looks, 'claim')}.")
+        say(f"Took a second look at {counted(outcome.second_looks, 'claim')}.")
     if outcome.gone:
         say(
-            f"Gone from the notes: the words of {counted(outcome.gone, 'claim')}.",
+            f"The notes no longer have the quotes of {counted(outcome.gone, 'claim')}.",
             f"`{command_line('review')}` asks what to keep.",
         )
         _print_outdated(outcome)
     if outcome.unreviewed:
-        say(f"{outcome.unreviewed:,} from agents and imports still unreviewed.")
+        say(f"Still unreviewed: {outcome.unreviewed:,} from assistants and imports.")
 
 
 def print_watched(report: IngestReport, told: Container[object], *, as_json: bool) -> None:
@@ -207,21 +211,17 @@ def _print_outdated(outcome: Outcome) -> None:
 
 def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
     """What a review merged, the conflicts it found, and what to do next."""
-    merged = styled(f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges", bold=True)
     if outcome.accepted or outcome.rejected:
-        say(f"Accepted {outcome.kept}; rejected {outcome.dropped if outcome.rejected else 'none'}.")
+        kept = outcome.kept.as_decided() if outcome.accepted else "none"
+        dropped = outcome.dropped.as_decided() if outcome.rejected else "none"
+        say(f"Accepted {kept}; rejected {dropped}.")
+    # Scripts written for knowledge-worker look for these words.
+    size = f"+{outcome.merged.nodes} nodes, +{outcome.merged.edges} edges"
     if outcome.change:
-        notes = (
-            f", counting {counted(outcome.new_sources, 'source')}" if outcome.new_sources else ""
-        )
-        back = f"; `{command_line('undo')}` takes it back"
-        say(
-            "Merged",
-            merged,
-            dim(f"(change {outcome.change[:8]}{notes}{back if can_undo else ''})"),
-        )
+        back = f"; `{command_line('undo')}` takes it back" if can_undo else ""
+        say(f"Saved {_saved(outcome)}.", dim(f"(change {outcome.change[:8]}: {size}{back})"))
     else:
-        say("The graph is unchanged:", merged)
+        say("The graph is unchanged.", dim(f"({size})"))
     for pair in outcome.conflicts[:_MAX_WARNINGS]:
         old, new = brief(pair.older_label), brief(pair.newer_label)
         joint = "and" if pair.newer_date and not pair.older_date else "then"
@@ -235,4 +235,11 @@ def print_outcome(outcome: Outcome, *, can_undo: bool = True) -> None:
     if outcome.inbox:
         say(f"Waiting for `{command_line('review')}`: {outcome.waiting}.")
     if outcome.accepted:
-        say(f"Next: `{command_line('context')}` prints what to paste into a chat.")
+        say(f"Next: `{command_line('context')}` prints your memory, to paste into a chat.")
+
+
+def _saved(outcome: Outcome) -> str:
+    parts = [f"the text of {counted(outcome.new_sources, 'note')}"] if outcome.new_sources else []
+    if outcome.accepted or outcome.rejected or outcome.second_looks:
+        parts.append("the review")
+    return listed(parts) or "what changed in your notes"

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from mygraph.core.printing import as_text, one_line, printable
-from mygraph.core.vocabulary import UNREVIEWED
+from mygraph.core.records import parse_time
+from mygraph.core.vocabulary import OWNER, UNREVIEWED
 
 _COLOURS = {
     "decision": "green",
@@ -71,6 +72,16 @@ class Warnings(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         warn(record.getMessage())
+
+
+def local_time(stamp: str) -> str:
+    """A stored time as the reader's clock showed it, to the minute."""
+    time = parse_time(stamp)
+    return f"{time.astimezone():%Y-%m-%d %H:%M}" if time else stamp
+
+
+def who(actor: str) -> str:
+    return "you" if actor == OWNER else actor
 
 
 def short_path(path: str) -> str:

@@ -37,9 +37,9 @@ _UP_AND_ERASE = ((ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2))
 _WORDS_OF_A_MARKER = 4
 _BULLET = re.compile(r"^\s*(?:[-*+>#]+ |\d+[.)] |\[.\] )*")
 _HELP = """A number switches that claim off or on.
-  What is off when you accept the rest is rejected, and is not proposed again. A skipped step waits.
-  With i you decide one claim at a time, and have the keys for a whole type or file.
-  Quitting merges what you have accepted."""
+  When you accept, the claims that are off are rejected, and are not proposed again.
+  What you skip stays in the inbox. Quitting saves your answers so far.
+  Press i to go through these one by one, with keys for a whole type or file."""
 
 
 class StepPrompt(CandidatePrompt):
@@ -161,7 +161,7 @@ class StepPrompt(CandidatePrompt):
         told = f"You have seen {len(claims) - recent - old:,} of {counted(len(claims), 'claim')}"
         if recent:
             steps = counted(sum(not step.is_old for step in left), "step")
-            told += f". The other recent matters take {steps}."
+            told += f". The other recent ones take {steps} more."
         else:
             told += (
                 ". The rest has not come up in the last three months of your notes. It can wait, "
@@ -179,7 +179,7 @@ class StepPrompt(CandidatePrompt):
         off = self._off(step)
         asked = sum(not each.is_old for each in walk.steps)
         total = len(walk.steps) if step.is_old else asked
-        title = card.title if card else "What the notes' own markup states"
+        title = card.title if card else "Names and links from your notes"
         heading = Text.assemble(
             (f"{walk.position + 1}/{total} ", "dim"), (one_line(title, 90), "bold")
         )
@@ -275,7 +275,9 @@ def _claim_lines(claim: StepClaim, subject: str, is_off: bool, is_marked: bool) 
     if facts := [*card.details, *links, *notes, *card.effects]:
         yield _line("; ".join(facts), "cyan")
     yield from (_line(f"! {doubt.detail}", "yellow") for doubt in card.warnings)
-    yield from (_line(f"≈ like “{one_line(node.label, 150)}”", "cyan") for node in card.like[:1])
+    yield from (
+        _line(f"≈ similar to “{one_line(node.label, 150)}”", "cyan") for node in card.like[:1]
+    )
 
 
 def _is_as_quoted(label: str, quote: str, subject: str) -> bool:
@@ -324,7 +326,7 @@ def _keys(step: Step, card: StepCard | None, off: Collection[int], width: int) -
         keys["e"] = "edit"
     if card and any(each.card.like for each in card.claims):
         keys["m"] = "merge"
-    moves = {"i": "inside", "s": "skip", "b": "back", "q": "quit"}
+    moves = {"i": "one by one", "s": "skip", "b": "back", "q": "quit"}
     rows = [
         Text.assemble(*(part for key in row for part in ((f"  {key}", "bold"), f" {row[key]}")))
         for row in (keys, moves)

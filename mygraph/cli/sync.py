@@ -178,7 +178,7 @@ def _print_traffic(done: "SyncReport") -> None:
     if done.replaced:
         batches = "1 batch" if done.replaced == 1 else f"{done.replaced:,} batches"
         say(f"Replaced {batches} that held purged text.")
-        say(dim("Git history and a sync service's old versions are beyond a purge's reach."))
+        say(dim("A purge cannot erase git history, or the old versions that a sync service keeps."))
 
 
 def _moved(verb: str, moved: "TransferCounts") -> str:

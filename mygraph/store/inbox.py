@@ -288,10 +288,12 @@ class Inbox:
         except DamagedInboxError:
             return {}
 
-    def settled_by(self, change_id: str) -> list[CandidateOutline]:
-        query = "SELECT key FROM candidates WHERE settled_by = :id"
+    def settled_by(self, change_id: str) -> list[InboxRow]:
+        query = "SELECT key, body, extractor, verdict FROM candidates WHERE settled_by = :id"
         try:
-            return [*self.outlines([key for (key,) in self._select(query, id=change_id)]).values()]
+            rows = self._select(query, id=change_id)
+            with self._parsing():
+                return [InboxRow(*row) for row in rows]
         except DamagedInboxError:
             return []
 

@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from mygraph.core.candidates import Candidate
-from mygraph.core.printing import counted
-from mygraph.core.vocabulary import ANSWERING_TYPES, RULES, STATEMENT_TYPES, SUPERSEDES
+from mygraph.core.printing import counted, listed
+from mygraph.core.vocabulary import (
+    ANSWERING_TYPES,
+    NAME_TYPES,
+    RULES,
+    SOURCE,
+    STATEMENT_TYPES,
+    SUPERSEDES,
+)
 
 # A claim takes a verdict of its own. What follows goes with a claim. Markup is decided all at once.
 CLAIM, FOLLOWS, MARKUP = "claim", "follows", "markup"
@@ -46,6 +53,12 @@ class Tally:
     def total(self) -> int:
         return self.claims + self.markup
 
+    def as_decided(self) -> str:
+        """More names and links go with the claims than `markup` counts, so it gives no number."""
+        if not self.claims:
+            return str(self)
+        return counted(self.claims, "claim") + (", plus names and links" if self.markup else "")
+
     def __str__(self) -> str:
         markup = "1 name or link" if self.markup == 1 else f"{self.markup:,} names and links"
         parts = [counted(self.claims, "claim")] if self.claims or not self.markup else []
@@ -79,6 +92,19 @@ def roles_of(waiters: Iterable[Waiter]) -> dict[str, str]:
         else:
             roles[it.id] = MARKUP if it.extractor == RULES else CLAIM
     return roles
+
+
+def claims_and_names(node_types: Mapping[str, int]) -> tuple[int, int]:
+    """How many of the graph's nodes, counted by type, are each. Sources are neither."""
+    names = sum(node_types.get(kind, 0) for kind in NAME_TYPES)
+    return sum(node_types.values()) - names - node_types.get(SOURCE, 0), names
+
+
+def held_in(node_types: Mapping[str, int]) -> str:
+    """Such as "3 claims, 1 name and 2 sources"."""
+    claims, names = claims_and_names(node_types)
+    sources = counted(node_types.get(SOURCE, 0), "source")
+    return listed([counted(claims, "claim"), counted(names, "name"), sources])
 
 
 def tally_of(waiters: Iterable[Waiter]) -> Tally:

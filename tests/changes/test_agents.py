@@ -155,7 +155,7 @@ def test_taking_over_a_file_finishes_what_an_import_began(mykg):
 @pytest.mark.parametrize("where", ["terminal", "form"])
 def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_review(mykg, where):
     async def owner(_, question):
-        assert "retires the second claim" in question.message
+        assert "marks the second claim as replaced" in question.message
         return ElicitResult(action="accept", content=dict.fromkeys(("item_1", "item_2"), "accept"))
 
     mykg("ingest", write("old.md", "Idea: bury it under older things.\n"), "--no-review")
@@ -176,7 +176,10 @@ def test_what_the_user_said_can_be_recalled_corrected_and_withdrawn_before_revie
         if where == "form":
             assert len(it.review(keys=["decision:sq"])["accepted"]) == 2
         else:
-            assert "retires the second" in mykg("review", answers="accept\naccept\nquit\n").stdout
+            assert (
+                "marks the second claim as replaced"
+                in mykg("review", answers="accept\naccept\nquit\n").stdout
+            )
         assert "SQLite" in (context := mykg("context").stdout) and "Postgres" not in context
         assert not it.forget(id=text)["forgotten"]
 

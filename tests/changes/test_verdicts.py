@@ -1,6 +1,7 @@
 """A verdict holds, covers only what it names, and can be taken back."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -143,7 +144,7 @@ def test_a_candidate_that_the_store_refuses_blocks_no_other(mykg, memory, flags)
 
 def test_bulk_keys_leave_what_was_skipped(mykg, memory):
     shown = mykg("ingest", write("bakery.md", NOTE), answers="s\nA\n").stdout
-    assert "all 1 of type decision" in shown and "accepted 1 candidate of this kind" in shown
+    assert "all 1 of type decision" in shown and "accepted 1 of this kind" in shown
     assert labels(memory) == {"Replace the oven in March": "accepted"}
 
 
@@ -274,7 +275,7 @@ def test_one_bare_undo_takes_back_a_verdict_after_any_saves(mykg, memory, first)
     for text in (NOTE + "\nMore.", "First.\n\n" + NOTE.replace("in March", "in *March*")):
         save(memory, "notes/bakery.md", text)
     others = waiting(memory)
-    assert "Back in the inbox" in mykg("undo").stdout
+    assert "The inbox now has" in mykg("undo").stdout
     assert not mykg.claims() and len(decisions_waiting(memory)) == 2
     assert memory.search("22 meals") and memory.search("First")
     mykg("undo", store_of(memory).read(lambda graph: history.log(graph, 20))[0].id)
@@ -354,6 +355,27 @@ def test_the_newest_verdict_counts_whichever_view_gave_it(memory):
 
     assert review_waiting(graph_of(memory), reviewer=changes_their_mind).rejected == 0
     assert labels(memory) == {"Use slate": "accepted"} and not waiting(memory)
+
+
+def test_every_command_counts_the_claims_alike(mykg):
+    write(
+        "v/a.md", "# Roof\n\nDecision: use slate\n\n- [x] Call [[Ana Silva]]\n\nWe chose oak doors."
+    )
+    write("v/b.md", "# Yard\n\nGoal: plant a hedge by the [[Mill Lane]] gate")
+    stored = mykg("ingest", "v", "--no-review").stdout
+    assert "Saved the text of 2 notes." in stored and "+2 nodes, +0 edges" in stored
+    (waiting,) = re.findall(r"Waiting for `mykg review`: 4 claims[^.]*\.", stored)
+    for command in ("audit", "summary", "context", "doctor"):
+        done = mykg(command)
+        assert waiting in done.stdout + done.stderr, command
+    assert "Accepted 3 claims" in mykg("review", "--auto-accept-high").stdout
+    log = mykg("log").stdout
+    assert "accepted 3 claims" in log and "done 1 claim" in log
+    assert re.match(r"\w{8} \d{4}-\d\d-\d\d \d\d:\d\d  you: review\n", log)
+    assert "The nodes are 3 claims" in mykg("summary").stdout
+    audit = mykg("audit").stdout
+    assert "holds 2 claims" in audit and "done or no longer true: 1 claim." in audit
+    assert "The inbox now has 4 claims" in mykg("undo").stdout
 
 
 def test_the_log_finds_a_past_verdict_and_one_rejection_can_be_taken_back(mykg, memory):

@@ -196,7 +196,7 @@ def test_flags_cut_a_part_out_and_the_rest_is_not_in_the_file(visit, mykg):
     questions = held("--around", "Trust", "--depth", 2, "--type", "questions")
     assert questions == {"topic:trust", "question:debris"}
     assert held("--query", "SPIDERS", "--depth", 0) == {"idea:spiders"}
-    assert "No node fits" in mykg("viz", *DEMO, "--query", "zebra", status=1).stderr
+    assert "No claim matches" in mykg("viz", *DEMO, "--query", "zebra", status=1).stderr
     mykg("viz", *DEMO, "--depth", 2, status=2)
     mykg("viz", *DEMO, "--type", "zebra", status=2)
 

@@ -185,7 +185,7 @@ def _inbox(store: Store) -> Found:
             f"`{command_line('ingest')}` on them proposes that again.",
         )
     else:
-        yield OK, f"{inbox.tally()} waiting."
+        yield OK, f"Waiting for `{command_line('review')}`: {inbox.tally()}."
 
 
 def _purge(store: Store) -> Found:

@@ -19,7 +19,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
 from mygraph.store.tally import CLAIM, MARKUP
 
-_MARKUP_TITLE = "What your notes’ own markup states"
+_MARKUP_TITLE = "Names and links from your notes"
 _NOUNS = {GONE: "gone claim", NOTE: "note", PROPOSAL: "proposal"}
 _MARKUP_SHOWN_AT_ONCE = 9
 

@@ -211,7 +211,7 @@ class CardMaker:
         nodes = [row.candidate.node for row in group.rows if row.candidate.node]
         told = ["No note states this link"] if first.is_derived else []
         if own_tie(first):
-            told.append("Accepting it retires the second claim")
+            told.append("Accepting it marks the second claim as replaced")
         if first.node and (known := graph.vouched_for(first.id)):
             wording = f"{known.label}: {known.body}" if known.body else known.label
             told.append(f"Adds evidence to “{wording}”, which keeps its wording")

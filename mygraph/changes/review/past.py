@@ -23,7 +23,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import LogEntry
 from mygraph.store.inbox import CandidateOutline, Inbox
 from mygraph.store.store import Store
-from mygraph.store.tally import Tally
+from mygraph.store.tally import CLAIM, MARKUP, Tally, roles_of
 
 REJECTED, KEPT = "rejected", "kept"
 _ORDER = (ACCEPTED, DONE, KEPT, REJECTED, *RETIRED)
@@ -60,7 +60,7 @@ def log(store: Store, limit: int, wanted: str = "", *, only_verdicts: bool = Fal
         undone = history.undone(graph)
         for change in history.newest_first(graph):
             verdicts = _verdicts_in(graph, inbox, change, is_undone=change.id in undone)
-            tally = _tally(verdicts, _names_dropped(inbox, change, verdicts))
+            tally = _tally(inbox, change, verdicts)
             is_named = len(wanted) >= history.MIN_PREFIX and change.id.startswith(wanted)
             if words and not is_named:
                 verdicts = [
@@ -80,30 +80,17 @@ def has_words(text: str, words: Sequence[str]) -> bool:
     return all(word in folded for word in words)
 
 
-def _tally(verdicts: Sequence[PastVerdict], dropped: set[str]) -> dict[str, str]:
-    """As the inbox counts: without the links that went with a claim, and their names."""
+def _tally(inbox: Inbox, change: Change, verdicts: Sequence[PastVerdict]) -> dict[str, str]:
+    """As the review counted them. Without this device's inbox rows, their types must tell."""
+    roles = {it.id: CLAIM if it.type in STATEMENT_TYPES else MARKUP for it in verdicts}
+    if verdicts:
+        roles |= roles_of(row.waiter for row in inbox.settled_by(change.id))
     told = {}
-    followers = dropped | {end for it in verdicts if _is_follower(it.id) for end in it.id.split()}
     for verdict in dict.fromkeys(each.verdict for each in verdicts):
-        own = [each for each in verdicts if each.verdict == verdict and not _is_follower(each.id)]
-        claims = sum(each.type in STATEMENT_TYPES for each in own)
-        others = sum(it.type not in STATEMENT_TYPES and it.id not in followers for it in own)
-        if not claims and not others:  # Only such links, as when discover's are decided.
-            others = sum(each.verdict == verdict for each in verdicts)
-        told[verdict] = str(Tally(claims, others))
+        ids = [each.id for each in verdicts if each.verdict == verdict]
+        tally = Tally.of(roles, ids)
+        told[verdict] = (tally if tally.total else Tally(markup=len(ids))).as_decided()
     return told
-
-
-def _is_follower(name: str) -> bool:
-    """Whether this id is that of a link to or from a statement."""
-    return " " in name and any(end.partition(":")[0] in STATEMENT_TYPES for end in name.split())
-
-
-def _names_dropped(inbox: Inbox, change: Change, verdicts: Sequence[PastVerdict]) -> set[str]:
-    """Those that went with a rejected claim. Only the inbox has its links, which lapsed."""
-    if not any(each.verdict == REJECTED and each.type in NAME_TYPES for each in verdicts):
-        return set()
-    return {end for it in inbox.settled_by(change.id) if _is_follower(it.id) for end in it.ends}
 
 
 def _verdicts_in(
@@ -136,7 +123,7 @@ def _accepted(graph: Graph, change: Change, ops: Sequence[Op]) -> Iterator[PastV
         ending = node.status if node.status in RETIRED else ""
         yield on(node, ending or (DONE if node.is_done else ACCEPTED))
     for key, edge in history.edges_added(graph, change.seq).items():
-        if edge.type == MENTIONED_IN and edge.src not in nodes:
+        if edge.type == MENTIONED_IN:  # Also of a task that was done when it was accepted.
             yield on(of(edge.src), ACCEPTED)
         elif edge.type not in PROVENANCE_TYPES:
             label = f"{of(edge.src).label} {edge.type} {of(edge.dst).label}"

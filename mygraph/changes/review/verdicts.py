@@ -238,7 +238,8 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
     added, waiting = merge.added.values(), store.inbox().tally()
     accepted_rows = [r for r in rows if r.verdict == ACCEPT and r.outline.key in merge.settled]
     rejected_rows = [row for row in rows if row.verdict == REJECT]
-    roles = roles_of(row.waiter for row in rows)
+    # Only of what was settled, as the log has it: a name may wait on, from another note.
+    roles = roles_of(r.waiter for r in rows if r.outline.key in settled or r.verdict == REJECT)
     outcome = Outcome(
         merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
         new_sources=merge.new_sources,

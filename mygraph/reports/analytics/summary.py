@@ -9,25 +9,24 @@ from mygraph.core.vocabulary import ASSERTED, TASK, UNVERIFIED, VERIFIED
 from mygraph.reports.analytics.audit import EDITED, GONE, NONE, Audit
 from mygraph.reports.analytics.centrality import EXACT
 from mygraph.reports.analytics.communities import LOUVAIN
+from mygraph.store.tally import Tally, claims_and_names
 
 _NAMED_KINDS = ("decision", "goal", TASK, "question", "idea", "blocker", "finding", "preference")
 _EVIDENCE = {
     VERIFIED: "a quote that was found in the source",
-    ASSERTED: "only an agent's or an import's word",
+    ASSERTED: "no quote, only the word of an assistant or an import",
     UNVERIFIED: "a quote that is not verified yet",
     EDITED: "been edited to say what the quote does not",
-    GONE: "only words that have left the notes",
+    GONE: "only quotes that are no longer in the notes",
     NONE: "no quote",
 }
 
 
-def summarise(audit: Audit, pending: int) -> tuple[str, ...]:
-    """`pending` is the number of candidates in the inbox."""
+def summarise(audit: Audit, waiting: Tally) -> tuple[str, ...]:
+    """`waiting` is what the inbox holds."""
     sentences = list(_sentences(audit))
-    if pending:
-        sentences.append(
-            f"The inbox has {counted(pending, 'candidate')} for `{command_line('review')}`."
-        )
+    if waiting.total:
+        sentences.append(f"Waiting for `{command_line('review')}`: {waiting}.")
     elif not audit.stats.semantic_nodes:
         sentences.append(
             f"Start with `{command_line('ingest NOTES')}`, or try `mykg seed --space demo`."
@@ -54,17 +53,20 @@ def _sentences(audit: Audit) -> Iterator[str]:
         return
     held = Counter(types) + Counter(task=stats.tasks) - Counter(goal=stats.tasks)
     kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:5]
-    size = f"{counted(stats.semantic_nodes, 'claim')} from {counted(stats.source_nodes, 'source')}"
+    claims, names = claims_and_names(types)
+    size = counted(claims, "claim") + (f" and {counted(names, 'name')}" if names else "")
     among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
-    yield f"Your memory holds {size}{among}."
+    yield f"Your memory holds {size} from {counted(stats.source_nodes, 'source')}{among}."
     if stats.unlinked_nodes:
-        yield f"{_have(stats.unlinked_nodes)} no link to another."
+        yield f"Of these, {_have(stats.unlinked_nodes)} no link to another."
+    if past := claims_and_names(audit.counts["node_types"])[0] - claims:
+        yield f"Not counted, because done or no longer true: {counted(past, 'claim')}."
     evidence = audit.coverage.nodes_by_evidence
     if evidence[VERIFIED] == stats.semantic_nodes:
         yield f"Every claim {'still has' if stats.drifted_quotes else 'has'} {_EVIDENCE[VERIFIED]}."
     else:
         parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence.get(k))
-        yield "; ".join(parts) + "."
+        yield f"Of the claims{' and names' if names else ''}, {'; '.join(parts)}."
     if stats.drifted_quotes:
         verb = "is" if stats.drifted_quotes == 1 else "are"
         noun = "other quote" if evidence[VERIFIED] == stats.semantic_nodes else "quote"
@@ -75,4 +77,4 @@ def _sentences(audit: Audit) -> Iterator[str]:
 
 
 def _have(number: int) -> str:
-    return f"{counted(number, 'claim')} {'has' if number == 1 else 'have'}"
+    return f"{number:,} {'has' if number == 1 else 'have'}"

@@ -59,7 +59,7 @@ def audit_and_page(
     snapshot, digest = read_digest(store, in_a_list, since)
     analysis = Analysis(snapshot)
     result = audit(analysis, digest.cut(max_items), max_items, max_communities)
-    result = replace(result, summary=summarise(result, store.inbox().count()))
+    result = replace(result, summary=summarise(result, store.inbox().tally()))
     if not with_page:
         return result, ""
     from mygraph.reports.export.report import report_page
@@ -76,7 +76,7 @@ def write_viewer(store: Store, selection: Selection, out: Path | None) -> Writte
     path = _page_path(store, out, "viz.html")
     html, shown = viewer_page(store.read(load), selection, _name(store.layout))
     if not shown.nodes and not selection.is_whole:
-        raise NotFoundError("No node fits these filters. Loosen --query or --type.")
+        raise NotFoundError("No claim matches these filters. Loosen --query or --type.")
     return WrittenPage(files.write(path, [html]), len(shown.nodes), len(shown.edges), has_canvas())
 
 
