@@ -67,8 +67,8 @@ class Unallowed(Setting):
     @property
     def notice(self) -> str:
         return (
-            f"{self.origin} asks for your space {self.asked!r}. This project has a space of its "
-            "own until you run `mykg allow` here."
+            f"{self.origin} asks for your space {self.asked!r}. Run `mykg allow` here to "
+            "permit that. Until then, the project uses a space of its own."
         )
 
 
@@ -222,7 +222,9 @@ def _read_file(path: Path) -> dict[str, Setting]:
         data.pop(_PROFILES, None)
     for name, value in data.items():
         if name not in VARIABLES:
-            log.warning("%s: %r is not a setting. They are %s.", path, name, ", ".join(VARIABLES))
+            log.warning(
+                "%s: %r is not a setting. The settings are %s.", path, name, ", ".join(VARIABLES)
+            )
         elif name in HOOK_DEFAULTS and not isinstance(value, str):
             data[name] = json.dumps(value, ensure_ascii=False, default=str)
         elif not isinstance(value, str):

@@ -54,7 +54,7 @@ class CanvasEdit:
         given = replace(self, type=self.type or "finding", label=self.label or "").wording(graph)
         kind, label = given["type"], given["label"]
         if not any(map(str.isalnum, self.text)):
-            raise UsageError("Say it in words: there is no letter or digit in that.")
+            raise UsageError("That has no letter or digit in it. Say it in words.")
         namesakes = [node for node in graph.named(label) if node.type == kind]
         if held := next((node for node in namesakes if node.status not in RETIRED), None):
             raise UsageError(f"The {kind} “{one_line(held.label, 80)}” is there already.")

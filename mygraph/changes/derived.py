@@ -55,7 +55,9 @@ def read_proposals(path: Path) -> Json:
     fields = data if isinstance(data, dict) else {}
     if "source" in fields and "nodes" in fields:
         mend = command_line("ingest NOTE --candidates-file", str(path))
-        raise InputError(f"{path}: these quote a note. Run `{mend}`.")
+        raise InputError(
+            f"{path}: this file holds claims from a note, not links from `discover`. Run `{mend}`."
+        )
     if not isinstance(fields.get("proposals"), list):
         raise InputError(
             f'{path}: it has no list of "proposals". '
@@ -111,7 +113,7 @@ def _validate(graph: Graph, item: Json) -> Candidate | Refusal:
         if (node := graph.node(item[side])) is None:
             return refusal(f"orphan_{side}", f"{item[side]} is not in the graph. {_again()}")
         if node.type == SOURCE or src == dst:
-            return refusal("bad_endpoint", "A derived link joins two different claims.")
+            return refusal("bad_endpoint", "A link must join two different claims.")
     # knowledge-worker's proposals have no quotes.
     best = [edge for end in (src, dst) for edge in graph.mentions(end, 1) if edge.excerpt.strip()]
     edges: dict[str, Edge] = {}
@@ -119,10 +121,11 @@ def _validate(graph: Graph, item: Json) -> Candidate | Refusal:
         held = graph.quoting(quote["source_id"], quote["excerpt"], (src, dst))
         if not held or not held.excerpt.strip() or not graph.node(held.source_id):
             words = one_line(fit_to_keep(quote["excerpt"]), 80)
-            return refusal("quote_not_held", f"Neither end has the quote “{words}”. {_again()}")
+            return refusal("quote_not_held", f"Neither claim has the quote “{words}”. {_again()}")
         if held.evidence == VERIFIED and not graph.copies.bears_out(held):
             return refusal(
-                "quote_not_held", f"A source's copy is damaged. Run `{command_line('check')}`."
+                "quote_not_held",
+                f"mykg's copy of a note is damaged. Run `{command_line('check')}`.",
             )
         edge = Edge(src, dst, kind, held.source_id, held.excerpt, derived=True)
         edges[edge.key] = replace(

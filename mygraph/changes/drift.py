@@ -77,6 +77,6 @@ def _news(source: Node, paths: dict[str, set[str]]) -> Iterator[tuple[str, str]]
     # OpenCode's transcripts are handed over, and never had a file.
     is_snapshot = (source.kind in CHAT_KINDS or source.part) and source.kind != OPENCODE
     if is_snapshot and not os.path.lexists(source.path):
-        yield "source_expired", "is no longer there; its stored copy stands"
+        yield "source_expired", "is no longer there, so its quotes are checked against mykg's copy"
     if MOVED in paths:
-        yield "source_moved", f"was quoted for words that are now in {listed(sorted(paths[MOVED]))}"
+        yield "source_moved", f"had quotes that have moved to {listed(sorted(paths[MOVED]))}"

@@ -62,9 +62,9 @@ class _Inverse:
         self._blocking: list[Change] = []
         if part := next((part for part in parts if part.reason == PURGED), None):
             raise CannotUndoError(
-                f"Change {part.id[:8]} erased something or lost part of itself, in a purge or when "
-                "words were made private, so it cannot be undone. "
-                f"`{command_line('undo CHANGE')}` takes back another."
+                f"Change {part.id[:8]} cannot be undone, because text in it was erased for "
+                "good, by a purge or by being marked private. "
+                f"`{command_line('undo CHANGE')}` undoes a different change."
             )
         written = history.written_by(graph, self._seqs)
         # Nodes come first, since an edge's fate depends on whether its source stays.
@@ -229,7 +229,8 @@ class _Inverse:
         for key in {op.key.partition("\t")[0] for op in ops if op.kind == EDGE} - gone - back:
             if (mentions := self._graph.mentions(key)) and gone >= {edge.key for edge in mentions}:
                 raise CannotUndoError(
-                    f"Since a purge, {key} has no evidence but that of {self._first.id[:8]}. "
+                    f"Undoing {self._first.id[:8]} would leave {key} with no quote, since a "
+                    "purge erased its others. "
                     f"Use `{command_line('forget')}` on the source instead."
                 )
 

@@ -92,11 +92,15 @@ def print_faults(report: IngestReport) -> None:
     print_refusals(report.refused)
     if len(report.warned) > _MAX_WARNINGS:
         reasons = Counter(warning.reason for warning in report.warned).most_common()
-        listed = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
-        warn(f"{listed}. Review shows each beside its quote; --json lists them.", "warned")
+        kinds = ", ".join(f"{number:,} {reason}" for reason, number in reasons)
+        warn(
+            f"some quotes may not support their claims ({kinds}). "
+            "Review shows each warning beside its quote; --json lists them.",
+            "warned",
+        )
     else:
         for warning in report.warned:
-            warn(f"{warning.id}: {warning.reason}: {warning.detail}", "warned")
+            warn(f"{warning.id}: {warning.detail} ({warning.reason})", "warned")
     print_failures(report)
 
 

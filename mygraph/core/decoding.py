@@ -25,7 +25,7 @@ class Encoding:
             "a".encode(self.name or "utf-8")
         except (LookupError, ValueError):
             raise UsageError(
-                f"{self.name!r} is no encoding. Give one such as cp1252, cp1250 or shift_jis."
+                f"{self.name!r} is not an encoding. Give one such as cp1252, cp1250 or shift_jis."
             ) from None
 
 

@@ -115,7 +115,8 @@ def read_candidates(file: "Path | Pasted") -> Proposal:
     data = read_json(file) if isinstance(file, Path) else file.as_candidates()
     if isinstance(data, dict) and "proposals" in data and "nodes" not in data:
         raise InputError(
-            f"{path}: these are discover's proposals. Run `{command_line('review', str(path))}`."
+            f"{path}: this file holds links that `discover` suggested. "
+            f"Run `{command_line('review', str(path))}`."
         )
     return parse_candidates(data, path)
 
@@ -274,7 +275,9 @@ class Pasted(NamedTuple):
     def as_candidates(self) -> Any:
         """A chat may leave out the frame, which says nothing that the command does not."""
         if PROMPT_OPENING in self.text:
-            raise InputError(f"{self.origin}: this is the prompt. Copy the chat's reply to it.")
+            raise InputError(
+                f"{self.origin}: this is the prompt itself. Give the chat's reply instead."
+            )
         try:
             data = json_in(self.text, self.origin, ["nodes"])
         except InputError as error:

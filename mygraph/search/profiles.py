@@ -71,7 +71,10 @@ def checked(weights: Mapping[str, object]) -> dict[str, float]:
     found = {}
     for lens, weight in weights.items():
         if lens not in LENSES:
-            raise UsageError(f"{lens!r} is not a lens. Use one of: {', '.join(LENSES)}.")
+            raise UsageError(
+                f"{lens!r} is not a lens, which is one part of the score. Use one of: "
+                f"{', '.join(LENSES)}."
+            )
         if not isinstance(weight, int | float) or not (
             math.isfinite(weight) and 0 <= weight <= 100
         ):

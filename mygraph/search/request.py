@@ -29,13 +29,15 @@ class Filters:
 
     def __post_init__(self) -> None:
         if self.kind not in (None, *KINDS):
-            raise UsageError(f"{self.kind!r} is not a kind of hit. Use claim or passage.")
+            raise UsageError(f"{self.kind!r} is not a kind of result. Use claim or passage.")
         for status in set(self.statuses) - {*STATUSES}:
             raise UsageError(f"{status!r} is not a status. Use one of: {', '.join(STATUSES)}.")
         if self.kind == PASSAGE and (self.types or self.statuses):
             raise UsageError("Only a claim has a type or a status. Leave out the kind.")
         if self.since > (self.until or END_OF_TIME):
-            raise UsageError(f"No day is since {self.since} and until {self.until}. Swap them.")
+            raise UsageError(
+                f"The start date, {self.since}, is after the end date, {self.until}. Swap them."
+            )
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Ranking:
     def __post_init__(self) -> None:
         checked({**self.weights, **({self.lens: 1} if self.lens else {})})
         if self.fusion not in FUSIONS:
-            raise UsageError(f"{self.fusion!r} is not a way to fuse. Use score or rank.")
+            raise UsageError(f"{self.fusion!r} is not a way to combine scores. Use score or rank.")
         if self.lens and (self.profile or self.weights):
-            raise UsageError("A lens that is used alone takes no profile or weights. Give either.")
+            raise UsageError(
+                "A single lens cannot be combined with a profile or weights. Leave one out."
+            )

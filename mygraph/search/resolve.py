@@ -42,12 +42,16 @@ def resolve(graph: Graph, name: str) -> Node:
         return found[0]
     if found:
         ids = ", ".join(node.id for node in found[:5])
-        raise NotFoundError(f"{name!r} names several nodes: {ids}. Give one of these ids.")
+        raise NotFoundError(f"{name!r} could mean any of these: {ids}. Give one of these ids.")
     name = name if len(name) <= _LONGEST_NAME else one_line(name[:_LONGEST_NAME]) + "…"
     phrases = terms(name.partition(":")[2] or name)
     near = [key for key in tables.labelled(graph, phrases, 3) if not is_hidden(graph, key)]
-    mend = f"Did you mean {' or '.join(near)}?" if near else f"Try `{command_line('query')}`."
-    raise NotFoundError(f"No node has the id or label {name!r}. {mend}")
+    mend = (
+        f"Did you mean {' or '.join(near)}?"
+        if near
+        else f"`{command_line('query WORDS')}` finds a claim's id."
+    )
+    raise NotFoundError(f"Nothing in the graph is called {name!r}. {mend}")
 
 
 def resolve_type(graph: Graph, name: str) -> str:

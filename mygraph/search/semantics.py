@@ -99,7 +99,8 @@ class SemanticModels:
         if lens in models.DEFAULTS and not models.chosen(self._layout).get(lens):
             setting = f"Set {lens}_model, then run" if lens == "paraphrase" else "Run"
             raise UsageError(
-                f"The {lens} lens has no model yet. {setting} `{command_line('index --semantic')}`."
+                f"The {lens} lens of search has no model yet. "
+                f"{setting} `{command_line('index --semantic')}`."
             )
 
     def nearness(self, lens: str, query: str, corpus: Corpus, allowed: Mask) -> Scores | None:

@@ -90,7 +90,9 @@ class SearchService:
             try:
                 embed(self._store, self._searcher, progress or unwatched, most)
             except Exception as error:
-                log.warning("The new text is saved, but is not embedded. %s", error)
+                log.warning(
+                    "The new text is saved, but search by meaning cannot find it yet. %s", error
+                )
 
     def erase_unused(self) -> None:
         if self._has_models():

@@ -70,7 +70,9 @@ class _Server(uvicorn.Server):
 
 
 def _abandon() -> None:
-    log.warning("Stopped with work under way. Every write that was answered is saved.")
+    log.warning(
+        "Stopped before some requests had finished. Every write that was confirmed is saved."
+    )
     os._exit(0)
 
 

@@ -52,7 +52,7 @@ def text_of(file: File, kind: str, data: bytes) -> tuple[str, str]:
             f"{file}: it is damaged or has a password ({type(error).__name__}). Save it again."
         ) from error
     if kind == PDF and not re.search(rf"^(?!{MARK}).*\w", text, re.MULTILINE):
-        raise InputError(f"{file}: this PDF has no text, as a scan has none. Run OCR on it first.")
+        raise InputError(f"{file}: this PDF has no text, and may be a scan. Run OCR on it first.")
     return text, whole
 
 

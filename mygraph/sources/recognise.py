@@ -278,7 +278,7 @@ def _what_is_hidden(kind: str, whole: str, part: PrivatePart) -> str:
 def _zip(file: File, stream: IO[bytes], recall: Recall) -> Iterator[Found]:
     if file.suffix == ".zip" and not (file.is_named or file.depth):
         raise UnsupportedError(
-            f"{file}: an archive in a folder may be a backup. Name it to read it."
+            f"{file}: this archive may be a backup. To read it anyway, ingest it by name."
         )
     with archives.opened(zipfile.ZipFile, stream) as archive:
         if "word/document.xml" in archive.namelist():

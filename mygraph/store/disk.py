@@ -176,7 +176,10 @@ class Lock:
             if not wait:
                 raise BlockingIOError
             if waited > LOCK_PATIENCE:
-                raise StoreError(f"{self._path}: another mykg has held this too long. Stop it.")
+                raise StoreError(
+                    f"{self._path}: another mykg has held this lock for too long. "
+                    "Stop that one, and try again."
+                )
             if waited > 5 and not told:
                 log.warning("Waiting for another mykg to finish writing.")
                 told = True

@@ -237,11 +237,13 @@ def to_undo(graph: Graph, prefix: str | None) -> Change:
     found = _changes(graph, "WHERE substr(id, 1, ?) = ?", max(len(prefix), MIN_PREFIX), prefix)
     if len(found) != 1:
         raise NotFoundError(
-            f"No single change has the id {prefix!r}. `{command_line('log')}` lists them."
+            f"{prefix!r} is not the id of a change, or fits more than one. "
+            f"`{command_line('log')}` lists the ids."
         )
     if found[0].id in undone_ids:
         raise CannotUndoError(
-            f"Change {prefix} is already undone. To bring it back, undo its undo."
+            f"Change {prefix} is already undone. "
+            f"To bring it back, find the undo in `{command_line('log')}` and undo that."
         )
     return found[0]
 

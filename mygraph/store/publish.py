@@ -37,7 +37,7 @@ def publish(reader: Reader, *, wait: bool, look_closer: bool = False) -> None:
     except OSError as error:
         if not is_current(reader):  # It may be only the lock that cannot be written.
             log.warning(
-                "%s is out of date and could not be written (%s). The journal holds everything. "
+                "%s is out of date and could not be written (%s). Nothing is lost. "
                 "%s, and the next command writes it.",
                 reader.layout.graph,
                 cause(error),
@@ -94,7 +94,8 @@ def _write(graph: Graph, layout: Layout, look_closer: bool) -> OSError | None:
             if why := _why_keep(graph, written, is_rebuilt):
                 kept = set_aside(layout.set_aside, path.name, read_chunks(path))
                 log.warning(
-                    "%s The file that was there is kept as %s; `%s` takes its additions.",
+                    "%s The old file is kept as %s; `%s` on that file brings in what was "
+                    "added to it.",
                     why.format(path),
                     kept,
                     command_line("import"),
@@ -118,7 +119,9 @@ def _why_keep(graph: Graph, written: str | None, is_rebuilt: bool) -> str:
         if not (is_rebuilt and history.has_gaps(graph)):
             return ""
     elif is_rebuilt and history.was_adopted(graph):
-        return "From here on mykg writes {} itself, and does not read edits to it."
+        return "From now on mykg writes {} itself, and ignores edits to it."
     elif written is None:
-        return "{} was edited or damaged. It is output only, so it has been written again."
-    return "{} may hold changes that the journal has lost."
+        return (
+            "{} was edited or damaged. mykg ignores edits to that file, and has written it again."
+        )
+    return "{} may hold changes that are missing from mykg's history."

@@ -145,7 +145,7 @@ class Reader:
             if path.exists():
                 if path.stat().st_size > _SLOW_PREVIEW_BYTES:
                     log.warning(
-                        "%s is read whole by each command until you run `%s`.",
+                        "%s is slow to open until you run `%s`.",
                         path,
                         command_line("index"),
                     )
@@ -199,7 +199,8 @@ class Reader:
                 if not (index and index.is_replaced()):  # Else another has seen to it.
                     discard(path)
                     log.warning(
-                        "%s was damaged, or changed outside mykg. Rebuilding it from the journal.",
+                        "%s was damaged, or changed outside mykg. "
+                        "Rebuilding it from the history of changes.",
                         path,
                     )
                 self.has_mended_index = True

@@ -51,9 +51,10 @@ def retired_again(graph: Graph, links: Iterable[Edge]) -> list[Node]:
 def told_of_stranded(node: Node) -> str:
     """For the owner, of a claim that is superseded by nothing."""
     return (
-        f"“{one_line(node.label, 80)}” is still retired, though nothing supersedes it now. "
+        f"“{one_line(node.label, 80)}” is still marked as replaced, though nothing "
+        "replaces it now. "
         f"`{command_line('confirm', node.id)}` makes it current, and "
-        f"`{command_line('retract', node.id)}` keeps it retired."
+        f"`{command_line('retract', node.id)}` marks it as no longer true."
     )
 
 

@@ -32,7 +32,10 @@ def test_remember_edit_link_pin_and_retract(mykg):
     shown = mykg.json("show", decision)
     assert (shown["quotes"][0]["evidence"], shown["links"][0]["id"]) == ("verified", "topic:roof")
     mykg("link", decision, "answers", question, "--because", "Settled by phone")
-    assert "may not bear that out" in mykg("edit", decision, "--label", "Buy 900 slates").stdout
+    assert (
+        "may not support the new wording"
+        in mykg("edit", decision, "--label", "Buy 900 slates").stdout
+    )
     (fact,) = mykg.json("remember", "The scaffold key is with Ines")["ids"]
     assert "Which slate" not in (context := mykg("context").stdout) and "scaffold key" in context
     mykg("pin", fact)
@@ -201,7 +204,7 @@ class Curating(RuleBasedStateMachine):
                 purge(store_of(copy), [str(self.folder / "v/aardwolf.md")], 30, lambda _: True)
             except UsageError as error:
                 # After some chains of merges, a purge asks for a split first.
-                assume("has its wording from what is to go" not in str(error))
+                assume("took its wording from a claim that would be erased" not in str(error))
                 raise
             assert check(store_of(copy)).problems == ()
             assert {finding.state for finding in doctor(store_of(copy), user_file()).findings} <= {

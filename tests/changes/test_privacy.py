@@ -333,7 +333,7 @@ def test_an_encoding_is_never_guessed(mykg):
     write("v/new.md", "Decision: Piekarnia zamknięta w środę")
     error = mykg("ingest", "v", "--auto-accept-all", status=1).stderr
     assert "old.md: line 1 is not UTF-8" in error and "--encoding" in error
-    assert "is no encoding" in mykg("ingest", "v", "--encoding", "polish", status=2).stderr
+    assert "is not an encoding" in mykg("ingest", "v", "--encoding", "polish", status=2).stderr
     mykg("ingest", "v", "--auto-accept-all", "--encoding", "cp1250")
     assert polish in (shown := mykg("context").stdout) and "zamknięta w środę" in shown
     # It is read in the same way from then on, whatever the setting says of other notes.

@@ -55,7 +55,7 @@ def test_a_bare_purge_takes_only_sources_forgotten_long_enough(mykg, vault):
     mykg("remember", "The wombat is under the mat")
     mykg("forget", "The wombat is under the mat", "Sell the zyzzyva piano soon")
     assert mykg.json("purge", "--yes")["sources"] == [] and holding(mykg, "wombat")
-    assert "quokka.md would have to go" in mykg("purge", "--days", 0, "--yes").stderr
+    assert "that would also erase quokka.md" in mykg("purge", "--days", 0, "--yes").stderr
     assert not holding(mykg, "wombat") and holding(mykg, "zyzzyva")
     named = mykg("purge", "decision:sell-the-zyzzyva-piano-soon", "--yes").stderr
     assert "quokka.md" in named and "b.md" not in named and not holding(mykg, "zyzzyva")

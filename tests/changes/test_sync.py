@@ -543,7 +543,11 @@ def test_the_folder_gives_nothing_away_and_the_key_is_carried(mykg, tmp_path):
         assert secret.encode() not in shown
 
     assert "--show-key" in mykg("sync", folder, *other, status=1).stderr
-    for text, cause in ((KEY.text, "not its key"), (key[:-1], "typing error"), ("", "not a sync")):
+    for text, cause in (
+        (KEY.text, "not the right one"),
+        (key[:-1], "typing error"),
+        ("", "not a sync"),
+    ):
         failed = mykg("sync", folder, "--key-file", write("key", text), *other, status=1)
         assert cause in failed.stderr and key[20:50] not in failed.stderr
     assert key not in mykg("sync", folder, "--key-file", key, *other, status=2).stderr
@@ -555,7 +559,7 @@ def test_the_folder_gives_nothing_away_and_the_key_is_carried(mykg, tmp_path):
     (mykg.sidecar / "sync.key").unlink()
     assert "--new" in mykg("sync", status=1).stderr
     shutil.rmtree(folder), mykg("sync", "--new")
-    assert "not its key" in mykg("sync", *other, status=1).stderr
+    assert "has a different key" in mykg("sync", *other, status=1).stderr
     if os.name != "nt":
         key = mykg("sync", "--show-key").stdout
         rest, status = Terminal("sync", *other).answer("Paste the key", key).finish()

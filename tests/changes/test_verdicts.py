@@ -134,7 +134,7 @@ def test_a_candidate_that_the_store_refuses_blocks_no_other(mykg, memory, flags)
     memory.ingest(write("bakery.md", NOTE))
     spoil(mykg, "cellar")
     done = mykg("review", *flags, answers="F\n")
-    assert "“Flour: Keep two weeks of stock in the cellar” was not merged" in done.stderr
+    assert "“Flour: Keep two weeks of stock in the cellar” could not be saved" in done.stderr
     assert "its quote is not in the stored copy" in done.stderr
     assert labels(memory) == {"Replace the oven in March": "accepted"}
     assert (

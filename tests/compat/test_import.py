@@ -91,7 +91,7 @@ def test_an_import_leaves_what_is_accepted_forgotten_or_purged(mykg):
     secret = {**MEMORY[2], "observations": ["Sells <private>stolen</private> rye"]}
     file = write("m.jsonl", lines(MEMORY[0], secret) + "{broken\n" + lines({"type": "entity"}))
     errors = mykg("import", file, status=1).stderr
-    assert "line 3 is cut off" in errors and "line 4 is no entity" in errors
+    assert "line 3 is cut off" in errors and "line 4 is not an entity" in errors
     assert mykg.graph()["nodes"]["person:ines"] == ours and "stolen" not in mykg.path.read_text()
     assert mykg.json("review", answers="skip\ndrop\n")["unreviewed"] == 1
     assert mykg.graph()["nodes"]["person:ines"] == ours and "Zither" not in mykg.path.read_text()
@@ -158,6 +158,6 @@ def test_an_altered_graph_file_offers_its_additions_and_edits_and_no_deletion(my
 def test_what_is_no_graph_is_named(mykg):
     remote = '{"@context": "http://127.0.0.1:9/c", "@graph": []}'
     for text in ("Hello", "[]", remote, "@prefix a: <urn:a> . a:a a:b a:c ."):
-        assert "x: this is unsupported" in mykg("import", write("x", text), status=1).stderr
+        assert "x: this format is unsupported" in mykg("import", write("x", text), status=1).stderr
     assert "goes to `mykg ingest`" in mykg("import", ".", status=1).stderr
     assert not mykg.path.parent.exists()

@@ -259,7 +259,9 @@ def test_search_calls_an_agents_observation_unreviewed_and_not_the_decision(mykg
 
 def test_the_setting_makes_writes_proposals_or_turns_them_off(mykg):
     with on_stdio("--tools", "memory", "--agent-writes", "off") as ours:
-        assert "turned agents' writes off" in ours.fault("create_entities", entities=[entity("Al")])
+        assert "turned off writing by agents" in ours.fault(
+            "create_entities", entities=[entity("Al")]
+        )
         assert ours.read_graph() == {"entities": [], "relations": []}
     assert not mykg.path.parent.exists()
     with on_stdio("--tools", "memory", env={"MYGRAPH_AGENT_WRITES": "propose"}) as ours:

@@ -46,12 +46,12 @@ def test_a_reply_that_cannot_be_used_fails_its_note_by_name(mykg, model, backend
         "f-items": ({"nodes": ["I cannot do this"], "edges": []}, "not the JSON"),
         "f-prose": ('I will not. {"nodes": [], "edges": []}', "not the JSON"),
         "g-empty": ("", "is empty"),
-        "h-page": (Answer(raw=b"<html>Sign in</html>"), "not a reply of this API"),
+        "h-page": (Answer(raw=b"<html>Sign in</html>"), "not in the format of this API"),
         "i-error": (
             Answer(raw=b'{"error": {"message": "No GPU"}}'),
             "an error: No GPU|of this API",
         ),
-        "i-other": (Answer(raw=b'{"hello": 1}'), "not a reply of this API"),
+        "i-other": (Answer(raw=b'{"hello": 1}'), "not in the format of this API"),
     }
     for name in cases:
         write(f"notes/{name}.md", f"{NOTE}{FILLER}{name}")

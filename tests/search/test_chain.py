@@ -86,5 +86,5 @@ def test_nothing_to_show_and_bad_input(mykg):
     assert "No causes or effects are recorded." in result.stdout and "mykg link" in result.stderr
     assert mykg.json("chain", "event:a")["effects"] == {"steps": [], "more": 0}
     assert "\x1b" not in mykg("chain", "event:c").stdout
-    assert "No node" in mykg("chain", "nothing", status=1).stderr
+    assert "Nothing in the graph is called" in mykg("chain", "nothing", status=1).stderr
     mykg("chain", "event:a", "--depth", 0, status=2)

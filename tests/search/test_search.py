@@ -252,7 +252,7 @@ def test_filters(mykg, memory, flags, found):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--lens nose", "not a lens. Use one of: keyword"),
+        ("--lens nose", "not a lens, which is one part of the score. Use one of: keyword"),
         ("--lens semantic", "mykg index --semantic"),
         ("--profile odd", "not a profile. Use one of: general"),
         ("--weight keyword", "Write it as in"),

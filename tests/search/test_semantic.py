@@ -133,7 +133,10 @@ def test_search_and_ingest_go_on_when_a_model_or_its_vectors_are_lost(mykg, hub,
     result = mykg("search", "car")
     assert CAR in result.stdout and "without the semantic lens" in result.stderr
     assert "index --semantic" in mykg.json("search", "car")["failures"]["semantic"]
-    assert "saved, but is not embedded" in mykg("add", write("c.md", "Made tea.")).stderr
+    assert (
+        "saved, but search by meaning cannot find it"
+        in mykg("add", write("c.md", "Made tea.")).stderr
+    )
     assert top(mykg, "tea") == ["Made tea."] and len(hub.requests) == asked
     mykg("index", "--semantic")
     assert top(mykg, "brew") == ["Made tea."]

@@ -184,7 +184,7 @@ def test_an_agents_note_is_marked_and_leaves_accepted_claims_as_they_are(mykg):
         assert contexts() == before
         assert "[unreviewed]" in it.context(query="is slate heavy?")["context"]
         assert it.search(query="heavy")["results"][0]["status"] == "unreviewed"
-        assert "No node" in it.fault(
+        assert "Nothing in the graph is called" in it.fault(
             "remember", text="x y", links=[{"type": "ABOUT", "to": "zebra"}]
         )
         assert "all private" in it.fault("remember", text="<private>my pin</private>")

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _LONGEST_SUMMARY = 30_000
-_NO_KEYS = "mykg keeps no key or password, so that one was not remembered."
+_NO_KEYS = "mykg does not store keys or passwords, so that one was not remembered."
 _SCRATCH_WORK = re.compile(r"<analysis>.*?</analysis>|</?summary>", re.DOTALL)
 
 

@@ -51,5 +51,5 @@ def _patterns(value: str) -> list[re.Pattern[str]]:
         try:
             patterns.append(re.compile(str(source), re.IGNORECASE))
         except re.error as error:
-            log.warning("remember_patterns: %r is no regular expression: %s", source, error)
+            log.warning("remember_patterns: %r is not a regular expression: %s", source, error)
     return patterns

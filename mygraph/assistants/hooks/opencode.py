@@ -10,7 +10,7 @@ from mygraph.core.source import without_echoes
 from mygraph.core.vocabulary import ASSISTANT, USER
 
 TO_USER = "message"
-UNANSWERED = "mykg was busy or at fault, and may not have done this. Check before trying again."
+UNANSWERED = "mykg was busy or hit an error, and may not have done this. Check before trying again."
 
 
 def folder(event: Json) -> str:

@@ -78,8 +78,8 @@ def _check_writable(change: FileChange) -> None:
     nearest = next(path for path in (target, *target.parents) if path.exists())
     if not (os.access(nearest, os.W_OK) and nearest.stat().st_mode & 0o200):
         raise InputError(
-            f"{nearest}: it is read-only, so nothing was changed. Make it writable, or "
-            "copy what --dry-run shows into the place that it is made from."
+            f"{nearest}: it is read-only, so nothing was changed. Make it writable, or, if "
+            "another tool generates it, add what --dry-run shows to that tool's settings."
         )
 
 

@@ -64,7 +64,10 @@ class _Checkup:
         elif self.name == _DESKTOP:
             yield from self._desktop()
         elif self.name == OPENCODE and (stale := self._stale_opencode_plugin()):
-            yield PROBLEM, f"{stale} is not this mykg's plugin, and may not load. Run {self.mend}."
+            yield (
+                PROBLEM,
+                f"{stale} does not match this version of mykg, and may not load. Run {self.mend}.",
+            )
             return
         if self.name != _DESKTOP:
             yield from self._out_of_date()
@@ -82,7 +85,7 @@ class _Checkup:
                 elif (graph := graph_of_hook(launch, self.request.environment)) == self.graph:
                     yield OK, f"{what} answers."
                 else:
-                    yield NOTE, f"{what} answers, from another graph than this one: {graph}"
+                    yield NOTE, f"{what} works, but uses a different graph: {graph}"
             except NoAnswerError as error:
                 yield PROBLEM, f"{what} {error} {'' if error.names_mend else mend}".strip()
 
@@ -126,12 +129,16 @@ class _Checkup:
         hooks, servers = Config(folder / "hooks/hooks.json"), Config(folder / ".mcp.json")
         set_hooks(hooks, CLAUDE_CODE_HOOKS, None)
         set_server(servers, ("mcpServers",), None)
-        mend = "The plugin runs the mykg on your PATH, where `pipx ensurepath` puts this one."
+        mend = "The plugin runs the mykg on your PATH. Run `pipx ensurepath` to put this one there."
         yield from self._trials([*hooks.launches, *servers.launches], mend, "The plugin's")
         ours = Path(str(resources.files("mygraph.assistants") / "plugin"))
         files = (path.relative_to(ours) for path in ours.rglob("*") if path.is_file())
         if any(_lines(ours / file) != _lines(folder / file) for file in files):
-            yield NOTE, f"The plugin is not this mykg's. Run `claude plugin update {name}`."
+            yield (
+                NOTE,
+                "The plugin does not match this version of mykg. "
+                f"Run `claude plugin update {name}`.",
+            )
 
     def _codex(self) -> Found:
         hooks = [launch for launch in self.launches if not launch.is_server]
@@ -145,7 +152,7 @@ class _Checkup:
     def _desktop(self) -> Found:
         read = desktop_configs(self.request.environment)[0]
         if all(launch.path != read for launch in self.launches):
-            yield PROBLEM, f"It reads {read}, which has no mykg. Run {self.mend}."
+            yield PROBLEM, f"It reads {read}, which does not list mykg. Run {self.mend}."
 
     def _stale_opencode_plugin(self) -> Path | None:
         for hook in (launch for launch in self.launches if not launch.is_server):

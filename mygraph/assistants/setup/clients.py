@@ -92,7 +92,7 @@ def _claude_code(request: SetupRequest) -> list[FileChange]:
         effect = (
             "so Claude Code goes on using mykg"
             if request.remove
-            else "so its tools and skills will be listed twice, though its hooks stand down"
+            else "so its tools and skills will be listed twice, though its hooks will do nothing"
         )
         settings.warnings.append(
             f"The mykg plugin is on, {effect}. `claude plugin disable {plugin}` turns it off."

@@ -65,8 +65,8 @@ def set_server(config: Config, table: Keys, entry: Mapping[str, object] | None) 
     old = config.get(keys, dict)
     if old and not _is_ours(_command_line(old), "mcp"):
         config.warnings.append(
-            f"{config.path} has a server called {SERVER} that is no plain `mykg mcp`, "
-            "and it is left as it is. Rename it there if you want both."
+            f"{config.path} has a server called {SERVER} that runs something other than "
+            "`mykg mcp`, so it is left as it is. Rename it there if you want both."
         )
         return
     if old:

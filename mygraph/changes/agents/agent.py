@@ -66,7 +66,8 @@ class Agent:
     def acting(self) -> Iterator[None]:
         if not self.may_write:
             raise UsageError(
-                "The owner has turned agents' writes off (agent_writes). Nothing was stored."
+                "The owner has turned off writing by agents (the agent_writes setting). "
+                "Nothing was stored."
             )
         with self.store.acting_as(self.name):
             yield

@@ -43,7 +43,7 @@ class Draft:
         """False if it could only be proposed."""
         graph = self.graph
         if any(graph.is_purged(edge.key) for edge in amendment.edges):
-            raise UsageError("The owner has purged those very words. Nothing was stored.")
+            raise UsageError("The owner has purged those exact words. Nothing was stored.")
         if not amendment:
             return True
         nodes = (replace(n, status=UNREVIEWED, created_at=now()) for n in amendment.nodes)

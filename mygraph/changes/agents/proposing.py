@@ -145,7 +145,7 @@ def _relayed(agent: Agent, title: str, text: str) -> tuple[Node, SourceText]:
         raise UsageError("The text is too long. Give the part that you quote from.")
     copy = parse_note("", storable(plain_text(text))).source
     if agent.read(lambda graph: graph.is_purged(copy.hash)):
-        raise UsageError("The owner has purged that very text. Nothing was stored.")
+        raise UsageError("The owner has purged that exact text. Nothing was stored.")
     title = one_line(clean(title), 80) or "a conversation"
     node = Node(source_id(title, copy.hash), SOURCE, f"{title}, via {agent.name}", created_at=now())
     return replace(node, hash=copy.hash, kind=RELAYED, date=today()), copy

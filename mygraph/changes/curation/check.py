@@ -98,7 +98,7 @@ def _node_problems(graph: Graph) -> Iterator[Problem]:
             )
         elif has_synced:
             mend = f"Ingest a note that states it, or run `{command_line('forget', node.id)}`."
-        message = f"“{node.label}” is mentioned in no source. {mend}"
+        message = f"“{node.label}” has no quote from any note. {mend}"
         yield Problem("node_without_source", node.id, message)
     for edge in graph.hidden_edges():
         missing = edge.dst if graph.node(edge.src) else edge.src
@@ -109,7 +109,7 @@ def _node_problems(graph: Graph) -> Iterator[Problem]:
             message += f" `{command_line('restore', missing)}` brings both back."
         elif has_synced and (merged := graph.record(MERGED, missing)):
             mend = command_line("split", missing)
-            message += f" It was merged into {merged['into']} meanwhile; `{mend}` parts them."
+            message += f" It was merged into {merged['into']} meanwhile; `{mend}` separates them."
         yield Problem("edge_without_end", _claim(edge), message)
 
 
@@ -137,7 +137,9 @@ def _gone(graph: Graph, drift: Drift) -> Iterator[Problem]:
             yield Problem("quote_gone", _claim(edge), f"{was}, which {how}.")
     # These name the note and not the claim, whose id is made of its words.
     for source_id, path in drift.private.items():
-        message = f"{path} has a private part, and no longer shows words that were quoted."
+        message = (
+            f"{path} now has a <private> part, and words that a claim quotes are hidden or gone."
+        )
         yield Problem("quote_private", source_id, f"{message} Ingest it again.")
 
 

@@ -53,7 +53,9 @@ def edit(graph: Graph, name: str, changes: Json) -> Plan:
         if edge.proof and (copy := graph.copies.of(edge)):
             setting = surroundings_of(LocatedQuote(edge.excerpt, edge.proof), Locator(copy), "")
             doubts = [d for d in doubt_node(new, setting) if d not in doubt_node(old, setting)]
-            remarks = [f"Its quote may not bear that out: {doubt.detail}." for doubt in doubts]
+            remarks = [
+                f"Its quote may not support the new wording: {doubt.detail}." for doubt in doubts
+            ]
     return Plan(f"edit {old.id}", f"Edited {quoted([new])}.", [old.id], [Op.put(new)], remarks)
 
 
@@ -106,11 +108,16 @@ def supersede(graph: Graph, old_name: str, new_name: str, day: str) -> Plan:
     old, new = two_claims(graph, old_name, new_name)
     if new.status in RETIRED:
         mend = command_line("confirm", new.id)
-        raise UsageError(f"{new.id} is {new.status} itself. `{mend}` makes it current again.")
+        raise UsageError(
+            f"{new.id} is {new.status}, so it cannot replace another claim. "
+            f"`{mend}` makes it current again."
+        )
     last = graph.said(old.id)[1]
     later = next((said for said in graph.said(new.id) if said >= last), "")
     remarks = (
-        [f"{old.id} was last said on {last}, after the other."] if not later and not day else []
+        [f"Check the order: {old.id} was last said on {last}, later than its replacement."]
+        if not later and not day
+        else []
     )
     merge, day = Merge(graph), day or later or today()
     merge.tie(Tie(new.id, SUPERSEDES, old.id, day))
@@ -135,7 +142,7 @@ def retract(graph: Graph, names: Sequence[str], day: str) -> Plan:
     nodes = [claim_named(graph, name) for name in names]
     for node in nodes:
         if day and day < (first := graph.said(node.id)[0]):
-            raise UsageError(f"{node.id} was first said on {first}. Give --on a later day.")
+            raise UsageError(f"{node.id} was first said on {first}. Give a later date with --on.")
     ops = [Op.put(retired(n, RETRACTED, day)) for n in nodes if n.status != RETRACTED or day]
     return Plan(
         f"retract {by_id(nodes)}", f"Retracted {quoted(nodes)}.", [n.id for n in nodes], ops

@@ -86,5 +86,5 @@ class Curator:
 
 def _past(day: str) -> str:
     if day and (last := last_day_of(day)) > today() and not today().startswith(day):
-        raise UsageError(f"{last} has not come yet. Give --on a day that has, or leave it out.")
+        raise UsageError(f"{last} is in the future. Give --on a date up to today, or leave it out.")
     return day and min(last_day_of(day), today())

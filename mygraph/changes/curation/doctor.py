@@ -26,6 +26,7 @@ from mygraph.store.journal import Position
 from mygraph.store.publish import is_current, publish
 from mygraph.store.store import Store
 from mygraph.store.superseding import superseded_by_nothing, told_of_stranded
+from mygraph.store.tally import held_in
 
 OK, REPAIRED, NOTE, PROBLEM = "ok", "repaired", "note", "problem"
 
@@ -58,8 +59,8 @@ def doctor(store: Store, settings_file: Path) -> Diagnosis:
     if store.has_lost_journal():
         return Diagnosis(paths, [Finding("journal", PROBLEM, store.journal.loss())])
     if not store.journal.size():
-        size = counted(store.read(Graph.counts).nodes, "node")
-        bare = f"It has {size} and no journal. `{command_line('index')}` adopts it."
+        size = held_in(store.read(Graph.counts).node_types)
+        bare = f"It has {size}, and is slow to open until you run `{command_line('index')}`."
         graph = Finding("graph", NOTE, bare if layout.graph.exists() else "There is none yet.")
         secrets = (Finding("secrets", *each) for each in _run(_secrets, store))
         return Diagnosis(paths, [graph, *secrets])
@@ -95,9 +96,12 @@ def _journal(store: Store) -> Found:
     journal, damaged = store.journal, store.damaged_lines()
     yield from ((PROBLEM, journal.damage(line)) for line in damaged)
     if torn := journal.torn_lines():
-        yield NOTE, f"An unfinished change, as a crash leaves, is not in the graph: {torn[-1]}"
+        yield (
+            NOTE,
+            f"A change was cut short, perhaps by a crash, and is not in the graph: {torn[-1]}",
+        )
     elif not damaged:
-        yield OK, "Every line has its checksum."
+        yield OK, "This is the history of all changes, and none of it is damaged."
 
 
 def _index(store: Store) -> Found:
@@ -113,7 +117,7 @@ def _index(store: Store) -> Found:
     with suppress(OSError) if is_right else nullcontext():
         store.discard_index()
     if is_right and not store.has_mended_index:
-        yield OK, "It agrees with the journal."
+        yield OK, "It matches the history."
     else:
         yield REPAIRED, "It was damaged or altered, and was built again."
     store.read(tables.catch_up)
@@ -123,9 +127,9 @@ def _graph_file(store: Store) -> Found:
     layout, was_current = store.layout, is_current(store)
     publish(store, wait=True, look_closer=True)
     if was_current:
-        yield OK, "It is what the journal says."
+        yield OK, "It matches the history."
     elif is_current(store):
-        yield REPAIRED, "It was missing, stale or altered, and was written again."
+        yield REPAIRED, "It was missing, out of date or edited, and was written again."
     else:
         yield PROBLEM, f"{layout.graph} cannot be written. Check the space and the permissions."
     kept = sorted(layout.set_aside.glob(f"*-{glob.escape(layout.graph.name)}"))
@@ -141,7 +145,7 @@ def _sources(store: Store) -> Found:
     if any(state == REPAIRED for state, _ in found):
         store.discard_index()  # It may have been built without their passages.
         store.read(tables.catch_up)
-    whole = f"{counted(len(ids), 'source')}, and every verified quote is in its copy."
+    whole = f"{counted(len(ids), 'source')}, and each verified quote is in mykg's copy of its note."
     yield from found or [(OK, whole)]
 
 
@@ -181,8 +185,9 @@ def _inbox(store: Store) -> Found:
         example = f", such as {lost[0][0].path}" if lost else ""
         yield (
             NOTE,
-            f"{path} was lost or emptied, with what was undecided from {notes}{example}. "
-            f"`{command_line('ingest')}` on them proposes that again.",
+            f"{path} was lost or emptied, along with the unreviewed claims from "
+            f"{notes}{example}. Run `{command_line('ingest')}` on those notes to find the "
+            "claims again.",
         )
     else:
         yield OK, f"Waiting for `{command_line('review')}`: {inbox.tally()}."
@@ -191,12 +196,12 @@ def _inbox(store: Store) -> Found:
 def _purge(store: Store) -> Found:
     never = 365_000
     if store.read(lambda graph: graph.keys(TOMBSTONE) and doomed_by(graph, (), never).sources):
-        yield PROBLEM, f"One was cut short. `{command_line('purge')}` finishes it."
+        yield PROBLEM, f"A purge was cut short. `{command_line('purge')}` finishes it."
     elif due := store.read(lambda graph: overdue(graph) and doomed_by(graph, ()).sources):
         what = f"{counted(len(due), 'source')} forgotten over {GRACE_DAYS} days ago"
         yield NOTE, f"A purge is due, for {what}. Run `{command_line('purge')}`."
     else:
-        yield OK, "None is due."
+        yield OK, "No forgotten note is due to be erased."
 
 
 def _conflicts(store: Store) -> Found:

@@ -99,8 +99,8 @@ def _with_earlier(graph: Graph, key: str, record: Json) -> Json:
 
 def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
     others = sum(node.type != SOURCE for node in leaving[len(named) :])
-    what = quoted(named) if len(named) == 1 else counted(len(named), "node")
-    along = f", and {counted(others, 'claim')} that had no other evidence" if others else ""
+    what = quoted(named) if len(named) == 1 else f"{len(named):,} claims or notes"
+    along = f", and {counted(others, 'claim')} that had no other quote" if others else ""
     back = command_line("restore", named[0].id) if len(named) == 1 else command_line("restore")
     remarks = [f"`{back}` brings it back, and `{command_line('purge')}` erases it for good."]
     if all(node.type != SOURCE for node in leaving):
@@ -202,7 +202,7 @@ def _edges(
     quoted_ids = {edge.src for edge in edges.values() if edge.type == MENTIONED_IN}
     for claim in (lacking.keys() & nodes.keys()) - quoted_ids:
         mend = command_line("restore", lacking[claim])
-        raise UsageError(f"{claim} would have no evidence. Run `{mend}` first.")
+        raise UsageError(f"{claim} would have no quote. Run `{mend}` first.")
     return edges, left
 
 
@@ -221,5 +221,5 @@ def _keys(records: dict[str, Json], name: str) -> list[str]:
     raise NotFoundError(
         f"Nothing called {name!r} is forgotten or rejected. "
         f"`{command_line('restore')}` lists what is forgotten, and "
-        f"`{command_line('log WORDS')}` finds a verdict."
+        f"`{command_line('log WORDS')}` finds a rejected claim."
     )

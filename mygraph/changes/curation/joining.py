@@ -27,7 +27,8 @@ def merge(graph: Graph, duplicate_name: str, kept_name: str) -> Plan:
         raise UsageError(f"{kept.id} is {kept.status}. Confirm it first, or merge the other way.")
     if (gone.type in STATEMENT_TYPES) != (kept.type in STATEMENT_TYPES):
         raise UsageError(
-            f"A {gone.type} and a {kept.type} cannot be one. `{command_line('link')}` joins them."
+            f"A {gone.type} and a {kept.type} cannot be merged. "
+            f"Use `{command_line('link')}` to link them instead."
         )
     ops, moved, node = [Op.delete(NODE, gone.id)], dict[str, str](), cache(graph.node)
     for key, edge in graph.touching(gone.id).items():
@@ -113,7 +114,7 @@ def _require_evidence(
     has_quotes = any(edge.type == MENTIONED_IN for edge in edges)
     if (had_quotes and not has_quotes) or (own and own <= {*record["edges"].values()}):
         bare = kept if has_quotes else gone
-        raise UsageError(f"{bare.id} would have no evidence. Restore its source first.")
+        raise UsageError(f"{bare.id} would have no quote. Restore its note first.")
 
 
 def _merge_named(graph: Graph, names: Sequence[str]) -> tuple[str, Json]:

@@ -33,7 +33,7 @@ class Plan:
 def claim_named(graph: Graph, name: str) -> Node:
     """The claim with this id or label. Raises UsageError for a source."""
     if (node := resolve(graph, name)).type == SOURCE:
-        raise UsageError(f"{node.id} is a source, and this takes a claim.")
+        raise UsageError(f"{node.id} is a note or another source. Name a claim instead.")
     return node
 
 
@@ -51,7 +51,7 @@ def link_named(graph: Graph, names: Sequence[str]) -> dict[str, Edge] | None:
     edges = {k: e for k, e in graph.touching(src.id).items() if (e.src, e.type, e.dst) == wanted}
     if not edges:
         raise NotFoundError(
-            f"There is no link {' '.join(wanted)}. `{command_line('show')}` lists a claim's."
+            f"There is no link {' '.join(wanted)}. `{command_line('show')}` lists a claim's links."
         )
     return edges
 

@@ -42,10 +42,17 @@ _MAX_LENGTH = 10_000
 def remark(text: str) -> Document:
     """The owner's words as a source. Raises UsageError if they cannot be kept."""
     if not all(part.is_closed for part in private_parts(text)):
-        raise UsageError("A <private> in that has no </private>. Close it, or put it in backticks.")
+        raise UsageError(
+            "The text has a <private> with no </private>. Close it, or put it in backticks."
+        )
     text = fit_to_keep(text).strip()
     if not any(map(str.isalnum, text)) or len(text) > _MAX_LENGTH:
-        cause = "That is too long: put it in a note" if len(text) > _MAX_LENGTH else "Say what"
+        is_long = len(text) > _MAX_LENGTH
+        cause = (
+            "That is too long. Put it in a note, or shorten it"
+            if is_long
+            else "Say what to remember"
+        )
         example = command_line('remember "I prefer short answers"')
         raise UsageError(f"{cause}, as in `{example}`.")
     return parse_note("", text)
@@ -77,7 +84,7 @@ def remember(
     """The claim is `worded` by the owner, or else from the remark."""
     text, version, day = remark.source.text, remark.source.hash, today()
     if graph.is_purged(version):
-        raise UsageError("Those very words were purged. To record it after all, word it otherwise.")
+        raise UsageError("Those exact words were purged. To remember it anyway, use other words.")
     # Said again on another day, it is said twice.
     source = Node(source_id(f"remark {day}", version), SOURCE, f"remembered {day}")
     source = replace(source, hash=version, kind=REMARK, date=day, conversation=conversation)
@@ -112,7 +119,7 @@ def remember(
         if offer.tie.src == node.id
     ]
     if REDACTED in text:
-        hints.append("mykg keeps no key or password, so that part was left out.")
+        hints.append("mykg does not store keys or passwords, so that part was left out.")
     summary = f"Remembered {quoted([node])} as {node.id}."
     return Plan(f"remember {node.id}", summary, [node.id], ops, hints)
 
@@ -140,7 +147,7 @@ def claim_in(graph: Graph, text: str, node_type: str = "", default: str = "findi
     kind = marker.kind if marker else worded or default
     kind = (TASK if node_type == TASK else resolve_type(graph, node_type)) if node_type else kind
     if kind == SOURCE:
-        raise UsageError("A source is a file. Give --type the type of a claim.")
+        raise UsageError("A claim cannot be a source. Give --type another type, such as decision.")
     label = labels.statement(plain) or one_line(text, 200)
     tags = (TASK,) if kind == TASK else ()
     kind = "goal" if kind == TASK else kind

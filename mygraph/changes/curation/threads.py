@@ -19,13 +19,15 @@ def join(graph: Graph, name: str, other: str) -> Plan:
     into, thread_id = threads.name_of(kept), threads.id_of(kept) or own_thread(kept.anchor)
     is_joined = gone in threads.of(kept).items
     ops = [] if is_joined else [Op(THREAD, f"{threads.name_of(gone)} {into}", {"into": into})]
-    return Plan("join two threads", f"They are now one, {thread_id}.", [thread_id], ops)
+    return Plan("join two threads", f"They are now one thread: {thread_id}.", [thread_id], ops)
 
 
 def split(graph: Graph, name: str) -> Plan:
     """Take an item out of its thread, into one of its own."""
     if name.startswith(THREAD_PREFIX) or not (item := item_named(graph, name)):
-        raise UsageError(f"{name!r} is no item. Name it by its place, as in minutes.md:12.")
+        raise UsageError(
+            f"{name!r} is not a place in a note. Give the file and line, as in minutes.md:12."
+        )
     joins = (key for key in graph.keys(THREAD) if item.anchor + ALONE in key.split())
     ops = [Op(THREAD, item.anchor, {"into": ""}), *(Op.delete(THREAD, key) for key in joins)]
     threads, own = Threads(graph), own_thread(item.anchor)
@@ -42,5 +44,5 @@ def _item_of(graph: Graph, name: str) -> IndexedItem:
     else:
         item = item_named(graph, name)
     if not item:
-        raise UsageError(f"{name!r} cannot be joined. Name an item by its place, as in a.md:12.")
+        raise UsageError(f"{name!r} cannot be joined. Give a file and line, as in a.md:12.")
     return item

@@ -115,9 +115,11 @@ class NoteScanner:
         else:
             self.excluded.append(file)
             if file.is_link:
-                yield PassedOver(file.label, f"it is a link to {file.path}. To read that, name it")
+                yield PassedOver(
+                    file.label, f"it is a link to {file.path}. To read that file, ingest it by name"
+                )
             else:
-                yield PassedOver(file.path, "git ignores it. To read it, name it")
+                yield PassedOver(file.path, "git ignores it. To read it anyway, ingest it by name")
 
     def _recall(self, path: str, file_hash: str) -> str | None:
         return None if self._force else self._store.read(lambda g: recall(g, path, file_hash))
@@ -270,7 +272,11 @@ def sound_readings(store: Store) -> Readings:
         kept = set_aside(store.layout.set_aside, f"torn-{path.name}", read_chunks(path))
         remove(path.with_name(f"{path.name}-journal"))
         remove(path)
-        log.warning("The inbox was damaged, and is set aside as %s. Notes are read again.", kept)
+        log.warning(
+            "The inbox was damaged, and has been moved to %s. "
+            "Your notes are read again to refill it.",
+            kept,
+        )
         return Readings(frozenset())
 
 

@@ -97,7 +97,7 @@ class SourceMatcher:
             return "it was purged"
         is_insisted, is_held = force and note.path in self.roots, bool(self._at(graph, note))
         if not is_insisted and (why := self._why_barred_everywhere(graph, note, marks, is_held)):
-            return f"{why}. To read it, name it with --force"
+            return f"{why}. To read it anyway, ingest it by name with --force"
         if is_insisted:
             self.insisted.update(filter(self._barred.has, (note.hash, note.conversation)))
         if is_held:

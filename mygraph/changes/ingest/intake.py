@@ -105,7 +105,7 @@ class Intake:
     def read(self, paths: Sequence[Path], *, keep_candidates: bool = False) -> None:
         """Read, extract and validate, and store a copy of each note."""
         if self._file and (len(paths) != 1 or paths[0].is_dir()):
-            raise UsageError("A candidates file quotes one note. Name that note and no other.")
+            raise UsageError("--candidates-file holds the claims of one note. Name only that note.")
         if self._file:
             arriving = self._scanner.from_one(paths[0], any_text=True)
         else:
@@ -131,7 +131,13 @@ class Intake:
         if self._unsent:
             raise NotAskedError(f"{path}: --max-calls was reached. Run this again to go on.")
         barred = [f"{note.path}: {note.reason}." for note in scanner.passed_over]
-        raise InputError([*scanner.errors, *barred, f"{path}: a newer copy has been read."][0])
+        raise InputError(
+            [
+                *scanner.errors,
+                *barred,
+                f"{path}: mykg has already read a newer version of this note.",
+            ][0]
+        )
 
     def dry_run(self) -> IngestReport:
         """The report so far, with the candidates listed."""

@@ -45,7 +45,7 @@ def erase_now_private(store: Store, intake: Intake) -> list[Withdrawal]:
 
 
 def _in_space(store: Store, told: Withdrawal) -> Withdrawal:
-    done = "what is now private is erased" if told.is_erased else "it is forgotten"
+    done = "the text that is now private was erased" if told.is_erased else "it was forgotten"
     return replace(told, reason=f"{done} in the space {store.layout.space_name} too")
 
 
@@ -59,9 +59,13 @@ def _forget(store: Store, excluded: Sequence[Excluded], read: set[str]) -> list[
     Curator(store).forget([source.id for sources in found.values() for source in sources])
     told = []
     for each, sources in found.items():
-        why = "a link out of the folder led there" if each.is_link else "git now ignores it"
+        why = (
+            "it is outside the folder, and only a link led to it"
+            if each.is_link
+            else "git now ignores it"
+        )
         back = command_line("restore", sources[0].id if len(sources) == 1 else each.path)
-        reason = f"{why}, so it is forgotten. `{back}` keeps it after all"
+        reason = f"{why}, so mykg has forgotten it. `{back}` brings it back"
         told.append(Withdrawal(each.path, reason, is_erased=False))
     return told
 
@@ -81,7 +85,8 @@ def _sources(graph: Graph, excluded: Excluded, read: set[str]) -> Iterator[Node]
             yield source
         else:
             log.warning(
-                "%s is not read with its folder, but stays since you restored it. `%s` hides it.",
+                "%s is skipped when its folder is ingested. "
+                "It stays in the graph because you restored it; `%s` hides it.",
                 source.path,
                 command_line("forget", source.id),
             )
@@ -96,6 +101,6 @@ def _erase(store: Store, notes: Sequence[WithPrivateParts]) -> list[Withdrawal]:
     for note in notes:
         if (claims := erase_private(store, note.source_id, note.hash, note.parts)) is not None:
             along = f", with {counted(claims, 'claim')}" if claims else ""
-            reason = f"what is now private is erased from the store for good{along}"
+            reason = f"the text that is now private was erased from mykg for good{along}"
             told.append(Withdrawal(note.path, reason, is_erased=True))
     return told

@@ -53,7 +53,7 @@ def add_conversations(graph: Graph, history: History, sources: set[str], doomed:
     }
     if found:
         sources |= found
-        doomed.remarks.append("Each conversation in which it was said must go too.")
+        doomed.remarks.append("Each conversation in which it was said is erased too.")
     for key in transcripts & sources:
         doomed.conversations |= _conversations_of(history, key)
     doomed.claims |= _summaries(history, transcripts, sources, doomed.conversations)

@@ -51,7 +51,7 @@ def erase_as_elsewhere(store: Store, doomed: Doomed, lesser: Mapping[str, Sequen
 def require_whole_journal(store: Store) -> None:
     """A damaged line cannot be taken apart, and a purge destroys the other copies of its claims."""
     if damaged := store.damaged_lines():
-        raise StoreError(f"{store.journal.damage(damaged[0])} A purge must wait for that.")
+        raise StoreError(f"{store.journal.damage(damaged[0])} Do that before you purge.")
 
 
 def _commit(store: Store, doomed: Doomed, plan: Plan, synced: bool) -> None:

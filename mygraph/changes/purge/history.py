@@ -69,5 +69,6 @@ class History:
             else f"`{command_line('list sources')}` may help."
         )
         raise NotFoundError(
-            f"A purge takes a whole id, label or path, and {name!r} is none. {mend}"
+            f"Nothing is called exactly {name!r}. "
+            f"A purge needs the full id, wording or path. {mend}"
         )

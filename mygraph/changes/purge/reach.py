@@ -43,7 +43,7 @@ def doomed_by(graph: Graph, names: Sequence[str], days: int = GRACE_DAYS) -> Doo
         doomed.claims.add(key)
         if texts_of_it := history.texts_of(key):
             sources |= texts_of_it
-            doomed.remarks.append(f"To erase {key}, each source that has said it must go.")
+            doomed.remarks.append(f"Erasing {key} also erases every note that states it.")
     sources |= set(filter(history.is_source, _unfinished(graph, history))) | (
         set() if names else _due(graph, history, days, doomed)
     )
@@ -140,7 +140,9 @@ def _due(graph: Graph, history: History, days: int, doomed: Doomed) -> set[str]:
                 if s in history.nodes
             )
             mend = command_line("purge", key)
-            doomed.remarks.append(f"{key} is left: {labels} would have to go. `{mend}` does that.")
+            doomed.remarks.append(
+                f"{key} is not erased, because that would also erase {labels}. `{mend}` does that."
+            )
     return due
 
 
@@ -188,7 +190,9 @@ def _gather(graph: Graph, history: History, doomed: Doomed) -> set[str]:
     }
     doomed.versions = {text for text in doomed.versions if not _is_blank(graph, text)}
     if doomed.versions & shared:
-        doomed.remarks.append("Another source has had the very same text, so a copy of that stays.")
+        doomed.remarks.append(
+            "Another source has had exactly the same text, so a copy of that stays."
+        )
     doomed.versions -= shared
     return trim_survivors(graph, doomed, borne_out - doomed.claims)
 
@@ -248,4 +252,6 @@ def _require_own_wording(graph: Graph, reworded: set[str]) -> None:
     for key, record in graph.records(MERGED).items():
         if (kept := record["into"]) in reworded:
             mend = command_line("split", key)
-            raise UsageError(f"{kept} has its wording from what is to go. Run `{mend}` first.")
+            raise UsageError(
+                f"{kept} took its wording from a claim that would be erased. Run `{mend}` first."
+            )

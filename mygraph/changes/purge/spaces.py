@@ -100,7 +100,7 @@ def _summary(store: Store, plan: Plan) -> PurgeReport:
     remarks = [*dict.fromkeys(remark for doomed in plan.values() for remark in doomed.remarks)]
     files = {path for each, doomed in plan.items() for path in files_holding(each.layout, doomed)}
     if files:
-        remarks.append(f"These files go whole: {', '.join(map(str, sorted(files)))}.")
+        remarks.append(f"These files are deleted too: {', '.join(map(str, sorted(files)))}.")
     sources = [
         {"id": key, "place": place, "space": each.layout.space_name}
         for each, doomed in reversed(plan.items())

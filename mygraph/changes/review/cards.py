@@ -261,13 +261,15 @@ class CardMaker:
         )
 
     def _full_loss(self, card: ReviewCard, lost: LostQuotes) -> ReviewCard:
-        told = ["These words have left the note. Accepting keeps them, and rejecting drops them"]
+        told = [
+            "These words are no longer in the note. Accepting keeps them, and rejecting drops them"
+        ]
         if all(edge.type == REASON_IN for edge in lost.edges.values()):
             told.append("They gave its reason. The claim stays either way")
         if lost.now_reads:
             told.append(f"The note now has “{lost.now_reads}”")
         if lost.claim_id and not has_other_evidence(self._graph, lost.claim_id, lost.edges):
-            told.append("The claim has no other evidence, so dropping it retracts it")
+            told.append("The claim has no other quote, so dropping it retracts it")
         return replace(card, quotes=self._quotes(lost.edges.values()), effects=tuple(told))
 
     def _quotes(

@@ -30,7 +30,7 @@ class HeldBack:
     def tell(self) -> None:
         """Warn the owner."""
         label = one_line(self.label, 80)
-        log.warning("“%s” was not merged, and goes on waiting. %s", label, self.cause)
+        log.warning("“%s” could not be saved, so it stays in the inbox. %s", label, self.cause)
 
 
 def why_refused(graph: Graph, planned: Sequence[Op]) -> str:

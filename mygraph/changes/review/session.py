@@ -27,7 +27,6 @@ from mygraph.changes.review.verdicts import (
 from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
-from mygraph.core.printing import counted
 from mygraph.core.records import Json, Node
 from mygraph.core.vocabulary import HIGH
 from mygraph.search.reversals import Statement
@@ -202,9 +201,9 @@ class Review:
         chosen = self._still_said(wanted)
         if left := len(wanted) - len(chosen):
             log.warning(
-                "Not accepted: %s whose words have left the notes since they were read. "
+                "Not accepted: %s whose quotes are no longer in the notes. "
                 f"`{command_line('ingest')}` reads what the notes say now.",
-                counted(left, "candidate"),
+                "1 claim or link" if left == 1 else f"{left:,} claims and links",
             )
         self._give([row for row in chosen if row.candidate.node], ACCEPT)
         self._give([row for row in chosen if not row.verdict and self._is_ready(row)], ACCEPT)
@@ -223,7 +222,9 @@ class Review:
         """A card may be on show for long, and its note be edited meanwhile."""
         before, self._warned = self._warned, self.gone(group)
         if news := [doubt.detail for row, doubt in self._warned.items() if row not in before]:
-            raise InputError(f"Not accepted: {news[0]}. Answer again to decide all the same.")
+            raise InputError(
+                f"Not accepted: {news[0]}. Answer again if you still want to accept it."
+            )
 
     def node(self, node_id: str) -> Node | None:
         """A node that is in the graph, or will be."""

@@ -59,7 +59,7 @@ def check_access(path: Path, root: Layout, *, is_known: bool, is_converting: boo
     elif ids and not key:
         raise needs_key(path, "this device does not have its key")
     elif ids and key and key.id not in ids:
-        raise needs_key(path, "this device's key is not its key")
+        raise needs_key(path, "this device has a different key")
     elif not ids and is_sync_folder(path) and not (key and is_known):
         raise InputError(
             f"{path}: only part of this folder has arrived. Sync again later. "
@@ -92,7 +92,10 @@ def is_inside(path: Path, folder: Path) -> bool:
 def check_place(path: Path, sidecar: Path) -> None:
     """Raise if this cannot be a sync folder."""
     if is_inside(path, sidecar):
-        raise UsageError(f"{path}: this is inside the store. Name a folder that devices share.")
+        raise UsageError(
+            f"{path}: this is inside the store, mykg's own folder. "
+            "Name a folder that devices share."
+        )
     if is_inside(sidecar, path):
         raise UsageError(
             f"{path}: the store is inside this folder, so its key and its plain text would be "

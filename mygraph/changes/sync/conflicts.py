@@ -75,7 +75,8 @@ def settle(graph: Graph, node_id: str, *, take_other: bool) -> list[Op]:
             _is_evidence(graph, e) for e in graph.touching(node_id).values()
         ):
             raise UsageError(
-                f"{node_id} would have no evidence. `{command_line('restore')}` its source first."
+                f"{node_id} would have no quote. "
+                f"Bring its note back with `{command_line('restore')}` first."
             )
     return ops
 

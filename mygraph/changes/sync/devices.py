@@ -103,7 +103,7 @@ class Devices:
             check_place(path, self._root.sidecar)
             ids, old, aside = key_ids(path), None, None
             if ids and key.id not in ids:
-                raise needs_key(path, "that is not its key")
+                raise needs_key(path, "the key that you gave is not the right one")
             with self.locked():
                 with suppress(NeedsKeyError):  # A damaged key is replaced.
                     old = load_key(self._root)

@@ -214,7 +214,7 @@ class Folder:
                     raise InputError("its space has no valid name")
                 self.batches[name] = contents
             except UNREADABLE as error:
-                self.refused.append(RefusedBatch(path.name, f"it is no batch ({error})"))
+                self.refused.append(RefusedBatch(path.name, f"it is not a sync file ({error})"))
 
     def _cached(self) -> dict[str, tuple[list[int], BatchContents]]:
         """Only saves reading the batches again, so it may be missing or damaged."""

@@ -88,7 +88,10 @@ def _common(one: Any, other: Any) -> Any:
         return UNVERIFIED  # The version that it quoted was erased.
     if "" in (one, other):
         return ""
-    raise InputError("it differs from the change of that id here, and not as a purge leaves one")
+    raise InputError(
+        "this device has a different change with the same id, and a purge does not explain "
+        "the difference"
+    )
 
 
 def _doomed(lost: Sequence[Op], lesser: dict[str, Sequence[Op]]) -> Doomed:

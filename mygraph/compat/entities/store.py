@@ -45,7 +45,9 @@ class EntityStore:
         mark = self._store.layout.sidecar / "taken-over" / digest(encodable(str(file)))
         if not (file.is_absolute() and os.path.isfile(file)):  # noqa: PTH113
             if file.name and not mark.exists():
-                log.warning("%s is no file's whole path, so nothing was imported from it.", file)
+                log.warning(
+                    "%s is not the full path of a file, so nothing was imported from it.", file
+                )
         elif not mark.exists():
             done = theirs.read(self._store, file)
             for error in done.errors:

@@ -104,7 +104,8 @@ def _from_rdf(path: Path, text: str, syntax: str) -> Any:
 
 def _unsupported(path: Path) -> InputError:
     return InputError(
-        f"{path}: this is unsupported. import takes a graph file, Turtle or JSON-LD from mykg or "
+        f"{path}: this format is unsupported. "
+        "`import` takes a graph file, Turtle or JSON-LD from mykg or "
         "knowledge-worker, the memory server's JSONL, or oh-my-graph's folder. Notes and chats go "
         f"to `{command_line('ingest')}`."
     )

@@ -36,7 +36,7 @@ def read(store: Store, path: Path) -> Imported:
 def _lines(path: Path, errors: list[str] | None, wanted: str) -> Iterator[tuple[int, Json]]:
     for number, line in json_lines(path, errors):
         if not is_valid_line(line) and errors is not None:
-            errors.append(f"{path}: line {number} is no entity or relation, and is left out.")
+            errors.append(f"{path}: line {number} is not an entity or a relation, and is left out.")
         elif is_valid_line(line) and line["type"] == wanted:
             line = clean(line)
             if all(line[name].strip() for name in _FIELDS[wanted] if not name.endswith("Type")):

@@ -102,7 +102,7 @@ def _records(
     asserter = Asserter(source, FORMAT)
     for number, line in json_lines(log, errors):
         if not _is_whole(line):
-            errors.append(f"{log}: line {number} is no node or edge, and is left out.")
+            errors.append(f"{log}: line {number} is not a node or an edge, and is left out.")
             continue
         line = clean(line)
         data = line["data"]

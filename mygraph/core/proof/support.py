@@ -209,9 +209,13 @@ def doubt_relation(edge_type: str, ends: Sequence[Node], around: Surroundings) -
     doubts = list(_place(around))
     nearest_first = around.found.excerpt, f"{around.passage}\n{around.above}"
     if not any(_shares_words(text, end) for text in nearest_first for end in ends):
-        doubts.append(Doubt("unrelated", "the passage and its headings name neither end"))
+        doubts.append(
+            Doubt("unrelated", "the passage and its headings name neither of the two linked things")
+        )
     elif edge_type not in _LOOSE_RELATIONS and not is_long_enough(around.found.excerpt):
-        doubts.append(Doubt("unrelated", "the quote only names one end"))
+        doubts.append(
+            Doubt("unrelated", "the quote does no more than name one of the two linked things")
+        )
     if edge_type not in _LOOSE_RELATIONS:
         doubts += _weakened(" ".join(end.label for end in ends), around)
     elif word := cut_off(around):
@@ -241,7 +245,7 @@ def _place(around: Surroundings) -> Iterator[Doubt]:
     if around.found.proof.speaker == PASTED:
         yield Doubt("pasted", "the user pasted this, and may not have written it")
     if around.found.ambiguous:
-        yield Doubt("ambiguous", "the quote fits several places; the first is cited")
+        yield Doubt("ambiguous", "the quote is in the note several times; the first is cited")
 
 
 def _shares_words(text: str, node: Node) -> bool:
@@ -274,7 +278,9 @@ def _misattributed(claim: str, around: Surroundings) -> Iterator[Doubt]:
     note, first = around.note, "".join(words(claim)[:1])
     is_named = first in words(f"{around.passage}\n{around.above}")
     if first in note.speakers and speaker_of(around.passage) in note.speakers and not is_named:
-        yield Doubt("unsupported_detail", "the label names another speaker than the quote's")
+        yield Doubt(
+            "unsupported_detail", "the claim names one speaker, and the quote is from another"
+        )
     names_its_own = (claimed - said) & content_words(" ".join(around.headings[-1:]))
     if not names_its_own:
         foreign = added - content_words(around.nearby)
@@ -289,9 +295,9 @@ def _unrelated(node: Node, around: Surroundings) -> Iterator[Doubt]:
     is_the_note = node.type in NAME_TYPES and {*words(_file_name(node))} <= {*words(around.title)}
     body = content_words(node.body)
     if not (is_the_note or _bears_on(node, around)):
-        yield Doubt("unrelated", "the label and the quote share no word")
+        yield Doubt("unrelated", "the claim and its quote have no word in common")
     elif len(body) >= 5 and len(body & around.note.vocabulary) * 5 < len(body):
-        yield Doubt("unrelated", "the body has almost no word of the note")
+        yield Doubt("unrelated", "the claim's details use almost no words from the note")
 
 
 def _unsupported_detail(node: Node, around: Surroundings) -> Iterator[Doubt]:
@@ -409,7 +415,7 @@ def denial(claim: str, around: Surroundings) -> str | None:
         return f"the note says “{word}”, which the claim leaves out"
     added = _PLAIN_NOT.search(claim)
     if added and not says_no(f"{around.sentence} {around.above}"):
-        return f"the label says “{added[0]}”, and the sentence does not"
+        return f"the claim says “{added[0]}”, and the sentence does not"
     return None
 
 

@@ -8,7 +8,7 @@ from mygraph.core.errors import ModelError
 from mygraph.core.printing import one_line
 from mygraph.extract.backends import Backend, SchemaRefused, Transient, Unavailable
 
-NOT_A_REPLY = "the server's answer is not a reply of this API. Check the server's address."
+NOT_A_REPLY = "the server's answer is not in the format of this API. Check the server's address."
 
 _CUT_OFF = (
     "length",
@@ -67,7 +67,10 @@ def status_error(
         return Unavailable(f"{cause} Check --model, which is {backend.model}, and the address.")
     if status in (408, 409, 429) or status >= 500:
         return Transient(ModelError(f"{cause} Run this again later."), _wait(headers or {}))
-    return ModelError(f"{cause} Check --model, and that MYGRAPH_WINDOW is no more than it has.")
+    return ModelError(
+        f"{cause} Check --model, and that MYGRAPH_WINDOW is not larger than the model's "
+        "context window."
+    )
 
 
 def error_in_reply(backend: Backend, error: object) -> ModelError:

@@ -16,13 +16,13 @@ _WARNINGS = {
     "negation_cut": "The sentence may say the opposite. Read it, and reword the claim if so.",
     "hedged": "Its sentence hedges, asks or sets a condition. Is it settled?",
     "unsupported_detail": "It gives a detail that the quote lacks. Check the detail.",
-    "unrelated": "The quote hardly bears on it. Find a better one.",
+    "unrelated": "The quote has little to do with it. Find a better one.",
     "assistant_said": "An assistant said this. Is it so?",
     "pasted": "It was pasted into a chat. Are these your words?",
-    "ambiguous": "The quote stands in several places. Check that the right one is cited.",
+    "ambiguous": "The quote is in the note several times. Check that the right one is cited.",
 }
-_GONE = "Its words have left the note. Does it still hold?"
-_EDITED = "It was edited, and its quote may no longer bear it out. Is it right?"
+_GONE = "Its quote is no longer in the note. Is it still true?"
+_EDITED = "It was edited, and its quote may no longer support it. Is it right?"
 _UNSOURCED = "No source is named. Ingest a note that states it."
 
 
@@ -145,4 +145,4 @@ def _doubt(confidence: str, quotes: Sequence[Edge]) -> tuple[int, str]:
         return _LOW, warning or "It was inferred. State it in a note, or make it a question."
     if warning:
         return _WARNED, warning
-    return _MEDIUM, "It goes by wording, or is a paraphrase. Check the quote."
+    return _MEDIUM, "It was guessed from the wording, or is a paraphrase. Check the quote."

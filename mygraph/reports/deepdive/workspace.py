@@ -221,7 +221,7 @@ class Workspace:
                 )
             return live[-1]
         if (copy := self.folder / _copy_of(recorded)).is_file() and _version(copy) == wanted:
-            log.warning("%s is gone, so the workspace's copy of it stands in.", recorded)
+            log.warning("%s is gone, so the deep-dive's own copy of it is used.", recorded)
             return copy
         raise InputError(
             f"{recorded}: the note of this workspace is gone. Give its place as source_path in "

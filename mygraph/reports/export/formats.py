@@ -40,7 +40,7 @@ def export(
     if round_trip and path.exists() and not path.is_file():
         raise UsageError("--round-trip reads the export back. Give --out a file.")
     if suffix in _RDF_SYNTAX and suffix != form:
-        raise UsageError(f"{out} is not a name for --{form}. End it in .{form}.")
+        raise UsageError(f"{out} has the wrong suffix for --{form}. End the name in .{form}.")
     if not syntax:
         from mygraph.reports.export.graphml import graphml
 

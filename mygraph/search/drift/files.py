@@ -85,7 +85,7 @@ def state_of(graph: Graph, source: Node, *, quickly: bool) -> FileState:
     most = _QUICK_CONVERTED_BYTES if source.kind in CONVERTED else _QUICK_BYTES
     is_long = quickly and digest and Path(source.path).stat().st_size > most
     if is_long and b"<private" not in Path(source.path).read_bytes().lower():
-        return untold(UNREADABLE, "is too long to read now")
+        return untold(UNREADABLE, "is too long to check quickly")
     try:
         note = read_note(source.path, digest, source.encoding, any_text=source.kind == TEXT)
     except MykgError as error:
@@ -95,8 +95,8 @@ def state_of(graph: Graph, source: Node, *, quickly: bool) -> FileState:
     if is_behind(graph, source, note.reading.hash):
         return untold(
             BEHIND,
-            "is older than what another device has read; "
-            f"`{command_line('ingest --force')}` takes it",
+            "is older than the version that another device ingested. "
+            f"Update the file, or run `{command_line('ingest --force')}` to use this version",
         )
     if not was_here(graph, source):
         # Two devices may each have a `todo.md` of their own.

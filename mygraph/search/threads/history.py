@@ -149,7 +149,7 @@ class Histories:
             steps += excerpts
             state += excerpts if is_state else []
         if not steps:
-            raise NotFoundError("That thread's words are private, or were taken back.")
+            raise NotFoundError("That thread's words are private, or were removed.")
         is_section = timeline.id and all(item.thread != timeline.id for item in timeline.items)
         is_section = is_section and timeline.id == timeline.items[-1].section
         return Thread(

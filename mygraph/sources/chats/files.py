@@ -15,7 +15,7 @@ _SAMPLE = 50
 _OTHER_COMMANDS = {
     "entityType": "This is the memory server's file: use `{}`.",
     "nodes": "A graph goes to `{}`, and a candidates file after --candidates-file.",
-    "data_files": "This only lists an export's zip files. Download those, and name them.",
+    "data_files": "This file only lists the zip files of an export. Download those, and name them.",
 }
 
 

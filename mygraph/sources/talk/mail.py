@@ -93,7 +93,9 @@ def read_mail(
         left_out["attachment"] += len(mail.attachments)
         reading = _reading(file, mail, is_box)
         if len(reading.text) > MAX_NOTE_BYTES:
-            yield InputError(f"{place}: its text is over the limit of 10 MB. Copy what matters.")
+            yield InputError(
+                f"{place}: its text is over the limit of 10 MB. Copy what matters into a note."
+            )
         elif reading.text:
             yield reading
         else:
@@ -127,7 +129,10 @@ def _parsed(data: bytes, place: str, encoding: str) -> _Mail | None:
         data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
         message = email.message_from_bytes(data, policy=email.policy.default)
         if not ("From" in message or "Subject" in message):
-            raise InputError(f"{place}: it has no sender or subject, as mail has. Export it again.")
+            raise InputError(
+                f"{place}: it has no sender or subject, so it does not look like mail. "
+                "Export it again."
+            )
         labels = {label.strip() for label in message.get("X-Gmail-Labels", "").split(",")}
         if labels & _NOT_KEPT or int(message.get("X-Mozilla-Status", "0"), 16) & _EXPUNGED:
             return None
