@@ -358,10 +358,8 @@ def test_the_newest_verdict_counts_whichever_view_gave_it(memory):
 
 
 def test_every_command_counts_the_claims_alike(mykg):
-    write(
-        "v/a.md", "# Roof\n\nDecision: use slate\n\n- [x] Call [[Ana Silva]]\n\nWe chose oak doors."
-    )
-    write("v/b.md", "# Yard\n\nGoal: plant a hedge by the [[Mill Lane]] gate")
+    write("v/2026-03-02.md", "Decision: use slate\n\n- [ ] Call the roofer\n\nWe chose oak doors.")
+    write("v/2026-03-09.md", "Goal: plant a hedge by [[Mill Lane]]\n\n- [x] Call the roofer")
     stored = mykg("ingest", "v", "--no-review").stdout
     assert "Saved the text of 2 notes." in stored and "+2 nodes, +0 edges" in stored
     (waiting,) = re.findall(r"Waiting for `mykg review`: 4 claims[^.]*\.", stored)

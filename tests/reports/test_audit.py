@@ -150,9 +150,9 @@ ODD = {
     "empty": (None, "no accepted claims yet"),
     "only a source": ([], "no accepted claims yet"),
     "one node": (["idea:a"], "1 claim from 1 source."),
-    "a loop": (["idea:a RELATES_TO idea:a"], "Of these, 1 has no link"),
+    "a loop": (["idea:a RELATES_TO idea:a"], "Of the claims, 1 has no link"),
     "two parts": (["idea:a ABOUT topic:b", "idea:c ABOUT topic:d"], "2 claims and 2 names"),
-    "many, unlinked": ([f"idea:n{n}" for n in range(SMALL + 1)], "Of these, 151 have no link"),
+    "many, unlinked": ([f"idea:n{n}" for n in range(SMALL + 1)], "Of the claims, 151 have no link"),
 }
 
 

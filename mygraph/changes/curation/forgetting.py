@@ -1,5 +1,6 @@
 """Take claims and sources out of every view, and bring them back. The history keeps them."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -22,6 +23,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
 from mygraph.store.inbox import Inbox
 from mygraph.store.superseding import retired_again
+from mygraph.store.tally import claims_and_names
 
 
 def forget(graph: Graph, names: Sequence[str]) -> Plan:
@@ -98,11 +100,13 @@ def _with_earlier(graph: Graph, key: str, record: Json) -> Json:
 
 
 def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
-    others = sum(node.type != SOURCE for node in leaving[len(named) :])
+    claims, names = claims_and_names(Counter(node.type for node in leaving[len(named) :]))
+    others = [counted(n, noun) for n, noun in ((claims, "claim"), (names, "name")) if n]
     what = quoted(named) if len(named) == 1 else f"{len(named):,} claims or notes"
-    along = f", and {counted(others, 'claim')} that had no other quote" if others else ""
-    back = command_line("restore", named[0].id) if len(named) == 1 else command_line("restore")
-    remarks = [f"`{back}` brings it back, and `{command_line('purge')}` erases it for good."]
+    along = f", with {listed(others)} that had no other quote" if others else ""
+    one = named[0].id if len(named) == 1 else "ID"
+    back, erase = command_line("restore", one), command_line("purge", one)
+    remarks = [f"`{back}` brings it back, and `{erase}` erases it for good."]
     if all(node.type != SOURCE for node in leaving):
         remarks.append(
             f"Its note still has the words, so `{command_line('search')}` finds that passage."

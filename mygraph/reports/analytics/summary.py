@@ -55,10 +55,11 @@ def _sentences(audit: Audit) -> Iterator[str]:
     kinds = [counted(held[kind], kind) for kind in _NAMED_KINDS if held[kind]][:5]
     claims, names = claims_and_names(types)
     size = counted(claims, "claim") + (f" and {counted(names, 'name')}" if names else "")
-    among = f", among them {listed(kinds)}" if kinds and stats.semantic_nodes > 1 else ""
-    yield f"Your memory holds {size} from {counted(stats.source_nodes, 'source')}{among}."
+    among = f" The claims include {listed(kinds)}." if kinds and stats.semantic_nodes > 1 else ""
+    yield f"Your memory holds {size} from {counted(stats.source_nodes, 'source')}.{among}"
+    of_them = "Of the claims and names" if names else "Of the claims"
     if stats.unlinked_nodes:
-        yield f"Of these, {_have(stats.unlinked_nodes)} no link to another."
+        yield f"{of_them}, {_have(stats.unlinked_nodes)} no link to another."
     if past := claims_and_names(audit.counts["node_types"])[0] - claims:
         yield f"Not counted, because done or no longer true: {counted(past, 'claim')}."
     evidence = audit.coverage.nodes_by_evidence
@@ -66,7 +67,7 @@ def _sentences(audit: Audit) -> Iterator[str]:
         yield f"Every claim {'still has' if stats.drifted_quotes else 'has'} {_EVIDENCE[VERIFIED]}."
     else:
         parts = (f"{_have(evidence[k])} {what}" for k, what in _EVIDENCE.items() if evidence.get(k))
-        yield f"Of the claims{' and names' if names else ''}, {'; '.join(parts)}."
+        yield f"{of_them}, {'; '.join(parts)}."
     if stats.drifted_quotes:
         verb = "is" if stats.drifted_quotes == 1 else "are"
         noun = "other quote" if evidence[VERIFIED] == stats.semantic_nodes else "quote"
