@@ -98,6 +98,8 @@ class CandidateOutline(NamedTuple):
     start: int = 0  # of that quote
     # Age does not make it matter less: a preference, or a record's choice.
     is_lasting: bool = False
+    is_edited: bool = False
+    has_tie: bool = False
 
     @property
     def is_node(self) -> bool:
@@ -113,14 +115,18 @@ class CandidateOutline(NamedTuple):
         doubts = tuple(Doubt(**doubt) for doubt in data["doubts"]) if data["doubts"] else ()
         proof = first.get("proof", {})
         quote = proof.get("hash", ""), proof.get("start", 0)
+        revised = bool(data["replaces"]), bool(data.get("tie"))
         if node:
             said = node["id"], node["type"], node["label"], node["body"], node["confidence"]
             is_task = TASK in node.get("tags", ())
             lasts = node["type"] == "preference" or node.get("state") == ACCEPTED
-            return cls(key, *said, is_task, source_id, ends, (*sources,), doubts, *quote, lasts)
+            needs = (*sources,)
+            return cls(key, *said, is_task, source_id, ends, needs, doubts, *quote, lasts, *revised)
         kind, reason = first["type"], first.get("rationale", "")
         link = edge_name(src, kind, dst), kind, None, reason, first["confidence"]
-        return cls(key, *link, False, source_id, ends, (*sources, *ends), doubts, *quote)
+        return cls(
+            key, *link, False, source_id, ends, (*sources, *ends), doubts, *quote, False, *revised
+        )
 
 
 class InboxRow:
@@ -161,7 +167,7 @@ class InboxRow:
 
     @property
     def candidate(self) -> Candidate:
-        self._candidate = self._candidate or Candidate.from_json(json.loads(self.stored))
+        self._candidate = self.read()
         return self._candidate
 
     @candidate.setter
@@ -169,6 +175,10 @@ class InboxRow:
         if new != self.candidate:
             self._candidate, self.stored = new, encode(new.to_json())
             self.outline = CandidateOutline.of(new.key, self.stored)
+
+    def read(self) -> Candidate:
+        """Its candidate, for one use: kept, it would be three times the size of the row."""
+        return self._candidate or Candidate.from_json(json.loads(self.stored))
 
 
 class Inbox:

@@ -8,6 +8,8 @@ import jsonschema
 import pytest
 from conftest import ROOT, candidates, edge, node, store_of, write
 
+from mygraph.changes.review import verdicts
+from mygraph.changes.undo import undo
 from mygraph.search import lookup
 
 NOTE = (
@@ -265,3 +267,24 @@ def test_a_store_inside_a_repository_shows_nothing(mykg):
     status = subprocess.run(["git", "status", "-suall"], capture_output=True, text=True)
     assert status.stdout == ""
     assert os.stat("kg/graph.json.d").st_mode & 0o777 == 0o700  # noqa: PTH116
+
+
+def test_a_large_ingest_is_merged_in_parts_that_one_undo_takes_back(memory, monkeypatch):
+    rooms = ["Attic", "Barn", "Cellar", "Dairy", "Entry"]
+    for room, other in zip(rooms, reversed(rooms), strict=True):
+        write(f"notes/{room}.md", f"Decision: paint the {room} before the [[{other}]] #house\n")
+
+    def ingested():
+        report = memory.ingest("notes", accept="all", force=True)
+        names = store_of(memory).read(lambda graph: sorted(graph.record_names()))
+        return report.merged, report.accepted, report.kept, report.inbox, names
+
+    at_once = ingested()
+    undo(store_of(memory))
+    before = store_of(memory).version
+    monkeypatch.setattr(verdicts, "_NOTES_IN_A_CHANGE", 2)
+    assert ingested() == at_once
+    assert store_of(memory).version == before + 3
+    undo(store_of(memory))
+    assert store_of(memory).read(lambda graph: graph.counts().nodes) == 0
+    assert store_of(memory).inbox().count() == 0

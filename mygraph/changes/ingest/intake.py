@@ -146,20 +146,16 @@ class Intake:
             for note in self.notes
             for candidate in note.new
         )
-        return replace(self._report(Outcome()), candidates=candidates)
+        return replace(self._report(), candidates=candidates)
 
     def review(self, decide: Callable[[Review], None], options: Json) -> IngestReport:
         """Stage the candidates, have them decided, and merge. `options` go to the eval log."""
         store, notes = self._store, self.notes
-        staged = [*((n.arrival, n.new) for n in notes), *((a, []) for a in self._scanner.moved)]
         lift(store, self._scanner.insisted)
-        if staged:
-            self._waited = store.inbox().verdicts().keys()
-            with store.writing():
-                store.copies.save(self._scanner.reparsed)
-                store.inbox().stage(staged)
-            logs.record_eval(store.layout, map(IncomingNote.manifest, notes) if self._name else ())
-        arriving = [arrival.source for arrival, _ in staged]
+        arriving = self._stage()
+        report = self._report()
+        for note in notes:
+            note.new.clear()  # The inbox has them now.
         # What an unchanged note left waiting is still this run's to decide.
         sources = {*(source.id for source in arriving), *self._scanner.skipped}
         ours = self._name, self._partly
@@ -169,13 +165,25 @@ class Intake:
         decide(review)
         applied = review.merge([candidate for note in notes for candidate in note.known])
         logs.record_eval(store.layout, self._completions(applied.added, options))
-        return self._report(applied.outcome)
+        return replace(report, **vars(applied.outcome))
 
     @property
     def source_ids(self) -> list[str]:
         """Of all that was read, changed or not."""
         arrivals = *(note.arrival for note in self.notes), *self._scanner.moved
         return [*dict.fromkeys([*(a.source.id for a in arrivals), *self._scanner.skipped])]
+
+    def _stage(self) -> list[Node]:
+        """Put the candidates in the inbox. Returns the sources that come with them."""
+        store, notes = self._store, self.notes
+        staged = [*((n.arrival, n.new) for n in notes), *((a, []) for a in self._scanner.moved)]
+        if staged:
+            self._waited = store.inbox().verdicts().keys()
+            with store.writing():
+                store.copies.save(self._scanner.reparsed)
+                store.inbox().stage(staged)
+            logs.record_eval(store.layout, map(IncomingNote.manifest, notes) if self._name else ())
+        return [arrival.source for arrival, _ in staged]
 
     def _in_groups(self, notes: Iterable[IncomingNote]) -> Iterator[list[IncomingNote]]:
         """So that an export of any size fits in memory. A model's batches need them all."""
@@ -236,11 +244,10 @@ class Intake:
             if candidate.node and candidate.node.aliases and not candidate.doubts:
                 self._aliased[candidate.id] = candidate.node
 
-    def _report(self, outcome: Outcome) -> IngestReport:
+    def _report(self) -> IngestReport:
         notes = self.notes
         new = (candidate for note in notes for candidate in note.new)
         return IngestReport(
-            **vars(outcome),
             read=len(notes),
             skipped=len(self._scanner.skipped),
             proposed=sum(len(note.new) for note in notes),

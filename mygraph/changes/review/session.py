@@ -78,7 +78,7 @@ class Review:
         self._warned: dict[InboxRow, Doubt] = {}  # those of this card that were shown as gone
         self._known: dict[str, Node | None] = {source.id: source for source in sources}
         # Kept up to date, so that a card costs the same however many candidates wait.
-        self._accepted: dict[str, list[Node]] = {}
+        self._accepted: dict[str, list[InboxRow]] = {}
         self._open_of_type, self._open_in_source = Counter[str](), Counter[str]()
         for row in rows:
             self._tally(row, 1)
@@ -165,7 +165,7 @@ class Review:
 
     def leave(self, rows: Sequence[InboxRow]) -> None:
         """Keep these out of bulk verdicts."""
-        log_verdicts(self.store, (row.candidate for row in rows), "skip")
+        log_verdicts(self.store, rows, "skip")
         for row in (row for row in rows if row not in self._skipped):
             self._tally(row, -1)
             self._skipped.add(row)
@@ -205,7 +205,7 @@ class Review:
                 f"`{command_line('ingest')}` reads what the notes say now.",
                 "1 claim or link" if left == 1 else f"{left:,} claims and links",
             )
-        self._give([row for row in chosen if row.candidate.node], ACCEPT)
+        self._give([row for row in chosen if row.outline.is_node], ACCEPT)
         self._give([row for row in chosen if not row.verdict and self._is_ready(row)], ACCEPT)
 
     def _current(self) -> list[InboxRow]:
@@ -229,34 +229,35 @@ class Review:
     def node(self, node_id: str) -> Node | None:
         """A node that is in the graph, or will be."""
         if accepted := self._accepted.get(node_id):
-            return accepted[0]
+            return accepted[0].candidate.node
         if node_id not in self._known:
             self._known[node_id] = self.store.read(lambda graph: graph.node(node_id))
         return self._known[node_id]
 
     def _is_ready(self, row: InboxRow) -> bool:
-        return all(map(self.node, row.outline.needs))
+        return all(self._accepted.get(need) or self.node(need) for need in row.outline.needs)
 
     def _tally(self, row: InboxRow, step: int) -> None:
         if not row.verdict:
             self._open_of_type[row.outline.type] += step
             self._open_in_source[row.outline.source_id] += step
-        elif row.verdict == ACCEPT and (node := row.candidate.node):
-            accepted = self._accepted.setdefault(node.id, [])
+        elif row.verdict == ACCEPT and row.outline.is_node:
+            accepted = self._accepted.setdefault(row.outline.id, [])
             if step > 0:
-                accepted.append(node)
+                accepted.append(row)
             else:
-                accepted.remove(node)
+                accepted.remove(row)
 
     def _give(self, rows: Sequence[InboxRow], action: str, tie: Tie | None = None) -> None:
         """The first row gets `tie`. The others lose any that an undo has brought back with them."""
         for row in rows:
             self._tally(row, -1)
-            if row.candidate.tie != (own := tie if row is rows[0] else None):
+            own = tie if row is rows[0] else None
+            if own or row.outline.has_tie:
                 row.candidate = replace(row.candidate, tie=own)
             row.verdict = action
             self._tally(row, 1)
-        log_verdicts(self.store, (row.candidate for row in rows), action or "back")
+        log_verdicts(self.store, rows, action or "back")
 
     def _step(self, graph: Graph) -> ReviewStep:
         group = replace(self._groups[self._at], rows=self._current())

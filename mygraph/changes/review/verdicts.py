@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 
 from mygraph.changes.amendments import approval_ops, effects, retired
 from mygraph.changes.merge import Merge, Merged
@@ -22,7 +23,7 @@ from mygraph.core.candidates import Candidate, Tie
 from mygraph.core.change import EDGE, NODE, PROPOSAL, VERDICT, Change, Op
 from mygraph.core.errors import StoreError
 from mygraph.core.printing import counted
-from mygraph.core.records import Node, now
+from mygraph.core.records import Json, Node, now
 from mygraph.core.vocabulary import (
     ACCEPTED,
     DONE,
@@ -49,6 +50,8 @@ ACCEPT, REJECT = "accept", "reject"
 UNDECIDED = ""
 # Each takes a search. `context` warns of a conflict whether or not it was found here.
 _MAX_COMPARED = 2000
+# More notes are taken in by several changes, since a change is held in memory many times over.
+_NOTES_IN_A_CHANGE = 1000
 
 
 @dataclass(frozen=True)
@@ -142,9 +145,9 @@ def apply_verdicts(
         keys = {row.outline.key for row in given}
         others = [row for row in under_review.rows if row.outline.key not in keys]
         under_review = replace(under_review, rows=[*given, *others])
-    merged = _merge_inbox(store, under_review, continuing(reason, part_of or _first(changes)))
+    merged = _merge_inbox(store, under_review, reason, part_of or _first(changes))
     for action in dict.fromkeys(row.verdict for row in given):
-        log_verdicts(store, _candidates_with(given, action), action)
+        log_verdicts(store, (row for row in given if row.verdict == action), action)
     changes += merged.changes
     outcome = replace(
         merged.outcome,
@@ -155,18 +158,18 @@ def apply_verdicts(
     return Applied(outcome, changes, merged.added)
 
 
-def log_verdicts(store: Store, decided: Iterable[Candidate], action: str) -> None:
+def log_verdicts(store: Store, decided: Iterable[InboxRow], action: str) -> None:
     """Tell the eval log what was said of these candidates."""
     events = (
         {
             "kind": "review",
             "verdict": action,
-            "candidate_id": c.id,
-            "source_id": c.source_id,
-            "extractor_confidence": c.confidence,
-            **({"user_edit": editable(c)} if c.replaces else {}),
+            "candidate_id": row.outline.id,
+            "source_id": row.outline.source_id,
+            "extractor_confidence": row.outline.confidence,
+            **({"user_edit": editable(row.candidate)} if row.outline.is_edited else {}),
         }
-        for c in decided
+        for row in decided
     )
     logs.record_eval(store.layout, events)
 
@@ -192,12 +195,14 @@ def _prepare_inbox(store: Store, given: Sequence[InboxRow]) -> None:
     # Apart, since undoing the change that took a note in also withdraws its candidates.
     if arriving := {arrival.source.id for arrival in inbox.arrivals()}:
         with store.unattended():
-            _merge_inbox(store, UnderReview(source_ids=arriving), "review")
+            _merge_inbox(store, UnderReview(source_ids=arriving), "review", None)
     saved = inbox.verdicts()
     inbox.reopen([row for row in given if saved.get(row.outline.key)])
 
 
-def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applied:
+def _merge_inbox(
+    store: Store, under_review: UnderReview, reason: str, part_of: str | None
+) -> Applied:
     if not under_review.rows and not under_review.source_ids:
         waiting = store.inbox().tally()
         return Applied(Outcome(waiting=waiting, inbox=waiting.total), [], {})
@@ -213,36 +218,31 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
             # A review that is still open merges its own verdicts, so that one undo covers them.
             if not (store.is_unattended and saved[row.outline.key])
         ]
-        refused: dict[str, HeldBack] = {}
-        try:
-            merge, change = _commit_merge(store, reason, arrivals, rows, under_review.seen_again)
-        except StoreError:
-            accepted = _candidates_with(rows, ACCEPT)
-            refused = store.read(lambda graph: refused_parts(graph, arrivals, accepted))
-            if not refused:
-                raise
-            # Without its verdict, each is shown again and can be rejected.
-            inbox.reopen([row for row in rows if row.outline.key in refused])
-            arrivals = [arrival for arrival in arrivals if arrival.source.id not in refused]
-            rows = [r.with_verdict(UNDECIDED) if r.outline.key in refused else r for r in rows]
-            merge, change = _commit_merge(store, reason, arrivals, rows, under_review.seen_again)
-            for part in refused.values():
-                part.tell()
+        merging = _Merging(store, reason, part_of)
+        for notes, their_rows in _leading_parts(arrivals, rows):
+            change, settled = merging.commit(notes, their_rows)
+            store.settle(change, merging.taken_in(notes), settled)
+            arrivals = arrivals[len(notes) :]
+        # The last change has all else, such as the links that led to a later part.
+        left = [r for r in merging.as_they_stand(rows) if r.outline.key not in merging.settled]
+        change, settled = merging.commit(arrivals, left, under_review.seen_again)
         # Without a change, a relation whose end was only undone can wait for it to come back.
-        stranded = _stranded(store, rows, merge.settled) if change else []
-        settled = merge.settled | {outline.key for outline in stranded}
-        store.settle(change, [arrival.source.id for arrival in arrivals], settled)
+        stranded = _stranded(store, merging.as_they_stand(left), settled) if change else []
+        settled |= {outline.key for outline in stranded}
+        store.settle(change, merging.taken_in(arrivals), settled)
         store.read(tables.catch_up)
+    rows, settled = merging.as_they_stand(rows), merging.settled | settled
     skipped = {"kind": "merge_edge_skipped", "reason": "an end is not in the graph"}
-    logs.record_eval(store.layout, [*merge.events, *(skipped | {"edge": it.id} for it in stranded)])
-    added, waiting = merge.added.values(), store.inbox().tally()
-    accepted_rows = [r for r in rows if r.verdict == ACCEPT and r.outline.key in merge.settled]
+    events = [*merging.events, *(skipped | {"edge": it.id} for it in stranded)]
+    logs.record_eval(store.layout, events)
+    waiting = store.inbox().tally()
+    accepted_rows = [r for r in rows if r.verdict == ACCEPT and r.outline.key in merging.settled]
     rejected_rows = [row for row in rows if row.verdict == REJECT]
     # Only of what was settled, as the log has it: a name may wait on, from another note.
     roles = roles_of(r.waiter for r in rows if r.outline.key in settled or r.verdict == REJECT)
     outcome = Outcome(
-        merged=Merged(sum(part.nodes for part in added), sum(part.edges for part in added)),
-        new_sources=merge.new_sources,
+        merged=sum(merging.added.values(), Merged()),
+        new_sources=merging.new_sources,
         accepted=len(accepted_rows),
         rejected=len(rejected_rows),
         kept=Tally.of(roles, (row.outline.id for row in accepted_rows)),
@@ -250,35 +250,92 @@ def _merge_inbox(store: Store, under_review: UnderReview, reason: str) -> Applie
         waiting=waiting,
         pending=tally_of(row.waiter for row in rows if row.outline.key not in settled).total,
         inbox=waiting.total,
-        conflicts=store.read(lambda graph: _conflicts(graph, _candidates_with(rows, ACCEPT))),
-        held_back=tuple(refused.values()),
+        conflicts=store.read(lambda graph: _conflicts(graph, rows)),
+        held_back=tuple(merging.refused.values()),
     )
-    return Applied(outcome, [change.id] if change else [], merge.added)
+    return Applied(outcome, merging.changes, merging.added)
 
 
-def _commit_merge(
-    store: Store,
-    reason: str,
-    arrivals: Sequence[Arrival],
-    rows: Sequence[InboxRow],
-    seen_again: Sequence[Candidate],
-) -> tuple[Merge, Change | None]:
-    def planned(graph: Graph) -> Merge:
-        merge = Merge(graph)
-        for arrival in arrivals:
-            merge.arrive(arrival)
-        merge.accept(_candidates_with(rows, ACCEPT))
-        merge.reject(_candidates_with(rows, REJECT))
-        merge.see_again(seen_again)
-        merge.pass_over(_perhaps_decided(graph, [row for row in rows if not row.verdict]))
-        return merge
+def _leading_parts(
+    arrivals: Sequence[Arrival], rows: Sequence[InboxRow]
+) -> Iterator[tuple[Sequence[Arrival], list[InboxRow]]]:
+    """All the notes but the last few, a change's worth at a time, with what is accepted of them."""
+    for end in range(_NOTES_IN_A_CHANGE, len(arrivals), _NOTES_IN_A_CHANGE):
+        notes = arrivals[end - _NOTES_IN_A_CHANGE : end]
+        ids = {note.source.id for note in notes}
+        theirs = (row for row in rows if row.outline.source_id in ids)
+        # A tie may lead to a claim of a later part, and would then be lost.
+        yield notes, [row for row in theirs if row.verdict == ACCEPT and not row.outline.has_tie]
 
-    merge = store.read(planned)
-    return merge, store.commit(reason, lambda _: merge.ops())
+
+class _Merging:
+    """Commits the changes of one review, and adds up what they did. One undo covers them all."""
+
+    def __init__(self, store: Store, reason: str, part_of: str | None) -> None:
+        self._store, self._reason, self._part_of = store, reason, part_of
+        self.changes: list[str] = []
+        self.added: dict[str, Merged] = {}
+        self.new_sources = 0
+        self.settled: set[str] = set()
+        self.events: list[Json] = []
+        self.refused: dict[str, HeldBack] = {}  # by a source's id or a candidate's key
+
+    def commit(
+        self,
+        arrivals: Sequence[Arrival],
+        rows: Sequence[InboxRow],
+        seen_again: Sequence[Candidate] = (),
+    ) -> tuple[Change | None, set[str]]:
+        """All that the store does not refuse. Returns the change, and the keys that it settles."""
+        try:
+            return self._commit(arrivals, rows, seen_again)
+        except StoreError:
+            accepted = _candidates_with(rows, ACCEPT)
+            refused = self._store.read(lambda graph: refused_parts(graph, arrivals, accepted))
+            if not refused:
+                raise
+        # Without its verdict, each is shown again and can be rejected.
+        self._store.inbox().reopen([row for row in rows if row.outline.key in refused])
+        self.refused |= refused
+        arrivals = [arrival for arrival in arrivals if arrival.source.id not in refused]
+        done = self._commit(arrivals, self.as_they_stand(rows), seen_again)
+        for part in refused.values():
+            part.tell()
+        return done
+
+    def as_they_stand(self, rows: Sequence[InboxRow]) -> list[InboxRow]:
+        return [r.with_verdict(UNDECIDED) if r.outline.key in self.refused else r for r in rows]
+
+    def taken_in(self, arrivals: Sequence[Arrival]) -> list[str]:
+        return [each.source.id for each in arrivals if each.source.id not in self.refused]
+
+    def _commit(
+        self, arrivals: Sequence[Arrival], rows: Sequence[InboxRow], seen_again: Sequence[Candidate]
+    ) -> tuple[Change | None, set[str]]:
+        def planned(graph: Graph) -> Merge:
+            merge = Merge(graph)
+            for arrival in arrivals:
+                merge.arrive(arrival)
+            merge.accept(_candidates_with(rows, ACCEPT))
+            merge.reject(_candidates_with(rows, REJECT))
+            merge.see_again(seen_again)
+            merge.pass_over(_perhaps_decided(graph, [row for row in rows if not row.verdict]))
+            return merge
+
+        merge = self._store.read(planned)
+        reason = continuing(self._reason, self._part_of or _first(self.changes))
+        if change := self._store.commit(reason, lambda _: merge.ops()):
+            self.changes.append(change.id)
+        for source_id, more in merge.added.items():
+            self.added[source_id] = self.added.get(source_id, Merged()) + more
+        self.new_sources += merge.new_sources
+        self.settled |= merge.settled
+        self.events += merge.events
+        return change, merge.settled
 
 
 def _candidates_with(rows: Sequence[InboxRow], action: str) -> list[Candidate]:
-    return [row.candidate for row in rows if row.verdict == action]
+    return [row.read() for row in rows if row.verdict == action]
 
 
 def _perhaps_decided(graph: Graph, rows: Sequence[InboxRow]) -> list[Candidate]:
@@ -302,11 +359,11 @@ def _stranded(store: Store, rows: Sequence[InboxRow], settled: set[str]) -> list
     return [it for it in left if not lacking.isdisjoint(it.needs)]
 
 
-def _conflicts(graph: Graph, accepted: Sequence[Candidate]) -> tuple[Reversal, ...]:
-    nodes = {candidate.id: candidate.node for candidate in accepted if candidate.node}
-    lasting = [node for node in nodes.values() if can_reverse(node)][-_MAX_COMPARED:]
-    held = filter(None, (graph.node(node.id) for node in lasting))
-    pairs = (pair for node in held for pair in reversals_of(graph, node))
+def _conflicts(graph: Graph, rows: Sequence[InboxRow]) -> tuple[Reversal, ...]:
+    ids = dict.fromkeys(r.outline.id for r in rows if r.verdict == ACCEPT and r.outline.is_node)
+    lasting = (node for node in map(graph.node, reversed(ids)) if node and can_reverse(node))
+    last = [*islice(lasting, _MAX_COMPARED)]
+    pairs = (pair for node in reversed(last) for pair in reversals_of(graph, node))
     return tuple({frozenset((pair.older, pair.newer)): pair for pair in pairs}.values())
 
 
