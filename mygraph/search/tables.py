@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from mygraph.core.ids import digest, name_key
 from mygraph.core.records import Node
@@ -12,11 +13,12 @@ from mygraph.core.vocabulary import RELAYED, SOURCE, TASK
 from mygraph.search import spellings, traits
 from mygraph.search.terms import TOKENIZER, code_words, indexable
 from mygraph.search.traits import Traits
-from mygraph.sources.document import PROPERTY
-from mygraph.sources.outline import Line, outline, speaker_in
 from mygraph.store import links
 from mygraph.store.graph import Graph
 from mygraph.store.schema import checked
+
+if TYPE_CHECKING:
+    from mygraph.sources.outline import Line
 
 # A hub's thousandth quote says nothing new about it, and would be indexed again at each change.
 _MAX_QUOTES = 200
@@ -191,8 +193,9 @@ def _index_node(graph: Graph, node_id: str, node: Node | None, spelt: set[str]) 
 
 
 def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[str]) -> None:
-    # Only a write needs the Markdown parser, which is slow to import.
+    # Only a write needs the parsers, which are slow to import.
     from mygraph.search import notes
+    from mygraph.sources.outline import outline
 
     db = graph.db
     version = source and digest(source.hash, source.title, source.date, source.date_order)
@@ -221,9 +224,12 @@ def _add_passages(
     source: Node,
     copy: SourceText,
     passages: Iterable[Passage],
-    lines: Sequence[Line],
+    lines: Sequence["Line"],
     spelt: set[str],
 ) -> bytes:
+    from mygraph.sources.document import PROPERTY
+    from mygraph.sources.outline import speaker_in
+
     packed = []
     for row, passage in enumerate(passages, note << NOTE_SHIFT):
         text, headings = copy.text[passage.start : passage.end], "\n".join(passage.headings)

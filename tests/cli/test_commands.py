@@ -351,5 +351,6 @@ def test_a_short_command_imports_only_what_it_needs(mykg):
         found = imported(*words)
         assert "mygraph.cli.browse" in found
         assert not found & {*heavy, "numpy", "mygraph.core.proof", "mygraph.search.threads"}
+        assert "mygraph.sources.outline" not in found
     assert not imported("context") & {*heavy, "numpy"}
     assert not imported("context", "which radio did we choose?") & heavy

@@ -32,8 +32,9 @@ def claim_of(graph: Graph, node: Node, view: View, asked: str = "") -> Claim:
     if SUMMARY in node.tags:
         quotes = [replace(each, excerpt=one_line(each.excerpt, _OF_A_SUMMARY)) for each in quotes]
     links = graph.relations(node.id, most, distinct=True) if node.type in NAME_TYPES else []
+    links = [edge for edge in links if edge.evidence == ASSERTED and not edge.derived]
     links = [edge for edge in links if view.unreviewed or edge.status != UNREVIEWED]
-    others = [*quotes[1:], *(cite(graph, edge) for edge in links if not edge.derived)]
+    others = [*quotes[1:], *(cite(graph, edge) for edge in links)]
     told = tuple(q for q in others if q.evidence == ASSERTED and q.date <= view.day)
     quote = next(iter(quotes), None)
     return Claim(node, quote, observations=told, reason=_reason(graph, node, quote, view))
