@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import PurePath
 
 from mygraph.core.vocabulary import CHAT_KINDS
@@ -29,6 +30,8 @@ def _is_letter(char: str) -> bool:
 
 
 def _plain_slug(name: str) -> str:
+    if name.isascii():  # The same, without a call for each letter.
+        return "-".join(re.findall("[A-Za-z0-9]+", name.replace("'", "")))
     spaced = "".join(c if _is_letter(c) else " " for c in name.replace("'", ""))
     return "-".join(spaced.split())
 
@@ -41,12 +44,13 @@ def node_id(node_type: str, label: str) -> str:
     """`type:slug`, with a hash where the slug alone would not tell two labels apart."""
     name = name_key(label)
     slug = _plain_slug(name)
-    has_symbol = any(unicodedata.category(c)[0] == "S" for c in name)
+    has_symbol = any(unicodedata.category(c)[0] == "S" for c in {*name})
     if not slug or len(slug) > MAX_SLUG or has_symbol or _MEANINGFUL.search(name):
         slug = f"{_cut(slug)}-{digest(name, length=6)}".lstrip("-")
     return f"{node_type}:{slug}"
 
 
+@lru_cache(maxsize=64)
 def title_of(path: str, kind: str = "") -> str:
     """A note's name, without what Notion and Logseq add to a file's."""
     if kind in CHAT_KINDS:
@@ -90,5 +94,5 @@ def is_valid_id(value: str) -> bool:
         bool(re.fullmatch(r"[a-z]+", prefix))
         and 0 < len(slug) <= 200
         and slug == slug.lower()
-        and all(c == "-" or _is_letter(c) for c in slug)
+        and all(c == "-" or _is_letter(c) for c in {*slug})
     )

@@ -83,6 +83,8 @@ def word_runs(text: str) -> set[int]:
 
 def content_words(text: str) -> set[str]:
     """Rough stems of the words that carry meaning; pairs of characters in unspaced scripts."""
+    if text.isascii():
+        return {*map(_stem, {*words(text)} - STOP_WORDS)}
     found: set[str] = set()
     for word in words(text):
         if not word.isascii() and is_unspaced(word[0]):

@@ -55,6 +55,7 @@ def extractor_for(
     stored = StoredNotes(
         paths=lambda: [path for _, path in store.read(lambda graph: graph.source_paths())],
         mentioning=lambda node_id: store.read(lambda graph: _paths_mentioning(graph, node_id)),
+        in_use=lambda keys: store.read(lambda graph: graph.names_among(keys)),
     )
     return RulesExtractor(
         lambda name: store.read(lambda graph: graph.named(name)), people, stored=stored

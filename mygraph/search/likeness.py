@@ -46,6 +46,7 @@ def most_related(nodes: Iterable[Node], text: str, limit: int, least: int = 2) -
     for number, (one, other) in enumerate(pairwise([set[str](), *lines])):
         for word in one | other:
             stretches[word].append(number)
+    said = {*stretches}
 
     def share(node: Node) -> float:
         is_name = node.type in NAME_TYPES
@@ -53,6 +54,9 @@ def most_related(nodes: Iterable[Node], text: str, limit: int, least: int = 2) -
         names = (node.label, *node.aliases, *([] if is_name else node.label.rsplit(": ", 1)[1:]))
         best = 0.0
         for name, wanted in zip(names, map(content_words, names), strict=True):
+            # Most share one word and no more, which is quick to see.
+            if len(wanted & said) < _NEAR * len(wanted):
+                continue
             counts = Counter(number for word in wanted for number in stretches.get(word, ()))
             if not (shared := max(counts.values(), default=0)):
                 continue

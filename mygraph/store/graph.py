@@ -157,6 +157,11 @@ class Graph:
         where = "nodes.id IN (SELECT id FROM names WHERE name = ?) ORDER BY weight DESC, nodes.id"
         return self._nodes(where, name_key(name))
 
+    def names_among(self, keys: Iterable[str]) -> set[str]:
+        """Those that are the `name_key` of a label or an alias."""
+        query = "SELECT name FROM json_each(?) CROSS JOIN names ON name = value"
+        return {name for (name,) in self.db.execute(query, (json.dumps([*keys]),))}
+
     def with_id_prefix(self, prefix: str, limit: int) -> list[Node]:
         return self._nodes("id > ?1 AND id < ?1 || char(1114111) LIMIT ?2", prefix, limit)
 

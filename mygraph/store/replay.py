@@ -49,6 +49,7 @@ _HAS_ENDS = """EXISTS (SELECT 1 FROM nodes WHERE id = {})
     AND EXISTS (SELECT 1 FROM nodes WHERE id = {})"""
 
 _APART = "\n\0\n"  # No secret's name reaches across this.
+_LONG_TEXT = 1000
 
 
 def apply(db: sqlite3.Connection, change: Change, ops: Sequence[Op]) -> None:
@@ -171,9 +172,11 @@ def _set_edge(db: sqlite3.Connection, op: Op, old: bytes | None, touched: set[st
 def record_secrets(db: sqlite3.Connection, ops: Sequence[Op], copies: Copies) -> None:
     """List those of one change, each with the source or claim whose purge would erase it."""
     texts = [*_texts(ops, copies)]
-    if secrets_in(_APART.join(text for _, text in texts)):
-        rows = ((*secret, holder) for holder, text in texts for secret in named_secrets(text))
-        db.executemany("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?)", rows)
+    # Labels are quicker to clear all together. Notes are not: one "password" slows the whole.
+    if not secrets_in(_APART.join(text for _, text in texts if len(text) < _LONG_TEXT)):
+        texts = [(holder, text) for holder, text in texts if len(text) >= _LONG_TEXT]
+    rows = ((*secret, holder) for holder, text in texts for secret in named_secrets(text))
+    db.executemany("INSERT OR IGNORE INTO secrets VALUES (?, ?, ?)", rows)
 
 
 def mask_secrets(db: sqlite3.Connection) -> None:

@@ -34,8 +34,8 @@ class NameResolver:
     """Finds a name's node in the graph, or else among the notes of this run."""
 
     def __init__(self, lookup: Lookup, stored: StoredNotes | None = None) -> None:
-        self._lookup = lookup
-        self.namesakes = Namesakes(stored or StoredNotes(), self.find)
+        self._lookup, self._stored = lookup, stored or StoredNotes()
+        self.namesakes = Namesakes(self._stored, self.find)
         self._known: dict[str, Node | None] = {}
         self._people: dict[str, Node | None] = {}
         self._events: dict[str, Node] = {}
@@ -140,23 +140,30 @@ class NameResolver:
     def mentioned_in(self, text: str) -> Iterator[Node]:
         """Known names in plain text. A single word must be written as a name, or be a person's."""
         tokens = list(_TOKEN.finditer(text))
-        index = 0
-        while index < len(tokens):
-            for length in range(min(_LONGEST_NAME, len(tokens) - index), 0, -1):
-                end = tokens[index + length - 1].end()
-                name = text[tokens[index].start() : end]
-                is_phrase = name.islower() and tokens[index + length - 1][0] in STOP_WORDS
-                node = None if is_phrase or tokens[index][0] in STOP_WORDS else self.find(name)
-                as_written = node is not None and name in (node.label, *node.aliases)
-                is_name = not name.islower() and (index > 0 or as_written)
-                # "Paul Graham" is not the Paul whom we know.
-                if node and node.type == PERSON and _SURNAME.match(text, end):
-                    continue
-                if node and (length > 1 or is_name or (node.type == PERSON and as_written)):
-                    yield node
-                    index += length - 1
-                    break
-            index += 1
+        runs = [
+            (first, last, name_key(text[first.start() : last.end()]))
+            for index, first in enumerate(tokens)
+            if first[0] not in STOP_WORDS
+            for last in reversed(tokens[index : index + _LONGEST_NAME])
+        ]
+        # Nearly all runs of words name nothing, so the graph is asked about them all at once.
+        in_use, taken = self._stored.in_use({key for _, _, key in runs}), 0
+        for first, last, key in runs:
+            if first.start() < taken or not (
+                key in in_use or key in self._known or key in self._people
+            ):
+                continue
+            name = text[first.start() : last.end()]
+            if (name.islower() and last[0] in STOP_WORDS) or not (node := self.find(name)):
+                continue
+            # "Paul Graham" is not the Paul whom we know.
+            if node.type == PERSON and _SURNAME.match(text, last.end()):
+                continue
+            as_written = name in (node.label, *node.aliases)
+            is_name = not name.islower() and (first is not tokens[0] or as_written)
+            if last is not first or is_name or (node.type == PERSON and as_written):
+                yield node
+                taken = last.end()
 
 
 class ProposalDraft:

@@ -5,7 +5,6 @@ Any change here needs the weights trained again: see training/README.md.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from itertools import combinations, pairwise
 
 from mygraph.core.words import content_words
@@ -79,8 +78,8 @@ def wording_features(tokens: Sequence[Token]) -> set[str]:
     phrases = [name for name, pattern in _PATTERNS.items() if pattern.search(shape)]
     found = {f"word:{word}" for word in words[1:-1]}
     found.update([f"words:{one} {two}" for one, two in pairwise(words)])
-    found.update([f"role:{role}" for role in roles[1:-1]])
-    found.update([f"roles:{one} {two}" for one, two in pairwise(roles)])
+    found.update([f"role:{role}" for role in {*roles[1:-1]}])
+    found.update([f"roles:{one} {two}" for one, two in {*pairwise(roles)}])
     for one, two, three in zip(roles, roles[1:], roles[2:], strict=False):
         if one in _CLAUSE_OPENERS:
             found.update((f"opens:{two}", f"opens:{two} {three}"))
@@ -104,7 +103,9 @@ class NoteFeatures:
         self._outline, self._sentences = outline, sentences
         self._title = content_words(outline.title.name) if outline.title else set()
         self._codes = [block for block in outline.document.blocks if block.kind == CODE][:4]
-        self._announced_by, self._orders_under = cache(self._announces), cache(self._count_orders)
+        parents = {block.parent for block in sentences if block.parent}
+        self._orders_under = {parent: self._count_orders(parent) for parent in parents}
+        self._announced: dict[Block, list[str]] = {}
 
     def of_block(self, block: Block) -> Iterator[tuple[Sentence, set[str]]]:
         sentences = self._sentences[block]
@@ -149,7 +150,7 @@ class NoteFeatures:
             yield f"parent opens:{above[0].role}"
             yield f"parent ends:{' '.join(token.role for token in above[-2:])}"
             yield f"child:{parent.children[0] is block}-{parent.children[-1] is block}"
-            yield f"orders:{self._orders_under(parent)}"
+            yield f"orders:{self._orders_under[parent]}"
             if len(above) <= _SHORT_LINE:
                 yield from (f"parent word:{token.word}" for token in above)
             for ancestor in [*parent.ancestors()][:3]:
@@ -182,6 +183,11 @@ class NoteFeatures:
         """Of its last sentence, which is the one that leads on."""
         sentences = self._sentences.get(block)
         return sentences[-1].tokens if sentences else []
+
+    def _announced_by(self, block: Block) -> list[str]:
+        if block not in self._announced:
+            self._announced[block] = self._announces(block)
+        return self._announced[block]
 
     def _announces(self, block: Block) -> list[str]:
         tokens = self._tokens(block)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
@@ -22,6 +22,8 @@ class StoredNotes:
     paths: Callable[[], Iterable[str]] = tuple
     # The paths of the notes that mention a node, the earliest first.
     mentioning: Callable[[str], Sequence[str]] = lambda _: ()
+    # Of these names, each as `name_key` gives it, those that a node may have.
+    in_use: Callable[[set[str]], Container[str]] = set
 
 
 class Namesakes:

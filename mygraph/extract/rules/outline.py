@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePath
 
@@ -76,7 +76,7 @@ class Outline:
         ]
         self._readable = set(self.blocks)
         self._plain: dict[Block, str] = {}
-        self._as_subject = cache(self._subject_in)
+        self._subjects: dict[Block, Subject | None] = {}
 
     def raw(self, block: Block) -> str:
         return plain_spaces(self.document.text_of(opening_of(block)))
@@ -263,6 +263,12 @@ class Outline:
         raw, text = self.raw(block), self.plain(block)
         is_numbered = re.search(r"#\d+|/(?:issues|pull|browse)/\w", raw) and raw.endswith(")")
         return bool(block.kind == HEADING or is_numbered or (_TITLE_LIKE.match(raw) and text))
+
+    def _as_subject(self, block: Block) -> Subject | None:
+        # A `cache` of the method would be a cycle, and keep the outline long after its last use.
+        if block not in self._subjects:
+            self._subjects[block] = self._subject_in(block)
+        return self._subjects[block]
 
     def _subject_in(self, block: Block) -> Subject | None:
         raw, line = self.raw(block), self._lines[block.start]

@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from mygraph.core.ids import name_key, node_id
 from mygraph.core.records import Node
@@ -175,7 +174,9 @@ class Roster:
         found = self._here.get(key := _fold(name)) or self._directory.named(key)
         if found and self._is_meant(name):
             return found[0] if len(found) == 1 else self._by_handle(name, found)
-        matches = self._initials.get(name.upper(), []) if is_initials(name) else []
+        if not self._initials or not is_initials(name):
+            return None
+        matches = self._initials.get(name.upper(), [])
         is_meant = name.upper() not in ABBREVIATIONS or name in self._voices.labelled
         return matches[0] if len(matches) == 1 and is_meant else None
 
@@ -231,9 +232,10 @@ class Roster:
         return bool(self._directory.named(name)) and self._is_meant(name)
 
 
-@lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
     """The same with or without `@`, accents, stops, capitals or a middle initial."""
+    if name.isascii() and name.isalpha():  # Every word of a note comes here.
+        return name.lower()
     letters = unicodedata.normalize("NFD", name.casefold().lstrip("@").replace("’", "'"))
     return re.sub(r"[\u0300-\u036f.]| \w\.?(?= )", "", letters).replace("_", "-")
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from mygraph.core.source import Span
 from mygraph.core.words import plain_spaces
@@ -47,7 +46,7 @@ class Sentence:
 
 def read_sentences(draft: ProposalDraft) -> dict[Block, list[Sentence]]:
     """Of each heading, item and paragraph, in the order written."""
-    outline, is_person = draft.outline, cache(draft.people.person)
+    outline, is_person = draft.outline, draft.people.person
     is_talk = draft.document.kind in TALK
     speakers = {} if is_talk else dict(_letters(outline))
     found: dict[Block, list[Sentence]] = {}

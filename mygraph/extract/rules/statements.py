@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 
 from mygraph.core.proof.locate import is_long_enough
@@ -79,7 +78,7 @@ class StatementFinder:
         self._draft, self._outline, self._classifier = draft, draft.outline, classifier
         self.sentences = read_sentences(draft)
         self._features = NoteFeatures(draft.outline, self.sentences)
-        self._handed_down = cache(self._kind_handed_down)
+        self._kinds_under: dict[Block, str] = {}
         self._tasks: set[Sentence] = set()
         self.scores: dict[Sentence, Scores] = {}
 
@@ -202,7 +201,11 @@ class StatementFinder:
             is_first = parent.children[0] is block and parent is not outline.title_block
             is_asked = kind == "question" and "?" in outline.plain(block)
             return kind if block.kind == ITEM or is_first or is_asked else ""
-        return self._handed_down(parent) if block.kind == ITEM else ""
+        if block.kind != ITEM:
+            return ""
+        if parent not in self._kinds_under:
+            self._kinds_under[parent] = self._kind_handed_down(parent)
+        return self._kinds_under[parent]
 
     def _kind_handed_down(self, parent: Block) -> str:
         """That which a lead-in such as "We agreed to:" gives the list under it."""
