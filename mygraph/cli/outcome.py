@@ -124,14 +124,14 @@ def print_failures(report: IngestReport) -> None:
 
 
 def _in_brief(paths: Sequence[str]) -> str:
-    """A few by name, and more by kind: "38 .csv, 2 .xlsx (such as a.csv)"."""
+    """A few by name, and more by kind: "40 files (38 .csv, 2 .xlsx), such as a.csv"."""
     if len(paths) <= _MAX_NAMED:
         return ", ".join(map(short_path, paths))
     suffixes = (Path(path).suffix.lower() for path in paths)
     kinds = Counter(suffix if suffix[1:].isalnum() else "other" for suffix in suffixes)
     counts = [f"{number:,} {kind}" for kind, number in kinds.most_common(_MAX_KINDS)]
     more = ", …" if len(kinds) > _MAX_KINDS else ""
-    return f"{', '.join(counts)}{more} (such as {short_path(paths[0])})"
+    return f"{len(paths):,} files ({', '.join(counts)}{more}), such as {short_path(paths[0])}"
 
 
 def _print_candidates(report: IngestReport) -> None:

@@ -149,6 +149,14 @@ def test_a_programs_own_lines_tell_a_transcript_with_first_names_or_few_times(te
     assert said == [("Ana", DECIDED), ("Bo", PREFERS)]
 
 
+def test_meets_title_gives_the_subject_and_the_day(memory):
+    title = "Glazes - 2026/03/04 10:02 GMT - Transcript"
+    write("a.txt", f"{title}\nTranscript\nDr. Ana Silva: {PREFERS}\nMeeting ended after 00:02:12\n")
+    assert {("topic", "Glazes"), ("person", "Ana Silva")} <= claims(memory, "a.txt")
+    memory.add("a.txt")
+    assert memory.search("ash")[0].date == "2026-03-04"
+
+
 def test_a_word_transcript_has_its_title_and_day_and_is_known_again(memory):
     document = docx.Document()
     for line in ("Studio call-20260304_100000-Meeting Recording", "March 4, 2026, 10:00AM", "2m"):
@@ -263,8 +271,9 @@ def test_what_is_forwarded_keeps_its_day(memory):
 
 
 def test_an_old_mail_has_its_senders_name_and_its_apostrophes():
-    head = b"From: w@example.org (Wiremu Parata)\nContent-Type: text/plain; charset=ISO-8859-1\n\n"
-    Path("old.eml").write_bytes(head + b"Sent from my desk, Ana\x92s parcel came. It is fine.")
+    head = b"From: w@example.org (Wiremu Parata)\nContent-Type: text/plain; charset=ISO-8859-1\n"
+    head += b"Content-Transfer-Encoding: quoted-printable \n\n"
+    Path("old.eml").write_bytes(head + b"Sent from my desk, Ana=92s parcel came. It is fine.")
     assert turns("old.eml") == [
         ("Wiremu Parata", "Sent from my desk, Ana’s parcel came. It is fine.")
     ]
@@ -275,6 +284,7 @@ def test_a_grown_mailbox_adds_only_its_new_mail_and_replies_are_one_thread(mykg)
     spam = mail("Decision: buy a watch today", day=5, X_Gmail_Labels="Spam,Unread")
     Path("all.mbox").write_bytes(mailbox(first, spam))
     assert "1 spam, deleted or draft message" in mykg("ingest", "all.mbox").stderr
+    assert "holds no message" in mykg("ingest", write("none.mbox", ""), status=None).stderr
     grown = mailbox(first, mail(PREFERS, "RE: Kiln days"), spam) + b"\nFrom \n\nno headers\n"
     zipped("takeout.zip", {"Mail/all.mbox": grown})
     report = mykg.json("ingest", "takeout.zip", "--auto-accept-all", status=1)

@@ -117,6 +117,22 @@ def test_notes_of_one_name_are_two_and_the_first_keeps_its_id(take):
     assert ("Sell bowls on Sundays", "stall/Plan") in links
 
 
+def test_names_that_differ_in_a_sign_stay_apart(take):
+    names = ("F", "F#", "NET", ".NET")
+    claims, _ = take({f"n{n}.md": f"# {name}\n\nIt will do.\n" for n, name in enumerate(names)})
+    assert set(claims) == set(names)
+
+
+def test_a_ticket_or_a_version_is_found_before_its_figures_in_another_order(take, memory):
+    take(
+        {
+            "a.md": "KIL-0024 is the flue. Shelf 0042 is for KIL.\n\nWe run 4.1.12 there.\n",
+            "b.md": "The door is KIL-0042, which nobody has seen to.\n\nWe run 4.12.1 in here.\n",
+        }
+    )
+    assert {Path(memory.search(query)[0].path).name for query in ("KIL-0042", "4.12.1")} == {"b.md"}
+
+
 def test_a_transcribers_aside_is_no_category(take):
     asides = ("crosstalk", "background noise", "Speaker 1")
     claims, _ = take({"a.md": "".join(f"- [{x}] then the glaze ran off the rim\n" for x in asides)})

@@ -7,7 +7,7 @@ from mygraph.core.printing import one_line
 from mygraph.core.proof.normalise import COMMENT, blank_code, strip_markup
 from mygraph.core.words import STOP_WORDS, content_words, words
 from mygraph.extract.rules.lexicon import COLLECTIONS, EMPTY_ANSWERS, FURNITURE, MOODS, POINTERS
-from mygraph.sources.bookkeeping import ORG_LINK
+from mygraph.sources.bookkeeping import ORG_LINK, ORG_TAGS
 from mygraph.sources.dates import ORG_STAMP, without_dates
 
 MAX_STATEMENT = 220
@@ -83,7 +83,7 @@ def statement(text: str, *, capitalise: bool = True) -> str:
 
 def title(text: str) -> str:
     """Plain text as the name of a topic: no date, numbering, quotation marks or owner."""
-    text = re.sub(ORG_STAMP, "", text)
+    text = re.sub(ORG_STAMP, "", ORG_TAGS.sub("", text))
     text = _NUMBERING.sub("", _DAY.sub("", without_dates(text)).strip(" :-–—"))
     if quoted := re.match(r"""["“](.{8,})["”]""", text):
         text = quoted[1]
@@ -99,7 +99,7 @@ def title(text: str) -> str:
     # What follows a dash is a remark or an owner, unless what stands before it is only a number.
     text = " — ".join(parts[:2]) if re.fullmatch(r"\w+ #?\d+", parts[0]) else parts[0]
     text = re.sub(r"(?<=\w) \([^()]*\)\W*$", "", text)
-    return text.strip(" .:：,-–—_")
+    return re.sub(r"^(?:[ :：,\-–—_]|\.(?![A-Z]{2}))+", "", text).rstrip(" .:：,-–—_")  # .NET
 
 
 def without_furniture(name: str) -> str:

@@ -24,7 +24,7 @@ MARKERS = {
 # Words that may stand before or after a marker: "two open questions", "consensus from today".
 MARKER_BEFORE = r"""the|our|my|a|an|some|one|two|three|few|key|main|final|overall|general|rough
     |meeting|team|project|design|open|unresolved|outstanding|remaining|current|new|primary
-    |group|past|previous|pending|today's|offene"""
+    |group|past|previous|pending|suggested|today's|offene"""
 MARKER_AFTER = r"""(?:from|of|in|at|for|after|on)\ (?:\w+\ ){0,2}
     (?:meeting|call|discussion|today|now|week|month|quarter|year|q\d|\d{4})
     |points?|made|taken|reached|at\ hand|to\ (?:resolve|answer|settle)|\#?\d{1,3}|\([^()]{1,30}\)"""

@@ -72,5 +72,5 @@ def _chats(file: File, values: Iterator[object], by_line: bool) -> Iterator[Chat
             for key, mend in _OTHER_COMMANDS.items()
             if field(sample[0], key) is not None
         )
-        known = "mykg reads the JSON of ChatGPT, Claude, Claude Code and Codex."
+        known = "mykg reads the JSON of ChatGPT, Claude, Claude Code, Codex and Slack."
         raise UnsupportedError(f"{file}: JSON of this shape is unsupported. {next(mends, known)}")

@@ -73,6 +73,7 @@ def person_name(shown: str) -> str:
     """ "Haddad, Omar (Guest)" is Omar Haddad. No name can pass for the user's side of a chat."""
     name = _AFTER_A_NAME.sub("", one_line(fit_to_keep(shown), 80))
     name = re.sub(r"[#:*\"]", "", name).strip(" '")
+    name = re.sub(r"^(?:Dr|Prof)\.? (?=\S+ \S)", "", name)
     if parts := _SURNAME_FIRST.fullmatch(name):
         name = f"{parts[2]} {parts[1]}"
     return name.capitalize() if name in (USER, ASSISTANT, PASTED) else name or SOMEONE

@@ -79,7 +79,7 @@ def read_mail(
     file: File, stream: IO[bytes], *, is_box: bool
 ) -> Iterator[Reading | PassedOver | InputError]:
     """A source for each message."""
-    left_out = Counter[str]()
+    left_out, line = Counter[str](), None
     for line, data in _messages(stream) if is_box else [(0, stream.read(converted.MAX_BYTES))]:
         place = f"{file}: the message at line {line:,}" if is_box else str(file)
         try:
@@ -100,10 +100,12 @@ def read_mail(
             yield reading
         else:
             left_out["message with no words of its own"] += 1
+    if line is None:
+        yield PassedOver(str(file), "it holds no message that can be read. Export it again.")
     for what, number in (+left_out).items():
         if what == "attachment":
-            attached = counted(number, what) if is_box else "what is attached"
-            yield PassedOver(str(file), f"{attached}. Save an attachment as a file to read it.")
+            attached = counted(number, what) if is_box else "only its attachments"
+            yield PassedOver(str(file), f"{attached}. To read one, save it as a file.")
         else:
             yield PassedOver(str(file), counted(number, what) if is_box else f"it is a {what}")
 
@@ -133,6 +135,10 @@ def _parsed(data: bytes, place: str, encoding: str) -> _Mail | None:
                 f"{place}: it has no sender or subject, so it does not look like mail. "
                 "Export it again."
             )
+        for part in message.walk():
+            # With a space after its name, the parser would leave the text encoded.
+            if form := part.get("Content-Transfer-Encoding"):
+                part.replace_header("Content-Transfer-Encoding", form.strip())
         labels = {label.strip() for label in message.get("X-Gmail-Labels", "").split(",")}
         if labels & _NOT_KEPT or int(message.get("X-Mozilla-Status", "0"), 16) & _EXPUNGED:
             return None

@@ -38,6 +38,7 @@ _TEAMS_TITLE = re.compile(r"\\?-\d{8}\\?_\d{6}(?:-.*)?$")
 _ZOOM_NOTICE = re.compile(
     r'(?:Replying|Reacted) to ".*"(?::| with .{1,12})?|Removed a .* from ".*"'
 )
+_MEET_TITLE = re.compile(r" (?:\\?- |\()\d{4}[-/]\d\d[-/]\d\d (?:at )?\d\d:\d\d \S+$")
 _MEET_NOTICE = re.compile(r"^[*_]?This editable transcript.*(?:\nerrors\..*)?", re.MULTILINE)
 _END = re.compile(
     r"^(?:#+ )?\**(?:(?:Transcription|Meeting) ended after \d+:\d\d:\d\d.*"
@@ -279,6 +280,8 @@ def _titled(lines: Sequence[str]) -> str:
     rest = "\n".join(line for line in lines if line.strip("#* \t") not in {day, title} - {""})
     title = re.sub(r"[ –-]*(?:Meeting )?(?:Transcript|Recording)$", "", title)
     title = _TEAMS_TITLE.sub("", title).removesuffix("\\").strip()
+    if begun := _MEET_TITLE.search(title):
+        day, title = day or begun[0], title[: begun.start()]
     written = find_date(day)
     dated = f"---\ndate: {written.day() or written.text}\n---" if written else ""
     return "\n\n".join(filter(None, (dated, title and f"# {title}", rest)))

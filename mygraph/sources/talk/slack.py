@@ -16,7 +16,7 @@ from mygraph.sources.chats import field, objects, when
 from mygraph.sources.reading import SLACK, File, PassedOver, Reading
 from mygraph.sources.talk import SOMEONE, Turn, person_name, with_private_parts, written
 
-_DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
+_DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json", re.IGNORECASE)
 _TIME = re.compile(r"\d{1,10}(?:\.\d+)?")
 # Any other subtype is a program's: a bot's message, or a notice that somebody joined.
 _SAID = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message")
