@@ -52,7 +52,8 @@ def _print_section(section: Section, most: int) -> None:
     for row in _section(section.title + more, rows):
         if row.owner != owner:
             say(styled(one_line(owner := row.owner), "magenta"), indent=2)
-        subject = one_line(row.subject, 90) + (":" if row.subject and row.text else "")
+        subject = one_line(row.subject, 90 if row.text else 240)
+        subject += ":" if row.subject and row.text else ""
         mark = styled(f"[{UNREVIEWED}]", "yellow") if row.is_unreviewed else ""
         say("-", subject, one_line(row.text, 240), mark, indent=2)
         for side in row.sides:

@@ -76,11 +76,14 @@ def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg)
 
     mixer = "URL: https://example.org/shop/issues/4\n\n- Ana: it is loud.\n- Ben: and slow."
     repair = "ACTION: Ben to ring the maker about the bearings."
+    advert = "Todo: advertise for a night baker."
+    stall = ["- A pitch is free.", *(f"- Stall {n} has no power or water." for n in range(30))]
     weeks = {
         0: [item("Awning", "Ana will measure the front windows for blinds.")],
         1: [item("Sourdough course", "Ben will draft a timetable for the evening classes.")],
-        2: [item("Flour store", "Mice again."), item("Hiring", "Todo: find a night baker.")],
+        2: [item("Flour store", "Mice again."), item("Hiring", advert)],
         3: [item("Flour store", "Todo: block the holes. Not needed now, back to the backlog.")],
+        4: [item("Hiring", f"> {advert}", "It ran twice.", "Todo: interview the two applicants.")],
         6: [item("Money", "The sourdough course has sold out.")],
         8: [
             item("Mixer", mixer, repair),
@@ -88,7 +91,7 @@ def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg)
         ],
         9: [
             item("Mixer", mixer.partition("\n")[0], f"> {repair}"),
-            item("Market stall", "- A pitch is free.\n- It costs 40 a day.\n- It has no power."),
+            item("Market stall", "\n".join(stall)),
         ],
     }
     for week in range(10):
@@ -98,7 +101,9 @@ def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg)
     found = lists(mykg.json("audit"))
     subjects = {name: [row["subject"] for row in each["rows"]] for name, each in found.items()}
     assert subjects["quiet"] == ["Hiring", "Awning"]
+    assert found["quiet"]["rows"][0]["text"] == "“Todo: interview the two applicants.”"
     assert subjects["changed"] == ["Market stall"]
+    assert found["changed"]["rows"][0]["text"].startswith("“A pitch is free. · Stall 0")
     assert said(found["tasks"]["rows"]) == ["Mixer|Ben to ring the maker about the bearings"]
 
 

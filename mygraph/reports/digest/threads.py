@@ -123,17 +123,25 @@ class NoteThreads:
 
     def news(self, matter: Matter) -> str:
         """Its latest words, less those that were only copied from the time before."""
-        before = [item for item in matter.timeline.items if item.day < matter.last.day][-3:]
-        lines = (line for each in self._excerpts(before, None) for line in each.text.split("\n"))
+        if len(matter.days) == 1:  # Only its start says what a new one is about.
+            return matter.words_of(self._excerpts([matter.last], _OF_A_STEP))
         # Of a long discussion, its end says most about where it got to.
         lateness = {row: row for row in range(matter.last.first, matter.last.last + 1)}
-        new = LineChoice(_OF_A_STATE, scores=lateness, given={*map(wording, lines)} - {""})
+        new = LineChoice(_OF_A_STATE, scores=lateness, given=self._said_before(matter))
         return matter.words_of(self._excerpter.excerpts(matter.last, new))
 
     def left_open(self, matter: Matter) -> str:
-        """The tasks and questions among its latest words."""
-        wanted = LineChoice(_OF_A_STATE, only=Cue.TASK | Cue.QUESTION)
-        return matter.words_of(self._excerpter.excerpts(matter.last, wanted)) or matter.latest_words
+        """The tasks and questions among its latest words. A copied one gives way to a new one."""
+        for given in (self._said_before(matter), ()):
+            wanted = LineChoice(_OF_A_STATE, only=Cue.TASK | Cue.QUESTION, given=given)
+            if words := matter.words_of(self._excerpter.excerpts(matter.last, wanted)):
+                return words
+        return matter.latest_words
+
+    def _said_before(self, matter: Matter) -> set[str]:
+        before = [item for item in matter.timeline.items if item.day < matter.last.day][-3:]
+        lines = (line for each in self._excerpts(before, None) for line in each.text.split("\n"))
+        return {*map(wording, lines)} - {""}
 
     def setting_of(self, item: IndexedItem) -> str:
         """Its subject, or if it has none, what it says."""
