@@ -1,4 +1,7 @@
-"""Time the hooks beside `mykg summary`. Linux and macOS."""
+"""Time the hooks beside `mykg summary`. Linux and macOS.
+
+Whole processes take turns, with a large random graph as the user's own.
+"""
 
 import argparse
 import json

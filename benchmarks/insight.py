@@ -1,4 +1,8 @@
-"""Time audit and discover beside knowledge-worker's, and the viewer in Chromium."""
+"""Time audit and discover beside knowledge-worker's, and the viewer in Chromium.
+
+The graphs are generate.py's. The viewer is timed from the start of loading to its first painted
+canvas, and then through one search to its drawn result.
+"""
 
 import argparse
 import shutil

@@ -1,4 +1,9 @@
-"""Compare TransE with Adamic-Adar on hidden links: in folders of notes, and in generated graphs."""
+"""Compare TransE with Adamic-Adar on hidden links: in folders of notes, and in generated graphs.
+
+A fifth of the linked pairs are hidden, and each method ranks the unlinked pairs. A cell is the mean
+reciprocal rank, then the share of hidden links among the best 50 pairs. Degree is a control, which
+guesses the best-linked claims. TransE's weighting by degree was chosen on these same graphs.
+"""
 
 import argparse
 import json

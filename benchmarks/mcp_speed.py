@@ -1,4 +1,7 @@
-"""Time MCP calls over stdio, from the SDK's client: ours, and the official memory server's."""
+"""Time MCP calls over stdio, from the SDK's client: ours, and the official memory server's.
+
+Both have the same random entities, and each figure is a median.
+"""
 
 import argparse
 import asyncio

@@ -1,7 +1,12 @@
 """How often search finds the evidence, and what each lens adds. Prints Markdown tables.
 
-DATA is a folder with locomo-tune.json, locomo-check.json, 2wiki-passages.json and
-2wiki-questions.json, as docs/benchmarks.md describes. Without it, only our own sets are run.
+DATA is a folder with four files. Without it, only our own sets are run.
+
+- locomo-tune.json is a list of LoCoMo's first three conversations, and locomo-check.json of the
+  next two. Each session becomes a dated note, with a paragraph for each turn. Categories 1 to 4
+  are asked, and multi-hop is category 1. A difference of a point or two is noise.
+- 2wiki-passages.json has 6,119 of `title` and `text`, each of which becomes a note.
+  2wiki-questions.json has 51 of `question` and `titles`.
 """
 
 import argparse

@@ -1,4 +1,7 @@
-"""Memory: all that Python programs are offered. It calls what the front ends call."""
+"""Memory: all that Python programs are offered. It calls what the front ends call.
+
+It is kept small, since whatever it offers is promised for good.
+"""
 
 from __future__ import annotations
 

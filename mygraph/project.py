@@ -55,6 +55,7 @@ def _repository(folder: Path) -> tuple[Path, Path | None]:
 
 
 def _origin(git: Path) -> str:
+    """As it is written: SSH host aliases and `insteadOf` are not resolved."""
     from dulwich.config import ConfigFile
 
     try:

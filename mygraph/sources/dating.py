@@ -1,4 +1,8 @@
-"""When a note was written, and each entry of a log."""
+"""When a note was written, and each entry of a log.
+
+An entry's day is stored with its passage, so that a question needs neither dateutil nor the
+folder's other dates.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

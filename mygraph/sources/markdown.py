@@ -1,4 +1,7 @@
-"""Markdown to an outline of blocks, each with its exact place in the text."""
+"""Markdown to an outline of blocks, each with its exact place in the text.
+
+markdown-it parses the blocks only, since it gives no offsets for inline markup.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,7 @@
 """Claims and their relations as sparse matrices, and the pairs that have most in common.
 
-The matrices are unweighted, with parallel edges collapsed.
+The matrices are unweighted, with parallel edges collapsed. NetworkX's betweenness would take
+minutes at 10,000 nodes.
 """
 
 from collections.abc import Collection, Iterable
