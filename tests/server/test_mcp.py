@@ -27,6 +27,17 @@ NOTE = "# Roof\n\nWe chose slate for the roof because it lasts. Maybe the gutter
 SLATE = node("decision:slate", "Use slate for the roof", "We chose slate for the roof")
 
 
+def test_the_audit_says_where_things_stand_but_not_what_has_gone_private(mykg):
+    text = "Decision: Use slate\n\nQuestion: Is the ladder safe?\n\n{}Decision: Sack the roofer{}\n"
+    mykg("ingest", write("2025-03-03.md", text.format("", "")), "--no-review")
+    write("2025-03-03.md", text.format("<private>", "</private>"))
+    with on_stdio() as it:
+        found = it.audit()
+    decided, questions = (section["rows"] for section in found["where_things_stand"])
+    assert decided == [{"text": "Use slate", "source": "2025-03-03.md:1", "status": "unreviewed"}]
+    assert questions[0]["text"] == "Is the ladder safe?" and "roofer" not in str(found)
+
+
 def test_the_tools_describe_themselves_and_read_in_pages(mykg):
     mykg("ingest", ROOT / "tests/bakery", "--auto-accept-all")
     oven, meter = "topic:oven", "blocker:the-oven-cannot-be-connected-until-the-meter-is-replaced"

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from mcp.types import CallToolResult
 from pydantic import Field
 
+from mygraph.core.printing import one_line
 from mygraph.core.records import Json, filled
-from mygraph.core.vocabulary import ACCEPTED
+from mygraph.core.vocabulary import ACCEPTED, UNREVIEWED
+from mygraph.reports.digest.rows import FIRST_SCREEN, Row, Section
 from mygraph.search.entries import place_in
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.tools import SPACE, Tools, reply
@@ -28,8 +30,8 @@ def add_to(tools: Tools) -> None:
     one_at_a_time = Lock()
 
     @tools.reading
-    def audit(limit: Most = 8) -> CallToolResult:
-        """What the memory centres on, and its weak claims."""
+    def audit(limit: Most = FIRST_SCREEN) -> CallToolResult:
+        """Where things stand: decided, open, recurring. Then central and weak claims."""
         from mygraph.reports.analytics.weak import WeakNode
 
         with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
@@ -41,7 +43,9 @@ def add_to(tools: Tools) -> None:
             for row in found.weak
         ]
         return reply(
-            {
+            filled(lately=found.digest.period)
+            | {
+                "where_things_stand": _sections(found.digest.sections),
                 "summary": [*found.summary],
                 "most_important": _named(found.centrality["pagerank"]),
                 "bridges": _named(found.centrality["betweenness"]),
@@ -56,7 +60,7 @@ def add_to(tools: Tools) -> None:
 
     @tools.reading
     def discover(limit: Most = 5) -> CallToolResult:
-        """Guesses: open questions, tensions, duplicates, likely links."""
+        """Loose ends, and guesses: tensions, duplicates, likely links."""
         with one_at_a_time, tools.hub.apart(SPACE.get()) as graph:
             found = run_discover(graph.store, limit=limit)
         likely = [*found.serves_candidates, *found.related_candidates, *found.co_mentions]
@@ -71,7 +75,8 @@ def add_to(tools: Tools) -> None:
         }
         debt, stale = found.question_debt, _named(found.staleness_radar.stale)
         questions = {"open_questions": _named(debt.open), "open_question_count": debt.open_count}
-        return reply(questions | {"stale": stale} | data)
+        loose_ends = {"loose_ends": _sections(found.loose_ends)}
+        return reply(loose_ends | questions | {"stale": stale} | data)
 
     @tools.reading
     def topics(
@@ -94,6 +99,27 @@ def add_to(tools: Tools) -> None:
             for topic in found.topics
         ]
         return reply({"topics": listed, "topic_count": found.topic_count})
+
+
+def _sections(sections: Iterable[Section]) -> list[Json]:
+    return [
+        {"title": each.title, "total": each.total, "rows": [*map(_row, each.rows)]}
+        for each in sections
+        if each.total
+    ]
+
+
+def _row(row: Row) -> Json:
+    """As the terminal has it. `show` opens its source, and `thread` its subject."""
+    return filled(
+        subject=one_line(row.subject, 90),
+        text=one_line(row.text, 240),
+        owner=one_line(row.owner, 90),
+        source=row.place,
+        note=one_line(row.note, 200),
+        status=row.is_unreviewed and UNREVIEWED,
+        sides=[{"text": one_line(side.text, 200), "source": side.place} for side in row.sides],
+    )
 
 
 def _named(found: "Iterable[NodeRow]") -> list[Json]:
