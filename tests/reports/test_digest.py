@@ -27,7 +27,12 @@ NEWS = {
 @pytest.fixture
 def minutes(mykg):
     for week in range(10):
-        lines = ["# Bakery Committee", "## Present", "- Ana Lima\n- Ben Okoro", "## Agenda"]
+        lines = [
+            "# Quay Street Bakery Steering Committee",
+            "## Present",
+            "- Ana Lima\n- Ben Okoro",
+            "## Agenda",
+        ]
         lines += [*NEWS.get(week, ()), "## Afterwards"]
         lines += [f"- [{' ' if week == 9 else 'x'}] Send these minutes to the members"]
         write(f"minutes/{date(2025, 1, 6) + timedelta(weeks=week)}.md", "\n\n".join(lines) + "\n")
@@ -66,6 +71,7 @@ def test_the_same_things_stand_before_and_after_review(mykg, minutes):
         assert not any(row["is_unreviewed"] for row in section["rows"])
     everywhere = {row["label"] for row in audit["background"]}
     assert everywhere >= {"Ana Lima", "Ben Okoro"}
+    assert not any("Committee" in row["label"] for row in audit["centrality"]["pagerank"])
     assert everywhere.isdisjoint(row["label"] for row in audit["centrality"]["pagerank"])
     assert mykg.json("discover")["co_mentions"] == []
 

@@ -4,11 +4,13 @@ from dataclasses import astuple
 from pathlib import Path
 
 import pytest
-from conftest import graph_file, store_of, write
+from conftest import candidates, graph_file, node, store_of, write
 
 from mygraph import MykgError
 from mygraph.changes.curation.curator import Curator
 from mygraph.reports.analytics import clusters, snippets, topics
+from mygraph.reports.analytics.background import with_background
+from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.analytics.topics import find_topics
 from mygraph.search import lookup
 
@@ -54,6 +56,34 @@ def test_stored_notes_get_named_topics_with_trends(mykg, memory):
     assert find_topics(store_of(memory), days=10**9).period is None
 
 
+def test_a_short_lived_template_and_the_people_are_no_topics(memory):
+    folder = Path(journal())
+    for number, note in enumerate(sorted(folder.iterdir())):
+        parts = [note.read_text(), "# Present\n\n- Zoë Marsh\n- Ian Cole\n"]
+        if number < 5:
+            parts += [f"# Archive {'ABCDE'[number]}\n\nOld minutes are kept in drawer {number}.\n"]
+        parts += [f"# {'FGHIJKLMNOPQ'[number]}\n\n{'Zoe, ' * number}Ian and Zoe.\n"]
+        note.write_text("\n".join(parts), "utf-8")
+    memory.add(folder)
+    assert sorted(t.keywords[0] for t in find_topics(store_of(memory)).topics) == sorted(SUBJECTS)
+
+
+def test_a_heading_over_other_subjects_in_a_third_of_the_notes_is_no_topic(memory):
+    rng = random.Random(0)
+    for day in range(1, 25):
+        under = [f"### {name}\n\n{sentence(name, rng)} Club news." for name in SUBJECTS]
+        plain = [sentence(name, rng) for name in SUBJECTS][day % 3]
+        parts = [f"# Day {day}", "## Club news", *under] if day <= 8 else [plain]
+        note = write(f"notes/2024-01-{day:02}.md", "\n\n".join(parts) + "\n")
+        if day == 1:
+            named = candidates([node("topic:club-news", "Club news", "Club news")], [])
+            memory.ingest(note, candidates_file=named, accept="all")
+    memory.add("notes")
+    store = store_of(memory)
+    assert sorted(t.keywords[0] for t in find_topics(store).topics) == sorted(SUBJECTS)
+    assert store.read(lambda g: with_background(g, load(g))).background == {"topic:club-news"}
+
+
 def test_a_large_memory_is_sampled_and_an_undated_one_has_no_trends(memory, monkeypatch):
     memory.add(journal("note {}"))
     monkeypatch.setattr(topics, "MOST_SNIPPETS", 40)
@@ -67,7 +97,7 @@ def test_the_words_of_a_forgotten_claim_are_passed_over(memory):
     note = write("plan.md", "The loaf rose well.\n\nDecision: sell the bakery in May.\n")
     memory.ingest(note, accept="all")
     Curator(store_of(memory)).forget([lookup.nodes(store_of(memory), "decision")[0].id])
-    found, _ = store_of(memory).read(lambda graph: snippets.sample(graph, 10))
+    found = store_of(memory).read(lambda graph: snippets.sample(graph, 10)).snippets
     assert [snippet.text for snippet in found] == ["The loaf rose well."]
 
 

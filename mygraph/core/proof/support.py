@@ -182,17 +182,15 @@ def doubt_owner(names: Sequence[str], around: Surroundings) -> Iterator[Doubt]:
     senders = _SENDER.findall(source.text, low, proof.start)
     near = (opening, around.sentence, around.above, proof.speaker, *lead_ins[-1:], *senders[-1:])
     said = "\n".join(near)
-    parts = {word for name in names for word in words(_unaccented(name)) if len(word) > 1}
+    parts = {word for name in names for word in words(unaccented(name)) if len(word) > 1}
     initials = {"".join(word[0] for word in words(name)) for name in names if " " in name}
     initials |= {each[0] + each[-1] for each in initials if each}
     is_abbreviated = not initials.isdisjoint(map(str.lower, _INITIALS.findall(said)))
-    if parts.isdisjoint(words(_unaccented(said))) and not (
-        is_abbreviated or names_any(said, names)
-    ):
+    if parts.isdisjoint(words(unaccented(said))) and not (is_abbreviated or names_any(said, names)):
         yield Doubt("unsupported_detail", f"the sentence does not name {names[0]} as its owner")
 
 
-def _unaccented(text: str) -> str:
+def unaccented(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
 
 

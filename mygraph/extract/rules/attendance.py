@@ -75,6 +75,11 @@ def attendance_lists(outline: Outline) -> list[list[Entry]]:
     return [entries for entries in lists if entries]
 
 
+def people_in(line: str) -> list[Entry]:
+    """Those whom a line of an attendance list names."""
+    return _line(line, Span(0, len(line)))
+
+
 def _listed(outline: Outline, index: int, start: int) -> Iterator[Entry]:
     block = outline.blocks[index]
     inline = [*_lines(outline, block, start)]

@@ -1,6 +1,6 @@
 """The measures of one snapshot. Each is computed once, when it is first asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from mygraph.core.records import Node
@@ -22,7 +22,11 @@ class Group:
 
 
 class Analysis:
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, is_for_a_map: bool = False) -> None:
+        """On a map the background's links count too, but no community is named after it."""
+        self._background = snapshot.background
+        if is_for_a_map and snapshot.background:
+            snapshot = replace(snapshot, background=frozenset())
         self.snapshot = snapshot
         self.network = Network.of(snapshot.claims, snapshot.relations)
         # How each measure so far was found.
@@ -62,11 +66,14 @@ class Analysis:
         found, ids = self.communities, self.network.ids
         is_all = len(found) <= limit and sum(map(len, found)) == len(ids)
         kept = found if is_all else found[: limit - 1]
-        groups = [Group(name_of(nodes), nodes) for nodes in map(self._in_order, kept)]
+        groups = [Group(self._name(nodes), nodes) for nodes in map(self._in_order, kept)]
         if rest := set(range(len(ids))).difference(*kept):
             name = "Unlinked" if len(kept) == len(found) else "Everything else"
             groups.append(Group(name, self._in_order(sorted(rest)), is_rest=True))
         return groups
+
+    def _name(self, members: list[Node]) -> str:
+        return name_of([node for node in members if node.id not in self._background] or members)
 
     def _in_order(self, numbers: list[int]) -> list[Node]:
         ids = [self.network.ids[number] for number in numbers]

@@ -63,9 +63,7 @@ def name_of(members: Sequence[Node]) -> str:
     """
     names = [node for node in members[:12] if node.type in NAME_TYPES]
     # A group is about its subjects more than about who was there or what was cited.
-    leading = [
-        n for n in names if n is members[0] or n.type not in ("person", "reference")
-    ] or names
+    leading = [node for node in names if node.type not in ("person", "reference")] or names
     first, *others = dict.fromkeys(one_line(n.label or n.id) for n in leading or members[:1])
     name = one_line(first, _NAME_LENGTH)
     for other in others[:2]:

@@ -3,18 +3,18 @@
 import random
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import PurePath
 
 from mygraph.core.change import FORGOTTEN
 from mygraph.core.proof.normalise import strip_markup
+from mygraph.core.proof.support import unaccented
 from mygraph.core.records import Edge, Node, Proof, parse_time, today
 from mygraph.core.source import Passage, SourceText
 from mygraph.core.vocabulary import MENTIONED_IN, RELAYED, REMARK
 from mygraph.core.words import words
+from mygraph.extract.rules.attendance import people_in
 from mygraph.search.drift.now import Place, is_hidden, passage_now, tracker_of
 from mygraph.search.entries import cite, place_in
 from mygraph.search.tables import row_at
@@ -29,9 +29,7 @@ from mygraph.store.graph import END_OF_TIME, Graph
 # A list item alone has too few words to be placed, so neighbours are joined up to this length.
 _JOINED = 300
 _LONGEST = 1000  # of one passage or claim, to bound the work
-_FEWEST_ROUTINE, _LONGEST_HEADING = 8, 50  # notes, and characters
 _LONGEST_DATED = 70
-_FIGURES = re.compile(r"\d+")  # These change from note to note, as a date does.
 _ADDRESS = re.compile(r"\b(?:https?://|www\.)\S+")
 
 
@@ -47,25 +45,34 @@ class Snippet:
     page: int | None
     date: str
     claim: str = ""  # its id, if it is one
+    section: str = ""  # the outermost heading above its item's subject, bar the note's first
 
     @property
     def place(self) -> str:
         return place_in(self.source, self.line, self.page) or self.claim
 
 
-def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
-    """At most `most` snippets, drawn evenly, and how many there are in all."""
+@dataclass(frozen=True)
+class Sample:
+    snippets: list[Snippet]
+    total: int  # of all snippets
+    people: set[str]  # the names, handles and initials of those who came to meetings
+
+
+def sample(graph: Graph, most: int) -> Sample:
+    """At most `most` snippets, drawn evenly."""
     sources = [node for key, _ in graph.source_paths() if (node := graph.node(key))]
     # Ids depend on where the folder is, and the topics should not.
     sources.sort(key=lambda source: (source.label, source.hash, source.id))
     if sources:
         tables.catch_up(graph)
     runs: list[tuple[Node, list[Passage]]] = []
-    read = []
+    read, people = [], set[str]()
     for source in sources:
         is_its_own = not source.missing_since and source.kind != RELAYED
         if is_its_own and (copy := graph.copies.load(source.hash)):
             read.append(source.id)
+            people.update(_people(copy))
             template = tables.boilerplate_in(graph, source.id)
             own = (_own(copy.passages[first:end], template) for first, end in _runs(copy))
             runs += [(source, run) for run in own if run]
@@ -80,39 +87,7 @@ def sample(graph: Graph, most: int) -> tuple[list[Snippet], int]:
         for n in sorted(random.Random(0).sample(range(total), min(total, most)))
     )
     found = [snippet for snippet in drawn if snippet]
-    kept = _without_routine(found)
-    return kept, total - len(found) + len(kept)
-
-
-def _without_routine(snippets: list[Snippet]) -> list[Snippet]:
-    """Less the lines, titles and labels ("Next release:") that many notes of a folder have."""
-    notes: dict[tuple[str, str], set[tuple[str, str]]] = defaultdict(set)  # or entries
-    folders = {snippet.path: str(PurePath(snippet.path).parent) for snippet in snippets}
-    for snippet in snippets:
-        for line in ("", *snippet.titles, *snippet.text.split("\n")):
-            for part in (line, line.partition(":")[0]):
-                notes[folders[snippet.path], _FIGURES.sub("0", part)].add(
-                    (snippet.path, snippet.date)
-                )
-
-    def own(line: str, folder: str, share: float) -> str:
-        most = max(_FEWEST_ROUTINE, share * len(notes[folder, ""]))
-        label, _, rest = line.partition(":")
-        if len(notes[folder, _FIGURES.sub("0", line)]) >= most:
-            return ""
-        return rest.strip() if len(notes[folder, _FIGURES.sub("0", label)]) >= most else line
-
-    kept = []
-    for snippet in snippets:
-        folder = folders[snippet.path]
-        if snippet.claim:
-            kept.append(snippet)
-        elif lines := [*filter(None, (own(x, folder, 1 / 4) for x in snippet.text.split("\n")))]:
-            titles = [
-                t for t in snippet.titles if len(t) > _LONGEST_HEADING or own(t, folder, 1 / 2)
-            ]
-            kept.append(replace(snippet, text="\n".join(lines), titles=tuple(titles)))
-    return kept
+    return Sample(found, total, people)
 
 
 def _runs(copy: SourceText) -> Iterator[tuple[int, int]]:
@@ -138,11 +113,28 @@ def _runs(copy: SourceText) -> Iterator[tuple[int, int]]:
 
 def _own(run: Sequence[Passage], template: list[int]) -> list[Passage]:
     """Less the template's lines and the list of who came. Empty if only headings are left."""
-    if any(set(words(title)[:1]) & {*ATTENDANCE} for title in run[-1].headings[-2:]):
+    if any(map(_is_attendance, run[-1].headings[-2:])):
         return []
     kept = [p for p in run if bisect_left(template, p.start) == bisect_left(template, p.end)]
     has_body = any(len(p.headings) == len(run[-1].headings) for p in kept)
     return kept if has_body else []
+
+
+def _is_attendance(title: str) -> bool:
+    return not {*words(title[:_LONGEST_DATED])[:1]}.isdisjoint(ATTENDANCE)
+
+
+def _people(copy: SourceText) -> Iterator[str]:
+    for passage in copy.passages:
+        line = copy.text[passage.start : min(passage.end, passage.start + _JOINED)]
+        if not any(map(_is_attendance, passage.headings[-2:])):
+            label, _, rest = line.partition(":")
+            line = rest if _is_attendance(label) else ""
+        for entry in people_in(line) if line else ():
+            yield from (entry.name, unaccented(entry.name), *entry.handles)
+            initials = "".join(word[0] for word in entry.name.split())
+            if f"{initials}:" in copy.text:
+                yield initials
 
 
 def _opens(pair: list[Passage]) -> bool:
@@ -163,12 +155,15 @@ def _passages(
     places = {p: _place(graph, source, copy, p) for p in run}
     if not (run := [p for p in run if not places[p].is_gone]):
         return None
-    headings = tracker_of(graph).public(source, run[-1].headings)
+    headings = [*tracker_of(graph).public(source, run[-1].headings)]
     titles = ("" if source.kind == REMARK else source.title, *headings)
     # The headings that it opens with are among its titles.
     run = run[min(len(run) - 1, max(0, len(run[-1].headings) - len(run[0].headings))) :]
     place, row = places[run[0]], row_at(graph, source.id, run[0].end - 1)
     lines = (_plain(copy.text[p.start : min(p.end, p.start + _LONGEST)]) for p in run)
+    item = tables.item_at(graph, row) if row is not None else None
+    above = headings[: max(item.depth, 0)] if item else []
+    opening = next((p.headings[0] for p in copy.passages if p.headings), "")  # mostly its title
     return Snippet(
         "\n".join(map(without_emoji_names, lines)),
         tuple(dict.fromkeys(filter(None, map(_subject, titles)))),
@@ -176,7 +171,8 @@ def _passages(
         place.path,
         place.line,
         place.page,
-        _day(run[0].time or (row is not None and tables.item_at(graph, row).day) or source.date),
+        _day(run[0].time or (item and item.day) or source.date),
+        section=next((_subject(each) for each in above if each != opening), ""),
     )
 
 

@@ -11,6 +11,7 @@ from typing import Self
 from mygraph.core.errors import UsageError, missing_extra
 from mygraph.reports.analytics.clusters import clusters
 from mygraph.reports.analytics.naming import Vocabulary
+from mygraph.reports.analytics.routine import without_routine
 from mygraph.reports.analytics.snippets import Snippet, sample
 from mygraph.store.reader import Reader
 
@@ -98,8 +99,10 @@ def find_topics(store: Reader, *, limit: int = 20, days: int | None = None) -> T
     if not find_spec("sklearn"):
         raise missing_extra("Finding topics", "topics")
     # Only this holds the store, so that the clustering holds up no writer.
-    snippets, total = store.read(lambda graph: sample(graph, MOST_SNIPPETS))
-    vocabulary, period = Vocabulary(snippets), Period.of(snippets, days)
+    drawn = store.read(lambda graph: sample(graph, MOST_SNIPPETS))
+    snippets, template = without_routine(drawn.snippets)
+    total = drawn.total - len(drawn.snippets) + len(snippets)
+    vocabulary, period = Vocabulary(snippets, template, drawn.people), Period.of(snippets, days)
 
     def topic(numbers: list[int]) -> Topic:
         members = [snippets[number] for number in numbers]

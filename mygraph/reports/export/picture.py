@@ -13,6 +13,7 @@ from mygraph.core.vocabulary import (
     SOURCE,
 )
 from mygraph.reports.analytics.analysis import Analysis
+from mygraph.reports.analytics.background import with_background
 from mygraph.reports.analytics.snapshot import Snapshot, as_of_today
 from mygraph.reports.analytics.strays import suggestions
 from mygraph.reports.export.view import Selection, view_data
@@ -25,6 +26,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.reader import Reader
 
 _QUOTES, _RECENT, _STRAYS = 30, 12, 100
+_HUBS = 20  # claims that are tried as background, anew after each change
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Picture:
     def to_json(self) -> Json:
         """As web/src/data.ts reads it. This takes a while, and needs no store."""
         strays = suggestions(self.snapshot, self.unlinked[:_STRAYS])
-        data = view_data(Analysis(self.snapshot), focus=self.focus)
+        data = view_data(Analysis(self.snapshot, is_for_a_map=True), focus=self.focus)
         for node in data["nodes"]:
             node |= filled(more_quotes=self.more_quotes.get(node["id"]))
         return {
@@ -116,6 +118,7 @@ def picture(graph: Graph, ids: Collection[str], omitted: int, *, focus: str = ""
     every = nodes | {key: node for key in cited if (node := graph.node(key))}
     places = {edge.key: where_now(graph, edge, every.get(edge.source_id)) for edge in edges}
     snapshot = as_of_today(graph, Snapshot(every, edges, places=places))
+    snapshot = with_background(graph, snapshot, _HUBS)
     recent = [key for key in recent if key in snapshot.nodes]
     order = {key: place for place, key in enumerate(recent)}
     unlinked = [
