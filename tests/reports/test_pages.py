@@ -110,11 +110,8 @@ def test_a_large_graph_by_keyboard_on_a_phone_and_then_by_mouse(visit, mykg):
     graph_file(mykg.path, [*links, *more])
     page = visit("viz", viewport=PHONE)
     keys, title, status = page.keyboard, page.locator(".side h2"), page.locator(".status")
-    assert drawn(page, "node", "e.data('label')") == [
-        "t2\n93 claims",
-        "t0\n91 claims",
-        "t1\n91 claims",
-    ]
+    assert drawn(page, "node", "e.style('label')") == ["t2", "t0", "t1"]
+    assert drawn(page, ".crowded") == []
     tab_to(page, page.locator(".stage"))
     keys.press("ArrowRight")
     expect(title).to_have_text("t2")
@@ -148,13 +145,14 @@ def test_a_large_graph_by_keyboard_on_a_phone_and_then_by_mouse(visit, mykg):
     assert len(drawn(page)) == 11
     tab_to(page, page.get_by_label("Types"))
     keys.press("ArrowDown")
-    expect(page.locator(".side")).to_contain_text("nothing to show")
+    expect(title).to_have_text("Only goal")  # None of the matches is one.
     tab_to(page, button(page, "← Whole graph"))
     keys.press("Enter")
     expect(status).to_have_text("275 claims")
 
     page.set_viewport_size(DESKTOP)
     button(page, "Fit").click()
+    assert drawn(page, "node", "e.style('label')")[0] == "t2\n93 claims"
     click(page, "group 1", click_count=2)
     expect(title).to_have_text("t0")
     assert drawn(page, ":selected") == []
@@ -209,7 +207,7 @@ def test_the_report_works_without_javascript(visit):
     row.locator("summary").click()
     expect(row.locator("blockquote")).to_be_visible()
     expect(row).to_contain_text("Spiders might nest in the sensor cone")
-    assert page.locator(".row:not(:has(blockquote))").count() == 0
+    assert page.locator(".row:not(:has(blockquote)), a[href^='/']").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 

@@ -10,7 +10,7 @@ import cytoscape, {
   type Position,
 } from "cytoscape";
 import fcose from "cytoscape-fcose";
-import { FONT, relabel, SMALLEST, scaleAt, WIDTH } from "./labels";
+import { FONT, relabel, SMALLEST, scaleAt, TILE, WIDTH } from "./labels";
 import type { Layout } from "./place";
 import { styleIn } from "./style";
 import { squeezeIn, tidy, unclutter } from "./tidy";
@@ -28,6 +28,7 @@ const BELOW = 4.5 * SMALLEST;
 const ABOVE = 2 * SMALLEST;
 const SLIGHT = 1.5;
 const FEW = 20;
+export const isPhone = matchMedia("(width < 40rem)");
 
 export class Canvas {
   readonly cy: Core;
@@ -64,8 +65,15 @@ export class Canvas {
     const { cy } = this;
     for (const node of cy.nodes()) this.positions.set(node.id(), { ...node.position() });
     if (keeping === "nothing") this.positions.clear();
+    const isTiled = layout === "fcose" && isPhone.matches && scene.some(({ data }) => data.group);
+    this.element.classList.toggle("tiled", isTiled);
     cy.resize().elements().remove();
     cy.add(scene.map((each) => ({ ...each, data: { ...each.data, scale: 1 } })));
+    if (isTiled) {
+      cy.elements().addClass("tile");
+      this.fit();
+      return;
+    }
     const leaves = cy.nodes(":childless");
     const placed = leaves.filter((node) => this.positions.has(node.id()));
     const position = (node: NodeSingular) => this.positions.get(node.id()) ?? { x: 0, y: 0 };
@@ -96,6 +104,10 @@ export class Canvas {
     const { cy } = this;
     if (cy.resize().nodes().empty()) return;
     cy.elements().data({ scale: 1 });
+    if (cy.$(".tile").nonempty()) {
+      this.tile();
+      return;
+    }
     const [width, height] = [cy.width(), cy.height()];
     let box = cy.nodes().boundingBox();
     let zoom = Math.min((width - 2 * MARGIN) / box.w, (height - 2 * MARGIN) / box.h, CLOSEST_FIT);
@@ -132,9 +144,13 @@ export class Canvas {
   reveal(id: string): void {
     const { cy } = this;
     const node = cy.getElementById(id);
+    if (node.empty()) return;
     const [box, view] = [node.boundingBox(), cy.extent()];
-    const isInside = box.x1 > view.x1 && box.x2 < view.x2 && box.y1 > view.y1 && box.y2 < view.y2;
-    if (!isInside) cy.center(node);
+    if (box.w > view.w || box.h > view.h) return void cy.center(node);
+    const x = Math.max(view.x1 - box.x1, 0) + Math.min(view.x2 - box.x2, 0);
+    const y = Math.max(view.y1 - box.y1, 0) + Math.min(view.y2 - box.y2, 0);
+    // No further than it takes, so that what is beside it stays in view.
+    cy.panBy({ x: x * cy.zoom(), y: y * cy.zoom() });
   }
 
   /** The nearest node that way from the selected one; with none selected, the first. */
@@ -148,6 +164,20 @@ export class Canvas {
       return ahead > 0 ? ahead + 2 * Math.abs(dx * way.y - dy * way.x) : Infinity;
     };
     return nodes.min(cost).ele;
+  }
+
+  /** A phone has room for every community's name only if they stand in rows. */
+  private tile(): void {
+    const { cy } = this;
+    const columns = Math.max(Math.floor(cy.width() / TILE.width), 1);
+    const width = cy.width() / columns;
+    const height = Math.max(cy.height() / Math.ceil(cy.nodes().length / columns), TILE.height);
+    cy.nodes().positions((_, n) => ({
+      x: ((n % columns) + 0.5) * width,
+      y: (Math.floor(n / columns) + 0.3) * height,
+    }));
+    cy.viewport({ zoom: 1, pan: { x: 0, y: 0 } });
+    relabel(cy);
   }
 
   /** Each goes beside a node that it is linked to, or else into the middle of the view. */

@@ -6,6 +6,8 @@ export const FONT = 14;
 export const WIDTH = 155;
 /** The smallest that a node's label gets on the screen, in pixels. */
 export const SMALLEST = 10.5;
+/** The least room for a community and its name, on a phone. */
+export const TILE = { width: 94, height: 46 };
 
 const NOTCH = 1.08;
 const LABEL = { includeNodes: false, includeOverlays: false, includeUnderlays: false };

@@ -121,9 +121,11 @@ export function overviewOf(graph: Graph, groups: Bubble[]): ElementDefinition[] 
       types.set(node.type, (types.get(node.type) ?? 0) + 1);
     }
     const slices = [...types].sort((one, other) => other[1] - one[1]).slice(0, 8);
+    const [name = ""] = group.name.split(" · ");
     const data = {
       id: group.id,
-      label: `${caption(group.name.split(" · ")[0] ?? "")}\n${tally(nodes)}`,
+      label: `${caption(name)}\n${tally(nodes)}`,
+      name: caption(cut(name, SUBJECT)).replace(/[_/-]/g, "$&\u200b"),
       colour: graph.colour(slices[0]?.[0] ?? ""),
       size: 24 + 64 * Math.sqrt(nodes.length / largest),
       slices: slices.map(([type, n]) => [graph.colour(type), (100 * n) / nodes.length]),

@@ -1,7 +1,7 @@
 /** The canvas's style, in the colours that the page has now. */
 
 import type { NodeSingular, Singular, StylesheetJson } from "cytoscape";
-import { FONT, WIDTH } from "./labels";
+import { FONT, SMALLEST, TILE, WIDTH } from "./labels";
 
 const scaled = (size: number) => (element: Singular) => size * element.data("scale");
 
@@ -54,6 +54,14 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     "node.retired": { "background-opacity": 0, "border-color": muted, color: muted },
     "node.source": { shape: "round-rectangle" },
     "node.group": Object.fromEntries(pie.flat()),
+    "node.tile": {
+      label: "data(name)",
+      width: (node: Singular) => 10 + size(node) / 8,
+      height: (node: Singular) => 10 + size(node) / 8,
+      "font-size": scaled(SMALLEST),
+      "text-margin-y": 2,
+      "text-max-width": scaled(TILE.width - 4),
+    },
     ":parent": {
       shape: "round-rectangle",
       "background-opacity": 0.07,
@@ -87,6 +95,7 @@ export function styleIn(element: HTMLElement): StylesheetJson {
     "edge.derived": { "line-style": "dashed" },
     "edge.mention": { "line-style": "dotted", "target-arrow-shape": "none" },
     "edge.tie": { "line-opacity": 0.25, "target-arrow-shape": "none" },
+    "edge.tile": { display: "none" },
     "edge.dense": { "text-opacity": 0, "line-opacity": 0.25 },
     "edge[scale > 1.3]": { "text-opacity": 0 },
     "edge.near": {

@@ -1,7 +1,7 @@
 /** The viewer. Every action is a change of place, which the address holds and all parts show. */
 
 import type { NodeSingular, Position } from "cytoscape";
-import { Canvas, type Keeping } from "./canvas";
+import { Canvas, isPhone, type Keeping } from "./canvas";
 import { toolbar } from "./controls";
 import { type Data, Graph, type Group, type Link, linkId, type Node } from "./data";
 import { counted, cut, fill, h, keepingFocus } from "./dom";
@@ -150,7 +150,9 @@ export class Viewer {
     const isUsual = types.length === usual.length && usual.every((type) => types.includes(type));
     const { selected } = this;
     const select = selected && !types.includes(selected.type) ? selected.id : undefined;
-    this.go({ hide: isUsual ? undefined : types, select }, step);
+    // A part that the filter empties is left for the whole graph.
+    const isEmptied = this.view.part?.members.every(({ type }) => types.includes(type));
+    this.go({ ...(isEmptied && opening()), hide: isUsual ? undefined : types, select }, step);
   }
 
   /** Drop the selection, or else the part, or else the filter. */
@@ -201,6 +203,7 @@ export class Viewer {
       this.stage.title = type === "mouseover" ? cut(node?.label ?? group.name, 300) : "";
       this.stage.style.cursor = type === "mouseover" ? "pointer" : "";
     });
+    isPhone.addEventListener("change", () => this.show(this.place, "nothing"));
     if (!this.extras.isFramed) addEventListener("popstate", () => this.show(this.placeInAddress()));
   }
 
