@@ -117,6 +117,15 @@ def source_called(graph: Graph, name: str) -> Node:
     return source
 
 
+def offset_of(graph: Graph, source: Node, quote: str, after: int = 0) -> int | None:
+    """Where a quote starts, whatever its markup. None if the source's quotes go by line."""
+    first = re.findall(r"\w+", quote.strip().partition("\n")[0])
+    if has_lines(source) or not first:
+        return None
+    found = re.compile(r"\W+".join(first)).search(_copy_of(graph, source).text, after)
+    return found.start() if found else None
+
+
 def window(graph: Graph, source: Node, line: int, offset: int | None, room: int) -> NoteText:
     """`room` characters each way from a line of today's file, or from an offset in the copy."""
     copy = _copy_of(graph, source)

@@ -142,6 +142,8 @@ def test_a_models_claims_are_one_step_with_its_links_and_a_verdict_can_be_change
     expect(desk.card).to_contain_text(re.compile(".*".join(in_order), re.DOTALL))
     assert desk.card.inner_text().count("We want to finish") == 1
     expect(desk.card).to_contain_text("less sure than the claim: the sentence says “Maybe”")
+    note = desk.card.get_by_role("link", name="shed.md:").first.evaluate("it => it.href")
+    assert "We decided" in desk.page.request.get(note).text().partition("id=here")[2]
     desk.press("2", on=SLATE)
     expect(desk.verdicts).to_contain_text("Accept 2 claims, reject 1 claim")
     assert_accessible(desk.page)
@@ -183,6 +185,7 @@ def test_claims_are_edited_merged_and_tied_in_one_verdict(desk):
     desk.card.get_by_label(f"Seems to replace “{SLATE}” (2024-03-01)").check()
     desk.card.get_by_label(f"Merge into “{JUNE}”").check()
     desk.card.get_by_label(f"Edit “{tin}”").click()
+    expect(desk.dialog.get_by_label("Owners")).to_be_hidden()
     desk.dialog.get_by_label("Type").select_option("goal")
     desk.dialog.get_by_label("It is").select_option("open")
     desk.dialog.get_by_label("Owners").fill("Ana Ruiz")

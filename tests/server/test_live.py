@@ -18,6 +18,7 @@ from browsing import (  # noqa: F401
     drawn,
     tab_to,
 )
+from chats import chatgpt
 from clients import connected, on_stdio, serving
 from conftest import HOSTILE, ROOT, graph_file, store_of, write
 from playwright.sync_api import expect
@@ -156,16 +157,30 @@ def test_a_question_leads_to_its_note_and_the_pages_to_each_other(page, mykg, se
     page.get_by_label("Search").fill("Who is the auditor?")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Ask your notes")).to_have_value("Who is the auditor?")
+    roof = write("roof.md", "# Roof\n\nDecision: Use slate\n")
+    chat = json.dumps([chatgpt("Tools", "Hello.", "Hi.", "Decision: Buy a ladder")])
+    mykg("--space", "firm", "ingest", roof, write("chat.json", chat), "--no-review")
     for name in ("Report", "Inbox", "Ask"):
         page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).click()
         expect(page.locator(".top [aria-current]")).to_have_text(name, **SOON)
         expect(page.locator(".top .space")).to_have_text("firm")
         assert_fits(page)
+        if name == "Report":
+            citations_open_their_notes(page)
+            assert_accessible(page)
     assert page.context.cookies() == []
 
     plain = page.request.get(server.at("/api/graph?topic=firm")).json()
     assert [*plain["nodes"][0]] == ["id", "type", "summary", "description", "confidence"]
     only_stored_and_public_text_is_served(page.request, mykg, server)
+
+
+def citations_open_their_notes(page):
+    """Without leaving the page, which is dear to load. The chat has no lines to go by."""
+    for words in ("Use slate", "Buy a ladder"):
+        link = page.locator("#decided .row", has_text=words).locator("a[href^='/note']").first
+        note = page.request.get(link.evaluate("it => it.href")).text()
+        assert words in note.partition("id=here")[2].partition("\n")[0]
 
 
 def only_stored_and_public_text_is_served(request, mykg, server):

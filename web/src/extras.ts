@@ -22,8 +22,8 @@ export interface Extras {
   tabs?: Element;
   keys?: string;
   ways?(words: string): Way[];
-  /** The address at which a quote's note can be read. `claim` is the id of what it is evidence for. */
-  noteAt?(quote: Edge, source: Node, claim: string): string;
+  /** The address at which a quote's note can be read. */
+  noteAt?(quote: Edge, source: Node): string;
   nodeTools?(node: Node): Child;
   linkTools?(link: Link): Child;
 }

@@ -1,5 +1,7 @@
 /** Starts the viewer in a page that holds its own data. */
 
+import { space } from "./api";
+import { noteAt } from "./notes";
 import { restoreTheme } from "./theme";
 import { Viewer } from "./viewer";
 
@@ -8,7 +10,8 @@ const data = document.getElementById("graph")?.textContent;
 
 restoreTheme();
 if (root && data) {
-  const viewer = new Viewer(root, JSON.parse(data));
+  // Only a page that is served names its space.
+  const viewer = new Viewer(root, JSON.parse(data), space ? { noteAt } : {});
   const visit = () => {
     root.scrollIntoView();
     viewer.stage.focus({ preventScroll: true });

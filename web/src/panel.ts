@@ -195,9 +195,8 @@ export class Panel {
     const place = (edge.moved_to ?? source?.label ?? "No source") + within;
     const day = edge.date ?? source?.date;
     const date = day && !place.includes(day) && day;
-    const claim = this.graph.data.nodes[edge.src]?.id ?? "";
     const href =
-      source && edge.evidence === "verified" && this.actions.extras.noteAt?.(edge, source, claim);
+      source && edge.evidence === "verified" && this.actions.extras.noteAt?.(edge, source);
     return h(
       "figure",
       { className: "quote" },

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+from collections.abc import Callable
 from importlib import resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -20,6 +21,9 @@ from mygraph.reports.export.view import Selection, chosen_by, colour_of, part, v
 
 _LISTED = 1000
 
+# The address at which a cited place, with these words, can be read.
+NoteAt = Callable[[str, str], str]
+
 
 def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[str, Snapshot]:
     """Also returns the part of the graph that the page holds."""
@@ -28,7 +32,7 @@ def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[st
     chosen = chosen_by(snapshot, selection)
     if not selection.is_whole:
         snapshot = part(snapshot, chosen)
-    analysis = Analysis(snapshot)
+    analysis = Analysis(snapshot, is_for_a_map=True)
     show_sources = not snapshot.claims or any(snapshot.nodes[i].type == SOURCE for i in chosen)
     listed = sorted(snapshot.claims.values(), key=lambda node: -analysis.degree[node.id])[:_LISTED]
     listed.sort(key=lambda node: (type_rank(node.type), node.type))
@@ -38,13 +42,14 @@ def viewer_page(snapshot: Snapshot, selection: Selection, name: str) -> tuple[st
     ), snapshot
 
 
-def render(template: str, snapshot: Snapshot, data: Json, **context: object) -> str:
+def render(
+    template: str, snapshot: Snapshot, data: Json, note_at: NoteAt | None = None, **context: object
+) -> str:
     """An offline page, with `data` inside it for its script."""
     # With no "<" in it, no text can end the script element or open a comment.
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     environment = _environment()
-    environment.globals["snapshot"] = snapshot
-    environment.globals["action"] = Action.of
+    environment.globals.update(snapshot=snapshot, action=Action.of, note_at=note_at)
     drawn = {kind["name"]: kind["colour"] for kind in data["types"]}
     environment.filters["colour"] = lambda kind: drawn.get(kind) or colour_of(kind)
     return environment.get_template(template).render(
@@ -60,9 +65,9 @@ def served_page(template: str, bundle: str, **context: object) -> str:
 def with_bar(page: str, kind: str, **site: object) -> str:
     """An offline page, with the bar that leads to the other pages of `mykg serve`."""
     bar = _environment().get_template("nav.html").render(kind=kind, **site)
-    body = f'<body class="{kind}">'
+    body = f'<body class="{kind}"'
     styled = page.replace("</style>", f"{_asset('served.css')}</style>", 1)
-    return styled.replace(body, body + bar, 1)
+    return styled.replace(f"{body}>", f'{body} data-space="{escape(site["space"])}">{bar}', 1)
 
 
 def app_page() -> str:
@@ -90,6 +95,7 @@ def _environment() -> Environment:
         plain=without_addresses,
         printable=printable,
         commands=_commands,
+        days=_days,
     )
     return environment
 
@@ -112,6 +118,11 @@ def _asset(name: str) -> str:
     """Empty for a bundle if the package was built without npm."""
     file = resources.files(__package__) / "assets" / name
     return file.read_text("utf-8") if file.is_file() else ""
+
+
+def _days(text: str) -> Markup:
+    """So that no line breaks at a date's hyphen."""
+    return Markup(re.sub(r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", str(escape(text))))
 
 
 def _commands(sentence: str) -> Markup:

@@ -1,6 +1,5 @@
 """The audit as a page."""
 
-from dataclasses import replace
 from datetime import date
 from heapq import nsmallest
 
@@ -13,25 +12,27 @@ from mygraph.reports.analytics.proposals import LinkSelector
 from mygraph.reports.analytics.summary import caveats
 from mygraph.reports.analytics.weak import weak_claims
 from mygraph.reports.digest.rows import FIRST_SCREEN, Track
-from mygraph.reports.export.pages import own_assets, render
+from mygraph.reports.export.pages import NoteAt, own_assets, render
 from mygraph.reports.export.view import part, view_data
 
 # The report stays a few megabytes, however large the graph. `mykg viz` holds all of it.
 _DRAWN = 3000
 
 
-def report_page(analysis: Analysis, audit: Audit, name: str, limit: int) -> str:
+def report_page(
+    analysis: Analysis, audit: Audit, name: str, limit: int, note_at: NoteAt | None
+) -> str:
     """`limit` is the length of the lists of things to do. The rankings are the audit's."""
     snapshot, selector = analysis.snapshot, LinkSelector(analysis, limit)
-    # The map draws every link, also those that count in no ranking.
-    drawn = Analysis(replace(snapshot, background=frozenset())) if snapshot.background else analysis
+    drawn = Analysis(snapshot, is_for_a_map=True) if snapshot.background else analysis
     if len(snapshot.claims) > _DRAWN:
         best = nsmallest(_DRAWN, snapshot.claims, key=lambda node_id: -drawn.degree[node_id])
-        drawn = Analysis(part(drawn.snapshot, set(best)))
+        drawn = Analysis(part(snapshot, set(best)), is_for_a_map=True)
     return render(
         "report.html",
         snapshot,
         view_data(drawn),
+        note_at,
         name=name,
         own=own_assets("report"),
         first_screen=FIRST_SCREEN,

@@ -1,11 +1,13 @@
 """Run the audit or the viewer on a store, and write its page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mygraph.core.errors import NotFoundError
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.audit import Audit, audit
+from mygraph.reports.analytics.background import with_background
 from mygraph.reports.analytics.snapshot import load
 from mygraph.reports.analytics.summary import summarise
 from mygraph.reports.digest.run import read_digest
@@ -53,6 +55,7 @@ def audit_and_page(
     since: str = "",
     *,
     with_page: bool = True,
+    note_at: Callable[[str, str], str] | None = None,
 ) -> tuple[Audit, str]:
     """It writes no file, so that `mykg serve` can use it too."""
     in_a_list = max(max_items, _FEWEST_ON_A_PAGE) if with_page else max_items
@@ -65,7 +68,7 @@ def audit_and_page(
     from mygraph.reports.export.report import report_page
 
     whole = replace(result, digest=digest)
-    return result, report_page(analysis, whole, _name(store.layout), in_a_list)
+    return result, report_page(analysis, whole, _name(store.layout), in_a_list, note_at)
 
 
 def write_viewer(store: Store, selection: Selection, out: Path | None) -> WrittenPage:
@@ -74,7 +77,8 @@ def write_viewer(store: Store, selection: Selection, out: Path | None) -> Writte
 
     selection = store.read(selection.resolved)
     path = _page_path(store, out, "viz.html")
-    html, shown = viewer_page(store.read(load), selection, _name(store.layout))
+    snapshot = store.read(lambda graph: with_background(graph, load(graph)))
+    html, shown = viewer_page(snapshot, selection, _name(store.layout))
     if not shown.nodes and not selection.is_whole:
         raise NotFoundError("No claim matches these filters. Loosen --query or --type.")
     return WrittenPage(files.write(path, [html]), len(shown.nodes), len(shown.edges), has_canvas())

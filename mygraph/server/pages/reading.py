@@ -28,6 +28,7 @@ from mygraph.store.layout import DEFAULT_SPACE
 
 _AROUND = 40_000  # characters of a note, each way from the cited line
 _MOST = 50_000  # tokens of an answer
+_WORDS = 120  # characters of a quote that an address holds
 
 Count = Annotated[int, Field(ge=0, lt=10**12)]
 
@@ -40,12 +41,14 @@ class _Question:
 
 @dataclass(frozen=True)
 class _Cited:
+    """`source` is a note's id or name, or a citation such as `plan.md:12`."""
+
     source: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]+$")]
     line: Count = 0
     last: Count = 0
-    # For a source that has no lines of its own: an offset in its text, or a claim that quotes it.
+    # For a source that has no lines of its own: an offset in its text, or words from it.
     start: Count | None = None
-    claim: str = ""
+    words: Annotated[str, Field(max_length=2000)] = ""
 
 
 def routes(hub: Hub) -> list[Route]:
@@ -90,7 +93,7 @@ def _about(hub: Hub, space: str) -> dict[str, object]:
         return {"fault": str(error)}
 
 
-def _address_of(space: str, cited: Citation | Excerpt, scope: str, claim: str = "") -> str:
+def _address_of(space: str, cited: Citation | Excerpt, scope: str) -> str:
     """Of the note, at the place where these words stand."""
     place: dict[str, object]
     if isinstance(cited, Excerpt):
@@ -98,7 +101,7 @@ def _address_of(space: str, cited: Citation | Excerpt, scope: str, claim: str = 
         if cited.line:
             place = {"line": cited.line, "last": cited.end_line or cited.line}
     else:
-        source, place = cited.source_id, {"claim": claim}
+        source, place = cited.source_id, {"words": cited.excerpt[:_WORDS]}
         if cited.line:
             place = {"line": cited.line, "last": cited.line + cited.excerpt.count("\n")}
     note = {
@@ -108,15 +111,19 @@ def _address_of(space: str, cited: Citation | Excerpt, scope: str, claim: str = 
     return f"/note?{urlencode(note if cited.is_gone else note | place)}#here"
 
 
+def _address_at(space: str, place: str, words: str) -> str:
+    return f"/note?{urlencode({'topic': space, 'source': place, 'words': words[:_WORDS]})}#here"
+
+
 def _note(hub: Hub, request: PageRequest) -> HTMLResponse:
     cited = request.given(_Cited)
 
     def read(graph: Graph) -> reading.NoteText:
+        if at := reading.locate(graph, cited.source):
+            offset = reading.offset_of(graph, at.source, cited.words, at.offset) or at.offset
+            return reading.window(graph, at.source, at.line or 0, offset, _AROUND)
         source = reading.source_called(graph, cited.source)
-        start = cited.start
-        if cited.claim:
-            quotes = (e for e in graph.mentions(cited.claim) if e.source_id == source.id)
-            start = next((e.proof.start for e in quotes if e.proof), None)
+        start = reading.offset_of(graph, source, cited.words) if cited.words else cited.start
         return reading.window(graph, source, cited.line, start, _AROUND)
 
     with hub.store(request.space) as store:
@@ -129,5 +136,5 @@ def _report(hub: Hub, request: PageRequest) -> HTMLResponse:
     from mygraph.reports.export.write_pages import audit_and_page
 
     with hub.apart(request.space) as graph:
-        _, page = audit_and_page(graph.store)
+        _, page = audit_and_page(graph.store, note_at=partial(_address_at, request.space))
     return request.html(with_bar(page, "report", **request.site))

@@ -1,6 +1,7 @@
 /** A step: its history, and each claim under the words that it quotes. */
 
 import { button, type Child, h, mark, spoken } from "../dom";
+import { noteAddress } from "../notes";
 import { type Choices, isSame } from "./choices";
 import {
   type Card,
@@ -245,10 +246,12 @@ function caption(cited: QuoteInContext, day = "", subject?: string): HTMLElement
   const date = day || cited.date;
   const when = cited.time.slice(0, 10) || (cited.source.includes(date) ? "" : date);
   const where = [subject ?? cited.headings.join(" › "), `${cited.speaker} ${when}`.trim()];
+  // In a tab of its own, since this page holds the step's choices until the verdict.
+  const link = { href: noteAddress(cited.source, cited.line, cited.excerpt), target: "_blank" };
   return h(
     "figcaption",
     {},
-    h("b", {}, place(cited)),
+    h("b", {}, cited.is_verified ? h("a", link, place(cited)) : place(cited)),
     ...where.filter(Boolean).map((text) => h("bdi", {}, text)),
   );
 }

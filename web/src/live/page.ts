@@ -2,6 +2,7 @@
 
 import { type ApiError, addressOf, get, post, space } from "../api";
 import type { Extras } from "../extras";
+import { noteAt } from "../notes";
 import { ofTab } from "../storage";
 import { restoreTheme } from "../theme";
 import { type Backend, Conflict, type Picture } from "./backend";
@@ -81,12 +82,7 @@ const backend: Backend = {
 
 const extras: Extras = {
   ways: (q) => [{ text: "Ask your notes", run: () => location.assign(addressOf("/", { q })) }],
-  noteAt({ line, excerpt, moved_to, state }, { id }, claim) {
-    const place = line
-      ? { line, last: line + excerpt.split("\n").length - 1 }
-      : !state && { claim };
-    return `${addressOf("/note", { source: moved_to ?? id, ...place })}#here`;
-  },
+  noteAt,
 };
 
 // Other filters call for another picture, which the viewer cannot step back to by itself.
