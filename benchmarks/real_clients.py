@@ -105,7 +105,9 @@ class User:
             "HTTP_PROXY": model.url,
             "NO_PROXY": "127.0.0.1,localhost",
             "npm_config_offline": "true",
-            "MYGRAPH_HOOK_TIMEOUT": "9",  # A busy machine must not fail a check.
+            # A busy machine must not fail a check.
+            "MYGRAPH_HOOK_TIMEOUT": "9",
+            "MCP_TIMEOUT": "120000",
         }
         self.run("git", "init", "-q")
         self.run("mykg", "remember", PROJECT_FACT, "--project")
@@ -314,7 +316,8 @@ def type_into_opencode(user: User, *flags: str) -> None:
     user.run("opencode", "run", *flags, "We decided to sell the melons.")
     with user.screen("opencode", *flags) as screen:
         screen.wait_for("Ask anything")
-        screen.say("Remember that we ship on Mondays.")
+        screen.enter("Remember that we ship on Mondays.")
+        screen.wait_for("Answer 1.", "Enter")  # It drops that key while it is starting.
         screen.say("We decided to use SQLite for the queue.")
         user.check_inbox(typed={"SQLite": "a prompt"}, others={"melons": "a script's prompt"})
         screen.leave()

@@ -25,8 +25,9 @@ class Screen:
     def __exit__(self, *_: object) -> None:
         self._tmux("kill-server")
 
-    def wait_for(self, words: str) -> None:
-        self._wait(lambda shown: words in shown, repr(words))
+    def wait_for(self, words: str, *keys: str) -> None:
+        """Any `keys` are pressed until then."""
+        self._wait(lambda shown: words in shown, repr(words), *keys)
 
     def press(self, *keys: str) -> None:
         for key in keys:
@@ -56,11 +57,12 @@ class Screen:
         self.enter("/exit")
         self._wait(lambda shown: not shown, "its end")
 
-    def _wait(self, is_there: Callable[[str], bool], what: str) -> None:
+    def _wait(self, is_there: Callable[[str], bool], what: str, *keys: str) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while not is_there(shown := self._tmux("capture-pane", "-p")):
             if time.monotonic() > deadline:
                 raise TimeoutError(f"The screen did not show {what}:\n{shown}")
+            self.press(*keys)
             time.sleep(0.5)
 
     def _tmux(self, *words: str) -> str:
