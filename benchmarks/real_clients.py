@@ -210,7 +210,9 @@ def type_into_claude_code(user: User) -> None:
     options = [{"label": label, "description": label} for label in "AB"]
     question = {"question": "Where?", "header": "Host", "multiSelect": False, "options": options}
     later = {"cron": "* * * * *", "prompt": "Remember that limes are due.", "recurring": False}
-    with user.screen("claude", "--permission-mode", "default") as screen:
+    propose = Reply(tool="mcp__mykg__propose", arguments=PROPOSAL)
+    flags = ("--permission-mode", "default", "--allowedTools", propose.tool)
+    with user.screen("claude", *flags) as screen:
         screen.wait_for("for shortcuts")
         screen.say("Remember that we deploy on Fridays.")
         screen.enter("Ask me", Reply(tool="AskUserQuestion", arguments={"questions": [question]}))
@@ -224,7 +226,9 @@ def type_into_claude_code(user: User) -> None:
         screen.enter("Wait", Reply(tool="Bash", arguments={"command": "sleep 12"}))
         screen.wait_for("sleep 12")
         screen.say("Stop. We decided to store the orders in Postgres.")
-        screen.say("/mykg-init We decided to begin with the till.")
+        screen.say("/mykg-init We decided to begin with the till.", propose)
+        check("/mykg-init is sent", "Learn this project for mykg" in user.model.last)
+        check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
         screen.say("Why is there a <system-reminder> tag? We decided to use Netlify.")
         screen.paste("A line\n" * 6 + "We decided to sell the pears.\n")
         screen.say("We decided to answer tomorrow.")
@@ -268,10 +272,6 @@ def claude_code(user: User) -> None:
     model.script = [Reply("<summary>We talked about the gutters.</summary>")]
     user.run("claude", "-c", "-p", "/compact")
     check("the summary is stored", soon(lambda: user.has_stored("the gutters")))
-    model.script = [Reply(tool="mcp__mykg__propose", arguments=PROPOSAL)]
-    user.run("claude", "-p", "/mykg-init", "--allowedTools", "mcp__mykg__propose")
-    check("/mykg-init is sent", "Learn this project for mykg" in model.last)
-    check("propose reaches the inbox", user.has_waiting(CLAIM["label"]))
     user.check_mend("claude-code", ".claude.json", ".claude/settings.json")
     user.run("mykg", "remember", "The boiler is in the attic", "--graph", "José's graph.json")
     user.run("mykg", "setup", "claude-code", "--graph", "José's graph.json")
@@ -493,7 +493,7 @@ def codex(user: User) -> None:
     user.run("mykg", "setup", "codex")
     check("lists our MCP server", "mykg" in user.run("codex", "mcp", "list"))
     awaited = (
-        f"--config=mcp_servers.mykg.{s}" for s in ("required=true", "startup_timeout_sec=90")
+        f"--config=mcp_servers.mykg.{s}" for s in ("required=true", "startup_timeout_sec=150")
     )
     user.run("codex", "exec", *awaited, "$mykg-init")
     check("offers its tools", "mcp__mykg" in model.last)
