@@ -90,8 +90,9 @@ def moment_in(graph: Graph, source_id: str, start: int, date: str) -> Moment:
 class Subject:
     """What a statement is about."""
 
-    def __init__(self, text: str) -> None:
-        self.text = strip_markup(text)
+    def __init__(self, text: str, about: str = "") -> None:
+        """`about` is the speaker, of a statement such as "I prefer mornings"."""
+        self.text, self.about = strip_markup(text), about
         self.words = topic_words(self.text)
 
     @cached_property

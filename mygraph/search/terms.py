@@ -17,7 +17,9 @@ _SYMBOL_NAME = regex(r"(?<=[^\W\d])(?:\+\+|#(?!\w))")
 _HUMP = regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _JOINT = regex(r"[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
 _NAME = regex(r"[A-Za-z_][A-Za-z0-9_]{2,79}")
-_LITERAL = regex(r"(?<![\w.-])(?:[A-Za-z]{2,10}-\d+(?:-\d+)?|\d+(?:\.\d+)+)(?![\w-]|\.\d)|#\d+\b")
+_LITERAL = regex(
+    r"(?<![\w.-])(?:[A-Za-z]{2,10}-\d+(?:-\d+)?|[vV]?\d+(?:\.\d+)+)(?![\w-]|\.\d)|#\d+\b"
+)
 _MAX_TERMS = 32
 MAX_TITLE_WORDS = 16
 
@@ -77,7 +79,8 @@ def title_key(title: str) -> str:
 
 def literals(query: str) -> list[str]:
     """Tickets and versions, such as `OPS-0071`, `#1614` and `3.10.2`."""
-    return [*dict.fromkeys(_LITERAL.findall(query))][:_MAX_TERMS]
+    found = (each if "-" in each else each.lstrip("vV") for each in _LITERAL.findall(query))
+    return [*dict.fromkeys(found)][:_MAX_TERMS]
 
 
 def terms(query: str, limit: int = _MAX_TERMS) -> list[str]:

@@ -221,7 +221,7 @@ def test_the_first_line_says_when_the_notes_have_no_answer(bakery, question):
     assert str(found).splitlines()[0].endswith("not in my notes") and len(str(found)) < 600
 
 
-@pytest.mark.parametrize("query", ["3.10.2", "till 3.10.2 drawer sticks"])
+@pytest.mark.parametrize("query", ["3.10.2", "till 3.10.2 drawer sticks", "drawer v3.10.2"])
 def test_a_version_as_written_comes_before_a_near_miss(bakery, query):
     assert "3.10.2" in bakery.context(query).passages[0].subject
     assert "3.10.2" in bakery.search(query)[0].text + str(bakery.search(query)[0].headings)

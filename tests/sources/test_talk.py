@@ -119,6 +119,18 @@ def test_a_transcript_gives_whole_turns_with_their_speakers_and_times(memory, na
     assert f"**Wiremu Parata: {PREFERS[:-1]}**" in context
 
 
+def test_one_speaker_does_not_change_the_mind_of_another(memory):
+    turns = {
+        "2026-03-04": f"<v Thandeka Mbeki>{PREFERS}",
+        "2026-03-11": "<v Wiremu Parata>I prefer the tin glaze to the ash one.",
+    }
+    for day, turn in turns.items():
+        write(f"{day}.vtt", f"WEBVTT\n\n00:00:01.000 --> 00:00:04.000\n{turn}\n")
+        memory.ingest(f"{day}.vtt", accept="all")
+    context = str(memory.context("ash glaze"))
+    assert context.count("- preference: **") == 2 and "later" not in context.lower()
+
+
 @pytest.mark.parametrize(
     "text",
     [

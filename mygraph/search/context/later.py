@@ -114,6 +114,8 @@ class LaterStatements:
         return found
 
     def _overlap(self, earlier: _Earlier, what: Node | Excerpt, subject: Subject) -> float:
+        if len({earlier.subject.about, subject.about} - {""}) > 1:
+            return 0  # What one person says of themselves is no news about another.
         if (
             isinstance(what, Node)
             and isinstance(earlier.what, Node)
@@ -181,5 +183,7 @@ class LaterStatements:
 def _subject_of(graph: Graph, text: str) -> Subject:
     """That one person said two things does not put them on one subject."""
     *heads, said = text.split(": ")
-    kept = (h for h in heads if not any(n.type == "person" for n in graph.named(h.strip("- "))))
-    return Subject(": ".join([*kept, said]))
+    people = {h: n.id for h in heads for n in graph.named(h.strip("- ")) if n.type == "person"}
+    kept = [head for head in heads if head not in people]
+    is_personal = heads and said.startswith(("I ", "I'm ", "I’m ", "My "))
+    return Subject(": ".join([*kept, said]), people.get(heads[-1], "") if is_personal else "")
