@@ -32,6 +32,7 @@ _KEY = re.compile(_LABEL)
 _FIELD = re.compile(
     rf"(?im)^[^\w\n]{{0,6}}_{{0,2}}(?:{_LABEL})(?:[*_]*\s?[:：|][:*_]*|[*_]* [-–—]?)(.*)"
 )
+_SHORT_YEAR = re.compile(r"\d\d[-_]\d\d[-_]\d\d(?![\d_-]\d)")  # Either end may be the year.
 _OPENING, _TITLES = 8, 3  # blocks
 _LONGEST = 200  # characters of a line in which a date is looked for
 
@@ -42,6 +43,8 @@ def dated(document: Document, place: str, order: str) -> Document:
     day = next(filter(None, (each.day(order) for each in found)), "")
     unread = [] if day else [each.text for each in found]
     unread += [] if day else filter(re.compile(r"\d").search, _fields(document))
+    if not day and _SHORT_YEAR.match(document.name):
+        unread.append(PurePath(place).name)
     source = document.source
     lines = outline(source, document.name, "", order) if _may_be_a_log(source) else []
     if entries := [line for line in lines if line.opens_entry]:

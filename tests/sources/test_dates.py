@@ -105,6 +105,12 @@ def test_no_date_is_invented(name):
     assert parse_note(f"{name}.md", f"Due date: 2026-03-14\n\n{DECISION}").date == ""
 
 
+def test_a_name_with_a_short_year_is_not_undated_in_silence(memory):
+    write({"04-03-05.md": DECISION})
+    (told,) = memory.add(".").passed_over
+    assert "04-03-05" in told.reason and "2026-03-04" in told.reason
+
+
 def test_an_ambiguous_date_is_settled_by_its_folder_or_the_setting_or_else_named(tmp_path):
     ambiguous = f"Date: 04.03.2026\n\n{DECISION}"
     write({"uk/a.md": ambiguous, "uk/14.03.2026.md": "Glaze.", "alone/c.md": ambiguous + "c"})

@@ -47,7 +47,7 @@ def why_undated(written: str) -> str:
     """For the owner, of a date that gave no day."""
     date = WrittenDate(written)
     if not date.is_ambiguous:
-        return f"only its date: “{written[:40]}” names no day. Write it in the form 2026-03-04."
+        return f"only its date: “{written[:40]}” is no clear day. Write it in the form 2026-03-04."
     return (
         f"only its date: {written} may be {date.day(DAY_FIRST)} or {date.day(MONTH_FIRST)}. "
         f'Set date_order to "{DAY_FIRST}" or "{MONTH_FIRST}" and ingest again.'
