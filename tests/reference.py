@@ -101,7 +101,8 @@ def json_keys():
         for command, keys in found.items()
     ]
     return [
-        "`--json` always prints an object. Keys that are not here may change.",
+        "`--json` always prints an object. These keys are promised, and so are "
+        "[a few that appear only at times](../SPEC.md#more-json-keys). Others may change.",
         *table({"": rows}),
     ]
 
