@@ -201,7 +201,7 @@ def test_flags_cut_a_part_out_and_the_rest_is_not_in_the_file(visit, mykg):
 
 def test_the_report_works_without_javascript(visit):
     page = visit("audit", *DEMO, java_script_enabled=False, viewport={"width": 360, "height": 740})
-    expect(page.locator("#summary")).to_contain_text("45 claims from 5 sources")
+    expect(page.locator("#summary")).to_contain_text("29 claims and 16 names from 5 sources")
     row = page.locator("#weak .row").first
     expect(row.locator("blockquote")).to_be_hidden()
     row.locator("summary").click()
