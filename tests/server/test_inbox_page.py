@@ -180,7 +180,7 @@ def test_claims_are_edited_merged_and_tied_in_one_verdict(desk):
     tin = "Ana Ruiz orders tin sheets"
     later = [node("decision:no", no, no), node("goal:soon", soon, soon), node("idea:tin", tin, tin)]
     links = [edge("idea:tin", "SERVES", "goal:june", tin)]
-    stage(desk.memory, f"{no}.\n\n{soon}.\n\n{tin}.", later, links, "later.md")
+    stage(desk.memory, f"{no}.\n\n{soon}.\n\n{tin}.", later, links, "2024-04-01.md")
     desk.open()
     desk.card.get_by_label(f"Seems to replace “{SLATE}” (2024-03-01)").check()
     desk.card.get_by_label(f"Merge into “{JUNE}”").check()
