@@ -10,7 +10,7 @@ from mygraph.core.patterns import regex
 
 SURROGATE = regex("[\ud800-\udfff]")
 _CONTROL = regex(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_ESCAPED_SURROGATE = regex(r"\\u[dD][89a-fA-F]")
+ESCAPED_SURROGATE = regex(r"\\u[dD][89a-fA-F]")
 
 
 @dataclass(frozen=True)
@@ -96,8 +96,8 @@ def parse_json(text: str, origin: object) -> Any:
     """Raises InputError, naming `origin`. NaN becomes None, and lone surrogates are replaced."""
     try:
         data = json.loads(text, parse_constant=lambda _: None)
-        if _ESCAPED_SURROGATE.search(text):
-            data = json.loads(encodable(json.dumps(data, ensure_ascii=False)))
+        if ESCAPED_SURROGATE.search(text):
+            data = without_surrogates(data)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{origin}: not valid JSON at line {error.lineno}, column {error.colno}: "
@@ -110,6 +110,11 @@ def parse_json(text: str, origin: object) -> Any:
     return data
 
 
+def without_surrogates(value: Any) -> Any:
+    """JSON, with all of its strings `encodable`."""
+    return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
+
+
 def plain_text(text: str) -> str:
     """Text from JSON or a library, as it would be had it been read from a file."""
     return encodable(text).replace("\0", "\ufffd").replace("\r\n", "\n").replace("\r", "\n")
@@ -117,4 +122,4 @@ def plain_text(text: str) -> str:
 
 def encodable(text: str) -> str:
     """Replace lone surrogates, which JSON escapes and file names can hold but UTF-8 cannot."""
-    return SURROGATE.sub("\ufffd", text)
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)

@@ -2,7 +2,7 @@
 
 import calendar
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from typing import Any, Self
@@ -14,13 +14,15 @@ from mygraph.core.vocabulary import ACCEPTED, DONE, HIGH, RECORD_STATES, TASK, U
 Json = dict[str, Any]
 
 
-_OPTIONAL = (
-    *("aliases", "tags", "pinned", "confirmed_at", "ended_at", "owners", "due", "state"),
-    *("path", "hash", "kind", "date", "part", "file_hash", "missing_since", "encoding"),
-    "conversation",
-    "date_order",
-    "overrides_ignore",
+# The fields that are left out of a record's JSON when they are empty.
+OPTIONAL_IN_NODE = frozenset(
+    {"aliases", "tags", "pinned", "confirmed_at", "ended_at", "owners", "due", "state"}
+    | {"path", "hash", "kind", "date", "part", "file_hash", "missing_since", "encoding"}
+    | {"conversation", "date_order", "overrides_ignore"}
 )
+OPTIONAL_IN_EDGE = frozenset({"proof", "warnings", "derived", "rationale", "kept"})
+OPTIONAL_IN_PROOF = frozenset({"speaker", "time", "page"})
+_LISTS = frozenset({"aliases", "tags", "owners", "warnings"})
 
 
 def today() -> str:
@@ -79,14 +81,24 @@ SHARED_NAMES: dict[str, Callable[[object], bool]] = {
 }
 
 
-def _split(known: Container[str], data: Json) -> Json:
-    ours = {k: tuple(v) if isinstance(v, list) else v for k, v in data.items() if k in known}
-    return {**ours, "extra": {k: v for k, v in data.items() if k not in known or k == "extra"}}
+def _arguments(known: Set[str], data: Json) -> Json:
+    """For a record's class. The fields that are not `known` go into `extra`."""
+    if data.keys() <= known and "extra" not in data:
+        ours = data.copy()
+    else:
+        extra = {k: v for k, v in data.items() if k not in known or k == "extra"}
+        ours = {k: v for k, v in data.items() if k not in extra} | {"extra": extra}
+    for name in _LISTS.intersection(ours):
+        ours[name] = tuple(ours[name])
+    return ours
 
 
-def _join(record: "Node | Edge", optional: tuple[str, ...]) -> Json:
-    ours = {k: v for k, v in vars(record).items() if k != "extra" and (v or k not in optional)}
-    return {**record.extra, **{k: list(v) if isinstance(v, tuple) else v for k, v in ours.items()}}
+def _to_json(record: "Node | Edge | Proof", optional: Container[str]) -> Json:
+    ours = {k: v for k, v in vars(record).items() if v or k not in optional}
+    extra = ours.pop("extra")
+    for name in _LISTS.intersection(ours):
+        ours[name] = list(ours[name])
+    return {**extra, **ours} if extra else ours
 
 
 @dataclass(frozen=True)
@@ -125,12 +137,12 @@ class Node:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        known = cls.__dataclass_fields__.keys()
         foreign = [k for k, is_ours in SHARED_NAMES.items() if k in data and not is_ours(data[k])]
-        return cls(**_split(known - foreign if foreign else known, data))
+        known = cls.__dataclass_fields__.keys()
+        return cls(**_arguments(known - foreign if foreign else known, data))
 
     def to_json(self) -> Json:
-        return _join(self, optional=_OPTIONAL)
+        return _to_json(self, OPTIONAL_IN_NODE)
 
     @property
     def is_task(self) -> bool:
@@ -166,9 +178,7 @@ class Proof:
     extra: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def to_json(self) -> Json:
-        optional = ("speaker", "time", "page")
-        ours = {k: v for k, v in vars(self).items() if k != "extra" and (v or k not in optional)}
-        return {**self.extra, **ours}
+        return _to_json(self, OPTIONAL_IN_PROOF)
 
 
 @dataclass(frozen=True)
@@ -195,10 +205,7 @@ class Edge:
 
     @property
     def key(self) -> str:
-        # Starting with `src` keeps a node's edges together in the graph file. Line wraps are
-        # left out, so that refilling a paragraph does not make its quotes new.
-        words = " ".join(self.excerpt.split()) + ("\0derived" if self.derived else "")
-        return f"{self.src}\t{digest(self.dst, self.type, self.source_id, words)}"
+        return edge_key(vars(self))
 
     @property
     def name(self) -> str:
@@ -206,20 +213,29 @@ class Edge:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        fields = _split(cls.__dataclass_fields__, data)
+        fields = _arguments(cls.__dataclass_fields__.keys(), data)
         if proof := data.get("proof"):
-            fields["proof"] = Proof(**_split(Proof.__dataclass_fields__, proof))
+            fields["proof"] = Proof(**_arguments(Proof.__dataclass_fields__.keys(), proof))
         return cls(**fields)
 
     def to_json(self) -> Json:
-        data = _join(self, optional=("proof", "warnings", "derived", "rationale", "kept"))
-        return {**data, "proof": self.proof.to_json()} if self.proof else data
+        data = _to_json(self, OPTIONAL_IN_EDGE)
+        if self.proof:
+            data["proof"] = self.proof.to_json()
+        return data
+
+
+def edge_key(edge: Json) -> str:
+    """Starting with `src` keeps a node's edges together in the graph file."""
+    # Line wraps are left out, so that refilling a paragraph does not make its quotes new.
+    words = " ".join(edge["excerpt"].split()) + ("\0derived" if edge.get("derived") else "")
+    return f"{edge['src']}\t{digest(edge['dst'], edge['type'], edge['source_id'], words)}"
 
 
 def edge_name(src: str, edge_type: str, dst: str) -> str:
     return f"{src} {edge_type} {dst}"
 
 
-def filled(**fields: Any) -> Json:
+def filled(**given: Any) -> Json:
     """Those of the fields that have a value."""
-    return {name: value for name, value in fields.items() if value}
+    return {name: value for name, value in given.items() if value}

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from mygraph.core.change import EDGE, NODE, PROPOSAL, Op, tombstone
 from mygraph.core.errors import InputError, StoreError
-from mygraph.core.records import Edge, Node
+from mygraph.core.records import Edge
 from mygraph.core.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, UNREVIEWED, VERIFIED
 from mygraph.store.copies import Copies
 from mygraph.store.graph import Graph
@@ -20,31 +20,35 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
     for op in ops:
         if not is_whole(op):  # The journal would not read it back.
             raise _refuse(op.key, "it is not a whole record")
-    records = [
-        (Node if op.kind == NODE else Edge).from_json(op.fields)
-        for op in ops
-        if op.kind in (NODE, EDGE) and not op.deletes
-    ]
-    edges = [record for record in records if isinstance(record, Edge)]
-    verified = [edge for edge in edges if edge.evidence == VERIFIED]
-    for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
-        if not graph.copies.bears_out(edge):
-            raise _refuse(edge.name, "its quote is not in the stored copy of its source")
-    for record in records:
-        version = record.hash if isinstance(record, Node) else ""
-        if version and graph.is_purged(version):
+    for op in graph.copies.unfounded(ops):
+        name = Edge.from_json(op.fields).name
+        raise _refuse(name, "its quote is not in the stored copy of its source")
+    for op in ops:
+        if op.kind == NODE and op.fields.get("hash") and graph.is_purged(op.fields["hash"]):
             raise StoreError("That text was purged, so it cannot come back. Nothing was changed.")
-    if restoring:
-        return
+    if not restoring:
+        _require_evidence(graph, ops)
 
-    written = {record.id: record for record in records if isinstance(record, Node)}
+
+def _require_evidence(graph: Graph, ops: Sequence[Op]) -> None:
+    written = {op.key for op in ops if op.kind == NODE and not op.deletes}
+    edges = [Edge.from_json(op.fields) for op in ops if op.kind == EDGE and not op.deletes]
     gone = {op.key for op in ops if op.deletes}
+    named = {end for edge in edges for end in (edge.src, edge.dst, edge.source_id)}
+    held = graph.held(NODE, named | written)
+    present = (held | written) - gone
+    sources = {op.key for op in ops if op.kind == NODE and op.fields.get("type") == SOURCE}
 
-    def node(node_id: str) -> Node | None:
-        return None if node_id in gone else written.get(node_id) or graph.node(node_id)
+    def is_claim(node_id: str) -> bool:
+        if node_id in gone or node_id in written:
+            return node_id not in gone and node_id not in sources
+        return bool((node := graph.node(node_id)) and node.type != SOURCE)
+
+    def exists(node_id: str) -> bool:
+        return node_id in present or (node_id not in gone and bool(graph.node(node_id)))
 
     # An adopted quote stays unverified, but its edge may be moved or renewed.
-    replaced = list(filter(None, (graph.edge(op.key) for op in ops if op.kind == EDGE)))
+    replaced = graph.edges(op.key for op in ops if op.kind == EDGE).values()
     carried = {(edge.source_id, edge.excerpt, edge.evidence) for edge in replaced}
     for edge in edges:
         is_carried = (edge.source_id, edge.excerpt, edge.evidence) in carried
@@ -53,24 +57,19 @@ def admit(graph: Graph, ops: Sequence[Op], *, restoring: bool) -> None:
         if edge.derived and edge.confidence == HIGH:
             raise _refuse(edge.name, "a derived edge cannot have high confidence")
         for end in (edge.src, edge.dst, *([] if is_carried else [edge.source_id])):
-            if node(end) is None:
+            if not exists(end):
                 raise _refuse(edge.name, f"{end} is not in the graph")
 
     at_risk = {edge.src for edge in replaced if edge.type == MENTIONED_IN}
-    at_risk |= {node_id for node_id in written if graph.node(node_id) is None}
+    at_risk |= written - held
     for node_id in at_risk - {edge.src for edge in edges if edge.type == MENTIONED_IN}:
-        claim = node(node_id)
         # A quote that is hidden, since another device removed its claim, shows again with it.
-        if (
-            claim
-            and claim.type != SOURCE
-            and not any(
-                edge.type == MENTIONED_IN
-                and edge.src == node_id
-                and key not in gone
-                and node(edge.dst)
-                for key, edge in graph.touching(node_id).items()
-            )
+        if is_claim(node_id) and not any(
+            edge.type == MENTIONED_IN
+            and edge.src == node_id
+            and key not in gone
+            and exists(edge.dst)
+            for key, edge in graph.touching(node_id).items()
         ):
             raise _refuse(node_id, "it would have no evidence")
 
@@ -102,12 +101,8 @@ def admit_arrival(copies: Copies, ops: Sequence[Op], tombstones: Container[str])
     for op in ops:
         if not is_whole(op):
             raise InputError(f"the {op.kind} {op.key!r} is not a whole record")
-    edges = (Edge.from_json(op.fields) for op in ops if op.kind == EDGE and not op.deletes)
-    verified = [edge for edge in edges if edge.evidence == VERIFIED]
-    for edge in sorted(verified, key=lambda edge: edge.proof.hash if edge.proof else ""):
-        if not (
-            copies.bears_out(edge) or (edge.proof and tombstone(edge.proof.hash) in tombstones)
-        ):
+    for edge in (Edge.from_json(op.fields) for op in copies.unfounded(ops)):
+        if not (edge.proof and tombstone(edge.proof.hash) in tombstones):
             raise InputError(f"the quote of {edge.name} is not in its source")
 
 

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from mygraph.core.change import FORMAT
+from mygraph.core.change import EDGE, FORMAT, Op
 from mygraph.core.records import Edge, Json
 from mygraph.core.source import Passage, SourceText
+from mygraph.core.vocabulary import VERIFIED
 from mygraph.store.disk import (
     encode,
     remove,
@@ -44,6 +46,10 @@ def source_from(data: Json) -> SourceText:
         for p in data["passages"]
     )
     return SourceText(data["text"], tuple(passages))
+
+
+def _is_slice(source: SourceText, start: int, end: int, excerpt: str) -> bool:
+    return 0 <= start < end and source.text[start:end] == excerpt != ""
 
 
 class Copies:
@@ -93,12 +99,20 @@ class Copies:
     def bears_out(self, edge: Edge) -> bool:
         """Whether the edge's excerpt is exactly the slice that its proof names."""
         proof, source = edge.proof, self.of(edge)
-        return bool(
-            proof
-            and source
-            and 0 <= proof.start < proof.end
-            and source.text[proof.start : proof.end] == edge.excerpt != ""
-        )
+        return bool(proof and source and _is_slice(source, proof.start, proof.end, edge.excerpt))
+
+    def unfounded(self, ops: Iterable[Op]) -> Iterator[Op]:
+        """Those that set an edge which calls itself verified, and is not borne out."""
+        quoting = defaultdict(list)
+        for op in ops:
+            if op.kind == EDGE and op.fields.get("evidence") == VERIFIED:
+                quoting[op.fields.get("proof", {}).get("hash", "")].append(op)
+        for text_hash, of_text in quoting.items():
+            source = self.load(text_hash)
+            for op in of_text:
+                proof, excerpt = op.fields.get("proof", {}), op.fields["excerpt"]
+                if not (source and _is_slice(source, proof["start"], proof["end"], excerpt)):
+                    yield op
 
     def _read_file(self, text_hash: str) -> SourceText:
         data = json.loads(without_checksum((self._folder / text_hash).read_bytes()))

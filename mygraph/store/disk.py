@@ -19,13 +19,14 @@ log = logging.getLogger(__name__)
 
 LOCK_PATIENCE = 600.0
 _CHECKSUM = b', "checksum": "crc32:%08x"}'
+_ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, check_circular=False)
 _READER_PATIENCE = 30.0
 _WINDOWS_IN_USE = (5, 32)  # ERROR_ACCESS_DENIED and ERROR_SHARING_VIOLATION
 
 
 def encode(value: object) -> bytes:
     """JSON in one stable form, on one line."""
-    return json.dumps(value, ensure_ascii=False, sort_keys=True).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def with_checksum(content: bytes) -> bytes:

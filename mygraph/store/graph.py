@@ -12,6 +12,7 @@ from mygraph.core.change import EDGE, MERGED, NODE, PROPOSAL, TOMBSTONE, tombsto
 from mygraph.core.ids import name_key
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.vocabulary import MENTIONED_IN, PROVENANCE_TYPES, REASON_IN, RETIRED, UNREVIEWED
+from mygraph.store import bulk
 from mygraph.store.copies import Copies
 from mygraph.store.index import Index, damaged
 from mygraph.store.journal import Position
@@ -40,6 +41,10 @@ END_OF_TIME = "9999-12-31"
 # The keys of the edges that leave node ?1: its id, then a tab.
 LEAVES_NODE = "key > ?1 || char(9) AND key < ?1 || char(10)"
 NO_LIMIT = -1
+_LINE = LINE.format("stored_records")
+_WITH_BODY = "FROM stored_records WHERE kind = :kind AND body IS NOT NULL"
+_HIDDEN = "(SELECT key FROM edges WHERE NOT shown)"
+_SHOWN_LINES = f"SELECT {_LINE} {_WITH_BODY} AND key NOT IN {_HIDDEN}"
 
 
 @dataclass(frozen=True)
@@ -81,9 +86,9 @@ class Graph:
         return self.index.path is None and self.index.position() == Position()
 
     def record(self, kind: str, key: str) -> Json | None:
-        query = "SELECT body FROM records WHERE kind = ? AND key = ? AND body IS NOT NULL"
+        query = "SELECT body FROM records WHERE kind = ? AND key = ?"
         row = self.db.execute(query, (kind, key)).fetchone()
-        return json.loads(row[0]) if row else None
+        return json.loads(row[0]) if row and row[0] else None
 
     def keys(self, kind: str) -> frozenset[str]:
         query = "SELECT key FROM records WHERE kind = ? AND body IS NOT NULL"
@@ -126,9 +131,7 @@ class Graph:
 
     def held(self, kind: str, keys: Iterable[str]) -> set[str]:
         """Those of the keys that have a record."""
-        query = """SELECT value FROM json_each(?) CROSS JOIN records
-            ON kind = ? AND records.key = value WHERE body IS NOT NULL"""
-        return {key for (key,) in self.db.execute(query, (json.dumps([*keys]), kind))}
+        return {key for key, _ in self._bodies(kind, keys)}
 
     def has_any(self, kind: str) -> bool:
         return bool(self.db.execute("SELECT 1 FROM records WHERE kind = ?", (kind,)).fetchone())
@@ -143,6 +146,14 @@ class Graph:
     def edge(self, key: str) -> Edge | None:
         fields = self.record(EDGE, key)
         return Edge.from_json(fields) if fields else None
+
+    def nodes(self, node_ids: Iterable[str]) -> dict[str, Node]:
+        """Those that are in the graph."""
+        return {key: Node.from_json(json.loads(body)) for key, body in self._bodies(NODE, node_ids)}
+
+    def edges(self, keys: Iterable[str]) -> dict[str, Edge]:
+        """Those that are in the graph, hidden ones too."""
+        return {key: Edge.from_json(json.loads(body)) for key, body in self._bodies(EDGE, keys)}
 
     def counts(self) -> Counts:
         nodes, edges, evidence = Counter[str](), Counter[str](), Counter[str]()
@@ -373,9 +384,8 @@ class Graph:
     def quotes(self, node_id: str, limit: int) -> list[str]:
         """The distinct excerpts on the edges that leave a node, less those that are borrowed."""
         rows = self.db.execute(
-            f"""SELECT DISTINCT json_extract(CAST(body AS TEXT), '$.excerpt') FROM records
-            WHERE kind = 'edge' AND {LEAVES_NODE} AND body IS NOT NULL
-            AND json_extract(CAST(body AS TEXT), '$.derived') IS NULL LIMIT ?2""",
+            f"""SELECT DISTINCT json_extract(CAST(body AS TEXT), '$.excerpt') {_EDGES}
+            WHERE src = ? AND NOT derived ORDER BY edges.key LIMIT ?""",
             (node_id, limit),
         )
         return [excerpt for (excerpt,) in rows]
@@ -424,36 +434,47 @@ class Graph:
 
         They are checked all together, at the end, so use none until then.
         """
-        line = LINE.format("stored_records")
-        ours = "FROM stored_records WHERE kind = ?1 AND body IS NOT NULL"
-        hidden = "(SELECT key FROM edges WHERE NOT shown)"
-        (total,) = self.db.execute(
-            f"SELECT ifnull(sum(crc32({line})), 0) {ours} AND key IN {hidden}", (kind,)
-        ).fetchone()
-        cursor = self.db.execute(
-            f"SELECT {line} {ours} AND key NOT IN {hidden} ORDER BY key", (kind,)
-        )
+        total, cursor = 0, self.db.execute(f"{_SHOWN_LINES} ORDER BY key", {"kind": kind})
         while batch := cursor.fetchmany(2000):
             lines = [body for (body,) in batch]
             total += sum(map(zlib.crc32, lines))
             yield lines
-        if self.db.execute("SELECT total FROM sums WHERE kind = ?", (kind,)).fetchone() != (total,):
+        if total != self.sum_of_rows(kind):
             damaged()
+
+    def rows_of(self, kind: str, node_id: str) -> list[bytes]:
+        """The `rows` of one node, or of the edges that leave it. They are not checked."""
+        its = "key = :id" if kind == NODE else LEAVES_NODE.replace("?1", ":id")
+        query = f"{_SHOWN_LINES} AND {its} ORDER BY key"
+        return [line for (line,) in self.db.execute(query, {"kind": kind, "id": node_id})]
+
+    def sum_of_rows(self, kind: str) -> int:
+        """What the checksums of the `rows` must add up to."""
+        query = f"""SELECT total - (
+            SELECT ifnull(sum(crc32({_LINE})), 0) {_WITH_BODY} AND key IN {_HIDDEN}
+        ) FROM sums WHERE kind = :kind"""
+        return int((self.db.execute(query, {"kind": kind}).fetchone() or damaged())[0])
+
+    def touched_since(self, version: int) -> list[str]:
+        """The ids of the nodes that have changed since, or whose edges have."""
+        rows = self.db.execute("SELECT id FROM touched WHERE seq > ?", (version,))
+        return [node_id for (node_id,) in rows]
 
     def follow(self, name: str, update: Callable[["Graph", Sequence[str]], None]) -> None:
         """Bring another layer's tables up to date: `update` gets the ids of the changed nodes."""
         if self.index.get(name) == str(self.version):
             return
         with self.index.writing():
-            changed = self.db.execute(
-                "SELECT id FROM touched WHERE seq > ?", (self.followed(name),)
-            )
-            update(self, [node_id for (node_id,) in changed])
+            update(self, self.touched_since(self.followed(name)))
             self.index.put(name, str(self.version))
 
     def followed(self, name: str) -> int:
         """The version that those tables were last brought up to."""
         return int(self.index.get(name) or 0)
+
+    def _bodies(self, kind: str, keys: Iterable[str]) -> list[tuple[str, bytes]]:
+        query = "SELECT key, body FROM records WHERE kind = ? AND key IN ({})"
+        return [row for row in bulk.for_keys(self.db, query, keys, kind) if row[1]]
 
     def _nodes(self, where: str, *values: object) -> list[Node]:
         return self._nodes_by(where, values)

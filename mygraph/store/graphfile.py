@@ -1,8 +1,10 @@
 """The graph as one plain JSON file: written from the index, and read when it is all there is."""
 
+import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,64 +17,162 @@ from mygraph.core.vocabulary import UNVERIFIED, VERIFIED
 from mygraph.store.disk import encode
 from mygraph.store.graph import Graph
 from mygraph.store.journal import refuse_newer
-from mygraph.store.shapes import KNOWN, fits
+from mygraph.store.jsonstream import JsonStream
+from mygraph.store.shapes import KNOWN, misfit
 
 # The actor of an adoption. It is not the owner, so that a bare `undo` never empties the graph.
 ADOPTER = "mykg"
 _OURS = ("format", "change", "checksum", "nodes", "edges")
 _HEADER = re.compile(rb'\{"format": (\d+), "change": "(\w*)"')
-_SEAL = b'"checksum": "crc32:%08x"}\n'
+SEAL = b'"checksum": "crc32:%08x"}\n'
+# Each kind of record, with what stands before and after its lines.
+SECTIONS = ((NODE, b'"nodes": {', b"\n},\n"), (EDGE, b'"edges": [', b"\n],\n"))
 
 
 def render(graph: Graph, change_id: str) -> Iterator[bytes]:
-    """The file's bytes in chunks, ending in their checksum."""
+    """The file's bytes in chunks."""
+    return sealed(_content(graph, change_id))
+
+
+def sealed(content: Iterable[bytes]) -> Iterator[bytes]:
+    """The chunks, and then their checksum."""
     checksum = 0
-    for chunk in _content(graph, change_id):
+    for chunk in content:
         checksum = zlib.crc32(chunk, checksum)
         yield chunk
-    yield _SEAL % checksum
+    yield SEAL % checksum
+
+
+def first_line(change_id: str) -> bytes:
+    return b'{"format": %d, "change": %b,\n' % (FORMAT, encode(change_id))
+
+
+def header(graph: Graph, change_id: str) -> Iterator[bytes]:
+    """All that comes before the nodes."""
+    yield first_line(change_id)
+    for name, value in (graph.record(GRAPH, GRAPH) or {}).get("fields", {}).items():
+        yield b"%b: %b,\n" % (encode(name), encode(value))
 
 
 def _content(graph: Graph, change_id: str) -> Iterator[bytes]:
-    yield b'{"format": %d, "change": %b,\n' % (FORMAT, encode(change_id))
-    for name, value in (graph.record(GRAPH, GRAPH) or {}).get("fields", {}).items():
-        yield b"%b: %b,\n" % (encode(name), encode(value))
-    for kind, opening, closing in ((NODE, b'"nodes": {', b"}"), (EDGE, b'"edges": [', b"]")):
+    yield from header(graph, change_id)
+    for kind, opening, closing in SECTIONS:
         yield opening
         for number, bodies in enumerate(graph.rows(kind)):
             yield (b",\n" if number else b"\n") + b",\n".join(bodies)
-        yield b"\n%b,\n" % closing
+        yield closing
 
 
 def written_at(path: Path) -> str | None:
     """The id of the change after which mykg wrote this file; None if anyone else has since."""
     with path.open("rb") as file:
-        header = _HEADER.match(file.read(200))
-        if not header:
+        found = _HEADER.match(file.read(200))
+        if not found:
             return None
-        refuse_newer(int(header[1]), path)
-        checksum, remaining = 0, path.stat().st_size - len(_SEAL % 0)
+        refuse_newer(int(found[1]), path)
+        checksum, remaining = 0, path.stat().st_size - len(SEAL % 0)
         file.seek(0)
         while remaining > 0 and (chunk := file.read(min(remaining, 2**20))):
             checksum, remaining = zlib.crc32(chunk, checksum), remaining - len(chunk)
-        return header[2].decode() if file.read() == _SEAL % checksum else None
+        return found[2].decode() if file.read() == SEAL % checksum else None
 
 
-def load(path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
-    """Our file or knowledge-worker's, as operations.
+class GraphFile:
+    """Our file or knowledge-worker's. It is checked whole, and then read a record at a time."""
 
-    Evidence that calls itself verified stays so only where `trust` agrees, given its source.
-    """
-    text = read_text(path)
-    if not text.strip():
-        return []
-    data = parse_json(text, path)
-    del text
-    return operations(data, path, trust)
+    def __init__(self, path: Path) -> None:
+        self.sources: dict[str, Node] = {}  # those that name a version of their note
+        self._path = path
+        self._fields: Json = {}
+        self._starts: dict[str, int] = {}  # of the nodes and of the edges
+        self._last: dict[str, int] = {}  # where each id stands last, since that one counts
+        self._fault: InputError | None = None
+        self._state: tuple[int, int] | None = None  # its size and time, when it was checked
+        with self._stream() as stream:
+            if not stream.peek():
+                return
+            for name in stream.names():
+                self._scan(stream, name)
+            stream.end()
+        _check_frame(self._fields, path)
+        if self._fault:
+            raise self._fault
+
+    def operations(self) -> Iterator[Op]:
+        """The nodes come first. Evidence is as the file has it, so see `unverified`."""
+        return _operations(self._nodes(), self._edges(), self._fields)
+
+    def _scan(self, stream: JsonStream, name: str) -> None:
+        if (name, stream.peek()) == ("nodes", "{"):
+            self._starts[name], self._fields[name], self._last = stream.offset, {}, {}
+            for key in stream.names():
+                self._last[key] = stream.offset
+                fields = self._check(stream.value(), Node, key)
+                if fields.get("hash"):
+                    self.sources[key] = Node.from_json({**fields, "id": key})
+        elif (name, stream.peek()) == ("edges", "["):
+            self._starts[name], self._fields[name] = stream.offset, []
+            for number, fields in enumerate(stream.elements(), 1):
+                self._check(fields, Edge, number)
+        else:
+            self._fields[name] = stream.value()
+
+    def _check(self, fields: Any, shape: type[Node] | type[Edge], place: str | int) -> Json:
+        """A fault waits for the end, since the file may turn out to be of a newer format."""
+        try:
+            return _checked(fields, shape, self._path, place)
+        except InputError as fault:
+            self._fault = self._fault or fault
+            return {}
+
+    def _nodes(self) -> Iterator[tuple[str, Any]]:
+        if "nodes" in self._starts:
+            with self._stream(self._starts["nodes"]) as stream:
+                for key in stream.names():
+                    is_last, fields = self._last.get(key) == stream.offset, stream.value()
+                    if is_last:
+                        yield key, _without_nulls(fields, Node)
+
+    def _edges(self) -> Iterator[Any]:
+        if "edges" in self._starts:
+            with self._stream(self._starts["edges"]) as stream:
+                yield from (_without_nulls(fields, Edge) for fields in stream.elements())
+
+    @contextmanager
+    def _stream(self, offset: int = 0) -> Iterator[JsonStream]:
+        path = self._path
+        try:
+            if not path.is_file():
+                raise OSError
+            with path.open("rb") as file:
+                yield JsonStream(file, offset)
+                stat = os.fstat(file.fileno())
+            state = stat.st_size, stat.st_mtime_ns
+            if self._state not in (None, state):
+                raise OSError
+            self._state = state
+        except (OSError, ValueError, RecursionError):
+            # To read it whole shows what is wrong with it, and where.
+            _check_frame(parse_json(read_text(path), path), path)
+            raise InputError(f"{path}: it changed while it was read. Try again.") from None
 
 
-def operations(data: Any, path: Path, trust: Callable[[Edge, Node | None], bool]) -> list[Op]:
-    """As `load`, for a file that is parsed already."""
+def operations(data: Any, path: Path) -> list[Op]:
+    """As a `GraphFile` gives them, for a file that is parsed already."""
+    _check_frame(data, path)
+    nodes = ((key, _checked(each, Node, path, key)) for key, each in data["nodes"].items())
+    edges = (_checked(each, Edge, path, n) for n, each in enumerate(data.get("edges", []), 1))
+    return [*_operations(nodes, edges, data)]
+
+
+def unverified(op: Op) -> Op:
+    """For an edge that calls itself verified, with no copy of its source to bear that out."""
+    if op.kind == EDGE and op.fields["evidence"] == VERIFIED:
+        return replace(op, fields={**op.fields, "evidence": UNVERIFIED})
+    return op
+
+
+def _check_frame(data: Any, path: Path) -> None:
     if isinstance(data, dict):
         refuse_newer(data.get("format"), path)
     if not (
@@ -84,38 +184,44 @@ def operations(data: Any, path: Path, trust: Callable[[Edge, Node | None], bool]
             f'{path}: not a graph file, which has "nodes" keyed by id and "edges" as an array. '
             "Point --graph or MYGRAPH_PATH at another file."
         )
+
+
+def _operations(
+    nodes: Iterable[tuple[str, Json]], edges: Iterable[Json], top: Json
+) -> Iterator[Op]:
     stamp = now()
-    nodes = {
-        key: Node.from_json(
-            {"created_at": stamp, **_checked(fields, Node, f"{path}: node {key}"), "id": key}
-        )
-        for key, fields in data["nodes"].items()
-    }
-    edges: dict[str, Op] = {}
-    for number, fields in enumerate(data.get("edges", []), 1):
-        fields = {"created_at": stamp, **_checked(fields, Edge, f"{path}: edge {number}")}
-        edge = Edge.from_json({"last_seen": fields["created_at"], **fields})
-        if edge.evidence == VERIFIED and not trust(edge, nodes.get(edge.source_id)):
-            edge = replace(edge, evidence=UNVERIFIED)
+    for key, fields in nodes:
+        yield Op.put(Node.from_json({"created_at": stamp, **fields, "id": key}))
+    keys: set[str] = set()
+    for number, fields in enumerate(edges, 1):
+        created = fields.get("created_at", stamp)
+        op = Op.put(Edge.from_json({"created_at": created, "last_seen": created, **fields}))
         # A file may hold one edge twice, and it is read whole.
-        key = edge.key
-        key = f"{key}-{number}" if key in edges else key
-        edges[key] = Op(EDGE, key, edge.to_json())
-    others = {name: value for name, value in data.items() if name not in _OURS}
-    top = [Op(GRAPH, GRAPH, {"fields": others})] if others else []
-    return [*map(Op.put, nodes.values()), *edges.values(), *top]
+        yield replace(op, key=f"{op.key}-{number}") if op.key in keys else op
+        keys.add(op.key)
+    if others := {name: value for name, value in top.items() if name not in _OURS}:
+        yield Op(GRAPH, GRAPH, {"fields": others})
 
 
-def _checked(fields: Any, shape: type[Node] | type[Edge], place: str) -> Json:
-    """`fields` if those that we know hold what we expect. A null counts as left out."""
+def _checked(fields: Any, shape: type[Node] | type[Edge], path: Path, place: str | int) -> Json:
+    """`fields` if those that we know hold what we expect."""
+
+    def fault(what: str) -> InputError:
+        return InputError(f"{path}: {shape.__name__.lower()} {place} {what}")
+
     if not isinstance(fields, dict):
-        raise InputError(f"{place} is not an object. Mend it and try again.")
-    known = KNOWN[shape]
-    fields = {k: v for k, v in fields.items() if v is not None or k not in known}
+        raise fault("is not an object. Mend it and try again.")
+    given = _without_nulls(fields, shape)
     for name in ("type", "label") if shape is Node else ("src", "dst", "type"):
-        if name not in fields:
-            raise InputError(f'{place} has no "{name}". Add it and try again.')
-    for name in known & fields.keys():
-        if not fits(name, fields[name]):
-            raise InputError(f'{place} has the wrong kind of value in "{name}". Mend or remove it.')
-    return dict(fields)
+        if name not in given:
+            raise fault(f'has no "{name}". Add it and try again.')
+    if name := misfit(given, shape):
+        raise fault(f'has the wrong kind of value in "{name}". Mend or remove it.')
+    return given
+
+
+def _without_nulls(fields: Json, shape: type[Node] | type[Edge]) -> Json:
+    """In a field that we know, a null counts as left out."""
+    if None not in fields.values():
+        return fields
+    return {k: v for k, v in fields.items() if v is not None or k not in KNOWN[shape]}

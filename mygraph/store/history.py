@@ -97,12 +97,6 @@ def has_change(graph: Graph, change_id: str) -> bool:
     return bool(_changes(graph, "WHERE id = ?", change_id))
 
 
-def writers(graph: Graph, kind: str, key: str) -> tuple[str, ...]:
-    """The change that a new version of this record replaces, if there is one."""
-    query = "SELECT id FROM records JOIN changes USING (seq) WHERE kind = ? AND key = ?"
-    return tuple(change_id for (change_id,) in graph.db.execute(query, (kind, key)))
-
-
 def was_written_here(graph: Graph, kind: str, key: str) -> bool:
     """Whether the record stands, and was last set on this device."""
     query = """SELECT 1 FROM records JOIN changes USING (seq)
@@ -249,19 +243,21 @@ def to_undo(graph: Graph, prefix: str | None) -> Change:
 
 
 def continuing(reason: str, first: str | None) -> str:
-    """The reason for a further part of the verdict that began with the change `first`."""
+    """The reason for a further part of what began with the change `first`."""
     return f"{reason}{_PART_OF}{first[:8]}" if first else reason
 
 
 def parts_of(graph: Graph, change: Change) -> list[Change]:
-    """The changes that stand of the verdict that this one is part of, oldest first."""
+    """The changes that stand of the verdict or adoption that this one is part of, oldest first."""
     own = "WHERE actor = ? AND undoes = '' AND"
-    if change.actor != OWNER or change.undoes:
+    if change.actor not in (OWNER, ADOPTER) or change.undoes:
         return [change]
     _, is_part, prefix = change.reason.rpartition(_PART_OF)
-    earlier = _changes(graph, f"{own} substr(id, 1, 8) = ?", OWNER, prefix) if is_part else []
+    earlier = (
+        _changes(graph, f"{own} substr(id, 1, 8) = ?", change.actor, prefix) if is_part else []
+    )
     first = earlier[0] if earlier else change
-    others = _changes(graph, f"{own} reason GLOB ?", OWNER, continuing("*", first.id))
+    others = _changes(graph, f"{own} reason GLOB ?", change.actor, continuing("*", first.id))
     undone_ids = undone(graph)
     parts = (part for part in (first, *others) if part.id not in undone_ids)
     return sorted(parts, key=lambda part: part.counter)

@@ -32,7 +32,7 @@ from mygraph.core.errors import MykgError
 from mygraph.store.copies import Copies
 from mygraph.store.disk import LOCK_PATIENCE, remove
 from mygraph.store.journal import JournalLine, Position
-from mygraph.store.replay import apply, record_secrets, secret_holders
+from mygraph.store.replay import apply, last_seq, record_secrets, reweigh, secret_holders
 from mygraph.store.schema import SCHEMA, VERSION
 from mygraph.store.seal import Seal, lock_of, read_seal, state_of, write_seal
 
@@ -229,6 +229,7 @@ class Index:
 
     def replay(self, entries: Iterator[JournalLine], copies: Copies) -> None:
         with self.writing():
+            since = last_seq(self.db)
             for entry in entries:
                 if entry.change:
                     apply(self.db, entry.change, entry.ops)
@@ -236,6 +237,7 @@ class Index:
                 elif entry.damage:
                     self.db.execute("INSERT INTO damage VALUES (?, ?)", entry.damage)
                 self.put("position", json.dumps(astuple(entry.after)))
+            reweigh(self.db, since)
 
     def _locked(self, *, wait: bool = True) -> AbstractContextManager[None]:
         return self._lock.held(wait=wait) if self._lock else nullcontext()

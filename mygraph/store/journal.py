@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain, starmap
 from pathlib import Path
 
 from mygraph.core.change import CURSOR, FORMAT, PURGED, Change, Op
@@ -71,9 +72,9 @@ def _seal(body: bytes) -> bytes:
 
 
 def _line(change: Change, ops: Sequence[Op]) -> bytes:
-    rows = b", ".join(encode(vars(op)) for op in ops)
+    rows = encode([vars(op) for op in ops])
     head = {name: value for name, value in vars(change).items() if value or name != "synced"}
-    body = b'{"format": %d, %b, "ops": [%b]' % (FORMAT, encode(head)[1:-1], rows)
+    body = b'{"format": %d, %b, "ops": %b' % (FORMAT, encode(head)[1:-1], rows)
     return body + _seal(body) + b"\n"
 
 
@@ -141,6 +142,14 @@ class Journal:
                 with suppress(OSError):
                     file.truncate(size)
                 raise
+
+    def begin(self, changes: Iterable[tuple[Change, Sequence[Op]]]) -> None:
+        """Write the first changes, all of them or none. The caller holds the lock."""
+        damaged = self.path.read_bytes() if self.size() else b""
+        lead = b"\n" if damaged and not damaged.endswith(b"\n") else b""
+        lines = chain([damaged, lead], starmap(_line, changes))
+        replace_file(self.path, lines, self.path.parent)
+        sync_folder(self.path.parent)
 
     def read(self, position: Position, *, repair: bool) -> Iterator[JournalLine]:
         """The lines after `position`. With `repair`, which needs the lock, a torn end is cut."""

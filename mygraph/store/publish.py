@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
-from mygraph.store import graphfile, history
+from mygraph.store import graphfile, history, splice
 from mygraph.store.disk import cause, mend, read_chunks, replace_file, set_aside
 from mygraph.store.exports import keep_out_of_git
 from mygraph.store.graph import Graph
@@ -86,29 +86,39 @@ def _holds_just(path: Path, graph: Graph) -> bool:
 
 def _write(graph: Graph, layout: Layout, look_closer: bool) -> OSError | None:
     """A failure is returned: raised inside a read, it would be taken for the index's."""
-    index, path, head = graph.index, layout.graph, _head_id(graph)
-    is_rebuilt = not index.get(_PUBLISHED)
+    head = _head_id(graph)
     try:
-        written = graphfile.written_at(path) if path.exists() and path.stat().st_size else ""
-        if written != head or ((is_rebuilt or look_closer) and not _holds_just(path, graph)):
-            if why := _why_keep(graph, written, is_rebuilt):
-                kept = set_aside(layout.set_aside, path.name, read_chunks(path))
-                log.warning(
-                    "%s The old file is kept as %s; `%s` on that file brings in what was "
-                    "added to it.",
-                    why.format(path),
-                    kept,
-                    command_line("import"),
-                )
-            for draft in layout.sidecar.glob("*.tmp"):
-                draft.unlink()  # left by a writer that was killed
-            if not (path.exists() or layout.parent or history.was_adopted(graph)):
-                keep_out_of_git(path)
-            replace_file(path, graphfile.render(graph, head), layout.sidecar)
+        for draft in layout.sidecar.glob("*.tmp"):
+            draft.unlink()  # left by a writer that was killed
+        is_spliced = not look_closer and splice.write(graph, head, layout.graph, layout.sidecar)
+        is_written = is_spliced or _write_whole(graph, layout, look_closer)
     except OSError as error:
         return error
-    index.put(_PUBLISHED, _signature(graph, layout))
+    with graph.index.writing():
+        graph.index.put(_PUBLISHED, _signature(graph, layout))
+        if is_written:
+            splice.remember(graph, head)
     return None
+
+
+def _write_whole(graph: Graph, layout: Layout, look_closer: bool) -> bool:
+    """False if the file is as it should be already."""
+    path, head, is_rebuilt = layout.graph, _head_id(graph), not graph.index.get(_PUBLISHED)
+    written = graphfile.written_at(path) if path.exists() and path.stat().st_size else ""
+    if written == head and (not (is_rebuilt or look_closer) or _holds_just(path, graph)):
+        return False
+    if why := _why_keep(graph, written, is_rebuilt):
+        kept = set_aside(layout.set_aside, path.name, read_chunks(path))
+        log.warning(
+            "%s The old file is kept as %s; `%s` on that file brings in what was added to it.",
+            why.format(path),
+            kept,
+            command_line("import"),
+        )
+    if not (path.exists() or layout.parent or history.was_adopted(graph)):
+        keep_out_of_git(path)
+    replace_file(path, graphfile.render(graph, head), layout.sidecar)
+    return True
 
 
 def _why_keep(graph: Graph, written: str | None, is_rebuilt: bool) -> str:

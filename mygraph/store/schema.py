@@ -1,7 +1,7 @@
 """The tables of the index."""
 
 # Raise this when any table changes, those of `search` too: old indexes are then rebuilt.
-VERSION = 17
+VERSION = 18
 
 
 def checked(name: str, columns: str, *, key: str, on_reading: str = "") -> tuple[str, str]:
@@ -47,11 +47,6 @@ SCHEMA = (
     # The sum of the checksums of each kind's lines, which also shows a lost or outdated one.
     "CREATE TABLE sums (kind TEXT PRIMARY KEY, total INTEGER) WITHOUT ROWID",
     "INSERT INTO sums VALUES ('node', 0), ('edge', 0)",
-    f"""CREATE TRIGGER sum_lines BEFORE INSERT ON stored_records BEGIN
-        UPDATE sums SET total = total + crc32(ifnull({LINE.format("new")}, x'')) - crc32(ifnull(
-            (SELECT {LINE.format("held")} FROM stored_records held
-            WHERE kind = new.kind AND key = new.key), x''))
-        WHERE kind = new.kind; END""",
     *checked("past", _VERSION_COLUMNS, key="kind, key, seq", on_reading="body"),
     "CREATE INDEX past_seq ON stored_past (seq)",
     # The versions that had lost before they arrived, and so were never in the graph here.

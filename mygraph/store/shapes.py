@@ -1,5 +1,6 @@
 """Whether a record has the shape that those who read its kind rely on."""
 
+from itertools import repeat
 from typing import Any
 
 from mygraph.core.change import (
@@ -14,7 +15,16 @@ from mygraph.core.change import (
     VERDICT,
     Op,
 )
-from mygraph.core.records import SHARED_NAMES, Edge, Json, Node
+from mygraph.core.records import (
+    OPTIONAL_IN_EDGE,
+    OPTIONAL_IN_NODE,
+    OPTIONAL_IN_PROOF,
+    SHARED_NAMES,
+    Edge,
+    Json,
+    Node,
+    edge_key,
+)
 
 # The fields that may have only one shape.
 KNOWN = {
@@ -27,6 +37,7 @@ _TYPES = {
     **dict.fromkeys(("derived", "kept", "pinned", "overrides_ignore"), bool),
     "proof": {"hash": str, "start": int, "end": int, "line": int},
 }
+_TEXTS = {shape: names - _TYPES.keys() for shape, names in KNOWN.items()}
 _IN_SOME_PROOFS = {"speaker": str, "time": str, "page": int}
 _TOO_LARGE = 2**53  # for JSON to carry exactly
 
@@ -64,7 +75,7 @@ def is_readable(op: Op) -> bool:
     shape = Node if op.kind == NODE else Edge
     return (
         fields.keys() >= _WRITTEN[shape]
-        and all(fits(name, fields[name]) for name in KNOWN[shape] & fields.keys())
+        and not misfit(fields, shape)
         and (op.key == fields["id"] if shape is Node else op.key.startswith(f"{fields['src']}\t"))
     )
 
@@ -75,24 +86,45 @@ def is_whole(op: Op) -> bool:
         return False
     if op.deletes or op.kind not in (NODE, EDGE):
         return True
-    ours = Op.put((Node if op.kind == NODE else Edge).from_json(op.fields))
-    return op.key.startswith(ours.key) and ours.fields == op.fields
-
-
-def fits(name: str, value: Any) -> bool:
-    """Whether a node or an edge may have this value in a field that we know."""
-    if name not in _TYPES:
-        return isinstance(value, str)
-    return has_shape(value, _TYPES[name]) and (
-        name != "proof"
-        or all(has_shape(value[k], s) for k, s in _IN_SOME_PROOFS.items() if value.get(k))
+    fields = op.fields
+    if op.kind == NODE:
+        return _has_none_empty(fields, OPTIONAL_IN_NODE & KNOWN[Node])
+    return (
+        _has_none_empty(fields, OPTIONAL_IN_EDGE)
+        and _has_none_empty(fields.get("proof", {}), OPTIONAL_IN_PROOF)
+        and op.key.startswith(edge_key(fields))
     )
 
 
-def has_shape(value: object, shape: object) -> bool:
+def _has_none_empty(fields: Json, optional: frozenset[str]) -> bool:
+    return all(map(fields.get, optional.intersection(fields)))
+
+
+def misfit(fields: Json, shape: type[Node] | type[Edge]) -> str:
+    """The name of a field that we know, and that has a value which it may not have. Else empty."""
+    texts = _TEXTS[shape]
+    for name, value in fields.items():
+        if name in texts:
+            if not isinstance(value, str):
+                return name
+        elif name in KNOWN[shape] and not _fits(name, value):
+            return name
+    return ""
+
+
+def _fits(name: str, value: Any) -> bool:
+    if not has_shape(value, _TYPES[name]):
+        return False
+    given = _IN_SOME_PROOFS.keys() & value if name == "proof" else ()
+    return not given or all(has_shape(value[k], _IN_SOME_PROOFS[k]) for k in given if value[k])
+
+
+def has_shape(value: Any, shape: object) -> bool:
     """Whether JSON fits a shape: a type, a list of one shape, or a dict of required keys."""
-    if isinstance(shape, dict):
-        return isinstance(value, dict) and all(has_shape(value.get(k), s) for k, s in shape.items())
-    if isinstance(shape, list):
-        return isinstance(value, list) and all(has_shape(item, shape[0]) for item in value)
-    return type(value) is shape and not (isinstance(value, int) and abs(value) >= _TOO_LARGE)
+    if type(value) is shape:
+        return shape is not int or abs(value) < _TOO_LARGE
+    if isinstance(shape, dict) and isinstance(value, dict):
+        return all(map(has_shape, map(value.get, shape), shape.values()))
+    if isinstance(shape, list) and isinstance(value, list):
+        return all(map(has_shape, value, repeat(shape[0])))
+    return False

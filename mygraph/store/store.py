@@ -1,5 +1,6 @@
 """Every write to a graph is a change that a Store commits."""
 
+import json
 import logging
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,16 +8,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from mygraph.core.change import NODE, TOMBSTONE, Change, Op
+from mygraph.core.change import EDGE, NODE, TOMBSTONE, Change, Op
 from mygraph.core.commands import command_line
 from mygraph.core.decoding import Encoding
 from mygraph.core.errors import InputError, StoreError
-from mygraph.core.records import Edge, Node, now
+from mygraph.core.records import Node, now
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import OWNER
-from mygraph.store import admission, forks, graphfile, history, superseding
+from mygraph.core.vocabulary import OWNER, VERIFIED
+from mygraph.store import admission, bulk, forks, graphfile, history, superseding
 from mygraph.store.disk import cannot_write
 from mygraph.store.graph import Graph
+from mygraph.store.graphfile import GraphFile
 from mygraph.store.layout import Layout
 from mygraph.store.publish import publish
 from mygraph.store.reader import Reader
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 Plan = Callable[[Graph], Sequence[Op]]
+# A larger graph file is adopted in parts, since whoever reads a change holds all of it in memory.
+_ADOPTED_AT_ONCE = 20_000
 
 
 class Store(Reader):
@@ -139,13 +143,14 @@ class Store(Reader):
         """Hold the lock on a store that exists and has adopted the graph file, if there was one."""
         layout = self.layout
         try:
-            if not layout.sidecar.exists() and layout.graph.exists():
-                # A file that is no graph must fail before anything is built beside it.
-                graphfile.load(layout.graph, lambda _edge, _source: False)
+            # A file that is no graph must fail before anything is built beside it.
+            is_bare = not layout.sidecar.exists() and layout.graph.exists()
+            file = GraphFile(layout.graph) if is_bare else None
             layout.create()
             with self.lock.held():
                 if not self.has_changes() and layout.graph.exists():
-                    self._adopt()
+                    self._adopt(file or GraphFile(layout.graph))
+                del file
                 yield
         except OSError as error:
             raise cannot_write(layout.sidecar, error) from error
@@ -175,17 +180,17 @@ class Store(Reader):
         self._disconnect()
         self._disk_is_usable = True  # There may be room by the next time.
 
-    def verifier(self) -> Callable[[Edge, Node | None], bool]:
-        """Tells whether a quote from a file is in its note, and keeps a copy of each such note."""
-        tried: set[str] = set()
+    def verified(self, ops: Sequence[Op], unread: dict[str, Node]) -> list[Op]:
+        """A file's operations, in which a quote stays verified only if it is in its note.
 
-        def has_copy(edge: Edge, source: Node | None) -> bool:
-            if source and source.id not in tried:
-                tried.add(source.id)
-                self.copies.save(filter(None, [self._reread(source)]))
-            return self.copies.bears_out(edge)
-
-        return has_copy
+        The sources that they quote are taken out of `unread`, and a copy of each is kept.
+        """
+        edges = (op.fields for op in ops if op.kind == EDGE)
+        cited = {edge["source_id"] for edge in edges if edge["evidence"] == VERIFIED}
+        if sources := [unread.pop(key) for key in sorted(cited & unread.keys())]:
+            self.copies.save(filter(None, map(self._reread, sources)))
+        unfounded = {op.key for op in self.copies.unfounded(ops)}
+        return [graphfile.unverified(op) if op.key in unfounded else op for op in ops]
 
     def _append(self, change: Change, ops: Sequence[Op]) -> Change | None:
         if not ops and not change.undoes:
@@ -194,21 +199,27 @@ class Store(Reader):
         self._wrote = True
         return change
 
-    def _adopt(self) -> None:
-        """Make the graph file the first change."""
-        path, has_copy = self.layout.graph, self.verifier()
-        change, ops = self.read_empty(
-            lambda graph: _prepare(
-                graph, graphfile.load(path, has_copy), f"adopt {path.name}", restoring=True
-            )
-        )
-        self._append(replace(change, actor=graphfile.ADOPTER), ops)
+    def _adopt(self, file: GraphFile) -> None:
+        """Make the graph file the first change, or the first few."""
+        reason, first = f"adopt {self.layout.graph.name}", secrets.token_hex(16)
+
+        def changes(empty: Graph) -> Iterator[tuple[Change, list[Op]]]:
+            change = Change(first, 1, 1, now(), graphfile.ADOPTER, reason)
+            for part in bulk.batches(file.operations(), _ADOPTED_AT_ONCE):
+                ops = self.verified(part, file.sources)
+                admission.admit(empty, ops, restoring=True)
+                yield change, ops
+                number, further = change.seq + 1, history.continuing(reason, first)
+                change = Change(secrets.token_hex(16), number, number, now(), change.actor, further)
+
+        self.read_empty(lambda empty: self.journal.begin(changes(empty)))
+        self._wrote = True
 
 
-def _replaced_by(graph: Graph, op: Op) -> tuple[str, ...]:
+def _replaced_by(graph: Graph, op: Op, held: bulk.Standing) -> tuple[str, ...]:
     if op.kind == NODE and forks.is_forked(graph, op.key):
         return forks.agreeing(graph, op)
-    return history.writers(graph, op.kind, op.key)
+    return (held.change,)
 
 
 def _prepare(
@@ -216,11 +227,14 @@ def _prepare(
 ) -> tuple[Change, list[Op]]:
     """The next change, with those of the planned operations that alter something."""
     latest = {(op.kind, op.key): op for op in planned}
-    ops = [
-        replace(op, replaces=op.replaces or _replaced_by(graph, op))
-        for name, op in latest.items()
-        if op.replaces or graph.record(*name) != (None if op.deletes else op.fields)
-    ]
+    standing, ops = bulk.standing(graph.db, latest), []
+    for name, op in latest.items():
+        held = standing.get(name)
+        before = json.loads(held.body) if held and held.body else None
+        if op.replaces:
+            ops.append(op)
+        elif before != (None if op.deletes else op.fields):
+            ops.append(replace(op, replaces=_replaced_by(graph, op, held)) if held else op)
     admission.admit(graph, ops, restoring=restoring)
     last = history.head(graph)
     counter, seq = history.next_counter(graph), last.seq + 1 if last else 1

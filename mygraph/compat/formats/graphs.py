@@ -18,7 +18,7 @@ from mygraph.core.errors import InputError, missing_extra
 from mygraph.core.printing import has_masks, mask_from_now_on, masked, named_secrets
 from mygraph.core.records import Edge, Json, Node
 from mygraph.core.redaction import clean, secrets_in
-from mygraph.core.vocabulary import MENTIONED_IN, SOURCE, UNVERIFIED, VERIFIED
+from mygraph.core.vocabulary import MENTIONED_IN, SOURCE
 from mygraph.search import tables
 from mygraph.sources.chats import objects
 from mygraph.store import graphfile
@@ -42,7 +42,7 @@ class _Difference:
 def read(store: Store, path: Path, take_edits: Callable[[list[str]], bool]) -> Imported:
     """Import a graph file or RDF. `take_edits` decides on claims that it words differently."""
     name, data = _data(path)
-    ops = graphfile.operations(data, path, lambda _edge, _source: True)
+    ops = graphfile.operations(data, path)
     del data
     edits = store.read(
         lambda graph: _difference(graph, [op for op in ops if op.kind == NODE]).edits
@@ -181,10 +181,5 @@ def _with_copies(store: Store, new: _Difference, beside: Copies) -> list[Op]:
     versions |= {edge.proof.hash for edge in new.edges.values() if edge.proof}
     copies = filter(None, map(beside.load, versions))
     store.copies.save(copy for copy in copies if not secrets_in(copy.text))
-    has_copy, ops = store.verifier(), []
-    for key, edge in sorted(new.edges.items(), key=lambda entry: entry[1].source_id):
-        source = new.nodes.get(edge.source_id)
-        if edge.evidence == VERIFIED and not has_copy(edge, source):
-            edge = replace(edge, evidence=UNVERIFIED)
-        ops.append(Op(EDGE, key, edge.to_json()))
-    return ops
+    ops = [Op(EDGE, key, edge.to_json()) for key, edge in new.edges.items()]
+    return store.verified(ops, dict(new.nodes))
