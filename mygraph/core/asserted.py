@@ -1,6 +1,6 @@
 """Edges whose only evidence is the word of an agent or of another program's file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mygraph.core.records import Edge, Json, Node, now
 from mygraph.core.vocabulary import ASSERTED, MEDIUM, MENTIONED_IN, SOURCE, UNREVIEWED
@@ -22,8 +22,20 @@ class Asserter:
         extra: Json = {PEER: peer} if self.format else {}
         if self.format and self.source.id != f"{SOURCE}:{self.format}":
             extra[PEER_FORMAT] = self.format
-        edge = Edge(src, dst, kind, self.source.id, words, MEDIUM, UNREVIEWED, ASSERTED)
-        return replace(edge, created_at=time or now(), last_seen=time or now(), extra=extra)
+        time = time or now()
+        return Edge(
+            src=src,
+            dst=dst,
+            type=kind,
+            source_id=self.source.id,
+            excerpt=words,
+            confidence=MEDIUM,
+            status=UNREVIEWED,
+            evidence=ASSERTED,
+            created_at=time,
+            last_seen=time,
+            extra=extra,
+        )
 
     def mention(self, node_id: str, words: str, peer: Json, time: str = "") -> Edge:
         return self.link(node_id, MENTIONED_IN, self.source.id, words, peer, time)

@@ -118,6 +118,7 @@ _BY_NAME = {
         rf"(\b(?:(?-i:PIN)|(?:my|the) pin)(?: code)?(?:{_IS}| ))\d{{4,8}}\b(?![.-]\d)"
     ],
 }
+_NAMING_CUES = tuple(cue for cues in _BY_NAME for cue in cues)
 
 
 def fit_to_keep(text: str) -> str:
@@ -186,6 +187,8 @@ def private_parts(text: str) -> list[PrivatePart]:
 
 def without_private(text: str) -> str:
     """Their newlines stay, so that line numbers hold."""
+    if "<" not in text:
+        return text
     kept, position = [], 0
     for part in private_parts(text):
         gap = "\n" * text.count("\n", part.start, part.end)
@@ -251,8 +254,9 @@ def _matches(text: str) -> Iterator[Secret]:
     if "PRIVATE KEY" in text:
         yield from (Secret(*key.span()) for key in _compiled(_PRIVATE_KEY).finditer(text))
     lowered = text.lower()
-    for cues, patterns in _BY_NAME.items():
-        if any(cue in lowered for cue in cues):
+    present = {cue for cue in _NAMING_CUES if cue in lowered}
+    for cues, patterns in _BY_NAME.items() if present else ():
+        if not present.isdisjoint(cues):
             for pattern in patterns:
                 for named in _compiled(pattern, re.IGNORECASE).finditer(text):
                     yield Secret(named.end(1), named.end(), named[1])

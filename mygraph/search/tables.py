@@ -13,7 +13,7 @@ from mygraph.core.vocabulary import RELAYED, SOURCE, TASK
 from mygraph.search import spellings, traits
 from mygraph.search.terms import TOKENIZER, code_words, indexable
 from mygraph.search.traits import Traits
-from mygraph.store import links
+from mygraph.store import bulk, links
 from mygraph.store.graph import Graph
 from mygraph.store.schema import checked
 
@@ -148,48 +148,54 @@ def _update(graph: Graph, changed: Sequence[str]) -> None:
     for statement in _SCHEMA:
         graph.db.execute(statement)
     spelt: set[str] = set()
-    for node_id in changed:
-        node = graph.node(node_id)
-        _index_node(graph, node_id, node, spelt)
-        if node is None or node.hash:
-            _index_note(graph, node_id, node, spelt)
+    for ids in bulk.batches(changed, bulk.ROWS):
+        found = graph.nodes(ids)
+        _drop_nodes(graph.db, ids)
+        _index_nodes(graph, [found[key] for key in ids if key in found], spelt)
+        for node_id in ids:
+            if node_id not in found or found[node_id].hash:
+                _index_note(graph, node_id, found.get(node_id), spelt)
     spellings.add(graph.db, spelt)
     graph.index.put(STAMP, secrets.token_hex(8))
 
 
-def _index_node(graph: Graph, node_id: str, node: Node | None, spelt: set[str]) -> None:
-    db = graph.db
-    if held := db.execute("SELECT row FROM search_nodes WHERE id = ?", (node_id,)).fetchone():
-        for table in ("search_claims", "search_nodes", "search_traits"):
-            db.execute(f"DELETE FROM {table} WHERE rowid = ?", held)
-    if not node:
-        return
-    folded = name_key(f"{node.id} {node.label} {node.body}")
-    row = db.execute("INSERT INTO search_nodes VALUES (NULL, ?, ?)", (node.id, folded)).lastrowid
-    columns = (
-        (node.label, *node.aliases),
-        (node.body, *node.tags),
-        graph.quotes(node.id, _MAX_QUOTES),
+def _drop_nodes(db: sqlite3.Connection, ids: Sequence[str]) -> None:
+    held = bulk.for_keys(db, "SELECT row FROM search_nodes WHERE id IN ({})", ids)
+    for table in ("search_claims", "search_nodes", "search_traits"):
+        db.executemany(f"DELETE FROM {table} WHERE rowid = ?", sorted(held))
+
+
+def _index_nodes(graph: Graph, found: Sequence[Node], spelt: set[str]) -> None:
+    db, names, texts, claims = graph.db, [], [], []
+    (last,) = db.execute("SELECT coalesce(max(row), 0) FROM search_nodes").fetchone()
+    for row, node in enumerate(found, last + 1):
+        names.append((row, node.id, name_key(f"{node.id} {node.label} {node.body}")))
+        label = indexable("\n".join((node.label, *node.aliases)))
+        body = indexable("\n".join((node.body, *node.tags)))
+        quotes = indexable("\n".join(graph.quotes(node.id, _MAX_QUOTES)))
+        texts.append((row, label, body, quotes, code_words(claim_text(node))))
+        if node.type != SOURCE:
+            spelt.update(spellings.SPELT.findall(f"{label} {body}"))
+            claims.append((row, *_traits_of(graph, node, label, f"{body} {quotes}")))
+    bulk.insert(db, "INSERT INTO search_nodes VALUES {}", names)
+    bulk.insert(db, "INSERT INTO search_traits VALUES {}", claims)
+    bulk.insert(db, "INSERT INTO search_claims (rowid, label, body, quotes, code) VALUES {}", texts)
+
+
+def _traits_of(graph: Graph, claim: Node, label: str, side: str) -> tuple[str, bytes]:
+    """With the source of its newest quote."""
+    source_id, start = links.newest_quote(graph, claim.id)
+    found = Traits(
+        traits.meaning_key(traits.embedded_text(claim_text(claim), "")),
+        len(label.split()),
+        len(side.split()),
+        start if isinstance(start, int) and 0 <= start < 2**31 else -1,
+        traits.ordinal(claim.created_at),
+        is_bare=claim.type in ("topic", "reference") and start is not None,
+        first_day=traits.ordinal(graph.said(claim.id)[0]),
+        type=traits.type_code(TASK if TASK in claim.tags else claim.type),
     )
-    label, body, quotes = (indexable("\n".join(column)) for column in columns)
-    db.execute(
-        "INSERT INTO search_claims (rowid, label, body, quotes, code) VALUES (?, ?, ?, ?, ?)",
-        (row, label, body, quotes, code_words(claim_text(node))),
-    )
-    if node.type != SOURCE:
-        spelt.update(spellings.SPELT.findall(f"{label} {body}"))
-        source_id, start = links.newest_quote(graph, node.id)
-        found = Traits(
-            traits.meaning_key(traits.embedded_text(claim_text(node), "")),
-            len(label.split()),
-            len(body.split()) + len(quotes.split()),
-            start if isinstance(start, int) and 0 <= start < 2**31 else -1,
-            traits.ordinal(node.created_at),
-            is_bare=node.type in ("topic", "reference") and start is not None,
-            first_day=traits.ordinal(graph.said(node.id)[0]),
-            type=traits.type_code(TASK if TASK in node.tags else node.type),
-        )
-        db.execute("INSERT INTO search_traits VALUES (?, ?, ?)", (row, source_id, found.packed()))
+    return source_id, found.packed()
 
 
 def _index_note(graph: Graph, source_id: str, source: Node | None, spelt: set[str]) -> None:

@@ -1,6 +1,6 @@
 """Take in the changes of one space that this device lacks, and send those that the folder lacks."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain, pairwise
 
 from mygraph.changes.sync.batch import BatchContents, Item, ListedChange, SentChange
@@ -30,11 +30,9 @@ class Receiver:
             self.refused |= dict.fromkeys(contents.unreadable, "it is not a whole change or source")
 
     def run(self) -> None:
-        before = None
-        while before != (before := (len(self._tried), self.sources)):
-            for name, contents in self._batches.items():
-                if self._has_news(name, contents):
-                    self._take(name)
+        # A batch that is read before its turn must be read again, so those in turn go first.
+        self._take_all(self._is_in_turn)
+        self._take_all(lambda _: True)
         self.refused = {key: why for key, why in self.refused.items() if key not in self._held}
 
     def waiting(self) -> set[str]:
@@ -45,6 +43,17 @@ class Receiver:
         waiting = self.waiting()
         needs = (self._needs(listed) for listed in self._listed() if listed.id in waiting)
         return set[str]().union(*needs) - waiting
+
+    def _take_all(self, is_wanted: Callable[[BatchContents], bool]) -> None:
+        before = None
+        while before != (before := (len(self._tried), self.sources)):
+            for name, contents in self._batches.items():
+                if is_wanted(contents) and self._has_news(name, contents):
+                    self._take(name)
+
+    def _is_in_turn(self, contents: BatchContents) -> bool:
+        new = [listed for listed in contents.changes if listed.id not in self._held]
+        return not new or any(self._held.issuperset(listed.after) for listed in new)
 
     def _listed(self) -> list[ListedChange]:
         return [listed for contents in self._batches.values() for listed in contents.changes]

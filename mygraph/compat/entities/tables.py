@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from mygraph.core.vocabulary import PROVENANCE_TYPES, RETIRED, SOURCE, UNREVIEWE
 from mygraph.search.drift import edits
 from mygraph.search.drift.now import PRIVATE, is_hidden
 from mygraph.search.entries import cite
-from mygraph.store import links
+from mygraph.store import bulk, links
 from mygraph.store.graph import Graph
 from mygraph.store.schema import checked
 
@@ -59,11 +60,19 @@ class StoredEntity(NamedTuple):
         return self.line < math.inf
 
 
+class _Row(NamedTuple):
+    name: str
+    node_id: str
+    line: float
+    body: str
+    folded: str
+
+
 class EntityTables:
     """Queries for the entities and relations that the index holds."""
 
     def __init__(self, graph: Graph) -> None:
-        graph.follow(_NAME, _update)
+        catch_up(graph)
         self._graph = graph
 
     def everything(self) -> EntityGraph:
@@ -162,56 +171,68 @@ class EntityTables:
         return found
 
 
+def catch_up(graph: Graph) -> None:
+    graph.follow(_NAME, _update)
+
+
 def _update(graph: Graph, _: Sequence[str]) -> None:
     db, since = graph.db, graph.followed(_NAME)
     for statement in _SCHEMA:
         db.execute(statement)
-    before = {node_id: _names(graph, node_id) for node_id in graph.restated_since(since)}
-    wanted = {name for node_id in before for name in _rewrite(graph, node_id)}
-    moved = {node_id for name in sorted(wanted) for node_id in _share_out(graph, name)}
+    restated = graph.restated_since(since)
+    before = _names(graph, restated)
+    wanted = {name for ids in bulk.batches(restated, bulk.ROWS) for name in _rewrite(graph, ids)}
+    moved = {node_id for name in _disputed(graph, wanted) for node_id in _share_out(graph, name)}
     keys = set(graph.changed_since(EDGE, since))
     if since:
+        after = _names(graph, restated)
         moved.update(graph.changed_since(NODE, since))
-        moved.update(key for key, names in before.items() if names != _names(graph, key))
+        moved.update(key for key in restated if before[key] != after[key])
         # A source's edges are mentions, and may be very many.
         for node_id in (key for key in moved if not key.startswith(f"{SOURCE}:")):
             keys.update(links.keys_at(graph, node_id))
-    _relate(graph, sorted(keys))
+    for some in bulk.batches(sorted(keys), bulk.ROWS):
+        _relate(graph, some)
 
 
-def _claim(graph: Graph, node_id: str) -> Node | None:
-    node = graph.node(node_id)
-    return node if node and node.type != SOURCE and node.status not in RETIRED else None
+def _claims(graph: Graph, node_ids: Iterable[str]) -> dict[str, Node]:
+    nodes = graph.nodes(node_ids).values()
+    return {node.id: node for node in nodes if node.type != SOURCE and node.status not in RETIRED}
 
 
-def _names(graph: Graph, node_id: str) -> list[str]:
-    rows = graph.db.execute("SELECT name FROM entities WHERE id = ? ORDER BY +line", (node_id,))
-    return [name for (name,) in rows]
+def _names(graph: Graph, node_ids: Iterable[str]) -> defaultdict[str, list[str]]:
+    """Those of each node's entities."""
+    query = "SELECT id, name FROM entities WHERE id IN ({}) ORDER BY +line"
+    names = defaultdict(list)
+    for node_id, name in bulk.for_keys(graph.db, query, node_ids):
+        names[node_id].append(name)
+    return names
 
 
-def _rewrite(graph: Graph, node_id: str) -> list[str]:
-    """Returns the names that its entities wanted before, and want now."""
+def _rewrite(graph: Graph, node_ids: Sequence[str]) -> list[str]:
+    """Returns the names that their entities wanted before, and want now."""
     db = graph.db
-    old = db.execute("SELECT row, folded, wanted FROM entities WHERE id = ?", (node_id,)).fetchall()
+    old = bulk.for_keys(db, "SELECT row, folded, wanted FROM entities WHERE id IN ({})", node_ids)
     for row, folded, _ in old:
         db.execute(f"{_FORGET_TRIGRAMS} VALUES ('delete', ?, ?)", (row, folded))
         db.execute("DELETE FROM stored_entities WHERE row = ?", (row,))
-    names = [name for _, _, name in old]
-    if node := _claim(graph, node_id):
-        mentions = graph.mentions(node_id)
-        updated = max([node.created_at, *(edge.created_at for edge in mentions)])
-        accepted = None if node.status == UNREVIEWED else _accepted(node, mentions)
-        for line, entity in _one_for_each_name(entities_of(node, mentions)):
-            name, word, said = entity["name"], entity["entityType"], entity["observations"]
-            folded = "\n".join([name, word, *said]).lower()
-            body = json.dumps([word, said, node.created_at, updated, accepted])
-            values = name, node_id, line, body, folded
-            insert = "INSERT INTO stored_entities VALUES (NULL, ?1, ?1, ?2, ?3, ?4, ?5)"
-            added = db.execute(insert, values)
-            trigrams = "INSERT INTO entity_trigrams (rowid, folded) VALUES (?, ?)"
-            db.execute(trigrams, (added.lastrowid, folded))
-            names.append(name)
-    return names
+    new = [row for node in _claims(graph, node_ids).values() for row in _rows_of(graph, node)]
+    (last,) = db.execute("SELECT coalesce(max(row), 0) FROM entities").fetchone()
+    rows = ((number, row.name, *row) for number, row in enumerate(new, last + 1))
+    bulk.insert(db, "INSERT INTO stored_entities VALUES {}", rows)
+    trigrams = enumerate((row.folded for row in new), last + 1)
+    bulk.insert(db, "INSERT INTO entity_trigrams (rowid, folded) VALUES {}", trigrams)
+    return [name for _, _, name in old] + [row.name for row in new]
+
+
+def _rows_of(graph: Graph, node: Node) -> Iterator[_Row]:
+    mentions = graph.mentions(node.id)
+    updated = max([node.created_at, *(edge.created_at for edge in mentions)])
+    accepted = None if node.status == UNREVIEWED else _accepted(node, mentions)
+    for line, entity in _one_for_each_name(entities_of(node, mentions)):
+        name, word, said = entity["name"], entity["entityType"], entity["observations"]
+        body = json.dumps([word, said, node.created_at, updated, accepted])
+        yield _Row(name, node.id, line, body, folded="\n".join([name, word, *said]).lower())
 
 
 def _accepted(node: Node, mentions: list[Edge]) -> list[str]:
@@ -235,6 +256,13 @@ def _one_for_each_name(entities: Iterable[tuple[float, Json]]) -> Iterable[tuple
     return found.values()
 
 
+def _disputed(graph: Graph, wanted: Iterable[str]) -> list[str]:
+    """Those of the names that several entities want, or that one has had to do without."""
+    query = """SELECT wanted FROM entities WHERE wanted IN ({})
+        GROUP BY wanted HAVING count(*) > 1 OR max(name != wanted)"""
+    return [name for (name,) in bulk.for_keys(graph.db, query, sorted(wanted))]
+
+
 def _share_out(graph: Graph, wanted: str) -> Iterator[str]:
     """The first entity gets the name, and the others their ids after it. Yields the renamed."""
     query = "SELECT row, id, name FROM entities WHERE wanted = ? ORDER BY +line, +id"
@@ -244,14 +272,16 @@ def _share_out(graph: Graph, wanted: str) -> Iterator[str]:
             yield node_id
 
 
-def _relate(graph: Graph, keys: Iterable[str]) -> None:
-    for key in keys:
-        graph.db.execute("DELETE FROM stored_relations WHERE key = ?", (key,))
-        edge = graph.edge(key)
-        if not edge or edge.type in PROVENANCE_TYPES or edge.status in RETIRED:
+def _relate(graph: Graph, keys: Sequence[str]) -> None:
+    bulk.for_keys(graph.db, "DELETE FROM stored_relations WHERE key IN ({})", keys)
+    edges = graph.edges(keys)
+    ends = {end for edge in edges.values() for end in (edge.src, edge.dst)}
+    claims, names, rows = _claims(graph, ends), _names(graph, ends), []
+    for key, edge in edges.items():
+        if edge.type in PROVENANCE_TYPES or edge.status in RETIRED:
             continue
-        if (src := _claim(graph, edge.src)) and (dst := _claim(graph, edge.dst)):
-            place, line = relation_of(edge, *((end, _names(graph, end.id)) for end in (src, dst)))
+        if (src := claims.get(edge.src)) and (dst := claims.get(edge.dst)):
+            place, line = relation_of(edge, (src, names[src.id]), (dst, names[dst.id]))
             is_marked = edge.status == UNREVIEWED and {src.status, dst.status} != {UNREVIEWED}
-            values = key, line["from"], line["relationType"], line["to"], place, is_marked
-            graph.db.execute("INSERT INTO stored_relations VALUES (?, ?, ?, ?, ?, ?)", values)
+            rows.append((key, line["from"], line["relationType"], line["to"], place, is_marked))
+    bulk.insert(graph.db, "INSERT INTO stored_relations VALUES {}", rows)

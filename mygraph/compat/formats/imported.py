@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from mygraph.core.records import Edge, Node, now
 from mygraph.core.vocabulary import IMPORT, SOURCE, UNREVIEWED
 from mygraph.search import tables
 from mygraph.sources import streams
+from mygraph.store import bulk
 from mygraph.store.graph import Graph
 from mygraph.store.history import was_removed
 from mygraph.store.store import Store
@@ -68,8 +68,7 @@ def bring_in(
     store: Store, source: Node, records: Iterable[tuple[Node | None, Edge]], result: Imported
 ) -> Imported:
     """Each record is an edge; a mention comes with its node. Nothing is overwritten."""
-    records = iter(records)
-    while group := list(islice(records, _AT_ONCE)):
+    for group in bulk.batches(records, _AT_ONCE):
         with store.writing():
             ops = store.read(partial(_new, source=source, records=group, result=result))
             if change := store.commit(f"import {source.label}", partial(_same, ops)):
@@ -88,27 +87,33 @@ def _new(
     barred, has_stones = forgotten_ids(graph), graph.has_any(TOMBSTONE)
     has_merges, has_verdicts = graph.has_any(MERGED), graph.has_any(VERDICT)
     nodes, edges = {source.id: replace(source, created_at=now())}, dict[str, Edge]()
-    exists = cache(lambda key: graph.record(NODE, key) is not None)
-    for node, edge in records:
-        if has_merges:
-            edge = replace(edge, src=graph.survivor(edge.src), dst=graph.survivor(edge.dst))
-        key = edge.key
-        if key in edges or graph.record(EDGE, key):
+    if has_merges:
+        records = [
+            (node, replace(edge, src=graph.survivor(edge.src), dst=graph.survivor(edge.dst)))
+            for node, edge in records
+        ]
+    keys = [edge.key for _, edge in records]
+    written = bulk.standing(graph.db, ((EDGE, key) for key in keys))
+    named = {end for _, edge in records for end in (edge.src, edge.dst)}
+    held = graph.held(NODE, named | {source.id})
+    for key, (node, edge) in zip(keys, records, strict=True):
+        before = written.get((EDGE, key))
+        if key in edges or (before and before.body):
             continue
         ends = (edge.dst,) if node else (edge.src, edge.dst)
         if (
             not barred.isdisjoint((edge.src, edge.dst, source.id))
-            or was_removed(graph, key)
+            or (before and was_removed(graph, key))
             or (has_stones and graph.is_purged(key))
             or (has_verdicts and graph.record(VERDICT, candidate_key(source.id, edge.name)))
-            or not all(end in nodes or exists(end) for end in ends)
+            or not all(end in nodes or end in held for end in ends)
         ):
             result.barred += 1
             continue
         edges[key] = edge
-        if node and not exists(edge.src):
-            nodes.setdefault(node.id, replace(node, status=UNREVIEWED, created_at=edge.created_at))
-    if exists(source.id) or not edges:
+        if node and edge.src not in held and node.id not in nodes:
+            nodes[node.id] = replace(node, status=UNREVIEWED, created_at=edge.created_at)
+    if source.id in held or not edges:
         del nodes[source.id]
     result.nodes, result.edges = result.nodes + len(nodes), result.edges + len(edges)
-    return [*map(Op.put, nodes.values()), *map(Op.put, edges.values())]
+    return [*map(Op.put, nodes.values()), *(Op(EDGE, key, e.to_json()) for key, e in edges.items())]

@@ -35,9 +35,10 @@ def read(store: Store, path: Path) -> Imported:
 
 def _lines(path: Path, errors: list[str] | None, wanted: str) -> Iterator[tuple[int, Json]]:
     for number, line in json_lines(path, errors):
-        if not is_valid_line(line) and errors is not None:
-            errors.append(f"{path}: line {number} is not an entity or a relation, and is left out.")
-        elif is_valid_line(line) and line["type"] == wanted:
+        if not is_valid_line(line):
+            if errors is not None:
+                errors.append(f"{path}: line {number} is not an entity or a relation, and is left out.")
+        elif line["type"] == wanted:
             line = clean(line)
             if all(line[name].strip() for name in _FIELDS[wanted] if not name.endswith("Type")):
                 yield number, line
@@ -94,7 +95,7 @@ def _records(path: Path, held: Snapshot, errors: list[str]) -> Iterator[tuple[No
     homes: dict[tuple[str, ...], Node] = {}
     observed: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for node, entity in entities:
-        homes.setdefault(gist := _gist(entity), node)
+        homes.setdefault(gist := _gist(clean(entity)), node)
         observed[gist].update(clean(entity["observations"]))
     edited = {node.id: e for node, e in entities if e["entityType"] == node.type != "entity"}
     renamed: dict[str, str] = {}
@@ -103,11 +104,11 @@ def _records(path: Path, held: Snapshot, errors: list[str]) -> Iterator[tuple[No
     for number, line in _lines(path, errors, "entity"):
         name, observations = line["name"], map(unmarked, line.pop("observations", []))
         # A claim keeps its id when it is edited, so an older export still leads to it.
-        now = edited.get(entity_node(name, line["entityType"]).id)
+        now = edited.get((fresh := entity_node(name, line["entityType"])).id)
         if now and _gist(line) not in homes and node_id("", name) != node_id("", now["name"]):
-            renamed[name] = now["name"]
+            renamed[name] = clean(now["name"])
         gist = _gist(line | {"name": renamed.get(name, name)})
-        node = homes.get(gist) or entity_node(name, line["entityType"])
+        node = homes.get(gist, fresh)
         # A name that comes again has its own type, which says whose observations these are.
         word = line["entityType"] if name in ids else None
         ids.setdefault(name, node.id)
@@ -117,7 +118,7 @@ def _records(path: Path, held: Snapshot, errors: list[str]) -> Iterator[tuple[No
             if words not in observed.get(gist, ()):
                 yield node, observation(asserter, node, name, order, words, word)
     ids = {entity["name"]: node.id for node, entity in reversed(entities)} | ids
-    held_relations = {*map(_gist, relations)}
+    held_relations = {*map(_gist, clean(relations))}
     for number, line in _lines(path, None, "relation"):
         ends = {side: renamed.get(line[side], line[side]) for side in ("from", "to")}
         if _gist(line | ends) in held_relations:
@@ -131,8 +132,8 @@ def _records(path: Path, held: Snapshot, errors: list[str]) -> Iterator[tuple[No
 
 
 def _gist(line: Json) -> tuple[str, ...]:
-    """What makes two lines one entity or relation."""
-    return tuple(clean(line[name]) for name in _FIELDS[line["type"]])
+    """What makes two lines one entity or relation, once they are clean."""
+    return tuple(line[name] for name in _FIELDS[line["type"]])
 
 
 def write(snapshot: Snapshot) -> Iterator[str]:

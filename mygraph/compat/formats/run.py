@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from mygraph.compat.entities import tables as entity_tables
 from mygraph.compat.formats import graphs, memory_server, oh_my_graph
 from mygraph.compat.formats.imported import Imported
 from mygraph.core.errors import InputError
@@ -28,7 +29,9 @@ def import_path(graph: OpenGraph, given: Path, take_edits: TakeEdits) -> list[Im
             raise InputError(f"{path}: not a regular file. Name a graph file.")
         first = _first_line(path)
         if field(first, "type") in ("entity", "relation"):
-            return [memory_server.read(store, path)]
+            result = memory_server.read(store, path)
+            store.read(entity_tables.catch_up)  # Else the first call of a tool would wait for this.
+            return [result]
         if field(first, "type") in ("node", "edge") and field(first, "data"):
             return oh_my_graph.read_folder(store, path)
         return [graphs.read(store, path, take_edits)]
