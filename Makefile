@@ -63,6 +63,7 @@ BENCH := $(BIN)/python benchmarks
 bench: test-tools
 	$(BENCH)/scale.py --runs 3
 	$(BENCH)/insight.py
+	$(BENCH)/first_use.py
 	$(BENCH)/mcp_speed.py
 	$(BENCH)/hooks.py
 	$(BENCH)/sync.py

@@ -32,6 +32,7 @@ COMMANDS = {
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # 0 if the run was stopped
+    cpu: float = 0  # seconds
 
     def __str__(self) -> str:
         if not self.megabytes:
@@ -55,7 +56,8 @@ def measure(program: Path, arguments: list[str], graph: Path, patience: float = 
         return Cost(patience, 0)
     if status:
         sys.exit(f"failed: {program} {' '.join(arguments)}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def median(program: Path, command: list[str], graph: Path, runs: int, patience: float = 60) -> Cost:
@@ -97,6 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--only", nargs="+", choices=COMMANDS, default=[*COMMANDS])
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
     options = parser.parse_args()
     ours, peer = (
@@ -110,7 +113,8 @@ def main() -> None:
         print(f"\n{size:,} nodes. `mykg index`, once: {adoption}.\n")
         print(f"| Command | mykg | knowledge-worker | Speed-up | Against {options.sizes[0]:,} |")
         print("|---|---|---|---|---|")
-        for name, command in COMMANDS.items():
+        for name in options.only:
+            command = COMMANDS[name]
             cost = median(ours, command, folder / "mykg.json", options.runs)
             cells = [name, str(cost), "", ""]
             if name != "show":  # knowledge-worker has none
