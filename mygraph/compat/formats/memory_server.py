@@ -37,7 +37,9 @@ def _lines(path: Path, errors: list[str] | None, wanted: str) -> Iterator[tuple[
     for number, line in json_lines(path, errors):
         if not is_valid_line(line):
             if errors is not None:
-                errors.append(f"{path}: line {number} is not an entity or a relation, and is left out.")
+                errors.append(
+                    f"{path}: line {number} is not an entity or a relation, and is left out."
+                )
         elif line["type"] == wanted:
             line = clean(line)
             if all(line[name].strip() for name in _FIELDS[wanted] if not name.endswith("Type")):
