@@ -48,6 +48,7 @@ NODE_FIELDS = {
     "hash": "mykg:hash",
     "kind": "mykg:kind",
     "date": "dcterms:date",
+    "date_order": "mykg:dateOrder",
     "pinned": "mykg:pinned",
     "confirmed_at": "mykg:confirmedAt",
     "ended_at": "mykg:endedAt",
