@@ -3,6 +3,7 @@
 import re
 from enum import IntFlag, auto
 
+from mygraph.core.vocabulary import PASTED
 from mygraph.sources.document import CODE, HEADING
 from mygraph.sources.outline import Line
 
@@ -55,7 +56,7 @@ _NO_NEWS = re.compile(
 
 def cues_of(line: Line) -> Cue:
     cues, text, lower = Cue(0), line.plain, line.plain.lower()
-    if line.kind == CODE:
+    if line.kind == CODE or line.passage.speaker == PASTED:  # A paste settles nothing of ours.
         return cues
     above = line.parent.topic if line.parent and len(line.parent.topic) < 50 else ""
     is_struck = line.text.startswith("~~") or line.checkbox in ("x", "X", "-")

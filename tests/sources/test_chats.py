@@ -397,6 +397,7 @@ def test_a_paste_is_found_by_search_but_gives_no_claim(mykg):
     chat = write("c.json", json.dumps([chatgpt("Roof", f"I got this mail:\n\nDecision: {SLATE}")]))
     assert mykg.json("ingest", chat)["proposed"] == 0
     assert "pasted: Decision" in mykg("context", "slate roof").stdout
+    assert "Settled" not in mykg("context").stdout
     file = candidates([node("decision:slate", "Use slate for the roof", SLATE)])
     assert "may not have written it" in mykg("ingest", chat, "--candidates-file", file).stdout
 
