@@ -115,7 +115,9 @@ def test_a_matter_is_not_open_once_later_notes_take_it_up_or_it_has_lapsed(mykg)
 
 def test_the_example_notes(mykg):
     mykg("ingest", ROOT / "examples/notes", "--no-review")
-    found = lists(mykg.json("audit"))
+    found = lists(audit := mykg.json("audit"))
+    tracks = [track["subject"] for track in audit["digest"]["timeline"]]
+    assert len(tracks) == 7 and not any(" to " in subject for subject in tracks)
     assert [row["subject"] for row in found["recurring"]["rows"]] == ["Café deliveries"]
     assert [row["subject"] for row in found["quiet"]["rows"]] == ["Shop sign"]
     assert [row["text"][-1] for row in found["questions"]["rows"]] == ["?", "?", "?"]

@@ -70,7 +70,8 @@ class RowWriter:
             # What was said before it was closed would read as if it were still so.
             words, cited = "", next(iter(quotes), cited)
         if len(matter.days) > 1:
-            note += f" · came up {len(matter.days):,} times since {matter.days[0]}"
+            times = "twice" if len(matter.days) == 2 else f"{len(matter.days):,} times"
+            note += f" · came up {times} since {matter.days[0]}"
         words = words and f"“{words}”"
         return Row(
             id=matter.timeline.id,

@@ -298,7 +298,8 @@ class _Digester:
             missed = self._threads.days_after(matter.timeline.items[-1])
             return (len(matter.timeline.steps) + len(matter.days) / 4) / (1 + missed / 8)
 
-        main = sorted(self._threads.matters, key=weight, reverse=True)[: min(self._limit, _TRACKS)]
+        discussed = [matter for matter in self._threads.matters if matter.is_discussed]
+        main = sorted(discussed, key=weight, reverse=True)[: min(self._limit, _TRACKS)]
         return [
             Track(
                 id=matter.timeline.id,

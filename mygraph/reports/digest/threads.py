@@ -27,6 +27,7 @@ _MOST_ITEMS = 6000
 _OF_A_STATE, _OF_A_STEP = 70, 160  # tokens
 _NOT_NOTES = (*CHAT_KINDS, REMARK, RELAYED)
 _WORDS_OF_A_HEADING, _STEPS_READ = 5, 8
+_DAYS_FOR_A_STEP = 4
 _FEWEST_TICKS, _FEWEST_LINES = 3, 3
 _FEWEST_DAYS, _NEARLY_ALL = 8, 0.75
 _LABEL_OR_TICKET = re.compile(r"^\w{1,4}:|\S*#\d+")
@@ -61,6 +62,13 @@ class Matter:
     def is_task(self) -> bool:
         """Whether its subject is itself something that someone is to do."""
         return names_a_task(self.subject)
+
+    @property
+    def is_discussed(self) -> bool:
+        """Not a line that is copied until it is ticked, nor a heading that is mostly empty."""
+        steps = self.timeline.steps
+        is_often_told = len(steps) > 1 and len(steps) * _DAYS_FOR_A_STEP >= len(self.days)
+        return is_often_told and not self.is_task and any(i.last > i.first for i in steps)
 
     @property
     def last(self) -> IndexedItem:
@@ -192,7 +200,8 @@ class NoteThreads:
             return None
         key = self.key_of(naming)
         subject = plain(title_of(named)).rstrip(":")
-        if _says_little(subject) and (key or speaker_in(subject)):
+        as_a_turn = f"{subject} "  # "[Ana]" alone is a speaker too.
+        if _says_little(as_a_turn) and (key or speaker_in(as_a_turn)):
             # "URL: shop#12" is known by the heading above it, and "Ana: to do" is no matter.
             subject = plain(named[0].under) or subject or one_line(key) if key else ""
         elif _DATE_FIRST.match(subject) and not key:
