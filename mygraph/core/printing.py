@@ -31,7 +31,7 @@ _masks: dict[tuple[str, str], tuple[str, re.Pattern[str]]] = {}
 
 def without_addresses(text: str) -> str:
     """Markdown links as their words alone."""
-    return _LINK.sub(r"\1", text)
+    return _LINK.sub(r"\1", text) if "](" in text else text
 
 
 def printable(text: str) -> str:

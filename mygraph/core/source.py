@@ -67,6 +67,8 @@ class SourceText:
     @cached_property
     def echoes(self) -> list[Span]:
         """Our own context, pasted into a chat or saved among the notes, is no new evidence."""
+        if CONTEXT_TITLE not in self.text and NOTICE not in self.text:
+            return []
         return [Span(*echo.span()) for echo in _OUR_CONTEXT.finditer(self.text)]
 
     def is_echo(self, start: int, end: int) -> bool:

@@ -236,14 +236,14 @@ def _add_passages(
     from mygraph.sources.document import PROPERTY
     from mygraph.sources.outline import speaker_in
 
-    packed = []
+    packed, title = [], source.title
     for row, passage in enumerate(passages, note << NOTE_SHIFT):
         text, headings = copy.text[passage.start : passage.end], "\n".join(passage.headings)
         db.execute(
             "INSERT INTO stored_search_texts VALUES (?, ?, ?, ?, ?, ?)",
             (row, text, headings, copy.line_at(passage.start), passage.page, passage.speaker),
         )
-        main, side, code = _columns(text, headings, source.title)
+        main, side, code = _columns(text, headings, title)
         db.execute(
             "INSERT INTO search_passages (rowid, text, headings, code) VALUES (?, ?, ?, ?)",
             (row, main, side, code),

@@ -41,6 +41,8 @@ _BY_FORM = {form: group for group in _GROUPS for form in group}
 
 def _with_symbols_spelt(text: str) -> str:
     # The tokenizer drops symbols, which would make C, C++ and C# one word.
+    if "#" not in text and "++" not in text:
+        return text
     return _SYMBOL_NAME.sub(lambda s: "sharp" if s[0] == "#" else "plusplus", text)
 
 
