@@ -101,7 +101,12 @@ def context(
         _copy(result, is_shown=bool(out))
     if result.omitted_claims + result.omitted_passages and not (result.sections or result.passages):
         say(dim("The budget is too small for even one quote. Raise --budget."), err=True)
-    if (waiting := session.store.inbox().tally()).claims and is_pressing(session.store):
+    # A question is answered from the notes themselves, so only a briefing lacks what waits.
+    if (
+        not query
+        and (waiting := session.store.inbox().tally()).claims
+        and is_pressing(session.store)
+    ):
         inbox = f"Waiting for `{command_line('review')}`: {waiting}."
         say(dim(f"{inbox} Claims that you accept will be used here too."), err=True)
     if result.unreviewed:

@@ -131,7 +131,8 @@ def _in_brief(paths: Sequence[str]) -> str:
     kinds = Counter(suffix if suffix[1:].isalnum() else "other" for suffix in suffixes)
     counts = [f"{number:,} {kind}" for kind, number in kinds.most_common(_MAX_KINDS)]
     more = ", …" if len(kinds) > _MAX_KINDS else ""
-    return f"{len(paths):,} files ({', '.join(counts)}{more}), such as {short_path(paths[0])}"
+    by_kind = "" if [*kinds] == ["other"] else f" ({', '.join(counts)}{more})"
+    return f"{len(paths):,} files{by_kind}, such as {short_path(paths[0])}"
 
 
 def _print_candidates(report: IngestReport) -> None:

@@ -69,6 +69,7 @@ def test_a_whole_review_at_a_terminal(mykg, minutes):
 def test_one_claim_of_a_step_is_decided_inside_it_and_survives_quitting(mykg, minutes):
     mykg("ingest", minutes, "--no-review")
     assert "6 claims" in mykg("context").stderr
+    assert mykg("context", "what is open?").stderr == ""
     run = Terminal("review").answer("accept all", "i").answer("back to the step", "a")
     run.answer("back to the step", "q").answer("accept all", "q").finish()
     assert mykg.claims() == {"decision:lease-the-oven-for-two-years", "topic:oven-lease"}
