@@ -7,6 +7,7 @@ from mygraph.core.errors import InputError, StoreError
 from mygraph.core.records import Edge
 from mygraph.core.vocabulary import ASSERTED, HIGH, MENTIONED_IN, SOURCE, UNREVIEWED, VERIFIED
 from mygraph.store.copies import Copies
+from mygraph.store.disk import UNCHANGED
 from mygraph.store.graph import Graph
 from mygraph.store.shapes import is_whole
 
@@ -90,7 +91,7 @@ def admit_agent(graph: Graph, ops: Sequence[Op]) -> None:
                 or (op.kind == NODE and fields["type"] == SOURCE and not op.deletes)
                 or (op.kind == EDGE and fields["source_id"] in reread)
             ):
-                raise StoreError(f"Only the owner can change {op.key}. The graph is unchanged.")
+                raise StoreError(f"Only the owner can change {op.key}. {UNCHANGED}")
 
 
 def admit_arrival(copies: Copies, ops: Sequence[Op], tombstones: Container[str]) -> None:
@@ -117,6 +118,5 @@ def _has_evidence(graph: Graph, edge: Edge) -> bool:
 
 def _refuse(name: str, cause: str) -> StoreError:
     return StoreError(
-        f"The store refused {name}: {cause}. The graph is unchanged. "
-        "Ingest its note again with --force."
+        f"The store refused {name}: {cause}. {UNCHANGED} Ingest its note again with --force."
     )

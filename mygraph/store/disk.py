@@ -18,6 +18,8 @@ from mygraph.core.records import now
 log = logging.getLogger(__name__)
 
 LOCK_PATIENCE = 600.0
+# Said of a write that fails. Whoever has written something before it must take this out.
+UNCHANGED = "The graph is unchanged."
 _CHECKSUM = b', "checksum": "crc32:%08x"}'
 _ENCODER = json.JSONEncoder(ensure_ascii=False, sort_keys=True, check_circular=False)
 _READER_PATIENCE = 30.0
@@ -143,8 +145,7 @@ def mend(error: BaseException) -> str:
 def cannot_write(path: Path, error: Exception) -> StoreError:
     """The error to raise for a failed write, with its cause and mend."""
     return StoreError(
-        f"{path}: cannot write ({cause(error)}). The graph is unchanged. "
-        f"{mend(error)}, then try again."
+        f"{path}: cannot write ({cause(error)}). {UNCHANGED} {mend(error)}, then try again."
     )
 
 

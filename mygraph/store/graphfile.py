@@ -7,14 +7,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from mygraph.core.change import EDGE, FORMAT, GRAPH, NODE, Op
 from mygraph.core.decoding import parse_json, read_text
 from mygraph.core.errors import InputError
 from mygraph.core.records import Edge, Json, Node, now
 from mygraph.core.vocabulary import UNVERIFIED, VERIFIED
-from mygraph.store.disk import encode
+from mygraph.store.disk import encode, replace_file
 from mygraph.store.graph import Graph
 from mygraph.store.journal import refuse_newer
 from mygraph.store.jsonstream import JsonStream
@@ -43,13 +43,16 @@ def sealed(content: Iterable[bytes]) -> Iterator[bytes]:
     yield SEAL % checksum
 
 
-def first_line(change_id: str) -> bytes:
-    return b'{"format": %d, "change": %b,\n' % (FORMAT, encode(change_id))
+def save(path: Path, chunks: Iterable[bytes], scratch: Path) -> bytes:
+    """Replace the file. Returns its last line, which has its checksum."""
+    last = b""
+    replace_file(path, (last := chunk for chunk in chunks), scratch)
+    return last
 
 
 def header(graph: Graph, change_id: str) -> Iterator[bytes]:
     """All that comes before the nodes."""
-    yield first_line(change_id)
+    yield b'{"format": %d, "change": %b,\n' % (FORMAT, encode(change_id))
     for name, value in (graph.record(GRAPH, GRAPH) or {}).get("fields", {}).items():
         yield b"%b: %b,\n" % (encode(name), encode(value))
 
@@ -145,16 +148,26 @@ class GraphFile:
             if not path.is_file():
                 raise OSError
             with path.open("rb") as file:
+                self._require_unchanged(file)
                 yield JsonStream(file, offset)
-                stat = os.fstat(file.fileno())
-            state = stat.st_size, stat.st_mtime_ns
-            if self._state not in (None, state):
-                raise OSError
-            self._state = state
+                self._require_unchanged(file)
         except (OSError, ValueError, RecursionError):
             # To read it whole shows what is wrong with it, and where.
             _check_frame(parse_json(read_text(path), path), path)
             raise InputError(f"{path}: it changed while it was read. Try again.") from None
+
+    def _require_unchanged(self, file: BinaryIO) -> None:
+        stat = os.fstat(file.fileno())
+        state = stat.st_size, stat.st_mtime_ns
+        if self._state not in (None, state):
+            raise OSError
+        self._state = state
+
+
+def load(path: Path) -> list[Op]:
+    """In one reading, for whoever has no lock: a writer may replace the file at any moment."""
+    text = read_text(path)
+    return operations(parse_json(text, path), path) if text.strip() else []
 
 
 def operations(data: Any, path: Path) -> list[Op]:

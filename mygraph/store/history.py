@@ -248,9 +248,9 @@ def continuing(reason: str, first: str | None) -> str:
 
 
 def parts_of(graph: Graph, change: Change) -> list[Change]:
-    """The changes that stand of the verdict or adoption that this one is part of, oldest first."""
+    """The changes that stand of the ingest, verdict or adoption that has this one, oldest first."""
     own = "WHERE actor = ? AND undoes = '' AND"
-    if change.actor not in (OWNER, ADOPTER) or change.undoes:
+    if change.actor not in (OWNER, AUTOMATIC, ADOPTER) or change.undoes:
         return [change]
     _, is_part, prefix = change.reason.rpartition(_PART_OF)
     earlier = (
@@ -260,7 +260,7 @@ def parts_of(graph: Graph, change: Change) -> list[Change]:
     others = _changes(graph, f"{own} reason GLOB ?", change.actor, continuing("*", first.id))
     undone_ids = undone(graph)
     parts = (part for part in (first, *others) if part.id not in undone_ids)
-    return sorted(parts, key=lambda part: part.counter)
+    return sorted(parts, key=lambda part: (part.counter, part.id))
 
 
 def ids_after(graph: Graph, change: Change) -> set[str]:

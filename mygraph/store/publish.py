@@ -8,7 +8,7 @@ from pathlib import Path
 from mygraph.core.commands import command_line
 from mygraph.core.errors import StoreError
 from mygraph.store import graphfile, history, splice
-from mygraph.store.disk import cause, mend, read_chunks, replace_file, set_aside
+from mygraph.store.disk import cause, mend, read_chunks, set_aside
 from mygraph.store.exports import keep_out_of_git
 from mygraph.store.graph import Graph
 from mygraph.store.layout import Layout
@@ -90,23 +90,23 @@ def _write(graph: Graph, layout: Layout, look_closer: bool) -> OSError | None:
     try:
         for draft in layout.sidecar.glob("*.tmp"):
             draft.unlink()  # left by a writer that was killed
-        is_spliced = not look_closer and splice.write(graph, head, layout.graph, layout.sidecar)
-        is_written = is_spliced or _write_whole(graph, layout, look_closer)
+        seal = None if look_closer else splice.write(graph, head, layout.graph, layout.sidecar)
+        seal = seal or _write_whole(graph, layout, look_closer)
     except OSError as error:
         return error
     with graph.index.writing():
         graph.index.put(_PUBLISHED, _signature(graph, layout))
-        if is_written:
-            splice.remember(graph, head)
+        if seal:
+            splice.remember(graph, seal)
     return None
 
 
-def _write_whole(graph: Graph, layout: Layout, look_closer: bool) -> bool:
-    """False if the file is as it should be already."""
+def _write_whole(graph: Graph, layout: Layout, look_closer: bool) -> bytes | None:
+    """Returns its last line. None if the file is as it should be already."""
     path, head, is_rebuilt = layout.graph, _head_id(graph), not graph.index.get(_PUBLISHED)
     written = graphfile.written_at(path) if path.exists() and path.stat().st_size else ""
     if written == head and (not (is_rebuilt or look_closer) or _holds_just(path, graph)):
-        return False
+        return None
     if why := _why_keep(graph, written, is_rebuilt):
         kept = set_aside(layout.set_aside, path.name, read_chunks(path))
         log.warning(
@@ -117,8 +117,7 @@ def _write_whole(graph: Graph, layout: Layout, look_closer: bool) -> bool:
         )
     if not (path.exists() or layout.parent or history.was_adopted(graph)):
         keep_out_of_git(path)
-    replace_file(path, graphfile.render(graph, head), layout.sidecar)
-    return True
+    return graphfile.save(path, graphfile.render(graph, head), layout.sidecar)
 
 
 def _why_keep(graph: Graph, written: str | None, is_rebuilt: bool) -> str:

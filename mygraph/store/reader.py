@@ -152,7 +152,7 @@ class Reader:
                 if self.has_lost_journal():
                     log.warning("%s", self.journal.loss())
                 is_sealed = path.is_file() and graphfile.written_at(path) is not None
-                ops = [*graphfile.GraphFile(path).operations()]
+                ops = graphfile.load(path)
                 if not is_sealed:
                     ops = [*map(graphfile.unverified, ops)]
                 change = Change("0" * 32, 1, 1, now(), graphfile.ADOPTER, f"read {path.name}")

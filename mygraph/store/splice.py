@@ -2,7 +2,7 @@
 
 The file has a record to a line, in the order of the keys, so bisection finds a node's lines. The
 result is byte for byte what `graphfile.render` gives, and two checks keep it so. The old file's
-checksum shows that nobody has edited it, and the index's sums that no changed line was missed.
+checksum shows that it is the one last written, and the index's sums that no change was missed.
 """
 
 import json
@@ -16,7 +16,6 @@ from typing import BinaryIO
 
 from mygraph.core.change import EDGE, NODE
 from mygraph.store import graphfile
-from mygraph.store.disk import replace_file
 from mygraph.store.graph import Graph
 
 _NAME = "spliced from"
@@ -28,9 +27,9 @@ _DECODER = json.JSONDecoder()
 
 @dataclass(frozen=True)
 class _Base:
-    """What the graph was when the file was last written."""
+    """The file and the graph, as they were when the file was last written."""
 
-    change: str
+    seal: str  # Its last change would not tell it from another device's file.
     version: int
     sums: dict[str, int]
 
@@ -39,32 +38,32 @@ class _MismatchError(Exception):
     """The file is not the one that was written, or the index has lost track of it."""
 
 
-def remember(graph: Graph, head: str) -> None:
-    """Note that the file has just been written from this graph."""
+def remember(graph: Graph, seal: bytes) -> None:
+    """Note that a file with this last line has just been written from this graph."""
     sums = {kind: graph.sum_of_rows(kind) for kind in (NODE, EDGE)}
-    graph.index.put(_NAME, json.dumps(astuple(_Base(head, graph.version, sums))))
+    graph.index.put(_NAME, json.dumps(astuple(_Base(seal.decode(), graph.version, sums))))
 
 
-def write(graph: Graph, head: str, path: Path, scratch: Path) -> bool:
-    """False if the file must be rendered whole. Then it is left as it was."""
+def write(graph: Graph, head: str, path: Path, scratch: Path) -> bytes | None:
+    """Returns its last line. None if the file must be rendered whole, and is left as it was."""
     if not (noted := graph.index.get(_NAME)):
-        return False
+        return None
     base = _Base(*json.loads(noted))
     touched = graph.touched_since(base.version)
-    if base.change == head or len(touched) * _NODES_PER_SEARCH > graph.counts().nodes:
-        return False
+    if base.version == graph.version or len(touched) * _NODES_PER_SEARCH > graph.counts().nodes:
+        return None
+    content = _content(graph, head, path, base, touched)
     try:
-        replace_file(path, graphfile.sealed(_content(graph, head, path, base, touched)), scratch)
+        return graphfile.save(path, graphfile.sealed(content), scratch)
     except (_MismatchError, FileNotFoundError):
-        return False
-    return True
+        return None
 
 
 def _content(
     graph: Graph, head: str, path: Path, base: _Base, touched: list[str]
 ) -> Iterator[bytes]:
     with path.open("rb") as file:
-        old = _OldFile(file, base.change)
+        old = _OldFile(file, base.seal.encode())
         yield from graphfile.header(graph, head)
         for kind, opening, closing in graphfile.SECTIONS:
             yield opening
@@ -125,16 +124,18 @@ def _key_in(kind: str, line: bytes) -> str:
 class _OldFile:
     """It is searched anywhere, but read only forwards, so that its checksum comes on the way."""
 
-    def __init__(self, file: BinaryIO, change: str) -> None:
-        self._file, self._read_to, self._checksum = file, 0, 0
-        if not file.readline(200).startswith(graphfile.first_line(change)):
+    def __init__(self, file: BinaryIO, seal: bytes) -> None:
+        self._file, self._seal = file, seal
+        self._read_to = self._checksum = 0
+        self._end = file.seek(max(file.seek(0, os.SEEK_END) - len(seal), 0))
+        if file.read() != seal:
             raise _MismatchError
+        file.seek(0)
         (_, nodes_opening, nodes_closing), (_, edges_opening, edges_closing) = graphfile.SECTIONS
         while (line := file.readline()) != nodes_opening + b"\n":
             if not line:
                 raise _MismatchError
         start = file.tell()
-        self._end = file.seek(0, os.SEEK_END) - len(graphfile.SEAL % 0)
         # A section takes in the line end with which its closing begins.
         last = self._end - len(edges_closing) + 1
         middle = self._first_line(
@@ -155,8 +156,7 @@ class _OldFile:
     def verify(self) -> None:
         for _ in self._read_on(self._end):
             pass
-        self._file.seek(self._end)
-        if self._file.read() != graphfile.SEAL % self._checksum:
+        if self._seal != graphfile.SEAL % self._checksum:
             raise _MismatchError
 
     def _read_on(self, end: int) -> Iterator[bytes]:

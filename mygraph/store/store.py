@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from typing import TYPE_CHECKING, Self
 
 from mygraph.core.change import EDGE, NODE, TOMBSTONE, Change, Op
@@ -201,19 +202,30 @@ class Store(Reader):
 
     def _adopt(self, file: GraphFile) -> None:
         """Make the graph file the first change, or the first few."""
-        reason, first = f"adopt {self.layout.graph.name}", secrets.token_hex(16)
 
         def changes(empty: Graph) -> Iterator[tuple[Change, list[Op]]]:
-            change = Change(first, 1, 1, now(), graphfile.ADOPTER, reason)
-            for part in bulk.batches(file.operations(), _ADOPTED_AT_ONCE):
+            parts = bulk.batches(file.operations(), _ADOPTED_AT_ONCE)
+            for change, part in zip(_adoption(self.layout.graph.name), parts, strict=False):
                 ops = self.verified(part, file.sources)
                 admission.admit(empty, ops, restoring=True)
                 yield change, ops
-                number, further = change.seq + 1, history.continuing(reason, first)
-                change = Change(secrets.token_hex(16), number, number, now(), change.actor, further)
 
         self.read_empty(lambda empty: self.journal.begin(changes(empty)))
         self._wrote = True
+
+
+def _adoption(name: str) -> Iterator[Change]:
+    """A change for each part of a file, without end.
+
+    All have counter 1, or a late part would win over the first edits of another device that had
+    the same file. So their ids ascend, to keep them in order.
+    """
+    start, first = secrets.randbits(31), None
+    for seq in count(1):
+        change_id = f"{start + seq:08x}{secrets.token_hex(12)}"
+        reason = history.continuing(f"adopt {name}", first)
+        yield Change(change_id, 1, seq, now(), graphfile.ADOPTER, reason)
+        first = first or change_id
 
 
 def _replaced_by(graph: Graph, op: Op, held: bulk.Standing) -> tuple[str, ...]:

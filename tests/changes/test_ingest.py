@@ -1,5 +1,6 @@
 """Ingest and add: what is read, skipped, merged and reported."""
 
+import errno
 import json
 import os
 import subprocess
@@ -8,9 +9,11 @@ import jsonschema
 import pytest
 from conftest import ROOT, candidates, edge, node, store_of, write
 
+from mygraph import MykgError
 from mygraph.changes.review import verdicts
 from mygraph.changes.undo import undo
 from mygraph.search import lookup
+from mygraph.store.journal import Journal
 
 NOTE = (
     "---\ntags: [café]\n---\n# Roof\n\nIt’s late.\n\nDecision: use naïve “slate” — for [[Shed]].\n"
@@ -269,15 +272,21 @@ def test_a_store_inside_a_repository_shows_nothing(mykg):
     assert os.stat("kg/graph.json.d").st_mode & 0o777 == 0o700  # noqa: PTH116
 
 
-def test_a_large_ingest_is_merged_in_parts_that_one_undo_takes_back(memory, monkeypatch):
-    rooms = ["Attic", "Barn", "Cellar", "Dairy", "Entry"]
-    for room, other in zip(rooms, reversed(rooms), strict=True):
+def rooms():
+    names = ["Attic", "Barn", "Cellar", "Dairy", "Entry"]
+    for room, other in zip(names, reversed(names), strict=True):
         write(f"notes/{room}.md", f"Decision: paint the {room} before the [[{other}]] #house\n")
+    return "notes"
 
+
+def record_names(memory):
+    return store_of(memory).read(lambda graph: sorted(graph.record_names()))
+
+
+def test_a_large_ingest_is_merged_in_parts_that_one_undo_takes_back(memory, monkeypatch):
     def ingested():
-        report = memory.ingest("notes", accept="all", force=True)
-        names = store_of(memory).read(lambda graph: sorted(graph.record_names()))
-        return report.merged, report.accepted, report.kept, report.inbox, names
+        report = memory.ingest(rooms(), accept="all", force=True)
+        return report.merged, report.accepted, report.kept, report.inbox, record_names(memory)
 
     at_once = ingested()
     undo(store_of(memory))
@@ -288,3 +297,44 @@ def test_a_large_ingest_is_merged_in_parts_that_one_undo_takes_back(memory, monk
     undo(store_of(memory))
     assert store_of(memory).read(lambda graph: graph.counts().nodes) == 0
     assert store_of(memory).inbox().count() == 0
+
+    with store_of(memory).unattended():
+        first = memory.ingest("notes", accept="all").change
+    undo(store_of(memory), first)
+    assert store_of(memory).read(lambda graph: graph.counts().nodes) == 0
+
+
+def test_a_large_ingest_that_fills_the_disk_says_so_and_can_go_on(memory, monkeypatch):
+    def append_once(journal, *change):
+        if journal.size():
+            raise OSError(errno.ENOSPC, "No space left on device")
+        journal.extend([change])
+
+    monkeypatch.setattr(verdicts, "_NOTES_IN_A_CHANGE", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(Journal, "append", append_once)
+        with pytest.raises(MykgError, match=r"Only some of the notes were saved\. Free"):
+            memory.ingest(rooms(), accept="all")
+    report = memory.ingest("notes", accept="all")
+    assert (report.skipped, report.read, report.inbox) == (2, 3, 0)
+    resumed = record_names(memory)
+    memory.ingest("notes", accept="all", force=True)
+    assert record_names(memory) == resumed
+
+
+def test_a_link_stops_waiting_with_its_end_in_any_part_of_an_ingest(memory, monkeypatch):
+    memory.ingest(write("notes/a.md", "Decision: use oak"), accept="none")
+    words = "the beams need oak"
+    ends = "idea:beams", "DEPENDS_ON", "decision:use-oak"
+    file = candidates([node("idea:beams", "Beams", words)], [edge(*ends, words)])
+    memory.ingest(write("beams.md", words), candidates_file=file, accept="none")
+
+    def waiting():
+        return {row.outline.id for row in store_of(memory).inbox().waiting()}
+
+    assert " ".join(ends) in waiting()
+    write("notes/a.md", "Decision: use elm")
+    write("notes/b.md", "Nothing yet.")
+    monkeypatch.setattr(verdicts, "_NOTES_IN_A_CHANGE", 1)
+    memory.ingest("notes", accept="none")
+    assert waiting() == {"idea:beams", "decision:use-elm"}

@@ -343,6 +343,19 @@ def test_bookkeeping_is_no_conflict(devices):
     assert not in_turn(a, b).conflicts and a.graph() == b.graph()
 
 
+def test_an_edit_wins_over_every_part_of_another_devices_adoption(devices, monkeypatch):
+    a, b, c = devices
+    c.ingest(quokka=f"{SECRET}\nDecision: Buy a harp")
+    for device in (a, b):
+        write(device.path, json.dumps(c.graph()))
+    b.curate.forget([PIANO])
+    monkeypatch.setattr(store_module, "_ADOPTED_AT_ONCE", 1)
+    a.memory.index()
+    in_turn(a, b, a)
+    assert a.graph() == b.graph() and PIANO not in a.graph()["nodes"]
+    assert not any(edge["src"] == PIANO for edge in a.graph()["edges"])
+
+
 def test_a_merge_cycle_leaves_a_graph_that_opens(pair):
     a, b = pair
     a.curate.merge(SHED, PIANO), b.curate.merge(PIANO, SHED)

@@ -64,7 +64,7 @@ def test_a_spliced_graph_file_is_the_rendered_one(spliced):
     for step in steps:
         before, spliced[:] = GRAPH.read_bytes(), []
         step()
-        assert spliced == [True] and GRAPH.read_bytes() != before
+        assert [*map(bool, spliced)] == [True] and GRAPH.read_bytes() != before
         assert_as_rendered()
 
 
@@ -77,6 +77,15 @@ def test_an_edit_is_never_spliced_in(spliced, old, new):
     ingest("b.md", "Decision: use slate")
     assert not any(spliced)
     assert [path.read_bytes() for path in Path("own.json.d/set-aside").iterdir()] == [edited]
+    assert_as_rendered()
+
+
+def test_another_devices_file_is_never_spliced_into(spliced):
+    """Its last change may be ours, although it lacks others that we have."""
+    ingest("a.md", "Decision: use oak")
+    *lines, _ = GRAPH.read_bytes().splitlines(keepends=True)
+    GRAPH.write_bytes(b"".join(graphfile.sealed(line.replace(b"Use", b"Buy") for line in lines)))
+    ingest("b.md", "Decision: use slate")
     assert_as_rendered()
 
 
@@ -106,9 +115,10 @@ def test_a_file_is_adopted_in_parts_and_undone_as_one(monkeypatch, encoding):
         assert store_of(memory).read(Graph.counts).nodes == 0
 
 
-def test_a_file_that_changes_while_it_is_adopted_is_refused():
-    node = '"idea:a": {"type": "idea", "label": "A"}'
-    file = graphfile.GraphFile(write(GRAPH, f'{{"nodes": {{{node}}}}}'))
-    write(GRAPH, f'{{"nodes": {{  {node}}}}}')
+@pytest.mark.parametrize("fields", ['{"type": "idea", "label": "Ab"}', "5"])
+def test_a_file_that_changes_while_it_is_adopted_is_refused(fields):
+    text = '{"nodes": {"idea:a": %s}}'
+    file = graphfile.GraphFile(write(GRAPH, text % '{"type": "idea", "label": "A"}'))
+    write(GRAPH, text % fields)
     with pytest.raises(MykgError, match="it changed while it was read"):
         list(file.operations())

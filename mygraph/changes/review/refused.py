@@ -11,6 +11,7 @@ from mygraph.core.change import Op
 from mygraph.core.errors import StoreError
 from mygraph.core.printing import one_line
 from mygraph.store import admission
+from mygraph.store.disk import UNCHANGED
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import Arrival
 
@@ -44,7 +45,7 @@ def why_refused(graph: Graph, planned: Sequence[Op]) -> str:
     try:
         admission.admit(graph, ops, restoring=False)
     except StoreError as error:
-        return str(error).replace(" The graph is unchanged.", "")  # The rest does change it.
+        return str(error).replace(f" {UNCHANGED}", "")  # The rest does change it.
     return ""
 
 

@@ -37,7 +37,8 @@ from mygraph.core.vocabulary import (
 )
 from mygraph.search import tables
 from mygraph.search.reversals import Reversal, can_reverse, reversals_of
-from mygraph.store import logs
+from mygraph.store import bulk, logs
+from mygraph.store.disk import UNCHANGED
 from mygraph.store.graph import Graph
 from mygraph.store.history import continuing
 from mygraph.store.inbox import Arrival, CandidateOutline, InboxRow
@@ -218,18 +219,21 @@ def _merge_inbox(
             # A review that is still open merges its own verdicts, so that one undo covers them.
             if not (store.is_unattended and saved[row.outline.key])
         ]
+        outdated = inbox.outdated_ids()  # It forgets those of each part that is settled.
         merging = _Merging(store, reason, part_of)
-        for notes, their_rows in _leading_parts(arrivals, rows):
-            change, settled = merging.commit(notes, their_rows)
+        *leading, last = [*bulk.batches(arrivals, _NOTES_IN_A_CHANGE)] or [[]]
+        for notes in leading:
+            change, settled = merging.commit(notes, _accepted_from(notes, rows))
             store.settle(change, merging.taken_in(notes), settled)
-            arrivals = arrivals[len(notes) :]
         # The last change has all else, such as the links that led to a later part.
         left = [r for r in merging.as_they_stand(rows) if r.outline.key not in merging.settled]
-        change, settled = merging.commit(arrivals, left, under_review.seen_again)
+        change, settled = merging.commit(last, left, under_review.seen_again)
         # Without a change, a relation whose end was only undone can wait for it to come back.
-        stranded = _stranded(store, merging.as_they_stand(left), settled) if change else []
+        stranded = (
+            _stranded(store, merging.as_they_stand(left), settled, outdated) if change else []
+        )
         settled |= {outline.key for outline in stranded}
-        store.settle(change, merging.taken_in(arrivals), settled)
+        store.settle(change, merging.taken_in(last), settled)
         store.read(tables.catch_up)
     rows, settled = merging.as_they_stand(rows), merging.settled | settled
     skipped = {"kind": "merge_edge_skipped", "reason": "an end is not in the graph"}
@@ -256,16 +260,11 @@ def _merge_inbox(
     return Applied(outcome, merging.changes, merging.added)
 
 
-def _leading_parts(
-    arrivals: Sequence[Arrival], rows: Sequence[InboxRow]
-) -> Iterator[tuple[Sequence[Arrival], list[InboxRow]]]:
-    """All the notes but the last few, a change's worth at a time, with what is accepted of them."""
-    for end in range(_NOTES_IN_A_CHANGE, len(arrivals), _NOTES_IN_A_CHANGE):
-        notes = arrivals[end - _NOTES_IN_A_CHANGE : end]
-        ids = {note.source.id for note in notes}
-        theirs = (row for row in rows if row.outline.source_id in ids)
-        # A tie may lead to a claim of a later part, and would then be lost.
-        yield notes, [row for row in theirs if row.verdict == ACCEPT and not row.outline.has_tie]
+def _accepted_from(notes: Sequence[Arrival], rows: Sequence[InboxRow]) -> list[InboxRow]:
+    """Less those with a tie, which may lead to a claim of a later part and would then be lost."""
+    ids = {note.source.id for note in notes}
+    theirs = (row for row in rows if row.outline.source_id in ids)
+    return [row for row in theirs if row.verdict == ACCEPT and not row.outline.has_tie]
 
 
 class _Merging:
@@ -324,7 +323,14 @@ class _Merging:
 
         merge = self._store.read(planned)
         reason = continuing(self._reason, self._part_of or _first(self.changes))
-        if change := self._store.commit(reason, lambda _: merge.ops()):
+        try:
+            change = self._store.commit(reason, lambda _: merge.ops())
+        except StoreError as error:
+            if not self.changes:
+                raise
+            told = str(error).replace(UNCHANGED, "Only some of the notes were saved.")
+            raise StoreError(told) from error.__cause__
+        if change:
             self.changes.append(change.id)
         for source_id, more in merge.added.items():
             self.added[source_id] = self.added.get(source_id, Merged()) + more
@@ -346,11 +352,13 @@ def _perhaps_decided(graph: Graph, rows: Sequence[InboxRow]) -> list[Candidate]:
     return [row.candidate for row in near]
 
 
-def _stranded(store: Store, rows: Sequence[InboxRow], settled: set[str]) -> list[CandidateOutline]:
+def _stranded(
+    store: Store, rows: Sequence[InboxRow], settled: set[str], outdated: set[str]
+) -> list[CandidateOutline]:
     """What needs a node that is neither in nor still waiting. It may be another note's link."""
     inbox = store.inbox()
     rejected = {row.outline.id for row in rows if row.verdict == REJECT and row.outline.is_node}
-    near = (*rows, *inbox.touching(rejected | inbox.outdated_ids()))
+    near = (*rows, *inbox.touching(rejected | outdated))
     left = {row.outline.key: row.outline for row in near if row.outline.key not in settled}.values()
     lacking = {need for it in left for need in it.needs} - {it.id for it in left if it.is_node}
     lacking -= store.read(lambda graph: graph.held(NODE, lacking))

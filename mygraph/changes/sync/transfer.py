@@ -169,7 +169,7 @@ class Sender:
 
 
 def _predecessors(graph: Graph) -> dict[str, list[str]]:
-    """What each change must come after. Those have lower counters, so none waits for itself.
+    """What each change must come after. Those are lower by counter and id, so there is no cycle.
 
     Of a change made here: the one made before it, and all that arrived between the two. Of another
     device's, which is sent only if the folder has lost it: the one before it by its counter.
@@ -179,7 +179,9 @@ def _predecessors(graph: Graph) -> dict[str, list[str]]:
     since: list[tuple[int, str]] = []
     for counter, key, synced in rows:
         if not synced:
-            after[key] = [earlier for number, earlier in since if number < counter]
+            after[key] = [
+                earlier for number, earlier in since if (number, earlier) < (counter, key)
+            ]
             since = []
         since.append((counter, key))
     return after
