@@ -31,6 +31,11 @@ def without_echoes(text: str) -> str:
     return _OUR_CONTEXT.sub("\n", text)
 
 
+def with_echoes_hidden(text: str) -> str:
+    """At the same length, with each of those as one line that says nothing."""
+    return _OUR_CONTEXT.sub(lambda echo: "_" * len(echo[0]), text)
+
+
 class Span(NamedTuple):
     start: int
     end: int

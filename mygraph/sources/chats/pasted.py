@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from mygraph.core.source import with_echoes_hidden
 from mygraph.core.vocabulary import PASTED, USER
 
 _MARKED = re.compile(r"<pasted_content\b[^<>]*>(.*?)(?:</pasted_content\b[^<>]*>|\Z)", re.DOTALL)
@@ -96,7 +97,8 @@ def by_author(text: str) -> Iterator[tuple[str, str]]:
     """The parts of a user's message in order, each with its speaker. Some may be blank."""
     for number, piece in enumerate(_MARKED.split(text.replace("\r\n", "\n").strip())):
         position = 0
-        for start, end in [(0, len(piece))] if number % 2 else _pastes(piece):
+        # Our own context is known for an echo only while it stays in one piece.
+        for start, end in [(0, len(piece))] if number % 2 else _pastes(with_echoes_hidden(piece)):
             yield USER, piece[position:start]
             yield PASTED, piece[start:end]
             position = end
