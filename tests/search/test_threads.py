@@ -221,6 +221,12 @@ def test_the_first_line_says_when_the_notes_have_no_answer(bakery, question):
     assert str(found).splitlines()[0].endswith("not in my notes") and len(str(found)) < 600
 
 
+def test_acronyms_may_stand_in_another_order_but_a_persons_names_may_not(memory):
+    memory.add(write("a.md", "Ana Costa and Rui Silva cut the TTL of the DNS.\n"))
+    assert not memory.context("who cut the DNS TTL?").is_doubtful
+    assert memory.context("what did Ana Silva cut?").is_doubtful
+
+
 @pytest.mark.parametrize("query", ["3.10.2", "till 3.10.2 drawer sticks", "drawer v3.10.2"])
 def test_a_version_as_written_comes_before_a_near_miss(bakery, query):
     assert "3.10.2" in bakery.context(query).passages[0].subject

@@ -115,9 +115,9 @@ def doubt_of(
     terms = [term for term in terms if term.word not in TYPE_WORDS | _SEASONS]
     unknown = [term.word for term in terms if not term.counts.any()]
     named = {*intent.literals, *(word for name in intent.names for word in name)}
-    runs = question.lookup(" ".join(name) for name in intent.names if len(name) > 1)
     missing = [word for word in unknown if word in named]
-    if missing := missing or [run for run, found in runs.items() if not len(found.prose.places)]:
+    missing = missing or [" ".join(n) for n in intent.names if _is_absent(question, n, terms)]
+    if missing:
         return Unanswered(
             f"My notes never mention {_spelt(intent, missing)}.", missing[0] in unknown
         )
@@ -144,6 +144,16 @@ def doubt_of(
         spelt = _spelt(intent, [term.word for term in names], "with")
         return Unanswered(f"My notes never mention {spelt}.", is_strong=False)
     return None
+
+
+def _is_absent(question: Question, name: Sequence[str], terms: Sequence[Term]) -> bool:
+    """A name of several words keeps their order. But "DNS TTL" may be "the TTL of the DNS"."""
+    run = " ".join(name)
+    if len(name) < 2 or len(question.lookup([run])[run].prose.places):
+        return False
+    held = [term.counts > 0 for term in terms if term.word in name]
+    has_acronym = any(map(question.is_acronym, name))
+    return not (has_acronym and held and np.logical_and.reduce(held).any())
 
 
 def _are_together(items: ItemArrays, terms: Sequence[Term]) -> bool:
