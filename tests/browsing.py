@@ -52,9 +52,8 @@ def tab_to(page, control):
     keyboard = getattr(page, "page", page).keyboard
     key_for = """it => it !== document.activeElement
         && (it.compareDocumentPosition(document.activeElement) & 4 ? 'Shift+Tab' : 'Tab')"""
-    element = control.element_handle()
     for _ in range(40):
-        if not (key := element.evaluate(key_for)):
+        if not (key := control.evaluate(key_for)):
             return
         keyboard.press(key)
     raise AssertionError(f"Tab does not reach {control}")

@@ -177,12 +177,11 @@ class StepPrompt(CandidatePrompt):
 
     def _view(self, walk: Walk, step: Step, card: StepCard | None) -> Group:
         off = self._off(step)
-        asked = sum(not each.is_old for each in walk.steps)
-        total = len(walk.steps) if step.is_old else asked
+        number = sum(not each.is_continued for each in walk.steps[: walk.position + 1])
+        total = sum(not s.is_continued for s in walk.steps if step.is_old or not s.is_old)
+        place = f"{number}/{total}, continued" if step.is_continued else f"{number}/{total}"
         title = card.title if card else "Names and links from your notes"
-        heading = Text.assemble(
-            (f"{walk.position + 1}/{total} ", "dim"), (one_line(title, 90), "bold")
-        )
+        heading = Text.assemble((f"{place} ", "dim"), (one_line(title, 90), "bold"))
         is_marked = not self.console.color_system
         rows = [*_rows(card, off, is_marked)] if card else [*map(_line, markup_summary(step))]
         width = min(self.console.width, _WIDTH)

@@ -43,6 +43,11 @@ def resolve(graph: Graph, name: str) -> Node:
     if found:
         ids = ", ".join(node.id for node in found[:5])
         raise NotFoundError(f"{name!r} could mean any of these: {ids}. Give one of these ids.")
+    if os.sep in name and " " not in name and ":" not in name:
+        raise NotFoundError(
+            f"No note was read from {one_line(path_named(name), _LONGEST_NAME)}. "
+            f"`{command_line('list sources')}` shows those that were."
+        )
     name = name if len(name) <= _LONGEST_NAME else one_line(name[:_LONGEST_NAME]) + "…"
     phrases = terms(name.partition(":")[2] or name)
     near = [key for key in tables.labelled(graph, phrases, 3) if not is_hidden(graph, key)]

@@ -60,7 +60,7 @@ class Tally:
         return counted(self.claims, "claim") + (", plus names and links" if self.markup else "")
 
     def __str__(self) -> str:
-        markup = "1 name or link" if self.markup == 1 else f"{self.markup:,} names and links"
+        markup = "1 name or link" if self.markup == 1 else f"{self.markup:,} names or links"
         parts = [counted(self.claims, "claim")] if self.claims or not self.markup else []
         return " and ".join([*parts, markup] if self.markup else parts)
 

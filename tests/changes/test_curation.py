@@ -244,3 +244,13 @@ def test_restoring_the_newer_claim_retires_the_older_again(mykg):
     mykg("forget", new)
     assert "superseded again" in mykg("restore", new).stdout
     assert mykg.json("show", old)["status"] == "superseded"
+
+
+def test_a_folder_is_forgotten_and_restored_by_its_path(mykg):
+    for wood in ("oak", "elm"):
+        write(f"my/notes/{wood}.md", f"Decision: use {wood} for the roof\n")
+    mykg("ingest", "my/notes", "--auto-accept-all")
+    told = mykg("forget", "my/notes").stdout
+    assert "Forgot 2 notes, with 2 claims" in told and "restore my/notes`" in told
+    assert "Restored 2 notes, 2 claims and 2 names." in mykg("restore", "my/notes").stdout
+    assert "No note was read from" in mykg("forget", "your/notes", status=1).stderr

@@ -69,7 +69,7 @@ def test_a_card_shows_warnings_and_near_duplicates(mykg):
     file = candidates([node("topic:postgres", "Postgres", "Postgres is slow")])
     note = write("b.md", "Postgres is slow. Yes, Postgres is slow.")
     shown = mykg("ingest", note, "--candidates-file", file, answers="m\n").stdout
-    assert "! ambiguous" in shown and "Like “PostgreSQL” (topic:postgresql)" in shown
+    assert "! ambiguous" in shown and "Similar to “PostgreSQL” (topic:postgresql)" in shown
     assert mykg.claims() == {"topic:postgresql"}
     assert mykg.json("show", "Postgres")["quote_count"] == 2
 

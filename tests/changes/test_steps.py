@@ -32,7 +32,7 @@ def test_a_step_is_a_thread_or_a_note_and_the_old_come_last(memory, minutes):
     assert [(step.kind, len(step.claims), step.is_old) for step in steps] == [
         ("thread", 3, False), ("note", 2, False), ("markup", 2, False), ("note", 1, True),
     ]  # fmt: skip
-    assert str(report.found) == str(report.waiting) == "6 claims and 2 names and links"
+    assert str(report.found) == str(report.waiting) == "6 claims and 2 names or links"
 
 
 def test_a_long_note_is_cut_between_its_items(memory):
@@ -89,3 +89,12 @@ def test_a_step_shows_all_that_it_accepts_and_nothing_private(mykg):
     run = Terminal("review").answer("a.md", "1iq").answer("We use MySQL instead", "Ra")
     rest, _ = run.finish()
     assert "Zed" not in rest and mykg.claims() == {"finding:roof"}
+
+
+def test_a_step_that_overfills_the_screen_keeps_its_number(mykg):
+    things = "oak", "tar", "rope", "nails", "glue", "paint", "sand", "lime"
+    lines = (f"- Decision: buy {f'{thing} of the best sort, ' * 6}today\n" for thing in things)
+    write("2024-03-05.md", "".join(lines))
+    run = Terminal("ingest", "2024-03-05.md").answer("1/1 ", "").answer("accept all", "a")
+    rest, status = run.answer("1/1, continued", "").answer("accept all", "q").finish()
+    assert status == 0 and "Accepted 4 claims" in rest

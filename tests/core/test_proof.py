@@ -126,6 +126,7 @@ def test_a_short_quote_may_name_its_node(memory):
         ("User: So hm\nAssistant: Use Go", "Use Go", "hm Assistant: Use Go", {"assistant_said"}),
         ("It was deployed.", "Deploy", "It was deployed", set()),
         ("The delay stands.", "Delayed", "The delay stands", set()),
+        ("It is the cafe then.", "The café", "It is the cafe", set()),
         ("Buy some red lentils.", "Move the cache", "some red lentils", {"unrelated"}),
         ("Maybe we move to Redis.", "Move to Redis", "we move to Redis", {"hedged"}),
         ("Should we move to Redis?", "Move to Redis", "we move to Redis", {"hedged"}),

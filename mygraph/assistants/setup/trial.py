@@ -14,6 +14,7 @@ from threading import Thread
 
 from mygraph.assistants.hooks.run import CHECK
 from mygraph.assistants.setup.changes import Launch
+from mygraph.core.commands import command_line
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json
 
@@ -86,8 +87,8 @@ def _ask(
         return replies[0] if replies else {}
     if is_late:
         raise NoAnswerError(
-            f"gives no answer in {_SECONDS} seconds. "
-            "Run `mykg doctor` again when this machine is less busy and no other mykg is writing.",
+            f"gives no answer in {_SECONDS} seconds. Run `{command_line('doctor')}` again "
+            "when this machine is less busy and no other mykg is writing.",
             names_mend=True,
         )
     if own := re.search(r"^error: (.*)", said, re.MULTILINE | re.DOTALL):  # from mykg itself

@@ -1,7 +1,7 @@
 """Take claims and sources out of every view, and bring them back. The history keeps them."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -60,7 +60,7 @@ def forget(graph: Graph, names: Sequence[str]) -> Plan:
     agents = {node.label for node in named.values() if node.kind == AGENT}
     theirs = (p for p in proposals(graph) if agent_label(p.agent) in agents) if agents else ()
     ops += [Op.delete(PROPOSAL, proposal.key) for proposal in theirs]
-    return _forgetting(list(named.values()), list(leaving.values()), ops)
+    return _forgetting(names, list(named.values()), list(leaving.values()), ops)
 
 
 def _named(graph: Graph, name: str) -> list[Node]:
@@ -99,14 +99,17 @@ def _with_earlier(graph: Graph, key: str, record: Json) -> Json:
     }
 
 
-def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
-    claims, names = claims_and_names(Counter(node.type for node in leaving[len(named) :]))
-    others = [counted(n, noun) for n, noun in ((claims, "claim"), (names, "name")) if n]
-    what = quoted(named) if len(named) == 1 else f"{len(named):,} claims or notes"
-    along = f", with {listed(others)} that had no other quote" if others else ""
-    one = named[0].id if len(named) == 1 else "ID"
-    back, erase = command_line("restore", one), command_line("purge", one)
-    remarks = [f"`{back}` brings it back, and `{erase}` erases it for good."]
+def _forgetting(
+    given: Sequence[str], named: list[Node], leaving: list[Node], ops: list[Op]
+) -> Plan:
+    others = leaving[len(named) :]
+    what = quoted(named) if len(named) == 1 else _amount(named)
+    along = f", with {_amount(others)} that had no other quote" if others else ""
+    if len(named) == 1:
+        back, erase = command_line("restore", named[0].id), command_line("purge", named[0].id)
+        remarks = [f"`{back}` brings it back, and `{erase}` erases it for good."]
+    else:
+        remarks = [f"`{command_line('restore', *given)}` brings them back."]
     if all(node.type != SOURCE for node in leaving):
         remarks.append(
             f"Its note still has the words, so `{command_line('search')}` finds that passage."
@@ -115,6 +118,13 @@ def _forgetting(named: list[Node], leaving: list[Node], ops: list[Op]) -> Plan:
     return Plan(
         f"forget {by_id(named)}", f"Forgot {what}{along}.", ids, ops, remarks, leaving={*ids}
     )
+
+
+def _amount(nodes: Collection[Node]) -> str:
+    types = Counter(node.type for node in nodes)
+    claims, names = claims_and_names(types)
+    counts = {"note": types[SOURCE], "claim": claims, "name": names}
+    return listed([counted(number, noun) for noun, number in counts.items() if number])
 
 
 def listing(graph: Graph) -> list[Json]:
@@ -153,7 +163,7 @@ def restore(graph: Graph, names: Sequence[str]) -> Plan:
     ops += map(Op.put, retired)
     remarks = [f"{quoted([node])} is superseded again." for node in retired]
     labels = listed([f"“{record['label']}”" for record in chosen.values()][:3])
-    summary = f"Restored {labels}: {counted(len(nodes), 'node')}, {counted(len(edges), 'edge')}."
+    summary = f"Restored {_amount(nodes.values()) if len(nodes) > 1 else labels}."
     return Plan(
         f"restore {listed([*chosen][:3])}", summary, [*nodes], ops, remarks, is_restoring=True
     )

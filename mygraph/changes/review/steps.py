@@ -50,6 +50,7 @@ class Step:
     claims: tuple[PlacedClaim, ...]  # in the order written
     timeline: Timeline | None = None
     is_old: bool = False  # It can wait for good: `context` finds its text anyway.
+    is_continued: bool = False  # It is the rest of the step before, which did not fit the screen.
 
     @property
     def rows(self) -> list[InboxRow]:

@@ -83,10 +83,10 @@ class Walk:
     def halve(self, step: Step) -> None:
         """Make two steps of the current one."""
         middle = (len(step.claims) + 1) // 2
-        halves = (
-            replace(step, claims=part) for part in (step.claims[:middle], step.claims[middle:])
+        self.steps[self.position : self.position + 1] = (
+            replace(step, claims=step.claims[:middle]),
+            replace(step, claims=step.claims[middle:], is_continued=True),
         )
-        self.steps[self.position : self.position + 1] = halves
 
     def look_inside(self, claims: Sequence[PlacedClaim]) -> Review:
         """The review, narrowed to these, to be decided or edited one at a time."""

@@ -248,7 +248,8 @@ def _place(around: Surroundings) -> Iterator[Doubt]:
 
 def _shares_words(text: str, node: Node) -> bool:
     names = (node.label, *node.aliases) if node.type in NAME_TYPES else (node.label,)
-    return bool(content_words(text) & content_words(" ".join(names))) or names_any(text, names)
+    said, claimed = (content_words(unaccented(each)) for each in (text, " ".join(names)))
+    return bool(said & claimed) or names_any(text, names)
 
 
 def _bears_on(node: Node, around: Surroundings) -> bool:

@@ -16,6 +16,7 @@ from mygraph.core.vocabulary import (
     NO_ANSWER,
     PROJECT,
     SOURCE,
+    TASK,
     UNREVIEWED,
     USER,
     VERIFIED,
@@ -218,7 +219,8 @@ def _claim_lines(claim: Claim, section: Section) -> Iterator[str]:
     marks = filter(None, (one_line(node.particulars), unreviewed, claim.caution, behind))
     mark = {HIGH: "", MEDIUM: " ~"}.get(node.confidence, " WARN")
     mark += "".join(f" [{words}]" for words in marks)
-    kind = f"{one_line(node.type)}: " if section.type not in (node.type, *node.tags) else ""
+    kind = TASK if TASK in node.tags else one_line(node.type)
+    kind = f"{kind}: " if section.type not in (node.type, *node.tags) else ""
     cited = _cited(quote, node) if quote else "(no source)"
     if _is_its_quote(claim):
         yield f"- {kind}{cited}{mark}"

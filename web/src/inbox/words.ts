@@ -20,13 +20,11 @@ const VERBS = {
   done: ["mark done", "marked done"],
 } as const;
 
-/** As in "3 claims and 12 names and links". */
+/** As in "3 claims and 12 names or links". */
 export function amount(sorts: Sort[]): string {
   const counts = new Map<string, number>();
   for (const sort of sorts) counts.set(NOUNS[sort], (counts.get(NOUNS[sort]) ?? 0) + 1);
-  const parts = [...counts].map(([noun, n]) =>
-    counted(n, noun).replace(" or links", "s and links"),
-  );
+  const parts = [...counts].map(([noun, n]) => counted(n, noun).replace(" or links", "s or links"));
   return parts.join(parts.length > 2 ? ", " : " and ");
 }
 
