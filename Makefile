@@ -60,8 +60,11 @@ lint: .venv/installed-dev $(AXE)
 
 # About two hours. DATA has the question sets, and NOTES the notes, that docs/benchmarks.md names.
 BENCH := $(BIN)/python benchmarks
+TIMED_SETS := adr docs-monthly meetings ops-bullets panel-turns til
 bench: test-tools
 	$(BENCH)/scale.py --runs 3
+	$(BENCH)/everyday.py short
+	$(BENCH)/everyday.py ingest
 	$(BENCH)/insight.py
 	$(BENCH)/first_use.py
 	$(BENCH)/mcp_speed.py
@@ -76,6 +79,7 @@ bench: test-tools
 	$(BENCH)/links.py $(if $(NOTES),$(wildcard $(NOTES)/*/))
 	$(if $(DATA),$(BENCH)/retrieval.py $(DATA) --tune)
 	$(if $(DATA),$(BENCH)/search_speed.py $(DATA) --semantic)
+	$(if $(NOTES),$(BENCH)/everyday.py question $(addprefix $(NOTES)/,$(TIMED_SETS)))
 	$(if $(NOTES),$(BENCH)/sync.py --notes $(NOTES))
 	$(if $(NOTES),$(BENCH)/drift.py $(NOTES))
 	$(if $(and $(NOTES),$(DATA)),$(BENCH)/answers.py $(NOTES) $(DATA)/notes-questions.jsonl)

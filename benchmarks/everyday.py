@@ -4,21 +4,17 @@ It installs each of those into an environment of its own. Linux and macOS.
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from scale import COMMANDS, Cost, install_peer, measure, prepare
+from scale import COMMANDS, RELEASE, ROOT, Cost, install_commit, install_peer, measure, prepare
 from sources import HOUR, MYKG, note
 
-ROOT = Path(__file__).resolve().parent.parent
 FOLDER = ROOT / ".bench/everyday"
-RELEASE = "7fb4984"
 QUESTIONS = (
     "what did we decide about the release?",
     "which tasks are still open?",
@@ -30,19 +26,6 @@ class Run(NamedTuple):
     program: Path
     arguments: list[str]
     graph: Path
-
-
-def install_commit(commit: str) -> Path:
-    folder = ROOT / ".bench" / commit
-    if not (program := folder / "bin" / "mykg").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        archive = folder / "mykg.tar"
-        git = ["git", "archive", "--prefix=mykg/", "--output", archive, commit]
-        subprocess.run(git, cwd=ROOT, check=True)
-        # With no npm on its path, it leaves out the viewer, which is slow to build.
-        pip = [folder / "bin" / "pip", "install", "--quiet", archive]
-        subprocess.run(pip, env={**os.environ, "PATH": str(folder / "bin")}, check=True)
-    return program
 
 
 def compare(name: str, ours: Run, theirs: Run, runs: int) -> None:

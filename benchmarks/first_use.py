@@ -1,6 +1,6 @@
 """Time what a large graph costs once: adopting it, a first sync, an import and a Turtle export.
 
-Whole processes, once each, beside another build of mykg if one is given. Linux and macOS.
+Whole processes, once each, beside an earlier commit of mykg. Linux and macOS.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from scale import Cost, measure, prepare
+from scale import RELEASE, Cost, install_commit, measure, prepare
 
 T = TypeVar("T")
 Rows = Iterator[tuple[str, Cost]]
@@ -90,7 +90,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=[*JOBS])
     parser.add_argument("--size", type=int, default=100_000, help="the export has a tenth of it")
-    parser.add_argument("--beside", type=Path, help="the `mykg` of another build")
+    parser.add_argument("--commit", default=RELEASE)
     parser.add_argument("--folder", type=Path, default=Path(".bench"))
     options = parser.parse_args()
     root = options.folder.resolve() / "first-use"
@@ -100,14 +100,13 @@ def main() -> None:
         root.mkdir(parents=True)
         return dict(JOBS[job](program, root, options.size))
 
-    print("| Job | mykg | The other build | Share of its time |\n|---|---|---|---|")
+    print(f"| Job | mykg | {options.commit} | Share of its time |\n|---|---|---|---|")
     for job in options.jobs:
         ours = run(job, Path(sys.executable).with_name("mykg"))
-        theirs = run(job, options.beside.absolute()) if options.beside else {}
+        theirs = run(job, install_commit(options.commit))
         for name, cost in ours.items():
-            cells = [name, shown(cost), "", ""]
-            if other := theirs.get(name):
-                cells[2:] = shown(other), f"{cost.seconds / other.seconds:.2f}"
+            other = theirs[name]
+            cells = [name, shown(cost), shown(other), f"{cost.seconds / other.seconds:.2f}"]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 

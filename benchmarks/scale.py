@@ -16,6 +16,8 @@ from typing import NamedTuple
 
 from generate import WORDS, write_batch
 
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "7fb4984"
 PEER = "knowledge-worker==0.8.2"
 COMMANDS = {
     "query, a rare word": ["query", WORDS[5000]],
@@ -82,6 +84,19 @@ def install_peer(folder: Path) -> Path:
     if not program.exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
         subprocess.run([folder / "bin" / "pip", "install", "--quiet", PEER], check=True)
+    return program
+
+
+def install_commit(commit: str) -> Path:
+    folder = ROOT / ".bench" / commit
+    if not (program := folder / "bin" / "mykg").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        archive = folder / "mykg.tar"
+        git = ["git", "archive", "--prefix=mykg/", "--output", archive, commit]
+        subprocess.run(git, cwd=ROOT, check=True)
+        # With no npm on its path, it leaves out the viewer, which is slow to build.
+        pip = [folder / "bin" / "pip", "install", "--quiet", f"{archive}[mcp,rdf]"]
+        subprocess.run(pip, env={**os.environ, "PATH": str(folder / "bin")}, check=True)
     return program
 
 
