@@ -13,12 +13,11 @@ from mygraph.changes.review.cards import GONE, QuoteInContext, ReviewCard
 from mygraph.changes.review.pending import LostQuotes, OpenProposal, UnreviewedClaim
 from mygraph.changes.review.session import CARD, KIND, SOURCE, Review, ReviewStep, SecondLook
 from mygraph.changes.review.suggestions import SuggestedLink, own_tie
-from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.cli.output import dim, say, styled, type_colour, warn
 from mygraph.cli.terminal import at_terminal, edit_text, read_answer, single_keys
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line, printable
-from mygraph.core.vocabulary import ACCEPTED, ANSWERS, SUPERSEDES
+from mygraph.core.vocabulary import ACCEPT, ACCEPTED, ANSWERS, REJECT, SUPERSEDES
 
 _VERDICTS = {
     "a": (ACCEPT, CARD),

@@ -16,7 +16,6 @@ from mygraph.changes.review.session import Review
 from mygraph.changes.review.step_cards import ItemClaims, StepCard, StepClaim, markup_summary
 from mygraph.changes.review.steps import PlacedClaim, Step
 from mygraph.changes.review.suggestions import SuggestedLink
-from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.changes.review.walk import Walk
 from mygraph.cli.cards import CandidatePrompt
 from mygraph.cli.output import type_colour
@@ -26,7 +25,7 @@ from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.printing import counted, one_line, without_addresses
 from mygraph.core.proof.normalise import strip_markup
-from mygraph.core.vocabulary import ANSWERS, TASK, UNDATED
+from mygraph.core.vocabulary import ACCEPT, ANSWERS, REJECT, TASK, UNDATED
 from mygraph.core.words import content_words, has_phrase, phrase
 from mygraph.store.inbox import InboxRow
 from mygraph.store.tally import MARKUP

@@ -47,6 +47,8 @@ OPEN, DONE = TASK_STATES = ("open", "done")
 # What a decision record may say of itself. The endings retire its decision, with these statuses.
 ENDINGS = {"superseded": SUPERSEDED, "deprecated": RETRACTED, "rejected": RETRACTED}
 RECORD_STATES = ("proposed", "accepted", *ENDINGS)
+# Verdicts, spelt as the inbox stores them. A task that has left its note can also be DONE.
+ACCEPT, REJECT, UNDECIDED = "accept", "reject", ""
 THREAD_PREFIX = "thread:"  # of a thread's id
 CONTEXT_TITLE = "mygraph - Context Snapshot"
 NO_ANSWER = "not in my notes"  # follows that title

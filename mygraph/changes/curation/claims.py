@@ -15,7 +15,7 @@ from mygraph.changes.curation.plans import (
 )
 from mygraph.changes.drift import live_drift
 from mygraph.changes.merge import OWNER_SOURCE, Merge, refusal
-from mygraph.changes.review.verdicts import accept_ops
+from mygraph.changes.review.second_looks import accept_ops
 from mygraph.core.candidates import Tie
 from mygraph.core.change import EDGE, NODE, Op
 from mygraph.core.commands import command_line

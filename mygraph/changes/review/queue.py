@@ -25,20 +25,14 @@ from mygraph.changes.review.pending import (
 from mygraph.changes.review.refused import HeldBack
 from mygraph.changes.review.step_cards import links_with
 from mygraph.changes.review.suggestions import dated
-from mygraph.changes.review.verdicts import (
-    ACCEPT,
-    REJECT,
-    UNDECIDED,
-    UnderReview,
-    Verdict,
-    apply_verdicts,
-)
+from mygraph.changes.review.verdicts import UnderReview, Verdict, apply_verdicts
 from mygraph.changes.undo import Undone, undo
 from mygraph.core import change
 from mygraph.core.candidates import Candidate, Tie
 from mygraph.core.errors import ConflictError, InputError, NotFoundError, UsageError
 from mygraph.core.ids import name_key
 from mygraph.core.records import Json
+from mygraph.core.vocabulary import ACCEPT, REJECT, UNDECIDED
 from mygraph.store.graph import Graph
 from mygraph.store.history import CannotUndoError
 from mygraph.store.inbox import InboxRow

@@ -16,8 +16,6 @@ from mygraph.changes.review.pending import (
 )
 from mygraph.changes.review.suggestions import dated, own_tie
 from mygraph.changes.review.verdicts import (
-    ACCEPT,
-    UNDECIDED,
     Applied,
     UnderReview,
     Verdict,
@@ -28,7 +26,7 @@ from mygraph.core.candidates import Candidate, Doubt, Tie
 from mygraph.core.commands import command_line
 from mygraph.core.errors import InputError
 from mygraph.core.records import Json, Node
-from mygraph.core.vocabulary import HIGH
+from mygraph.core.vocabulary import ACCEPT, HIGH, UNDECIDED
 from mygraph.search.reversals import Statement
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow

@@ -10,11 +10,10 @@ from mygraph.changes.review.session import Review
 from mygraph.changes.review.step_cards import StepCard, StepCardMaker
 from mygraph.changes.review.steps import Followers, PlacedClaim, Step, steps_of
 from mygraph.changes.review.suggestions import dated, own_tie
-from mygraph.changes.review.verdicts import ACCEPT, REJECT, UNDECIDED
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import InputError
 from mygraph.core.records import Node
-from mygraph.core.vocabulary import STATEMENT_TYPES
+from mygraph.core.vocabulary import ACCEPT, REJECT, STATEMENT_TYPES, UNDECIDED
 from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
 

@@ -2,9 +2,9 @@
 
 import logging
 
-from mygraph.changes.review.verdicts import REJECT
 from mygraph.core.candidates import Candidate
 from mygraph.core.records import first_day_of
+from mygraph.core.vocabulary import REJECT
 from mygraph.reports.analytics.background import with_background
 from mygraph.reports.analytics.snapshot import Snapshot, load
 from mygraph.reports.digest.claims import TYPES

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, create_model
 
 from mygraph.changes.review.cards import ReviewCard
 from mygraph.changes.review.queue import Listing, Queue, ReviewFilter
-from mygraph.changes.review.verdicts import ACCEPT, REJECT
 from mygraph.core.errors import UsageError
 from mygraph.core.printing import one_line
 from mygraph.core.records import Json, filled
+from mygraph.core.vocabulary import ACCEPT, REJECT
 from mygraph.server.toolsets.native import rows
 from mygraph.server.toolsets.native.rows import Limit, Offset
 from mygraph.server.toolsets.tools import Tools, reply
