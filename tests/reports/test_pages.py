@@ -117,11 +117,12 @@ def test_a_large_graph_by_keyboard_on_a_phone_and_then_by_mouse(visit, mykg):
     expect(title).to_have_text("t2")
     keys.press("Enter")
     assert len(drawn(page)) == 40
+    expect(status).to_contain_text("40 of 93 drawn")
     assert_fits(page)
     tab_to(page, button(page, "Show 40 more"))
     keys.press("Enter")
     keys.press("Enter")
-    expect(status).to_have_text("← Whole graph93 claims")
+    expect(status).to_have_text("← Whole graph92 claims, 1 name")
     expect(page.locator(".stage")).to_be_focused()
     keys.press("Escape")
     expect(title).to_have_text("Communities")
@@ -148,11 +149,12 @@ def test_a_large_graph_by_keyboard_on_a_phone_and_then_by_mouse(visit, mykg):
     expect(title).to_have_text("Only goal")  # None of the matches is one.
     tab_to(page, button(page, "← Whole graph"))
     keys.press("Enter")
-    expect(status).to_have_text("275 claims")
+    expect(status).to_have_text("272 claims, 3 names")
+    expect(page.locator("header")).to_contain_text("272 claims and 3 names")
 
     page.set_viewport_size(DESKTOP)
     button(page, "Fit").click()
-    assert drawn(page, "node", "e.style('label')")[0] == "t2\n93 claims"
+    assert drawn(page, "node", "e.style('label')")[0] == "t2\n92 claims, 1 name"
     click(page, "group 1", click_count=2)
     expect(title).to_have_text("t0")
     assert drawn(page, ":selected") == []
@@ -202,6 +204,9 @@ def test_flags_cut_a_part_out_and_the_rest_is_not_in_the_file(visit, mykg):
 def test_the_report_works_without_javascript(visit):
     page = visit("audit", *DEMO, java_script_enabled=False, viewport={"width": 360, "height": 740})
     expect(page.locator("#summary")).to_contain_text("29 claims and 16 names from 5 sources")
+    expect(page.locator("#communities .figure").first).to_have_text(
+        re.compile(r"claims and \d+ name")
+    )
     row = page.locator("#weak .row").first
     expect(row.locator("blockquote")).to_be_hidden()
     row.locator("summary").click()

@@ -106,6 +106,7 @@ def test_a_question_leads_to_its_note_and_the_pages_to_each_other(page, mykg, se
     waiting = page.request.get(server.at("/api/inbox")).json()["waiting"]
     default, firm = page.locator(".panel").all()
     expect(default.get_by_role("link", name="Inbox")).to_have_text(f"Inbox {waiting} waiting")
+    expect(firm.locator(".figures")).to_contain_text("1 claim 1 name")
     assert_accessible(page)
     firm.get_by_role("link", name="Ask").click()
     page.get_by_label("Ask your notes").fill("How long do we keep invoices?")
@@ -311,7 +312,7 @@ def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, m
     graph_file(mykg.path, [*many, key, "idea:twin"], labels, **{key: odd})
     mykg("index")
     ready(page, server.at("/graph"))
-    expect(page.locator(".banner")).to_contain_text("48 claims did not fit")
+    expect(page.locator(".banner")).to_contain_text("48 more did not fit")
     before = places(page)
     mykg("remember", "Kites need wind", "--type", "idea")
     refresh(page)

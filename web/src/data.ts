@@ -50,7 +50,7 @@ export interface Data {
   nodes: Node[];
   edges: Edge[];
   groups: { name: string; members: number[] }[];
-  types: { name: string; colour: string; hidden: boolean }[];
+  types: { name: string; colour: string; hidden: boolean; is_name?: boolean }[];
   focus: number | null;
 }
 
@@ -88,6 +88,8 @@ export class Graph {
   /** With groups for the nodes that are in no community, so that each node is in one. */
   readonly everyGroup: Group[];
   readonly usuallyHidden: string[];
+  /** People, topics and the like, which state nothing. */
+  readonly nameTypes: string[];
   private readonly places = new Map<string, number>();
   private readonly touching: Edge[][];
   private readonly colours: Map<string, string>;
@@ -113,6 +115,7 @@ export class Graph {
       { name: "Sources", members: rest.filter(({ type }) => type === "source") },
     ];
     this.usuallyHidden = data.types.filter(({ hidden }) => hidden).map(({ name }) => name);
+    this.nameTypes = data.types.filter(({ is_name }) => is_name).map(({ name }) => name);
     this.colours = new Map(data.types.map((type) => [type.name, type.colour]));
   }
 

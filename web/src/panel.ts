@@ -128,13 +128,14 @@ export class Panel {
 
   showGroup(group: Group): void {
     const open = button("Open", () => this.actions.open(group));
-    this.showList(group.name, tally(group.members), group.members, (node) => this.row(node), open);
+    const size = tally(this.graph, group.members);
+    this.showList(group.name, size, group.members, (node) => this.row(node), open);
   }
 
   showGroups(groups: Group[]): void {
     const about = "Open one to see its claims, or search for any claim.";
     this.showList("Communities", about, groups, (group) => {
-      const size = h("small", {}, tally(group.members));
+      const size = h("small", {}, tally(this.graph, group.members));
       return choice(() => this.actions.open(group), h("bdi", {}, group.name), size);
     });
   }

@@ -124,7 +124,7 @@ export function overviewOf(graph: Graph, groups: Bubble[]): ElementDefinition[] 
     const [name = ""] = group.name.split(" · ");
     const data = {
       id: group.id,
-      label: `${caption(name)}\n${tally(nodes)}`,
+      label: `${caption(name)}\n${tally(graph, nodes)}`,
       name: caption(cut(name, SUBJECT)).replace(/[_/-]/g, "$&\u200b"),
       colour: graph.colour(slices[0]?.[0] ?? ""),
       size: 24 + 64 * Math.sqrt(nodes.length / largest),

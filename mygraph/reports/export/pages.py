@@ -4,7 +4,8 @@ import base64
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from importlib import resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,6 +19,7 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.digest.rows import Action
 from mygraph.reports.export.view import Selection, chosen_by, colour_of, part, view_data
+from mygraph.store.tally import claims_and_names
 
 _LISTED = 1000
 
@@ -90,6 +92,8 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         counted=counted,
+        claims_and_names=claims_and_names,
+        held=_held,
         colour=colour_of,
         line=one_line,
         plain=without_addresses,
@@ -118,6 +122,13 @@ def _asset(name: str) -> str:
     """Empty for a bundle if the package was built without npm."""
     file = resources.files(__package__) / "assets" / name
     return file.read_text("utf-8") if file.is_file() else ""
+
+
+def _held(types: Mapping[str, int] | Iterable[str]) -> str:
+    """Such as "3 claims and 1 name", for nodes of these types."""
+    claims, names = claims_and_names(Counter(types))
+    sizes = [counted(n, noun) for noun, n in (("claim", claims), ("name", names)) if n]
+    return " and ".join(sizes) or "0 claims"
 
 
 def _days(text: str) -> Markup:

@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 from mygraph.core.ids import name_key
 from mygraph.core.records import Edge, Json, filled
 from mygraph.core.redaction import clean_query
-from mygraph.core.vocabulary import ACCEPTED, HIGH, PROVENANCE_TYPES, SOURCE, VERIFIED, type_rank
+from mygraph.core.vocabulary import (
+    ACCEPTED,
+    HIGH,
+    NAME_TYPES,
+    PROVENANCE_TYPES,
+    SOURCE,
+    VERIFIED,
+    type_rank,
+)
 from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.search.drift.edits import EDITED
@@ -137,6 +145,7 @@ def view_data(analysis: Analysis, *, focus: str = "", show_sources: bool = False
         ],
         "types": [
             {"name": kind, "colour": colours[kind], "hidden": kind == SOURCE and not show_sources}
+            | filled(is_name=kind in NAME_TYPES)
             for kind in types
         ],
         "focus": place.get(focus),

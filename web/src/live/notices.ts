@@ -1,6 +1,6 @@
 /** What is said over the canvas: whether it is current and whole, and how an edit went. */
 
-import { button, type Child, counted, cut, fill, h } from "../dom";
+import { button, type Child, cut, fill, h } from "../dom";
 import type { LivePage } from "./parts";
 
 const LINGER = 12_000;
@@ -28,7 +28,7 @@ export class Notices {
     ].filter(Boolean);
     const part = [
       filters.length > 0 && `Only what is ${filters.join(" and ")}.`,
-      omitted > 0 && `${counted(omitted, "claim")} did not fit. Search reaches them.`,
+      omitted > 0 && `${omitted.toLocaleString("en")} more did not fit. Search reaches them.`,
     ].filter(Boolean);
     const state = JSON.stringify([fault, part, !data.nodes.length]);
     if (state === this.told) return;
