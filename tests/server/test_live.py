@@ -358,6 +358,35 @@ def test_a_large_graph_keeps_its_communities_and_search_reaches_the_rest(page, m
     assert is_clean()
 
 
+def test_a_graph_that_halves_is_regrouped_and_a_long_hint_is_whole(page, server):
+    picture = page.request.get(server.at("/api/canvas")).json()
+
+    def hold(size, name):
+        """In place of an ingest and its undo, which take seconds."""
+        link = {"type": "RELATES_TO", "source": -1, "excerpt": "", "evidence": "asserted"}
+        picture["data"] |= {
+            "nodes": [{"id": f"idea:{n}", "type": "idea", "label": f"{n}"} for n in range(size)],
+            "edges": [{"src": n, "dst": n % 2} | link for n in range(2, size)],
+            "groups": [{"name": f"{name} {n}", "members": [*range(n, size, 2)]} for n in (0, 1)],
+        }
+
+    hint = f"mykg purge idea:{'long-' * 60}id --space farm"
+    done = {"change": None, "ids": [], "summary": "Forgot it.", "remarks": [f"`{hint}` erases it."]}
+    page.route(
+        "**/api/canvas?*",
+        lambda route: route.fulfill(json=done if route.request.method == "POST" else picture),
+    )
+    hold(320, "Old")
+    ready(page, server.at("/graph"))
+    hold(160, "New")
+    refresh(page)
+    expect(page.locator(".side .choice bdi")).to_have_text(["New 0", "New 1"], **SOON)
+    page.keyboard.type("/159\n")
+    page.keyboard.press("Delete")
+    page.keyboard.press("Enter")
+    told(page, hint)
+
+
 def test_without_a_bundle_the_pages_say_what_to_install(monkeypatch):
     monkeypatch.setattr(pages, "_asset", lambda name: "")
     served = pages.served_page("live.html", "live", space="a", token="t", has_login=False)

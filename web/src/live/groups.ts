@@ -3,7 +3,7 @@
 import { type Data, type Graph, isMention } from "../data";
 import { WHOLE } from "../view";
 
-/** With a larger share of newcomers, the old communities no longer describe the graph. */
+/** With a larger share of nodes come or gone, the old communities no longer describe the graph. */
 const CHURN = 0.25;
 
 /** The old communities, if they still fit. A newcomer joins the one that holds most of its own. */
@@ -17,7 +17,8 @@ export function steadied(old: Graph, data: Data): Data | undefined {
   const homeOf = (place: number) => homes.get(data.nodes[place]?.id ?? "");
   const newcomers = data.nodes.filter(({ id }) => !old.node(id)).length;
   const { length } = old.data.nodes;
-  if (length < WHOLE / 2 || newcomers > CHURN * length) return undefined;
+  const gone = length + newcomers - data.nodes.length;
+  if (length < WHOLE / 2 || Math.max(newcomers, gone) > CHURN * length) return undefined;
 
   const groups: Data["groups"] = old.groups.map(({ name }) => ({ name, members: [] }));
   for (const { name, members } of data.groups) {

@@ -52,7 +52,9 @@ export class Notices {
 
   toast(text: string, action?: Child, tone = ""): void {
     const close = button("×", () => toast.remove(), "Dismiss");
-    const words = h("span", { dir: "auto" }, cut(text.replace(/`(mykg [^`]+)`/g, "$1"), 260));
+    const plain = text.replace(/`(mykg [^`]+)`/g, "$1");
+    // A command that is cut short loses its --space, or names another claim.
+    const words = h("span", { dir: "auto" }, plain === text ? cut(text, 260) : plain);
     const toast: HTMLElement = h("div", { className: `toast ${tone}` }, words, action, close);
     const expire = () => {
       if (toast.matches(":hover, :focus-within")) setTimeout(expire, LINGER);
