@@ -20,6 +20,7 @@ from playwright.sync_api import expect
 from mygraph import Memory
 from mygraph.changes.agents import notes
 from mygraph.changes.agents.agent import Agent
+from mygraph.changes.review.browsing import step_list
 from mygraph.changes.review.queue import Choice, Queue, ReviewFilter
 from mygraph.core.candidates import Tie
 from mygraph.core.errors import ConflictError
@@ -245,6 +246,23 @@ def test_search_filters_and_bulk_verdicts_cover_what_they_say(desk):
     desk.confirm("Accept 4 claims")
     expect(desk.said).to_contain_text("Accepted 4 claims. Left out: 1 claim")
     assert held(desk.memory).keys() == {JUNE, "A pond", "A lawn", "A hedge"}
+
+
+def test_a_step_is_titled_by_its_matter_and_not_by_a_templates_heading(memory):
+    ticket = "[shop#12](https://github.com/ana/shop/issues/12)"
+    days = {
+        "05": f"- ~~Cellar pump leaks {ticket}~~\n  - Decision: replace the seal of the pump.\n",
+        "12": f"- Action items\n  - [ ] Ana to ring a plumber about {ticket}\n",
+        "19": "## Action items\n\n- [ ] Ben to order rye flour from the mill\n",
+        "26": "## Action items\n\n- [ ] Ben to order rye flour from the mill again\n",
+    }
+    for day, text in days.items():
+        write(f"notes/2024-03-{day}.md", text)
+    memory.ingest("notes")
+    queue = Queue(store_of(memory))
+    listed = store_of(memory).read(lambda g: step_list(g, queue.backlog(g), ReviewFilter(), 9))
+    titles = {row.title for row in listed.rows if row.day}
+    assert titles == {"Cellar pump leaks shop#12", "Ben to order rye flour from the mill again"}
 
 
 def test_the_markup_is_one_step_that_can_be_looked_into(desk):

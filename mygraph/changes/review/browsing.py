@@ -186,7 +186,8 @@ def _row(listed_step: ListedStep, maker: StepCardMaker) -> Row:
     if listed_step.is_markup:
         sample = ", ".join(card.label for card, _ in listed_step.entries[:8])
         return Row(*outline, _MARKUP_TITLE, "", one_line(sample, 200), is_old=False)
-    return Row(*outline, one_line(maker.title(step), 200), step.claims[-1].day, label, step.is_old)
+    title = one_line(maker.title(step), 200)
+    return Row(*outline, title, step.claims[-1].day, "" if label == title else label, step.is_old)
 
 
 def _by_sort(step: ListedStep) -> dict[str, list[str]]:

@@ -1,5 +1,6 @@
 """How a step is put to the owner: its subject, its history, and its claims in their text."""
 
+import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from mygraph.changes.review.steps import Followers, PlacedClaim, Step
 from mygraph.changes.review.suggestions import dated
 from mygraph.core.printing import counted, one_line
 from mygraph.core.vocabulary import type_rank
+from mygraph.core.words import content_words
 from mygraph.search.reversals import Statement
 from mygraph.search.threads.excerpts import Excerpter, LineChoice
 from mygraph.search.threads.tables import IndexedItem
@@ -19,6 +21,7 @@ from mygraph.store.graph import Graph
 
 _HISTORY_LINES, _TOKENS_OF_A_LINE = 3, 45
 _NAMES_SHOWN = 8
+_MARKS = re.compile(r"~~|^\[[ xX]\] ")  # They are noise in a title, and the quotes show them.
 _PLURALS = {"person": "people", "entity": "entities"}
 
 
@@ -98,10 +101,18 @@ class StepCardMaker:
         )
 
     def title(self, step: Step) -> str:
-        """A thread's subject, or a note's name."""
-        claim = step.claims[-1 if step.timeline else 0]
-        card = self._cards.brief(claim.group)
-        return (self._subject(claim.item) or card.label) if step.timeline else card.sources[0]
+        """A note's name, or a thread's latest subject, or failing that its latest claim."""
+        if not step.timeline:
+            return self._cards.brief(step.claims[0].group).sources[0]
+        labels = [self._cards.brief(claim.group).label for claim in step.claims]
+        said = [content_words(label) for label in labels]
+        for claim in reversed(step.claims):
+            subject = self._subject(claim.item)
+            named = content_words(subject)
+            # No claim takes up the words of a template's heading, such as "Action items".
+            if any(2 * len(named & words) > len(named) for words in said):
+                return subject
+        return labels[-1]
 
     def _claim(
         self,
@@ -118,7 +129,7 @@ class StepCardMaker:
     def _subject(self, item: IndexedItem | None) -> str:
         wanted = LineChoice(_TOKENS_OF_A_LINE, with_boilerplate=True)
         excerpts = self._excerpter.excerpts(item, wanted, "") if item else []
-        return next((each.subject or each.under for each in excerpts), "")
+        return _MARKS.sub("", next((each.subject or each.under for each in excerpts), ""))
 
     def _mentions(self, items: Sequence[IndexedItem]) -> Iterator[Mention]:
         for item in items:
