@@ -225,7 +225,7 @@ def test_search_filters_and_bulk_verdicts_cover_what_they_say(desk):
         desk.page.get_by_role("searchbox").fill(words)
         expect(desk.rows).to_have_text([re.compile(label)])
     desk.page.reload()
-    expect(desk.count).to_have_text("1 step match1 claim")
+    expect(desk.count).to_have_text("1 step matches1 claim")
     desk.press("Escape", on="A lawn")
     expect(desk.rows).to_have_count(4)
     desk.page.get_by_label("Filter by type").focus()
@@ -276,6 +276,18 @@ def test_the_markup_is_one_step_that_can_be_looked_into(desk):
     desk.press("a", on="Plot 7")
     expect(desk.page.get_by_text("Nothing waits for you")).to_be_visible()
     assert "Plot 6" in held(desk.memory) and "Plot 7" not in held(desk.memory)
+
+
+def test_names_that_have_left_their_note_are_not_counted_as_claims(desk):
+    desk.memory.ingest(write("plots.md", "See [[Pond]].\n\nDecision: Sow rye in autumn.\n"))
+    tally = store_of(desk.memory).inbox().tally()
+    write("plots.md", "Decision: Sow rye in autumn.\n")
+    desk.open()
+    desk.page.get_by_role("searchbox").fill("plots.md")
+    expect(desk.count).to_have_text(f"2 steps match{tally}")
+    desk.page.keyboard.press("Enter")
+    desk.press("R", on="Sow rye")
+    expect(desk.dialog).to_contain_text(re.compile("Left out: . names? or links? no longer"))
 
 
 def test_verdicts_mix_with_a_watchers_saves(browser, mykg, memory):  # noqa: F811

@@ -201,7 +201,7 @@ def _sort(card: ReviewCard, step: ListedStep) -> str:
     if card.kind != CANDIDATE:
         return card.kind
     if card.has_left_its_note:
-        return "departed"
+        return "departed_markup" if step.is_markup else "departed"
     return MARKUP if step.is_markup else "warned" if card.needs_a_look else CLAIM
 
 

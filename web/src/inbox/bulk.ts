@@ -10,6 +10,8 @@ type Wordings = Partial<Record<Sort, (count: number) => string>>;
 
 const gone = (n: number) => `${counted(n, "claim")} that you accepted and the notes no longer say`;
 
+const isDeparted = (sort: Sort) => sort.startsWith("departed");
+
 const ACCEPTS: Wordings = {
   claim: () => "Each claim brings its links, and the names at their ends.",
   note: () => "The notes are from agents and imports, and were checked against nothing.",
@@ -23,6 +25,7 @@ const REJECTS: Wordings = {
 const LEFT_OUT: Wordings = {
   warned: (n) => `Left out: ${counted(n, "claim")} that must be read first.`,
   departed: (n) => `Left out: ${counted(n, "claim")} whose words have left the notes.`,
+  departed_markup: (n) => `Left out: ${amount(Array(n).fill("markup"))} no longer in the notes.`,
   proposal: (n) => `Left out: ${counted(n, "proposal")} from agents, to be read first.`,
   gone: (n) => `Left out: ${gone(n)}. The old words stay current until you drop them.`,
 };
@@ -47,7 +50,8 @@ export class Bulk {
     const covered = steps.filter(({ key }) => !selected.size || selected.has(key));
     const isAll = !selected.size && !Object.values(filters).some(Boolean);
     const what = isAll ? listing?.in_words : amount([...sortsOf(covered).values()]);
-    const how = selected.size ? " selected" : isAll ? "" : " match";
+    const match = covered.length === 1 ? " matches" : " match";
+    const how = selected.size ? " selected" : isAll ? "" : match;
     fill(this.count, h("b", {}, counted(covered.length, "step") + how), h("span", {}, what));
     ["Accept", "Reject"].forEach((verb, n) => {
       const text = this.buttons[n]?.firstChild;
@@ -61,10 +65,10 @@ export class Bulk {
     const steps = state.steps.filter(({ key }) => !selected.size || selected.has(key));
     if (!listing || !steps.length || state.jumps) return;
     const all = [...sortsOf(steps)];
-    const isOnlyDeparted = all.every(([, sort]) => sort === "departed");
+    const isOnlyDeparted = all.every(([, sort]) => isDeparted(sort));
     const isCovered = ([key, sort]: [string, Sort]) => {
       if (sort === "gone") return selected.size > 0 || filters.kind === "gone";
-      if (action === "reject") return sort !== "departed" || selected.size > 0 || isOnlyDeparted;
+      if (action === "reject") return !isDeparted(sort) || selected.size > 0 || isOnlyDeparted;
       return !(sort in LEFT_OUT) || (selected.size > 0 && seen.has(key) && choices.isOn(key));
     };
     const taken = all.filter(isCovered);

@@ -6,7 +6,8 @@ export type Facet = (typeof FACETS)[number];
 export type Filters = Partial<Record<Facet | "text", string>>;
 
 /** What a bulk verdict tells apart. A departed candidate was never accepted. A gone claim was. */
-export type Sort = Exclude<Kind, "candidate"> | "claim" | "markup" | "warned" | "departed";
+export type Sort = Exclude<Kind, "candidate"> | "claim" | "markup" | "warned" | Departed;
+type Departed = "departed" | "departed_markup";
 
 export interface Outline {
   key: string;

@@ -8,6 +8,7 @@ import type { InboxState } from "./state";
 const MARKS = {
   warned: "warning",
   departed: "warning",
+  departed_markup: "warning",
   gone: "gone",
   note: "agent",
   proposal: "proposal",

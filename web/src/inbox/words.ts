@@ -8,6 +8,7 @@ const NOUNS: Record<Sort, string> = {
   warned: "claim",
   departed: "claim",
   markup: "name or link",
+  departed_markup: "name or link",
   note: "note",
   proposal: "proposal",
   gone: "gone claim",
