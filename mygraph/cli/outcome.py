@@ -162,7 +162,7 @@ def print_validation(report: IngestReport) -> None:
     others = {
         "with a warning": len({warning.id for warning in report.warned}),
         "refused": len(report.refused),
-        "claims, names or links already known": report.known,
+        "already known": report.known,
         "that you rejected before": report.rejected_before,
     }
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
