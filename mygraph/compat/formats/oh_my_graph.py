@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
@@ -49,8 +49,8 @@ EDGE_TYPES = {word: word.upper() for word in _SAME} | {
 _WORDS = {kind: word for word, kind in EDGE_TYPES.items()} | {"ANSWERS": "resolves"}
 
 
-def read_folder(store: Store, path: Path) -> list[Imported]:
-    """`path` is the data folder, one topic's, or a topic's log."""
+def read_folder(store: Store, path: Path, index: Callable[[Graph], object]) -> list[Imported]:
+    """`path` is the data folder, one topic's, or a topic's log. `index` is run on each space."""
     logs = [path] if path.is_file() else [*path.glob(LOG), *sorted(path.glob(f"*/{LOG}"))]
     if not logs:
         raise InputError(
@@ -72,6 +72,7 @@ def read_folder(store: Store, path: Path) -> list[Imported]:
             source = peer_source(FORMAT, f"oh-my-graph: {one_line(topic)}", topic=clean(topic))
             records = _records(log, source, space.read(load), result.errors)
             results.append(bring_in(space, source, records, result))
+            space.read(index)
     return results
 
 
