@@ -10,8 +10,8 @@ from mygraph.cli.browse import place_shown
 from mygraph.cli.output import dim, say, say_json, styled, type_tag
 from mygraph.cli.parameters import Argument, Option
 from mygraph.core.errors import UsageError
-from mygraph.core.printing import one_line, without_addresses
-from mygraph.core.vocabulary import ACCEPTED, UNDATED
+from mygraph.core.printing import one_line, shown_date, without_addresses
+from mygraph.core.vocabulary import ACCEPTED
 from mygraph.core.words import content_words, sentences
 from mygraph.search import lookup
 from mygraph.search.drift.edits import EDITED
@@ -129,7 +129,7 @@ def _print_hit(hit: Hit, query: str, explain: bool) -> None:
     place = place_shown(hit)
     gone = "no longer in the note" if hit.is_gone else ""
     edited = EDITED if EDITED in hit.warnings else ""
-    date = hit.date or (UNDATED if hit.path else "")
+    date = shown_date(hit.date, hit.path)
     if said := [part for part in (hit.speaker, date, gone, edited) if part not in place]:
         place += f" ({', '.join(said)})"
     beside = hit.id if hit.type else one_line(without_addresses("".join(hit.headings[-1:])), 60)

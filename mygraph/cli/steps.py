@@ -13,7 +13,13 @@ from rich.text import Text
 
 from mygraph.changes.review.cards import ReviewCard
 from mygraph.changes.review.session import Review
-from mygraph.changes.review.step_cards import ItemClaims, StepCard, StepClaim, markup_summary
+from mygraph.changes.review.step_cards import (
+    MARKUP_TITLE,
+    ItemClaims,
+    StepCard,
+    StepClaim,
+    markup_summary,
+)
 from mygraph.changes.review.steps import PlacedClaim, Step
 from mygraph.changes.review.suggestions import SuggestedLink
 from mygraph.changes.review.walk import Walk
@@ -179,7 +185,7 @@ class StepPrompt(CandidatePrompt):
         number = sum(not each.is_continued for each in walk.steps[: walk.position + 1])
         total = sum(not s.is_continued for s in walk.steps if step.is_old or not s.is_old)
         place = f"{number}/{total}, continued" if step.is_continued else f"{number}/{total}"
-        title = card.title if card else "Names and links from your notes"
+        title = card.title if card else MARKUP_TITLE
         heading = Text.assemble((f"{place} ", "dim"), (one_line(title, 90), "bold"))
         is_marked = not self.console.color_system
         rows = [*_rows(card, off, is_marked)] if card else [*map(_line, markup_summary(step))]

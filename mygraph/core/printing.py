@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mygraph.core.patterns import regex
 from mygraph.core.redaction import REDACTED, secrets_in
-from mygraph.core.vocabulary import ASSISTANT, USER
+from mygraph.core.vocabulary import ASSISTANT, UNDATED, USER
 
 _LINK = regex(r"(?<!\[)\[((?:[^\[\]]|\[[^\[\]]*\]){0,1000}+)\]\(https?://[^\s)]+\)")
 # Escape codes and direction overrides would let a note rewrite what the terminal shows.
@@ -51,6 +51,11 @@ def one_line(text: str, limit: int | None = None) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as "1 note" or "1,200 notes"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def shown_date(date: str, path: str) -> str:
+    """A note that has none says so. What is from no file shows nothing."""
+    return date or (UNDATED if path else "")
 
 
 def called(speaker: str) -> str:

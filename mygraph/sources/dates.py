@@ -10,6 +10,7 @@ from datetime import date, datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from mygraph.core.patterns import regex
 from mygraph.core.vocabulary import DAY_FIRST, MONTH_FIRST
 from mygraph.core.words import plain_spaces
 
@@ -56,7 +57,7 @@ _WHOLE = (
     rf"|{_Y}(?P<gap>[. ]){_MM}(?P=gap){_DD}|{_YEAR_LAST}{_Y}"
     rf"|(?P<compact>{_Y}{_MM}{_DD})(?:[0-2][0-9][0-5][0-9](?:[0-5][0-9])?)?"
 )
-_SHAPE = rf"(?i)(?<![0-9])(?:{_WHOLE})(?![0-9])"
+_SHAPE = regex(rf"(?i)(?<![0-9])(?:{_WHOLE})(?![0-9])")
 # Only after a label such as "Date:" are these no version numbers.
 _LABELLED = rf"\W*(?:{_WORD}\W+)?({_Y}\. ?{_M}\. ?{_D}|(?:{_D}/{_D}/|{_DD}\.{_DD}\.)\d\d)(?!\.?\d)"
 # Other things that such a label may have, and the whole date that each stands for.
@@ -120,7 +121,7 @@ def find_date(text: str) -> WrittenDate | None:
     """The first whole date in a name or a line."""
     position = 0 if "19" in text or "20" in text else len(text)
     text = text if position or text.isascii() else plain_spaces(text)
-    while position < len(text) and (found := _compiled(_SHAPE).search(text, position)):
+    while position < len(text) and (found := _SHAPE.search(text, position)):
         if _is_a_date(found):
             return WrittenDate(found["compact"] or found[0], *found.span())
         position = found.start() + 1
@@ -202,9 +203,6 @@ def month_number(month: str) -> int:
     if month.isdigit():
         return int(month)
     return [name[:3] for name in MONTH_NAMES].index(month[:3].casefold()) + 1
-
-
-_compiled = cache(re.compile)
 
 
 def _is_a_date(found: re.Match[str]) -> bool:

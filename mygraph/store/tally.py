@@ -100,6 +100,12 @@ def claims_and_names(node_types: Mapping[str, int]) -> tuple[int, int]:
     return sum(node_types.values()) - names - node_types.get(SOURCE, 0), names
 
 
+def counted_kinds(node_types: Mapping[str, int]) -> list[str]:
+    """Such as "3 claims" and "1 name", leaving out a kind of which there is none."""
+    counts = zip(claims_and_names(node_types), ("claim", "name"), strict=True)
+    return [counted(number, noun) for number, noun in counts if number]
+
+
 def held_in(node_types: Mapping[str, int]) -> str:
     """Such as "3 claims, 1 name and 2 sources"."""
     claims, names = claims_and_names(node_types)

@@ -23,7 +23,7 @@ from mygraph.store.graph import Graph
 from mygraph.store.history import last_version
 from mygraph.store.inbox import Inbox
 from mygraph.store.superseding import retired_again
-from mygraph.store.tally import claims_and_names
+from mygraph.store.tally import counted_kinds
 
 
 def forget(graph: Graph, names: Sequence[str]) -> Plan:
@@ -122,9 +122,8 @@ def _forgetting(
 
 def _amount(nodes: Collection[Node]) -> str:
     types = Counter(node.type for node in nodes)
-    claims, names = claims_and_names(types)
-    counts = {"note": types[SOURCE], "claim": claims, "name": names}
-    return listed([counted(number, noun) for noun, number in counts.items() if number])
+    notes = [counted(types[SOURCE], "note")] if types[SOURCE] else []
+    return listed([*notes, *counted_kinds(types)])
 
 
 def listing(graph: Graph) -> list[Json]:

@@ -23,7 +23,7 @@ from mygraph.core.places import real_path
 from mygraph.core.progress import Progress
 from mygraph.core.records import Node, today
 from mygraph.core.source import SourceText
-from mygraph.core.vocabulary import CHAT_KINDS, RULES, SOURCE
+from mygraph.core.vocabulary import CHAT_KINDS, CLAUDE_CODE, CODEX, RULES, SOURCE
 from mygraph.sources.chats import as_first_read
 from mygraph.sources.document import Document
 from mygraph.sources.encoding import encoding_of
@@ -38,7 +38,7 @@ from mygraph.store.inbox import Arrival, DamagedInboxError, Readings
 from mygraph.store.source_paths import at_its_place_here, is_behind, was_here
 from mygraph.store.store import Store
 
-_APPENDED_TO = ("claude-code", "codex")  # A transcript's own file is never out of date.
+_APPENDED_TO = (CLAUDE_CODE, CODEX)  # A transcript's own file is never out of date.
 _AS_READ = ("path", "part", "hash", "file_hash", "encoding", "conversation", "date_order")
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from mygraph.changes.review.backlog import Backlog, ListedStep, rows_of
 from mygraph.changes.review.cards import CANDIDATE, GONE, NOTE, PROPOSAL, CardMaker, ReviewCard
 from mygraph.changes.review.pending import CandidateGroup, Pending
 from mygraph.changes.review.queue import FACETS, ReviewFilter, entries_of, values_of
-from mygraph.changes.review.step_cards import Mention, StepCardMaker, markup_summary
+from mygraph.changes.review.step_cards import MARKUP_TITLE, Mention, StepCardMaker, markup_summary
 from mygraph.changes.review.steps import Step
 from mygraph.core.printing import counted, one_line
 from mygraph.core.records import Json
@@ -19,7 +19,6 @@ from mygraph.store.graph import Graph
 from mygraph.store.inbox import InboxRow
 from mygraph.store.tally import CLAIM, MARKUP
 
-_MARKUP_TITLE = "Names and links from your notes"
 _NOUNS = {GONE: "gone claim", NOTE: "note", PROPOSAL: "proposal"}
 _MARKUP_SHOWN_AT_ONCE = 9
 
@@ -127,7 +126,7 @@ def shown_step(
             for brief, pending in (entries[:inside] if entries[_MARKUP_SHOWN_AT_ONCE:] else entries)
         ]
         items = [ShownItem(claims)] if claims else []
-        return ShownStep(*outline, _MARKUP_TITLE, items, summary=markup_summary(step))
+        return ShownStep(*outline, MARKUP_TITLE, items, summary=markup_summary(step))
     whole, items = StepCardMaker(graph, cards, backlog.followers).card(step), []
     for item in whole.items:
         rows = [step.claims[claim.number - 1].row for claim in item.claims]
@@ -185,7 +184,7 @@ def _row(listed_step: ListedStep, maker: StepCardMaker) -> Row:
         return Row(*outline, label, "", ", ".join(first.sources[:1]), is_old=False)
     if listed_step.is_markup:
         sample = ", ".join(card.label for card, _ in listed_step.entries[:8])
-        return Row(*outline, _MARKUP_TITLE, "", one_line(sample, 200), is_old=False)
+        return Row(*outline, MARKUP_TITLE, "", one_line(sample, 200), is_old=False)
     title = one_line(maker.title(step), 200)
     return Row(*outline, title, step.claims[-1].day, "" if label == title else label, step.is_old)
 

@@ -18,7 +18,7 @@ from mygraph.changes.review.suggestions import SuggestedLink, dated, own_tie, su
 from mygraph.changes.states import Updater
 from mygraph.core.candidates import Doubt
 from mygraph.core.ids import digest
-from mygraph.core.printing import counted, listed, one_line
+from mygraph.core.printing import counted, listed, one_line, shown_date
 from mygraph.core.records import Edge, Node
 from mygraph.core.source import SourceText
 from mygraph.core.vocabulary import (
@@ -29,7 +29,6 @@ from mygraph.core.vocabulary import (
     REASON_IN,
     RETIRED,
     SUPERSEDES,
-    UNDATED,
     USER,
 )
 from mygraph.search.drift.now import Place, tracker_of, where_now
@@ -286,7 +285,7 @@ class CardMaker:
             source = self.node(edge.source_id)
             is_bare |= bool(source and tracker_of(self._graph).file_of(source)[1].changed)
             quote = _in_context(edge, place, None if is_bare else self._graph.copies.of(edge))
-            date = (source.date or (UNDATED if source.path else "")) if source else ""
+            date = shown_date(source.date, source.path) if source else ""
             found.append(replace(quote, date=(edge.proof and edge.proof.time[:10]) or date))
         return tuple(found)
 

@@ -19,6 +19,7 @@ from mygraph.search.threads.tables import IndexedItem
 from mygraph.search.threads.timeline import Threads
 from mygraph.store.graph import Graph
 
+MARKUP_TITLE = "Names and links from your notes"
 _HISTORY_LINES, _TOKENS_OF_A_LINE = 3, 45
 _NAMES_SHOWN = 8
 _MARKS = re.compile(r"~~|^\[[ xX]\] ")  # They are noise in a title, and the quotes show them.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from mygraph.core.candidates import Candidate
-from mygraph.core.printing import counted, listed, one_line, without_addresses
+from mygraph.core.printing import counted, listed, one_line, shown_date, without_addresses
 from mygraph.core.vocabulary import (
     ASSISTANT,
     HIGH,
@@ -14,7 +14,6 @@ from mygraph.core.vocabulary import (
     PASTED,
     PROVENANCE_TYPES,
     TASK,
-    UNDATED,
     USER,
     VERIFIED,
     type_rank,
@@ -76,7 +75,7 @@ def _claim(label: str, excerpt: str, place: str, notes: Iterable[str]) -> str:
 
 def _cited(held: KnownClaim) -> tuple[str, str, list[str]]:
     quote = held.quote
-    date = quote.date or (UNDATED if quote.path else "")
+    date = shown_date(quote.date, quote.path)
     notes = [date] if date not in quote.place else []
     if quote.is_gone:
         notes.append("no longer in the note")

@@ -19,7 +19,7 @@ from mygraph.reports.analytics.analysis import Analysis
 from mygraph.reports.analytics.snapshot import Snapshot
 from mygraph.reports.digest.rows import Action
 from mygraph.reports.export.view import Selection, chosen_by, colour_of, part, view_data
-from mygraph.store.tally import claims_and_names
+from mygraph.store.tally import claims_and_names, counted_kinds
 
 _LISTED = 1000
 
@@ -126,9 +126,7 @@ def _asset(name: str) -> str:
 
 def _held(types: Mapping[str, int] | Iterable[str]) -> str:
     """Such as "3 claims and 1 name", for nodes of these types."""
-    claims, names = claims_and_names(Counter(types))
-    sizes = [counted(n, noun) for noun, n in (("claim", claims), ("name", names)) if n]
-    return " and ".join(sizes) or "0 claims"
+    return " and ".join(counted_kinds(Counter(types))) or "0 claims"
 
 
 def _days(text: str) -> Markup:

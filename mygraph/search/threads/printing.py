@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from mygraph.core.printing import called, one_line, printable
-from mygraph.core.vocabulary import PASTED, UNDATED
+from mygraph.core.printing import called, one_line, printable, shown_date
+from mygraph.core.vocabulary import PASTED
 from mygraph.search.entries import Citation, place_in
 from mygraph.search.threads.excerpts import Excerpt
 from mygraph.sources.dates import find_date
@@ -13,7 +13,7 @@ from mygraph.sources.dates import find_date
 def place_of(found: Citation | Excerpt) -> list[str]:
     """The note and the line; and the date, the speaker or that the words are gone, if need be."""
     parts = [one_line(place_in(found.source, found.line, found.page, found.moment))]
-    if (date := found.date or (UNDATED if found.path else "")) not in parts[0]:
+    if (date := shown_date(found.date, found.path)) not in parts[0]:
         parts.append(one_line(date))
     if found.speaker == PASTED:
         parts.append("pasted into the chat")
